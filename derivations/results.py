@@ -1,0 +1,39 @@
+"""What checking a step gives. Plain data with no heavy import, so that cached results print at once."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+Verdict: TypeAlias = Literal["proved", "tested", "refuted", "suspect", "open", "definition", "assumed"]
+
+
+@dataclass(frozen=True)
+class Place:
+    file: str
+    line: int  # of the relation sign; in a notebook, within its cell
+    step: int = 1  # within its display or derivation
+    column: int = 0  # from 1, or 0 if unknown
+    cell: int | None = None
+    display: int = 0  # the steps of one display, or one chain, share this number
+    derivation: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    place: Place
+    written: str  # the step in LaTeX
+    verdict: Verdict
+    reason: str = ""
+    because: str = ""  # the author's reason for the step
+    counterexample: dict[str, Any] | None = None  # JSON values, by the names' LaTeX
+    values: tuple[str, str] | None = None  # of the two sides at the counterexample
+    hint: str = ""
+    advice: str = ""  # directives, ready to paste, that would settle it
+    guesses: tuple[str, ...] = ()  # the reading that the verdict rests on, where no directive gave it
+    samples: int = 0
+    hypotheses: tuple[str, ...] = ()  # those that the proof used
+    lemmas: tuple[str, ...] = ()
+    assumed: tuple[str, ...] = ()  # the reasons of the `assumed` steps that it rests on
+    expected: bool = False  # false on purpose
+    witness: bool = False  # a test against a real network
+    fault: bool = False  # the checker is at fault, which always fails
+    figures: dict[str, Any] = field(default_factory=dict)  # what a witness or an experiment measured

@@ -1,0 +1,31 @@
+"""A step as a reader hands it to the checker."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from derivations.results import Place
+from derivations.terms.context import Context
+from derivations.terms.nodes import Claim
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One meaning of a step."""
+
+    claim: Claim
+    context: Context = ()
+    guesses: tuple[str, ...] = ()  # what no directive covers; with any, a false step is only `suspect`
+
+
+@dataclass(frozen=True)
+class Step:
+    place: Place
+    written: str  # in LaTeX
+    readings: tuple[Reading, ...] = ()  # likeliest first; the step passes if any does
+    settled: Literal["open", "definition", "assumed"] | None = None  # a verdict that needs no check
+    reason: str = ""  # for `settled`
+    because: str = ""  # the author's reason for the step
+    advice: str = ""  # directives, ready to paste, that would settle an `open` or `suspect` verdict
+    may_be_condition: bool = False  # if false under a guess it is `open`; if refuted it gets a hint
+    expected: bool = False  # false on purpose
+    allowed: frozenset[str] | None = None  # the kernel's lemmas that the proof may use; None for all

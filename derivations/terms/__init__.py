@@ -1,0 +1,8 @@
+"""Typed terms, claims and hypotheses: the language that the readers write and both engines read."""
+
+# ruff: noqa: F403
+from derivations.terms.arrays import *
+from derivations.terms.binders import *
+from derivations.terms.claims import *
+from derivations.terms.context import *
+from derivations.terms.nodes import *

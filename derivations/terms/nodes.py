@@ -1,0 +1,562 @@
+"""The core of the closed set of terms: inert sympy nodes that check shapes and never rewrite what was written.
+
+Every value is a matrix. A scalar is 1 by 1 and a vector is n by 1. A node's docstring is its meaning, which the
+kernel and the falsifier each implement on their own.
+
+A binder gives its variable a value throughout its body, inside the definitions that the body uses as well. Names are
+compared by identity, so a new `Name` can capture nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property, reduce
+from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar, dataclass_transform
+
+import sympy
+
+Shape: TypeAlias = "tuple[Term, Term]"
+Range: TypeAlias = "tuple[Term, Term]"  # both ends included
+Operand: TypeAlias = "Term | int | float | Fraction"
+Sign: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">="]
+N = TypeVar("N")
+
+
+class ShapeError(ValueError):
+    """Shapes that do not fit. They would if each pair of sizes in `clashes` were equal."""
+
+    def __init__(self, action: str, *shapes: Shape, clashes: Iterable[tuple[Term, Term]] = ()) -> None:
+        super().__init__(f"cannot {action} " + " and ".join(map(describe, shapes)))
+        self.clashes = tuple((a, b) for a, b in clashes if a != b)
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def node(cls: type[N]) -> type[N]:
+    return dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
+class Node:
+    """What terms and claims share: structural equality, children and free names."""
+
+    __match_args__: ClassVar[tuple[str, ...]]
+
+    @cached_property
+    def parts(self) -> tuple[Any, ...]:
+        return tuple([getattr(self, field) for field in self.__match_args__])
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((type(self), self.parts))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(other) is type(self) and self._hash == other._hash and self.parts == other.parts)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return type(self), self.parts
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(repr, self.parts))})"
+
+    @cached_property
+    def children(self) -> tuple[Node, ...]:
+        return tuple(leaves(self.parts, Node))
+
+    @cached_property
+    def free(self) -> dict[Name, None]:
+        """The undefined names that the value depends on, sizes included, in order of appearance."""
+        names = dict.fromkeys(leaves(self.parts, Name))
+        return free_names(*self.children, *(size for name in names for size in name.sizes)) | names
+
+    def map(self, change: Callable[[Any], Any]) -> Self:
+        """This node with `change` applied to each child."""
+
+        def mapped(part: Any) -> Any:
+            if isinstance(part, tuple):
+                return tuple(map(mapped, part))
+            return change(part) if isinstance(part, Node) else part
+
+        return type(self)(*mapped(self.parts))
+
+
+def leaves(part: Any, kind: type[N]) -> Iterator[N]:
+    if isinstance(part, kind):
+        yield part
+    elif isinstance(part, tuple):
+        for item in part:
+            yield from leaves(item, kind)
+
+
+def free_names(*nodes: Node, bound: Iterable[Name] = ()) -> dict[Name, None]:
+    names: dict[Name, None] = {}
+    for item in nodes:
+        names |= item.free
+    for name in bound:
+        names.pop(name, None)
+    return names
+
+
+class Claim(Node):
+    """Something true or false."""
+
+    def __bool__(self) -> bool:
+        raise TypeError("a claim has no truth value until it is checked; write a < b and b < c as two claims")
+
+
+class Term(Node, sympy.Expr):  # type: ignore[misc]
+    """A matrix-valued expression. `*` and `@` are both the matrix product, and indices count from 1."""
+
+    shape: Shape
+    _iterable = False
+    _op_priority = 100.0
+    __iter__ = None
+    __array_ufunc__ = None
+    __hash__ = Node.__hash__
+
+    def __new__(cls, *parts: object, **named: object) -> Self:
+        term = object.__new__(cls)
+        object.__setattr__(term, "_assumptions", cls.default_assumptions)
+        return term
+
+    def __post_init__(self) -> None:
+        self.__dict__["shape"] = self._shape()
+
+    def _shape(self) -> Shape:
+        return SCALAR
+
+    @property
+    def args(self) -> tuple[Term, ...]:
+        return tuple(child for child in self.children if isinstance(child, Term))
+
+    @property
+    def func(self) -> Callable[..., Term]:
+        def rebuild(*args: Term) -> Term:
+            rest = iter(args)
+            return self.map(lambda child: next(rest) if isinstance(child, Term) else child)
+
+        return rebuild
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.shape == SCALAR
+
+    @property
+    def is_vector(self) -> bool:
+        """A column or a row, but not a scalar."""
+        return (self.shape[0] == ONE) != (self.shape[1] == ONE)
+
+    @property
+    def is_square(self) -> bool:
+        return self.shape[0] == self.shape[1]
+
+    @cached_property
+    def complex_valued(self) -> bool:
+        """Whether log, sqrt and powers of this term take principal branches, rather than having to stay real."""
+        return any(child.complex_valued for child in self.args)
+
+    @property
+    def T(self) -> Term:
+        return Transpose(self)
+
+    def __add__(self, other: Operand) -> Term:
+        return Add((*(self.terms if isinstance(self, Add) else (self,)), term(other)))
+
+    def __radd__(self, other: Operand) -> Term:
+        return term(other) + self
+
+    def __sub__(self, other: Operand) -> Term:
+        return self + Neg(term(other))
+
+    def __rsub__(self, other: Operand) -> Term:
+        return term(other) - self
+
+    def __neg__(self) -> Term:
+        return Neg(self)
+
+    def __mul__(self, other: Operand) -> Term:
+        return Mul(self, term(other))
+
+    def __rmul__(self, other: Operand) -> Term:
+        return Mul(term(other), self)
+
+    def __matmul__(self, other: Term) -> Term:
+        return Mul(self, other)
+
+    def __truediv__(self, other: Operand) -> Term:
+        return Div(self, term(other))
+
+    def __rtruediv__(self, other: Operand) -> Term:
+        return Div(term(other), self)
+
+    def __pow__(self, other: Operand) -> Term:
+        return Pow(self, term(other))
+
+    def __rpow__(self, other: Operand) -> Term:
+        return Pow(term(other), self)
+
+    def __abs__(self) -> Term:
+        return Apply("abs", (self,))
+
+    def __getitem__(self, index: Operand | tuple[Operand, Operand]) -> Term:
+        if isinstance(index, tuple):
+            return Entry(self, term(index[0]), term(index[1]))
+        if not self.is_vector:
+            raise ShapeError("put one index on", self.shape)
+        return Entry(self, term(index), ONE) if self.shape[1] == ONE else Entry(self, ONE, term(index))
+
+    def __lt__(self, other: Operand) -> Relation:
+        return Relation(self, "<", term(other))
+
+    def __le__(self, other: Operand) -> Relation:
+        return Relation(self, "<=", term(other))
+
+    def __gt__(self, other: Operand) -> Relation:
+        return Relation(self, ">", term(other))
+
+    def __ge__(self, other: Operand) -> Relation:
+        return Relation(self, ">=", term(other))
+
+
+@node
+class Number(Term):
+    """An exact rational."""
+
+    value: Fraction
+
+    def _shape(self) -> Shape:
+        return (self, self) if self.value == 1 else SCALAR
+
+
+ONE = Number(Fraction(1))
+SCALAR: Shape = (ONE, ONE)
+ZERO = Number(Fraction(0))
+
+
+def term(value: Operand) -> Term:
+    """A Python number as a term. A float is the decimal that it prints as."""
+    if isinstance(value, Term):
+        return value
+    if not isinstance(value, int | float | Fraction):
+        raise TypeError(f"expected a term or a number, not {type(value).__name__}")
+    return Number(Fraction(str(value)) if isinstance(value, float) else Fraction(value))
+
+
+@node
+class Constant(Term):
+    """A named constant. Infinity belongs only in the limits of sums, integrals and limits."""
+
+    symbol: Literal["e", "pi", "i", "infinity"]
+
+    @cached_property
+    def complex_valued(self) -> bool:
+        return self.symbol == "i"
+
+
+E, PI, IMAGINARY, INFINITY = Constant("e"), Constant("pi"), Constant("i"), Constant("infinity")
+
+
+# Names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Name:
+    """A variable, a family of them (`ranges`), a smooth function (`inputs`), or a family of functions.
+
+    What else is known of it, such as a bound or symmetry, is a hypothesis of the context.
+    """
+
+    latex: str
+    shape: Shape = SCALAR
+    field: Literal["real", "complex", "integer"] = "real"
+    within: Range | None = None  # the values of an integer scalar: (1, infinity) for a size, (1, n) for an index
+    ranges: tuple[Range, ...] = ()
+    inputs: tuple[Shape, ...] = ()
+    random: bool = False
+    parameters: tuple[Name, ...] = ()  # of a definition: one for each range, then one for each input
+    body: Term | None = None  # of a definition
+
+    def __repr__(self) -> str:
+        return f"<{self.latex}>"
+
+    @property
+    def sizes(self) -> tuple[Term, ...]:
+        """The terms in its shapes and ranges."""
+        return tuple(leaves((self.shape, self.within, self.ranges, self.inputs), Term))
+
+    def fresh(self) -> Name:
+        """A distinct name that looks the same."""
+        return replace(self)
+
+
+@node
+class Use(Term):
+    """The value of a name. An index outside its range is undefined.
+
+    A scalar function of scalars acts on arrays entry by entry. Arguments are evaluated before parameters are bound.
+    """
+
+    name: Name
+    indices: tuple[Term, ...] = ()
+    arguments: tuple[Term, ...] = ()
+
+    def _shape(self) -> Shape:
+        name = self.name
+        if len(self.indices) != len(name.ranges) or len(self.arguments) != len(name.inputs):
+            raise TypeError(f"{name.latex} takes {len(name.ranges)} indices and {len(name.inputs)} arguments")
+        scalar_shape("use as an index", *self.indices)
+        if name.inputs and all(shape == SCALAR for shape in (name.shape, *name.inputs)):
+            return broadcast_shape(f"apply {name.latex} to", self.arguments)
+        for shape, argument in zip(name.inputs, self.arguments, strict=True):
+            same_shape(f"match the input of {name.latex} with its argument:", shape, argument.shape)
+        return name.shape
+
+    @cached_property
+    def free(self) -> dict[Name, None]:
+        name = self.name
+        own = {name: None} if name.body is None else free_names(name.body, bound=name.parameters)
+        return free_names(*name.sizes) | own | free_names(*self.children)
+
+    @cached_property
+    def complex_valued(self) -> bool:
+        own = self.name.field == "complex" if self.name.body is None else self.name.body.complex_valued
+        return own or any(argument.complex_valued for argument in self.arguments)
+
+
+# Arithmetic
+
+
+@node
+class Add(Term):
+    """A sum of terms of one shape."""
+
+    terms: tuple[Term, ...]
+
+    def _shape(self) -> Shape:
+        return same_shape("add", *(item.shape for item in self.terms))
+
+
+@node
+class Neg(Term):
+    """The negative."""
+
+    operand: Term
+
+    def _shape(self) -> Shape:
+        return self.operand.shape
+
+
+@node
+class Mul(Term):
+    """The matrix product, or scaling when either side is a scalar."""
+
+    left: Term
+    right: Term
+
+    def _shape(self) -> Shape:
+        if self.left.is_scalar or self.right.is_scalar:
+            return self.right.shape if self.left.is_scalar else self.left.shape
+        (rows, inner), (other, columns) = self.left.shape, self.right.shape
+        if inner != other:
+            raise ShapeError("multiply", self.left.shape, self.right.shape, clashes=[(inner, other)])
+        return rows, columns
+
+
+@node
+class Div(Term):
+    """Division entry by entry, where either side may be a scalar. Undefined at a zero denominator."""
+
+    numerator: Term
+    denominator: Term
+
+    def _shape(self) -> Shape:
+        return broadcast_shape("divide", (self.numerator, self.denominator))
+
+
+@node
+class Pow(Term):
+    """A power, where 0^0 = 1, and a real negative base needs an exponent whose value is an integer.
+
+    Of a vector it is taken entry by entry. Of a square matrix it is the matrix power: -1 gives the inverse, and an
+    exponent that is not an integer needs a positive-definite matrix.
+    """
+
+    base: Term
+    exponent: Term
+
+    def _shape(self) -> Shape:
+        scalar_shape("raise to a power that is", self.exponent)
+        return self.base.shape if self.base.is_vector else square_shape("take a power or the inverse of", self.base)
+
+
+FUNCTIONS = dict.fromkeys(
+    (
+        *("exp", "log", "sqrt", "abs", "sign", "floor", "ceil", "re", "im", "conjugate"),
+        *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arsinh", "artanh"),
+        *("gamma", "digamma", "factorial", "erf"),
+    ),
+    1,
+) | {"max": 2, "min": 2, "binomial": 2}
+
+
+@node
+class Apply(Term):
+    """One of `FUNCTIONS`, entry by entry. Of real arguments it is defined only where its value is real."""
+
+    function: str
+    arguments: tuple[Term, ...]
+
+    def _shape(self) -> Shape:
+        if FUNCTIONS.get(self.function) != len(self.arguments):
+            raise TypeError(f"no function {self.function} of {len(self.arguments)} arguments")
+        return broadcast_shape(f"apply {self.function} to", self.arguments)
+
+    @cached_property
+    def complex_valued(self) -> bool:
+        return self.function not in ("abs", "re", "im") and any(item.complex_valued for item in self.arguments)
+
+
+@node
+class Indicator(Term):
+    """1 where the condition holds, else 0. Kronecker's delta is the indicator of an equation between indices."""
+
+    condition: Claim
+
+
+@node
+class Cases(Term):
+    """The value of the first branch whose condition holds, else `otherwise`; undefined if there is none."""
+
+    branches: tuple[tuple[Claim, Term], ...]
+    otherwise: Term | None = None
+
+    def _shape(self) -> Shape:
+        return same_shape("choose between", *(value.shape for value in leaves(self.parts, Term)))
+
+    @cached_property
+    def complex_valued(self) -> bool:
+        return any(value.complex_valued for value in leaves(self.parts, Term))
+
+
+@node
+class Written(Term):
+    """`body`, printed as `latex`: notation such as p(x | z) that is read as other nodes."""
+
+    latex: str
+    body: Term
+
+    def _shape(self) -> Shape:
+        return self.body.shape
+
+
+@node
+class Entry(Term):
+    """One entry; undefined outside the array."""
+
+    array: Term
+    row: Term
+    column: Term
+
+    def _shape(self) -> Shape:
+        return scalar_shape("use as an index", self.row, self.column)
+
+
+@node
+class Transpose(Term):
+    """The transpose, without conjugation."""
+
+    operand: Term
+
+    def _shape(self) -> Shape:
+        return self.operand.shape[1], self.operand.shape[0]
+
+
+@node
+class Relation(Claim):
+    """A comparison, wherever both sides are defined. Arrays compare in every entry, and "!=" in some entry."""
+
+    left: Term
+    sign: Sign
+    right: Term
+
+    def __post_init__(self) -> None:
+        same_shape("compare", self.left.shape, self.right.shape)
+
+
+# Shapes
+
+
+def dimension(size: Operand) -> Term:
+    """A size in the one form that shapes use, so that m n and n m are the same term."""
+    size = term(size)
+    if isinstance(size, Number | Use):
+        return size
+    summands: list[Term] = []
+    for factors, count in sorted(_expanded(size).items(), key=lambda item: (not item[0], repr(item[0]))):
+        if count:
+            first, *rest = factors if count == 1 and factors else (term(count), *factors)
+            summands.append(reduce(Mul, rest, first))
+    return summands[0] if len(summands) == 1 else Add(tuple(summands)) if summands else ZERO
+
+
+def _expanded(size: Term) -> dict[tuple[Term, ...], Fraction]:
+    pairs: list[tuple[tuple[Term, ...], Fraction]]
+    match size:
+        case Number(value):
+            pairs = [((), value)]
+        case Neg(operand):
+            pairs = [(factors, -count) for factors, count in _expanded(operand).items()]
+        case Add(terms):
+            pairs = [pair for item in terms for pair in _expanded(item).items()]
+        case Mul(left, right):
+            rights = _expanded(right).items()
+            pairs = [(tuple(sorted(a + b, key=repr)), m * n) for a, m in _expanded(left).items() for b, n in rights]
+        case _:
+            pairs = [((size,), Fraction(1))]
+    total: dict[tuple[Term, ...], Fraction] = {}
+    for factors, count in pairs:
+        total[factors] = total.get(factors, 0) + count
+    return total
+
+
+def describe(shape: Shape) -> str:
+    """A shape in words: "a scalar", "a vector of length n" or "an array of m × n"."""
+
+    def word(size: Node) -> str:
+        if isinstance(size, Number | Use):
+            return str(size.value) if isinstance(size, Number) else size.name.latex
+        return f"({(' + ' if isinstance(size, Add) else ' ').join(map(word, size.children))})"
+
+    if shape[1] == ONE:
+        return "a scalar" if shape[0] == ONE else f"a vector of length {word(shape[0])}"
+    return f"an array of {word(shape[0])} × {word(shape[1])}"
+
+
+def same_shape(action: str, first: Shape, *others: Shape) -> Shape:
+    for other in others:
+        if other != first:
+            raise ShapeError(action, first, other, clashes=zip(first, other, strict=True))
+    return first
+
+
+def broadcast_shape(action: str, operands: Iterable[Term]) -> Shape:
+    return same_shape(action, *([item.shape for item in operands if not item.is_scalar] or [SCALAR]))
+
+
+def scalar_shape(action: str, *operands: Term) -> Shape:
+    for item in operands:
+        if not item.is_scalar:
+            raise ShapeError(action, item.shape, clashes=zip(item.shape, SCALAR, strict=True))
+    return SCALAR
+
+
+def square_shape(action: str, operand: Term) -> Shape:
+    if not operand.is_square:
+        raise ShapeError(action, operand.shape, clashes=[operand.shape])
+    return operand.shape

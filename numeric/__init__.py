@@ -1,0 +1,1 @@
+"""Small networks in numpy: the independent witness of the derivations."""
