@@ -34,7 +34,7 @@ def logistic_fit(features: Array, y: Array, penalty: float, start: Array) -> Arr
         reach = np.abs(features @ step).max()
         w = w - step * (np.log1p(reach) / reach if reach else 1)
         if np.linalg.norm(step) <= 1e-10 * (1 + np.linalg.norm(w)):
-            return w
+            return np.asarray(w)
     raise ArithmeticError("the logistic fit did not converge in 500 Newton steps")
 
 
