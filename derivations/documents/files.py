@@ -1,0 +1,96 @@
+"""Every read of a file. What a document asks for is read only inside the project's root, with links resolved."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+MAX_BYTES = 5_000_000
+MAX_NOTEBOOK_BYTES = 100_000_000  # most of a notebook is its outputs
+MAX_READS = 1000  # of other files, for one document
+
+
+class Unreadable(ValueError):
+    """A file that cannot be used. The message gives the cause."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """An unreadable file or a malformed directive."""
+
+    file: str
+    message: str
+    line: int = 0  # 0 for the file as a whole
+    cell: int | None = None
+
+    def __str__(self) -> str:
+        place = (self.file, f"cell {self.cell}" if self.cell else "", str(self.line or ""))
+        return f"{':'.join(filter(None, place))}: {self.message}"
+
+
+def load(path: Path) -> str:
+    """A file's text, with plain line ends."""
+    limit = MAX_NOTEBOOK_BYTES if path.suffix.lower() == ".ipynb" else MAX_BYTES
+    try:
+        if not path.is_file():
+            raise Unreadable("not a regular file" if path.exists() else "no such file")
+        if path.stat().st_size > limit:
+            raise Unreadable(f"larger than the limit of {limit // 1_000_000} MB")
+        return plain_lines(_decode(path.read_bytes()))
+    except OSError as error:
+        raise Unreadable(error.strerror or str(error)) from error
+
+
+def plain_lines(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decode(data: bytes) -> str:
+    if b"\0" not in data and (text := data.decode(errors="ignore")).encode() == data:
+        return text  # UTF-8, which spares nearly every file 50 ms of imports
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data).best()
+    if match is None or "\0" in str(match):
+        raise Unreadable("a binary file, not text")
+    return str(match)
+
+
+@dataclass
+class Project:
+    """The files around one document."""
+
+    root: Path
+    consulted: dict[Path, None] = field(default_factory=dict)  # every file read or looked for
+    reads: int = 0
+
+    def holds(self, path: Path) -> bool:
+        return "\0" not in str(path) and Path(os.path.realpath(path)).is_relative_to(self.root)
+
+    def read(self, path: Path) -> str:
+        if not self.holds(path):
+            raise Unreadable(f"outside the project's root, {self.root}")
+        self.consulted[path] = None
+        self.reads += 1
+        if self.reads > MAX_READS:
+            raise Unreadable(f"past the limit of {MAX_READS} files read for one document")
+        return load(path)
+
+    def look(self, path: Path) -> str | None:
+        """The text of a file that need not be there."""
+        if "\0" not in str(path):
+            self.consulted[path] = None
+        try:
+            return self.read(path) if os.path.isfile(path) else None
+        except Unreadable:
+            return None
+
+    def listing(self, folder: Path, *suffixes: str) -> list[Path]:
+        """A folder's files of some kinds, in order."""
+        self.consulted[folder] = None
+        if not os.path.isdir(folder) or not self.holds(folder):
+            return []
+        return sorted(path for suffix in suffixes for path in folder.glob(f"*{suffix}"))
+
+    def folders(self, path: Path) -> list[Path]:
+        """From the root down to the folder that holds a file."""
+        return [folder for folder in reversed(path.parents) if folder.is_relative_to(self.root)]

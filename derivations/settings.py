@@ -1,0 +1,73 @@
+"""A project's settings, from derivations.toml or `[tool.derivations]` of pyproject.toml. No heavy import."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+KEYS = ("paths", "exclude", "macros", "directives")
+REPOSITORY_MARKS = (".git", ".hg", "derivations.toml")
+BOOK_MARKS = ("pyproject.toml", "_quarto.yml", "_config.yml", "myst.yml", "mkdocs.yml", "_layouts", "main.tex")
+
+
+class SettingsError(ValueError):
+    """Settings that cannot be used. The message names the file and the cause."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    root: Path  # absolute, with links resolved; documents may read nothing outside it
+    file: Path | None = None  # where the settings came from
+    paths: tuple[str, ...] = ()  # what to check, relative to the root
+    exclude: tuple[str, ...] = ()  # patterns as in .gitignore, relative to the root
+    macros: tuple[str, ...] = ()  # files of macros for every document, relative to the root
+    directives: tuple[str, ...] = ()  # in force at the top of every document
+
+
+def load_settings(start: Path | str = ".") -> Settings:
+    """The settings nearest to a file or folder, looking no further up than its repository."""
+    start = Path(start).resolve()
+    start = start if start.is_dir() else start.parent
+    for folder in (start, *start.parents):
+        for file in (folder / "derivations.toml", folder / "pyproject.toml"):
+            if (table := _table(file)) is not None:
+                return Settings(folder, file, **{key: _strings(file, key, value) for key, value in table.items()})
+        if _marked(folder, REPOSITORY_MARKS):
+            break
+    return Settings(project_root(start))
+
+
+def project_root(folder: Path) -> Path:
+    """The nearest repository that holds a folder, or else the nearest book, or else the folder itself."""
+    above = (folder, *folder.parents)
+    return next((place for marks in (REPOSITORY_MARKS, BOOK_MARKS) for place in above if _marked(place, marks)), folder)
+
+
+def _marked(folder: Path, marks: tuple[str, ...]) -> bool:
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
+
+
+def _table(file: Path) -> dict[str, Any] | None:
+    if not os.path.isfile(file):
+        return None
+    try:
+        content = tomllib.loads(file.read_text("utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise SettingsError(f"{file}: {error}") from error
+    tools = content.get("tool")
+    table = tools.get("derivations") if isinstance(tools, dict) else None
+    if table is None:
+        return content if file.name == "derivations.toml" else None
+    if not isinstance(table, dict):
+        raise SettingsError(f"{file}: tool.derivations must be a table")
+    return table
+
+
+def _strings(file: Path, key: str, value: object) -> tuple[str, ...]:
+    if key not in KEYS:
+        raise SettingsError(f"{file}: unknown setting {key!r}; the settings are {', '.join(KEYS)}")
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise SettingsError(f"{file}: {key} must be a string or a list of strings")
+    return tuple(line.strip() for item in items for line in str(item).splitlines() if line.strip())
