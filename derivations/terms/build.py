@@ -1,5 +1,7 @@
 """Short ways to write names, terms and claims."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
