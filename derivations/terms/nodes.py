@@ -41,6 +41,7 @@ class Node:
     """What terms and claims share: structural equality, children and free names."""
 
     __match_args__: ClassVar[tuple[str, ...]]
+    printers: ClassVar[dict[str, Callable[[Node], str]]] = {}  # "text" and "latex", once `printing` is imported
 
     @cached_property
     def parts(self) -> tuple[Any, ...]:
@@ -63,7 +64,12 @@ class Node:
         return type(self), self.parts
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(map(repr, self.parts))})"
+        return self.printers.get("text", structure)(self)
+
+    __str__ = __repr__
+
+    def _repr_latex_(self) -> str | None:
+        return f"$\\displaystyle {self.printers['latex'](self)}$" if self.printers else None
 
     @cached_property
     def children(self) -> tuple[Node, ...]:
@@ -84,6 +90,13 @@ class Node:
             return change(part) if isinstance(part, Node) else part
 
         return type(self)(*mapped(self.parts))
+
+
+def structure(part: Any) -> str:
+    """A node spelled out as a tree, which orders nodes the same way on every run."""
+    if isinstance(part, Node):
+        return type(part).__name__ + structure(part.parts)
+    return f"({', '.join(map(structure, part))})" if isinstance(part, tuple) else repr(part)
 
 
 def leaves(part: Any, kind: type[N]) -> Iterator[N]:
@@ -498,7 +511,7 @@ def dimension(size: Operand) -> Term:
     if isinstance(size, Number | Use):
         return size
     summands: list[Term] = []
-    for factors, count in sorted(_expanded(size).items(), key=lambda item: (not item[0], repr(item[0]))):
+    for factors, count in sorted(_expanded(size).items(), key=lambda item: (not item[0], structure(item[0]))):
         if count:
             first, *rest = factors if count == 1 and factors else (term(count), *factors)
             summands.append(reduce(Mul, rest, first))
@@ -516,7 +529,8 @@ def _expanded(size: Term) -> dict[tuple[Term, ...], Fraction]:
             pairs = [pair for item in terms for pair in _expanded(item).items()]
         case Mul(left, right):
             rights = _expanded(right).items()
-            pairs = [(tuple(sorted(a + b, key=repr)), m * n) for a, m in _expanded(left).items() for b, n in rights]
+            lefts = _expanded(left).items()
+            pairs = [(tuple(sorted(a + b, key=structure)), m * n) for a, m in lefts for b, n in rights]
         case _:
             pairs = [((size,), Fraction(1))]
     total: dict[tuple[Term, ...], Fraction] = {}

@@ -1,0 +1,235 @@
+"""Terms as ordinary sympy expressions, to explore with sympy's own tools. Nothing here is used to reach a verdict.
+
+Definitions are unfolded. A scalar is an `Expr` and an array a `MatrixExpr`, whose indices count from 0.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy
+
+from derivations import terms as t
+
+CONSTANTS = {"e": sympy.E, "pi": sympy.pi, "i": sympy.I, "infinity": sympy.oo}
+RENAMED = {"abs": "Abs", "ceil": "ceiling", "max": "Max", "min": "Min", "arsinh": "asinh", "artanh": "atanh"} | {
+    "arc" + name: "a" + name for name in ("sin", "cos", "tan")
+}
+
+
+class NoStockForm(ValueError):
+    """Something that stock sympy has no way to say."""
+
+
+def to_sympy(node: t.Node) -> Any:
+    """`node` in stock sympy, which may rewrite it: `a/a` becomes 1. A mean is the undefined function `E`."""
+    return Converter()(node)
+
+
+@dataclass(frozen=True)
+class Converter:
+    bound: Mapping[t.Name, Any] = field(default_factory=dict)
+
+    def __call__(self, node: t.Node) -> Any:
+        value = RULES[type(node)](self, node)
+        is_one_by_one = isinstance(node, t.Term) and node.is_scalar and isinstance(value, sympy.MatrixExpr)
+        return sympy.Trace(value) if is_one_by_one else value
+
+    def where(self, values: Mapping[t.Name, Any]) -> "Converter":
+        return Converter({**self.bound, **values})
+
+    def matrix(self, node: t.Term) -> Any:
+        return sympy.ImmutableMatrix([[self(node)]]) if node.is_scalar else self(node)
+
+    def table(self, shape: t.Shape, entry: Callable[[Any, Any], Any]) -> Any:
+        if shape == t.SCALAR:
+            return entry(sympy.S.Zero, sympy.S.Zero)
+        row, column = (sympy.Dummy(letter, integer=True) for letter in "ij")
+        return sympy.FunctionMatrix(*map(self, shape), sympy.Lambda((row, column), entry(row, column)))
+
+    def entrywise(self, node: t.Term, function: Callable[..., Any], *operands: t.Term) -> Any:
+        values = [self(operand) for operand in operands]
+        return self.table(node.shape, lambda i, j: function(*(_entry(value, i, j) for value in values)))
+
+
+def _entry(value: Any, row: Any, column: Any) -> Any:
+    return value[row, column] if isinstance(value, sympy.MatrixExpr) else value
+
+
+def _label(name: t.Name) -> str:
+    """The name as sympy spells it: `theta`, not `\\theta`."""
+    return name.latex[1:] if re.fullmatch(r"\\[a-zA-Z]+", name.latex) else name.latex
+
+
+def _dummy(name: t.Name) -> Any:
+    if name.shape != t.SCALAR:
+        raise NoStockForm(f"sympy cannot bind the array {name.latex}")
+    return sympy.Dummy(_label(name), **{name.field: True})
+
+
+def _use(c: Converter, node: t.Use) -> Any:
+    name, given = node.name, (*node.indices, *node.arguments)
+    if name in c.bound:
+        return c.bound[name]
+    if (body := name.body) is None and not given:
+        if node.is_scalar:
+            return sympy.Symbol(_label(name), **{name.field: True}, positive=name.within == (t.ONE, t.INFINITY) or None)
+        return sympy.MatrixSymbol(_label(name), *map(c, name.shape))
+
+    def value(*parts: Any) -> Any:
+        if body is not None:
+            return c.where(dict(zip(name.parameters, parts, strict=True)))(body)
+        function = sympy.Function(_label(name))
+        return function(*parts) if name.shape == t.SCALAR else c.table(name.shape, lambda i, j: function(*parts, i, j))
+
+    return value(*map(c, given)) if node.shape == name.shape else c.entrywise(node, value, *given)
+
+
+def _power(c: Converter, node: t.Pow) -> Any:
+    return c.entrywise(node, sympy.Pow, *node.args) if node.base.is_vector else c(node.base) ** c(node.exponent)
+
+
+def _cases(c: Converter, node: t.Cases) -> Any:
+    conditions, values = [c(condition) for condition, _ in node.branches], [value for _, value in node.branches]
+    if node.otherwise is not None:
+        conditions, values = [*conditions, True], [*values, node.otherwise]
+    return c.entrywise(node, lambda *entries: sympy.Piecewise(*zip(entries, conditions, strict=True)), *values)
+
+
+def _diag(c: Converter, node: t.Diag) -> Any:
+    value = c(node.operand)
+    return sympy.DiagMatrix(value) if node.operand.is_vector else c.table(node.shape, lambda i, _: _entry(value, i, i))
+
+
+def _vec(c: Converter, node: t.Vec) -> Any:
+    value, rows = c(node.operand), c(node.operand.shape[0])
+    return c.table(node.shape, lambda i, _: _entry(value, sympy.Mod(i, rows), sympy.floor(i / rows)))
+
+
+def _matrix_exp(c: Converter, node: t.MatrixExp) -> Any:
+    if node.is_scalar:
+        return sympy.exp(c(node.operand))
+    k = sympy.Dummy("k", integer=True, nonnegative=True)
+    power = sympy.MatPow(c(node.operand), k)
+    return c.table(node.shape, lambda i, j: sympy.Sum(power[i, j] / sympy.factorial(k), (k, 0, sympy.oo)))
+
+
+def _norm(c: Converter, node: t.Norm) -> Any:
+    value = c.matrix(node.operand)
+    if node.order == "2":
+        return sympy.sqrt(sympy.Trace((value.adjoint() if node.operand.complex_valued else value.T) * value))
+    if node.order != "1":
+        raise NoStockForm(f"sympy has no {node.order} norm of an array of symbolic size")
+    i, j = (sympy.Dummy(letter, integer=True) for letter in "ij")
+    return sympy.Sum(abs(value[i, j]), (i, 0, value.rows - 1), (j, 0, value.cols - 1))
+
+
+def _reduce(c: Converter, node: t.Reduce) -> Any:
+    if node.operation not in ("sum", "product") or (node.operation == "product" and not node.is_scalar):
+        raise NoStockForm("sympy has sums, and products of scalars, but no other reduction over a range")
+    operation, neutral = (sympy.Sum, 0) if node.operation == "sum" else (sympy.Product, 1)
+    index = _dummy(node.variable)
+    inner, limits = c.where({node.variable: index}), (index, c(node.lower), c(node.upper))
+    condition = True if node.where is None else inner(node.where)
+    return inner.entrywise(
+        node, lambda x: operation(sympy.Piecewise((x, condition), (neutral, True)), limits), node.body
+    )
+
+
+def _integral(c: Converter, node: t.Integral) -> Any:
+    x = _dummy(node.variable)
+    limits = (x, c(node.lower), c(node.upper))
+    return c.where({node.variable: x}).entrywise(node, lambda entry: sympy.Integral(entry, limits), node.body)
+
+
+def _limit(c: Converter, node: t.Limit) -> Any:
+    x, point = _dummy(node.variable), c(node.point)
+    inner = c.where({node.variable: x})
+    return inner.entrywise(node, lambda entry: sympy.Limit(entry, x, point, node.side or "+-"), node.body)
+
+
+def _derivative(c: Converter, node: t.Derivative) -> Any:
+    use = node.variable.array if isinstance(node.variable, t.Entry) else node.variable
+    if not isinstance(use, t.Use) or use.name.body is not None or use.indices or use.arguments:
+        raise NoStockForm("sympy differentiates only by a plain variable, or by an entry of one")
+    if node.variable is use and use.is_scalar:
+        point = c(use)
+        x = point if point.is_Symbol and use.name not in c.bound else _dummy(use.name)
+        inner = c.where({use.name: x})
+        return inner.entrywise(node, lambda entry: sympy.Derivative(entry, x).subs(x, point), node.body)
+    if use.name in c.bound:
+        raise NoStockForm("sympy cannot differentiate by an array and then substitute for it")
+    body, by = c(node.body), c(node.variable)
+    if node.body.is_scalar or node.variable.is_scalar:
+        return c.table(node.shape, lambda i, j: sympy.Derivative(_entry(body, i, j), _entry(by, i, j)))
+    return c.table(node.shape, lambda i, j: sympy.Derivative(body[i, 0], by[j, 0]))
+
+
+def _mean(c: Converter, node: t.Expectation) -> Any:
+    over = ",".join(map(_label, node.over))
+    return c.entrywise(node, sympy.Function(f"E_{{{over}}}" if over else "E"), node.body)
+
+
+def _covariance(c: Converter, node: t.Covariance) -> Any:
+    left, right = (side - t.Expectation(side) for side in node.args)
+    return c(t.Expectation(left * (right if right.is_scalar else right.T)))
+
+
+def _relation(c: Converter, node: t.Relation) -> Any:
+    if not node.left.is_scalar and node.sign not in ("=", "!="):
+        raise NoStockForm("sympy does not order arrays")
+    return sympy.Rel(c(node.left), c(node.right), "==" if node.sign == "=" else node.sign, evaluate=False)
+
+
+def _prose(c: Converter, node: t.Claim) -> Any:
+    raise NoStockForm(f"sympy has no claim like {node}")
+
+
+RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
+    t.Number: lambda c, n: sympy.Rational(n.value.numerator, n.value.denominator),
+    t.Constant: lambda c, n: CONSTANTS[n.symbol],
+    t.Use: _use,
+    t.Add: lambda c, n: sum(map(c, n.terms[1:]), c(n.terms[0])),
+    t.Neg: lambda c, n: -c(n.operand),
+    t.Mul: lambda c, n: c(n.left) * c(n.right),
+    t.Div: lambda c, n: (
+        c(n.numerator) / c(n.denominator) if n.denominator.is_scalar else c.entrywise(n, lambda a, b: a / b, *n.args)
+    ),
+    t.Pow: _power,
+    t.Apply: lambda c, n: c.entrywise(n, getattr(sympy, RENAMED.get(n.function, n.function)), *n.arguments),
+    t.Indicator: lambda c, n: sympy.Piecewise((1, c(n.condition)), (0, True)),
+    t.Cases: _cases,
+    t.Written: lambda c, n: c(n.body),
+    t.Entry: lambda c, n: _entry(c(n.array), c(n.row) - 1, c(n.column) - 1),
+    t.Transpose: lambda c, n: c(n.operand) if n.is_scalar else c(n.operand).T,
+    t.Identity: lambda c, n: sympy.S.One if n.is_scalar else sympy.Identity(c(n.size)),
+    t.Filled: lambda c, n: c(n.value) * (1 if n.is_scalar else sympy.OneMatrix(*map(c, n.shape))),
+    t.Tabulate: lambda c, n: c.table(n.shape, lambda i, j: c.where({n.row: i + 1, n.column: j + 1})(n.body)),
+    t.Blocks: lambda c, n: (
+        sympy.ImmutableMatrix([list(map(c, row)) for row in n.rows])
+        if all(block.is_scalar for block in n.args)
+        else sympy.BlockMatrix([list(map(c.matrix, row)) for row in n.rows])
+    ),
+    t.Hadamard: lambda c, n: c.entrywise(n, sympy.Mul, *n.args),
+    t.Kronecker: lambda c, n: sympy.KroneckerProduct(c.matrix(n.left), c.matrix(n.right)),
+    t.Vec: _vec,
+    t.Diag: _diag,
+    t.Trace: lambda c, n: sympy.Trace(c.matrix(n.operand)),
+    t.Det: lambda c, n: sympy.Determinant(c.matrix(n.operand)),
+    t.MatrixExp: _matrix_exp,
+    t.Norm: _norm,
+    t.Reduce: _reduce,
+    t.Integral: _integral,
+    t.Limit: _limit,
+    t.At: lambda c, n: c.where({n.variable: c(n.value)})(n.body),
+    t.Derivative: _derivative,
+    t.Expectation: _mean,
+    t.Covariance: _covariance,
+    t.Relation: _relation,
+    t.And: lambda c, n: sympy.And(*map(c, n.claims)),
+    t.Or: lambda c, n: sympy.Or(*map(c, n.claims)),
+    t.Implies: lambda c, n: sympy.Implies(c(n.premise), c(n.conclusion)),
+    t.Iff: lambda c, n: sympy.Equivalent(c(n.left), c(n.right)),
+    **dict.fromkeys((t.ForAll, t.UpTo, t.BigO, t.Rounded, t.Misshapen, t.Trait, t.Independent, t.Distributed), _prose),
+}
