@@ -12,7 +12,10 @@ from numeric.arrays import Array
 class Activation:
     name: str
     value: Callable[[Array], Array] = field(repr=False)
-    slope: Callable[[Array], Array] = field(repr=False)
+    slope_from_value: Callable[[Array], Array] = field(repr=False)  # φ′(h) given φ(h), which the pass up has kept
+
+    def slope(self, h: Array) -> Array:
+        return self.slope_from_value(self.value(h))
 
 
 def sigmoid(h: Array) -> Array:
@@ -21,6 +24,6 @@ def sigmoid(h: Array) -> Array:
 
 
 LINEAR = Activation("linear", lambda h: h, np.ones_like)
-RELU = Activation("relu", lambda h: np.maximum(h, 0), lambda h: (h > 0).astype(h.dtype))
-SOFTPLUS = Activation("softplus", lambda h: np.logaddexp(0, h), sigmoid)
-TANH = Activation("tanh", np.tanh, lambda h: 1 - np.tanh(h) ** 2)
+RELU = Activation("relu", lambda h: np.maximum(h, 0), lambda phi: (phi > 0).astype(phi.dtype))
+SOFTPLUS = Activation("softplus", lambda h: np.logaddexp(0, h), lambda phi: -np.expm1(-phi))
+TANH = Activation("tanh", np.tanh, lambda phi: 1 - phi**2)

@@ -106,7 +106,7 @@ def _follow_sites(problem: Problem, normals: Array, output: Callable[[int, Array
     phi, g, f = np.empty((times, *h.shape)), np.empty((times, *h.shape)), np.empty((times, len(h)))
     for t in range(times):
         phi[t] = problem.activation.value(h)
-        g[t] = problem.activation.slope(h) * z
+        g[t] = problem.activation.slope_from_value(phi[t]) * z
         f[t] = output(t, phi[t], z)
         delta = problem.y - f[t]
         h = h + pace * problem.input_kernel * delta @ g[t]

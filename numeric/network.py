@@ -10,7 +10,7 @@ All parameters live in one vector θ, so an optimiser is a rule for a vector and
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from math import sqrt
 
 import numpy as np
@@ -46,9 +46,8 @@ class Network:
     @property
     def biases(self) -> list[Array]:
         """b⁰..bᴸ as views of θ, or none."""
-        if not self.biased:
-            return []
-        return np.split(self.theta[..., -sum(self.sizes[1:]) :], np.cumsum(self.sizes[1:-1], dtype=int), axis=-1)
+        edges = accumulate(self.sizes[1:], initial=self.theta.shape[-1] - sum(self.sizes[1:]))
+        return [self.theta[..., start:end] for start, end in pairwise(edges)] if self.biased else []
 
     def at(self, theta: Array) -> "Network":
         """The same architecture with other parameters."""
@@ -125,7 +124,7 @@ def backward(network: Network, signals: Forward, by_f: Array) -> Backward:
     by_h, by_phi, weights = {network.depth + 1: by_f / network.gamma}, {}, network.weights
     for l in range(network.depth, 0, -1):
         by_phi[l] = network.scales[l] * (by_h[l + 1] @ weights[l])
-        by_h[l] = network.activation.slope(signals.h[l]) * by_phi[l]
+        by_h[l] = network.activation.slope_from_value(signals.phi[l]) * by_phi[l]
     return Backward(by_h, by_phi)
 
 
