@@ -1,0 +1,229 @@
+"""The `derivations` command. It imports only what the call needs, so that help and cached results come at once."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from derivations.running.outcome import Run
+    from derivations.running.run import Options, Runner
+    from derivations.running.targets import Listing
+
+FORMATS = ("text", "json", "github", "junit")
+DEADLINE = 60.0
+INTERRUPTED, PIPE_CLOSED = 130, 141  # as shells report these signals
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    call = _parse(arguments)
+
+    from derivations.present.safe import printable
+    from derivations.running.outcome import UsageError
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status: int = call.command(call)
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"derivations: error: {printable(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("derivations: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    return status
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """Paths may stand before, between and after the options."""
+    parser = _parser()
+    call, rest = parser.parse_known_args(arguments)
+    if rest and ("targets" not in call or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        call.targets += rest
+    return call
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="derivations",
+        description="Check the mathematics of documents and of Python derivations, step by step.",
+        epilog="Exit status: 0 if nothing fails, 1 if a step fails, 2 for a wrong call or bad input.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    seeded = argparse.ArgumentParser(add_help=False)
+    seeded.add_argument("--seed", type=_seed, default=0, metavar="N", help="of the numeric tests (default: 0)")
+    running = argparse.ArgumentParser(add_help=False, parents=[seeded])
+    add = running.add_argument
+    add("targets", nargs="*", metavar="PATH | NAME", help="files, folders or catalogue names (default: the catalogue)")
+    add("--all", action="store_true", help="check the whole catalogue, with its slow experiments")
+    add("--jobs", type=_jobs, metavar="N", help="worker processes (default: as many as pay)")
+    add("--no-cache", action="store_true", help="neither read nor write cached results")
+    add("--deadline", type=_seconds, default=DEADLINE, metavar="SECONDS", help="for a step (default: 60; 0 for none)")
+    add("--strict", action="store_true", help="fail on open steps too")
+    add("--baseline", type=Path, metavar="FILE", help="accepted steps (default: derivations-baseline.json, if there)")
+
+    check = commands.add_parser("check", parents=[running], help="check documents, Python files or the catalogue")
+    add = check.add_argument
+    add("--update-baseline", action="store_true", help="accept today's suspect and open steps")
+    add("--format", choices=FORMATS, default="text", help="of the report on standard output (default: text)")
+    add("--watch", action="store_true", help="check again on each save")
+    add("-v", "--verbose", action="store_true", help="show every step in full")
+    check.set_defaults(command=_check)
+
+    commands.add_parser("list", help="list the catalogue").set_defaults(command=_list)
+
+    step = commands.add_parser("step", parents=[seeded], help="walk through a derivation in the terminal")
+    step.add_argument("target", metavar="NAME | FILE[:LINE]")
+    step.set_defaults(command=_step)
+
+    report = commands.add_parser("report", parents=[running], help="write the results as web pages")
+    report.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
+    report.set_defaults(command=_report, update_baseline=False)
+    return parser
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(f"derivations {version('derivations')}")
+        parser.exit()
+
+
+def _whole_number(text: str, least: int, most: int) -> int:
+    if not (text.isdecimal() and least <= int(text) <= most):
+        raise argparse.ArgumentTypeError(f"expected a whole number from {least} to {most}, not {text!r}")
+    return int(text)
+
+
+def _seed(text: str) -> int:
+    return _whole_number(text, 0, 2**63 - 1)
+
+
+def _jobs(text: str) -> int:
+    return _whole_number(text, 1, 1024)
+
+
+def _seconds(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a number of seconds, not {text!r}")
+    return float(text)
+
+
+def _check(call: argparse.Namespace) -> int:
+    from derivations.running.run import Runner
+
+    with Runner(_options(call)) as runner:
+        if call.watch:
+            _watch(runner, call)
+        run = _run(runner, _listing(call))
+    _show(run, call)
+    return run.status
+
+
+def _watch(runner: Runner, call: argparse.Namespace) -> NoReturn:
+    from rich.console import Console
+
+    from derivations.running.watch import wait_for_change
+
+    while True:
+        run = _run(runner, listing := _listing(call))
+        Console().clear()
+        _show(run, call)
+        print("Watching for changes; Ctrl-C stops.", file=sys.stderr)
+        wait_for_change(runner, listing, lambda: _listing(call))
+
+
+def _list(call: argparse.Namespace) -> int:
+    from derivations.catalogue import ENTRIES
+
+    width = max(map(len, ENTRIES), default=0)
+    for name, entry in ENTRIES.items():
+        print(f"{name:{width}}  {entry.summary}{' (slow)' if entry.slow else ''}")
+    return 0
+
+
+def _step(call: argparse.Namespace) -> int:
+    from derivations.running.units import tune_process
+
+    tune_process()
+    from derivations import stepper
+
+    return stepper.main(call.target, call.seed)
+
+
+def _report(call: argparse.Namespace) -> int:
+    from derivations.present import wording
+    from derivations.running.outcome import UsageError
+    from derivations.running.run import Runner
+
+    with Runner(_options(call)) as runner:
+        run = _run(runner, _listing(call))
+    for problem in run.errors:
+        print(wording.problem_line(problem), file=sys.stderr)
+    if run.results or not run.errors:
+        from derivations import report
+
+        try:
+            report.write(run, call.output)
+        except OSError as error:
+            raise UsageError(f"cannot write the report in {call.output}: {error.strerror}") from error
+        print(f"{wording.summary(run)}\nWrote {call.output / 'index.html'}")
+    return run.status
+
+
+def _options(call: argparse.Namespace) -> Options:
+    from derivations.running import baseline
+    from derivations.running.run import Options
+    from derivations.running.units import tune_process
+
+    tune_process()
+    return Options(
+        seed=call.seed,
+        strict=call.strict,
+        slow=call.all,
+        jobs=call.jobs,
+        cache=not call.no_cache,
+        deadline=call.deadline or None,
+        baseline=call.baseline or baseline.default(Path.cwd(), call.update_baseline),
+        update_baseline=call.update_baseline,
+    )
+
+
+def _listing(call: argparse.Namespace) -> Listing:
+    from derivations.running.targets import find_targets
+
+    return find_targets(call.targets, call.all)
+
+
+def _run(runner: Runner, listing: Listing) -> Run:
+    from derivations.present.progress import progress
+
+    with progress() as show:
+        return runner.run(*listing, show)
+
+
+def _show(run: Run, call: argparse.Namespace) -> None:
+    if call.format != "text":
+        sys.stdout.write(import_module(f"derivations.present.{call.format}").render(run))
+    else:
+        from derivations.present import terminal
+
+        terminal.show(run, call.verbose)
+    if call.update_baseline:
+        print(f"The baseline now holds {len(run.baselined)} of these steps.", file=sys.stderr)
+    sys.stdout.flush()

@@ -1,0 +1,43 @@
+"""A run as one JSON object, with a step on each line. A field that is empty is left out."""
+
+import json
+from typing import Any
+
+from derivations.present.wording import tally
+from derivations.results import Result
+from derivations.running.outcome import Run
+
+VERSION = 1
+
+
+def render(run: Run) -> str:
+    steps = [
+        _step(result) | {"fails": position in run.failures} | _filled({"baselined": position in run.baselined})
+        for position, result in enumerate(run.results)
+    ]
+    errors = [_filled(vars(error)) for error in run.errors]
+    summary = {"steps": len(steps), **tally(run.results), "failed": len(run.failures), "status": run.status}
+    parts = {"version": VERSION, "steps": _rows(steps), "errors": _rows(errors), "summary": json.dumps(summary)}
+    return "{" + ",\n".join(f'"{name}": {part}' for name, part in parts.items()) + "}\n"
+
+
+def _step(result: Result) -> dict[str, Any]:
+    place = result.place
+    always = {"file": place.file, "line": place.line, "step": place.step, "verdict": result.verdict}
+    always |= {"reason": result.reason, "counterexample": result.counterexample}
+    return always | _filled(vars(place)) | _filled(vars(result) | {"place": None})
+
+
+def _filled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _rows(rows: list[dict[str, Any]]) -> str:
+    return "[" + ",".join(f"\n  {_dumped(row)}" for row in rows) + "\n]"
+
+
+def _dumped(row: dict[str, Any]) -> str:
+    try:
+        return json.dumps(row, allow_nan=False)
+    except ValueError:  # JSON has no number for an infinity or a NaN, so these become strings
+        return json.dumps(json.loads(json.dumps(row), parse_constant=str))

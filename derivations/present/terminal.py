@@ -1,0 +1,105 @@
+"""A run as a person reads it: each step that needs attention, a line for each Python derivation, and a summary."""
+
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TypeAlias
+
+from derivations.present import wording
+from derivations.present.safe import printable
+from derivations.results import Result
+from derivations.running.outcome import Run
+
+Piece: TypeAlias = tuple[str, str]  # text, and its style in rich's words
+
+_COLOURS = {"proved": "green", "tested": "green", "refuted": "red", "suspect": "magenta", "open": "yellow"}
+
+
+def render(run: Run, verbose: bool = False) -> str:
+    return "".join(text for text, _ in _pieces(run, verbose))
+
+
+def show(run: Run, verbose: bool = False) -> None:
+    """Print the report, in colour on a terminal."""
+    if sys.stdout.isatty():
+        from rich.console import Console
+        from rich.segment import Segment, Segments
+
+        console = Console(soft_wrap=True)
+        console.print(
+            Segments(Segment(text, console.get_style(style or "none")) for text, style in _pieces(run, verbose))
+        )
+    else:
+        sys.stdout.write(render(run, verbose))
+
+
+def diagnostic(result: Result) -> str:
+    return "".join(text for text, _ in _diagnostic(result))
+
+
+def _pieces(run: Run, verbose: bool = False) -> Iterator[Piece]:
+    for position, result in enumerate(run.results):
+        if verbose or position in run.failures:
+            yield from _diagnostic(result, run.failures.get(position, ""))
+            yield "\n", ""
+        elif result.place.derivation is None and position not in run.baselined and not result.expected:
+            yield from _remark(result)
+    yield from _derivations(run)
+    for problem in run.errors:
+        yield f"{wording.problem_line(problem)}\n", "red"
+    yield f"{wording.summary(run)}\n", "bold red" if run.status else "bold green"
+    shown = (result for position, result in enumerate(run.results) if position not in run.failures)
+    if not verbose and any(result.verdict == "open" and result.advice for result in shown):
+        yield "--verbose shows directives that would settle the open steps.\n", "dim"
+
+
+def _heading(result: Result, text: str) -> Iterator[Piece]:
+    yield f"{wording.where(result)}: ", "bold"
+    yield (
+        result.verdict + (" on purpose" if result.expected and result.verdict == "refuted" else ""),
+        f"bold {_COLOURS.get(result.verdict, 'cyan')}",
+    )
+    yield f": {text}\n", ""
+
+
+def _diagnostic(result: Result, why: str = "") -> Iterator[Piece]:
+    yield from _heading(result, wording.headline(result))
+    for label, line in wording.details(result, why):
+        yield f"{label:>16} | ", "blue"
+        yield f"{line}\n", "bold" if label == "step" else ""
+
+
+def _remark(result: Result) -> Iterator[Piece]:
+    """One line for a step that passes without having been settled by the checker alone."""
+    if result.verdict == "open":
+        yield from _heading(result, wording.headline(result))
+    elif result.assumed and result.verdict != "assumed":
+        reasons = printable("; ".join(result.assumed))
+        yield from _heading(result, f"{wording.subject(result)} rests on an assumed step: {reasons}")
+
+
+def _derivations(run: Run) -> Iterator[Piece]:
+    numbered = [(position, result) for position, result in enumerate(run.results) if result.place.derivation]
+    width = max((len(result.place.derivation or "") for _, result in numbered), default=0)
+    for name, group in groupby(numbered, lambda item: item[1].place.derivation or ""):
+        positions, results = zip(*group, strict=True)
+        failed = any(position in run.failures for position in positions)
+        yield ("FAIL  ", "bold red") if failed else ("ok    ", "green")
+        yield f"{printable(name):{width}}  ", "bold"
+        yield _counts(results) + "\n", ""
+        lemmas = sorted({lemma for result in results for lemma in result.lemmas})
+        assumed = dict.fromkeys(result.reason for result in results if result.verdict == "assumed")
+        for label, line in [("lemmas", ", ".join(lemmas)), *(("assumes", reason) for reason in assumed)]:
+            if line:
+                yield f"        {label}: {printable(line)}\n", "dim"
+
+
+def _counts(results: tuple[Result, ...]) -> str:
+    on_purpose = [result for result in results if result.expected and result.verdict == "refuted"]
+    witnesses = [result for result in results if result.witness and result.verdict == "tested"]
+    parts = [
+        wording.verdict_counts(result for result in results if result not in on_purpose + witnesses),
+        f"{len(on_purpose)} refuted on purpose" if on_purpose else "",
+        f"{wording.counted(len(witnesses), 'witness')} held" if witnesses else "",
+    ]
+    return ", ".join(filter(None, parts))

@@ -1,0 +1,111 @@
+"""What every format says of a step, as plain labelled lines."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any, get_args
+
+from derivations.documents.files import Problem
+from derivations.present.safe import printable
+from derivations.results import Result, Verdict
+from derivations.running.outcome import Run
+
+LONGEST_LINE = 600
+
+
+def location(file: str, cell: int | None, line: int, column: int = 0) -> str:
+    parts = [file, cell and f"cell {cell}", line, line and column]
+    return printable(":".join(str(part) for part in parts if part))
+
+
+def where(result: Result) -> str:
+    place = result.place
+    return location(place.file, place.cell, place.line, place.column)
+
+
+def problem_line(problem: Problem) -> str:
+    return f"{location(problem.file, problem.cell, problem.line)}: error: {printable(problem.message)}"
+
+
+def subject(result: Result) -> str:
+    """Such as "step 2", or "witness 1 of bias-variance"."""
+    owner = f" of {printable(result.place.derivation)}" if result.place.derivation else ""
+    return f"{'witness' if result.witness else 'step'} {result.place.step}{owner}"
+
+
+def headline(result: Result) -> str:
+    return subject(result) + (f": {_shortened(result.reason)}" if result.reason else "")
+
+
+def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
+    """Labels and lines, beginning with the step as written. Further lines under one label have an empty label."""
+    left, right = result.values or ("", "")
+    sections: dict[str, Iterable[str]] = {
+        "step": [result.written],
+        "because": [result.because],
+        "counterexample": _assignments(result.counterexample or {}),
+        "left side": [left],
+        "right side": [right],
+        "measured": _assignments({name: item for name, item in result.figures.items() if not isinstance(item, dict)}),
+        "hint": [result.hint],
+        "read as": result.guesses,
+        "hypotheses": result.hypotheses,
+        "lemmas": [", ".join(result.lemmas)],
+        "rests on": [f"an assumed step: {reason}" for reason in result.assumed],
+        "fails because": [why],
+    }
+    for label, lines in sections.items():
+        for number, line in enumerate(filter(None, lines)):
+            yield "" if number else label, _shortened(line)
+    for number, line in enumerate(result.advice.splitlines()):
+        yield "" if number else "to settle it", printable(line)
+
+
+def explanation(result: Result, why: str = "") -> str:
+    """The headline and the details, for formats that show them in a box of their own."""
+    lines = (f"{label}: {line}" if label else f"  {line}" for label, line in details(result, why))
+    return "\n".join([headline(result), *lines])
+
+
+def tally(results: Iterable[Result]) -> dict[str, int]:
+    counts = Counter(result.verdict for result in results)
+    return {verdict: counts[verdict] for verdict in get_args(Verdict)}
+
+
+def verdict_counts(results: Iterable[Result]) -> str:
+    counts = tally(results).items()
+    return ", ".join(counted(n, verdict) if verdict == "definition" else f"{n} {verdict}" for verdict, n in counts if n)
+
+
+def summary(run: Run) -> str:
+    """Such as "Failed: 1 of 12 steps fails (11 proved, 1 refuted)"."""
+    total, failed = counted(len(run.results), "step"), len(run.failures)
+    expected = sum(result.expected and result.verdict == "refuted" for result in run.results)
+    notes = [
+        verdict_counts(run.results),
+        expected and f"{expected} refuted on purpose",
+        run.baselined and f"{len(run.baselined)} in the baseline",
+    ]
+    counts = f" ({'; '.join(str(note) for note in notes if note)})" if run.results else ""
+    steps = f"{failed} of {total} {'fails' if failed == 1 else 'fail'}" if failed else total
+    errors = f", and {counted(len(run.errors), 'error')}" if run.errors else ""
+    return f"{'Failed' if run.status else 'Passed'}: {steps}{counts}{errors}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" + ("" if number == 1 else "es" if noun.endswith("s") else "s")
+
+
+def _assignments(values: dict[str, Any]) -> list[str]:
+    return [f"{name} = {shown(value)}" for name, value in values.items()]
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(shown, value))}]"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _shortened(text: str) -> str:
+    half = LONGEST_LINE // 2
+    return printable(text if len(text) <= LONGEST_LINE else f"{text[:half]} … {text[-half:]}")

@@ -1,0 +1,49 @@
+"""The modules that users' Python derivations import: which files they are, and that each is read afresh."""
+
+import importlib
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# The cache covers these by their versions, and the first two by their source.
+_PINNED = frozenset({"derivations", "numeric", "sympy", "numpy", "mpmath", "hypothesis", "scipy", "sklearn"})
+
+_local: set[str] = set()  # imported for a user's file, from outside the installation
+
+
+def files() -> tuple[str, ...]:
+    """The file of every loaded module that is neither pinned nor in the standard library."""
+    standard, installed = sysconfig.get_path("stdlib"), _installed()
+    return tuple(file for file in _loaded().values() if file.startswith(installed) or not file.startswith(standard))
+
+
+def forget() -> None:
+    """Unload what earlier files imported: it may have been edited, or the next file may have its own of that name."""
+    while _local:
+        sys.modules.pop(_local.pop(), None)
+    importlib.invalidate_caches()
+
+
+@contextmanager
+def noted() -> Iterator[None]:
+    """Note the imports made meanwhile. No bytecode is written, since it misses a sign changed within the second."""
+    before, writing = set(sys.modules), sys.dont_write_bytecode
+    sys.dont_write_bytecode = True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = writing
+        fixed = (sysconfig.get_path("stdlib"), *_installed())
+        new = {name: file for name, file in _loaded().items() if name not in before}
+        _local.update(name for name, file in new.items() if file.endswith(".py") and not file.startswith(fixed))
+
+
+def _installed() -> tuple[str, ...]:
+    return sysconfig.get_path("purelib"), sysconfig.get_path("platlib"), site.getusersitepackages()
+
+
+def _loaded() -> dict[str, str]:
+    unpinned = ((name, module) for name, module in list(sys.modules.items()) if name.partition(".")[0] not in _PINNED)
+    return {name: file for name, module in unpinned if isinstance(file := getattr(module, "__file__", None), str)}

@@ -1,0 +1,97 @@
+"""A run from start to end. Its results are the same with any number of jobs, and with or without the cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from derivations.documents.files import Problem
+from derivations.running import baseline
+from derivations.running.job import Job
+from derivations.running.outcome import Run, judge
+from derivations.running.targets import Target, find_targets
+from derivations.running.units import read
+
+if TYPE_CHECKING:
+    from derivations.running.workers import Pool
+
+Progress = Callable[[Sequence[Job]], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    """With one job and no deadline, the checks run in the calling process."""
+
+    seed: int = 0
+    strict: bool = False
+    slow: bool = False  # add the whole catalogue, with its slow experiments
+    jobs: int | None = 1  # None for as many as pay
+    cache: bool = False
+    deadline: float | None = None  # seconds for a step
+    baseline: Path | None = None
+    update_baseline: bool = False
+
+
+def run(targets: Sequence[str], options: Options = Options()) -> Run:
+    """Check files, folders and catalogue names; with none, the catalogue."""
+    with Runner(options) as runner:
+        return runner.run(*find_targets(targets, options.slow))
+
+
+class Runner:
+    """Keeps its workers from one run to the next."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._jobs: list[Job] = []
+        self._pool: Pool | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._pool:
+            self._pool.close()
+
+    @property
+    def outdated(self) -> bool:
+        """Whether a file that the last run read, or looked for, has changed since."""
+        return any(job.files.changed for job in self._jobs)
+
+    def run(self, targets: Sequence[Target], errors: Sequence[Problem] = (), progress: Progress | None = None) -> Run:
+        options = self.options
+        jobs = self._jobs = [Job(target, options.seed, options.cache) for target in targets]
+        unfinished = dict.fromkeys(job for job in jobs if not job.finished)
+        try:
+            for job in self._complete(list(unfinished), lambda: progress(jobs) if progress else None):
+                job.save()
+                del unfinished[job]
+        except KeyboardInterrupt:
+            for job in unfinished:
+                job.save()
+            raise
+        results = [result for job in jobs for result in job.results]
+        if options.baseline and options.update_baseline:
+            baseline.update(
+                options.baseline, results, [job.target.name for job in jobs if job.target.path and not job.errors]
+            )
+        held = baseline.held(options.baseline, results) if options.baseline else None
+        problems = dict.fromkeys([*errors, *(error for job in jobs for error in job.errors)])
+        return judge(results, problems, options.strict, held)
+
+    def _complete(self, jobs: list[Job], tick: Callable[[], None]) -> Iterator[Job]:
+        if self.options.jobs == 1 and self.options.deadline is None:
+            yield from map(_complete_here, jobs)
+        elif jobs:
+            from derivations.running.workers import Pool
+
+            self._pool = self._pool or Pool(self.options.jobs, self.options.deadline)
+            yield from self._pool.complete(jobs, tick)
+
+
+def _complete_here(job: Job) -> Job:
+    source = read(job.target, job.cached)
+    job.accept_outline(source.outline)
+    for number in job.pending:
+        job.accept(number, source.check(number, job.seed))
+    return job

@@ -1,0 +1,86 @@
+"""What a list of paths and names asks for. Nothing is read or run here, and a folder never yields a Python file."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from derivations.documents.files import Problem
+from derivations.documents.walk import find_documents
+from derivations.running.outcome import UsageError
+from derivations.settings import Settings, SettingsError, load_settings
+
+
+@dataclass(frozen=True)
+class Target:
+    kind: Literal["document", "python", "catalogue"]
+    name: str  # the path as given, or a name in the catalogue
+    path: str = ""  # absolute; empty for the catalogue
+    settings: Settings | None = None  # of a document
+    only: str | None = None  # one derivation of a Python file
+
+    @property
+    def size(self) -> int:
+        return os.path.getsize(self.path) if os.path.isfile(self.path) else 0
+
+
+Listing = tuple[list[Target], list[Problem]]
+
+
+def find_targets(arguments: Sequence[str], slow: bool = False) -> Listing:
+    """Each target once, in order. No argument stands for the project's `paths`, or else for the catalogue."""
+    settings_of = cache(load_settings)
+    found: list[Target | Problem] = []
+    try:
+        arguments = arguments or configured_paths(settings_of(Path.cwd()))
+    except SettingsError as error:
+        raise UsageError(str(error)) from error
+    for argument in arguments:
+        try:
+            found += _at_path(argument, settings_of) if os.path.exists(argument) else [_named(argument)]
+        except SettingsError as error:
+            found.append(Problem(argument, str(error)))
+    if slow or not arguments:
+        found += (Target("catalogue", name) for name in _catalogue_names(slow))
+    targets: dict[str, Target] = {}
+    for item in found:
+        if isinstance(item, Target):
+            targets.setdefault(os.path.normpath(item.path or item.name), item)
+    return list(targets.values()), [item for item in found if isinstance(item, Problem)]
+
+
+def configured_paths(settings: Settings) -> list[str]:
+    return [os.path.relpath(settings.root / path) for path in settings.paths]
+
+
+def _at_path(argument: str, settings_of: Callable[[Path], Settings]) -> Sequence[Target | Problem]:
+    path = Path(argument)
+    if path.suffix == ".py" and not path.is_dir():
+        return [Target("python", argument, str(path.absolute()))]
+    files = find_documents(path, settings_of(path if path.is_dir() else path.parent))
+    return [
+        Target("document", argument if file == path else str(file), str(file.absolute()), settings_of(file.parent))
+        for file in files
+    ] or [Problem(argument, "this folder holds no document")]
+
+
+def _catalogue_names(slow: bool) -> list[str]:
+    from derivations.catalogue import ENTRIES
+
+    return [name for name, entry in ENTRIES.items() if slow or not entry.slow]
+
+
+def _named(argument: str) -> Target | Problem:
+    if Path(argument).suffix or os.path.dirname(argument):
+        return Problem(argument, "no such file or folder")
+    names = _catalogue_names(slow=True)
+    if argument in names:
+        return Target("catalogue", argument)
+
+    from difflib import get_close_matches
+
+    close = get_close_matches(argument, names, n=1)
+    advice = f"did you mean {close[0]}?" if close else "`derivations list` shows the names"
+    return Problem(argument, f"no such file, folder or derivation; {advice}")

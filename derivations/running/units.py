@@ -1,0 +1,150 @@
+"""Reading a target into units of work, and checking them. Only here does an unexpected exception become a result.
+
+A unit is one step of a document or one whole Python derivation. Everything heavy is imported on first use.
+"""
+
+from __future__ import annotations
+
+import gc
+import hashlib
+import os
+import pickle
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from derivations.documents.files import Problem
+from derivations.results import Place, Result
+from derivations.running.targets import Target
+
+if TYPE_CHECKING:
+    from derivations.proofs import Derivation
+    from derivations.steps import Step
+
+T = TypeVar("T")
+AT_FAULT = "the checker is at fault"
+
+
+@dataclass(frozen=True)
+class Unit:
+    place: Place
+    written: str
+    fingerprint: str = ""  # equal only for steps that differ in nothing but their place
+
+    def left_open(self, reason: str, fault: bool) -> Result:
+        return Result(self.place, self.written, "open", reason, fault=fault)
+
+
+@dataclass(frozen=True)
+class Outline:
+    units: tuple[Unit, ...] = ()
+    errors: tuple[Problem, ...] = ()
+    dependencies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Checked:
+    results: list[Result]
+    dependencies: tuple[str, ...] = ()
+    lasting: bool = True
+
+
+@dataclass(frozen=True)
+class Source:
+    """A target that has been read. Its outline is plain data; its terms stay in this process."""
+
+    target: Target
+    outline: Outline
+    contents: Sequence[Step] | Sequence[Derivation[Any]] = ()
+
+    def check(self, number: int, seed: int) -> Checked:
+        def faulted(reason: str) -> Checked:
+            return Checked([self.outline.units[number].left_open(reason, fault=True)], lasting=False)
+
+        return _guarded(lambda: self._check(number, seed), faulted)
+
+    def _check(self, number: int, seed: int) -> Checked:
+        from derivations.steps import Step
+
+        content = self.contents[number]
+        if isinstance(content, Step):
+            result = check_step(content, seed)
+            return Checked([result], lasting=not result.fault)
+
+        from derivations.proofs.run import check_derivation
+        from derivations.running import imports
+
+        with imports.noted():
+            results = check_derivation(content, seed)
+        dependencies = imports.files() if self.target.path else ()
+        return Checked(results, dependencies, lasting=not any(result.fault for result in results))
+
+
+def check_step(step: Step, seed: int) -> Result:
+    """The checker's result, or an `open` step with `fault` if the checker raised."""
+
+    def checked() -> Result:
+        from derivations.checker import check
+
+        return check(step, seed)
+
+    return _guarded(checked, lambda reason: Unit(step.place, step.written).left_open(reason, fault=True))
+
+
+def read(target: Target, fingerprints: bool) -> Source:
+    def faulted(reason: str) -> Source:
+        return Source(target, Outline(errors=(Problem(target.name, reason),)))
+
+    return _guarded(lambda: _document(target, fingerprints) if target.settings else _derivations(target), faulted)
+
+
+def fingerprint(step: Step) -> str:
+    """A hash of all of a step but its place. Pickle numbers objects as it first meets them, which tells names apart."""
+    return hashlib.sha256(pickle.dumps(replace(step, place=Place("", 0)))).hexdigest()
+
+
+def tune_process() -> None:
+    """For a process of our own, before numpy loads: arrays are tiny, and terms are many and long-lived."""
+    for library in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[library] = "1"
+    gc.set_threshold(200_000, 10, 10)
+
+
+def _document(target: Target, fingerprints: bool) -> Source:
+    from derivations.documents.read import read_document
+
+    assert target.settings
+    document = read_document(target.name, target.settings)
+    units = tuple(Unit(step.place, step.written, fingerprint(step) if fingerprints else "") for step in document.steps)
+    dependencies = tuple(str(path.absolute()) for path in document.dependencies)
+    return Source(target, Outline(units, document.errors, dependencies), document.steps)
+
+
+def _derivations(target: Target) -> Source:
+    from derivations import catalogue
+    from derivations.proofs.load import LoadError, load_file
+    from derivations.running import imports
+
+    imports.forget()
+    try:
+        with imports.noted():
+            found = load_file(target.name) if target.path else [catalogue.load(target.name)]
+    except LoadError as error:
+        return Source(target, Outline((), (Problem(target.name, str(error)),), imports.files()))
+    found = [item for item in found if target.only in (None, item.name)]
+    units = tuple(Unit(Place(item.file, 1, derivation=item.name), "") for item in found)
+    return Source(target, Outline(units, (), imports.files() if target.path else ()), found)
+
+
+def _guarded(action: Callable[[], T], faulted: Callable[[str], T]) -> T:
+    try:
+        return action()
+    except (Exception, SystemExit) as error:
+        import traceback
+
+        if os.environ.get("DERIVATIONS_TRACEBACK"):
+            traceback.print_exc(file=sys.stderr)
+        frame = traceback.extract_tb(error.__traceback__, limit=-1)[0]
+        cause = f"{type(error).__name__}: {str(error)[:300]}"
+        return faulted(f"{AT_FAULT}: {cause} ({os.path.basename(frame.filename)}:{frame.lineno})")
