@@ -1,0 +1,225 @@
+"""The general theorems that a derivation may cite and the kernel cannot derive. Trusted, and each tested numerically.
+
+A lemma turns terms into premises and conclusions. A premise also says that its terms are defined. Where a lemma takes
+a variable such as `t`, the other terms are read as functions of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from derivations.proofs.substitution import ProofError, substitute
+from derivations.terms import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Add,
+    Claim,
+    Derivative,
+    Div,
+    ForAll,
+    Implies,
+    Integral,
+    Limit,
+    Mul,
+    Name,
+    Neg,
+    Norm,
+    Operand,
+    Term,
+    Transpose,
+    Use,
+    term,
+)
+from derivations.terms.build import equal, exp, variable
+
+
+@dataclass(frozen=True)
+class Statement:
+    """The premises give the conclusions, for some values of the fresh `names`."""
+
+    premises: tuple[Claim, ...]
+    conclusions: tuple[Claim, ...]
+    names: tuple[Use, ...] = ()
+
+
+@dataclass(frozen=True)
+class Lemma:
+    name: str
+    statement: str
+    state: Callable[..., Statement]
+
+    def __call__(self, *arguments: Operand) -> Citation:
+        terms = tuple(map(term, arguments))
+        _need(not any(item.complex_valued for item in terms), f"{self.name} is about real terms")
+        return Citation(self, terms)
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A lemma with its terms, for `Proof.apply` or `Proof.obtain`."""
+
+    lemma: Lemma
+    arguments: tuple[Term, ...]
+
+
+LEMMAS: dict[str, Lemma] = {}
+
+
+def _lemma(state: Callable[..., Statement]) -> Lemma:
+    name = state.__name__.replace("_", "-")
+    LEMMAS[name] = Lemma(name, " ".join((state.__doc__ or "").split()), state)
+    return LEMMAS[name]
+
+
+def _need(condition: bool, message: str) -> None:
+    if not condition:
+        raise ProofError(message)
+
+
+def _defined(value: Term) -> Claim:
+    return equal(value, value)
+
+
+def _plain(x: Term, *constants: Term) -> Name:
+    """The name of a variable on which the constants do not depend."""
+    if not isinstance(x, Use) or x.children or x.name.body is not None or x.name.random:
+        raise ProofError("the lemma needs a plain variable")
+    _need(all(x.name not in item.free for item in constants), f"the lemma's other terms depend on {x.name.latex}")
+    return x.name
+
+
+def _variable(t: Term, *constants: Term, integer: bool = False) -> Name:
+    """The name of a real scalar, or of an index from 0 to infinity, on which the constants do not depend."""
+    name = _plain(t, *constants)
+    if integer:
+        _need(name.within == (ZERO, INFINITY), f"{name.latex} must be an index from 0 to infinity")
+    else:
+        _need(name.field == "real" and t.is_scalar, f"{name.latex} must be a real scalar")
+    return name
+
+
+def _fixed(*terms: Term) -> None:
+    _need(not any(name.random for item in terms for name in item.free), "the lemma's terms must not be random")
+
+
+def _from_zero(t: Name, claim: Claim) -> Claim:
+    return ForAll((t,), claim if t.field == "integer" else Implies(Use(t) >= 0, claim))
+
+
+# Linear algebra
+
+
+@_lemma
+def row_space_split(X: Term, w: Term) -> Statement:
+    """Every vector w is Xᵀα + v for some α, and some v with Xv = 0."""
+    _fixed(X, w)
+    alpha, v = variable(r"\alpha", X.shape[0]), variable("v", X.shape[1])
+    return Statement((_defined(X), _defined(w)), (equal(w, X.T @ alpha + v), equal(X @ v, 0)), (alpha, v))
+
+
+@_lemma
+def spectral_gap(X: Term) -> Statement:
+    """For some c > 0, every u = Xᵀa has ‖Xu‖² ≥ c‖u‖²: take the least non-zero eigenvalue of XᵀX."""
+    _fixed(X)
+    c, a = variable("c"), variable("a", X.shape[0])
+    gap = ForAll((a.name,), Norm(X @ (X.T @ a)) ** 2 >= c * Norm(X.T @ a) ** 2)
+    return Statement((_defined(X),), (c > 0, gap), (c,))
+
+
+@_lemma
+def operator_norm(X: Term, u: Term) -> Statement:
+    """‖Xᵀu‖² ≤ ‖X‖₂² ‖u‖², where ‖X‖₂² is the largest eigenvalue of XᵀX."""
+    return Statement((_defined(X), _defined(u)), (Norm(X.T @ u) ** 2 <= Norm(X, "spectral") ** 2 * Norm(u) ** 2,))
+
+
+@_lemma
+def zero_norm(v: Term) -> Statement:
+    """If ‖v‖² ≤ 0 then v = 0."""
+    return Statement((Norm(v) ** 2 <= 0,), (equal(v, 0),))
+
+
+# Calculus
+
+
+@_lemma
+def zero_derivative(u: Term, t: Term) -> Statement:
+    """If du/dt = 0 for all t, then u(t) = u(0)."""
+    time = _variable(t)
+    still = ForAll((time,), equal(Derivative(u, t), 0))
+    return Statement((still,), (ForAll((time,), equal(u, substitute(u, time, ZERO))),))
+
+
+@_lemma
+def fundamental_theorem(u: Term, rate: Term, t: Term, s: Term) -> Statement:
+    """If du/dt = r(t) for all t, then u(t) = u(0) + ∫₀ᵗ r(s) ds."""
+    time, earlier = _variable(t), _variable(s, u, rate, t)
+    integral = Integral(earlier, ZERO, t, substitute(rate, time, s))
+    flow = ForAll((time,), equal(Derivative(u, t), rate))
+    return Statement((flow,), (ForAll((time,), equal(u, substitute(u, time, ZERO) + integral)),))
+
+
+@_lemma
+def ode_uniqueness(t: Term, *system: Term) -> Statement:
+    """If u and v solve dx/dt = F(t, x) for all t, F is a polynomial in x with smooth coefficients and u(0) = v(0),
+    then u = v. The state x may have several parts."""
+    _need(len(system) % 4 == 0, "give x, F, u and v for each part of the state")
+    states, fields, *paths = (system[n::4] for n in range(4))
+    time = _variable(t)
+    names = [_plain(x, t, *paths[0], *paths[1]) for x in states]
+    _need(len(set(names)) == len(names), "each part of the state needs its own variable")
+    _need(all(_smooth(field, {time, *names}) for field in fields), "the equation must be a polynomial in its state")
+
+    def rate(field: Term, path: tuple[Term, ...]) -> Term:
+        for name, value in zip(names, path, strict=True):
+            field = substitute(field, name, value)
+        return field
+
+    solved = [
+        ForAll((time,), equal(Derivative(part, t), rate(field, path)))
+        for path in paths
+        for part, field in zip(path, fields, strict=True)
+    ]
+    pairs = list(zip(*paths, strict=True))
+    starts = [equal(substitute(u, time, ZERO), substitute(v, time, ZERO)) for u, v in pairs]
+    return Statement((*solved, *starts), tuple(ForAll((time,), equal(u, v)) for u, v in pairs))
+
+
+def _smooth(value: Term, variables: set[Name]) -> bool:
+    """Whether it is built from the variables by sums, products and smooth functions."""
+    if variables.isdisjoint(value.free):
+        return True
+    match value:
+        case Use(name, _, arguments):
+            inside = name.body is None or _smooth(name.body, variables | set(name.parameters))
+            return inside and all(_smooth(argument, variables) for argument in arguments)
+        case Div(numerator, denominator):
+            return _smooth(numerator, variables) and variables.isdisjoint(denominator.free)
+    return isinstance(value, Add | Neg | Mul | Transpose) and all(_smooth(part, variables) for part in value.args)
+
+
+@_lemma
+def gronwall(u: Term, rate: Term, t: Term) -> Statement:
+    """If du/dt ≤ −ru for all t, then u(t) ≤ u(0) exp(−rt) for t ≥ 0."""
+    time = _variable(t, rate)
+    _need(u.shape == rate.shape == (ONE, ONE), "Grönwall's inequality is about scalars")
+    bound = u <= substitute(u, time, ZERO) * exp(-rate * t)
+    return Statement((ForAll((time,), Derivative(u, t) <= -rate * u),), (_from_zero(time, bound),))
+
+
+@_lemma
+def discrete_gronwall(u: Term, rate: Term, k: Term) -> Statement:
+    """If u(k) ≥ 0 and u(k + 1) ≤ (1 − r) u(k) for all k ≥ 0, then u(k) ≤ u(0) exp(−rk)."""
+    count = _variable(k, rate, integer=True)
+    _need(u.shape == rate.shape == (ONE, ONE), "Grönwall's inequality is about scalars")
+    premises = ForAll((count,), u >= 0), ForAll((count,), substitute(u, count, k + 1) <= (1 - rate) * u)
+    return Statement(premises, (_from_zero(count, u <= substitute(u, count, ZERO) * exp(-rate * k)),))
+
+
+@_lemma
+def squeeze(u: Term, target: Term, bound: Term, t: Term) -> Statement:
+    """If ‖u(t) − a‖² ≤ b(t) for t ≥ 0 and b tends to 0, then u tends to a. The time t is real or an integer."""
+    time = _variable(t, target, integer=isinstance(t, Use) and t.name.field == "integer")
+    premises = _from_zero(time, Norm(u - target) ** 2 <= bound), equal(Limit(time, INFINITY, bound), 0)
+    return Statement(premises, (equal(Limit(time, INFINITY, u), target),))

@@ -1,0 +1,30 @@
+"""Loads the derivations in an author's Python file, which runs like any script."""
+
+import runpy
+import traceback
+from os import PathLike, fspath
+from typing import Any
+
+from derivations.proofs.writing import Derivation
+
+
+class LoadError(ValueError):
+    """A file that does not run, or has no derivation. The message starts with the file and line."""
+
+
+def load_file(path: str | PathLike[str]) -> list[Derivation[Any]]:
+    """The derivations that the file itself defines, in order."""
+    file = fspath(path)
+    try:
+        values = runpy.run_path(file, run_name="derivations_file").values()
+        found = [value for value in values if isinstance(value, Derivation) and value.file == file]
+        for derivation in found:
+            _ = derivation.written
+    except SyntaxError as error:
+        raise LoadError(f"{error.filename or file}:{error.lineno or 1}: {error.msg}") from error
+    except (Exception, SystemExit) as error:  # the author's code may raise anything
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+        raise LoadError(f"{file}:{lines[-1] if lines else 1}: {type(error).__name__}: {error}") from error
+    if not found:
+        raise LoadError(f"{file}:1: no function here is marked with @derivation(...)")
+    return found

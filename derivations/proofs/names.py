@@ -1,0 +1,89 @@
+"""Declarations: the names of a derivation, with the bounds, traits and laws that every step may use."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from derivations.proofs import facts
+from derivations.proofs.facts import Fact
+from derivations.proofs.substitution import ProofError
+from derivations.terms import Adjective, Claim, Distributed, Law, Name, Operand, Range, Term, Trait, Use, build, term
+from derivations.terms.build import Function
+
+Dimensions = Operand | tuple[Operand, Operand]  # a length, or rows and columns
+
+
+@dataclass(frozen=True)
+class Family:
+    """A family of functions, used as `h[l, mu](t)`."""
+
+    name: Name
+
+    def __getitem__(self, indices: Operand | tuple[Operand, ...]) -> Function:
+        return Function(self.name).member(*(indices if isinstance(indices, tuple) else (indices,)))
+
+
+def ranges(indices: Sequence[Use]) -> tuple[Range, ...]:
+    spans = tuple(index.name.within for index in indices if index.name.within)
+    if len(spans) != len(indices):
+        raise ProofError("a family runs over indices, which `index` declares")
+    return spans
+
+
+def _name(latex: str, shape: Dimensions, inputs: Sequence[Term] = (), over: Sequence[Use] = ()) -> Name:
+    shape = build.shape(*(shape if isinstance(shape, tuple) else (shape,)))
+    return Name(latex, shape, ranges=ranges(over), inputs=tuple(item.shape for item in inputs))
+
+
+class Declarations:
+    """Each method takes the name's LaTeX."""
+
+    def __init__(self) -> None:
+        self.declared: list[Fact] = []
+
+    def _declare(self, name: Name, suffix: str, claim: Claim) -> None:
+        self.declared.append(facts.assume(re.sub(r"[\\{} ]", "", name.latex) + suffix, claim))
+
+    def sizes(self, names: str) -> tuple[Use, ...]:
+        """Any positive integers, one for each word."""
+        return tuple(map(build.size, names.split()))
+
+    def index(self, latex: str, lower: Operand, upper: Operand) -> Use:
+        """Any integer from `lower` to `upper`."""
+        return build.index(latex, lower, upper)
+
+    def real(self, latex: str) -> Use:
+        return self.matrix(latex, 1, 1)
+
+    def positive(self, latex: str) -> Use:
+        value = self.real(latex)
+        self._declare(value.name, ">0", value > 0)
+        return value
+
+    def vector(self, latex: str, length: Operand, *traits: Adjective) -> Use:
+        return self.matrix(latex, length, 1, *traits)
+
+    def matrix(self, latex: str, rows: Operand, columns: Operand, *traits: Adjective) -> Use:
+        name = _name(latex, (rows, columns))
+        for trait in traits:
+            self._declare(name, f"-{trait}", Trait(name, trait))
+        return Use(name)
+
+    def family(self, latex: str, shape: Dimensions = 1, *, over: Sequence[Use], random: bool = False) -> Function:
+        """One value for each value of the indices, used as `x[i]`."""
+        return Function(replace(_name(latex, shape, over=over), random=random))
+
+    def function(self, latex: str, *inputs: Term, shape: Dimensions = 1) -> Function:
+        """Any smooth function of arguments shaped like `inputs`; with none, of one scalar."""
+        return Function(_name(latex, shape, inputs or (term(0),)))
+
+    def functions(self, latex: str, *inputs: Term, shape: Dimensions = 1, over: Sequence[Use]) -> Family:
+        """One smooth function for each value of the indices."""
+        return Family(_name(latex, shape, inputs or (term(0),), over))
+
+    def random(self, latex: str, shape: Dimensions = 1, law: Law | None = None, *parameters: Operand) -> Use:
+        """A random value. Without a law it has any law with finite moments, and may depend on the others."""
+        name = replace(_name(latex, shape), random=True)
+        if law:
+            self._declare(name, f"-{law}", Distributed(name, law, tuple(map(term, parameters))))
+        return Use(name)

@@ -1,0 +1,181 @@
+"""Checks a derivation. A step stays `proved` only if every goal that it rests on is proved too. Trusted for that."""
+
+from __future__ import annotations
+
+import inspect
+import itertools
+import traceback
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
+from typing import Any
+
+from derivations import checker, printing, search
+from derivations.kernel.lemmas import LEMMAS
+from derivations.proofs.facts import Fact, Goal
+from derivations.proofs.witness import Experiment, Mismatch, Witness, refuted
+from derivations.proofs.writing import Derivation, Row
+from derivations.results import Place, Result
+from derivations.steps import Reading, Step
+from derivations.terms import Context, Hypothesis
+
+
+def steps_of(derivation: Derivation[Any], without: Collection[str] = ()) -> list[Step]:
+    """One step for each line of the proof, with the hypotheses labelled in `without` left out."""
+    rows = derivation.written[0].rows
+    needed = {goal for row in rows for goal in _support(row)}
+    return [_step(derivation, n, row, without, row.goal in needed) for n, row in enumerate(rows, 1)]
+
+
+def _step(derivation: Derivation[Any], number: int, row: Row, without: Collection[str], total: bool) -> Step:
+    place = Place(row.file, row.line, number, display=row.display, derivation=derivation.name)
+    return Step(
+        place,
+        row.shown if isinstance(row.shown, str) else printing.latex(row.shown),
+        () if isinstance(row.shown, str) else (Reading(row.shown, _context(row.cited, without)),),
+        settled=row.kind if row.kind in ("definition", "assumed") else None,
+        reason=row.because if row.kind == "assumed" else "",
+        because=row.because,
+        expected=row.expected,
+        allowed=row.goal.allowed if row.goal else None,
+        total=total,
+    )
+
+
+def _context(cited: Iterable[Fact], without: Collection[str]) -> Context:
+    """The cited facts. One that is, or is an instance of, a dropped hypothesis carries its label."""
+    return tuple(
+        Hypothesis(fact.label, fact.claim, "; ".join(_labels(fact, "trusted")))
+        for fact in cited
+        if fact.label not in without
+    )
+
+
+def _labels(fact: Fact, kind: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item.label for item in fact.hypotheses if item.kind == kind))
+
+
+def _support(row: Row) -> list[Goal]:
+    return [goal for goal in row.fact.goals if goal is not row.goal] if row.fact else []
+
+
+def check_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[str] = ()) -> list[Result]:
+    """The verdict on each of `steps_of(derivation, without)`."""
+    proof = derivation.written[0]
+    steps = steps_of(derivation, without)
+    homes = {
+        row.goal: (entry, number, row)
+        for entry in (*proof.cited, derivation)
+        for number, row in enumerate(entry.written[0].rows, 1)
+        if row.goal
+    }
+
+    @cache
+    def alone(goal: Goal) -> Result:
+        entry, number, row = homes[goal]
+        return checker.check(
+            steps[number - 1] if entry is derivation else _step(entry, number, row, without, True), seed
+        )
+
+    @cache
+    def gap(goal: Goal) -> tuple[bool, str] | None:
+        """If the goal is not proved: whether it at least held numerically, and what to say of it."""
+        if goal not in homes:  # a side condition: a term is defined, or an index is in range
+            shown = search.prove(goal.claim, _context(goal.cited, without), goal.allowed, total=True)
+            return None if shown else (False, f"{printing.text(goal.claim)}, which is not shown to be defined and true")
+        (entry, number, _), verdict = homes[goal], alone(goal).verdict
+        where = f"step {number}" + ("" if entry is derivation else f" of {entry.name}")
+        held = verdict == "tested"
+        return None if verdict == "proved" else (held, f"{where}, which is {'only ' * held}{verdict}")
+
+    def judge(row: Row, step: Step) -> Result:
+        if row.goal and (unknown := sorted(row.goal.allowed - LEMMAS.keys())):
+            reason = f"the kernel has no lemma '{unknown[0]}'; it has {', '.join(sorted(LEMMAS))}"
+            return Result(step.place, step.written, "open", reason, step.because)
+        if row.kind == "rule":
+            result = Result(step.place, step.written, "proved", because=step.because)
+        else:
+            result = alone(row.goal) if row.goal else checker.check(step, seed)
+        if row.fact is None or result.verdict not in ("proved", "tested"):
+            return result
+        entries = [homes[goal][0].name for goal in _support(row) if goal in homes and homes[goal][0] is not derivation]
+        result = replace(
+            result,
+            hypotheses=tuple(label for label in _hypotheses(row.fact) if label not in without),
+            lemmas=tuple(dict.fromkeys((*row.fact.lemmas, *result.lemmas, *entries))),
+            assumed=_labels(row.fact, "trusted"),
+        )
+        gaps = list(filter(None, map(gap, _support(row))))
+        gaps += [(False, f"'{fact.label}', which was dropped") for fact in row.cited if _lost(row, fact, without)]
+        if not gaps:
+            return result
+        held, what = min(gaps, key=lambda item: item[0])
+        return replace(result, verdict="tested" if held else "open", reason=f"it rests on {what}")
+
+    return [judge(row, step) for row, step in zip(proof.rows, steps, strict=True)]
+
+
+def _lost(row: Row, fact: Fact, without: Collection[str]) -> bool:
+    return row.kind == "rule" and fact.label in without
+
+
+def _hypotheses(fact: Fact) -> tuple[str, ...]:
+    """The hypotheses, and the range of each index that has left the claim."""
+    gone = [
+        item.label
+        for item in fact.hypotheses
+        if item.kind == "range" and not item.claim.free.keys() <= fact.claim.free.keys()
+    ]
+    return (*_labels(fact, "hypothesis"), *gone)
+
+
+def check_derivation(derivation: Derivation[Any], seed: int = 0) -> list[Result]:
+    """The results of `check_steps`, then one for each witness and for each claim that an experiment measures."""
+    if missing := [module for module in derivation.requires if find_spec(module) is None]:
+        place = Place(derivation.file, derivation.write.__code__.co_firstlineno, derivation=derivation.name)
+        reason = f"it needs {missing[0]}; install it with: pip install 'derivations[experiments]'"
+        return [Result(place, derivation.summary, "open", reason, witness=True)]
+    proof = derivation.written[0]
+    results = check_steps(derivation, seed)
+    numbers = itertools.count(len(results) + 1)
+
+    def locate(function: Callable[..., None]) -> Place:
+        """The line that the function has reached, or else its first."""
+        code, number = function.__code__, next(numbers)
+        lines = [line for frame, line in traceback.walk_stack(inspect.currentframe()) if frame.f_code is code]
+        line = lines[0] if lines else code.co_firstlineno
+        return Place(code.co_filename, line, number, display=number, derivation=derivation.name)
+
+    for witness in proof.witnesses:
+        results.append(_witness(witness, locate(witness.test), seed))
+    for experiment in proof.experiments:
+        results += _experiment(experiment, locate, seed)
+    return results
+
+
+def _witness(witness: Witness, place: Place, seed: int) -> Result:
+    try:
+        return witness.run(place, seed)
+    except Exception as error:  # the author's code may raise anything
+        return _stopped(error, place, witness.text)
+
+
+def _experiment(
+    run: Callable[[Experiment], None], locate: Callable[[Callable[..., None]], Place], seed: int
+) -> Iterator[Result]:
+    experiment, text = Experiment(seed, lambda: locate(run)), "The experiment runs to its end"
+    try:
+        run(experiment)
+    except Mismatch as error:
+        stopped = Result(locate(run), text, "open", counterexample={"seed": seed}, witness=True)
+        experiment.results.append(refuted(stopped, error))
+    except Exception as error:  # the author's code may raise anything
+        experiment.results.append(_stopped(error, locate(run), text))
+    yield from experiment.results or [Result(locate(run), text, "open", "it recorded no claim", witness=True)]
+
+
+def _stopped(error: Exception, place: Place, text: str) -> Result:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == place.file]
+    place = replace(place, line=lines[-1] or place.line) if lines else place
+    return Result(place, text, "open", f"it stopped with {type(error).__name__}: {error}", witness=True)

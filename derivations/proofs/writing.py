@@ -1,0 +1,312 @@
+"""What an author writes with. It records steps and checks nothing; every fact comes from the rules in `facts`."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
+
+from derivations.proofs import facts
+from derivations.proofs.facts import Fact, Goal
+from derivations.proofs.lemmas import Citation
+from derivations.proofs.names import Declarations, Family, ranges
+from derivations.proofs.substitution import ProofError, substitute
+from derivations.proofs.witness import Experiment, Trial, Witness
+from derivations.terms import And, Claim, ForAll, Hypothesis, Operand, Or, Relation, Sign, Term, Use, build, relevant
+from derivations.terms.build import Function
+
+Exports = TypeVar("Exports", covariant=True)
+Reason: TypeAlias = "Fact | Chain | str"  # a string names one of the kernel's lemmas
+Reasons: TypeAlias = "Reason | Sequence[Reason]"
+
+
+@dataclass(frozen=True)
+class Derivation(Generic[Exports]):
+    """A function that writes a proof. What it returns is what other derivations get by citing it."""
+
+    name: str
+    summary: str
+    source: str
+    slow: bool
+    requires: tuple[str, ...]
+    write: Callable[[Proof], Exports]
+
+    @property
+    def file(self) -> str:
+        return self.write.__code__.co_filename
+
+    @cached_property
+    def written(self) -> tuple[Proof, Exports]:
+        proof = Proof()
+        return proof, self.write(proof)
+
+
+def derivation(
+    *, source: str = "", slow: bool = False, requires: tuple[str, ...] = ()
+) -> Callable[[Callable[[Proof], Exports]], Derivation[Exports]]:
+    """Marks a function of a `Proof` as a derivation, named after the function with hyphens."""
+
+    def mark(write: Callable[[Proof], Exports]) -> Derivation[Exports]:
+        summary = (inspect.getdoc(write) or "").partition("\n")[0]
+        return Derivation(write.__name__.replace("_", "-"), summary, source, slow, requires, write)
+
+    return mark
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of a proof: a goal for the checker, a rule's conclusion, a definition or something taken on trust."""
+
+    kind: Literal["step", "rule", "definition", "assumed"]
+    shown: Claim | str
+    because: str
+    fact: Fact | None
+    cited: tuple[Fact, ...]
+    file: str
+    line: int
+    display: int
+    expected: bool
+
+    @property
+    def goal(self) -> Goal | None:
+        return self.fact.goals[-1] if self.fact and self.kind == "step" else None
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A calculation so far. Cited in `by=`, it is the relation between its two ends."""
+
+    proof: Proof
+    last: Term
+    links: tuple[Fact, ...] = ()
+
+    @property
+    def fact(self) -> Fact:
+        if not self.links:
+            raise ProofError("this calculation has no step yet")
+        return reduce(facts.join, self.links)
+
+    def named(self, label: str) -> Fact:
+        return self.fact.named(label)
+
+    def _link(self, sign: Sign, value: Operand, because: str, by: Reasons) -> Chain:
+        claim = build.relate(self.last, sign, value)
+        link = self.proof._step(claim, because, by, continued=bool(self.links))
+        return Chain(self.proof, claim.right, (*self.links, link))
+
+    def eq(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+        return self._link("=", value, because, by)
+
+    def le(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+        return self._link("<=", value, because, by)
+
+    def lt(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+        return self._link("<", value, because, by)
+
+    def ge(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+        return self._link(">=", value, because, by)
+
+    def gt(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+        return self._link(">", value, because, by)
+
+
+def _fact(reason: Fact | Chain) -> Fact:
+    if not isinstance(reason, Fact | Chain):
+        raise ProofError(f"a step cites facts, calculations and lemma names, not a {type(reason).__name__}")
+    return reason.fact if isinstance(reason, Chain) else reason
+
+
+def _split(by: Reasons) -> tuple[list[Fact], frozenset[str]]:
+    reasons = by if isinstance(by, list | tuple) else [by]
+    names = frozenset(reason for reason in reasons if isinstance(reason, str))
+    return [_fact(reason) for reason in reasons if not isinstance(reason, str)], names
+
+
+def _caller() -> tuple[str, int]:
+    frame = inspect.currentframe()
+    while frame and frame.f_globals is globals():
+        frame = frame.f_back
+    assert frame is not None
+    return frame.f_code.co_filename, frame.f_lineno
+
+
+class Proof(Declarations):
+    """A derivation being written. A step sees the declarations and the facts that it cites, and nothing else."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[Row] = []
+        self.cited: list[Derivation[Any]] = []
+        self.witnesses: list[Witness] = []
+        self.experiments: list[Callable[[Experiment], None]] = []
+        self._erratum: tuple[str, int] | None = None
+
+    def _record(
+        self,
+        kind: Literal["step", "rule", "definition", "assumed"],
+        shown: Claim | str,
+        because: str,
+        fact: Fact | None = None,
+        cited: Iterable[Fact] = (),
+        continued: bool = False,
+    ) -> None:
+        latest = self.rows[-1].display if self.rows else 0
+        display = latest if continued else latest + 1
+        if self._erratum:
+            because, display = f"{because} ({self._erratum[0]})", self._erratum[1]
+        expected = bool(self._erratum) and kind == "step"
+        self.rows.append(Row(kind, shown, because, fact, tuple(cited), *_caller(), display, expected))
+
+    def _context(self, claim: Claim, cited: Sequence[Fact]) -> list[Fact]:
+        declared = {Hypothesis(fact.label, fact.claim): fact for fact in self.declared}
+        bearing = relevant(declared, And((claim, *(fact.claim for fact in cited))))
+        return list(dict.fromkeys([*(declared[item] for item in bearing), *cited]))
+
+    def _step(self, claim: Claim, because: str, by: Reasons, continued: bool = False) -> Fact:
+        if not isinstance(claim, Claim):
+            raise ProofError(f"a step needs a claim, not a {type(claim).__name__}; write a == b as equal(a, b)")
+        cited, allowed = _split(by)
+        context = self._context(claim, cited)
+        fact = facts.step(claim, context, allowed).named(f"step-{len(self.rows) + 1}")
+        self._record("step", claim, because, fact, context, continued)
+        return fact
+
+    def _meet(self, claim: Claim, because: str, by: Reasons) -> Fact:
+        """A fact for a rule's premise: a cited one, or its generalisation, or else a new step."""
+        cited, _ = _split(by)
+        if same := [fact for fact in cited if fact.claim == claim]:
+            return same[0]
+        if isinstance(claim, ForAll):
+            return self.generalise(self._meet(claim.claim, because, by), *map(Use, claim.variables))
+        if isinstance(claim, Relation) and claim.left == claim.right:  # only says that a term is defined
+            return facts.step(claim, self._context(claim, ()))
+        return self._step(claim, because, by)
+
+    # Hypotheses and definitions
+
+    def assume(self, name: str, claim: Claim, for_all: Sequence[Use] = ()) -> Fact:
+        """A hypothesis under a short name. Steps use it only by citing it."""
+        if not isinstance(claim, Claim):
+            raise ProofError(f"the hypothesis '{name}' is not a claim; write a == b as equal(a, b)")
+        return facts.assume(name, ForAll(tuple(item.name for item in for_all), claim) if for_all else claim)
+
+    @overload
+    def trust(self, claim: Claim, reason: str) -> Fact: ...
+    @overload
+    def trust(self, claim: str, reason: str) -> None: ...
+    def trust(self, claim: Claim | str, reason: str) -> Fact | None:
+        """An `assumed` step. Give LaTeX where no term can say it; then nothing can cite it."""
+        fact = None if isinstance(claim, str) else facts.trust(reason, claim).named(f"step-{len(self.rows) + 1}")
+        self._record("assumed", claim, reason, fact)
+        return fact
+
+    @overload
+    def define(self, latex: str, body: Term, /, *, because: str = "") -> Use: ...
+    @overload
+    def define(self, latex: str, body: Term, /, *, over: Sequence[Use], because: str = "") -> Function: ...
+    @overload
+    def define(self, latex: str, body: Term, first: Use, /, *rest: Use, because: str = "") -> Function: ...
+    @overload
+    def define(
+        self, latex: str, body: Term, first: Use, /, *rest: Use, over: Sequence[Use], because: str = ""
+    ) -> Family: ...
+    def define(
+        self, latex: str, body: Term, /, *arguments: Use, over: Sequence[Use] = (), because: str = ""
+    ) -> Use | Function | Family:
+        """A name for `body`: a function of the given variables, and a family `over` the given indices."""
+        name = build.define(latex, body, tuple(item.name for item in (*over, *arguments)), ranges(over))
+        self._record("definition", build.equal(Use(name, tuple(over), arguments), body), because)
+        return Family(name) if over and arguments else Function(name) if over or arguments else Use(name)
+
+    def cite(self, other: Derivation[Exports]) -> Exports:
+        """What another derivation returns: its names and facts. Its declarations hold here too."""
+        proof, exports = other.written
+        self.declared += [fact for fact in proof.declared if fact not in self.declared]
+        self.cited += [other, *proof.cited]
+        return exports
+
+    # Steps
+
+    def show(self, claim: Claim, because: str, by: Reasons = ()) -> Fact:
+        """One step."""
+        return self._step(claim, because, by)
+
+    def calc(self, start: Term) -> Chain:
+        """A chain of steps from `start`."""
+        return Chain(self, start)
+
+    @contextmanager
+    def erratum(self, reason: str) -> Iterator[None]:
+        """Steps that are false on purpose. The check fails unless one of them is refuted."""
+        self._erratum = reason, (self.rows[-1].display if self.rows else 0) + 1
+        yield
+        self._erratum = None
+
+    # Rules
+
+    def generalise(self, fact: Fact | Chain, *variables: Use) -> Fact:
+        """The fact for all values of variables about which it assumes nothing."""
+        return reduce(facts.generalise, (item.name for item in reversed(variables)), _fact(fact))
+
+    def discharge(self, fact: Fact | Chain, hypothesis: Fact) -> Fact:
+        """The fact as an implication, which no longer rests on the hypothesis."""
+        return facts.discharge(_fact(fact), hypothesis, self._context(hypothesis.claim, ()))
+
+    def obtain(self, citation: Citation, because: str, by: Reasons = ()) -> tuple[tuple[Use, ...], tuple[Fact, ...]]:
+        """A lemma's fresh names and its conclusions. Each premise is a cited fact, or becomes a step."""
+        premises: list[Fact] = []
+
+        def prove(premise: Claim) -> Fact:
+            premises.append(self._meet(premise, f"a premise of {citation.lemma.name}", by))
+            return premises[-1]
+
+        names, conclusions = facts.obtain(citation, prove)
+        for fact in conclusions:
+            needed = [item for item in premises if not _only_defines(item.claim)]
+            self._record("definition" if names else "rule", fact.claim, because, fact, needed)
+        return names, conclusions
+
+    def apply(self, citation: Citation, because: str, by: Reasons = ()) -> Fact:
+        """The conclusion of a lemma that has one, and no fresh name."""
+        names, conclusions = self.obtain(citation, because, by)
+        if names or len(conclusions) != 1:
+            raise ProofError(f"{citation.lemma.name} gives fresh names; use `obtain`")
+        return conclusions[0]
+
+    def induct(self, claim: Claim, index: Use, because: str, *, base: Reasons, given: Fact, step: Fact | Chain) -> Fact:
+        """The claim for all values of `index`. `step` shows it at j + 1 from the hypothesis `given`, the claim at j."""
+        (lower, _), *_ = ranges([index])
+        others = [name for name in given.claim.free if name not in claim.free and name.within]
+        j = Use(others[0]) if others else index
+        first = self._meet(substitute(claim, index.name, lower), "the base case", base)
+        following = self._meet(substitute(claim, index.name, j + 1), "the inductive step", step)
+        successor = self.generalise(self.discharge(following, given), j)
+        fact = facts.induct(claim, index.name, first, successor).named(f"step-{len(self.rows) + 1}")
+        self._record("rule", fact.claim, because, fact, (first, successor))
+        return fact
+
+    def cases(self, because: str, *branches: tuple[Fact, Fact | Chain], by: Reasons = ()) -> Fact:
+        """What follows in every case. A branch is a hypothesis and its consequence; one hypothesis must hold."""
+        covered = self._meet(Or(tuple(case.claim for case, _ in branches)), "the cases cover everything", by)
+        implications = [self.discharge(consequence, case) for case, consequence in branches]
+        fact = facts.cases(covered, implications).named(f"step-{len(self.rows) + 1}")
+        self._record("rule", fact.claim, because, fact, (covered, *implications))
+        return fact
+
+    # Networks
+
+    def witness(self, text: str, examples: int = 10) -> Callable[[Callable[[Trial], None]], None]:
+        """Marks a property test, run on `examples` drawn cases."""
+        return lambda test: self.witnesses.append(Witness(text, test, examples))
+
+    def experiment(self, run: Callable[[Experiment], None]) -> None:
+        """Marks a function that runs once and records measured claims."""
+        self.experiments.append(run)
+
+
+def _only_defines(claim: Claim) -> bool:
+    claim = claim.claim if isinstance(claim, ForAll) else claim
+    return isinstance(claim, Relation) and claim.left == claim.right
