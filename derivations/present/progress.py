@@ -35,7 +35,7 @@ def _bar() -> Iterator[Callable[[Sequence[Job]], None]]:
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
     def draw(jobs: Sequence[Job]) -> None:
-        done = sum(job.finished or len(job.checked) / (len(job.units) or 1) for job in jobs)
+        done = sum(job.finished or (len(job.checked) + job.share) / (len(job.units) or 1) for job in jobs)
         current = next((job.target.name for job in jobs if not job.finished), "")
         bar.update(task, completed=done, total=len(jobs), description=printable(current), refresh=True)
 

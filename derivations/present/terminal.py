@@ -38,17 +38,25 @@ def diagnostic(result: Result) -> str:
 
 
 def _pieces(run: Run, verbose: bool = False) -> Iterator[Piece]:
+    apart = True  # whether a blank line, or nothing, stands above
     for position, result in enumerate(run.results):
         if verbose or position in run.failures:
+            yield "" if apart else "\n", ""
             yield from _diagnostic(result, run.failures.get(position, ""))
             yield "\n", ""
-        elif result.place.derivation is None and position not in run.baselined and not result.expected:
-            yield from _remark(result)
+            apart = True
+        elif position not in run.baselined and (remark := _remark(result)):
+            yield from _heading(result, remark)
+            apart = False
     yield from _derivations(run)
     for problem in run.errors:
         yield f"{wording.problem_line(problem)}\n", "red"
     yield f"{wording.summary(run)}\n", "bold red" if run.status else "bold green"
-    shown = (result for position, result in enumerate(run.results) if position not in run.failures)
+    shown = (
+        result
+        for position, result in enumerate(run.results)
+        if position not in run.failures and position not in run.baselined
+    )
     if not verbose and any(result.verdict == "open" and result.advice for result in shown):
         yield "--verbose shows directives that would settle the open steps.\n", "dim"
 
@@ -64,18 +72,22 @@ def _heading(result: Result, text: str) -> Iterator[Piece]:
 
 def _diagnostic(result: Result, why: str = "") -> Iterator[Piece]:
     yield from _heading(result, wording.headline(result))
+    above = ""
     for label, line in wording.details(result, why):
-        yield f"{label:>16} | ", "blue"
+        yield f"{'' if label == above else label:>16} | ", "blue"
+        above = label
         yield f"{line}\n", "bold" if label == "step" else ""
 
 
-def _remark(result: Result) -> Iterator[Piece]:
-    """One line for a step that passes without having been settled by the checker alone."""
+def _remark(result: Result) -> str:
+    """What to say of a document's step that passes: nothing, unless it is open or rests on trust."""
+    if result.place.derivation or result.expected:
+        return ""
     if result.verdict == "open":
-        yield from _heading(result, wording.headline(result))
-    elif result.assumed and result.verdict != "assumed":
-        reasons = printable("; ".join(result.assumed))
-        yield from _heading(result, f"{wording.subject(result)} rests on an assumed step: {reasons}")
+        return wording.headline(result)
+    if result.assumed and result.verdict != "assumed":
+        return f"{wording.subject(result)} rests on an assumed step: {printable('; '.join(result.assumed))}"
+    return ""
 
 
 def _derivations(run: Run) -> Iterator[Piece]:

@@ -15,7 +15,8 @@ LONGEST_LINE = 600
 
 def location(file: str, cell: int | None, line: int, column: int = 0) -> str:
     parts = [file, cell and f"cell {cell}", line, line and column]
-    return printable(":".join(str(part) for part in parts if part))
+    text = printable(":".join(str(part) for part in parts if part))
+    return f"./{text}" if text.lstrip().startswith("::") else text  # which would be a command in GitHub's logs
 
 
 def where(result: Result) -> str:
@@ -38,7 +39,7 @@ def headline(result: Result) -> str:
 
 
 def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
-    """Labels and lines, beginning with the step as written. Further lines under one label have an empty label."""
+    """Labels and lines, beginning with the step as written."""
     left, right = result.values or ("", "")
     sections: dict[str, Iterable[str]] = {
         "step": [result.written],
@@ -55,15 +56,13 @@ def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
         "fails because": [why],
     }
     for label, lines in sections.items():
-        for number, line in enumerate(filter(None, lines)):
-            yield "" if number else label, _shortened(line)
-    for number, line in enumerate(result.advice.splitlines()):
-        yield "" if number else "to settle it", printable(line)
+        yield from ((label, _shortened(line)) for line in lines if line)
+    yield from (("to settle it", printable(line)) for line in result.advice.splitlines())
 
 
 def explanation(result: Result, why: str = "") -> str:
     """The headline and the details, for formats that show them in a box of their own."""
-    lines = (f"{label}: {line}" if label else f"  {line}" for label, line in details(result, why))
+    lines = (f"{label}: {line}" for label, line in details(result, why))
     return "\n".join([headline(result), *lines])
 
 

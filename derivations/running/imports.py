@@ -11,6 +11,7 @@ from contextlib import contextmanager
 _PINNED = frozenset({"derivations", "numeric", "sympy", "numpy", "mpmath", "hypothesis", "scipy", "sklearn"})
 
 _local: set[str] = set()  # imported for a user's file, from outside the installation
+_folders: list[str] = []  # that such a file put on the path
 
 
 def files() -> tuple[str, ...]:
@@ -23,18 +24,21 @@ def forget() -> None:
     """Unload what earlier files imported: it may have been edited, or the next file may have its own of that name."""
     while _local:
         sys.modules.pop(_local.pop(), None)
+    sys.path[:] = [folder for folder in sys.path if folder not in _folders]
+    _folders.clear()
     importlib.invalidate_caches()
 
 
 @contextmanager
 def noted() -> Iterator[None]:
     """Note the imports made meanwhile. No bytecode is written, since it misses a sign changed within the second."""
-    before, writing = set(sys.modules), sys.dont_write_bytecode
+    before, path, writing = set(sys.modules), set(sys.path), sys.dont_write_bytecode
     sys.dont_write_bytecode = True
     try:
         yield
     finally:
         sys.dont_write_bytecode = writing
+        _folders.extend(set(sys.path) - path)
         fixed = (sysconfig.get_path("stdlib"), *_installed())
         new = {name: file for name, file in _loaded().items() if name not in before}
         _local.update(name for name, file in new.items() if file.endswith(".py") and not file.startswith(fixed))

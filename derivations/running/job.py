@@ -19,6 +19,7 @@ class Job:
         self.pending: deque[int] = deque()  # the units that nobody has begun
         self.checked: dict[int, Checked] = {}
         self.errors: tuple[Problem, ...] = ()
+        self.share = 0.0  # of the unit in hand, if it tells
         self.files = Dependencies()
         self.files.note(*self.known.files or ())
         self.is_read = self.files.digests == self.known.files
@@ -50,7 +51,7 @@ class Job:
                 self.pending.append(number)
 
     def accept(self, number: int, checked: Checked) -> None:
-        self.checked[number] = checked
+        self.checked[number], self.share = checked, 0.0
         self.files.note(*checked.dependencies)
 
     def save(self) -> None:

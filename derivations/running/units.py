@@ -9,6 +9,7 @@ import gc
 import hashlib
 import os
 import pickle
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -58,27 +59,30 @@ class Source:
     outline: Outline
     contents: Sequence[Step] | Sequence[Derivation[Any]] = ()
 
-    def check(self, number: int, seed: int) -> Checked:
+    def check(self, number: int, seed: int, tell: Callable[[float], None] = lambda share: None) -> Checked:
+        """A long experiment calls `tell` with the share of it that is done."""
+        from derivations.steps import Step
+
         def faulted(reason: str) -> Checked:
             return Checked([self.outline.units[number].left_open(reason, fault=True)], lasting=False)
-
-        return _guarded(lambda: self._check(number, seed), faulted)
-
-    def _check(self, number: int, seed: int) -> Checked:
-        from derivations.steps import Step
 
         content = self.contents[number]
         if isinstance(content, Step):
             result = check_step(content, seed)
             return Checked([result], lasting=not result.fault)
+        return _guarded(lambda: _check_derivation(content, seed, tell, bool(self.target.path)), faulted)
 
-        from derivations.proofs.run import check_derivation
-        from derivations.running import imports
 
-        with imports.noted():
-            results = check_derivation(content, seed)
-        dependencies = imports.files() if self.target.path else ()
-        return Checked(results, dependencies, lasting=not any(result.fault for result in results))
+def _check_derivation(derivation: Derivation[Any], seed: int, tell: Callable[[float], None], users: bool) -> Checked:
+    from derivations.catalogue.experiments.progress import listener
+    from derivations.proofs.run import check_derivation
+    from derivations.running import imports
+
+    listener.set(tell)
+    with imports.noted():
+        results = check_derivation(derivation, seed)
+    # An open result may come of the surroundings, such as a missing library or file.
+    return Checked(results, imports.files() if users else (), all(result.verdict != "open" for result in results))
 
 
 def check_step(step: Step, seed: int) -> Result:
@@ -131,9 +135,13 @@ def _derivations(target: Target) -> Source:
         with imports.noted():
             found = load_file(target.name) if target.path else [catalogue.load(target.name)]
     except LoadError as error:
-        return Source(target, Outline((), (Problem(target.name, str(error)),), imports.files()))
+        located = re.fullmatch(r"(.+?):(\d+): (.*)", str(error), re.DOTALL)
+        problem = Problem(located[1], located[3], int(located[2])) if located else Problem(target.name, str(error))
+        return Source(target, Outline((), (problem,), (os.path.abspath(problem.file), *imports.files())))
     found = [item for item in found if target.only in (None, item.name)]
-    units = tuple(Unit(Place(item.file, 1, derivation=item.name), "") for item in found)
+    units = tuple(
+        Unit(Place(item.file, item.write.__code__.co_firstlineno, derivation=item.name), item.summary) for item in found
+    )
     return Source(target, Outline(units, (), imports.files() if target.path else ()), found)
 
 

@@ -22,7 +22,7 @@ from derivations.running.units import AT_FAULT, Checked, Outline, read, tune_pro
 TICK = 0.1  # seconds between looks at the clock
 PAYS_AFTER = 0.5  # unless told how many to use, add a worker each time that the run has lasted this much longer
 BATCH = 16  # the most steps handed out at once
-DERIVATION_ALLOWANCE = 20  # a Python derivation, with its witnesses, has the time of this many steps
+ALLOWANCE = 20  # reading a file, or checking a whole Python derivation, has the time of this many steps
 
 
 class Worker:
@@ -67,7 +67,7 @@ def _serve(connection: Connection) -> None:
                     connection.send(source.outline)
                 case numbers, seed:
                     for number in numbers:
-                        connection.send(source.check(number, seed))
+                        connection.send(source.check(number, seed, connection.send))
 
 
 def _exit_with_parent() -> None:
@@ -139,7 +139,8 @@ class Pool:
             if worker.connection in ready:
                 self._receive(worker, job, number)
             elif self.deadline:
-                limit = self.deadline * (1 if job.target.kind == "document" else DERIVATION_ALLOWANCE)
+                is_step = job.target.kind == "document" and number is not None
+                limit = self.deadline * (1 if is_step else ALLOWANCE)
                 if time.monotonic() - worker.since > limit and not worker.connection.poll():
                     self._dismiss(worker, job)
                     _give_up(job, number, f"stopped at the limit of {limit:g} seconds; --deadline raises it", False)
@@ -154,6 +155,9 @@ class Pool:
             elif number is not None:
                 job.pending.appendleft(number)
             self.deaths.add((job, number))
+            return
+        if isinstance(answer, float):
+            job.share = answer
             return
         worker.owed.popleft()
         worker.since = time.monotonic()

@@ -1,0 +1,138 @@
+import json
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from derivations.documents.files import Problem
+from derivations.present import github, junit, terminal
+from derivations.present import json as json_format
+from derivations.results import Place, Result
+from derivations.running.outcome import judge
+
+PROVED = Result(Place("notes.md", 3), "a = a", "proved", samples=20)
+OPEN = Result(Place("notes.md", 5), "a = ?", "open", "cannot read ?", advice="skip unreadable")
+REFUTED = Result(
+    Place("notes.md", 7, step=2, column=4),
+    "AB\n  = BA",
+    "refuted",
+    "the sides differ",
+    counterexample={"n": 2, "A": [[0, "1/2"], [0, 0]]},
+    values=("1", "2"),
+    hint="one is the transpose of the other",
+)
+RUN = judge([PROVED, OPEN, REFUTED], [Problem("book.ipynb", "unknown directive", 2, cell=4)])
+
+MARKUP = "\x1b[2J\x9b\x00\r\n::error::x\n##[error]y\u2028\u202e\ud800]]></failure>&%0A[red]"
+MARKED_UP = judge(
+    [
+        Result(
+            Place(MARKUP, 1, derivation=derivation),
+            MARKUP,
+            verdict,
+            MARKUP,
+            MARKUP,
+            {MARKUP: MARKUP},
+            (MARKUP, MARKUP),
+            MARKUP,
+            MARKUP,
+            (MARKUP,),
+            1,
+            (MARKUP,),
+            (MARKUP,),
+            (MARKUP,),
+        )
+        for verdict in ("refuted", "open", "proved", "assumed")
+        for derivation in (None, MARKUP)
+    ],
+    [Problem(MARKUP, MARKUP)],
+)
+
+
+def test_text_reads_like_a_compiler_and_is_quiet_about_what_passes():
+    assert terminal.render(RUN).splitlines() == [
+        "notes.md:5: open: step 1: cannot read ?",
+        "",
+        "notes.md:7:4: refuted: step 2: the sides differ",
+        "            step | AB = BA",
+        "  counterexample | n = 2",
+        "                 | A = [[0, 1/2], [0, 0]]",
+        "       left side | 1",
+        "      right side | 2",
+        "            hint | one is the transpose of the other",
+        "",
+        "book.ipynb:cell 4:2: error: unknown directive",
+        "Failed: 1 of 3 steps fails (1 proved, 1 refuted, 1 open), and 1 error",
+        "--verbose shows directives that would settle the open steps.",
+    ]
+
+
+def test_text_gives_the_reading_the_advice_and_what_a_step_rests_on():
+    suspect = replace(REFUTED, verdict="suspect", guesses=("A is square",), advice="let A > 0\nlet B > 0")
+    resting = replace(PROVED, assumed=("a saddle point",), hypotheses=("a > 0",), lemmas=("jensen",))
+    text = terminal.render(judge([suspect, resting]))
+    assert "read as | A is square\n    to settle it | let A > 0\n                 | let B > 0\n" in text
+    assert "notes.md:3: proved: step 1 rests on an assumed step: a saddle point\n" in text
+    assert "hypotheses | a > 0\n          lemmas | jensen\n" in terminal.render(judge([resting]), verbose=True)
+
+
+def test_text_gives_each_derivation_a_line_with_its_lemmas():
+    place = Place("proof.py", 1, derivation="mine")
+    results = [
+        replace(PROVED, place=place, lemmas=("spectral", "gronwall")),
+        replace(REFUTED, place=place, expected=True),
+        replace(PROVED, place=place, verdict="tested", witness=True),
+    ]
+    assert terminal.render(judge(results)).splitlines()[:2] == [
+        "ok    mine  1 proved, 1 refuted on purpose, 1 witness held",
+        "        lemmas: gronwall, spectral",
+    ]
+    assert "\nFAIL  mine  1 open\n" in terminal.render(judge([replace(OPEN, place=place)]))
+
+
+def test_json_is_strict_json_and_keeps_text_whole():
+    infinite = replace(REFUTED, counterexample={"x": [float("inf"), 0]}, written=MARKUP)
+    report = json.loads(json_format.render(judge([infinite])), parse_constant=pytest.fail)
+    assert report["steps"][0]["counterexample"] == {"x": ["Infinity", 0]}
+    assert report["steps"][0]["written"] == MARKUP
+    assert (report["steps"][0]["fails"], report["summary"]["failed"], report["summary"]["status"]) == (True, 1, 1)
+
+
+def test_github_annotates_the_line_and_puts_errors_first():
+    error, refuted, left_open, summary = github.render(RUN).splitlines()
+    assert error == "::error file=book.ipynb,title=error in cell 4%2C line 2::unknown directive"
+    assert refuted.startswith("::error file=notes.md,line=7,col=4,title=refuted::step 2: the sides differ%0Astep: AB")
+    assert left_open.startswith("::warning file=notes.md,line=5,title=open::")
+    assert summary.startswith("Failed")
+
+
+def test_github_escapes_properties_and_messages():
+    result = Result(Place("a,b:c%.md", 1), "50% :: x", "refuted")
+    expected = "::error file=a%2Cb%3Ac%25.md,line=1,title=refuted::step 1%0Astep: 50%25 :: x"
+    assert github.render(judge([result])).splitlines()[0] == expected
+
+
+def test_junit_counts_agree_with_its_cases():
+    root = ElementTree.fromstring(junit.render(judge([*RUN.results, PROVED], RUN.errors)).encode())
+    assert root.attrib == {"name": "derivations", "tests": "5", "failures": "1", "errors": "1"}
+    notes = root.find("testsuite")
+    assert notes.attrib == {"name": "notes.md", "tests": "4", "failures": "1", "errors": "0", "skipped": "1"}
+    assert len({case.get("name") for case in notes}) == 4
+    assert "counterexample: n = 2" in notes.find("testcase/failure").text
+
+
+@pytest.mark.parametrize("module", [terminal, github, junit])
+def test_document_text_stays_text(module):
+    text = module.render(MARKED_UP)
+    assert text.replace("\n", "").isprintable()
+    assert "##[" not in text
+    commands = re.findall(r"^\s*::", text, re.MULTILINE)
+    assert len(commands) == (5 if module is github else 0)
+    if module is junit:
+        assert "]]></failure>&" in ElementTree.fromstring(text.encode()).find(".//failure").text
+
+
+def test_a_file_name_cannot_begin_a_workflow_command():
+    text = terminal.render(judge([replace(REFUTED, place=Place(" ::error::x.md", 1))]))
+    assert not text.lstrip().startswith("::")
