@@ -13,11 +13,16 @@ from derivations.proofs.substitution import ProofError, substitute
 from derivations.terms import (
     INFINITY,
     ONE,
+    PI,
     ZERO,
     Add,
+    At,
     Claim,
     Derivative,
+    Det,
+    Distributed,
     Div,
+    Expectation,
     ForAll,
     Implies,
     Integral,
@@ -28,11 +33,12 @@ from derivations.terms import (
     Norm,
     Operand,
     Term,
+    Trait,
     Transpose,
     Use,
     term,
 )
-from derivations.terms.build import equal, exp, variable
+from derivations.terms.build import equal, exp, log, sqrt, total, variable
 
 
 @dataclass(frozen=True)
@@ -223,3 +229,54 @@ def squeeze(u: Term, target: Term, bound: Term, t: Term) -> Statement:
     time = _variable(t, target, integer=isinstance(t, Use) and t.name.field == "integer")
     premises = _from_zero(time, Norm(u - target) ** 2 <= bound), equal(Limit(time, INFINITY, bound), 0)
     return Statement(premises, (equal(Limit(time, INFINITY, u), target),))
+
+
+# Probability
+
+
+def density(u: Term, mean: Term, covariance: Term) -> Term:
+    """The density of the normal law at the column u."""
+    spread = (u - mean).T @ covariance**-1 @ (u - mean)
+    return exp(-spread / 2) / sqrt((2 * PI) ** u.shape[0] * Det(covariance))
+
+
+def _positive_definite(matrix: Term) -> Claim:
+    return Trait(_plain(matrix), "positive-definite")
+
+
+@_lemma
+def normaliser(integrand: Term, height: Term, u: Term, mean: Term, covariance: Term) -> Statement:
+    """A normal density integrates to 1: if g(u) = c N(u; m, Σ) for all u, with Σ positive-definite, then ∫ g = c."""
+    point = _plain(u, height, mean, covariance)
+    _need(point.field == "real", f"{point.latex} must be real")
+    shaped = ForAll((point,), equal(integrand, height * density(u, mean, covariance)))
+    integral = Integral(point, -INFINITY, INFINITY, integrand)
+    return Statement((_positive_definite(covariance), shaped), (equal(integral, height),))
+
+
+@_lemma
+def normal_mean(body: Term, value: Term, u: Term, x: Term, mean: Term, covariance: Term) -> Statement:
+    """If x ~ N(m, Σ), with Σ positive-definite, and ∫ N(u; m, Σ) g(u) du = c, then E g(x) = c."""
+    point = _plain(u, value, mean, covariance)
+    _fixed(body, value, mean, covariance)
+    if not isinstance(x, Use) or x.children or point.field != "real":
+        raise ProofError("the lemma needs a random name and a real variable")
+    law = Distributed(x.name, "normal", (mean, covariance))
+    integral = Integral(point, -INFINITY, INFINITY, density(u, mean, covariance) * body)
+    premises = law, _positive_definite(covariance), equal(integral, value)
+    return Statement(premises, (equal(Expectation(At(point, x, body)), value),))
+
+
+@_lemma
+def independent_sum(body: Term, u: Term, member: Term) -> Statement:
+    """Cumulants of independent terms add: if the xᵢ are iid and each E exp gᵢ(xᵢ) is finite, then
+    E exp Σ gᵢ(xᵢ) = exp Σ ln E exp gᵢ(xᵢ)."""
+    point = _plain(u)
+    _fixed(body)
+    match member:
+        case Use(family, (Use(index) as i,), ()) if body.is_scalar and family.ranges == (_plain(i).within,):
+            own = At(point, member, body)
+            premises = Trait(family, "iid"), ForAll((index,), Expectation(exp(own)) > 0)
+            factorised = equal(Expectation(exp(total(i, own))), exp(total(i, log(Expectation(exp(own))))))
+            return Statement(premises, (factorised,))
+    raise ProofError("the lemma needs a scalar term, and a random family at an index that runs over all its members")

@@ -1,8 +1,10 @@
 """Loads the derivations in an author's Python file, which runs like any script."""
 
 import runpy
+import sys
 import traceback
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 from derivations.proofs.writing import Derivation
@@ -15,6 +17,8 @@ class LoadError(ValueError):
 def load_file(path: str | PathLike[str]) -> list[Derivation[Any]]:
     """The derivations that the file itself defines, in order."""
     file = fspath(path)
+    if (folder := str(Path(file).resolve().parent)) not in sys.path:
+        sys.path.insert(0, folder)  # and it stays, because a witness may import a neighbour later
     try:
         values = runpy.run_path(file, run_name="derivations_file").values()
         found = [value for value in values if isinstance(value, Derivation) and value.file == file]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from derivations.proofs import facts
 from derivations.proofs.facts import Fact
@@ -10,7 +11,7 @@ from derivations.proofs.substitution import ProofError
 from derivations.terms import Adjective, Claim, Distributed, Law, Name, Operand, Range, Term, Trait, Use, build, term
 from derivations.terms.build import Function
 
-Dimensions = Operand | tuple[Operand, Operand]  # a length, or rows and columns
+Dimensions: TypeAlias = "Operand | tuple[Operand, Operand]"  # a length, or rows and columns
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,9 @@ class Declarations:
             self._declare(name, f"-{trait}", Trait(name, trait))
         return Use(name)
 
-    def family(self, latex: str, shape: Dimensions = 1, *, over: Sequence[Use], random: bool = False) -> Function:
+    def family(self, latex: str, shape: Dimensions = 1, *, over: Sequence[Use]) -> Function:
         """One value for each value of the indices, used as `x[i]`."""
-        return Function(replace(_name(latex, shape, over=over), random=random))
+        return Function(_name(latex, shape, over=over))
 
     def function(self, latex: str, *inputs: Term, shape: Dimensions = 1) -> Function:
         """Any smooth function of arguments shaped like `inputs`; with none, of one scalar."""
@@ -87,3 +88,9 @@ class Declarations:
         if law:
             self._declare(name, f"-{law}", Distributed(name, law, tuple(map(term, parameters))))
         return Use(name)
+
+    def copies(self, latex: str, shape: Dimensions = 1, *, over: Sequence[Use]) -> Function:
+        """A family of independent random values with one law, which may be any law with finite moments."""
+        name = replace(_name(latex, shape, over=over), random=True)
+        self._declare(name, "-iid", Trait(name, "iid"))
+        return Function(name)

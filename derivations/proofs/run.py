@@ -134,7 +134,7 @@ def check_derivation(derivation: Derivation[Any], seed: int = 0) -> list[Result]
     """The results of `check_steps`, then one for each witness and for each claim that an experiment measures."""
     if missing := [module for module in derivation.requires if find_spec(module) is None]:
         place = Place(derivation.file, derivation.write.__code__.co_firstlineno, derivation=derivation.name)
-        reason = f"it needs {missing[0]}; install it with: pip install 'derivations[experiments]'"
+        reason = f'it needs {missing[0]}; in a clone of the project, run: pip install ".[experiments]"'
         return [Result(place, derivation.summary, "open", reason, witness=True)]
     proof = derivation.written[0]
     results = check_steps(derivation, seed)

@@ -177,7 +177,7 @@ class Proof(Declarations):
     def _meet(self, claim: Claim, because: str, by: Reasons) -> Fact:
         """A fact for a rule's premise: a cited one, or its generalisation, or else a new step."""
         cited, _ = _split(by)
-        if same := [fact for fact in cited if fact.claim == claim]:
+        if same := [fact for fact in (*cited, *self.declared) if fact.claim == claim]:
             return same[0]
         if isinstance(claim, ForAll):
             return self.generalise(self._meet(claim.claim, because, by), *map(Use, claim.variables))
