@@ -1,0 +1,76 @@
+"""The classical bound on the gap between test and training error, and what it rests on."""
+
+import numpy as np
+
+from derivations.catalogue.experiments.figures import listed, measured, plot, power
+from derivations.proofs import Experiment, Proof, Trial, derivation
+from derivations.terms.build import equal, relate, sqrt, total
+from numeric.arrays import power_law
+from numeric.capacity import line_labellings, threshold_gap
+
+SAMPLES = (16, 64, 256, 1024)
+TRIALS = 300
+NOISE = 0.1
+
+
+@derivation(source="generalisation chapter, section 1")
+def vc_bound(d: Proof) -> None:
+    """The test error exceeds the training error by O(√(d/M)), with high probability."""
+    M, d_vc = d.sizes(r"M d_{\mathrm{VC}}")
+    R, R_hat, C, epsilon = d.real("R"), d.real(r"\hat{R}"), d.positive("C"), d.positive(r"\varepsilon")
+    margin = C * sqrt(d_vc / M)
+    bound = d.trust(
+        relate(R, "<=", R_hat + margin),
+        "the Vapnik-Chervonenkis theorem: for iid samples and the 0-1 loss, with high probability, "
+        "one constant C serves every classifier of the family",
+    )
+    enough = d.assume("enough-samples", equal(M, C**2 * d_vc / epsilon**2))
+    d.calc(R).le(R_hat + margin, "the bound", by=bound).eq(R_hat + epsilon, "samples in proportion to d", by=enough)
+
+    # Radon's argument. Among D + 2 points there is always such a dependence c, and then no hyperplane is positive
+    # exactly where c is, for the sum below would be positive.
+    K, D = d.sizes("K D")
+    X, c, w, b, i = d.matrix("X", K, D), d.vector("c", K), d.vector("w", D), d.real("b"), d.index("i", 1, K)
+    dependent, affine = d.assume("dependent", equal(X.T @ c, 0)), d.assume("affine", equal(total(i, c[i]), 0))
+    radon = (
+        d.calc(total(i, c[i] * ((X @ w)[i] + b)))
+        .eq(w.T @ (X.T @ c) + b * total(i, c[i]), "collect the terms in w and in b")
+        .eq(0, "the points are affinely dependent", by=[dependent, affine])
+    )
+
+    @d.witness("Lines shatter three points of the plane, and never give four the signs of their dependence")
+    def _(t: Trial) -> None:
+        points = t.rng.standard_normal((4, 2))
+        dependence = np.linalg.svd(np.vstack([points.T, np.ones(4)])).Vh[-1]
+        t.let({K: 4, D: 2, X: points, c: dependence, w: t.rng.standard_normal(2), b: t.real("b", -2, 2)})
+        t.holds(radon.fact)
+        t.require(len(line_labellings(points[:3])) == 2**3, "three points were not shattered")
+        forbidden = frozenset(np.flatnonzero(dependence > 0).tolist())
+        t.require(forbidden not in line_labellings(points), "a line gave four points the forbidden signs")
+
+    @d.experiment
+    def _(e: Experiment) -> None:
+        gaps, margins = [], []
+        for samples in SAMPLES:
+            x = e.rng.random((TRIALS, samples))
+            gaps.append(threshold_gap(x, (x > 0.5) ^ (e.rng.random(x.shape) < NOISE), NOISE))
+            e.let({C: 1, d_vc: 1, M: samples})
+            margins.append(e.value(margin))
+        means = np.mean(gaps, axis=1)
+        slope = power_law(SAMPLES, means)
+        series = [measured("thresholds", SAMPLES, means), power("slope −1/2", SAMPLES, means, -0.5)]
+        figure = plot("samples M", "largest R − R̂", series, "The mean over data sets of the worst gap.", log="xy")
+        e.claim(
+            "The worst gap among thresholds (d = 1) falls like the bound, with slope −0.5 ± 0.1",
+            abs(slope - power_law(SAMPLES, margins)) <= 0.1,
+            measured=f"slope {slope:.2f}",
+            samples=TRIALS * len(SAMPLES),
+            figures={"Generalisation gap": figure, "slope": slope},
+        )
+        covered = (np.array(gaps) <= np.array(margins)[:, None]).mean(axis=1)
+        e.claim(
+            "With C = 1 the bound holds on at least 90% of data sets, at every M",
+            covered.min() >= 0.9,
+            measured=f"on {listed(covered, '.0%')} at M = {listed(SAMPLES, 'd')}",
+            samples=TRIALS * len(SAMPLES),
+        )
