@@ -1,5 +1,7 @@
 """Declarations: the names of a derivation, with the bounds, traits and laws that every step may use."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
