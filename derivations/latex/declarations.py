@@ -1,0 +1,259 @@
+"""The `let` directive."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.heads import Head, key, latex_of
+from derivations.latex.meaning.attempt import POSITIVE, Attempt, Given
+from derivations.latex.meaning.conditions import interval, members, membership
+from derivations.latex.meaning.hypotheses import ranges
+from derivations.latex.meaning.probability import named_law
+from derivations.latex.meaning.reductions import integer_set
+from derivations.latex.meaning.sizes import gap
+from derivations.latex.parse import COMPARISONS, SIGNS
+from derivations.latex.scope import Binding
+from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, items_of, parts_of, scripted
+from derivations.latex.tokens import Tokens, outermost, split, texts
+from derivations.terms import (
+    INFINITY,
+    ONE,
+    SCALAR,
+    ZERO,
+    Adjective,
+    Claim,
+    Distributed,
+    Entry,
+    ForAll,
+    Name,
+    Neg,
+    Number,
+    Range,
+    Shape,
+    Term,
+    Trait,
+    Use,
+)
+from derivations.terms.build import relate
+
+Field = Literal["real", "complex", "integer"]
+_FIELDS: dict[str, Field] = {
+    r"\mathbb{R}": "real",
+    r"\mathbb{C}": "complex",
+    r"\mathbb{Z}": "integer",
+    r"\mathbb{N}": "integer",
+}
+_SQUARE = ("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal")
+
+
+@dataclass
+class Declared:
+    """A binding, and what its directive says of it."""
+
+    binding: Binding
+    claims: list[Claim] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Space:
+    shape: Shape = SCALAR
+    field: Field = "real"
+    within: Range | None = None
+    entries: Syntax | None = None  # the interval or the finite set that each entry is in
+    sign: str = ""  # how each entry compares with 0
+
+
+def written_head(attempt: Attempt, tokens: Tokens) -> tuple[Scripted, Sequence[Syntax]]:
+    """A name with its scripts, and the parameters in the bracket after it."""
+    name, *rest = (item.node for item in items_of(attempt.parsed(tokens)))
+    if not base_text(name) or rest[1:] or (rest and not isinstance(rest[0], Bracket)):
+        raise Unreadable("a name was expected")
+    return scripted(name), parts_of(rest[0].body) if rest and isinstance(rest[0], Bracket) else ()
+
+
+def family(attempt: Attempt, node: Scripted) -> tuple[Head, tuple[Name, ...]]:
+    """The head of a name under the `for` clause that is in force, and its indices."""
+    letters = {binding.name.latex: binding.name for binding in attempt.local if binding.kind == "index"}
+    head = Head.of(node, list(letters))
+    if set(head.letters) != set(letters) or len(head.letters) != len(letters):
+        raise Unreadable(f"{latex_of(node)} must carry each letter of the `for` clause once, as a plain index")
+    indices = tuple(letters[letter] for letter in head.letters)
+    if any(index in end.free for index in indices for other in indices for end in other.within or ()):
+        raise Unreadable("one range of a family cannot depend on another index")
+    return head, indices
+
+
+def spans(indices: Sequence[Name]) -> tuple[Range, ...]:
+    return tuple(index.within for index in indices if index.within)
+
+
+def declared(attempt: Attempt, tokens: Tokens, clause: Tokens, adjectives: Sequence[str]) -> list[Declared]:
+    if clause:
+        ranges(attempt, clause)
+    signs = [(position, text) for position, text in outermost(tokens) if text in SIGNS or text == ":"]
+    cut, sign = signs[0] if signs else (len(tokens), "")
+    names, rest = tokens[:cut], tokens[cut + 1 :]
+    if len(signs) == 2 and sign in COMPARISONS:  # as in 0 < p < 1
+        names = tokens[cut + 1 : signs[1][0]]
+    found = []
+    for part in split(names, {","}):
+        node, parameters = written_head(attempt, part)
+        squared = texts(node.sup) == ("2",) and sign in (">", r"\ge") and texts(rest) == ("0",)
+        node = replace(node, sup=()) if squared else node
+        head, indices = family(attempt, node)
+        name = Name(
+            head.latex(node),
+            ranges=spans(indices),
+            random=sign == r"\sim" or "random" in adjectives or "iid" in adjectives,
+        )
+        binding = Binding(head, name)
+        if sign == r"\sim":
+            item = _drawn(attempt, binding, indices, attempt.parsed(rest))
+        elif sign in COMPARISONS:
+            sides = [attempt.parsed(side) for side in split(tokens, SIGNS)]
+            item = _bounded(attempt, binding, indices, sides, [text for _, text in signs])
+        elif sign in (":", r"\in") or (not sign and adjectives):
+            item = _typed(attempt, binding, indices, sign, rest, parameters)
+        else:
+            raise Unreadable("expected \\in, a bound, \\sim or a colon after the names")
+        name = item.binding.name
+        if any(index in size.free for index in indices for size in (*name.shape, *sum(name.inputs, ()))):
+            raise Unreadable("the members of a family must share one shape")
+        item.claims += [trait(name, adjective) for adjective in adjectives if adjective != "random"]
+        if "positive" in adjectives and name.shape == SCALAR:
+            item.binding = replace(item.binding, interval=(ZERO, INFINITY))
+        found.append(item)
+    return found
+
+
+def trait(name: Name, adjective: str) -> Claim:
+    rows, columns = name.shape
+    if adjective in _SQUARE and rows != columns:
+        raise Unreadable(f"only a square matrix can be {adjective}")
+    if adjective == "iid" and not name.ranges and name.shape == SCALAR:
+        raise Unreadable("iid needs a family, as in X_i for i = 1..n")
+    if adjective == "random":
+        raise Unreadable("only `let` makes a name random")
+    if adjective == "simplex" and name.shape == SCALAR and len(name.ranges) == 1:
+        adjective = "joint"
+    known: Adjective = adjective  # type: ignore[assignment]
+    return Trait(name, known)
+
+
+def _for_all(variables: Sequence[Name], claim: Claim) -> Claim:
+    return ForAll(tuple(variables), claim) if variables else claim
+
+
+def _drawn(attempt: Attempt, binding: Binding, indices: tuple[Name, ...], source: Syntax) -> Declared:
+    earlier = attempt.scope.get(binding.head)
+    kind, parameters, shape = named_law(
+        attempt, source, earlier.name.shape if earlier and not earlier.guesses else None
+    )
+    name = replace(binding.name, shape=shape)
+    return Declared(binding.renamed(name), [Distributed(name, kind, parameters, indices)])
+
+
+def _bounded(
+    attempt: Attempt, binding: Binding, indices: tuple[Name, ...], sides: list[Syntax], signs: list[str]
+) -> Declared:
+    earlier = attempt.scope.get(binding.head)
+    if earlier and earlier.kind == "size":
+        binding = earlier
+    value = Use(binding.name, tuple(map(Use, indices)))
+    place = len(signs) - 1
+    bounds = [attempt.term(side) for number, side in enumerate(sides) if number != place]
+    if signs == ["="] and not bounds[0].is_scalar:
+        binding = binding.renamed(replace(binding.name, shape=bounds[0].shape))
+        value = Use(binding.name, value.indices)
+    terms = [*bounds[:place], value, *bounds[place:]]
+    claim = attempt.claim(Chain(tuple(map(Given, terms)), tuple(signs)))
+    ends = {"<": (Neg(INFINITY), bounds[0]), ">": (bounds[0], INFINITY)}.get(COMPARISONS[signs[0]][0])
+    if place and ends:
+        ends = (bounds[0], bounds[1]) if signs[0] in ("<", r"\le") else (bounds[1], bounds[0])
+    claims = getattr(claim, "claims", (claim,))
+    return Declared(replace(binding, interval=ends), [_for_all(indices, part) for part in claims])
+
+
+def _typed(
+    attempt: Attempt, binding: Binding, indices: tuple[Name, ...], sign: str, rest: Tokens, parameters: Sequence[Syntax]
+) -> Declared:
+    *domain, target = split(rest, {r"\to"})
+    if len(domain) != (sign == ":"):
+        raise Unreadable("a function is declared as f : \\mathbb{R}^n \\to \\mathbb{R}")
+    space = _space(attempt, attempt.parsed(target)) if sign else _Space()
+    inputs = tuple(
+        _space(attempt, attempt.parsed(part)).shape for side in domain for part in split(side, {r"\times", ","})
+    )
+    if parameters and binding.name.random:
+        binding = replace(binding, fixed=", ".join(latex_of(scripted(part)) for part in parameters))
+    elif parameters:
+        known = [attempt.scope.get(Head.of(scripted(part))) for part in parameters]
+        inputs = inputs or tuple(item.name.shape if item else SCALAR for item in known)
+        binding = replace(binding, defaults=tuple(item.name for item in known if item) if all(known) else ())
+    earlier = attempt.scope.get(binding.head)
+    if (
+        earlier
+        and earlier.kind == "size"
+        and space.field == "integer"
+        and space.shape == SCALAR
+        and space.within in (POSITIVE, None)
+    ):
+        return Declared(earlier)
+    simple = space.shape == SCALAR and not inputs and not indices
+    name = replace(
+        binding.name, shape=space.shape, field=space.field, within=space.within if simple else None, inputs=inputs
+    )
+    arguments = [Use(Name("u", shape)) for shape in inputs]
+    value: Term = Use(name, tuple(map(Use, indices)), tuple(arguments))
+    variables = [*indices, *(argument.name for argument in arguments)]
+    if not value.is_scalar:
+        places = [
+            Use(Name(letter, field="integer", within=(ONE, size))) if size != ONE else ONE
+            for letter, size in zip("ij", value.shape, strict=True)
+        ]
+        value, variables = Entry(value, *places), variables + [place.name for place in places if isinstance(place, Use)]
+    claims = membership(attempt, value, space.entries) if space.entries else []
+    if space.within and not simple and not space.entries:
+        claims += [relate(value, ">=", space.within[0])] + (
+            [relate(value, "<=", space.within[1])] if space.within[1] != INFINITY else []
+        )
+    if space.sign:
+        claims.append(relate(value, ">" if space.sign == ">" else ">=", ZERO))
+    ends = (ZERO, INFINITY) if space.sign else interval(attempt, space.entries) if space.entries else None
+    return Declared(replace(binding, name=name, interval=ends), [_for_all(variables, claim) for claim in claims])
+
+
+def _space(attempt: Attempt, node: Syntax) -> _Space:
+    """A set such as R^{m x n}, R_+, N, (0, 1), [0, 1]^n or {0, 1}."""
+    written = scripted(node)
+    base, sub, sup = written.base, key(written.sub), written.sup
+    if key(sup) in ("+", "++"):
+        sub, sup = "++", ()
+    sizes = [attempt.size(attempt.parsed(part)) for part in split(sup, {r"\times"})] if sup else []
+    if len(sizes) > 2:
+        raise Unreadable("an array has at most two sizes; declare a family with `for`")
+    if any(isinstance(size, Number) and (size.value < 1 or size.value.denominator > 1) for size in sizes):
+        raise Unreadable("a size must be a positive integer")
+    if any(name.field != "integer" for size in sizes for name in size.free):
+        raise Unreadable("a size must be an integer, but this one is declared real")
+    shape = (*sizes, ONE, ONE)[0], (*sizes, ONE, ONE)[1]
+    signs = {"": "", "+": ">=", r"\ge0": ">=", "0": ">=", "++": ">", ">0": ">"}
+    if base_text(written) in _FIELDS and sub in signs:
+        kind, sign = _FIELDS[base_text(written)], signs[sub]
+        if kind == "integer" and (sign or "N" in base_text(written)):
+            return _Space(shape, kind, (ZERO, INFINITY) if sign == ">=" and sub != "+" else POSITIVE)
+        return _Space(shape, kind, sign=sign)
+    if not isinstance(base, Bracket) or sub:
+        raise Unreadable("expected a set such as \\mathbb{R}^n, \\mathbb{N}, (0, 1) or \\{0, 1\\}")
+    if interval(attempt, base):
+        return _Space(shape, entries=base)
+    if base.kind != r"\{" or r"\dots" in map(base_text, parts_of(base.body)):
+        return _Space(shape, "integer", integer_set(attempt, base))
+    values = [gap(member, ZERO) for member in members(attempt, base)]
+    whole = [value for value in values if value is not None and value.denominator == 1]
+    if len(whole) == len(values) and min(whole) > 0 and max(whole) - min(whole) + 1 == len(set(whole)):
+        return _Space(shape, "integer", (Number(min(whole)), Number(max(whole))))
+    return _Space(shape, entries=base)

@@ -1,0 +1,231 @@
+"""Directives: each keyword's effect on the scope."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from derivations.latex.declarations import Declared, declared, trait, written_head
+from derivations.latex.definitions import defined, distribution, factorised
+from derivations.latex.errors import Unreadable
+from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.conditions import all_of
+from derivations.latex.meaning.hypotheses import generalised, side_conditions
+from derivations.latex.meaning.names import kindred, lookup
+from derivations.latex.scope import Binding, Scope
+from derivations.latex.syntax import Chain, base_text
+from derivations.latex.tokens import Token, Tokens, split, texts
+from derivations.latex.typography import is_name
+from derivations.terms import And, Claim, Implies, Independent, ShapeError, Use
+from derivations.terms.build import define, sqrt
+
+ADJECTIVES = (
+    *("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal"),
+    *("full-column-rank", "full-row-rank", "positive", "simplex", "random", "iid"),
+)
+NOTATIONS = ("row-gradients", "prime-transpose", "einstein")
+_ADJECTIVE = re.compile(rf"(?<![\w\\{{-])({'|'.join(name.replace('-', '[- ]') for name in ADJECTIVES)})(?![\w}}-]),?")
+_FOR = re.compile(r",?\s+for\s+(?:all\s+)?(?![^{]*\})")
+_STRAY = re.compile(r"(?<![\w\\{])(?<![\\{][a-z] )[a-z]{4,}(?:-[a-z]+)*(?![^{]*\})")
+
+
+@dataclass
+class Directive:
+    """One directive, being carried out."""
+
+    text: str
+    scope: Scope
+    tokens: Callable[[str], Tokens]
+    attempt: Callable[[], Attempt]
+    guess: str = ""
+
+    def run(self) -> None:
+        keyword, _, rest = self.text.partition(" ")
+        if keyword not in _KEYWORDS:
+            known = ", ".join((*_KEYWORDS, "suppose", "wrong", "trust", "skip", "reset", "macros", "include"))
+            raise Unreadable(f"{keyword} is not a directive; they are {known}")
+        if not rest:
+            raise Unreadable(f"{keyword} needs something after it")
+        _KEYWORDS[keyword](self, rest)
+
+    def let(self, rest: str) -> None:
+        if match := re.fullmatch(r"(.+?) distributions? (?:of|over) (.+)", rest):
+            names, variables = self._names(match[1]), self._names(match[2])
+            self._enter(*self.attempt().settle(lambda attempt: distribution(attempt, names, variables)))
+            return
+        adjectives = [match[1].replace(" ", "-") for match in _ADJECTIVE.finditer(rest)]
+        body, clause = self._clause(_ADJECTIVE.sub("", rest).strip(" ,"))
+        if stray := _STRAY.search(
+            re.split(r"\\in|\\sim|[:<>]", body, maxsplit=1)[-1] if body != body.split(" ")[0] else ""
+        ):
+            raise Unreadable(f"{stray[0]} is not an adjective; they are {', '.join(ADJECTIVES)}")
+        self._names(re.split(r"\\in(?![a-z])|\\sim|\\[gln]eq?(?![a-z])|[:<>=∈]", body)[0])
+        tokens = self.tokens(body)
+        self._enter(*self.attempt().settle(lambda attempt: declared(attempt, tokens, clause, adjectives)))
+
+    def define(self, rest: str) -> None:
+        body, clause = self._clause(rest)
+        self._names(re.split(r":?=|\\coloneqq|\\triangleq|\\equiv", body)[0])
+        sides = split(self.tokens(body), {"=", ":=", r"\equiv"})
+        if len(sides) != 2:
+            raise Unreadable("a definition is written NAME = EXPRESSION")
+        self.definition(*sides, clause)
+
+    def definition(self, left: Tokens, right: Tokens, clause: Tokens = ()) -> None:
+        binding, attempt = defined(self.attempt(), left, right, clause)
+        found = [Declared(binding)]
+        head, name = binding.head, binding.name
+        if head.sup == ("2",) and not (name.ranges or name.inputs) and Use(name).is_scalar:
+            plain = replace(head, sup=())  # \sigma^2 = v also says what \sigma is
+            if self.scope.get(plain) is None:
+                found.append(Declared(Binding(plain, define(name.latex.removesuffix("^2"), sqrt(Use(name))))))
+        self._enter(found, attempt)
+
+    def assume(self, rest: str) -> None:
+        if _ADJECTIVE.search(rest):
+            adjectives = [match[1].replace(" ", "-") for match in _ADJECTIVE.finditer(rest)]
+            for binding in self._bindings(re.sub(r"\b(is|are)\b", "", _ADJECTIVE.sub("", rest))):
+                for adjective in adjectives:
+                    self.scope.assume(self.text, trait(binding.name, adjective), self._guesses())
+            return
+        body, clause = self._clause(rest)
+        statement, *remarks = split(self.tokens(body), {r"\quad", r"\forall", r"\text{for}", r"\text{for all}"})
+        self.hypothesis(statement[:-1] if texts(statement[-1:]) in ((",",), (".",)) else statement, [*remarks, clause])
+
+    def hypothesis(self, statement: Tokens, conditions: Sequence[Tokens] = (), trust: str = "") -> None:
+        def read(attempt: Attempt) -> list[Claim]:
+            premises = [
+                claim for part in conditions if part for claim in side_conditions(attempt, (Token(r"\forall"), *part))
+            ]
+            node = attempt.parsed(statement)
+            if (definite := _definiteness(attempt, node)) is not None:
+                return [definite]
+            whole = attempt.claim(node)
+            attempt.fill_holes(whole)
+            claims = whole.claims if isinstance(whole, And) else (whole,)
+            return [generalised(attempt, Implies(all_of(premises), claim) if premises else claim) for claim in claims]
+
+        claims, attempt = self.attempt().settle(read)
+        kept = {name for claim in claims for name in claim.free}
+        for binding in attempt.memory.implicit.values():
+            if binding.kind == "default" and binding.name not in kept:
+                attempt.guesses = {note: None for note in attempt.guesses if note not in binding.guesses}
+        self._keep(attempt, kept)
+        for claim in claims:
+            self.scope.assume(self.text, claim, self._guesses(attempt), trust)
+
+    def independent(self, rest: str) -> None:
+        bindings = self._bindings(rest)
+        if len({binding.name for binding in bindings}) < max(2, len(bindings)):
+            raise Unreadable("list at least two different variables")
+        if all(binding.name.random for binding in bindings):
+            self.scope.assume(self.text, Independent(tuple(binding.name for binding in bindings)), self._guesses())
+            return
+        needed = {binding.values for binding in bindings}
+        laws = [item for item in self.scope if needed <= {own.values for own in item.variables}]
+        if not laws:
+            raise Unreadable("the names must all be random, or all variables of one distribution")
+        self._enter([factorised(self.scope, law, bindings) for law in laws], self.attempt())
+
+    def vary(self, rest: str) -> None:
+        bindings = self._bindings(rest, declare=True)
+        names = (
+            name for item in bindings for name in (item.name.body.free if item.name.body is not None else [item.name])
+        )
+        self.scope.vary = tuple(names)
+
+    def forget(self, rest: str) -> None:
+        attempt = self.attempt()
+        for part in split(self.tokens(rest), {","}):
+            node = written_head(attempt, part)[0]
+            found, bare = lookup(attempt, node), not (node.sub or node.sup)
+            for binding in [found.binding] if found else self.scope.bindings.get(base_text(node), ()) if bare else ():
+                if binding in self.scope:
+                    self.scope.remove(binding)
+
+    def notation(self, rest: str) -> None:
+        for name in rest.replace(",", " ").split():
+            if name not in NOTATIONS:
+                raise Unreadable(f"{name} is not a notation; they are {', '.join(NOTATIONS)}")
+            self.scope.notations |= {name}
+
+    def _clause(self, rest: str) -> tuple[str, Tokens]:
+        body, *clauses = _FOR.split(rest)
+        return body, self.tokens(", ".join(clauses).replace(" and ", ", "))
+
+    def _names(self, text: str) -> Tokens:
+        """The tokens of a list of names, in which letters side by side, as in \\Delta w, are one name from now on."""
+        for part in split(self.tokens(text), {","}):
+            said = texts(part)
+            run = said[: next((n for n, item in enumerate(said) if not is_name(item)), len(said))]
+            if len(run) > 1:
+                self.scope.compounds |= {run}
+        return self.tokens(text)
+
+    def _bindings(self, rest: str, *, declare: bool = False) -> list[Binding]:
+        attempt, bindings = self.attempt(), []
+        for part in split(self.tokens(rest), {","}):
+            node = written_head(attempt, part)[0]
+            found = lookup(attempt, node) or kindred(attempt, node)
+            families = self.scope.bindings.get(base_text(node), ()) if not node.sub else ()
+            if not (found or families) and declare:
+                attempt.term(node)
+                self._keep(attempt)
+                found = lookup(attempt, node)
+            if not (found or families):
+                raise Unreadable(f"{base_text(node)} is not declared")
+            bindings.append(found.binding if found else families[0])
+        return bindings
+
+    def _guesses(self, attempt: Attempt | None = None) -> tuple[str, ...]:
+        return (*filter(None, [self.guess]), *(attempt.guesses if attempt else ()))
+
+    def _keep(self, attempt: Attempt, only: set[object] | None = None) -> None:
+        """Enter the sizes and the default readings that a directive relied on."""
+        for binding in attempt.memory.implicit.values():
+            if (
+                binding.kind != "index"
+                and self.scope.get(binding.head) is None
+                and (only is None or binding.name in only)
+            ):
+                self.scope.add(binding)
+        self.scope.hypotheses += tuple(attempt.hypotheses)
+        self.scope.timed |= attempt.memory.timed
+
+    def _enter(self, found: list[Declared], attempt: Attempt) -> None:
+        """Enter new names. Definitions that used an earlier meaning of one are read again, or dropped."""
+        scope, stale = self.scope, []
+        self._keep(attempt)
+        for item in found:
+            binding = replace(item.binding, source=self.text, guess=self.guess, guesses=self._guesses(attempt))
+            earlier = scope.get(binding.head)
+            if earlier and earlier.name is not binding.name:
+                stale += scope.remove(earlier)
+            scope.add(binding)
+            scope.letters.update(zip(binding.head.letters, binding.name.ranges, strict=False))
+            for claim in item.claims:
+                scope.assume(self.text, claim, binding.guesses)
+        for binding in stale:
+            if binding.source.startswith("define ") and scope.get(binding.head) is None and not self.guess:
+                with suppress(Unreadable, ShapeError):
+                    replace(self, text=binding.source, guess=binding.guess).run()
+
+
+def _definiteness(attempt: Attempt, node: object) -> Claim | None:
+    """`A \\succ 0` of a declared matrix."""
+    if isinstance(node, Chain) and node.signs in ((r"\succ",), (r"\succeq",)):
+        matrix, bound = map(attempt.term, node.sides)
+        if isinstance(matrix, Use) and matrix.name.body is None and not matrix.indices and not bound.free:
+            return trait(matrix.name, "positive-definite" if node.signs == (r"\succ",) else "positive-semidefinite")
+    return None
+
+
+_KEYWORDS = {
+    "let": Directive.let,
+    "define": Directive.define,
+    "assume": Directive.assume,
+    "independent": Directive.independent,
+    "vary": Directive.vary,
+    "forget": Directive.forget,
+    "notation": Directive.notation,
+}

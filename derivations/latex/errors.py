@@ -1,0 +1,24 @@
+"""The two ways in which reading fails, and the limits that keep it quick on any input."""
+
+MAX_TOKENS = 20_000  # in a display or a directive, after its macros are expanded
+MAX_EXPANSIONS = 2_000  # of macros, in a display or a directive
+MAX_NESTING = 40  # of brackets, operators and definitions being read
+MAX_HEIGHT = 100  # of a term
+MAX_DIGITS = 1_000  # in a number
+MAX_WORK = 50_000  # pieces of syntax visited for one step
+
+
+class Unreadable(ValueError):
+    """Mathematics that was not understood. `advice` is a directive that would settle it, if there is one."""
+
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(reason)
+        self.advice = advice
+
+
+class DirectiveError(ValueError):
+    """A malformed directive."""
+
+
+def over_limit(what: str, limit: int) -> Unreadable:
+    return Unreadable(f"past the limit of {limit:,} {what}")

@@ -1,0 +1,315 @@
+"""A display as links, one for each step: rows are joined into statements, and remarks are set apart from them.
+
+This needs no declarations. A remark with mathematics in it is kept as a condition, so nothing is dropped.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from derivations.latex.parse import ADDITIVE, MULTIPLICATIVE, SIGNS, parse
+from derivations.latex.syntax import Syntax
+from derivations.latex.tokens import Token, Tokens, depth_change, outermost, spell, split, texts
+from derivations.latex.typography import CONNECTIVE, is_name, word
+
+ARROWS = frozenset((r"\implies", r"\impliedby", r"\iff", r"\therefore"))
+_FRAMES = "align aligned alignat alignedat flalign split gather gathered multline multlined equation eqnarray"
+_ROWS = frozenset((*_FRAMES.split(), "displaymath", "subequations", "dmath"))
+_OPERATORS = ADDITIVE | MULTIPLICATIVE
+_PUNCTUATION = frozenset((".", ",", ";", r"\square", r"\blacksquare", r"\Box", r"\qed", r"\checkmark"))
+_JOINS = {r"\text{and}": r"\land", r"\land": r"\land", r"\text{or}": r"\lor", r"\lor": r"\lor"}
+_CONDITION = re.compile(r"\(?\s*(for|if|when|whenever|where|with|provided|given|assuming|subject|such|s\.t)\b", re.I)
+_CONSEQUENCE = re.compile(r"(so|then|hence|thus|therefore|i\.e)\W*", re.I)
+
+
+@dataclass(frozen=True)
+class Side:
+    tokens: Tokens
+
+    @cached_property
+    def text(self) -> str:
+        return spell(self.tokens)
+
+    @cached_property
+    def tree(self) -> Syntax:
+        return parse(self.tokens)
+
+
+@dataclass(frozen=True)
+class Link:
+    """Two sides and the sign between them. The sides of an arrow are whole statements."""
+
+    left: Side
+    sign: Token
+    right: Side
+    position: int = 0  # among the signs of its statement
+    length: int = 1  # the number of those signs
+    because: str = ""
+    conditions: tuple[Tokens, ...] = ()  # such as "for x > 0"
+    source: str = ""  # the step as the author typed it
+
+    @property
+    def is_arrow(self) -> bool:
+        return self.sign.text in ARROWS
+
+    @property
+    def written(self) -> str:
+        return self.source or f"{self.left.text} {self.sign.text} {self.right.text}".strip()
+
+
+@dataclass
+class Statement:
+    """A chain of sides, while it is being collected."""
+
+    joint: Token | None = None  # the arrow, "and" or "or" before it
+    row: int = 0
+    last_row: int = 0
+    sides: list[list[Token]] = field(default_factory=lambda: [[]])
+    signs: list[Token] = field(default_factory=list)
+    reasons: dict[int, str] = field(default_factory=dict)  # by the sign's position
+    conditions: list[Tokens] = field(default_factory=list)
+
+    @property
+    def tokens(self) -> Tokens:
+        rest = (token for sign, side in zip(self.signs, self.sides[1:], strict=True) for token in (sign, *side))
+        return (*self.sides[0], *rest)
+
+    @property
+    def unfinished(self) -> bool:
+        return not self.sides[-1] or self.sides[-1][-1].text in _OPERATORS - {"*"}
+
+
+@dataclass
+class _Piece:
+    """What lies between two gaps of a row."""
+
+    row: int
+    tokens: list[Token] = field(default_factory=list)
+    signs: list[int] = field(default_factory=list)  # the positions of its outermost signs
+    starts_row: bool = False
+    indented: bool = False  # it stands after an alignment mark
+
+
+def statements(tokens: Sequence[Token]) -> list[Statement]:
+    found: list[Statement] = []
+    joint: Token | None = None
+    remark: _Piece | None = None  # it runs to the end of its row, or to an arrow
+    for piece in _pieces(_unframed(tokens)):
+        first, last = piece.tokens[0], found[-1] if found else None
+        if remark and piece.row == remark.row and first.text not in ARROWS and first.text not in SIGNS:
+            remark.tokens += piece.tokens
+            continue
+        if remark and last:
+            _annotate(last, remark.tokens)
+        remark = None
+        if first.text in ARROWS or first.text in _JOINS:
+            joint = first if first.text in ARROWS else joint or first.spelt(_JOINS[first.text])
+        elif first.text in _PUNCTUATION and len(piece.tokens) == 1:
+            continue
+        elif last and _CONSEQUENCE.fullmatch(word(first.text)) and len(piece.tokens) == 1:
+            joint = first.spelt(r"\therefore")
+        elif last and last.signs and not joint and _is_remark(piece, last):
+            remark = piece
+        elif last and not joint and _continues(piece, last):
+            _extend(last, piece)
+        elif not (len(piece.tokens) == 1 and _is_prose(first.text)):
+            found.append(Statement(joint, piece.row))
+            _extend(found[-1], piece)
+            joint = None
+    if remark and found:
+        _annotate(found[-1], remark.tokens)
+    if joint and joint.text in ARROWS:
+        found.append(Statement(joint))
+    return found
+
+
+def _unframed(tokens: Sequence[Token]) -> list[Token]:
+    """The tokens without the environments that only arrange rows, nor the brace of a system of equations."""
+    result: list[Token] = []
+    dropped: list[bool] = []
+    for position, token in enumerate(tokens):
+        text = token.text
+        if text.startswith(r"\begin{"):
+            alone = texts(result[-1:]) in ((), ("\\\\",)) or texts(result) == (r"\{",) or result[-1].text in ARROWS
+            system = text[7:-1] in ("array", "cases") and alone and not SIGNS.isdisjoint(texts(tokens[position:]))
+            dropped.append(system or (text[7:-1] in _ROWS and all(dropped)))
+            if dropped[-1] and texts(result[-1:]) == (r"\{",):
+                result.pop()
+            if dropped[-1]:
+                continue
+        elif text.startswith(r"\end{") and dropped and dropped.pop():
+            result.append(token.spelt("\\\\"))
+            continue
+        elif text == "}" and texts(result[-1:]) == ("{",) and texts(result[-2:-1]) not in (("_",), ("^",)):
+            result.pop()
+            continue
+        result.append(token)
+    return result
+
+
+def _pieces(tokens: list[Token]) -> Iterator[_Piece]:
+    piece, depth, grids = _Piece(0, starts_row=True), 0, 0
+    following = (*texts(tokens[1:]), "")
+    for position, token in enumerate(tokens):
+        text, after = token.text, following[position]
+        grids += text.startswith(r"\begin{") - (grids > 0 and text.startswith(r"\end{"))
+        if not grids and text in ("&", "\\\\", r"\quad"):
+            if after in SIGNS and text != r"\quad":
+                depth = 0  # an unbalanced bracket spoils only its own side
+            if depth:
+                continue
+            yield from _finished(piece)
+            fresh = text == "\\\\"
+            starts_row = fresh or (piece.starts_row and not piece.tokens)
+            piece = _Piece(piece.row + fresh, starts_row=starts_row, indented=not fresh)
+            continue
+        if not depth and (text in ARROWS or text in _JOINS or (text in ",;" and _separates(piece, tokens, position))):
+            yield from _finished(piece)
+            yield _Piece(piece.row, [token])
+            piece = _Piece(piece.row)
+            continue
+        if not depth and piece.tokens and (text in (r"\forall", r"\because") or _is_prose(text)):
+            yield from _finished(piece)
+            piece = _Piece(piece.row)
+        if not depth and text in SIGNS:
+            piece.signs.append(len(piece.tokens))
+        piece.tokens.append(token)
+        if not depth and len(piece.tokens) == 1 and _is_prose(text):
+            yield piece
+            piece = _Piece(piece.row)
+        depth = max(0, depth + depth_change(text))
+    yield from _finished(piece)
+
+
+def _finished(piece: _Piece) -> Iterator[_Piece]:
+    while piece.tokens and piece.tokens[-1].text in _PUNCTUATION:
+        piece.tokens.pop()
+    if piece.tokens:
+        yield piece
+
+
+def _separates(piece: _Piece, tokens: list[Token], comma: int) -> bool:
+    """Whether a comma stands between two statements, rather than within a list."""
+    if not piece.signs:
+        return False
+    rest = split(tokens[comma + 1 : comma + 200], {",", ";", "\\\\", r"\quad"})[0]
+    return any(text in SIGNS or text == r"\forall" or _is_prose(text) for _, text in outermost(rest))
+
+
+def _is_prose(text: str) -> bool:
+    said = word(text)
+    return text.startswith(r"\text{") and (not said[0].isalnum() or bool(CONNECTIVE.match(said)))
+
+
+def _is_remark(piece: _Piece, last: Statement) -> bool:
+    said = texts(piece.tokens)
+    if _is_prose(said[0]) or said[0] in (r"\forall", r"\because"):
+        return not piece.starts_row or not last.unfinished
+    if last.unfinished or said[0] in SIGNS or said[0] in _OPERATORS:
+        return False
+    if not piece.signs:
+        return not piece.starts_row or all(word(text) or text in "()" for text in said)
+    if piece.starts_row:
+        return False
+    signs = {said[position] for position in piece.signs}
+    simple = all(is_name(text) or text.isdigit() or text in signs or text in "-.,|" for text in said)
+    listed = any(text in (r"\dots", "..") for _, text in outermost(piece.tokens)) and "," in said
+    return listed or r"\in" in signs or (simple and signs <= {"<", ">", r"\le", r"\ge", r"\ne"} and len(said) < 9)
+
+
+def _continues(piece: _Piece, last: Statement) -> bool:
+    first = piece.tokens[0].text
+    if first in SIGNS or last.unfinished or (not last.signs and (piece.row == last.last_row or first in _OPERATORS)):
+        return True
+    if first == "-" and piece.signs:
+        return piece.starts_row and piece.indented and not last.joint and last.row < piece.row and _aligned(last)
+    return first in _OPERATORS or (piece.indented and not piece.signs)
+
+
+def _aligned(statement: Statement) -> bool:
+    return statement.last_row > statement.row
+
+
+def _extend(statement: Statement, piece: _Piece) -> None:
+    statement.last_row = piece.row
+    for position, token in enumerate(piece.tokens):
+        side = statement.sides[-1]
+        if position in piece.signs:
+            if side or not statement.signs or token.text != statement.signs[-1].text:  # not repeated after a break
+                statement.signs.append(token)
+                statement.sides.append([])
+        elif token.text.startswith(r"\because{"):
+            statement.reasons[len(statement.signs) - 1] = token.text[9:-1]
+        elif position or not side or token.text not in ("+", "-") or token.text != side[-1].text:
+            side.append(token)
+
+
+def _annotate(statement: Statement, remark: list[Token]) -> None:
+    said = "".join((" " if token.space else "") + (word(token.text) or token.text) for token in remark).strip()
+    statement.reasons[len(statement.signs) - 1] = said
+    bare = [token for token in remark if token.text not in ("(", ")", "[", "]")]
+    label = all(token.text.isdigit() or token.text in ".*" for token in bare) and len(bare) < len(remark)
+    explains = bool(bare) and (bare[0].text == r"\because" or bool(word(bare[0].text)))
+    if _CONDITION.match(said) or not (label or explains):
+        statement.conditions.append(tuple(remark))
+
+
+def links(found: list[Statement], tex: str, *, suppose: bool = False) -> list[Link]:
+    """The steps of the statements. Under `suppose`, each row follows from the one before."""
+    groups: list[list[Statement]] = []  # the statements that an arrow takes together
+    for statement in found:
+        arrow = statement.joint is not None and statement.joint.text in ARROWS
+        if groups and not arrow and (statement.joint or statement.row == groups[-1][-1].last_row):
+            groups[-1].append(statement)
+            continue
+        if suppose and groups and not arrow:
+            statement.joint = (statement.signs or statement.sides[0])[0].spelt(r"\implies")
+        groups.append([statement])
+    arrows = [group[0].joint if group[0].joint and group[0].joint.text in ARROWS else None for group in groups]
+    result: list[Link] = []
+    for number, (group, before, after) in enumerate(zip(groups, arrows, [*arrows[1:], None], strict=False)):
+        if before:
+            premise = groups[number - 1] if number else []
+            left, right = _clause(premise), _clause(group)
+            conditions = tuple(condition for statement in (*premise, *group) for condition in statement.conditions)
+            because = " ".join(group[-1].reasons.values())
+            result.append(Link(left, before, right, 0, 1, because, conditions, _source(tex, left, before, right)))
+        elif not after or (after.text == r"\therefore" and group[0].last_row - group[0].row > 1):
+            disjoint = any(statement.joint and statement.joint.text == r"\lor" for statement in group)
+            result += [link for item in ([] if disjoint else group) for link in _chain(item, group[-1], tex)]
+            if disjoint:
+                result.append(Link(_clause(group), group[0].tokens[0].spelt(""), Side(())))
+    return result
+
+
+def _clause(group: list[Statement]) -> Side:
+    tokens: list[Token] = []
+    for statement in group:
+        if tokens:
+            tokens.append(statement.joint or tokens[-1].spelt(r"\land"))
+        tokens += statement.tokens
+    return Side(tuple(tokens))
+
+
+def _chain(statement: Statement, last: Statement, tex: str) -> Iterator[Link]:
+    sides = [Side(tuple(side)) for side in statement.sides]
+    conditions = (*statement.conditions, *(last.conditions if last is not statement else ()))
+    if not statement.signs and sides[0].tokens:
+        yield Link(sides[0], sides[0].tokens[0].spelt(""), Side(()))
+    for position, sign in enumerate(statement.signs):
+        left, right, because = sides[position], sides[position + 1], statement.reasons.get(position, "")
+        source = _source(tex, left, sign, right)
+        yield Link(left, sign, right, position, len(statement.signs), because, conditions, source)
+
+
+def _source(tex: str, left: Side, sign: Token, right: Side) -> str:
+    """The step as typed, unless that would not stand alone: it may span rows, or start in another display."""
+
+    def typed(side: Side) -> str:
+        text = tex[side.tokens[0].start : max(token.end for token in side.tokens)] if side.tokens else ""
+        whole = text.count("{") == text.count("}") and text.count(r"\left") == text.count(r"\right")
+        spans = ("&" in text or "\\\\" in text) and r"\begin" not in side.text
+        return " ".join(text.split()) if text and whole and not spans and "%" not in text else side.text
+
+    return f"{typed(left)} {sign.text} {typed(right)}".strip()

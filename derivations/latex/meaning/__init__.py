@@ -1,0 +1,1 @@
+"""From syntax trees to typed terms and claims, given a scope."""

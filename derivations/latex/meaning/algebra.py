@@ -1,0 +1,214 @@
+"""Sums, products and powers of terms, as authors mean them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.meaning.attempt import Attempt, Factor
+from derivations.terms import (
+    ONE,
+    ZERO,
+    Add,
+    Apply,
+    Div,
+    E,
+    Entry,
+    Filled,
+    Hadamard,
+    Identity,
+    Kronecker,
+    MatrixExp,
+    Mul,
+    Name,
+    Neg,
+    Number,
+    Pow,
+    Shape,
+    ShapeError,
+    Tabulate,
+    Term,
+    Trace,
+    Transpose,
+    Use,
+    same_shape,
+)
+
+JUXTAPOSED = ("", r"\,")
+HALF = Number(Fraction(1, 2))
+
+
+def is_column(item: Term) -> bool:
+    return item.shape[1] == ONE and not item.is_scalar
+
+
+def is_matrix(item: Term) -> bool:
+    return not item.is_scalar and not item.is_vector
+
+
+def length(vector: Term) -> Term:
+    return vector.shape[vector.shape[0] == ONE]
+
+
+def counter(latex: str) -> Use:
+    """An index for a binder that gives it its range."""
+    return Use(Name(latex, field="integer"))
+
+
+def tabulated(shape: Shape, row: Use, column: Use, body: Term) -> Term:
+    return Tabulate(row.name, column.name, *shape, body)
+
+
+def entry(array: Term, row: Term, column: Term) -> Term:
+    """An entry, of which a scalar has the same everywhere."""
+    return array if array.is_scalar else Entry(array, row, column)
+
+
+def fitted(attempt: Attempt, terms: Sequence[Term], *, spread: bool) -> list[Term]:
+    """Terms that must share a shape, which 0, 1 and I take. With `spread`, a scalar fills a vector."""
+
+    def adapts(item: Term) -> bool:
+        item = item.operand if isinstance(item, Neg) else item
+        return item == ZERO or (isinstance(item, Filled | Identity) and attempt.is_hole(item.shape[0]))
+
+    def fit(item: Term, shape: Shape) -> Term:
+        if isinstance(item, Neg) and adapts(item):
+            return Neg(fit(item.operand, shape))
+        if adapts(item) and (shape[0] == shape[1] or not isinstance(item, Identity)):
+            attempt.unify([(item.shape[0], shape[0])])
+            value = item.value if isinstance(item, Filled) else item
+            return Identity(shape[0]) if isinstance(item, Identity) else Filled(value, *shape)
+        oblong = shape[0] != shape[1] and (ONE in shape or isinstance(item, Number))
+        return Filled(item, *shape) if spread and item.is_scalar and oblong else item
+
+    if all(item.shape == terms[0].shape for item in terms):
+        return list(terms)
+    arrays = sorted((item for item in terms if not item.is_scalar), key=adapts)
+    return [item if item.shape == arrays[0].shape else fit(item, arrays[0].shape) for item in terms]
+
+
+def added(attempt: Attempt, terms: Sequence[Term]) -> Term:
+    terms = fitted(attempt, terms, spread=True)
+    if ONE in terms and any(is_matrix(item) and item.is_square for item in terms):
+        raise Unreadable("1 is added to a square matrix: write I for the identity, or \\mathbf{1}\\mathbf{1}^\\top")
+    return Add(tuple(terms)) if len(terms) > 1 else terms[0]
+
+
+def inner_product(left: Term, right: Term) -> Term:
+    same_shape("take the inner product of", left.shape, right.shape)
+    if left.complex_valued or right.complex_valued:
+        raise Unreadable("an inner product of complex terms may conjugate either one; write it out")
+    if left.shape[1] == ONE:
+        return Mul(Transpose(left), right)
+    return Mul(left, Transpose(right)) if left.is_vector else Trace(Mul(Transpose(left), right))
+
+
+def divided(numerator: Term, denominator: Term) -> Term:
+    if is_matrix(denominator) and denominator.is_square:
+        raise Unreadable("division by a square matrix may mean its inverse or its entries; write A^{-1} or \\oslash")
+    return Div(numerator, denominator)
+
+
+def exponential(exponent: Term) -> Term:
+    return MatrixExp(exponent) if is_matrix(exponent) and exponent.is_square else Apply("exp", (exponent,))
+
+
+def power(base: Term, exponent: Term) -> Term:
+    return exponential(exponent) if base == E else Pow(base, exponent)
+
+
+def entrywise_power(base: Term, exponent: Term) -> Term:
+    if not is_matrix(base):
+        return Pow(base, exponent)
+    row, column = counter("i"), counter("j")
+    return tabulated(base.shape, row, column, Pow(Entry(base, row, column), exponent))
+
+
+def multiplied(attempt: Attempt, factors: Sequence[Factor]) -> Term:
+    """The product of the factors. Juxtaposition binds tighter than any sign, and signs go from left to right."""
+    if len(factors) == 1:
+        return factors[0].term
+    runs = _runs(attempt, _without_slashes(attempt, factors))
+    result, dotted = _juxtaposed(attempt, runs[0][1]), False
+    for operator, terms in runs[1:]:
+        right = _juxtaposed(attempt, terms)
+        if dotted and operator in _ENTRYWISE:
+            raise Unreadable(f"a dot product before {operator} is ambiguous; add brackets")
+        dotted = operator == r"\cdot" and is_column(result) and is_column(right)
+        result = _ENTRYWISE[operator](result, right) if operator in _ENTRYWISE else _times(result, operator, right)
+    return result
+
+
+_ENTRYWISE = {r"\odot": Hadamard, r"\circ": Hadamard, r"\oslash": Div, r"\otimes": Kronecker}
+
+
+def _times(left: Term, operator: str, right: Term) -> Term:
+    if left.is_scalar or right.is_scalar:
+        return Mul(left, right)
+    if operator == "*" or (operator == r"\times" and is_column(left) and is_column(right)):
+        raise Unreadable(f"{operator} between these arrays has several meanings; write \\cdot or \\odot")
+    if operator == r"\cdot" and left.is_vector and right.is_vector and is_column(left) == is_column(right):
+        return inner_product(left, right)
+    if operator == r"\cdot" and is_column(left) and is_matrix(right):
+        return Mul(Transpose(right), left)
+    return Mul(left, right)
+
+
+def _without_slashes(attempt: Attempt, factors: Sequence[Factor]) -> list[Factor]:
+    """A slash divides the factors side by side before it by the scalars side by side after it."""
+    result, rest = [factors[0]], list(factors[1:])
+    while rest:
+        factor = rest.pop(0)
+        if factor.operator == r"\circ" and result[-1].kind == "bare" and result[-1].term.is_scalar:
+            raise Unreadable("write a composition of functions with its argument, as in f(g(x))")
+        if factor.operator != "/":
+            result.append(factor)
+            continue
+        below = [factor.term]
+        if rest and rest[0].operator in JUXTAPOSED and rest[0].term.is_scalar and rest[0].kind != "big":
+            numeric = isinstance(result[-1].term, Number) and isinstance(factor.term, Number)
+            usual = (
+                not rest[0].operator
+                and rest[0].kind in ("plain", "bracket")
+                and not (numeric and isinstance(rest[0].term, Use))
+            )
+            if usual != attempt.alternatively(f"a/bc is read as {'(a/b)c' if usual else 'a/(bc)'}"):
+                below.append(rest.pop(0).term)
+                while rest and not rest[0].operator and rest[0].term.is_scalar and rest[0].kind != "big":
+                    below.append(rest.pop(0).term)
+        denominator = _juxtaposed(attempt, below)
+        start = max(n for n, item in enumerate(result) if not n or item.operator not in JUXTAPOSED)
+        start = len(result) - 1 if result[start].operator == r"\cdot" and denominator.is_scalar else start
+        above = _juxtaposed(attempt, [item.term for item in result[start:]])
+        result[start:] = [Factor(result[start].operator, divided(above, denominator))]
+    return result
+
+
+def _runs(attempt: Attempt, factors: Sequence[Factor]) -> list[tuple[str, list[Term]]]:
+    """The factors between signs. In `a . b c . d` a run also ends at the column that completes a dot product."""
+    runs: list[tuple[str, list[Term]]] = []
+    for factor in factors:
+        if not runs or factor.operator not in JUXTAPOSED:
+            runs.append((factor.operator, [factor.term]))
+        elif runs[-1][0] == r"\cdot" and is_column(factor.term) and is_column(_juxtaposed(attempt, runs[-1][1])):
+            runs.append(("", [factor.term]))
+        else:
+            runs[-1][1].append(factor.term)
+    return runs
+
+
+def _juxtaposed(attempt: Attempt, terms: Sequence[Term]) -> Term:
+    """From left to right, except that in A x^T y the inner product is a scalar."""
+    result, position = terms[0], 1
+    while position < len(terms):
+        try:
+            result, position = Mul(result, terms[position]), position + 1
+        except ShapeError as error:
+            inner, position = terms[position], position + 1
+            while inner.shape[0] == ONE and not inner.is_scalar and position < len(terms):
+                inner, position = Mul(inner, terms[position]), position + 1
+            if not inner.is_scalar or any(attempt.is_hole(size) for pair in error.clashes for size in pair):
+                raise
+            result = Mul(result, inner)
+    return result

@@ -1,0 +1,302 @@
+"""One pass over the syntax of a step, and the loop that repeats it until sizes, ranges and times have settled.
+
+Terms check their shapes as they are built, so inference works by trial: the size of I starts as a hole, a clash of
+shapes tells what it must be, and the step is read again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, MAX_WORK, Unreadable, over_limit
+from derivations.latex.heads import Head
+from derivations.latex.meaning.sizes import cancelled, meet, offset, shifted
+from derivations.latex.parse import parse
+from derivations.latex.scope import Binding, Scope, Unknown
+from derivations.latex.syntax import Item, Syntax
+from derivations.latex.tokens import Tokens
+from derivations.terms import (
+    INFINITY,
+    ONE,
+    Claim,
+    Hypothesis,
+    Name,
+    Node,
+    Range,
+    ShapeError,
+    Term,
+    Use,
+    dimension,
+)
+from derivations.terms.build import size
+
+T = TypeVar("T")
+MAX_PASSES = 60
+POSITIVE: Range = (ONE, INFINITY)
+Role = Literal["value", "index", "size"]
+
+
+class Again(Exception):
+    """Something was learnt that changes how the step reads."""
+
+
+class Factor(NamedTuple):
+    operator: str
+    term: Term
+    kind: Literal["plain", "bracket", "call", "bare", "function", "big", "derivative"] = "plain"
+
+
+@dataclass(frozen=True)
+class Given(Syntax):
+    """A term in the place of syntax."""
+
+    term: Term
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """The rules, passed in so that the modules that state them need not import each other."""
+
+    terms: Mapping[type, Callable[[Attempt, Any], Term]]
+    factors: Callable[[Attempt, Sequence[Item]], list[Factor]]
+    claim: Callable[[Attempt, Syntax], Claim]
+
+
+@dataclass
+class Memory:
+    """What the passes over the steps of one chain have learnt."""
+
+    holes: dict[object, Use] = field(default_factory=dict)  # by the token whose size is unknown
+    solved: dict[Name, Term] = field(default_factory=dict)
+    implicit: dict[Head, Binding] = field(default_factory=dict)  # sizes, free indices and default readings
+    ranges: dict[str, Range] = field(default_factory=dict)  # that each index letter was seen to have
+    time: Name | None = None  # what an omitted argument stands for
+    timed: set[Name] = field(default_factory=set)  # the functions seen without their argument
+    integrand: Syntax | None = None  # the variable of the latest integral
+    asked: set[str] = field(default_factory=set)
+    scripts: dict[Tokens, Syntax] = field(default_factory=dict)
+    work: int = 0
+
+    def begin_step(self) -> None:
+        self.work = 0
+        self.implicit = {head: binding for head, binding in self.implicit.items() if binding.kind != "index"}
+
+
+@dataclass
+class Attempt:
+    scope: Scope
+    grammar: Grammar
+    resolve: Callable[[Unknown], None] | None = None
+    memory: Memory = field(default_factory=Memory)
+    flipped: frozenset[str] = frozenset()  # the ambiguities that take their second reading
+    depth: int = 0
+
+    def __post_init__(self) -> None:
+        self.local: list[Binding] = []  # bound variables, the innermost first
+        self.role: Role = "value"
+        self.guesses: dict[str, None] = {}
+        self.ambiguities: dict[str, None] = {}
+        self.hypotheses: list[Hypothesis] = []  # the laws of variables that the step itself introduces
+        self.spans: dict[Name, list[Range]] = {}  # the ranges in which each index must stay
+        self.ties: list[tuple[Name, Name]] = []  # indices that are compared, and so share a range
+        self.rangeless: list[str] = []  # summed letters whose range is still unknown
+        self.paired: list[Head] = []  # letters taken to be summed, as j is under i < j
+        self.used: list[Name] = []  # each name as it is read
+        self.quantified: set[Name] = set()  # the names after "for all"
+        self.moving: list[Term] = []  # the variables of the enclosing derivatives
+        self.clocks: list[Name] = []  # candidates for the time
+        self.omitted: Name | None = None  # the time, if it was needed
+        self.calls: set[Name] = set()  # functions before a bracket that might be a factor
+        self.unbounded: list[Head] = []  # the variables of integrals without limits
+        self.plus: bool | None = None  # how \pm is read; None refuses it
+        self.remainder: Callable[[Term], Term] | None = None  # what O(...) stands for; None refuses it
+        self.heights: dict[int, tuple[Node, int]] = {}
+
+    def term(self, node: Syntax) -> Term:
+        with self.nested():
+            term = self.grammar.terms[type(node)](self, node)
+        if self.memory.work > MAX_HEIGHT // 2 and self._height(term) > MAX_HEIGHT:
+            raise over_limit("levels in an expression", MAX_HEIGHT)
+        return term
+
+    def factors(self, items: Sequence[Item]) -> list[Factor]:
+        with self.nested():
+            return self.grammar.factors(self, items)
+
+    def claim(self, node: Syntax) -> Claim:
+        with self.nested(), self.reading("value"):
+            return self.grammar.claim(self, node)
+
+    def nested(self) -> Attempt:
+        self.depth += 1
+        self.memory.work += 1
+        if self.depth > 2 * MAX_NESTING:
+            raise over_limit("levels of nesting", MAX_NESTING)
+        if self.memory.work > MAX_WORK:
+            raise over_limit("pieces of syntax", MAX_WORK)
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        self.depth -= 1
+
+    def _height(self, node: Node) -> int:
+        if id(node) not in self.heights:
+            self.heights[id(node)] = node, 1 + max(map(self._height, node.children), default=0)
+        return self.heights[id(node)][1]
+
+    def parsed(self, tokens: Tokens) -> Syntax:
+        if tokens not in self.memory.scripts:
+            self.memory.scripts[tokens] = parse(tokens)
+        return self.memory.scripts[tokens]
+
+    @contextmanager
+    def reading(self, role: Role) -> Iterator[None]:
+        """Within this, an undeclared letter is a value, a free index or a size."""
+        outer, self.role = self.role, role
+        try:
+            yield
+        finally:
+            self.role = outer
+
+    @contextmanager
+    def binding(self, *bindings: Binding) -> Iterator[None]:
+        outer, self.local = self.local, [*bindings, *self.local]
+        try:
+            yield
+        finally:
+            self.local = outer
+
+    def guess(self, *notes: str) -> None:
+        self.guesses.update(dict.fromkeys(notes))
+
+    def alternatively(self, note: str) -> bool:
+        """Whether to take the less usual reading of an ambiguity, which `note` describes. Both will be tried."""
+        self.ambiguities[note] = None
+        if note in self.flipped:
+            self.guess(note)
+        return note in self.flipped
+
+    # Sizes
+
+    def size(self, node: Syntax) -> Term:
+        with self.reading("size"):
+            found = self.term(node)
+        if not found.is_scalar:
+            raise Unreadable("a size must be a scalar")
+        return dimension(found)
+
+    def hole(self, owner: object) -> Term:
+        """A size that is yet to be found."""
+        if owner not in self.memory.holes:
+            self.memory.holes[owner] = size("n")
+        found: Term = self.memory.holes[owner]
+        while isinstance(found, Use) and found.name in self.memory.solved:
+            found = self.memory.solved[found.name]
+        return found
+
+    def is_hole(self, item: Term) -> bool:
+        return isinstance(item, Use) and item.name not in self.memory.solved and item in self.memory.holes.values()
+
+    def unify(self, clashes: Sequence[tuple[Term, Term]]) -> bool:
+        """Fill the holes among sizes that should have been equal. Returns whether there was one."""
+        solved = self.memory.solved
+        before = len(solved)
+        for pair in clashes if self.memory.holes else ():
+            left, right = cancelled(*pair)
+            for hole, value in ((left, right), (right, left)):
+                if (
+                    isinstance(hole, Use)
+                    and self.is_hole(hole)
+                    and not any(n in solved or n is hole.name for n in value.free)
+                ):
+                    solved[hole.name] = value
+        return len(solved) > before
+
+    # Indices
+
+    def index(self, tokens: Tokens, span: Range | None = None) -> Term:
+        """An index that must stay within `span`."""
+        with self.reading("index"):
+            found = self.term(self.parsed(tokens))
+        if isinstance(found, Use) and found.name.body is None and found.name.field != "integer":
+            raise Unreadable(f"{found.name.latex} is an index here, but it is not declared an integer")
+        if span and (place := offset(found)):
+            name, by = place
+            self.spans.setdefault(name, []).append((shifted(span[0], -by), shifted(span[1], -by)))
+        return found
+
+    def spans_of(self, name: Name) -> list[Range]:
+        """The ranges that an index must stay in, or failing those the ones of an index that it is compared with."""
+        group = [name]
+        for member in group:
+            spans = self.spans.get(member) or ([member.within] if member.within and member is not name else [])
+            if spans := [span for span in spans if name not in span[0].free | span[1].free and span != POSITIVE]:
+                return spans
+            group += [b for pair in self.ties for a, b in (pair, pair[::-1]) if a is member and b not in group]
+        return []
+
+    def usual_span(self, letter: str) -> Range | None:
+        letter = letter.rstrip("'")
+        return self.memory.ranges.get(letter) or self.scope.letters.get(letter)
+
+    def revised(self) -> bool:
+        """Record what this pass showed about free indices and the time. Returns whether it changes the reading."""
+        memory, changed = self.memory, False
+        for head, binding in list(memory.implicit.items()):
+            name = binding.name
+            spans = self.spans_of(name) if name in self.used else []
+            if binding.kind == "index" and name in self.used:
+                within = meet(spans) if spans else self.usual_span(name.latex) or POSITIVE
+                if within != name.within:
+                    memory.implicit[head], changed = binding.renamed(replace(name, within=within)), True
+                if spans:
+                    memory.ranges.setdefault(name.latex, within)
+            elif binding.kind == "size" and spans and len(spans) == len(self.spans.get(name, ())):
+                memory.implicit[head], changed = replace(binding, kind="index"), True
+        if self.omitted and self.clocks and self.omitted not in self.clocks and self.clocks[0] is not memory.time:
+            memory.time, changed = self.clocks[0], True
+        changed |= any(head in memory.implicit for head in self.paired) or any(map(self.usual_span, self.rangeless))
+        return changed or not self.calls.isdisjoint(memory.timed)
+
+    def settle(self, read: Callable[[Attempt], T]) -> tuple[T, Attempt]:
+        """What `read` makes of the step once nothing more is learnt, and the last attempt."""
+        for _ in range(MAX_PASSES):
+            attempt = replace(self)
+            try:
+                result = read(attempt)
+            except Again:
+                continue
+            except ShapeError as error:
+                if attempt.unify(error.clashes) or attempt.revised():
+                    continue
+                self.guesses, self.ambiguities = attempt.guesses, attempt.ambiguities
+                raise
+            except TypeError as error:  # how terms refuse what has no meaning
+                raise Unreadable(str(error)) from error
+            if attempt.revised():
+                continue
+            for letter in attempt.rangeless:
+                raise Unreadable(f"nothing gives the range of {letter}; write its limits")
+            return result, attempt
+        raise over_limit("passes to infer sizes and ranges", MAX_PASSES)
+
+    def fill_holes(self, node: Node, keep: Sequence[Term] = ()) -> None:
+        """Give the only size in sight to the holes that nothing decided. Those in `keep` may have any size."""
+        if not self.memory.holes:
+            return
+        unsolved = {use.name for use in self.memory.holes.values() if self.is_hole(use) and use not in keep}
+        holes = [name for name in node.free if name in unsolved]
+        if not holes:
+            return
+        sizes = [name for name in node.free if name.within == POSITIVE and name not in unsolved]
+        sizes = sizes or [binding.name for binding in self.scope if binding.kind == "size"]
+        if len(sizes) != 1:
+            raise Unreadable("the size of I, 1 or 0 does not follow from the step; give it, as in I_n")
+        self.memory.solved[holes[0]] = Use(sizes[0])
+        raise Again

@@ -1,0 +1,179 @@
+"""What brackets, bars, matrices and lists of cases mean."""
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.heads import key
+from derivations.latex.meaning.algebra import counter, fitted, inner_product, is_matrix, length
+from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.calculus import evaluated
+from derivations.latex.meaning.conditions import indicator
+from derivations.latex.meaning.ellipses import listed
+from derivations.latex.meaning.probability import mean
+from derivations.latex.meaning.scripts import decorated
+from derivations.latex.syntax import Bracket, Chain, Evaluated, Grid, Listing, Scripted, Syntax, base_text, parts_of
+from derivations.latex.tokens import Tokens, texts
+from derivations.latex.typography import word
+from derivations.terms import (
+    ONE,
+    ZERO,
+    Blocks,
+    Cases,
+    Claim,
+    Det,
+    Filled,
+    Norm,
+    Reduce,
+    Term,
+    Transpose,
+)
+from derivations.terms.build import apply, sqrt
+
+
+def bracketed(attempt: Attempt, node: Scripted) -> Term:
+    bracket, sub = node.base, node.sub
+    assert isinstance(bracket, Bracket)
+    body = bracket.body
+    if bracket.kind == "[" and sub and node.sup and _is_evaluation(attempt, node):
+        return evaluated(attempt, Evaluated(body, sub, node.sup))
+    if bracket.kind == r"\|" or (bracket.kind == "|" and sub):
+        value, sub = _norm(attempt, attempt.term(body), sub), ()
+    elif bracket.kind == "|":
+        value = _modulus(attempt, attempt.term(body))
+    elif bracket.kind == r"\langle" and isinstance(body, Listing) and len(body.parts) == 2:
+        if sub and key(sub) not in ("F", "2"):
+            raise Unreadable(f"the inner product labelled {key(sub)} is not known")
+        value, sub = inner_product(*map(attempt.term, body.parts)), ()
+    elif bracket.kind == r"\langle":
+        value, sub = mean(attempt, sub, body), ()
+    elif bracket.kind in (r"\lfloor", r"\lceil"):
+        value = apply(bracket.kind[2:], attempt.term(body))
+    elif isinstance(body, Chain) and bracket.kind == "[":
+        value = indicator(attempt, body)
+    elif isinstance(body, Listing) and bracket.kind in ("(", "[") and set(body.separators) in ({","}, {";"}):
+        value = _column(attempt, parts_of(body))
+        if body.separators[0] == "," and (
+            (value.is_vector and node.sup) or bracket.kind == "["
+        ) != attempt.alternatively("a list of entries has the other orientation"):
+            value = _row(attempt, parts_of(body))
+    elif bracket.kind in ("(", "[", "{", r"\{"):
+        value = attempt.term(body)
+        if texts(sub) == ("+",):
+            value, sub = apply("max", ZERO, value), ()
+    else:
+        raise Unreadable("an interval is not a value")
+    return decorated(attempt, value, sub, node.sup, node.primes)
+
+
+def _is_evaluation(attempt: Attempt, node: Scripted) -> bool:
+    assert isinstance(node.base, Bracket)
+    if "=" in texts(node.sub):
+        return True
+    return (
+        attempt.memory.integrand is not None
+        and (key(node.sub).lstrip("-")[0] not in "ijk" or len(node.sup) > 1)
+        and texts(node.sup) != ("-", "1")
+    )
+
+
+def _modulus(attempt: Attempt, value: Term) -> Term:
+    if value.is_vector and not attempt.alternatively("bars around a vector act on each entry"):
+        return Norm(value)
+    return Det(value) if is_matrix(value) and value.is_square else apply("abs", value)
+
+
+def _norm(attempt: Attempt, value: Term, sub: Tokens) -> Term:
+    label = key(sub)
+    if label in ("F", "Fro", "fro", "HS") or (label in ("", "2", r"\ell_2") and not is_matrix(value)):
+        return Norm(value)
+    if is_matrix(value):
+        if not label:
+            return Norm(value, "spectral" if attempt.alternatively("the norm of a matrix is the spectral one") else "2")
+        if label not in ("2", "op"):
+            raise Unreadable(f"the matrix norm {label} is not read")
+        loose = bool(attempt.guesses) and attempt.alternatively("the 2-norm of a matrix is Frobenius's")
+        return Norm(value, "2" if loose else "spectral")
+    if label in ("1", r"\ell_1", r"\infty"):
+        return Norm(value, "max" if label == r"\infty" else "1")
+    if label == "0" or any(word(text) or r"\mathcal" in text for text in texts(sub)):
+        raise Unreadable(f"the norm {label} is not read")
+    weight = attempt.term(attempt.parsed(sub))
+    if not weight.is_scalar:
+        return sqrt(Transpose(value) * weight * value)
+    if value.is_scalar:
+        return apply("abs", value)
+    index = counter("k")
+    return Reduce("sum", index.name, ONE, length(value), apply("abs", value[index]) ** weight) ** (ONE / weight)
+
+
+def _dotted(attempt: Attempt, cells: tuple[Syntax, ...]) -> Term | None:
+    dots = [n for n, cell in enumerate(cells) if base_text(cell) == r"\dots"]
+    if len(dots) != 1:
+        return None
+    return listed(*([attempt.term(cell) for cell in part] for part in (cells[: dots[0]], cells[dots[0] + 1 :])))
+
+
+def _column(attempt: Attempt, cells: tuple[Syntax, ...]) -> Term:
+    dotted = _dotted(attempt, cells)
+    return _blocks(attempt, [[cell] for cell in cells]) if dotted is None else dotted
+
+
+def _row(attempt: Attempt, cells: tuple[Syntax, ...]) -> Term:
+    dotted = _dotted(attempt, cells)
+    return _blocks(attempt, [list(cells)]) if dotted is None else Transpose(dotted)
+
+
+def _blocks(attempt: Attempt, cells: list[list[Syntax]]) -> Term:
+    """A matrix of blocks, in which 0 takes the height of its row and the width of its column."""
+    rows = [[attempt.term(cell) for cell in row] for row in cells]
+    if len({len(row) for row in rows}) != 1:
+        raise Unreadable("the rows of a matrix differ in length")
+
+    def is_blank(block: Term) -> bool:
+        return block == ZERO or (isinstance(block, Filled) and block.value == ZERO)
+
+    def extent(line: list[Term], axis: int) -> Term:
+        sizes = sorted((block.shape[axis] for block in line if not is_blank(block)), key=attempt.is_hole)
+        return sizes[0] if sizes else ONE
+
+    heights, widths = [extent(row, 0) for row in rows], [extent(list(line), 1) for line in zip(*rows, strict=True)]
+    for row, height in zip(rows, heights, strict=True):
+        for column, width in enumerate(widths):
+            if is_blank(row[column]):
+                row[column] = ZERO if height == width == ONE else Filled(ZERO, height, width)
+    return Blocks(tuple(map(tuple, rows)))
+
+
+def grid(attempt: Attempt, node: Grid) -> Term:
+    if node.kind in ("cases", "dcases"):
+        return _cases(attempt, node)
+    if node.kind not in ("matrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "smallmatrix", "array") or not node.rows:
+        raise Unreadable(f"the environment {node.kind} is not read here")
+    cells = [tuple(attempt.parsed(cell) for cell in row) for row in node.rows]
+    if len(cells) == 1:
+        value = _row(attempt, cells[0])
+    elif all(len(row) == 1 for row in cells):
+        value = _column(attempt, tuple(row[0] for row in cells))
+    else:
+        value = _blocks(attempt, [list(row) for row in cells])
+    return Det(value) if node.kind == "vmatrix" else value
+
+
+def _cases(attempt: Attempt, node: Grid) -> Term:
+    values: list[Term] = []
+    conditions: list[Claim] = []
+    for row in node.rows:
+        cells = [_trimmed(cell) for cell in row if cell]
+        if len(cells) != 2 or len(conditions) < len(values):
+            raise Unreadable("each case needs a value and a condition, and only the last may be `otherwise`")
+        values.append(attempt.term(attempt.parsed(cells[0])))
+        said = word(cells[1][0].text).lower().strip(" .,") if cells[1] else "otherwise"
+        if said not in ("otherwise", "else", "o.w", "elsewhere") or len(cells[1]) > 1:
+            conditions.append(attempt.claim(attempt.parsed(cells[1][said in ("if", "for", "when") :])))
+    if not conditions:
+        raise Unreadable("cases need a condition")
+    values = fitted(attempt, values, spread=False)
+    return Cases(tuple(zip(conditions, values, strict=False)), values[-1] if len(values) > len(conditions) else None)
+
+
+def _trimmed(cell: Tokens) -> Tokens:
+    cell = tuple(token for token in cell if token.text != r"\quad")
+    return cell[:-1] if texts(cell[-1:]) in ((",",), (".",), (";",)) else cell

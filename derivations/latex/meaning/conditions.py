@@ -1,0 +1,136 @@
+"""Relations as claims: the statements beside an arrow, hypotheses, events and the conditions of cases."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.meaning.algebra import counter, entry, fitted, tabulated
+from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.reductions import integer_set
+from derivations.latex.parse import COMPARISONS, ORDERS
+from derivations.latex.syntax import Bracket, Chain, Listing, Sum, Syntax, base_text, descend, parts_of
+from derivations.terms import (
+    INFINITY,
+    ONE,
+    ZERO,
+    And,
+    Claim,
+    ForAll,
+    Implies,
+    Indicator,
+    Name,
+    Neg,
+    Or,
+    Relation,
+    Term,
+    Use,
+    square_shape,
+)
+from derivations.terms.build import relate
+
+
+def all_of(claims: Sequence[Claim]) -> Claim:
+    return And(tuple(claims)) if len(claims) != 1 else claims[0]
+
+
+def compared(attempt: Attempt, left: Term, sign: str, right: Term) -> Claim:
+    if sign in ORDERS:
+        return _definite(attempt, *((left, right) if "succ" in sign else (right, left)), strict=not sign.endswith("eq"))
+    sign = "=" if sign in (r"\equiv", ":=", r"\overset{!}{=}") else sign
+    if sign not in COMPARISONS:
+        raise Unreadable(f"the sign {sign} is not read here")
+    if isinstance(left, Use) and isinstance(right, Use):
+        attempt.ties.append((left.name, right.name))
+    left, right = fitted(attempt, [left, right], spread=sign not in ("=", r"\ne"))
+    return Relation(left, COMPARISONS[sign], right)
+
+
+def _definite(attempt: Attempt, larger: Term, smaller: Term, *, strict: bool) -> Claim:
+    larger, smaller = fitted(attempt, [larger, smaller], spread=False)
+    vector = Use(Name(r"\mathbf{v}", (square_shape("order", larger)[0], ONE)))
+    claim = Relation(vector.T * larger * vector, ">" if strict else ">=", vector.T * smaller * vector)
+    return ForAll((vector.name,), Implies(relate(vector, "!=", ZERO), claim) if strict else claim)
+
+
+def condition(attempt: Attempt, node: Syntax) -> Claim:
+    if isinstance(node, Bracket) and node.kind in ("(", "[", "{", r"\{"):
+        return attempt.claim(node.body)
+    if isinstance(node, Listing) and set(node.separators) == {r"\lor"}:
+        return Or(tuple(map(attempt.claim, node.parts)))
+    if isinstance(node, Listing) and set(node.separators) <= {",", ";", r"\land"}:
+        return all_of([attempt.claim(part) for part in _distributed(node.parts)])
+    if not isinstance(node, Chain):
+        raise Unreadable("an equation or an inequality was expected")
+    if node.signs == (r"\in",):
+        return all_of(membership(attempt, attempt.term(node.sides[0]), node.sides[1]))
+    if attempt.plus is None and any(has_both_signs(side) for side in node.sides):
+        either = []
+        for attempt.plus in (True, False):
+            either.append(attempt.claim(node))
+        attempt.plus = None
+        return Or(tuple(either))
+    sides = pairwise([attempt.term(side) for side in node.sides])
+    return all_of([compared(attempt, a, sign, b) for (a, b), sign in zip(sides, node.signs, strict=True)])
+
+
+def has_both_signs(node: Syntax) -> bool:
+    return any(sign in (r"\pm", r"\mp") for item in descend(node) if isinstance(item, Sum) for sign, _ in item.terms)
+
+
+def _distributed(parts: Sequence[Syntax]) -> list[Syntax]:
+    """In `a, b > 0` the relation holds of each name."""
+    result: list[Syntax] = []
+    for part in reversed(parts):
+        last = result[0] if result else None
+        shares = base_text(part) and isinstance(last, Chain)
+        result.insert(0, Chain((part, *last.sides[1:]), last.signs) if shares and isinstance(last, Chain) else part)
+    return result
+
+
+def interval(attempt: Attempt, node: Syntax) -> tuple[Term, Term] | None:
+    if isinstance(node, Bracket) and node.kind in ("(", "[", "(]", "[)") and len(parts_of(node.body)) == 2:
+        lower, upper = map(attempt.term, parts_of(node.body))
+        return lower, upper
+    return None
+
+
+def membership(attempt: Attempt, value: Term, node: Syntax) -> list[Claim]:
+    """That a value is in an interval or a finite set."""
+    if isinstance(node, Bracket) and (ends := interval(attempt, node)):
+        closed = node.kind[0] == "[", node.kind in ("[", "(]")
+        signs = r"\ge" if closed[0] else ">", r"\le" if closed[1] else "<"
+        finite = ((sign, end) for sign, end in zip(signs, ends, strict=True) if end not in (INFINITY, Neg(INFINITY)))
+        return [compared(attempt, value, sign, end) for sign, end in finite]
+    if base_text(node) == r"\mathbb{R}":
+        return []
+    if not value.is_scalar:
+        raise Unreadable("only a scalar is read as a member of this set")
+    if isinstance(node, Bracket) and node.kind == r"\{" and r"\dots" not in map(base_text, parts_of(node.body)):
+        return [Or(tuple(Relation(value, "=", member) for member in members(attempt, node)))]
+    lower, upper = integer_set(attempt, node)
+    if any(name.field != "integer" for name in value.free):
+        raise Unreadable("only an integer is read as a member of this set")
+    return [
+        Relation(value, sign, end)
+        for sign, end in ((">=", lower), ("<=", upper))
+        if end not in (INFINITY, Neg(INFINITY))
+    ]
+
+
+def members(attempt: Attempt, node: Bracket) -> list[Term]:
+    found = []
+    for part in parts_of(node.body):
+        for attempt.plus in (True, False) if has_both_signs(part) else (None,):
+            found.append(attempt.term(part))
+    attempt.plus = None
+    return found
+
+
+def indicator(attempt: Attempt, node: Syntax) -> Term:
+    """1 where a condition holds, entry by entry if it compares arrays."""
+    claim = attempt.claim(node)
+    if not isinstance(claim, Relation) or claim.left.is_scalar:
+        return Indicator(claim)
+    row, column = counter("i"), counter("j")
+    inner = Relation(entry(claim.left, row, column), claim.sign, entry(claim.right, row, column))
+    return tabulated(claim.left.shape, row, column, Indicator(inner))

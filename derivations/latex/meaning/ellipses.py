@@ -1,0 +1,158 @@
+"""Dots with an evident pattern: the terms around them differ only in integers, which move by constant strides."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Literal
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.meaning.algebra import counter, tabulated
+from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.sizes import gap
+from derivations.terms import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Add,
+    Div,
+    Mul,
+    Neg,
+    Node,
+    Number,
+    Pow,
+    Reduce,
+    Term,
+    Use,
+    dimension,
+    term,
+)
+
+
+def _is_integer(node: Node) -> bool:
+    if isinstance(node, Number | Use):
+        return (
+            node.value.denominator == 1
+            if isinstance(node, Number)
+            else node.name.field == "integer" and not node.children
+        )
+    return isinstance(node, Add | Neg | Mul) and all(map(_is_integer, node.children))
+
+
+def _integers(node: Node, model: Node) -> list[Term] | None:
+    """The integers of `node` at the places where `model` has them, if it has the model's form."""
+    if _is_integer(model):
+        return [node] if isinstance(node, Term) and _is_integer(node) else None
+    for form in _forms(node, model):
+        labels = [[part for part in item.parts if not isinstance(part, Node | tuple)] for item in (form, model)]
+        if type(form) is type(model) and labels[0] == labels[1] and len(form.children) == len(model.children):
+            found = [_integers(*pair) for pair in zip(form.children, model.children, strict=True)]
+            if None not in found:
+                return [item for part in found for item in part or ()]
+    return None
+
+
+def _forms(node: Node, model: Node) -> Iterator[Node]:
+    """The node, and the ways to write it like the model: x is x^1, x/1 or 1 x, and 1 is x^0."""
+    yield node
+    if isinstance(node, Term) and isinstance(model, Pow):
+        yield from (
+            [Pow(node, ONE), *([Pow(model.base, ZERO)] if node == ONE else [])] if node.shape == model.shape else []
+        )
+    elif isinstance(node, Term) and isinstance(model, Div):
+        yield Div(node, ONE)
+    elif isinstance(node, Term) and isinstance(model, Mul):
+        yield from (Mul(ONE, node), Mul(node, ONE))
+
+
+def _filled(model: Node, integers: Iterator[Term]) -> Node:
+    return next(integers) if _is_integer(model) else model.map(lambda child: _filled(child, integers))
+
+
+class _Pattern:
+    """The terms `first + k * strides`, in the form of `model`."""
+
+    def __init__(self, before: Sequence[Term], after: Sequence[Term]) -> None:
+        self.model = after[0] if after else before[-1]
+        rows = [_integers(item, self.model) for item in (*before[-2:], *after[:1])]
+        if not before or None in rows[-1 - bool(after) :]:
+            raise Unreadable("the terms around the dots have no evident pattern")
+        self.last = _integers(before[-1], self.model) or []
+        self.strides = self._strides(rows[0] if len(before) > 1 else None, rows[-1] if after else None)
+        self.count = self._position(after[0]) if after else INFINITY
+        self.leading = next((n for n in range(len(before)) if self._position(before[-1 - n]) != term(-n)), len(before))
+        self.trailing = 0
+        while self.trailing < len(after) and self.count is not None:
+            place = self._position(after[self.trailing])
+            if place is None or gap(place, self.count) != self.trailing:
+                break
+            self.trailing += 1
+        if self.count is None or (isinstance(self.count, Number) and self.count.value < 1):
+            raise Unreadable("the terms around the dots have no evident pattern")
+
+    def _strides(self, previous: list[Term] | None, final: list[Term] | None) -> list[Fraction]:
+        moves = [a != b for a, b in zip(self.last, final, strict=True)] if final is not None else None
+        if previous is not None:
+            strides = [gap(a, b) for a, b in zip(self.last, previous, strict=True)]
+            if None not in strides and any(strides) and moves in (None, list(map(bool, strides))):
+                return [stride or Fraction(0) for stride in strides]
+        if final is None or not any(moves or ()):
+            raise Unreadable("the terms before the dots have no evident pattern")
+        return [_direction(b - a) for a, b in zip(self.last, final, strict=True)]
+
+    def _position(self, item: Term) -> Term | None:
+        """How many strides from the term just before the dots this one is."""
+        integers = _integers(item, self.model)
+        if integers is None:
+            return None
+        triples = list(zip(integers, self.last, self.strides, strict=True))
+        places = {dimension((a - b) * term(1 / stride)) for a, b, stride in triples if stride}
+        steady = all(gap(a, b) == 0 for a, b, stride in triples if not stride)
+        place = places.pop() if len(places) == 1 and steady else None
+        return place if place is not None and _is_integer(place) else None
+
+    def member(self, index: Term) -> Term:
+        """The term numbered `index`, counting from 1 at the first that fits."""
+        step = index - self.leading
+        moved = (
+            dimension(a + step * term(stride)) if stride else a
+            for a, stride in zip(self.last, self.strides, strict=True)
+        )
+        member = _filled(self.model, moved)
+        assert isinstance(member, Term)
+        return member
+
+    @property
+    def length(self) -> Term:
+        assert self.count is not None
+        return INFINITY if self.count == INFINITY else dimension(self.count + (self.leading + self.trailing - 1))
+
+
+def _direction(difference: Term) -> Fraction:
+    """The sign of a difference such as n - 1, in which the names are large."""
+    size = dimension(difference)
+    first = size.terms[0] if isinstance(size, Add) else size
+    while isinstance(first, Mul):
+        first = first.left
+    return Fraction((first.value > 0) - (first.value < 0)) if isinstance(first, Number) else Fraction(1)
+
+
+def continued(
+    attempt: Attempt, operation: Literal["sum", "product"], before: list[Term], after: list[Term]
+) -> list[Term]:
+    """The terms around the dots, with those that fit the pattern gathered into one sum or product."""
+    pattern, index = _Pattern(before, after), counter("k")
+    if not after:
+        if pattern.leading < 2 + (not any(isinstance(item, Use) and item.indices for item in before)):
+            raise Unreadable("too few terms stand before the dots to show a pattern")
+        attempt.guess("the dots continue the pattern for ever")
+    elif pattern.leading == 1 and any(abs(stride) != 1 for stride in pattern.strides if stride):
+        attempt.guess("the dots continue the pattern")
+    whole = Reduce(operation, index.name, ONE, pattern.length, pattern.member(index))
+    return [*before[: len(before) - pattern.leading], whole, *after[pattern.trailing :]]
+
+
+def listed(before: list[Term], after: list[Term]) -> Term:
+    """The column (x_1, ..., x_n)."""
+    pattern, index = _Pattern(before, after), counter("k")
+    if not after or (pattern.leading, pattern.trailing) != (len(before), len(after)) or not before[0].is_scalar:
+        raise Unreadable("the entries around the dots have no evident pattern")
+    return tabulated((pattern.length, ONE), index, counter("c"), pattern.member(index))

@@ -1,0 +1,343 @@
+"""The meaning of each kind of syntax, and of each item in a product."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.heads import key
+from derivations.latex.meaning import brackets, calculus, probability
+from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
+from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
+from derivations.latex.meaning.conditions import condition, indicator
+from derivations.latex.meaning.ellipses import continued
+from derivations.latex.meaning.functions import STANDARD, root, standard
+from derivations.latex.meaning.names import consult, conventional, gathered, guessed, kindred, lookup
+from derivations.latex.meaning.reductions import reduced
+from derivations.latex.meaning.scripts import bracket_of, decorated, finished
+from derivations.latex.meaning.time import rate
+from derivations.latex.meaning.uses import as_array, used
+from derivations.latex.parse import SIGNS
+from derivations.latex.syntax import (
+    Bracket,
+    Chain,
+    Command,
+    Evaluated,
+    Grid,
+    Integration,
+    Item,
+    Leibniz,
+    Listing,
+    Numeral,
+    Product,
+    Quotient,
+    Scripted,
+    Sum,
+    Symbol,
+    Syntax,
+    base_text,
+    descend,
+    items_of,
+    product_of,
+    scripted,
+)
+from derivations.latex.tokens import Tokens, texts
+from derivations.latex.typography import is_name, word
+from derivations.terms import INFINITY, ONE, SCALAR, Name, Neg, Number, Pow, Reduce, Term, term
+from derivations.terms.build import apply
+
+Made = tuple[list[Factor], int]  # factors, and how many of the following items they took
+DOTS = r"\dots"
+
+
+def _sum(attempt: Attempt, node: Sum) -> Term:
+    terms: list[Term] = []
+    dots: list[int] = []
+    start = len(attempt.used)
+    for sign, part in node.terms:
+        if sign in (r"\pm", r"\mp"):
+            if attempt.plus is None:
+                raise Unreadable(f"{sign} is not read here")
+            sign = "+" if attempt.plus == (sign == r"\pm") else "-"
+        if base_text(part) == DOTS:
+            dots.append(len(terms))
+        else:
+            value = attempt.term(part)
+            terms.append(Neg(value) if sign == "-" else value)
+    attempt.used[start:] = dict.fromkeys(attempt.used[start:])  # in Einstein's notation, one use of each index
+    if len(dots) > 1:
+        raise Unreadable("a sum has dots twice")
+    return added(attempt, continued(attempt, "sum", terms[: dots[0]], terms[dots[0] :]) if dots else terms)
+
+
+def _product(attempt: Attempt, node: Syntax) -> Term:
+    start = len(attempt.used)
+    value = multiplied(attempt, _factors(attempt, items_of(node)))
+    if "einstein" in attempt.scope.notations and attempt.role == "value":
+        uses = attempt.used[start:]
+        for binding in attempt.memory.implicit.values():
+            name = binding.name
+            if binding.kind == "index" and uses.count(name) > 1 and name in value.free and name.within:
+                value = Reduce("sum", name, *name.within, value)
+    return value
+
+
+def _factors(attempt: Attempt, items: Sequence[Item]) -> list[Factor]:
+    factors: list[Factor] = []
+    position, dots = 0, 0
+    while position < len(items):
+        operator, node = items[position]
+        if base_text(node) == DOTS and factors and not dots:
+            position, dots = position + 1, len(factors)
+            continue
+        made, taken = _item(attempt, node, items[position + 1 :])
+        factors += (made[0]._replace(operator=operator), *made[1:])
+        position += 1 + taken
+    if not dots:
+        return factors
+    if any(factor.operator not in (*JUXTAPOSED, r"\cdot", r"\times") for factor in factors[1:]):
+        raise Unreadable("the dots in this product have no evident pattern")
+    terms = [factor.term for factor in factors]
+    return [Factor("", item) for item in continued(attempt, "product", terms[:dots], terms[dots:])]
+
+
+def _item(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made:
+    written = scripted(node)
+    base = written.base
+    if isinstance(base, Symbol):
+        return _named(attempt, written, rest)
+    if isinstance(node, Leibniz):
+        return calculus.leibniz(attempt, node, rest)
+    if isinstance(base, Command) and base.name in (r"\dot", r"\ddot") and base_text(base.arguments[0]):
+        inner = scripted(base.arguments[0])
+        merged = Scripted(inner.base, inner.sub or written.sub, inner.sup or written.sup, inner.primes + written.primes)
+        if not (inner.sub and written.sub) and not (inner.sup and written.sup):
+            return _named(attempt, merged, rest, len(base.name) - 3)
+    if isinstance(base, Numeral) and base.text == "1" and written.sub and not SIGNS.isdisjoint(texts(written.sub)):
+        return [Factor("", indicator(attempt, attempt.parsed(written.sub)))], 0
+    start = len(attempt.used)
+    value = attempt.term(node)
+    call = bracket_of(rest[0] if rest else None, "(")
+    if isinstance(base, Bracket) and call and isinstance(call.body, Symbol):
+        if not attempt.memory.timed.isdisjoint(attempt.used[start:]):  # as in (fg)'(x)
+            raise Unreadable("write the argument of each function, as in f(x) g(x)")
+    return [
+        Factor(
+            "", value, "bracket" if isinstance(base, Bracket) else "big" if isinstance(base, Integration) else "plain"
+        )
+    ], 0
+
+
+def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0) -> Made:
+    following = rest[0] if rest else None
+    call = bracket_of(following)
+    found = lookup(attempt, node)
+    if found and base_text(node) == "e" and _is_euler(found.binding.name, node):
+        found = None
+    if found is None and not dots and (made := _operator(attempt, node, rest)):
+        return made
+    found = found or kindred(attempt, node) or consult(attempt, node, call)
+    if found is None and not dots:
+        if (value := conventional(attempt, node)) is not None:
+            return [Factor("", value)], 0
+        if family := gathered(attempt, node):
+            value, called = as_array(attempt, family, following)
+            value = decorated(attempt, value, (), node.sup, node.primes)
+            return [Factor("", finished(attempt, value, rest[0].node) if called else value)], called
+        if base_text(node) == r"\sigma" and call and not node.sub:
+            attempt.guess(r"\sigma is the logistic sigmoid")
+            return standard(attempt, "sigmoid", node, rest)
+    factor, called = used(attempt, found or guessed(attempt, node, call), "", following, dots)
+    return [factor], called
+
+
+def _is_euler(name: Name, node: Scripted) -> bool:
+    """Whether e^x is still the exponential, although a function or an array is called e."""
+    power = node.sup and not node.sub and node.sup[-1].text not in ("2", r"\top", "T", r"\mathrm{T}")
+    return bool(power) and (bool(name.inputs) or name.shape != SCALAR)
+
+
+_Statistic = Callable[[Attempt, Tokens, Syntax], Term]
+_STATISTICS: dict[str, _Statistic] = {
+    **dict.fromkeys((r"\mathbb{E}", "E", r"\mathbf{E}", r"\mathcal{E}"), probability.mean),
+    **dict.fromkeys(("var", "cov", r"\mathbb{V}"), probability.covariance),
+    **dict.fromkeys(("pr", "prob", "P", r"\mathbb{P}"), probability.chance),
+    **dict.fromkeys(("kl", "dkl"), probability.divergence),
+}
+_INDICATORS = (r"\mathbb{1}", r"\mathbf{1}", r"\mathbb{I}", r"\mathbf{I}", "I")
+
+
+def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | None:
+    """The meaning of a standard operator or function, if this is one."""
+    text = base_text(node)
+    name = word(text).lower() or text
+    call = bracket_of(rest[0] if rest else None, "([{")
+    if text in (r"\sum", r"\prod"):
+        return reduced(attempt, "sum" if text == r"\sum" else "product", node, rest), len(rest)
+    if name in ("max", "min") and node.sub:
+        return reduced(attempt, "max" if name == "max" else "min", node, rest), len(rest)
+    if text == r"\nabla" or (text == r"\partial" and node.sub):
+        return calculus.nabla(attempt, node, rest), len(rest)
+    if name == "lim":
+        return calculus.limit(attempt, node, rest), len(rest)
+    if text == r"\infty":
+        return [Factor("", INFINITY)], 0
+    if text in (DOTS, r"\partial") or name in _UNREAD:
+        raise Unreadable(f"{word(text) or text} is not read here")
+    if name in STANDARD and (word(text) or (call and not node.sub and _arity(call) == STANDARD[name][0])):
+        return standard(attempt, name, node, rest)
+    if key(node.sub).upper() == "KL" and text in ("D", r"\mathcal{D}", r"\mathbb{D}"):
+        name, node = "kl", Scripted(node.base)
+    if name in _STATISTICS and (made := _statistic(attempt, name, node, rest)):
+        return made
+    if text in _INDICATORS and not SIGNS.isdisjoint(texts(node.sub)):
+        return [Factor("", indicator(attempt, attempt.parsed(node.sub)))], 0
+    if call is None:
+        return None
+    if text in _INDICATORS and any(isinstance(part, Chain) for part in descend(call.body)):
+        value = indicator(attempt, call.body)
+    elif text in probability.NORMAL and (text != "N" or _arity(call) == 3):
+        value = probability.density(attempt, call)
+    elif text in ("O", r"\mathcal{O}", "o", r"\Theta", r"\Omega") and call.kind == "(":
+        if attempt.remainder is None or text not in ("O", r"\mathcal{O}"):
+            raise Unreadable(f"{text}(...) is not read here: O(...) is, as a term of one side of an equation")
+        value = attempt.remainder(attempt.term(call.body))
+    else:
+        return None
+    return [Factor("", finished(attempt, value, rest[0].node), "function")], 1
+
+
+_UNREAD = (
+    "arg",
+    "argmax",
+    "argmin",
+    "sup",
+    "inf",
+    "dim",
+    "ker",
+    "rank",
+    "gcd",
+    "liminf",
+    "limsup",
+    "const",
+    "constant",
+)
+
+
+def is_standard(node: Scripted) -> bool:
+    """Whether a name has a meaning without being declared."""
+    text = base_text(node)
+    name = word(text).lower() or text
+    constant = text in ("e", r"\pi", "i") and not node.sub
+    return (
+        constant
+        or name in (*STANDARD, *_UNREAD, *_INDICATORS, "lim")
+        or (name in _STATISTICS and len(name) > 1)
+        or not is_name(text)
+        or (text == r"\delta" and len(node.sub) > 1)
+    )
+
+
+def _arity(call: Bracket) -> int:
+    return len(call.body.parts) if isinstance(call.body, Listing) else 1
+
+
+def _statistic(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]) -> Made | None:
+    rule, call = _STATISTICS[name], bracket_of(rest[0] if rest else None, "([{")
+    if name in ("E", r"\mathbf{E}", r"\mathcal{E}") and not (call and (call.kind == "[" or _has_random(attempt))):
+        return None
+    if name == "P" and not (call and any(isinstance(part, Chain) for part in descend(call.body))):
+        return None
+    if call:
+        value = decorated(attempt, rule(attempt, node.sub, call.body), (), node.sup, node.primes)
+        return [Factor("", finished(attempt, value, rest[0].node), "function")], 1
+    if not rest or rest[0].operator not in JUXTAPOSED or node.sup:
+        raise Unreadable(f"{base_text(node)} has nothing to act on")
+    stops = (n for n, item in enumerate(rest) if n and _ends_mean(item, rest[n - 1]))
+    end = next(stops, len(rest))
+    return [Factor("", rule(attempt, node.sub, product_of(rest[:end])), "function")], end
+
+
+def _ends_mean(item: Item, previous: Item) -> bool:
+    """A mean without brackets takes the product, up to a sign or to another mean that is not directly inside it."""
+
+    def is_statistic(node: Syntax) -> bool:
+        return base_text(node) in (r"\mathbb{E}", r"\mathrm{Var}", r"\mathrm{Cov}")
+
+    return item.operator in (r"\cdot", r"\times") or (is_statistic(item.node) and not is_statistic(previous.node))
+
+
+def _has_random(attempt: Attempt) -> bool:
+    return any(binding.name.random for binding in attempt.scope)
+
+
+def _scripted(attempt: Attempt, node: Scripted) -> Term:
+    if isinstance(node.base, Bracket):
+        return brackets.bracketed(attempt, node)
+    if isinstance(node.base, Symbol) or (
+        isinstance(node.base, Command)
+        and node.base.name in (r"\dot", r"\ddot")
+        and base_text(node.base.arguments[0])
+        and not scripted(node.base.arguments[0]).sup
+    ):
+        return _product(attempt, node)
+    return decorated(attempt, attempt.term(node.base), node.sub, node.sup, node.primes)
+
+
+def _command(attempt: Attempt, node: Command) -> Term:
+    if node.name in (r"\dot", r"\ddot") and base_text(node.arguments[0]):
+        return _product(attempt, node)
+    value, *others = map(attempt.term, node.arguments)
+    if node.name == r"\sqrt" and others:
+        odd = isinstance(others[0], Number) and others[0].value % 2 == 1 and not value.complex_valued
+        if odd and not (value.is_scalar and isinstance(value, Number)):
+            return (
+                apply("sign", value) * Pow(abs(value), ONE / others[0])
+                if value.is_scalar
+                else Pow(value, ONE / others[0])
+            )
+        return Pow(value, ONE / others[0])
+    if node.name == r"\bar" and value.complex_valued:
+        return apply("conjugate", value)
+    if node.name in (r"\dot", r"\ddot"):
+        return rate(attempt, value if node.name == r"\dot" else rate(attempt, value))
+    if node.name not in _COMMANDS:
+        raise Unreadable(f"{node.name} is not read on this expression")
+    return _COMMANDS[node.name](value, *others)
+
+
+_COMMANDS: dict[str, Callable[..., Term]] = {
+    r"\sqrt": root,
+    r"\binom": lambda n, k: apply("binomial", n, k),
+    "!": lambda n: apply("factorial", n),
+    r"\%": lambda n: n / term(100),
+}
+
+
+def _refuse(reason: str) -> Callable[[Attempt, Syntax], Term]:
+    def rule(attempt: Attempt, node: Syntax) -> Term:
+        raise Unreadable(reason)
+
+    return rule
+
+
+GRAMMAR = Grammar(
+    {
+        Given: lambda attempt, node: node.term,
+        Numeral: lambda attempt, node: Number(Fraction(node.text)),
+        Symbol: _product,
+        Product: _product,
+        Leibniz: _product,
+        Scripted: _scripted,
+        Sum: _sum,
+        Quotient: lambda attempt, node: divided(attempt.term(node.numerator), attempt.term(node.denominator)),
+        Command: _command,
+        Bracket: lambda attempt, node: brackets.bracketed(attempt, Scripted(node)),
+        Grid: brackets.grid,
+        Integration: calculus.integral,
+        Evaluated: calculus.evaluated,
+        Listing: _refuse("a list or a condition stands where one value was expected"),
+        Chain: _refuse("a relation stands where a value was expected"),
+    },
+    _factors,
+    condition,
+)

@@ -1,0 +1,118 @@
+"""What a hypothesis ranges over, and the conditions that are written beside a step."""
+
+from __future__ import annotations
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.heads import Head, latex_of
+from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.reductions import integer_set
+from derivations.latex.meaning.time import plain_scalar
+from derivations.latex.parse import SIGNS
+from derivations.latex.scope import Binding, walk
+from derivations.latex.syntax import Scripted, base_text, scripted
+from derivations.latex.tokens import Token, Tokens, closing, outermost, spell, split, texts
+from derivations.latex.typography import word
+from derivations.terms import Claim, Derivative, ForAll, Name, Range, Relation, Use
+
+_FILLERS = frozenset(("for", "all", "any", "every", "each", "if", "when", "whenever", "where", "with", "provided"))
+_FILLERS |= {"given", "that", "assuming", "and"}
+
+
+def generalised(attempt: Attempt, claim: Claim) -> Claim:
+    """The claim for all times, and for all values of its free indices and of the variables of its distributions."""
+    nodes = list(walk(claim))
+    uses = [node for node in nodes if isinstance(node, Use)]
+    arguments = {name for use in uses for argument in use.arguments for name in argument.free}
+    indices = {index.name for use in uses for index in use.indices if isinstance(index, Use)}
+    indices |= {name for name in attempt.spans if name.latex in attempt.scope.letters}
+    ranging = {attempt.omitted} | {binding.name for binding in attempt.scope if binding.values is not None}
+    for binding in attempt.memory.implicit.values():
+        if binding.kind == "index" or (binding.kind == "default" and binding.name in arguments):
+            ranging.add(binding.name)
+    for binding in attempt.scope:
+        if binding.kind != "size" and binding.name in indices and binding.name.latex in attempt.scope.letters:
+            ranging.add(binding.name)
+    ranging |= {binding.name for binding in attempt.local} | attempt.quantified
+    ranging |= {name for name in arguments if name.latex == "t" or _is_time(name, claim, nodes)}
+    variables = tuple(name for name in claim.free if name in ranging and not name.random)
+    return ForAll(variables, claim) if variables else claim
+
+
+def _is_time(name: Name, claim: Claim, nodes: list[object]) -> bool:
+    """Whether the claim is a differential equation in this variable, and not a condition at one point."""
+    if not isinstance(claim, Relation) or claim.sign != "=":
+        return False
+    rates = [node.variable for node in nodes if isinstance(node, Derivative) and node.variable.is_scalar]
+    calls = {node for node in nodes if isinstance(node, Use) and name in map(plain_scalar, node.arguments)}
+    both = name in claim.left.free and name in claim.right.free
+    return bool(rates) and (name in map(plain_scalar, rates) or (bool(calls) and both))
+
+
+def ranges(attempt: Attempt, tokens: Tokens) -> list[tuple[Scripted, Range]]:
+    """The letters and ranges of `i = 1..n`, `i, j = 1, \\dots, n` or `i \\in [n], j \\in [m]`. Each binds its letter."""
+    found: list[tuple[Scripted, Range]] = []
+    parts = split(tokens, {",", ";"})
+    waiting: list[Tokens] = []
+    while parts:
+        letter, *limits = split(parts.pop(0), {"=", r"\in"})
+        waiting.append(letter)
+        if not limits:
+            continue
+        ends = split(limits[0], {"..", r"\dots", ":"})
+        if len(ends) == 1 and parts and r"\dots" in (text for part in parts[:3] for text in texts(part)):
+            dots = next(n for n, part in enumerate(parts) if r"\dots" in texts(part))
+            ends.append(parts[dots][1:] or (parts.pop(dots + 1) if parts[dots + 1 :] else (Token(r"\infty"),)))
+            del parts[: dots + 1]
+        if len(ends) == 1 and texts(ends[0][:1]) == (r"\{",) and ".." in texts(ends[0]):
+            ends = split(ends[0][1:-1], {".."})
+        if len(ends) > 2 or len(limits) > 1:
+            raise Unreadable("a range is written i = 1..n")
+        span: Range
+        if len(ends) == 1:
+            span = integer_set(attempt, attempt.parsed(ends[0]))
+        else:
+            span = attempt.size(attempt.parsed(ends[0])), attempt.size(attempt.parsed(ends[1]))
+        for node in (scripted(attempt.parsed(tokens)) for tokens in waiting):
+            attempt.local.insert(0, Binding(Head.of(node), Name(latex_of(node), field="integer", within=span), "index"))
+            found.append((node, span))
+        waiting = []
+    if waiting:
+        raise Unreadable("a range is written i = 1..n")
+    return found
+
+
+def side_conditions(attempt: Attempt, tokens: Tokens) -> list[Claim]:
+    """What a remark such as `for x > 0` or `i = 1, \\dots, n` assumes. One that is not read becomes a guess."""
+    if tokens[0].text == "(" and closing(tokens, 0) == len(tokens) - 1:
+        tokens = tokens[1:-1]
+    said = [
+        word(token.text).lower().strip("() ,").split() if token.text.startswith(r"\text") else None for token in tokens
+    ]
+    if any(words and not _FILLERS.issuperset(words) for words in said):
+        attempt.guess(f"the remark “{spell(tokens)}” does not restrict the step")
+        return []
+    fillers = {token.text for token, words in zip(tokens, said, strict=True) if words is not None}
+    claims: list[Claim] = []
+    for part in split(tokens, {r"\forall", *fillers}):
+        part = part[:-1] if texts(part[-1:]) == (",",) else part
+        outside = {text for _, text in outermost(part)}
+        if (
+            outside & {"..", r"\dots"}
+            or (r"\in" in outside and r"\dots" in texts(part))
+            or texts(part[-4:-2]) == (r"\in", "[")
+        ):
+            ranges(attempt, part)
+        elif part:
+            names = split(split(part, SIGNS)[0], {","})
+            if SIGNS.isdisjoint(outside) and (
+                part[0] is tokens[0] or not all(base_text(attempt.parsed(n)) for n in names)
+            ):
+                raise Unreadable(f"{spell(part)} stands apart from the step, and is neither a label nor a condition")
+            if tokens[0].text == r"\forall":
+                values = [
+                    attempt.term(attempt.parsed(name)) for name in names if len(name) == 1 and name[0].text not in "ijk"
+                ]
+                attempt.quantified |= {value.name for value in values if isinstance(value, Use)}
+            if not SIGNS.isdisjoint(outside):
+                claims.append(attempt.claim(attempt.parsed(part)))
+    return claims

@@ -1,0 +1,249 @@
+"""Sums, products, maxima and minima over an index, and the ranges that they take when none is written."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.heads import Head, index_parts, latex_of
+from derivations.latex.meaning.algebra import JUXTAPOSED, multiplied
+from derivations.latex.meaning.attempt import POSITIVE, Attempt, Factor
+from derivations.latex.meaning.distributions import outcome
+from derivations.latex.meaning.names import lookup, variable
+from derivations.latex.meaning.sizes import gap, meet, shifted
+from derivations.latex.parse import COMPARISONS, SIGNS
+from derivations.latex.scope import Binding
+from derivations.latex.syntax import Bracket, Chain, Item, Scripted, Symbol, Syntax, base_text, parts_of, scripted
+from derivations.latex.tokens import Token, Tokens, argument, outermost, split, texts
+from derivations.terms import INFINITY, ONE, And, Claim, Name, Range, Reduce, Relation, ShapeError, Sign, Term, Use
+
+Operation = Literal["sum", "product", "max", "min"]
+
+
+@dataclass
+class _Index:
+    binding: Binding
+    lower: Term | None = None
+    upper: Term | None = None
+    conditions: list[Claim] = field(default_factory=list)
+    unbounded: bool = False  # as in k \ge 0, it may run to infinity
+
+
+def reduced(attempt: Attempt, operation: Operation, node: Scripted, rest: Sequence[Item]) -> list[Factor]:
+    """The factors that a big operator and what follows it make."""
+    if not rest or rest[0].operator not in JUXTAPOSED:
+        raise Unreadable(f"a {operation} has nothing to act on")
+    if not node.sub:
+        node = replace(node, sub=_evident_index(attempt, operation, rest))
+    with attempt.binding():
+        indices = _indices(attempt, node)
+        factors = attempt.factors(rest)
+    names = [index.binding.name for index in indices]
+    if operation in ("max", "min") and not any(name in attempt.spans for name in names) and indices[0].upper is None:
+        raise Unreadable(f"a {operation} is read only over an index")
+    end = _extent(attempt, operation, names, factors)
+    body = multiplied(attempt, factors[:end])
+    for index in reversed(indices):
+        name = index.binding.name
+        lower, upper = index.lower, index.upper
+        if lower is None or upper is None:
+            span = _implied_span(attempt, index)
+            lower, upper = span[0] if lower is None else lower, span[1] if upper is None else upper
+        where = And(tuple(index.conditions)) if len(index.conditions) > 1 else next(iter(index.conditions), None)
+        body = Reduce(operation, name, lower, upper, body, where)
+    return [Factor("", body, "big"), *factors[end:]]
+
+
+def _evident_index(attempt: Attempt, operation: str, rest: Sequence[Item]) -> Tokens:
+    """The one index that is free in what follows a bare sum."""
+    start = len(attempt.used)
+    attempt.factors(rest)
+    free = {binding.name: binding for binding in attempt.memory.implicit.values() if binding.kind == "index"}
+    letters = {free[name].head.base for name in attempt.used[start:] if name in free}
+    del attempt.used[start:]
+    if len(letters) != 1:
+        raise Unreadable(f"a {operation} does not say which index it is over")
+    return (Token(*letters),)
+
+
+def _extent(attempt: Attempt, operation: str, names: list[Name], factors: list[Factor]) -> int:
+    """How many factors are the body. After the last that has the index, a sign or another big operator ends it."""
+    last = max((n for n, item in enumerate(factors) if not item.term.free.keys().isdisjoint(names)), default=0)
+    for end in range(last + 1, len(factors)):
+        linear = operation == "sum" and factors[end].operator != r"\otimes"
+        if factors[end].kind == "big" or (factors[end].operator not in JUXTAPOSED and not linear):
+            bare = end == last + 1 and operation != "sum" and factors[end].kind != "big"
+            return len(factors) if bare and attempt.alternatively(f"a {operation} takes all that follows") else end
+    if last + 1 < len(factors) and operation != "sum" and attempt.alternatively(f"a {operation} ends with its index"):
+        return last + 1
+    return len(factors)
+
+
+def _indices(attempt: Attempt, node: Scripted) -> list[_Index]:
+    """Bind the indices of a subscript such as `i, j = 1`, `1 \\le i < j \\le n` or `j = 1, j \\ne i`."""
+    sub = node.sub
+    if sub[0].text == r"\substack":
+        sub = argument(sub, 1)[0]
+    indices: list[_Index] = []
+    waiting: list[Tokens] = []
+    for part in split(sub, {",", ":", ";", "\\\\", "|", r"\mid"}):
+        signs = [position for position, text in outermost(part) if text in SIGNS]
+        if not signs:
+            waiting += index_parts(part)
+        elif len(signs) == 1 and not any(texts(part[: signs[0]]) == (i.binding.name.latex,) for i in indices):
+            fresh = [_bind(attempt, tokens) for tokens in (*waiting, *index_parts(part[: signs[0]]))]
+            _restrict(attempt, fresh, part[signs[0]].text, attempt.parsed(part[signs[0] + 1 :]))
+            indices, waiting = indices + fresh, []
+        else:
+            indices += [_bind(attempt, tokens) for tokens in waiting]
+            waiting = []
+            _ordered(attempt, indices, attempt.parsed(part))
+    indices += [_bind(attempt, tokens) for tokens in waiting]
+    if not indices:
+        raise Unreadable("a big operator names no index")
+    for index in indices:
+        if node.sup and index.upper is None:
+            index.upper = _limit(attempt, attempt.parsed(node.sup))
+            index.lower = ONE if index.lower is None and index.upper != INFINITY else index.lower
+        if index.lower is not None and index.upper is not None and not _uses_bound(attempt, index.lower, index.upper):
+            attempt.memory.ranges.setdefault(index.binding.name.latex, (index.lower, index.upper))
+    return indices
+
+
+def _uses_bound(attempt: Attempt, *ends: Term) -> bool:
+    return any(binding.name in end.free for binding in attempt.local for end in ends)
+
+
+def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
+    node = attempt.parsed(tokens)
+    if outcome(attempt, node):
+        binding = variable(attempt, node)
+        assert binding.name.within
+        index = _Index(binding, *binding.name.within)
+    else:
+        head = Head.of(scripted(node))
+        declared = attempt.scope.get(head)
+        seen = (
+            declared
+            and declared.name.field == "integer"
+            and declared.kind != "size"
+            and attempt.scope.is_seen(declared.name)
+        )
+        name = declared.name if declared and seen else Name(latex_of(scripted(node)), field="integer")
+        index = _Index(Binding(head, name, "index"))
+    attempt.local.insert(0, index.binding)
+    return index
+
+
+def _limit(attempt: Attempt, node: Syntax) -> Term:
+    with attempt.reading("size"):
+        return attempt.term(node)
+
+
+def _restrict(attempt: Attempt, fresh: list[_Index], sign: str, other: Syntax) -> None:
+    """Apply `i = 1`, `i \\in [n]`, `j \\ne i` or `i < j`. An undeclared letter on the right may be summed too."""
+    if sign == r"\in":
+        for index in fresh:
+            if index.binding.values is None:
+                index.lower, index.upper = integer_set(attempt, other)
+        return
+    if sign == "=":
+        for index in fresh:
+            index.lower = _limit(attempt, other)
+        return
+    if sign not in COMPARISONS or not fresh:
+        raise Unreadable(f"{sign} is not read under a big operator")
+    if isinstance(other, Symbol) and other.text != r"\infty" and _is_summed_too(attempt, other):
+        outer = fresh[-1]
+        fresh.append(_bind(attempt, (other.token,)))
+        _compare(attempt, fresh[-1], _FLIPPED[COMPARISONS[sign]], Use(outer.binding.name))
+        return
+    with attempt.reading("index"):
+        bound = attempt.term(other)
+    for index in fresh:
+        _compare(attempt, index, COMPARISONS[sign], bound)
+
+
+def _is_summed_too(attempt: Attempt, letter: Symbol) -> bool:
+    """In a sum over `i < j`, j is summed as well, unless it is declared, bound, or free elsewhere in the step."""
+    found = lookup(attempt, Scripted(letter))
+    if found is None:
+        attempt.paired.append(Head(letter.text))
+    return found is None
+
+
+_FLIPPED: dict[Sign, Sign] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!=", "=": "="}
+
+
+def _compare(attempt: Attempt, index: _Index, sign: Sign, bound: Term) -> None:
+    name = index.binding.name
+    if isinstance(bound, Use):
+        attempt.ties.append((name, bound.name))
+    if sign in (">", ">=") and index.lower is None:
+        index.lower, index.unbounded = shifted(bound, int(sign == ">")), not bound.free
+    elif sign in ("<", "<=") and index.upper is None:
+        index.upper = shifted(bound, -int(sign == "<"))
+    else:
+        index.conditions.append(Relation(Use(name), sign, bound))
+
+
+def _ordered(attempt: Attempt, indices: list[_Index], chain: Syntax) -> None:
+    """Apply a condition on indices that are bound already, or a chain such as 1 \\le i < j \\le n."""
+    if not isinstance(chain, Chain) or not COMPARISONS.keys() >= set(chain.signs):
+        raise Unreadable("the range of a big operator is not read")
+    if len(chain.signs) == 1:
+        with attempt.reading("index"):
+            left, right = map(attempt.term, chain.sides)
+        if not indices:
+            raise Unreadable("a big operator names no index")
+        indices[-1].conditions.append(Relation(left, COMPARISONS[chain.signs[0]], right))
+        return
+    below, top = _limit(attempt, chain.sides[0]), _limit(attempt, chain.sides[-1])
+    for before, letter in zip(chain.signs, chain.sides[1:-1], strict=False):
+        if not isinstance(letter, Symbol) or not {before, chain.signs[-1]} <= {"<", r"\le"}:
+            raise Unreadable("the range of a big operator is not read")
+        indices.append(_bind(attempt, (letter.token,)))
+        _compare(attempt, indices[-1], COMPARISONS[before], below)
+        _compare(attempt, indices[-1], COMPARISONS[chain.signs[-1]], top)
+        below = Use(indices[-1].binding.name)
+
+
+def integer_set(attempt: Attempt, node: Syntax) -> Range:
+    """The ends of [n], \\{1, \\dots, n\\}, \\{0, 1\\} or the natural numbers."""
+    if base_text(node) in (r"\mathbb{N}", r"\mathbb{Z}") and isinstance(node, Symbol):
+        return POSITIVE if "N" in node.text else (-INFINITY, INFINITY)
+    if isinstance(node, Bracket) and node.kind in ("[", r"\{"):
+        parts = parts_of(node.body)
+        if len(parts) == 1 and node.kind == "[":
+            return ONE, _limit(attempt, parts[0])
+        dotted = len(parts) > 2 and base_text(parts[-2]) == r"\dots"
+        ends = [_limit(attempt, part) for part in (parts[:-2] if dotted else parts)]
+        if node.kind != "[" and all(gap(end, ends[0]) == n for n, end in enumerate(ends)):
+            return ends[0], _limit(attempt, parts[-1])
+    raise Unreadable("the only sets of indices that are read are [n] and \\{1, \\dots, n\\}")
+
+
+def _implied_span(attempt: Attempt, index: _Index) -> Range:
+    """The range of what the index indexes."""
+    name = index.binding.name
+    spans = list(dict.fromkeys(attempt.spans_of(name)))
+    if not spans:
+        if usual := attempt.usual_span(name.latex):
+            return usual
+        if not (index.unbounded or attempt.spans.get(name) or index.upper is not None):
+            attempt.rangeless.append(name.latex)
+        elif index.lower is None and not attempt.spans.get(name):
+            attempt.guess(f"{name.latex} starts at 1")
+        return POSITIVE
+    for other in spans[1:]:
+        if gap(other[1], spans[0][1]) is None and index.upper is None and INFINITY not in (other[1], spans[0][1]):
+            shapes = (spans[0][1], ONE), (other[1], ONE)
+            raise ShapeError(f"run one index {name.latex} over", *shapes, clashes=[(spans[0][1], other[1])])
+    span = meet(spans)
+    if len(spans) > 1 and (index.lower is None or span[1] != spans[0][1]):
+        attempt.guess(f"{name.latex} runs over the range that all its uses share")
+    if name.latex not in attempt.memory.ranges and not _uses_bound(attempt, *span):
+        attempt.memory.ranges[name.latex] = span
+    return span

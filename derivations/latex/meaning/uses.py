@@ -1,0 +1,183 @@
+"""A declared name in use: its indices, the bracket that may be its arguments, and the scripts that are left."""
+
+from collections.abc import Sequence
+
+from derivations.latex.errors import MAX_NESTING, Unreadable
+from derivations.latex.heads import latex_of
+from derivations.latex.meaning.algebra import counter, fitted, tabulated
+from derivations.latex.meaning.attempt import Attempt, Factor
+from derivations.latex.meaning.distributions import probability
+from derivations.latex.meaning.names import Found, lookup, promoted
+from derivations.latex.meaning.scripts import bracket_of, decorated, finished
+from derivations.latex.meaning.time import plain_scalar, rate, time
+from derivations.latex.scope import Binding, walk
+from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, base_text, parts_of, scripted
+from derivations.latex.tokens import texts
+from derivations.terms import (
+    ONE,
+    SCALAR,
+    Blocks,
+    Det,
+    Entry,
+    Filled,
+    Name,
+    Norm,
+    Term,
+    Trace,
+    Transpose,
+    Use,
+    dimension,
+)
+
+
+def used(attempt: Attempt, found: Found, operator: str, following: Item | None, dots: int = 0) -> tuple[Factor, bool]:
+    """The factor that a name makes, and whether it took the following bracket."""
+    binding, (parts, sub, sup, primes) = found
+    name = binding.name
+    promoted(attempt, binding)
+    attempt.guess(*binding.guesses)
+    attempt.used.append(name)
+    bracket = bracket_of(following)
+    if binding.variables:
+        value = decorated(attempt, probability(attempt, binding, bracket), sub, sup, primes)
+        assert following
+        return Factor(operator, finished(attempt, value, following.node), "call"), True
+    if binding.values is not None:
+        value = Use(name) if attempt.role == "index" else Use(binding.values, (Use(name),))
+        return Factor(operator, decorated(attempt, value, sub, sup, primes)), False
+    indices = tuple([attempt.index(part, span) for part, span in zip(parts, name.ranges, strict=True)])
+    if name.inputs:
+        use, called = _call(attempt, binding, indices, following)
+        if len(sup) > 2 and sup[0].text == "(":
+            primes, sup = primes + _order(texts(sup)), ()
+        if texts(sup) == ("-", "1") and use.name.shape == SCALAR and called:
+            raise Unreadable(f"the inverse of the function {name.latex} is not read")
+        transposing = "prime-transpose" in attempt.scope.notations and not use.is_scalar and name.shape != SCALAR
+        for _ in range(dots + (0 if transposing else primes)):
+            if len(name.inputs) > 1:
+                raise Unreadable(f"{name.latex} has several arguments, so a prime or a dot is ambiguous")
+            use = attempt.scope.prime(use)
+        value = decorated(attempt, use, sub, sup, primes if transposing else 0)
+    else:
+        value = Use(name, indices)
+        called = bracket is not None and _repeats_arguments(attempt, binding, value, bracket)
+        for _ in range(dots):
+            value = rate(attempt, value, rf"let {name.latex} : \mathbb{{R}} \to \mathbb{{R}}")
+        value = decorated(attempt, value, sub, sup, primes)
+    if called and following:
+        return Factor(operator, finished(attempt, value, following.node), "call"), True
+    return Factor(operator, value, "bare" if name.inputs else "plain"), False
+
+
+def _order(sup: tuple[str, ...]) -> int:
+    digits = "".join(sup[1:-1])
+    if not (digits.isdecimal() and len(digits) < 3 and int(digits) <= MAX_NESTING):
+        raise Unreadable(f"a derivative of order {digits} is not read")
+    return int(digits)
+
+
+def _repeats_arguments(attempt: Attempt, binding: Binding, value: Term, bracket: Bracket) -> bool:
+    """Whether the bracket after a value only lists what it depends on, as in J(w) after `define J = ...`."""
+    parts = parts_of(bracket.body)
+    if binding.fixed:
+        if binding.fixed == ", ".join(latex_of(scripted(part)) for part in parts):
+            return True
+        if not isinstance(bracket.body, Sum):
+            raise Unreadable(f"{binding.name.latex} is declared only at {binding.fixed}")
+    if binding.name.body is None or bracket.kind != "(":
+        return False
+    if isinstance(bracket.body, Numeral):
+        raise Unreadable(f"{binding.name.latex} is defined without arguments")
+    named = [lookup(attempt, scripted(part)) if base_text(part) else None for part in parts]
+    return all(found and not any(found.match) and found.binding.name in value.free for found in named)
+
+
+def _call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], following: Item | None) -> tuple[Use, bool]:
+    name, bracket = binding.name, bracket_of(following)
+    if bracket and following:
+        start = len(attempt.used)
+        arguments = [attempt.term(part) for part in parts_of(bracket.body)]
+        if not _is_factor(attempt, binding, following, arguments, attempt.used[start:]):
+            if name.inputs == (SCALAR,) and (clock := plain_scalar(arguments[0])) and not _is_bound(attempt, clock):
+                attempt.clocks.append(clock)
+            return applied(attempt, binding, indices, arguments), True
+    return Use(name, indices, omitted(attempt, binding)), False
+
+
+def _is_bound(attempt: Attempt, name: Name) -> bool:
+    return any(binding.name is name for binding in attempt.local)
+
+
+def _is_factor(attempt: Attempt, binding: Binding, item: Item, arguments: list[Term], used: list[Name]) -> bool:
+    """Whether the bracket after a function of time multiplies it, as in 2a(s - a)."""
+    name, bracket = binding.name, bracket_of(item)
+    if name.inputs != (SCALAR,) or len(arguments) > 1 or bracket is None:
+        return False
+    if name.shape != SCALAR and not arguments[0].is_scalar and not binding.template:
+        return True
+    if not isinstance(bracket.body, Sum):
+        return False
+    if any(other is attempt.memory.time or other.latex == "t" for other in used):
+        return False
+    if name in attempt.memory.timed or name in attempt.scope.timed:
+        return True
+    attempt.calls.add(name)
+    return False
+
+
+def omitted(attempt: Attempt, binding: Binding) -> tuple[Term, ...]:
+    """The arguments of a function that is written without them."""
+    name = binding.name
+    if name.inputs == (SCALAR,):
+        attempt.memory.timed.add(name)
+        if binding.defaults and attempt.memory.time is None:
+            attempt.memory.time = binding.defaults[0]
+        return (time(attempt),)
+    if binding.defaults:
+        return tuple(map(Use, binding.defaults))
+    moving = [item for item in attempt.moving if (item.shape,) == name.inputs]
+    moving = moving or [
+        item.array for item in attempt.moving if isinstance(item, Entry) and (item.array.shape,) == name.inputs
+    ]
+    values = (item.name for item in attempt.scope if not (item.name.ranges or item.name.inputs))
+    candidates = moving[-1:] or [Use(other) for other in values if (other.shape,) == name.inputs]
+    if len(candidates) != 1:
+        raise Unreadable(f"the function {name.latex} is written without its argument")
+    return tuple(candidates)
+
+
+def applied(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], arguments: Sequence[Term]) -> Use:
+    name = binding.name
+    if len(name.inputs) == 1 < len(arguments) and name.inputs != (SCALAR,):  # f(x, y) of a point in the plane
+        arguments = [Blocks(tuple((argument,) for argument in arguments))]
+    if len(arguments) != len(name.inputs):
+        raise Unreadable(f"{name.latex} takes {len(name.inputs)} arguments, not {len(arguments)}")
+    pairs = zip(arguments, name.inputs, strict=True)
+    arguments = [a if s == SCALAR else fitted(attempt, [Filled(ONE, *s), a], spread=False)[1] for a, s in pairs]
+    shapes = tuple(argument.shape for argument in arguments)
+    if binding.template and shapes != name.inputs and not _acts_entrywise(name):
+        name = binding.template(shapes)
+    return Use(name, indices, tuple(arguments))
+
+
+def _acts_entrywise(name: Name) -> bool:
+    """Whether a definition is of a scalar function that would mean nothing else on arrays."""
+    if name.body is None or any(shape != SCALAR for shape in (name.shape, *name.inputs)):
+        return False
+    arrayish = (node for node in walk(name.body) if isinstance(node, Transpose | Norm | Trace | Det))
+    return all(node.free.keys().isdisjoint(name.parameters) for node in arrayish)
+
+
+def as_array(attempt: Attempt, binding: Binding, following: Item | None) -> tuple[Term, bool]:
+    """A family of scalars as a vector or a matrix, and whether it took the following bracket."""
+    name, row, column = binding.name, counter("i"), counter("j")
+    attempt.guess(*binding.guesses)
+    indices = (row, column)[: len(name.ranges)]
+    member, called = _call(attempt, binding, indices, following) if name.inputs else (Use(name, indices), False)
+    rows, columns = (*(dimension(upper) for _, upper in name.ranges), ONE)[:2]
+    return tabulated((rows, columns), row, column, member), called
+
+
+def is_function(attempt: Attempt, node: Syntax) -> bool:
+    found = lookup(attempt, scripted(node)) if base_text(node) else None
+    return bool(found and found.binding.name.inputs)

@@ -1,0 +1,389 @@
+"""A recursive-descent parser from clean tokens to syntax. It uses every token, or refuses."""
+
+from dataclasses import dataclass
+
+from derivations.latex.errors import MAX_DIGITS, MAX_HEIGHT, MAX_NESTING, MAX_WORK, Unreadable, over_limit
+from derivations.latex.syntax import (
+    Bracket,
+    Chain,
+    Command,
+    Evaluated,
+    Grid,
+    Integration,
+    Item,
+    Leibniz,
+    Listing,
+    Numeral,
+    Product,
+    Quotient,
+    Scripted,
+    Sum,
+    Symbol,
+    Syntax,
+    base_text,
+    items_of,
+    product_of,
+)
+from derivations.latex.tokens import CLOSERS, OPENERS, Token, Tokens, argument, closing, outermost, split, texts
+from derivations.latex.typography import is_name
+from derivations.terms import Sign
+
+COMPARISONS: dict[str, Sign] = {"=": "=", r"\ne": "!=", "<": "<", r"\le": "<=", ">": ">", r"\ge": ">="}
+ORDERS = (r"\succ", r"\succeq", r"\prec", r"\preceq")
+SIGNS = frozenset(
+    (
+        *COMPARISONS,
+        *ORDERS,
+        *(":=", "=:", r"\equiv", r"\approx", r"\propto", r"\sim", r"\in", r"\notin", r"\to", r"\gets", r"\mapsto"),
+        *(r"\ll", r"\gg", r"\lesssim", r"\gtrsim", r"\asymp", r"\subset", r"\subseteq"),
+        *(r"\overset{!}{=}", r"\overset{d}{=}"),
+    )
+)
+ADDITIVE = frozenset(("+", "-", r"\pm", r"\mp"))
+MULTIPLICATIVE = frozenset((r"\cdot", r"\times", "/", "*", r"\odot", r"\circ", r"\otimes", r"\oslash"))
+_SEPARATORS = {",": ",", ";": ";", ":": ":", "|": r"\mid", r"\mid": r"\mid", r"\|": r"\|"}
+_SEPARATORS |= {r"\land": r"\land", r"\cap": r"\land", r"\text{and}": r"\land", r"\lor": r"\lor", r"\text{or}": r"\lor"}
+_ENDS = SIGNS | ADDITIVE | CLOSERS | {"", r"\over", r"\choose"} | _SEPARATORS.keys() - {"|", r"\|"}
+_OPERATORS = frozenset((r"\sum", r"\prod", r"\nabla", r"\partial", r"\infty", r"\dots"))
+_ACCENTS = frozenset((r"\dot", r"\ddot", r"\bar", r"\hat", r"\tilde", r"\vec"))
+_INTEGRALS = frozenset((r"\int", r"\iint", r"\iiint"))
+_PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"\lvert": r"\rvert"}
+_PAIRS |= {r"\lVert": r"\rVert", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil", r"\left.": r"\right|"}
+_BARS = {r"\lvert": "|", r"\lVert": r"\|"}
+_DIGITS = frozenset("0123456789")
+_D = ("d", r"\partial")
+
+
+def parse(tokens: Tokens) -> Syntax:
+    return _Parser(tokens, _Budget()).whole()
+
+
+@dataclass
+class _Budget:
+    depth: int = 0
+    work: int = 0
+
+
+class _Parser:
+    def __init__(self, tokens: Tokens, budget: _Budget) -> None:
+        self.tokens, self.budget = tokens, budget
+        self.texts = (*texts(tokens), "", "", "", "")
+        self.position = 0
+        self.bar = ""  # the bar that would close the innermost bracket
+        self.integrals = 0  # how many wait for their differential
+
+    @property
+    def next(self) -> str:
+        return self.texts[self.position]
+
+    def ahead(self, *expected: str) -> bool:
+        return self.texts[self.position : self.position + len(expected)] == expected
+
+    def take(self) -> Token:
+        if not self.next:
+            raise Unreadable("an expression is missing" + (f" after {self.tokens[-1].text}" if self.tokens else ""))
+        self.position += 1
+        return self.tokens[self.position - 1]
+
+    def argument(self) -> Tokens:
+        if self.next in (r"\frac", r"\sqrt"):  # as in e^\frac{1}{2}
+            start = self.position
+            for _ in range(2 if self.take().text == r"\frac" else 1):
+                self.position = argument(self.tokens, self.position)[1]
+            return self.tokens[start : self.position]
+        found, self.position = argument(self.tokens, self.position)
+        return found
+
+    def inner(self, tokens: Tokens) -> Syntax:
+        return _Parser(tokens, self.budget).whole()
+
+    def whole(self) -> Syntax:
+        node = self.listing()
+        if self.next in (r"\over", r"\choose"):
+            cut = self.position
+            above, below = self.tokens[:cut], self.tokens[cut + 1 :]
+            if {r"\over", r"\choose"} & {text for _, text in outermost(below)}:
+                raise Unreadable(f"{self.next} is ambiguous without braces")
+            return (
+                self.fraction(above, below) if self.next == r"\over" else Command(r"\binom", (node, self.inner(below)))
+            )
+        if self.next:
+            raise _unexpected(self.next)
+        return node
+
+    def listing(self) -> Syntax:
+        parts, separators = [self.chain()], []
+        while self.next in _SEPARATORS and not self.closes():
+            double = self.ahead("|", "|")
+            separators.append(r"\|" if double else _SEPARATORS[self.next])
+            self.position += 1 + double
+            parts.append(self.chain())
+        return Listing(tuple(parts), tuple(separators)) if separators else parts[0]
+
+    def chain(self) -> Syntax:
+        sides, signs = [self.sum()], []
+        while self.next in SIGNS:
+            signs.append(self.take().text)
+            self.position += self.next.startswith(r"\because{")
+            sides.append(self.sum())
+        return Chain(tuple(sides), tuple(signs)) if signs else sides[0]
+
+    def sum(self) -> Syntax:
+        terms = [] if self.next in ADDITIVE else [("+", self.product())]
+        if terms and self.next not in ADDITIVE:
+            return terms[0][1]
+        while self.next in ADDITIVE:
+            sign = self.take().text
+            while self.next in ("+", "-") and sign in ("+", "-"):
+                sign = "+" if self.take().text == sign else "-"
+            terms.append((sign, self.product()))
+        return Sum(tuple(terms))
+
+    def product(self) -> Syntax:
+        items = [Item("", self.factor())]
+        while self.next not in _ENDS or (self.next == r"\rvert" and self.at_evaluation()):
+            if len(items) > MAX_HEIGHT:
+                raise over_limit("factors in a product", MAX_HEIGHT)
+            if self.next in ("|", r"\rvert") and self.at_evaluation():
+                self.take()
+                scripts = self.scripts(product_of(items))
+                items = [Item("", Evaluated(scripts.base, scripts.sub, scripts.sup))]
+            elif self.closes() or self.separates() or (self.integrals and self.at_differential()):
+                break
+            elif self.next in MULTIPLICATIVE:
+                operator = self.take().text
+                self.position += self.next == operator != "*"  # a sign repeated after a line break
+                if self.next == "-":
+                    items.append(Item(operator, Sum(((self.take().text, self.factor()),))))
+                else:
+                    items.append(Item(operator, self.factor()))
+            else:
+                items.append(Item(self.tokens[self.position].space.strip(), self.factor()))
+        return product_of(items)
+
+    # Bars open, close, separate or evaluate, according to their neighbours.
+
+    def closes(self) -> bool:
+        return self.ahead("|", "|") if self.bar == "||" else self.next == self.bar
+
+    def bars_left(self) -> int:
+        return sum(text == self.next for _, text in outermost(self.tokens[self.position :]))
+
+    def separates(self) -> bool:
+        if self.next not in ("|", r"\|"):
+            return False
+        count = self.bars_left()
+        return not self.bar and (count % 2 == 1 or (count == 2 and self.ahead("|", "|")))
+
+    def at_evaluation(self) -> bool:
+        return self.texts[self.position + 1] in ("_", "^") and not self.bar
+
+    def barred(self) -> Syntax:
+        start = self.position
+        if self.ahead("|", "|"):
+            try:
+                return self.between("||", r"\|", 2)
+            except Unreadable:
+                self.position = start
+        return self.between(self.next, self.next, 1)
+
+    def between(self, bar: str, kind: str, width: int) -> Syntax:
+        outer, depth = (self.bar, self.integrals), self.budget.depth
+        self.bar, self.integrals, self.position = bar, 0, self.position + width
+        try:
+            body = self.sum()
+            if not self.closes():
+                raise Unreadable(f"the bar {bar} is never closed")
+        finally:
+            (self.bar, self.integrals), self.budget.depth = outer, depth
+        self.position += width
+        return Bracket(kind, body)
+
+    # Factors
+
+    def factor(self) -> Syntax:
+        budget = self.budget
+        budget.depth += 1
+        budget.work += 1
+        if budget.depth > MAX_NESTING:
+            raise over_limit("levels of nesting", MAX_NESTING)
+        if budget.work > MAX_WORK:
+            raise over_limit("pieces of syntax", MAX_WORK)
+        node = self.atom()
+        for _ in range(MAX_NESTING):
+            if self.next in ("_", "^", "'"):
+                node = self.scripts(node)
+            elif self.next in ("!", r"\%"):
+                node = Command("!!" if self.ahead("!", "!") else self.next, (node,))
+                self.position += 2 if node.name == "!!" else 1
+            else:
+                break
+        budget.depth -= 1
+        return node
+
+    def scripts(self, base: Syntax) -> Scripted:
+        found: dict[str, Tokens] = {}
+        primes = 0
+        while self.next == "'" or (self.next in ("_", "^") and self.next not in found):
+            mark = self.take().text
+            script = () if mark == "'" else self.argument()
+            while len(script) > 2 and script[0].text == "{" and closing(script, 0) == len(script) - 1:
+                script = script[1:-1]
+            primes += mark == "'"
+            while mark == "^" and script and script[0].text in (r"\prime", "'"):
+                primes, script = primes + 1, script[1:]
+            if script:
+                found[mark] = script
+        return Scripted(base, found.get("_", ()), found.get("^", ()), primes)
+
+    def atom(self) -> Syntax:
+        text = self.next
+        if text in _DIGITS or (text == "." and self.texts[self.position + 1] in _DIGITS):
+            return self.numeral()
+        if text in _D and (derivative := self.slashed_derivative()):
+            return derivative
+        if text in OPENERS:
+            return self.grouped()
+        if text in ("|", r"\|"):
+            return self.barred()
+        if text.startswith(r"\begin{"):
+            start, self.position = self.position, closing(self.tokens, self.position) + 1
+            rows = [row for row in split(self.tokens[start + 1 : self.position - 1], {"\\\\"}) if row]
+            return Grid(text[7:-1], tuple(tuple(split(row, {"&"})) for row in rows))
+        token = self.take()
+        if is_name(text) or text in _OPERATORS:
+            return Symbol(token)
+        if text == r"\frac":
+            return self.fraction(self.argument(), self.argument())
+        if text == r"\binom":
+            return Command(text, (self.inner(self.argument()), self.inner(self.argument())))
+        if text == r"\sqrt":
+            degree = (self.bracket().body,) if self.next == "[" else ()
+            return Command(text, (self.bracket() if self.next == "(" else self.inner(self.argument()), *degree))
+        if text in _ACCENTS:
+            return Command(text, (self.inner(self.argument()),))
+        if text in _INTEGRALS:
+            return self.integral()
+        raise _unexpected(text)
+
+    def numeral(self) -> Numeral:
+        digits = ""
+        while True:
+            rest = self.texts[self.position : self.position + 7]
+            if rest[0] in _DIGITS:
+                thousands = _DIGITS.issuperset(rest[:3]) and rest[3] not in _DIGITS
+                if digits and self.tokens[self.position].space and not thousands:
+                    break
+                digits += self.take().text
+            elif rest[0] == "." and rest[1] in _DIGITS and "." not in digits:
+                digits += self.take().text
+            elif rest[:3] == ("{", ",", "}") and _DIGITS.issuperset(rest[3:6]):
+                self.position += 3
+            else:
+                break
+            if len(digits) > MAX_DIGITS:
+                raise over_limit("digits", MAX_DIGITS)
+        return Numeral(digits)
+
+    def grouped(self) -> Syntax:
+        bracket = self.bracket()
+        if bracket.kind == r"\left.":
+            scripts = self.scripts(bracket)
+            return Evaluated(bracket.body, scripts.sub, scripts.sup)
+        return bracket.body if bracket.kind == "{" and not isinstance(bracket.body, Sum | Product) else bracket
+
+    def bracket(self) -> Bracket:
+        start, kind = self.position, self.next
+        end = closing(self.tokens, start)
+        self.position = end + 1
+        if kind + self.texts[end] in ("(]", "[)"):
+            kind += self.texts[end]
+        elif self.texts[end] != _PAIRS[kind]:
+            raise Unreadable(f"the bracket {kind} is closed by {self.texts[end]}")
+        return Bracket(_BARS.get(kind, kind), self.inner(self.tokens[start + 1 : end]))
+
+    # Derivatives and integrals
+
+    def fraction(self, above: Tokens, below: Tokens) -> Syntax:
+        if texts(below[:2]) == ("(", r"\partial"):  # as in (\partial h)_i
+            below = (below[1], below[0], *below[2:])
+        marks = texts(above[:1] + below[:2])
+        if len(marks) < 3 or marks[0] not in _D or marks[1] not in _D or not _starts_variable(marks[2]):
+            return Quotient(self.inner(above), self.inner(below))
+        order, start = argument(above, 2) if texts(above[1:2]) == ("^",) else ((), 1)
+        variables = tuple(self.inner(piece) for piece in split(below[1:], {marks[1]}))
+        return Leibniz(order, self.inner(above[start:]) if above[start:] else None, variables)
+
+    def slashed_derivative(self) -> Syntax | None:
+        """A derivative such as dy/dx."""
+        mark, start = self.next, self.position
+        if "/" not in self.texts or self.texts[start + 1] == "_":
+            return None
+        for offset, text in outermost(self.tokens[start : start + 30]):
+            cut = start + offset
+            if text == "/" and self.texts[cut + 1] == mark and _starts_variable(self.texts[cut + 2]):
+                self.position = cut + 1
+                while self.next == mark:
+                    self.take()
+                    self.factor()
+                return self.fraction(self.tokens[start:cut], self.tokens[cut + 1 : self.position])
+            if text in _ENDS or text in MULTIPLICATIVE:
+                break
+        return None
+
+    def at_differential(self) -> bool:
+        variable = self.position + 1
+        if self.next != "d" or not (is_name(self.texts[variable]) or self.texts[variable] == "^"):
+            return False
+        return self.texts[variable] != "^" or self.tokens[self.position].space == r"\,"
+
+    def differentials(self, many: bool) -> tuple[Syntax, ...]:
+        found: list[Syntax] = []
+        while self.at_differential() and (many or not found):
+            self.take()
+            if self.next == "^":  # as in d^n x
+                self.take()
+                self.argument()
+            found.append(self.factor())
+        return tuple(found)
+
+    def integral(self) -> Syntax:
+        limits = self.scripts(Numeral("1"))
+        many = not self.integrals
+        variables = self.differentials(many=True)
+        leading: list[Item] = []
+        if not variables and self.next == r"\frac":
+            variables, leading = self.differential_above()
+        if variables:
+            if self.next not in _ENDS:
+                self.position += self.next in (r"\cdot", r"\times")
+                leading += items_of(self.product())
+            return Integration(limits.sub, limits.sup, variables, product_of(leading))
+        self.integrals += 1
+        body = self.sum()
+        self.integrals -= 1
+        variables = self.differentials(many)
+        if not variables:
+            raise Unreadable("an integral has no differential such as dx")
+        return Integration(limits.sub, limits.sup, variables, body)
+
+    def differential_above(self) -> tuple[tuple[Syntax, ...], list[Item]]:
+        """The variable and the rest of a fraction such as \\frac{x \\, dx}{1 + x}."""
+        start = self.position
+        fraction = self.atom()
+        if isinstance(fraction, Quotient):
+            items = items_of(fraction.numerator)
+            if len(items) > 1 and isinstance(items[-2].node, Symbol) and base_text(items[-2].node) == "d":
+                return (items[-1].node,), [Item("", Quotient(product_of(items[:-2]), fraction.denominator))]
+        self.position = start
+        return (), []
+
+
+def _starts_variable(text: str) -> bool:
+    return is_name(text) or text in ("(", "{", r"\dot")
+
+
+def _unexpected(text: str) -> Unreadable:
+    if text[0] == "\\" and text[1:].isalpha() and text not in _ENDS | MULTIPLICATIVE:
+        return Unreadable(f"the command {text} is not known; if it is a macro, say where it is defined", "macros FILE")
+    return Unreadable(f"{text} was not expected here")

@@ -1,0 +1,189 @@
+"""The reader: directives build a scope, and displays are read in it as steps.
+
+It never drops what it does not understand, and no input makes it raise anything but `DirectiveError` or `Unreadable`.
+"""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from derivations.latex.claims import claims_of, readings
+from derivations.latex.declarations import written_head
+from derivations.latex.directives import Directive
+from derivations.latex.errors import DirectiveError, Unreadable
+from derivations.latex.heads import Head
+from derivations.latex.layout import ARROWS, Link, Side, Statement, links, statements
+from derivations.latex.macros import STANDARD, Macros, expand
+from derivations.latex.meaning.attempt import Attempt, Memory
+from derivations.latex.meaning.expressions import GRAMMAR, is_standard
+from derivations.latex.meaning.names import kindred, lookup
+from derivations.latex.meaning.scripts import is_operation
+from derivations.latex.parse import COMPARISONS, parse
+from derivations.latex.scope import Binding, Scope, Unknown
+from derivations.latex.syntax import base_text, scripted
+from derivations.latex.tokens import Token, Tokens, texts, tokenise
+from derivations.latex.typography import clean, joined
+from derivations.results import Place
+from derivations.steps import Reading, Step
+from derivations.terms import Context, Name, ShapeError, Term
+
+__all__ = ["DirectiveError", "Reader", "Unreadable"]
+
+_MARKS = ("suppose", "wrong", "trust", "skip")  # the directives that apply to the next display
+
+
+@dataclass
+class Reader:
+    resolve: "Callable[[Reader, Unknown], None] | None" = None  # may declare a name that is unknown
+    scope: Scope = field(default_factory=Scope)
+    macros: Macros = field(default_factory=lambda: Macros(STANDARD))
+    pending: dict[str, str] = field(default_factory=dict)
+    previous: Statement | None = None  # which a display that opens with a sign or an arrow continues
+
+    @classmethod
+    def of(cls, names: Iterable[Name], context: Context = ()) -> "Reader":
+        """A reader that knows these names as they are printed."""
+        reader = cls(scope=Scope(hypotheses=tuple(context)))
+        for name in names:
+            letters = "ijklmn"[: len(name.ranges)]
+            latex, rest = name.latex, letters
+            while r"\bullet" in latex and rest:
+                latex, rest = latex.replace(r"\bullet", f" {rest[0]}", 1), rest[1:]
+            with suppress(Unreadable):  # a name such as f' is read from f
+                node = scripted(parse(reader.tokens(latex)))
+                below = tuple(token for letter in rest for token in (Token(","), Token(letter)))
+                node = replace(node, sub=(*node.sub, *below)[not node.sub :])
+                reader.scope.add(Binding(Head.of(node, letters), name))
+        return reader
+
+    def copy(self) -> "Reader":
+        return replace(self, scope=self.scope.copy(), macros=Macros(self.macros), pending=dict(self.pending))
+
+    def tokens(self, tex: str) -> Tokens:
+        return joined(clean(expand(tokenise(tex), self.macros)), self.scope.compounds, self.scope.bindings)
+
+    def directive(self, text: str, guess: str = "") -> None:
+        """Carry out one directive. With `guess`, what it says is only a guess, which the steps that use it report."""
+        text = " ".join(text.split())
+        keyword, _, reason = text.partition(" ")
+        if keyword in _MARKS:
+            self.pending[keyword] = reason
+        elif text == "reset":
+            self.scope, self.previous = Scope(), None
+        else:
+            try:
+                self._carry_out(text, guess).run()
+            except (Unreadable, ShapeError) as error:
+                raise DirectiveError(f"in `{text[:100]}`: {error}") from error
+
+    def expression(self, tex: str) -> Term:
+        node = parse(self.tokens(tex))
+        try:
+            return self._attempt(Memory()).settle(lambda attempt: attempt.term(node))[0]
+        except ShapeError as error:
+            raise Unreadable(str(error)) from error
+
+    def claim(self, tex: str) -> Reading:
+        """The likeliest reading of one relation."""
+        found = links(statements(self.tokens(tex)), tex)
+        if len(found) != 1:
+            raise Unreadable("expected one relation")
+        return readings(self._attempt(Memory()), partial(claims_of, found[0]))[0]
+
+    def links(self, tex: str) -> list[Link]:
+        found = statements(self.tokens(tex))
+        if found and self.previous and self.previous.signs:
+            first, earlier = found[0], self.previous
+            moved = [[Token(token.text, -1, -1, token.space) for token in side] for side in earlier.sides]
+            if first.joint and first.joint.text in ARROWS:
+                found.insert(0, Statement(None, -1, -1, moved, earlier.signs))
+            elif first.signs and not first.sides[0]:
+                first.sides[0] = moved[-1]
+        self.previous = found[-1] if found else self.previous
+        return links(found, tex, suppose="suppose" in self.pending)
+
+    def display(self, tex: str, locate: Callable[[int], Place]) -> list[Step]:
+        """One step for each relation sign or arrow. `locate` turns an offset in `tex` into a place."""
+        try:
+            found = self.links(tex)
+        except Unreadable as error:
+            skipped, self.pending = "skip" in self.pending, {}
+            return [] if skipped else [Step(locate(0), " ".join(tex.split())[:200], settled="open", reason=str(error))]
+        marks, self.pending = self.pending, {}
+        steps: list[Step] = []
+        memory = Memory()
+        for number, link in enumerate(found if "skip" not in marks else (), 1):
+            place = replace(locate(link.sign.start), step=number)
+            memory = memory if link.position else Memory()
+            if "trust" in marks:
+                steps.append(self._trusted(link, place, marks["trust"] or "taken on trust"))
+            else:
+                step = self.step(link, place, memory=memory)
+                steps.append(replace(step, expected=True) if "wrong" in marks else step)
+        return steps
+
+    def step(self, link: Link, place: Place, *, define: bool = True, memory: Memory | None = None) -> Step:
+        """One link as a step. With `define`, an equation with an undeclared name alone on its left defines that name."""
+        step = Step(place, link.written, because=link.because)
+        memory = memory or Memory()
+        memory.begin_step()
+        try:
+            if define and (sides := self._definition(link)):
+                text = f"define {sides[0].text} = {sides[1].text}"
+                guess = "" if link.sign.text != "=" else f"{sides[0].text} is as defined on line {place.line}"
+                with suppress(Unreadable, ShapeError):  # it is a definition all the same, but of no use later
+                    self._carry_out(text, guess).definition(sides[0].tokens, sides[1].tokens)
+                return replace(step, settled="definition", reason=f"it defines {sides[0].text}")
+            found = readings(self._attempt(memory), partial(claims_of, link))
+        except Unreadable as error:
+            return replace(step, settled="open", reason=str(error), advice=error.advice)
+        defaults = (item for item in (*memory.implicit.values(), *self.scope) if item.kind == "default")
+        advice = (
+            "\n".join(item.source for item in defaults if item.guesses and item.guesses[0] in found[0].guesses)
+            if found[0].guesses
+            else ""
+        )
+        lone = link.length == 1 and not link.is_arrow and any(len(side.tokens) == 1 for side in (link.left, link.right))
+        return replace(step, readings=tuple(found), advice=advice, may_be_condition=lone)
+
+    def _definition(self, link: Link) -> tuple[Side, Side] | None:
+        """The name that the link introduces, and its meaning."""
+        sign = link.sign.text
+        if sign not in ("=", ":=", "=:", r"\equiv") or (link.position and sign == "="):
+            return None
+        attempt = self._attempt(Memory())
+        pairs = (link.left, link.right), (link.right, link.left)
+        for name, body in pairs[:1] if sign == "=" else pairs[::-1] if sign == "=:" else pairs:
+            try:
+                node, parameters = written_head(attempt, name.tokens)
+            except Unreadable:
+                continue
+            found = lookup(attempt, node) or kindred(attempt, node)
+            new = found is None or (
+                sign != "=" and (bool(found.binding.guesses) or (found.binding.name.body is None and sign == ":="))
+            )
+            powered = node.sup and found is None and texts(node.sup) != ("2",) and is_operation(node.sup)
+            if (
+                new
+                and not powered
+                and all(map(base_text, parameters))
+                and not is_standard(node)
+                and base_text(node) not in texts(body.tokens)
+            ):
+                return name, body
+        return None
+
+    def _trusted(self, link: Link, place: Place, reason: str) -> Step:
+        """An assumed step. Later steps may use it, if it can be read as a hypothesis."""
+        with suppress(Unreadable, ShapeError):
+            if link.sign.text in COMPARISONS:
+                statement = (*link.left.tokens, link.sign, *link.right.tokens)
+                self._carry_out(f"trust {link.written}", "").hypothesis(statement, link.conditions, reason)
+        return Step(place, link.written, settled="assumed", reason=reason, because=link.because)
+
+    def _attempt(self, memory: Memory) -> Attempt:
+        return Attempt(self.scope, GRAMMAR, self.resolve and partial(self.resolve, self), memory)
+
+    def _carry_out(self, text: str, guess: str) -> Directive:
+        return Directive(text, self.scope, self.tokens, lambda: self._attempt(Memory()), guess)

@@ -1,0 +1,131 @@
+"""What the directives so far have declared and assumed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from derivations.latex.heads import Head
+from derivations.terms import SCALAR, ZERO, Claim, Hypothesis, Name, Node, Range, Shape, Trait, Use
+from derivations.terms.build import Function
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """What a written name means."""
+
+    head: Head
+    name: Name
+    kind: Literal["declared", "size", "index", "default"] = "declared"
+    source: str = ""  # its directive
+    guesses: tuple[str, ...] = ()  # all that its meaning rests on
+    guess: str = ""  # why its directive was guessed, if it was
+    interval: Range | None = None  # of a real scalar
+    defaults: tuple[Name, ...] = ()  # the arguments of a function that is written without them
+    fixed: str = ""  # an argument that is part of the name, as in a random f(x)
+    template: Callable[[tuple[Shape, ...]], Name] | None = None  # the same definition for arguments of other shapes
+    variables: tuple[Binding, ...] = ()  # of a distribution
+    values: Name | None = None  # of a distribution's variable, whose `name` is the index of its value
+
+    def renamed(self, name: Name) -> Binding:
+        return replace(self, name=name, guesses=())
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """An undeclared name, as it is used."""
+
+    base: str
+    sub: str
+    sup: str
+    primes: int
+    latex: str
+    arguments: int
+    role: str
+    bound: tuple[str, ...]
+
+
+@dataclass
+class Scope:
+    bindings: dict[str, tuple[Binding, ...]] = field(default_factory=dict)  # by base, the most specific first
+    hypotheses: tuple[Hypothesis, ...] = ()
+    doubts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the guesses behind a hypothesis, by its label
+    letters: dict[str, Range] = field(default_factory=dict)  # the range that a `for` clause last gave each letter
+    compounds: frozenset[tuple[str, ...]] = frozenset()  # names of several symbols, such as \Delta w
+    timed: frozenset[Name] = frozenset()  # the functions that have been written without their argument
+    vary: tuple[Name, ...] = ()
+    notations: frozenset[str] = frozenset()
+    primes: dict[tuple[Name, int], Name] = field(default_factory=dict)
+
+    def copy(self) -> Scope:
+        return replace(self, bindings=dict(self.bindings), doubts=dict(self.doubts), letters=dict(self.letters))
+
+    def __iter__(self) -> Iterator[Binding]:
+        return (binding for bindings in self.bindings.values() for binding in bindings)
+
+    def get(self, head: Head) -> Binding | None:
+        return next((item for item in self.bindings.get(head.base, ()) if item.head.slots == head.slots), None)
+
+    def add(self, binding: Binding) -> None:
+        head = binding.head
+        others = (item for item in self.bindings.get(head.base, ()) if item.head.slots != head.slots)
+        self.bindings[head.base] = tuple(sorted((binding, *others), key=lambda item: -item.head.specificity))
+
+    def assume(self, label: str, claim: Claim, guesses: tuple[str, ...] = (), trust: str = "") -> None:
+        self.hypotheses += (Hypothesis(label, claim, trust),)
+        if guesses:
+            self.doubts[label] = guesses
+
+    def remove(self, binding: Binding) -> list[Binding]:
+        """Drop a name, with the hypotheses and the definitions that mention it. Returns those definitions."""
+        name = binding.name
+        dependents = [item for item in self if item.name.body is not None and mentions(item.name.body, name)]
+        dependents = [item for item in dependents if name not in item.name.parameters]
+        for item in (binding, *dependents):
+            base = item.head.base
+            self.bindings[base] = tuple(other for other in self.bindings[base] if other is not item)
+        self.hypotheses = tuple(item for item in self.hypotheses if not mentions(item.claim, name))
+        self.vary = tuple(item for item in self.vary if item is not name)
+        return sorted(
+            dependents, key=lambda item: sum(1 for _ in walk(item.name.body if item.name.body is not None else ZERO))
+        )
+
+    def has(self, name: Name, *adjectives: str) -> bool:
+        claims = (item.claim for item in self.hypotheses)
+        return any(
+            isinstance(claim, Trait) and claim.name is name and claim.adjective in adjectives for claim in claims
+        )
+
+    def is_seen(self, name: Name) -> bool:
+        """Whether some definition depends on this name, so that a binder of it must bind that very name."""
+        bodies = ((item.name.body, item.name.parameters) for item in self if item.name.body is not None)
+        return any(name in body.free and name not in parameters for body, parameters in bodies)
+
+    def prime(self, use: Use, slot: int = 0) -> Use:
+        """The derivative of a function by one argument, at the same point."""
+        name = use.name
+        if (name, slot) not in self.primes:
+            scalar = name.inputs == (SCALAR,)
+            operator = r"\nabla " if len(name.inputs) == 1 else rf"\partial_{slot + 1} "
+            self.primes[name, slot] = Function(name).prime(slot, "" if scalar else operator + name.latex).name
+        return Use(self.primes[name, slot], use.indices, use.arguments)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Each distinct node below this one, those in the definitions that it uses included."""
+    stack, seen = [node], {id(node)}
+    while stack:
+        node = stack.pop()
+        yield node
+        body = node.name.body if isinstance(node, Use) else None
+        for child in node.children if body is None else (*node.children, body):
+            if id(child) not in seen:
+                seen.add(id(child))
+                stack.append(child)
+
+
+def mentions(node: Node, name: Name) -> bool:
+    if name.body is None:
+        return name in node.free
+    return any(isinstance(item, Use | Trait) and item.name is name for item in walk(node))

@@ -1,0 +1,194 @@
+"""LaTeX as tokens that remember where they stood. Typographic characters become the commands that they print as."""
+
+import re
+import unicodedata
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from derivations.latex.errors import Unreadable
+
+
+@dataclass(eq=False, slots=True)
+class Token:
+    text: str
+    start: int = 0
+    end: int = 0
+    space: str = ""  # what precedes it: nothing, " " for white space, or "\\," for a space that is printed
+
+    def spelt(self, text: str) -> "Token":
+        """Another token in the same place."""
+        return Token(text, self.start, self.end, self.space)
+
+
+Tokens = tuple[Token, ...]
+
+_TOKEN = re.compile(r"([\s\u200b-\u200d\u2060\ufeff]+|%[^\n]*)|(\\[A-Za-z]+|\\.|\.\.\.?|[⁰¹²³⁴-⁹⁻]+|[₀-₉]+|.)", re.S)
+_CHARACTERS = dict(
+    pair.split(" ", 1)
+    for pair in [
+        r"− -",
+        r"– -",
+        r"‐ -",
+        r"× \times",
+        r"· \cdot",
+        r"⋅ \cdot",
+        r"∙ \cdot",
+        r"÷ /",
+        r"∗ *",
+        r"≤ \le",
+        r"≦ \le",
+        r"⩽ \le",
+        r"≥ \ge",
+        r"≧ \ge",
+        r"⩾ \ge",
+        r"≠ \ne",
+        r"≈ \approx",
+        r"≡ \equiv",
+        r"∝ \propto",
+        r"∼ \sim",
+        r"∈ \in",
+        r"→ \to",
+        r"← \gets",
+        r"⇒ \implies",
+        r"⟹ \implies",
+        r"⇔ \iff",
+        r"⟺ \iff",
+        r"∴ \therefore",
+        r"∞ \infty",
+        r"∂ \partial",
+        r"∇ \nabla",
+        r"∑ \sum",
+        r"∏ \prod",
+        r"∫ \int",
+        r"√ \sqrt",
+        r"⊤ \top",
+        r"⊙ \odot",
+        r"∘ \circ",
+        r"⊗ \otimes",
+        r"± \pm",
+        r"∓ \mp",
+        r"… \dots",
+        r"⋯ \dots",
+        r"′ '",
+        r"’ '",
+        r"⟨ \langle",
+        r"⟩ \rangle",
+        r"‖ \Vert",
+        r"∥ \Vert",
+        r"∣ \mid",
+        r"∀ \forall",
+        r"≔ \coloneqq",
+        r"ℓ \ell",
+        r"。 .",
+        r"、 ,",
+        r"µ \mu",
+        r"ε \varepsilon",
+        r"ϵ \epsilon",
+        r"φ \varphi",
+        r"ϕ \phi",
+        r"ϑ \vartheta",
+        r"λ \lambda",
+        r"Λ \Lambda",
+        r"∆ \Delta",
+        r"ℝ \mathbb R",
+        r"ℕ \mathbb N",
+        r"ℤ \mathbb Z",
+        r"ℂ \mathbb C",
+        r"𝔼 \mathbb E",
+        r"ᵀ ^ \top",
+        r"½ \frac 1 2",
+    ]
+)
+
+OPENERS = frozenset(("(", "[", "{", r"\{", r"\langle", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\left."))
+CLOSERS = frozenset((")", "]", "}", r"\}", r"\rangle", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\right|"))
+
+
+def tokenise(tex: str) -> list[Token]:
+    tokens, space = [], ""
+    for match in _TOKEN.finditer(tex):
+        text = match[2]
+        if text is None:
+            space = " "
+            continue
+        for piece in (text,) if text.isascii() else _plain(text):
+            tokens.append(Token(piece, match.start(), match.end(), space))
+            space = ""
+    return tokens
+
+
+@cache
+def _plain(text: str) -> tuple[str, ...]:
+    if text in _CHARACTERS:
+        return tuple(_CHARACTERS[text].split())
+    if text[0] == "\\":
+        return ("\\ ",) if text[1].isspace() else (text,)
+    name, plain = unicodedata.name(text[0], ""), unicodedata.normalize("NFKC", text).replace("−", "-")
+    if script := re.match("SUPERSCRIPT|SUBSCRIPT", name):
+        return ("^" if script[0] == "SUPERSCRIPT" else "_", "{", *plain, "}")
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", name):
+        return ("\\" + (greek[2].lower() if greek[1] == "SMALL" else greek[2].title()),)
+    return (plain,) if name.startswith("FULLWIDTH") else (text,)
+
+
+def spell(tokens: Sequence[Token]) -> str:
+    """LaTeX that reads as these tokens."""
+    pieces: list[str] = []
+    for token in tokens:
+        text = r"\right\rvert" if token.text == r"\right|" else token.text
+        glued = pieces and text[0].isalpha() and pieces[-1][0] == "\\" and pieces[-1][-1].isalpha()
+        if pieces and (token.space or glued):
+            pieces.append(" " if glued and not token.space else token.space)
+        pieces.append(text)
+    return "".join(pieces)
+
+
+def depth_change(text: str) -> int:
+    if text in OPENERS or text.startswith(r"\begin{"):
+        return 1
+    return -1 if text in CLOSERS or text.startswith(r"\end{") else 0
+
+
+def outermost(tokens: Sequence[Token]) -> Iterator[tuple[int, str]]:
+    """The positions and texts of the tokens that are in no bracket."""
+    depth = 0
+    for position, token in enumerate(tokens):
+        change = depth_change(token.text)
+        depth = max(0, depth + change)
+        if not depth and not change:
+            yield position, token.text
+
+
+def split(tokens: Sequence[Token], separators: Container[str]) -> list[Tokens]:
+    """The pieces between the separators that are in no bracket."""
+    cuts = [position for position, text in outermost(tokens) if text in separators]
+    return [tuple(tokens[a + 1 : b]) for a, b in zip([-1, *cuts], [*cuts, len(tokens)], strict=True)]
+
+
+def closing(tokens: Sequence[Token], start: int) -> int:
+    """The position of the token that closes the bracket at `start`."""
+    depth = 0
+    for position in range(start, len(tokens)):
+        depth += depth_change(tokens[position].text)
+        if not depth:
+            return position
+    raise Unreadable(f"the bracket {tokens[start].text} is never closed")
+
+
+def argument(tokens: Sequence[Token], start: int) -> tuple[Tokens, int]:
+    """The TeX argument at `start`, without its braces, and the position after it."""
+    if start >= len(tokens) or tokens[start].text == "}":
+        raise Unreadable(f"{tokens[start - 1].text} lacks an argument")
+    if tokens[start].text != "{":
+        return (tokens[start],), start + 1
+    depth = 0
+    for position in range(start, len(tokens)):
+        depth += (tokens[position].text == "{") - (tokens[position].text == "}")
+        if not depth:
+            return tuple(tokens[start + 1 : position]), position + 1
+    raise Unreadable("a brace is never closed")
+
+
+def texts(tokens: Sequence[Token]) -> tuple[str, ...]:
+    return tuple([token.text for token in tokens])

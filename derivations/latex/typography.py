@@ -1,0 +1,338 @@
+"""One spelling for what prints alike: synonyms merge, sizes and colours go, and a styled letter becomes one token.
+
+Afterwards a name is a letter, a Greek letter, `\\mathbf{x}`, `\\hat{x}` or a word `\\mathrm{tr}`, and prose is one token
+`\\text{...}`. What is malformed stays as it is, for the parser to refuse.
+"""
+
+import re
+from collections.abc import Container, Sequence
+from functools import cache
+
+from derivations.latex.errors import MAX_NESTING, Unreadable
+from derivations.latex.tokens import Token, Tokens, argument, spell, texts
+
+
+def _table(rows: str) -> dict[str, str]:
+    """Each row is a canonical spelling, then its synonyms."""
+    return {other: row.split()[0] for row in rows.strip().splitlines() for other in row.split()[1:]}
+
+
+def _commands(names: str) -> frozenset[str]:
+    return frozenset("\\" + name for name in names.split())
+
+
+_SYNONYMS = _table(r"""
+    \le \leq \leqslant \leqq
+    \ge \geq \geqslant \geqq
+    < \lt
+    > \gt
+    \ne \neq
+    := \coloneqq \triangleq \defeq \coloneq \doteq
+    =: \eqqcolon
+    \approx \simeq \approxeq \cong \fallingdotseq
+    \implies \Rightarrow \Longrightarrow
+    \impliedby \Leftarrow \Longleftarrow
+    \iff \Leftrightarrow \Longleftrightarrow
+    \to \rightarrow \longrightarrow
+    \gets \leftarrow \longleftarrow
+    \frac \dfrac \tfrac \cfrac \nicefrac
+    \binom \dbinom \tbinom
+    \top \intercal
+    \dots \vdots \ldots \cdots \dotsc \dotsb \dotsm ...
+    \| \Vert \parallel
+    | \vert
+    \{ \lbrace
+    \} \rbrace
+    [ \lbrack
+    ] \rbrack
+    * \ast \star
+    \cdot \cdotp \bullet
+    / \div
+    : \colon
+    \quad \qquad \hfill
+    \\ \cr \newline
+    \land \wedge
+    \lor \vee
+    \dagger \dag
+    \hat \widehat
+    \tilde \widetilde
+    \bar \overline
+    \mathbf \boldsymbol \bm \pmb \bold \mathbfit
+    \mathbb \mathbbm \mathds \Bbb
+    \mathcal \mathscr
+    \mathrm \mathsf \mathtt \operatorname \mathit
+    \text \textrm \textsf \textit \texttt \mbox \hbox \textnormal \textup \textsc \emph \intertext
+""")
+_SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\it": r"\mathrm", r"\cal": r"\mathcal"}
+_SPACES = frozenset((r"\,", r"\;", r"\:", r"\>", "\\ ", "\\\n", "~", *_commands("enspace thinspace space")))
+_INVISIBLE = {r"\!", "$"} | _commands(
+    "displaystyle textstyle scriptstyle limits nolimits nonumber notag small large Large normalsize footnotesize "
+    "allowbreak displaybreak strut mathstrut qedhere hline relax protect"
+)
+_ANNOTATIONS = _commands("label tag color phantom vphantom hphantom vspace hspace")  # dropped with their argument
+_WRAPPERS = _commands(
+    "boxed ensuremath mathop mathrel mathbin mathord smash mathclap lefteqn cancel bcancel mathnormal"
+)
+_SIZES = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
+_FONTS = _commands("mathbf mathbb mathcal mathfrak")
+_ACCENTS = _commands("hat tilde bar check breve vec underline")
+GREEK = _commands(
+    "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi pi varpi "
+    "rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi "
+    "Psi Omega ell hbar varSigma varPhi varLambda varOmega varTheta varGamma varDelta varPsi"
+)
+_OPERATORS = _commands(
+    "exp log ln lg sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh coth det max min sup inf lim Pr Re Im "
+    "arg argmax argmin dim ker gcd liminf limsup"
+)
+CONNECTIVE = re.compile(
+    r"(for|if|iff|when|whenever|where|with|since|because|by|using|as|and|or|so|then|hence|thus|therefore|otherwise|"
+    r"else|provided|given|from|assuming|subject|such|s\.t|i\.e|for all)\b(?!-)",
+    re.I,
+)
+
+
+@cache
+def is_name(text: str) -> bool:
+    if len(text) == 1:
+        return text.isalpha()
+    return text in GREEK or (text.endswith("}") and text[0] == "\\" and not text.startswith((r"\begin{", r"\end{")))
+
+
+def word(text: str) -> str:
+    """The letters of an upright word or of prose; nothing for any other token."""
+    return text[text.index("{") + 1 : -1] if text.startswith((r"\mathrm{", r"\text{")) else ""
+
+
+def clean(tokens: Sequence[Token], depth: int = 0) -> list[Token]:
+    result: list[Token] = []
+    lefts: list[Token] = []  # the delimiters after each \left that is still open
+    position, space = 0, ""
+    while position < len(tokens):
+        token = tokens[position]
+        text = _SYNONYMS.get(token.text, token.text)
+        position += 1
+        if text in _SPACES:
+            space = r"\,"
+            continue
+        if len(text) == 1 and text not in "=$":
+            made = [token.spelt(text)]
+        elif _SIZES.fullmatch(text) and position < len(tokens):
+            made, position = _delimiter(text, tokens[position], lefts), position + 1
+        else:
+            try:
+                made, position = _command(token.spelt(text), tokens, position, depth)
+            except Unreadable:
+                made = [token.spelt(text)]
+        if text == "=" and result and result[-1].text in (":", "<", ">", r"\not", "=") and not space:
+            before = result.pop()
+            joined = {":": ":=", "<": r"\le", ">": r"\ge", r"\not": r"\ne", "=": "="}[before.text]
+            made = [Token(joined, before.start, token.end, before.space)]
+        if made:
+            made[0].space, space = space or token.space or made[0].space, ""
+            made[0].start = min(made[0].start, token.start)
+            result += made
+    return [token for token in result if token.text]
+
+
+def _delimiter(size: str, token: Token, lefts: list[Token]) -> list[Token]:
+    """A sized delimiter. A bar learns which side it is on, and an invisible bracket stays only before a bar."""
+    text = _SYNONYMS.get(token.text, token.text)
+    side = "l" if size == r"\left" or size[-1] == "l" else "r" if size == r"\right" or size[-1] == "r" else ""
+    made = token.spelt({".": "", "<": r"\langle", ">": r"\rangle"}.get(text, text))
+    opener = lefts.pop() if size == r"\right" and lefts else None
+    if size == r"\left":
+        lefts.append(made)
+    if opener is not None and not opener.text and text in ("|", r"\rvert"):
+        opener.text, made.text = r"\left.", r"\right|"
+    elif opener is not None and opener.text == r"\lvert" and text == ".":
+        opener.text = r"\mid"
+    elif side and text in ("|", r"\|"):
+        made.text = f"\\{side}{'vert' if text == '|' else 'Vert'}"
+    elif size == r"\middle" and text == "|":
+        made.text = r"\mid"
+    return [made]
+
+
+def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -> tuple[list[Token], int]:
+    """What a command and its arguments become, and the position after them."""
+
+    def take() -> list[Token]:
+        nonlocal position
+        if depth > MAX_NESTING:
+            raise Unreadable("too deep")
+        position += texts(tokens[position : position + 1]) == ("*",)
+        command = _SYNONYMS.get(tokens[position].text, tokens[position].text) if position < len(tokens) else ""
+        if command in _FONTS or command in _ACCENTS or command == r"\mathrm":  # as in \hat\mathbf{x}
+            start, position = position, argument(tokens, position + 1)[1]
+            return list(tokens[start:position])
+        found, position = argument(tokens, position)
+        return list(found)
+
+    def single(text: str) -> list[Token]:
+        return [Token(text, token.start, tokens[position - 1].end)]
+
+    def braced(inside: list[Token]) -> list[Token]:
+        return [token.spelt("{"), *inside, tokens[position - 1].spelt("}")]
+
+    text = token.text
+    if text in _OPERATORS:
+        return single(rf"\mathrm{{{text[1:]}}}"), position
+    if text in _INVISIBLE:
+        return [], position
+    if text in _ANNOTATIONS:
+        take()
+        return [], position
+    if text == "\\\\":
+        rest = "".join(texts(tokens[position : position + 12]))
+        spacing = re.match(r"\*?(\[-?[\d.]+[a-z]{2}\])?", rest)
+        return [token], position + (spacing.end() if spacing else 0)
+    if text in (r"\begin", r"\end"):
+        made = single(f"{text}{{{''.join(texts(take())).rstrip('*')}}}")
+        if made[0].text in (r"\begin{array}", r"\begin{alignat}", r"\begin{alignedat}", r"\begin{subarray}"):
+            take()
+        return made, position
+    if text in _SWITCHES:
+        end = argument([token.spelt("{"), *tokens[position:], token.spelt("}")], 0)[1] + position - 2
+        inside, position = list(tokens[position:end]), end
+        return _nested([token.spelt(_SWITCHES[text]), *braced(inside)], depth), position
+    if text in (r"\text", r"\textbf"):
+        prose = spell(take()).replace("$", "").strip()
+        if text == r"\textbf" and len(prose) == 1:
+            return single(rf"\mathbf{{{prose}}}"), position
+        return (single(_upright(prose)) if prose else []), position
+    if text == r"\mathrm":
+        inside = _nested(take(), depth)
+        if len(inside) > 1 and all(item.text.isalnum() or item.text == "." for item in inside):
+            return single(
+                _upright("".join((" " if item.space == r"\," else "") + item.text for item in inside))
+            ), position
+        if len(inside) == 1 and inside[0].text.isalpha():
+            return single(_upright(inside[0].text)), position
+        return (inside if len(inside) == 1 else braced(inside)), position
+    if text in _FONTS or text in _ACCENTS:
+        inside = _nested(take(), depth)
+        while len(inside) > 2 and inside[0].text == "{" and argument(inside, 0)[1] == len(inside):
+            inside = inside[1:-1]
+        if inside and text in _ACCENTS and is_name(inside[0].text) and texts(inside[1:2]) in ((), ("_",), ("^",)):
+            if len(inside) > 1 and (inside[1].text == "^" or argument(inside, 2)[1] < len(inside)):
+                return [token, *braced(inside)], position
+            inside[0] = inside[0].spelt(f"{text}{{{inside[0].text}}}")
+        elif text in _ACCENTS:
+            return [token, *braced(inside)], position
+        else:
+            inside = _styled(text, inside)
+        return (single(inside[0].text) if len(inside) == 1 else inside), position
+    if text in (r"\textcolor", r"\colorbox"):
+        take()
+        return _nested(take(), depth), position
+    if text in _WRAPPERS:
+        return _nested(take(), depth), position
+    if text in (r"\underbrace", r"\overbrace", r"\underbracket"):
+        inside = _nested(take(), depth)
+        while texts(tokens[position : position + 1]) in (("_",), ("^",)):
+            position += 1
+            label = take()
+            if len(label) == 1 and _SYNONYMS.get(label[0].text, label[0].text) == r"\text":
+                take()
+        return braced(inside), position
+    if text in (r"\overset", r"\stackrel", r"\underset"):
+        note, inside = _nested(take(), depth), _nested(take(), depth)
+        if inside and is_name(inside[-1].text) and text == r"\underset":
+            return [*inside, token.spelt("_"), *braced(note)], position
+        if len(inside) != 1 or is_name(inside[0].text):
+            raise Unreadable("only a sign takes a note")
+        said = "".join(word(item.text) or item.text for item in note).lower().rstrip(".")
+        sign = _NOTED.get(said, "=") if inside[0].text == "=" else inside[0].text
+        return [*single(sign), *single(rf"\because{{{spell(note)}}}")], position
+    return [token], position
+
+
+# Notes that change what an equals sign says.
+_NOTED = (
+    dict.fromkeys(("def", r"\delta", r"\triangle"), ":=")
+    | dict.fromkeys(("!", "set"), r"\overset{!}{=}")
+    | dict.fromkeys(("d", r"\mathcal{d}", "c", "+", "+c"), r"\overset{d}{=}")
+)
+
+
+def _nested(tokens: Sequence[Token], depth: int) -> list[Token]:
+    return clean(tokens, depth + 1)
+
+
+def _upright(prose: str) -> str:
+    if len(prose) == 1 and prose.isascii() and prose != "T":
+        return prose
+    plain = re.fullmatch(r"[A-Za-z][A-Za-z0-9-]*\.?", prose) and not CONNECTIVE.match(prose)
+    return rf"\mathrm{{{prose.rstrip('.')}}}" if plain else rf"\text{{{prose}}}"
+
+
+def _styled(font: str, tokens: list[Token]) -> list[Token]:
+    """A font on each letter, beneath its accents. Scripts keep their own font."""
+    result, position = list(tokens), 0
+    while position < len(result):
+        text = result[position].text
+        if text in ("_", "^"):
+            position = argument(result, position + 1)[1]
+            continue
+        if is_name(text) or (len(result) == 1 and text in ("0", "1")):
+            letter = re.sub(r"\\\w+\{|\}", "", text)
+            accents = re.findall(r"\\(?!math)\w+\{", text)
+            if len(letter) == 1 or letter in GREEK:
+                result[position] = result[position].spelt(f"{''.join(accents)}{font}{{{letter}}}{'}' * len(accents)}")
+        position += 1
+    return result
+
+
+# Functions that authors type without a backslash. Each counts only before a bracket, with some letter undeclared.
+_BARE_WORDS = frozenset(
+    tuple(name)
+    for name in (
+        "Var",
+        "var",
+        "Cov",
+        "cov",
+        "tr",
+        "Tr",
+        "KL",
+        "diag",
+        "softmax",
+        "exp",
+        "log",
+        "ln",
+        "det",
+        "sin",
+        "cos",
+        "tanh",
+        "max",
+        "min",
+        "ReLU",
+        "sigmoid",
+        "Pr",
+        "vec",
+    )
+)
+
+
+def joined(tokens: list[Token], compounds: frozenset[tuple[str, ...]], declared: Container[str]) -> Tokens:
+    """The tokens with each name of several symbols as one."""
+    said = texts(tokens)
+    runs = sorted(
+        (run for run in compounds | _BARE_WORDS if run[-1] in said and run[0] in said), key=lambda run: (-len(run), run)
+    )
+    result, position = [], 0
+    while runs and position < len(tokens):
+        token, end = tokens[position], position + 1
+        for run in runs:
+            if said[position : position + len(run)] == run:
+                called = said[position + len(run) : position + len(run) + 1] in (("(",), ("[",))
+                tight = not any(item.space for item in tokens[position + 1 : position + len(run)])
+                if run in compounds or (called and tight and not all(letter in declared for letter in run)):
+                    end = position + len(run)
+                    letters = "".join(run)
+                    text = rf"\mathrm{{{letters}}}" if letters.isalpha() else rf"\mathit{{{' '.join(run)}}}"
+                    token = Token(text, token.start, tokens[end - 1].end, token.space)
+                    break
+        result.append(token)
+        position = end
+    return tuple(result if runs else tokens)
