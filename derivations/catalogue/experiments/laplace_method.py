@@ -4,14 +4,14 @@ import numpy as np
 
 from derivations.catalogue.experiments.figures import listed, measured, plot, theory
 from derivations.proofs import Experiment, Proof, derivation
-from derivations.terms import INFINITY, PI, BigO, Integral, Limit, UpTo
+from derivations.terms import INFINITY, ONE, PI, BigO, Integral, Limit, UpTo
 from derivations.terms.build import apply, equal, exp, log, sqrt
 from numeric.arrays import power_law
 
 SIZES = (10, 100, 1000)
 
 
-@derivation(source="DMFT post, saddle point")
+@derivation(source="DMFT post, the saddle point")
 def laplace_method(d: Proof) -> None:
     """An integral of exp(Ng) is ruled by the maximum of g, up to a factor that shrinks like 1/√N."""
     (N,) = d.sizes("N")
@@ -25,7 +25,7 @@ def laplace_method(d: Proof) -> None:
         d.show(UpTo(y, "factor", exp(N * top), (N.name,)), "as printed, y is exp(Ng*) up to a constant factor")
     d.show(equal(y, estimate), "a Gaussian integral", by="gaussian-integral")
     d.show(equal(Limit(N.name, INFINITY, log(estimate) / N), top), "only (log y)/N converges, which is all DMFT needs")
-    d.show(BigO(1 - apply("cosh", x), -(x**2) / 2, x**4, x.name), "the example g = 1 − cosh x has g* = 0 and c = 1")
+    d.show(BigO(ONE - apply("cosh", x), -(x**2) / 2, x**4, x.name), "the example g = 1 − cosh x has g* = 0 and c = 1")
 
     @d.experiment
     def _(e: Experiment) -> None:

@@ -36,7 +36,7 @@ def transfer_arithmetic(d: Proof) -> None:
         sizes = len(data.x), len(data.test_x), len(data.x) + len(data.test_x)
         e.claim(
             "The data set has 1797 images of 64 pixels, and the source task splits as printed",
-            images.shape == (1797, 64) and sizes == tuple(map(e.value, (train, test, source.last))),
+            images.shape == (1797, 64) and sizes == tuple(int(e.value(count)) for count in (train, test, source.last)),
             measured=f"{len(images)} images; {sizes[0]} + {sizes[1]} = {sizes[2]} of the digits 0 to 4",
             samples=len(images),
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from derivations.terms import Rounded, Term, term
+from derivations.terms import Operand, Rounded, term
 from numeric.network import Network
 
 # Test accuracy by training images of each class: from scratch, with frozen features, fine-tuned. Means of 40 trials.
@@ -39,5 +39,5 @@ def spread(sources: Network) -> Network:
     return sources.at(np.tile(sources.theta, (BATCH // SOURCES, 1)))
 
 
-def rounds(exact: Term, decimal: float, places: int) -> Rounded:
-    return Rounded(exact, term(decimal), term(float(f"1e-{places}")))
+def rounds(exact: Operand, decimal: float, places: int) -> Rounded:
+    return Rounded(term(exact), term(decimal), term(float(f"1e-{places}")))

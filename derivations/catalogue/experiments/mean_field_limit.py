@@ -6,7 +6,7 @@ import numpy as np
 
 from derivations.catalogue.experiments.figures import listed, measured, plot, power
 from derivations.catalogue.experiments.progress import track
-from derivations.proofs import Experiment
+from derivations.proofs import Experiment, Proof, derivation
 from numeric.arrays import Array, power_law, relative_error
 from numeric.mean_field import History, Problem, solve, solve_by_iteration, train_finite
 
@@ -17,8 +17,18 @@ PAIRS = 2**15  # of sites
 NAMES = ("Φ", "G", "f")
 
 
-def mean_field_limit(e: Experiment) -> None:
-    """It needs scipy, whose Sobol points make the solver's own noise far smaller than that of the widest network."""
+@derivation(source="DMFT post, the saddle point", slow=True, requires=("scipy",))
+def mean_field_limit(d: Proof) -> None:
+    """Finite networks approach the mean-field solution like 1/√N, and a lazy kernel in its place fails."""
+    d.trust(
+        r"\lim_{N \to \infty} \Phi_{\mu\alpha}(t, s) = \langle \phi(h_\mu(t)) \, \phi(h_\alpha(s)) \rangle",
+        "the infinite-width limit of dmft-saddle, and likewise for G; its consequences are tested here",
+    )
+    d.experiment(_compare_widths)
+
+
+def _compare_widths(e: Experiment) -> None:
+    # Sobol points make the solver's own noise far smaller than that of the widest network.
     from scipy.stats import qmc
 
     x = e.rng.standard_normal((SAMPLES, INPUTS))
