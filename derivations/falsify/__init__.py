@@ -1,0 +1,20 @@
+"""Decides claims numerically, with no rule in common with the kernel.
+
+A `Counterexample` meets every hypothesis and is confirmed in ball arithmetic. `Held` is evidence, not proof.
+"""
+
+from derivations.falsify.data import FiniteLaw, evaluate
+from derivations.falsify.decide import falsify, instance
+from derivations.falsify.outcomes import Counterexample, Held, Instance, Undecided, Unevaluable
+
+__all__ = [
+    "Counterexample",
+    "FiniteLaw",
+    "Held",
+    "Instance",
+    "Undecided",
+    "Unevaluable",
+    "evaluate",
+    "falsify",
+    "instance",
+]

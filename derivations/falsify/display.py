@@ -1,0 +1,150 @@
+"""A sample as people and JSON read it."""
+
+import math
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from derivations import terms as t
+from derivations.falsify.arithmetic import Array, Balls
+from derivations.falsify.arithmetic.balls import ball
+from derivations.falsify.confirm import Examined
+from derivations.falsify.evaluation.names import spans
+from derivations.falsify.evaluation.scope import Scope
+from derivations.falsify.evaluation.truth import judge
+from derivations.falsify.sampling.values import WAVES, Smooth, with_trait
+from derivations.falsify.survey import bare_random
+from derivations.terms import Name
+
+MAX_SHOWN = 36  # entries of a side
+
+
+def _json(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_json, value))
+    if isinstance(value, complex) and value.imag:
+        return f"{_json(value.real)}{'+' if value.imag > 0 else '-'}{_json(abs(value.imag))}i"
+    if not math.isfinite(number := float(f"{value.real:.15g}")):
+        return None
+    return int(number) if number == int(number) and abs(number) < 1e15 else number
+
+
+def _squeezed(array: Array, shape: t.Shape) -> Array:
+    """Without the axes that the name's shape fixes at 1."""
+    return array[..., 0, 0] if shape == t.SCALAR else array[..., 0] if shape[1] == t.ONE else array
+
+
+def _combination(weights: list[float], words: list[str]) -> str:
+    parts = [
+        f"{'' if weight == 1 and word else f'{weight:.6g}'} {word}".strip()
+        for weight, word in zip(weights, words, strict=True)
+        if weight
+    ]
+    return " + ".join(parts).replace("+ -", "- ") or "0"
+
+
+def _formula(numbers: Array, trait: str) -> str:
+    count = numbers.shape[1] - WAVES - 1
+    inputs = ["", *(["u"] if count == 1 else (f"u{n + 1}" for n in range(count)))]
+    waves = [f"sin({_combination(row[:-WAVES], inputs)})" for row in numbers[:WAVES].tolist()]
+    entries = [_combination(row, inputs + waves) for row in numbers[WAVES:].tolist()]
+    text = entries[0] if len(entries) == 1 else f"({', '.join(entries)})"
+    return f"u ↦ exp({text})" if trait == "positive" else f"u ↦ {text}" + (f", made {trait}" if trait else "")
+
+
+def _member(found: Examined, scope: Scope, name: Name, member: tuple[int, ...]) -> Any:
+    arithmetic, plan, value = scope.arithmetic, found.space.plan, scope.values.get(name)
+    if isinstance(value, Smooth):
+        numbers = value.numbers(scope, [np.array(float(n)) for n in member], ())
+        return _formula(arithmetic.floats(numbers).real.reshape(numbers.shape[-2:]), value.trait)
+    if name.inputs and name not in plan.motions:
+        return "as the assumptions determine it"
+    array = arithmetic.floats(scope.of(t.Use(name, tuple(map(t.term, member)), (plan.anchor,) if name.inputs else ())))
+    shown = _json(_squeezed(array.reshape(array.shape[-2:]), name.shape).tolist())
+    return {f"at {_json(arithmetic.floats(scope.of(plan.anchor)).flat[0])}": shown} if name.inputs else shown
+
+
+def values(found: Examined) -> dict[str, Any]:
+    """Random names list their values, and each group of them the probabilities of those."""
+    space, plan, shown = found.space, found.space.plan, dict[str, Any]()
+    scope = space.scope(found.row[None])
+    for name in plan.shown:
+        if name in space.sizes:
+            value: Any = space.sizes[name]
+        elif name in plan.laws or name in plan.derived:
+            continue
+        elif name.random:
+            place, shape = space.slots[name]
+            table = found.row[place].reshape(shape)
+            if name.inputs:
+                value = [_formula(numbers, plan.built.get(name, "")) for numbers in table]
+            else:
+                table = table[::2] + 1j * table[1::2] if name.field == "complex" else table
+                members = [] if name in plan.dependence.iid else list(map(len, spans(scope, name)))
+                table = with_trait(scope, table, plan.built.get(name, "")).reshape(*members, -1, *shape[1:])
+                value = _json(_squeezed(table, name.shape).tolist())
+        else:
+            ranges = spans(scope, name)
+            cells = np.empty([len(span) for span in ranges], object)
+            for position, member in zip(np.ndindex(cells.shape), product(*ranges), strict=True):
+                cells[position] = _member(found, scope, name, member)
+            value = cells.tolist()
+        key = name.latex
+        while key in shown:
+            key += "'"
+        shown[key] = value
+    for factor in plan.dependence.factors:
+        weights = found.row[space.slots[factor][0]]
+        shown[factor.latex] = _json((weights / weights.sum()).tolist())
+    return shown
+
+
+def _number(x: Any, digits: int) -> str:
+    def real(part: Any) -> str:
+        if not part.is_finite():
+            return "undefined"
+        if part.contains(0):
+            return "0"
+        mantissa, _, exponent = part.mid().str(digits, radius=False).partition("e")
+        return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + (
+            f"e{exponent}" if exponent else ""
+        )
+
+    re, im = real(ball(x).real), real(ball(x).imag)
+    return re if im == "0" else f"{im}i" if re == "0" else f"{re} + {im}i".replace("+ -", "- ")
+
+
+def _matrix(array: Array, digits: int) -> str:
+    if array.size > MAX_SHOWN:
+        return f"an array of {array.shape[0]} × {array.shape[1]} that starts with {_number(array.flat[0], digits)}"
+    rows = [", ".join(_number(x, digits) for x in row) for row in array]
+    return rows[0] if array.size == 1 else f"[{', '.join(rows)}]" if array.shape[1] == 1 else f"[[{'], ['.join(rows)}]]"
+
+
+def _pair(balls: Balls, left: Array, right: Array) -> tuple[str, str]:
+    """With 6 digits, or as many more as it takes to tell them apart."""
+    differ = balls.excess(left, "=", right) > 0
+    digits = 6
+    if differ.any():
+        a, b = left[differ][:1], right[differ][:1]
+        digits = (
+            max(6, min(int(0.302 * (balls.exponent(a) - balls.exponent(a - b))) + 3, 2000))
+            if (balls.sign(balls.magnitude(a)) > 0).all()
+            else 6
+        )
+    return _matrix(left, digits), _matrix(right, digits)
+
+
+def sides(found: Examined) -> tuple[str, str] | None:
+    goal, scope = found.space.plan.goal, found.scope
+    if scope is None or not isinstance(goal, t.Relation | t.Rounded):
+        return None
+    with found.balls.precision():
+        if scope.run.chance is not None and (names := bare_random(goal)):
+            scope = scope.run.chance.outcomes(scope, names)
+        left, right = np.broadcast_arrays(
+            *map(scope.of, (goal.exact, goal.decimal) if isinstance(goal, t.Rounded) else (goal.left, goal.right))
+        )
+        place = np.unravel_index(np.argmax(judge(goal, scope) > 0) if left.ndim > 3 else 0, left.shape[:-2])
+        return _pair(found.balls, left[place], right[place])

@@ -1,0 +1,166 @@
+"""Integrals by the double-exponential rule, split at kinks and peaks.
+
+Three nested rules and the outermost nodes estimate the error. Where they disagree, as they do when an integral
+diverges or oscillates, the value is unknown.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Arithmetic, Array, Balls, Floats
+from derivations.falsify.evaluation.scope import Scope, aligned, padded
+from derivations.falsify.outcomes import TooLarge
+from derivations.falsify.survey import infinity, is_kinked, walk
+from derivations.terms import Integral
+
+Integrand = Callable[[Scope, Array], Array]
+End = Array | int  # 1 and -1 stand for the infinities
+
+MAX_DIMENSIONS = 2
+MAX_LANDMARKS = 16
+CELLS, SECTIONS = 64, 16
+
+
+@lru_cache(maxsize=64)
+def _nodes(bits: int | None, level: int, reach: int) -> tuple[Array, Array]:
+    """Nodes on (0, ∞), evenly spaced in t after the map exp(sinh t), and their weights."""
+    arithmetic: Arithmetic = Balls(bits) if bits else Floats()
+    steps = arithmetic.cast(np.arange(-reach << level, (reach << level) + 1) / 2**level)
+    nodes = arithmetic.apply("exp", arithmetic.apply("sinh", steps) * 1.5)
+    return nodes, nodes * arithmetic.apply("cosh", steps) * (1.5 / 2**level)
+
+
+def _place(u: Array, lower: End, upper: End) -> Array:
+    """The interval, as the image of (0, 1)."""
+    if isinstance(lower, int) and isinstance(upper, int):
+        x = u / (1 - u) - (1 - u) / u
+        return x * (1 + abs(x)) / 4
+    if isinstance(lower, int):
+        return upper - ((1 - u) / u) ** 2
+    return lower + (u / (1 - u)) ** 2 if isinstance(upper, int) else lower + (upper - lower) * u
+
+
+def _changes(scope: Scope, function: Integrand, u: Array, lower: End, upper: End) -> Array:
+    """Between which neighbours along the first axis of `u` a switch changes its sign or its direction."""
+    depth, points = scope.depth + 3, np.concatenate([u, u + 1e-7]).reshape(-1, *u.shape[2:])
+    inner = scope.deeper(len(points))
+    inner.switches, inner.moving, inner.nested = [], (), True
+    function(inner, _place(points, lower, upper))
+    changed = np.zeros((len(u) - 1, *u.shape[1:]), bool)
+    for switch, kink in inner.switches:
+        if switch.ndim >= depth and switch.shape[-depth] > 1:
+            flat = switch.real.reshape(-1, 2, len(u), u.shape[1], *switch.shape[1 - depth :])
+            rise = flat[:, 1] - flat[:, 0]
+            rise = np.where(abs(rise) > 1e-14 * abs(flat[:, 0]), rise, 0)
+            for value in (flat[:, 0], rise) if kink else (rise,):
+                crossed = ((value[:, 1:] > 0) != (value[:, :-1] > 0)) & np.isfinite(value[:, 1:] + value[:, :-1])
+                changed = changed | crossed.any((0, -2, -1))[..., None, None]
+    return changed
+
+
+def _landmarks(scope: Scope, function: Integrand, lower: End, upper: End) -> list[Array]:
+    """Where the integrand has a kink or a peak, in order. A sample with fewer than others repeats its last."""
+    rough = scope.bind({})
+    rough.arithmetic = floats = Floats()
+    lower, upper = (end if isinstance(end, int) else floats.cast(end).real for end in (lower, upper))
+    grid = rough.axis(np.linspace(1e-4, 1 - 1.3e-4, CELLS + 1))[:, None]
+    changed = _changes(rough, function, grid, lower, upper)[:, 0]
+    found = changed.sum(0)
+    if not (count := min(int(found.max()), MAX_LANDMARKS)):
+        return []
+    ranks = np.minimum(rough.axis(np.arange(count)), np.maximum(found - 1, 0))
+    start = grid.ravel()[np.take_along_axis(np.argsort(~changed, 0, kind="stable"), ranks, 0)]
+    width = float(grid.flat[1] - grid.flat[0])
+    for _ in range(7 if scope.arithmetic.rigorous and not scope.nested else 4):
+        width /= SECTIONS
+        cuts = start + width * rough.axis(np.arange(SECTIONS + 1.0))[:, None]
+        start = start + width * _changes(rough, function, cuts, lower, upper).argmax(0)
+    places = _place(np.where(found > 0, start + width / 2, 0.5), lower, upper)
+    places = np.where(abs(places - np.rint(places)) < 50 * width, np.rint(places), places)
+    return list(scope.arithmetic.cast(places))
+
+
+def _rule(scope: Scope, function: Integrand, ends: list[End], level: int) -> tuple[Array, Array, Array, Array]:
+    """The integral over consecutive pieces, its error, the integral of the absolute value, and where it converged."""
+    arithmetic = scope.arithmetic
+    reach = 5 if scope.run.effort > 1 and not scope.nested else 4
+    x, w = map(scope.axis, _nodes(arithmetic.bits if arithmetic.rigorous else None, level, reach))
+    points, weights = [], []
+    for lower, upper in pairwise(ends):
+        if isinstance(lower, int) or isinstance(upper, int):
+            points.append(upper - x if isinstance(lower, int) else lower + x)
+            weights.append(w)
+        else:
+            share = 1 / (1 + x * x)
+            points.append(lower + (upper - lower) * (x * x * share))
+            weights.append((upper - lower) * (2 * x * w * share * share))
+    nodes, weight = np.concatenate(aligned(points)), np.concatenate(aligned(weights))
+    inner = scope.deeper(len(nodes))
+    inner.moving, inner.nested, inner.switches = (), True, None if scope.switches is None else []
+    terms = scope.along(function(inner, nodes), len(nodes)) * weight
+    if scope.switches is not None and inner.switches:
+        scope.switches += [item for item in inner.switches if item[0].ndim <= scope.depth + 2]
+    terms = np.where(arithmetic.sign(weight) == 0, scope.filled(0), terms)
+    terms = terms.reshape(len(points), len(x), *terms.shape[1:])
+    if not arithmetic.rigorous:  # far out, floats overflow or land on a singular end
+        terms = np.where(np.isfinite(terms) | (abs(np.log(x)) < 5), terms, 0)
+    fine, half, quarter = (terms[:, :: 2**n].sum((0, 1)) * 2**n for n in range(3))
+    sizes = arithmetic.magnitude(terms)
+    mass = sizes.sum((0, 1))
+    tails = (sizes[:, 0] + sizes[:, -1]).sum(0) * 2**level
+    near, far = arithmetic.magnitude(fine - half) + tails, arithmetic.magnitude(half - quarter)
+    slow = far * arithmetic.root(far / (mass + (arithmetic.sign(mass) == 0) * 1))
+    good = (arithmetic.sign(near * 2**10 - mass) <= 0) & (arithmetic.sign(far * 16 - mass) <= 0)
+    return fine, 8 * near + slow, mass, good
+
+
+def integrate(scope: Scope, function: Integrand, lower: End, upper: End, landmarks: bool, outer: bool = False) -> Array:
+    """The integral of `function`, which is `outer` if it is an integral itself."""
+    if isinstance(lower, int) and isinstance(upper, int) and lower == upper:
+        return function(scope, scope.filled(np.nan))
+    if (isinstance(lower, int) and lower > 0) or (isinstance(upper, int) and upper < 0):
+        return -integrate(scope, function, upper, lower, landmarks, outer)
+    marks = _landmarks(scope, function, lower, upper) if landmarks else []
+    if not marks and isinstance(lower, int) and isinstance(upper, int):
+        marks = [scope.filled(0)]
+    multiple = outer or scope.nested
+    level = 3 + scope.run.effort // 2 if multiple else 4 + scope.run.effort
+    value, error, mass, good = _rule(scope, function, [lower, *marks, upper], level)
+    if not multiple and not (scope.arithmetic.sign(error * 2**20 - mass) <= 0).all() and scope.width < 200:
+        value, error, mass, good = _rule(scope, function, [lower, *marks, upper], level + 2)
+    return scope.converged(good, value, error)
+
+
+def iterated(
+    scope: Scope, count: int, function: Integrand, lower: End, upper: End, landmarks: bool, outer: bool = False
+) -> Array:
+    """The integral over `count` variables, which `function` takes as one column."""
+    if count > MAX_DIMENSIONS:
+        raise TooLarge(f"an integral has more than the limit of {MAX_DIMENSIONS} dimensions")
+    if count == 1:
+        return integrate(scope, function, lower, upper, landmarks, outer)
+
+    def rest(inner: Scope, first: Array) -> Array:
+        def joined(innermost: Scope, others: Array) -> Array:
+            return function(innermost, np.concatenate(aligned([innermost.arithmetic.cast(first), others]), -2))
+
+        ends = (end if isinstance(end, int) else inner.arithmetic.cast(end) for end in (lower, upper))
+        return iterated(inner, count - 1, joined, next(ends), next(ends), landmarks)
+
+    return integrate(scope, rest, lower, upper, landmarks, outer=True)
+
+
+def integral(item: Integral, scope: Scope) -> Array:
+    shape = scope.shape(item.variable.shape)
+    lower, upper = (infinity(end) or padded(scope.of(end), scope.depth + 2) for end in (item.lower, item.upper))
+
+    def function(inner: Scope, x: Array) -> Array:
+        return inner.bind({item.variable: x.reshape(x.shape[:-2] + shape)}).of(item.body)
+
+    outer = any(isinstance(part, Integral) for part in walk(item.body))
+    if shape == (1, 1):
+        return integrate(scope, function, lower, upper, is_kinked(item.body) or not (outer or scope.nested), outer)
+    return iterated(scope, shape[0] * shape[1], function, lower, upper, is_kinked(item.body))

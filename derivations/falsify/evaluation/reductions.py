@@ -1,0 +1,92 @@
+"""Sums, products, maxima and minima over integers, and the terms that choose by a condition."""
+
+import math
+import operator
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Array
+from derivations.falsify.evaluation.algebra import extreme
+from derivations.falsify.evaluation.limits import LENGTH, PLACES, settle
+from derivations.falsify.evaluation.scope import Scope, padded
+from derivations.falsify.evaluation.truth import condition
+from derivations.falsify.outcomes import Unevaluable
+from derivations.falsify.survey import infinity
+from derivations.terms import ONE, ZERO, Cases, Indicator, Reduce
+
+
+def _terms(item: Reduce, scope: Scope, index: Array) -> tuple[Array, Array]:
+    """The body at each index along the first axis, and whether it counts. A NaN index is padding."""
+    inner = scope.deeper(len(index))
+    inner.values[item.variable] = scope.arithmetic.cast(index)
+    counted = ~np.isnan(index)
+    if item.where is None:
+        return scope.along(inner.of(item.body), len(index)), counted
+    chosen = condition(item.where, inner)
+    values = inner.only(~np.isnan(chosen), inner.of(item.body))
+    return scope.along(values, len(index)), counted & (chosen != 0)
+
+
+def _neutral(item: Reduce, scope: Scope) -> Array:
+    shape = scope.shape(item.shape)
+    if item.operation == "product":
+        return scope.arithmetic.cast(np.eye(shape[0]))
+    return scope.filled(0 if item.operation == "sum" else math.nan, shape)
+
+
+def _series(item: Reduce, scope: Scope) -> Array:
+    """A sum or a product with an infinite end."""
+    if item.operation in ("max", "min") or (item.operation == "product" and not item.body.is_scalar):
+        raise Unevaluable("a maximum, a minimum or a product of matrices has infinitely many terms")
+    add = item.operation == "sum"
+    if infinity(item.lower) > 0 or infinity(item.upper) < 0:
+        return _neutral(item, scope)
+    if infinity(item.lower) and infinity(item.upper):
+        below, above = _series(replace(item, upper=ZERO), scope), _series(replace(item, lower=ONE), scope)
+        both: Array = below + above if add else below * above
+        return both
+    end, direction = (item.upper, -1) if infinity(item.lower) else (item.lower, 1)
+    start = scope.whole(end)[..., None, None]
+    steps = np.arange(float(LENGTH)).reshape(-1, *(1,) * (scope.depth + 2))
+    values, counted = _terms(item, scope, start + direction * steps)
+    partial = (np.cumsum if add else np.cumprod)(np.where(counted, values, _neutral(item, scope)), 0)
+    return scope.only(~np.isnan(start), settle(scope, partial[[place - 1 for place in PLACES]]))
+
+
+def reduction(item: Reduce, scope: Scope) -> Array:
+    if infinity(item.lower) or infinity(item.upper):
+        return _series(item, scope)
+    lower, upper = scope.whole(item.lower)[..., None, None], scope.whole(item.upper)[..., None, None]
+    extent = upper - lower
+    length = int(np.fmax.reduce(extent, None, initial=-1)) + 1 if not np.isinf(extent).any() else 2**62
+    if length <= 0:
+        return scope.only(~np.isnan(extent), _neutral(item, scope))
+    scope.deeper(length)
+    index = lower + np.arange(float(length)).reshape(-1, *(1,) * (scope.depth + 2))
+    ragged = extent.size > 1 and not (extent == length - 1).all()
+    values, counted = _terms(item, scope, np.where(index <= upper, index, np.nan) if ragged else index)
+    if item.operation in ("max", "min"):
+        values, counted = np.broadcast_arrays(values, padded(counted, values.ndim))
+        first = np.take_along_axis(values, counted.argmax(0)[None], 0)
+        return scope.only(counted.any(0), extreme(scope, item.operation, np.where(counted, values, first)))
+    if ragged or item.where is not None:
+        values = np.where(counted, values, _neutral(item, scope))
+    if item.operation == "sum":
+        result: Array = values.sum(0)
+    else:
+        result = values.prod(0) if values.shape[-1] == 1 else reduce(operator.matmul, values)
+    return scope.only(~np.isnan(extent), result) if ragged else result
+
+
+def indicator(item: Indicator, scope: Scope) -> Array:
+    return scope.arithmetic.cast(condition(item.condition, scope))
+
+
+def cases(item: Cases, scope: Scope) -> Array:
+    result = scope.filled(math.nan) if item.otherwise is None else scope.of(item.otherwise)
+    for claim, value in reversed(item.branches):
+        chosen = condition(claim, scope)
+        result = scope.only(~np.isnan(chosen), np.where(chosen == 1, scope.of(value), result))
+    return result

@@ -1,0 +1,185 @@
+"""The values that names have where a term is evaluated, and the limits on what evaluating may cost.
+
+The third axis from the end runs over samples. Each binder puts its variable on a new axis further to the left, so one
+walk of a term evaluates every summand, node and outcome, and broadcasting lines them up.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Arithmetic, Array
+from derivations.falsify.outcomes import OutOfWork, TooLarge, Unevaluable
+from derivations.terms import Claim, Name, Number, Shape, Term
+
+# A family or a function. Its indices are floats without the matrix axes, and NaN where they are out of range.
+Source: TypeAlias = Callable[["Scope", Sequence[Array], Sequence[Array]], Array]
+Value: TypeAlias = Array | Source
+
+MAX_WORK = 250_000_000  # for one step, in operations on a float
+MAX_POINTS = 400_000  # samples, summands and nodes evaluated at once
+MAX_ENTRIES = 40_000  # of one array
+NODE_COST = 1_000
+
+
+class Chance(Protocol):
+    """The joint law of the random names."""
+
+    def mean(self, scope: Scope, body: Term, names: tuple[Name, ...]) -> Array: ...
+
+    def outcomes(self, scope: Scope, names: tuple[Name, ...]) -> Scope:
+        """A deeper scope whose new axes run over values that the names can take."""
+
+
+@dataclass
+class Meter:
+    """Counts work rather than time, so that a verdict is the same on any machine."""
+
+    limit: float = MAX_WORK
+    points: float = MAX_POINTS
+    entries: float = MAX_ENTRIES
+    work: int = 0
+    unsure: bool = False  # some numerical method failed to converge
+
+
+@dataclass
+class Run:
+    """What all the scopes of one evaluation share."""
+
+    rules: Mapping[type, Callable[[Any, Scope], Array]]
+    meter: Meter
+    order: int = 1  # how deeply derivatives nest
+    effort: int = 0  # each step up doubles the nodes of a quadrature
+    hypotheses: tuple[Claim, ...] = ()
+    chance: Chance | None = None
+    sample: Scope | None = None  # the outermost scope
+    range: float = 0  # the largest binary exponent, of either sign, among the constants
+    outside: list[Array] | None = None  # where an index fell out of range, if anyone is asking
+    notes: dict[Any, Any] = field(default_factory=dict)
+
+
+class Scope:
+    """Values by name, under `depth` batch axes that hold `width` points in all."""
+
+    __slots__ = ("arithmetic", "depth", "memo", "moving", "nested", "root", "run", "switches", "values", "width")
+
+    def __init__(self, run: Run, arithmetic: Arithmetic, values: dict[Name, Value], width: int = 1) -> None:
+        self.run, self.arithmetic, self.values, self.width = run, arithmetic, values, width
+        self.depth = 1
+        self.root = self  # where the hypotheses hold: no binder or derivative has moved a name
+        self.moving: tuple[int, ...] = ()  # the axes along which derivatives step
+        self.switches: list[tuple[Array, bool]] | None = None  # collects what decides a branch or a peak
+        self.nested = False  # inside an integral
+        self.memo: dict[Any, Any] = {}
+
+    def of(self, term: Term) -> Array:
+        value = self.run.rules[type(term)](term, self)
+        meter = self.run.meter
+        meter.work += NODE_COST + value.size * self.arithmetic.cost
+        if meter.work > meter.limit:
+            raise OutOfWork(f"the step needs more than the limit of {MAX_WORK:,} operations")
+        return value
+
+    def bind(self, values: Mapping[Name, Value], base: Scope | None = None) -> Scope:
+        """This scope with more values, on top of its own or those of `base`."""
+        inner = Scope(self.run, self.arithmetic, {**(base or self).values, **values}, self.width)
+        inner.depth, inner.root, inner.moving = self.depth, self.root, self.moving
+        inner.switches, inner.nested = self.switches, self.nested
+        return inner
+
+    def deeper(self, length: int) -> Scope:
+        """A scope with one more batch axis, which `axis` fills."""
+        if self.width * length * (3 if self.arithmetic.rigorous else 1) > self.run.meter.points or self.depth > 24:
+            raise TooLarge(f"the step needs more than the limit of {MAX_POINTS:,} points at once")
+        inner = self.bind({})
+        inner.depth, inner.width = self.depth + 1, self.width * length
+        return inner
+
+    def axis(self, items: Array) -> Array:
+        """Numbers or matrices laid along the next batch axis."""
+        return self.arithmetic.cast(items.reshape(len(items), *(1,) * self.depth, *(items.shape[1:] or (1, 1))))
+
+    def along(self, value: Array, length: int) -> Array:
+        """A value from one level deeper, with that level's axis spelt out in front."""
+        value = padded(value, self.depth + 3)
+        return value if len(value) == length else np.broadcast_to(value, (length, *value.shape[1:]))
+
+    def whole(self, term: Term) -> Array:
+        """An integer scalar as floats without the matrix axes."""
+        if type(term) is Number and term.value.denominator == 1 and abs(term.value.numerator) < 2**53:
+            return np.array(float(term.value.numerator))
+        return self.arithmetic.whole(self.of(term))[..., 0, 0]
+
+    def size(self, term: Term) -> int:
+        """An integer that is the same throughout the batch."""
+        if type(term) is Number:
+            return term.value.numerator
+        if (known := self.run.notes.get(term)) is None:
+            values = self.whole(term)
+            if not (values == values.flat[0]).all():
+                raise Unevaluable("a size is not one fixed integer")
+            known = self.run.notes[term] = int(values.flat[0])
+        return int(known)
+
+    def shape(self, shape: Shape) -> tuple[int, int]:
+        rows, columns = self.size(shape[0]), self.size(shape[1])
+        if min(rows, columns) < 1:
+            raise TooLarge("an array has no entries")
+        if rows * columns > self.run.meter.entries:
+            raise TooLarge(f"an array is larger than the limit of {MAX_ENTRIES:,} entries")
+        return rows, columns
+
+    def filled(self, value: float, shape: tuple[int, int] = (1, 1)) -> Array:
+        return self.arithmetic.cast(np.full(shape, float(value)))
+
+    def only(self, keep: Array, value: Array) -> Array:
+        """`value` where `keep`, and undefined elsewhere."""
+        return value if keep.all() else np.where(keep, value, self.arithmetic.nan)
+
+    def converged(self, good: Array, value: Array, error: Array) -> Array:
+        """The result of a method that truncates: `value` give or take `error` where `good`, and unknown elsewhere."""
+        self.run.meter.unsure |= not good.all()
+        return self.only(good, self.arithmetic.widen(value, error))
+
+    def branch(self, switch: Array, value: Array) -> Array:
+        """`value`, which has a kink where `switch` changes sign; undefined if a derivative steps across it."""
+        if self.switches is not None:
+            self.switches.append((switch, True))
+        if self.moving:
+            signs = self.arithmetic.sign(switch)
+            for axis in self.moving:
+                if signs.ndim >= -axis and signs.shape[axis] > 1:
+                    steady = signs.max(axis, keepdims=True) == signs.min(axis, keepdims=True)
+                    same = steady.shape[-2:] == value.shape[-2:]
+                    value = self.only(steady if same else steady.all((-2, -1), keepdims=True), value)
+        return value
+
+
+def padded(value: Array, dimensions: int) -> Array:
+    return value.reshape((1,) * (dimensions - value.ndim) + value.shape)
+
+
+def aligned(arrays: Sequence[Array], tail: int = 2) -> list[Array]:
+    """The arrays with one batch shape, each keeping its last `tail` axes."""
+    batch = np.broadcast_shapes(*(x.shape[:-tail] for x in arrays))
+    return [x if x.shape[:-tail] == batch else np.broadcast_to(x, batch + x.shape[-tail:]) for x in arrays]
+
+
+def column(x: Array, tail: int = 2) -> Array:
+    """The last `tail` axes as one column."""
+    return x.reshape(*x.shape[:-tail], -1, 1)
+
+
+def gather(scope: Scope, table: Array, position: Array) -> Array:
+    """The matrices that `position` picks from the third axis from the end of `table`; undefined at NaN."""
+    missing = np.isnan(position)
+    if position.size == 1 and not missing.any():
+        return table[..., int(position.flat[0]), :, :]
+    chosen = np.where(missing, 0, position).astype(np.intp)
+    batch = table.shape[:-3]
+    grid = [np.arange(n).reshape(n, *(1,) * (len(batch) - 1 - k)) if n > 1 else 0 for k, n in enumerate(batch)]
+    return scope.only(~missing[..., None, None], table[(*grid, chosen)])

@@ -1,0 +1,49 @@
+"""One rule for each kind of term."""
+
+from collections.abc import Callable
+from typing import Any
+
+from derivations import terms as t
+from derivations.falsify.arithmetic import Array
+from derivations.falsify.evaluation import algebra, differences, limits, names, quadrature, reductions
+from derivations.falsify.evaluation.scope import Scope
+from derivations.falsify.survey import bare_random
+
+Rule = Callable[[Any, Scope], Array]
+
+
+def remembered(rule: Rule) -> Rule:
+    def lookup(item: t.Term, scope: Scope) -> Array:
+        if item not in scope.memo:
+            scope.memo[item] = rule(item, scope)
+        value: Array = scope.memo[item]
+        return value
+
+    return lookup
+
+
+def expectation(item: t.Expectation, scope: Scope) -> Array:
+    averaged = tuple(name for name in bare_random(item.body) if not item.over or name in item.over)
+    if not averaged or scope.run.chance is None:
+        return scope.of(item.body)
+    return scope.run.chance.mean(scope, item.body, averaged)
+
+
+def covariance(item: t.Covariance, scope: Scope) -> Array:
+    left, right = scope.of(t.Expectation(item.left)), scope.of(t.Expectation(item.right))
+    result: Array = scope.of(t.Expectation(item.left * item.right.T)) - left * right.mT
+    return result
+
+
+RULES: dict[type, Rule] = {
+    **algebra.RULES,
+    t.Use: names.use,
+    t.Indicator: reductions.indicator,
+    t.Cases: reductions.cases,
+    t.Reduce: remembered(reductions.reduction),
+    t.Integral: remembered(quadrature.integral),
+    t.Limit: limits.limit,
+    t.Derivative: remembered(differences.derivative),
+    t.Expectation: remembered(expectation),
+    t.Covariance: remembered(covariance),
+}

@@ -1,0 +1,223 @@
+"""Claims at sample points.
+
+A claim's *excess* is positive where it fails, negative where it holds, and NaN where it is undefined or unknown. In
+balls it is 0 where the sides of an inequality cannot be told apart. It has the batch axes only.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+
+from derivations import terms as t
+from derivations.falsify.arithmetic import Array
+from derivations.falsify.evaluation.algebra import LeastEigenvalue
+from derivations.falsify.evaluation.limits import counts_terms, numbers
+from derivations.falsify.evaluation.names import PERIOD
+from derivations.falsify.evaluation.scope import Scope, padded
+from derivations.falsify.outcomes import Unevaluable
+from derivations.falsify.survey import bare_random, infinity
+from derivations.terms import build
+
+PROBES = (
+    12  # a universal claim is tried at this many values of its real variables, and at `PERIOD` of an endless integer
+)
+
+
+def judge(claim: t.Claim, scope: Scope) -> Array:
+    return RULES[type(claim)](claim, scope)
+
+
+def surely(claim: t.Claim, scope: Scope) -> Array:
+    """The excess over all outcomes of the random names that stand outside a mean."""
+    if scope.run.chance is None or not (names := bare_random(claim)):
+        return judge(claim, scope)
+    return every(judge(claim, scope.run.chance.outcomes(scope, names)), scope.depth)
+
+
+def condition(claim: t.Claim, scope: Scope) -> Array:
+    """1, 0 or NaN, as a scalar of floats."""
+    excess = np.asarray(judge(claim, scope))[..., None, None]
+    return np.where(excess < 0, 1.0, np.where(excess > 0, 0.0, np.nan))
+
+
+def both(first: Array, second: Array) -> Array:
+    worst = np.fmax(first, second)
+    return np.where(worst > 0, worst, np.maximum(first, second))
+
+
+def every(excess: Array, depth: int) -> Array:
+    """The conjunction along the axes beyond `depth`."""
+    axes = tuple(range(excess.ndim - depth))
+    worst = np.fmax.reduce(excess, axes)
+    return np.where(worst > 0, worst, excess.max(axes))
+
+
+def relation(claim: t.Relation, scope: Scope) -> Array:
+    left, right, sign = scope.of(claim.left), scope.of(claim.right), claim.sign
+    if scope.moving or scope.switches is not None:
+        left = scope.branch(left - right, left)
+    if sign in (">", ">="):
+        excess = scope.arithmetic.excess(right, sign.replace(">", "<"), left)
+    else:
+        excess = scope.arithmetic.excess(left, sign, right)
+    if excess.shape[-2:] == (1, 1):
+        return excess[..., 0, 0]
+    return -every(-np.moveaxis(excess, (-2, -1), (0, 1)), excess.ndim - 2) if sign == "!=" else excess.max((-2, -1))
+
+
+def is_finite(variable: t.Name) -> bool:
+    return variable.within is not None and not any(map(infinity, variable.within))
+
+
+def instances(variables: tuple[t.Name, ...], scope: Scope, seed: int = 0) -> tuple[Scope, Array]:
+    """A scope that runs over values of the variables, and where they are padding."""
+    padding = np.zeros((), bool)
+    for variable in variables:
+        if variable.ranges or variable.inputs:
+            raise Unevaluable(f"a hypothesis is about every value of the family or function {variable.latex}")
+        if variable.field == "integer" and variable.shape == t.SCALAR:
+            ends = variable.within or (-t.INFINITY, t.INFINITY)
+            lower, upper = (None if infinity(end) else scope.whole(end) for end in ends)
+            if lower is None:
+                lower = np.array(-(PERIOD // 2)) if upper is None else upper - PERIOD + 1
+            upper = lower + PERIOD - 1 if upper is None else upper
+            length = max(1, int(np.fmax.reduce(upper - lower, None, initial=0)) + 1)
+            inner = scope.deeper(length)
+            index = lower + np.arange(float(length)).reshape(-1, *(1,) * scope.depth)
+            padding = padding | ~(index <= upper)
+            inner.values[variable] = scope.arithmetic.cast(index[..., None, None])
+            scope = inner
+    if real := [variable for variable in variables if variable.field != "integer" or variable.shape != t.SCALAR]:
+        inner, random = scope.deeper(PROBES), np.random.default_rng(seed)
+        for variable in real:
+            probes = (
+                random.normal(size=(PROBES, *scope.shape(variable.shape))) * np.linspace(0, 2, PROBES)[:, None, None]
+            )
+            inner.values[variable] = scope.axis(np.rint(probes) if variable.field == "integer" else probes)
+        scope = inner
+    return scope, padding
+
+
+def watched(scope: Scope, action: Callable[[], Any]) -> tuple[Any, Array]:
+    """The result of `action`, and where it put an index out of range."""
+    before = scope.run.outside
+    scope.run.outside = noted = []
+    result = action()
+    scope.run.outside = before
+    masks = (mask.any(tuple(range(mask.ndim - scope.depth))) for mask in map(np.asarray, noted))
+    return result, reduce(np.logical_or, masks, np.zeros((), bool))
+
+
+def for_all(claim: t.ForAll, scope: Scope) -> Array:
+    inner, padding = instances(claim.variables, scope)
+    excess, outside = watched(inner, lambda: judge(claim.claim, inner))
+    return every(np.where(padding | (outside & np.isnan(excess)), -1.0, excess), scope.depth)
+
+
+def implies(premise: Array, conclusion: Array) -> Array:
+    return -both(premise, -conclusion)
+
+
+def iff(claim: t.Iff, scope: Scope) -> Array:
+    left, right = judge(claim.left, scope), judge(claim.right, scope)
+    return both(implies(left, right), implies(right, left))
+
+
+def _remainders(claim: t.BigO, scope: Scope, points: list[Fraction]) -> Array:
+    """The binary logarithm of |left - right| / |order| at each point: lower bounds, then upper bounds."""
+    arithmetic, inner = scope.arithmetic, scope.deeper(len(points))
+    inner.values[claim.variable] = numbers(scope, points)
+    ratio = arithmetic.divide(inner.of(claim.left) - inner.of(claim.right), inner.of(claim.order))
+    middle, upper = arithmetic.magnitude(arithmetic.midpoint(ratio)), arithmetic.magnitude(ratio)
+    floor = arithmetic.number(Fraction(1, 2**60))
+    lower = np.where(arithmetic.sign(upper * 8 - middle * 9) < 0, middle, upper * 0)
+    logs = [
+        arithmetic.floats(arithmetic.apply("log", x + floor)).real.max((-2, -1)) / np.log(2) for x in (lower, upper)
+    ]
+    for hypothesis in scope.run.hypotheses:
+        if claim.variable in hypothesis.free:
+            logs = [np.where(judge(hypothesis, inner) < 0, x, np.nan) for x in logs]
+    return np.stack([np.broadcast_to(x, (len(points), *padded(x, inner.depth).shape[1:])) for x in logs])
+
+
+def big_o(claim: t.BigO, scope: Scope) -> Array:
+    """Fails if the scaled remainder grows steadily through five scales, and holds if it has stopped growing."""
+    integer, slow = claim.variable.field == "integer", counts_terms(claim.variable, claim)
+    scales = (4, 5, 6, 7, 8) if slow else (3, 6, 12, 24, 48) if integer else (8, 16, 32, 64, 128)
+    sizes = [Fraction(size) for n in scales for size in (2**n, 2**n * 7 // 8 | 1)]
+    verdicts = []
+    for points in [sizes] if integer else [[sign / size for size in sizes] for sign in (1, -1)]:
+        logs = _remainders(claim, scope, points)
+        lower, upper = logs.reshape(2, len(scales), 2, *logs.shape[2:]).max(2)
+        rises = lower[2:] - upper[1:-1]
+        steady = rises.min(0) > 0.8 * rises.max(0) if slow else rises[-1] > 0.7 * rises[-2]
+        grows = (rises > (0.3 if slow else 0.7)).all(0) & steady
+        bounded = upper[-1] < np.fmax.reduce(upper[:-1], 0) + (0.1 if slow else 0.3)
+        scope.run.meter.unsure |= bool((~grows & ~bounded & ~np.isnan(upper[-1])).any())
+        verdicts.append(np.where(grows, 1.0, np.where(bounded, -1.0, np.nan)))
+    result: Array = reduce(np.fmax, verdicts)
+    return result
+
+
+def each_value(name: t.Name) -> tuple[tuple[t.Name, ...], t.Use]:
+    indices = tuple(build.index("i", *span) for span in name.ranges)
+    arguments = tuple(t.Use(t.Name("u", shape)) for shape in name.inputs)
+    return tuple(part.name for part in indices + arguments), t.Use(name, indices, arguments)
+
+
+@lru_cache(maxsize=1024)
+def spelt(trait: t.Trait) -> t.Claim:
+    """A trait as relations."""
+    variables, x = each_value(trait.name)
+    rows, columns = x.shape
+    sum_of_entries = t.Filled(t.ONE, t.ONE, rows) * x * t.Filled(t.ONE, columns, t.ONE)
+    claims: list[t.Claim]
+    match trait.adjective:
+        case "symmetric":
+            claims = [build.equal(x, x.T)]
+        case "positive-definite":
+            claims = [build.equal(x, x.T), LeastEigenvalue(x) > 0]
+        case "positive-semidefinite":
+            claims = [build.equal(x, x.T), LeastEigenvalue(x) >= 0]
+        case "invertible":
+            claims = [build.relate(t.Det(x), "!=", 0)]
+        case "orthogonal":
+            claims = [build.equal(x.T * x, t.Identity(columns))]
+        case "diagonal":
+            claims = [build.equal(x, t.Diag(t.Diag(x)))]
+        case "full-column-rank":
+            claims = [build.relate(t.Det(x.T * x), "!=", 0)]
+        case "full-row-rank":
+            claims = [build.relate(t.Det(x * x.T), "!=", 0)]
+        case "positive":
+            claims = [build.relate(x, ">", 0)]
+        case "simplex":
+            claims = [build.relate(x, ">", 0), build.equal(sum_of_entries, 1)]
+        case "joint":
+            total = reduce(lambda body, index: build.total(t.Use(index), body), variables, t.term(x))
+            return t.And((t.ForAll(variables, x > 0), build.equal(total, 1)))
+        case "iid":
+            raise Unevaluable("independence can be assumed, but not tested")
+    return t.ForAll(variables, t.And(tuple(claims))) if variables else t.And(tuple(claims))
+
+
+def _untestable(claim: t.Claim, scope: Scope) -> Array:
+    raise Unevaluable(f"a statement of the kind {type(claim).__name__} cannot be tested in this position")
+
+
+RULES: dict[type, Callable[[Any, Scope], Array]] = {
+    t.Relation: relation,
+    t.And: lambda claim, scope: reduce(both, (judge(part, scope) for part in claim.claims), np.array(-1.0)),
+    t.Or: lambda claim, scope: -reduce(both, (-judge(part, scope) for part in claim.claims), np.array(-1.0)),
+    t.Implies: lambda claim, scope: implies(judge(claim.premise, scope), judge(claim.conclusion, scope)),
+    t.Iff: iff,
+    t.ForAll: for_all,
+    t.BigO: big_o,
+    t.Rounded: lambda claim, scope: relation(abs(claim.exact - claim.decimal) <= claim.unit / 2, scope),
+    t.Trait: lambda claim, scope: judge(spelt(claim), scope),
+    # The first two are goals that `goals` turns into relations; `chance` builds its laws to meet the other two.
+    **dict.fromkeys((t.UpTo, t.Misshapen, t.Independent, t.Distributed), _untestable),
+}

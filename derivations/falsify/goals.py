@@ -1,0 +1,69 @@
+"""A claim as the simple goals that must all hold, each under its own hypotheses."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, product
+
+from derivations import terms as t
+from derivations.falsify.evaluation.truth import spelt
+from derivations.falsify.outcomes import Unevaluable
+from derivations.falsify.sampling.pieces import Piece, cut, finite_set
+from derivations.falsify.survey import renamed, size_names, walk
+from derivations.terms import Claim, Context, Hypothesis
+
+MAX_BRANCHES = 16
+PREMISE = "the premise"
+
+
+def _up_to(claim: t.UpTo, context: Context) -> tuple[Claim, Context]:
+    """The constant is the same at a second value of what varies, which meets the hypotheses too."""
+    if any(name in size_names(walk(claim), claim.free) for name in claim.vary):
+        raise Unevaluable("a size is among the names that vary")
+    names = {name: replace(name, latex=name.latex + "'") for name in claim.vary}
+    left, right = claim.left, claim.right
+    other_left, other_right = renamed(left, names), renamed(right, names)
+    copies = [
+        Hypothesis(item.label, renamed(item.claim, names))
+        for item in context
+        if any(name in item.claim.free for name in claim.vary)
+    ]
+    if claim.kind == "summand":
+        return t.Relation(left - right, "=", other_left - other_right), (*context, *copies)
+    if left.is_scalar:
+        return t.Relation(left / right, "=", other_left / other_right), (*context, *copies)
+    return t.Relation(t.Vec(left) * t.Vec(other_right).T, "=", t.Vec(right) * t.Vec(other_left).T), (*context, *copies)
+
+
+def goals(claim: Claim, context: Context) -> Iterator[tuple[Claim, Context]]:
+    match claim:
+        case t.And(claims):
+            for part in claims:
+                yield from goals(part, context)
+        case t.Implies(premise, conclusion):
+            yield from goals(conclusion, (*context, Hypothesis(PREMISE, premise)))
+        case t.Iff(left, right):
+            yield from goals(t.And((t.Implies(left, right), t.Implies(right, left))), context)
+        case t.ForAll(variables, body):
+            taken = t.free_names(*(item.claim for item in context))
+            clashes = {name: name.fresh() for name in variables if name in taken}
+            yield from goals(renamed(body, clashes) if clashes else body, context)
+        case t.Trait():
+            yield from goals(spelt(claim), context)
+        case t.UpTo():
+            yield _up_to(claim, context)
+        case t.Misshapen(_, clashes):
+            sides = zip(*(clashes or [(t.ZERO, t.ONE)]), strict=True)
+            yield t.Relation(t.Blocks((next(sides),)), "=", t.Blocks((next(sides),))), context
+        case _:
+            yield claim, context
+
+
+def branches(context: Context) -> list[Context]:
+    """The context with one alternative chosen from each "or", in every way."""
+    options: list[list[Hypothesis]] = []
+    for item in context:
+        for piece in cut(Piece(item.label, item.claim)):
+            split = isinstance(piece.body, t.Or) and not piece.variables and finite_set(piece) is None
+            claims = piece.body.claims if isinstance(piece.body, t.Or) and split else (piece.claim,)
+            options.append([Hypothesis(item.label, claim) for claim in claims])
+    return list(islice(product(*options), MAX_BRANCHES))

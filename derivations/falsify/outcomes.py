@@ -1,0 +1,48 @@
+"""What the falsifier answers, and why it may stop."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Values that meet every hypothesis and break the claim, confirmed in ball arithmetic."""
+
+    values: dict[str, Any]  # JSON, by the names' LaTeX
+    sides: tuple[str, str] | None = None
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Held:
+    samples: int  # that met the hypotheses and left both sides defined
+
+
+@dataclass(frozen=True)
+class Undecided:
+    reason: str
+    exhausted: bool = False  # the numerics fell short, rather than the claim having no valid sample
+
+
+@dataclass(frozen=True)
+class Instance:
+    """Small values that meet the hypotheses, and the claim at them."""
+
+    values: dict[str, Any]
+    sides: tuple[str, str] | None
+    holds: bool | None
+
+
+Outcome = Counterexample | Held | Undecided
+
+
+class Unevaluable(ValueError):
+    """A term that the numerics cannot evaluate, or that is past a limit."""
+
+
+class TooLarge(Unevaluable):
+    """Past a limit that smaller sizes, or fewer samples at once, may respect."""
+
+
+class OutOfWork(Unevaluable):
+    """The work allowed for one step is spent."""

@@ -1,0 +1,149 @@
+"""The joint law of the random names.
+
+A name without a named law is a table over independent *factors*, each with a few unequally likely atoms, so its means
+are exact sums. Names share a factor unless they are declared independent, and an iid family has a copy of its factors
+for each member. Three names that are only independent in pairs are coupled in a way that no pair can see.
+"""
+
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Array
+from derivations.falsify.evaluation.names import spans
+from derivations.falsify.evaluation.scope import Scope, Value
+from derivations.falsify.sampling import laws
+from derivations.falsify.sampling.values import value_of
+from derivations.falsify.survey import is_kinked, random_degree
+from derivations.terms import Distributed, Name, Term
+
+
+@dataclass(frozen=True)
+class Dependence:
+    factors: Mapping[Name, tuple[Name, ...]]  # each factor, which names its weights, and the names that depend on it
+    iid: Collection[Name]
+    coupled: tuple[Name, ...]  # three factors, or none
+
+    def factors_of(self, name: Name) -> list[Name]:
+        return [factor for factor, names in self.factors.items() if name in names]
+
+
+def dependence(names: Sequence[Name], independent: Sequence[Collection[Name]], iid: Collection[Name]) -> Dependence:
+    """Groups the names greedily, so that any two that may depend on each other share a factor."""
+
+    def apart(*some: Name) -> bool:
+        return any(all(name in statement for name in some) for statement in independent)
+
+    groups: list[tuple[Name, ...]] = []
+    for start in [*combinations(names, 2), *combinations(names, 1)]:
+        if not (len(start) == 2 and apart(*start)) and not any(set(start) <= set(group) for group in groups):
+            group = list(start)
+            for name in names:
+                if name not in group and not any(apart(name, other) for other in group):
+                    group.append(name)
+            groups.append(tuple(group))
+    factors = {Name(rf"\Pr({', '.join(name.latex for name in group)})"): group for group in groups}
+    single = [factor for factor, group in factors.items() if not any(name in iid for name in group)]
+
+    def unseen(trio: tuple[Name, ...]) -> bool:
+        return not any(all(set(factors[factor]) & set(statement) for factor in trio) for statement in independent)
+
+    return Dependence(factors, iid, next(filter(unseen, combinations(single, 3)), ()))
+
+
+@dataclass(frozen=True)
+class Joint:
+    """The law in one batch of samples."""
+
+    dependence: Dependence
+    numbers: Mapping[Name, Array]  # of factors, their weights; of names, the members at each combination of atoms
+    traits: Mapping[Name, str]
+    named: Mapping[Name, Distributed]
+    derived: Mapping[Name, tuple[Name, ...]]  # the random names from which a hypothesis determines each of these
+
+    def _underlying(self, names: Sequence[Name]) -> list[Name]:
+        found = dict.fromkeys(names)
+        for _ in self.derived:
+            found |= dict.fromkeys(other for name in list(found) for other in self.derived.get(name, ()))
+        return list(found)
+
+    def _finite(self, scope: Scope, names: list[Name]) -> tuple[Scope, Array]:
+        """A scope that runs over the joint outcomes, and their probabilities."""
+        key = "outcomes", *names
+        if key in scope.memo:
+            known: tuple[Scope, Array] = scope.memo[key]
+            return known
+        arithmetic, links = scope.arithmetic, self.dependence
+        counts = {name: math.prod(map(len, spans(scope, name))) for name in names}
+        copies = {name: range(counts[name]) if name in links.iid else [0] * counts[name] for name in names}
+        used = dict.fromkeys((factor, n) for name in names for factor in links.factors_of(name) for n in copies[name])
+        sizes = [self.numbers[factor].shape[-3] for factor, _ in used]
+        inner = scope.deeper(math.prod(sizes))
+        atoms = dict(zip(used, np.indices(sizes).reshape(len(sizes), -1), strict=True))
+
+        def spread(table: Array, positions: Array) -> Array:
+            picked = np.moveaxis(arithmetic.cast(table)[:, positions], 1, 0)
+            return picked.reshape(len(picked), *(1,) * (scope.depth - 1), *picked.shape[1:])
+
+        shares = {factor: self.numbers[factor] / self.numbers[factor].sum(-3, keepdims=True) for factor, _ in used}
+        weights = math.prod(spread(shares[factor], atom) for (factor, _), atom in atoms.items())
+        if links.coupled and all((factor, 0) in atoms for factor in links.coupled):
+            first = [spread(shares[factor], 0 * atoms[factor, 0]) for factor in links.coupled]
+            centred = [
+                scope.axis(1.0 * (atoms[factor, 0] == 0)) - p for factor, p in zip(links.coupled, first, strict=True)
+            ]
+            weights = weights * (1 + math.prod(centred))
+        for name in names:
+            position = np.arange(counts[name])
+            for factor in links.factors_of(name):
+                position = position * self.numbers[factor].shape[-3] + np.stack(
+                    [atoms[factor, n] for n in copies[name]], -1
+                )
+            position = position % self.numbers[name].shape[-3]  # iid members share one table
+            members = spread(self.numbers[name], position)
+            inner.values[name] = value_of(inner, name, members, self.traits.get(name, ""), name not in links.iid)
+        scope.memo[key] = inner, weights
+        return inner, np.asarray(weights)
+
+    def _kinds(self, names: list[Name]) -> list[list[Distributed]]:
+        named = [self.named[name] for name in names if name in self.named]
+        return [[law for law in named if law.law == kind] for kind in dict.fromkeys(law.law for law in named)]
+
+    def _settled(self, scope: Scope, names: list[Name]) -> Scope:
+        """The scope in which the determined names follow from those just drawn."""
+        if not any(name in self.derived for name in names):
+            return scope
+        drawn: dict[Name, Value] = {name: scope.values[name] for name in names}
+        inner = scope.bind({})
+        inner.root = scope.bind(drawn, scope.root)
+        inner.root.root = inner.root
+        return inner
+
+    def mean(self, scope: Scope, body: Term, names: tuple[Name, ...]) -> Array:
+        everything = self._underlying(names)
+        kinds, derived = self._kinds(everything), any(name in self.derived for name in names)
+        continuous = [laws.dimension(scope, kind) * (kind[0].law in laws.MOMENTS) for kind in kinds]
+
+        def over(position: int) -> Callable[[Scope], Array]:
+            if position == len(kinds):
+                return lambda inner: self._settled(inner, everything).of(body)
+            kind, others = kinds[position], sum(continuous) - continuous[position]
+            degree = math.inf if derived else random_degree(body, tuple(law.name for law in kind))
+            return lambda inner: laws.mean(inner, kind, degree, is_kinked(body), others, over(position + 1))
+
+        if not (finite := [name for name in everything if name in self.numbers]):
+            return over(0)(scope)
+        inner, weights = self._finite(scope, finite)
+        return np.asarray((over(0)(inner) * weights).sum(0))
+
+    def outcomes(self, scope: Scope, names: tuple[Name, ...]) -> Scope:
+        everything = self._underlying(names)
+        if finite := [name for name in everything if name in self.numbers]:
+            scope = self._finite(scope, finite)[0]
+        for kind in self._kinds(everything):
+            points = laws.probes(kind[0].law, laws.dimension(scope, kind))
+            scope = laws.binder(scope, kind)(scope.deeper(len(points)), scope.axis(points))
+        return self._settled(scope, everything)

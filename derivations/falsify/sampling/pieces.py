@@ -1,0 +1,199 @@
+"""Hypotheses cut into single statements, and the forms of them that can be met by construction."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from derivations import terms as t
+from derivations.falsify.evaluation.truth import is_finite
+from derivations.falsify.sampling.rules import Rule
+from derivations.falsify.survey import bare_random, degree, derivative_of, renamed, walk
+from derivations.terms import Claim, Name, Term, Use
+
+FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """`body` holds for all `variables` that pass the `guard`."""
+
+    label: str
+    body: Claim
+    variables: tuple[Name, ...] = ()
+    guard: Claim | None = None
+
+    @property
+    def claim(self) -> Claim:
+        body = self.body if self.guard is None else t.Implies(self.guard, self.body)
+        return t.ForAll(self.variables, body) if self.variables else body
+
+    @property
+    def is_equation(self) -> bool:
+        return isinstance(self.body, t.Relation) and self.body.sign == "="
+
+    @property
+    def is_endless(self) -> bool:
+        return not all(map(is_finite, self.variables))
+
+
+def cut(piece: Piece) -> Iterator[Piece]:
+    match piece.body:
+        case t.And(claims):
+            for claim in claims:
+                yield from cut(replace(piece, body=claim))
+        case t.ForAll(variables, claim):
+            yield from cut(replace(piece, body=claim, variables=piece.variables + variables))
+        case t.Implies(premise, conclusion) if piece.variables:
+            guard = premise if piece.guard is None else t.And((piece.guard, premise))
+            yield from cut(replace(piece, body=conclusion, guard=guard))
+        case _ if piece.variables:
+            used = piece.body.free | ({} if piece.guard is None else piece.guard.free)
+            yield replace(piece, variables=tuple(name for name in piece.variables if name in used))
+        case _:
+            yield piece
+
+
+def plain(term: Term) -> Term:
+    return plain(term.body) if isinstance(term, t.Written) else term
+
+
+def whole_name(piece: Piece, term: Term) -> Name | None:
+    """The variable of which `term` runs over all the members or entries."""
+    term, places = plain(term), []
+    if isinstance(term, t.Entry):
+        term, places = term.array, [place for place in (term.row, term.column) if place != t.ONE]
+    if not isinstance(term, Use) or term.arguments or term.name.body is not None or term.name in piece.variables:
+        return None
+    places += term.indices
+    general = len(set(places)) == len(places) and set(places) <= set(map(Use, piece.variables))
+    return term.name if general and piece.guard is None else None
+
+
+def limits(piece: Piece) -> Iterator[tuple[Name, str, Term]]:
+    """Ways to read the piece as a bound on a variable."""
+    if isinstance(body := piece.body, t.Relation) and body.sign in FLIPPED:
+        for side, sign, other in ((body.left, body.sign, body.right), (body.right, FLIPPED[body.sign], body.left)):
+            if (name := whole_name(piece, side)) and not any(item in other.free for item in (name, *piece.variables)):
+                yield name, sign, other
+
+
+def finite_set(piece: Piece) -> tuple[Name, list[Term]] | None:
+    """The piece as a list of the values that a variable's entries may take."""
+    if not isinstance(piece.body, t.Or):
+        return None
+    options = [item for item in piece.body.claims if isinstance(item, t.Relation) and item.sign == "="]
+    if len(options) < len(piece.body.claims) or len({item.left for item in options}) != 1:
+        return None
+    name = whole_name(piece, options[0].left)
+    constant = all(item.right.is_scalar and not item.right.free for item in options)
+    return (name, [item.right for item in options]) if name and constant else None
+
+
+def _shift(index: Term, variables: Collection[Name]) -> tuple[Name, ...] | None:
+    """The variable that `index` adds a constant to, or none; None if it is neither."""
+    summands = index.terms if isinstance(index, t.Add) else (index,)
+    moving = [item for item in summands if any(name in variables for name in item.free)]
+    if len(moving) == 1 and isinstance(moving[0], Use) and moving[0].name in variables:
+        return (moving[0].name,)
+    return None if moving else ()
+
+
+def _offset(use: Use) -> float:
+    numbers = (item for index in use.indices for item in (index.terms if isinstance(index, t.Add) else (index,)))
+    return sum(float(item.value) if isinstance(item, t.Number) else -isinstance(item, t.Neg) for item in numbers)
+
+
+def _covers(use: Use, piece: Piece, sizes: Collection[Name]) -> bool:
+    """Whether each member and argument of `use` belongs to one instance of the piece."""
+    shifts = [_shift(index, piece.variables) for index in use.indices]
+    named = [argument.name for argument in use.arguments if isinstance(argument, Use)]
+    if None in shifts or len(named) < len(use.arguments) or any(name.field == "integer" for name in named):
+        return False
+    bound = [name for shift in shifts for name in shift or ()] + named
+    fixed = t.free_names(*use.indices, bound=piece.variables) | t.free_names(*(x for name in bound for x in name.sizes))
+    return (
+        len(bound) == len(piece.variables)
+        and set(bound) == set(piece.variables)
+        and all(name in sizes for name in fixed)
+    )
+
+
+def _orders(item: t.Node, depth: int, times: Collection[Term], found: dict[Use, int]) -> dict[Use, int]:
+    """Each use of an undefined name, with the highest order to which it is differentiated in time."""
+    if (direct := derivative_of(item)) and (not direct[1] or direct[0].arguments[0] in times):
+        use, order = direct
+        found[use] = max(found.get(use, 0), order + depth if use.arguments else 0)
+        item = use
+    elif isinstance(item, t.Derivative) and item.variable in times:
+        depth += 1
+    elif isinstance(item, Use) and item.name.body is not None:
+        actual = zip(item.name.parameters, item.children, strict=True)
+        names = {
+            name: part.name
+            for name, part in actual
+            if isinstance(part, Use) and not part.children and part.name.body is None
+        }
+        _orders(renamed(item.name.body, names) if names else item.name.body, depth, times, found)
+    for child in item.children:
+        _orders(child, depth, times, found)
+    return found
+
+
+def candidates(piece: Piece, sizes: Collection[Name]) -> list[Rule]:
+    """The ways in which an equation could determine a name, best first."""
+    body = piece.body
+    assert isinstance(body, t.Relation)
+    times = [Use(name) for name in piece.variables if name.field != "integer"]
+    sides = [(derivative_of(plain(a)), b) for a, b in ((body.left, body.right), (body.right, body.left))]
+    if piece.is_endless:
+        orders = _orders(body, 0, times, {})
+    else:
+        orders = {found[0]: 0 for found, _ in sides if found and not found[1]}
+    rules = []
+    for use, order in orders.items():
+        name, siblings = use.name, [other for other in orders if other.name is use.name]
+        if name in sizes or name in piece.variables or not _covers(use, piece, sizes):
+            continue
+        if (bare_random(body) and not name.random) or (
+            order and (len(use.arguments) > 1 or not use.arguments[0].is_scalar)
+        ):
+            continue
+        if any(other.arguments != use.arguments for other in siblings if not order):
+            continue
+        if not all(map(is_finite, (v for v in piece.variables if v.field == "integer"))) and _offset(use) < max(
+            map(_offset, siblings)
+        ):
+            continue
+        other = next((b for found, b in sides if found == (use, order)), None)
+        if other is not None and other.complex_valued and name.field != "complex":
+            continue
+        if (
+            other is not None
+            and _orders(other, 0, times, {}).get(use, -1) < order
+            and (name.ranges or order or name not in other.free)
+        ):
+            rules.append(Rule(use, piece.variables, piece.guard, other, order=order))
+        elif piece.is_endless and name.field == "real":
+            power = degree(body.left - body.right, lambda item: 1 if derivative_of(item) == (use, order) else None)  # noqa: B023
+            rules.append(Rule(use, piece.variables, piece.guard, body.left - body.right, False, power == 1, order))
+    return sorted(rules, key=lambda rule: (-rule.order, not rule.explicit, not rule.affine))
+
+
+def with_slack(piece: Piece, others: list[Piece]) -> tuple[Piece, list[Piece]] | None:
+    """Bounds on a function or its derivative at all points, as one equation that implies them, and those bounds."""
+
+    def bound(item: Piece) -> tuple[Term, str, Term] | None:
+        if isinstance(body := item.body, t.Relation) and body.sign in FLIPPED and item.guard is None:
+            for side, sign, other in ((body.left, body.sign, body.right), (body.right, FLIPPED[body.sign], body.left)):
+                if (found := derivative_of(side)) and found[0].arguments and side.is_scalar and item.is_endless:
+                    return side, sign[0], other
+        return None
+
+    if (first := bound(piece)) is None:
+        return None
+    side, sign, limit = first
+    use = next(item for item in walk(side) if isinstance(item, Use) and item.arguments)
+    slack = t.Apply("exp", (replace(use, name=replace(use.name, latex="slack", body=None, parameters=())),))
+    for other in others:
+        if other.variables == piece.variables and (second := bound(other)) and second[0] == side and second[1] != sign:
+            return replace(piece, body=t.Relation(side, "=", limit + (second[2] - limit) / (1 + slack))), [piece, other]
+    return replace(piece, body=t.Relation(side, "=", limit + slack if sign == ">" else limit - slack)), [piece]

@@ -1,0 +1,132 @@
+"""Moves samples onto the hypotheses: Gauss-Newton in floats, and then the same steps against residuals in balls."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from derivations import terms as t
+from derivations.falsify.arithmetic import Array, Balls
+from derivations.falsify.evaluation.scope import Scope, padded
+from derivations.falsify.evaluation.truth import condition, instances, watched
+from derivations.falsify.sampling.pieces import Piece
+from derivations.falsify.sampling.space import Space
+from derivations.falsify.survey import bare_random
+
+ITERATIONS = 30
+ACCURACY = 140  # bits, to which a solution is refined
+
+
+def _residual(piece: Piece, scope: Scope) -> Array:
+    """One row for each sample: how far each instance and entry is from its equation, or past its bound."""
+    body, inner = piece.body, scope
+    assert isinstance(body, t.Relation)
+    if scope.run.chance is not None and (random := bare_random(piece.claim)):
+        inner = scope.run.chance.outcomes(scope, random)
+    inner, silent = instances(piece.variables, inner, seed=1)  # not the values at which it will be checked
+    gap, outside = watched(inner, lambda: inner.of(body.left) - inner.of(body.right))
+    silent = silent[..., None, None]
+    if outside.any():
+        silent = silent | (outside[..., None, None] & np.isnan(scope.arithmetic.floats(gap)))
+    if piece.guard is not None:
+        silent = silent | (condition(piece.guard, inner) == 0)
+    if body.sign != "=":
+        gap = np.maximum(gap.real if "<" in body.sign else -gap.real, 0)
+    elif body.left.complex_valued or body.right.complex_valued:
+        gap = np.concatenate([scope.arithmetic.apply(part, gap) for part in ("re", "im")], -1)
+    gap = padded(np.where(silent, scope.filled(0), gap) if silent.any() else gap, 3)
+    flat = np.moveaxis(gap, -3, 0).reshape(gap.shape[-3], -1)
+    return flat if len(flat) == scope.width else np.broadcast_to(flat, (scope.width, flat.shape[1]))
+
+
+def _residuals(pieces: Sequence[Piece], scope: Scope) -> Iterator[Array]:
+    return (_residual(piece, scope) for piece in pieces)
+
+
+def _linearised(
+    space: Space, pieces: Sequence[Piece], rows: Array, columns: Array, step: float
+) -> tuple[Array, Array, Array]:
+    """The residuals, their Jacobians by the numbers in `columns`, and which residuals are of inequalities."""
+    space.frame.deeper(len(rows) * (len(columns) + 1) * max(1, space.length // 32))
+    moved = np.repeat(rows[:, None], len(columns) + 1, 1)
+    moved[:, np.arange(1, len(columns) + 1), columns] += step
+    parts = list(_residuals(pieces, space.scope(moved.reshape(-1, space.length))))
+    values = np.concatenate(parts, 1).real.reshape(len(rows), len(columns) + 1, -1)
+    loose = np.repeat([not piece.is_equation for piece in pieces], [part.shape[1] for part in parts])
+    return values[:, 0], (values[:, 1:] - values[:, :1]).mT / step, loose
+
+
+def _step_size(space: Space) -> float:
+    return 1e-5 if space.plan.order or space.plan.truncates else 1e-7
+
+
+def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
+    """Rows moved towards the hypotheses. Each row holds some names still, so that the rows find different branches."""
+    pieces = [piece for piece in space.plan.checks if isinstance(piece.body, t.Relation) and piece.body.sign != "!="]
+    columns = np.flatnonzero(space.movable)
+    if not pieces or not len(columns):
+        return rows
+    rows, active = rows.copy(), np.arange(len(rows))
+    free = (random.random((len(rows), len(space.slots))) < 0.5)[:, space.owner[columns]]
+    free[::2] = True
+    previous = np.full(len(rows), np.inf)
+    for iteration in range(ITERATIONS):
+        residual, slope, loose = _linearised(space, pieces, rows[active], columns, _step_size(space))
+        error = abs(residual).max(1)
+        going = np.isfinite(slope).all((1, 2)) & (error > space.plan.tolerance * 1e-4 * ~residual[:, loose].any(1))
+        going &= (error < 0.7 * previous[active]) | (iteration < 8)
+        if iteration >= 5 and (error < space.plan.tolerance).sum() + len(rows) - len(active) > 0.7 * len(rows):
+            going &= error < 0.05 * previous[active]
+        previous[active] = error
+        if not going.any():
+            break
+        active, residual, slope = active[going], residual[going], slope[going]
+        if not iteration:
+            free[active] |= ~(slope.any(1) & free[active]).any(1, keepdims=True)
+        slope = slope * free[active, None, :] * (~loose | (residual > 0))[..., None]
+        target = np.where(loose, 1.5 * residual + 1e-9 * (residual > 0), residual)[..., None]
+        wide = slope.shape[1] <= slope.shape[2]
+        gram = slope @ slope.mT if wide else slope.mT @ slope
+        gram += np.eye(gram.shape[1]) * (1e-10 * gram.trace(0, 1, 2)[:, None, None] + 1e-200)
+        move = (slope.mT @ np.linalg.solve(gram, target) if wide else np.linalg.solve(gram, slope.mT @ target))[..., 0]
+        reach = 1 + abs(rows[active][:, columns]).max(1, keepdims=True)
+        rows[active[:, None], columns] -= move / np.maximum(1, abs(move).max(1, keepdims=True) / reach)
+        space.meter.work += slope.size * gram.shape[1] // 4 + 20_000
+    return _snapped(space, pieces, rows)
+
+
+def _snapped(space: Space, pieces: Sequence[Piece], rows: Array) -> Array:
+    """Newton's method only creeps towards a multiple root, which is often a simple number."""
+    simple = np.rint(rows * 8) / 8
+    snapped = np.where(abs(rows - simple) < 1e-3, simple, rows) + 0.0
+    if (snapped == rows).all():
+        return rows
+    errors = abs(np.concatenate(list(_residuals(pieces, space.scope(np.concatenate([snapped, rows])))), 1)).max(1)
+    return np.where((errors[: len(rows)] <= errors[len(rows) :] + 1e-15)[:, None], snapped, rows)
+
+
+def refine(space: Space, row: Array, balls: Balls, effort: int) -> Array | None:
+    """A row of balls that encloses a solution of the equations near `row`, if the iteration converges quickly to one."""
+    pieces, point = space.plan.equations, balls.cast(row)
+    inverse, columns, previous = None, np.flatnonzero(space.movable), -np.inf
+    while pieces:
+        residual = np.concatenate(list(_residuals(pieces, space.scope(point[None], balls, effort))), 1)[0]
+        signs = balls.sign(residual)
+        if (signs == 0).all():
+            break
+        if inverse is None:
+            slope = _linearised(space, pieces, row[None], columns, _step_size(space))[1][0]
+            if not np.isfinite(slope).all() or not slope.any():
+                return point  # nothing can move, so the replay decides
+            columns, slope = columns[slope.any(0)], slope[:, slope.any(0)]
+            inverse = np.linalg.pinv(slope, 30 * _step_size(space))
+            gain, inverse = float(abs(inverse).sum()), balls.cast(inverse)
+        bits = -balls.exponent(residual)
+        if not np.isfinite(bits):
+            return None
+        if bits > ACCURACY or (np.isnan(signs) | (signs == 0)).all():
+            point[columns] = balls.widen(point[columns], balls.magnitude(residual).sum(keepdims=True) * (16 * gain))
+            break
+        if bits < previous + 4:
+            return None
+        point[columns], previous = balls.midpoint(point[columns] - inverse @ residual), bits
+    return point

@@ -1,0 +1,72 @@
+"""The choices of sizes at which a step is tried."""
+
+from itertools import cycle, islice, product
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Floats
+from derivations.falsify.evaluation.scope import Meter
+from derivations.falsify.evaluation.truth import judge
+from derivations.falsify.sampling.plan import Plan
+from derivations.falsify.sampling.space import Sizes, sizes_scope
+
+Choice = tuple[int, ...]
+
+
+def _allowed(plan: Plan, meter: Meter, choices: list[Choice]) -> list[Choice]:
+    choices = list(dict.fromkeys(choices))
+    if not plan.size_claims:
+        return choices
+    table = np.array(choices, float).reshape(len(choices), len(plan.sizes), 1, 1)
+    scope = sizes_scope(plan, meter, Floats(), {name: table[:, n] for n, name in enumerate(plan.sizes)})
+    met = np.ones(len(choices), bool)
+    for piece in plan.size_claims:
+        met &= judge(piece.claim, scope) < 0
+    return [choice for choice, kept in zip(choices, met, strict=True) if kept]
+
+
+def _named(plan: Plan, choices: list[Choice]) -> list[Sizes]:
+    return [dict(zip(plan.sizes, choice, strict=True)) for choice in choices]
+
+
+def _pool(plan: Plan, meter: Meter) -> list[Choice]:
+    """Many allowed choices, smallest first."""
+    count, random = len(plan.sizes), np.random.default_rng(0)
+    choices = list(product(range(1, 5), repeat=count)) if count <= 4 else [(n,) * count for n in range(1, 5)]
+    if count > 4 or plan.size_claims:
+        near = [int(x) + step for x in plan.constants for step in (0, 1, 2) if x == int(x)]
+        lowest = int(not any(name.within is None or name.within[0] != 1 for name in plan.sizes))
+        for values in ([1, 2], [1, 2, 3], [*range(lowest, 7)], [*range(1, 13), *near]):
+            choices += map(tuple, random.choice(values, (200, count)).tolist())
+    return sorted(_allowed(plan, meter, choices), key=lambda choice: (sum(choice), choice))
+
+
+def ascending(plan: Plan, meter: Meter) -> list[Sizes]:
+    return _named(plan, _pool(plan, meter))
+
+
+def schedule(plan: Plan, meter: Meter, random: np.random.Generator) -> list[Sizes]:
+    """All sizes 1, all 2, and then unequal sizes from 2 to 5 in both orders; or the allowed choices nearest to those."""
+    count = len(plan.sizes)
+    mixed = list(islice(cycle((3, 2, 4) if count < 5 else (3, 2)), count))
+    mixed = random.permutation(mixed).tolist() if count > 1 else mixed
+    wanted = [
+        (1,) * count,
+        (2,) * count,
+        tuple(mixed),
+        tuple((7 if count < 4 else 6 if count < 6 else 5) - n for n in mixed),
+    ]
+    if count > 1 and (plan.rough or plan.equations):
+        wanted += [tuple(1 if n == size else 3 for n in mixed) for size in (2, 3)]
+    if plan.size_claims:
+        pool, chosen = _pool(plan, meter), list[Choice]()
+        for target in wanted:
+            if rest := [choice for choice in pool if choice not in chosen]:
+                chosen.append(rest[int(abs(np.array(rest) - np.array(target)).sum(-1).argmin())])
+        wanted = chosen
+    return _named(plan, list(dict.fromkeys(wanted)))
+
+
+def uniform(plan: Plan, meter: Meter, size: int) -> list[Sizes]:
+    """All sizes equal, if that is allowed."""
+    return _named(plan, _allowed(plan, meter, [(size,) * len(plan.sizes)]))

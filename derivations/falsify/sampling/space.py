@@ -1,0 +1,182 @@
+"""At one choice of sizes, a sample is a row of free numbers. This draws rows, and turns them into scopes."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Arithmetic, Array, Floats
+from derivations.falsify.evaluation.names import spans
+from derivations.falsify.evaluation.scope import Meter, Run, Scope, Value
+from derivations.falsify.evaluation.table import RULES
+from derivations.falsify.outcomes import TooLarge
+from derivations.falsify.sampling.chance import Joint
+from derivations.falsify.sampling.flows import System
+from derivations.falsify.sampling.plan import OUTCOMES, Plan
+from derivations.falsify.sampling.rules import Ruled
+from derivations.falsify.sampling.values import free_shape, value_of
+from derivations.terms import ZERO, Name, Term
+
+Sizes: TypeAlias = Mapping[Name, int]
+Style: TypeAlias = Literal["mixed", "generic", "binary", "small"]
+
+MAX_NUMBERS = 100_000  # in one sample
+SMALL = (0.0, 0.0, 1.0, 1.0, 1.0, -1.0, -1.0, 2.0, -2.0, 3.0, 0.5)
+
+
+def _size_value(name: Name, value: Array) -> Value:
+    """A family of sizes has equal members, so that every array keeps one shape."""
+    return (lambda scope, indices, arguments: scope.arithmetic.cast(value)) if name.ranges else value
+
+
+def sizes_scope(plan: Plan, meter: Meter, arithmetic: Arithmetic, sizes: Mapping[Name, Array], width: int = 1) -> Scope:
+    values = {name: _size_value(name, arithmetic.cast(value)) for name, value in sizes.items()}
+    return Scope(Run(RULES, meter, plan.order), arithmetic, values, width)
+
+
+class Space:
+    def __init__(self, plan: Plan, sizes: Sizes, meter: Meter) -> None:
+        self.plan, self.sizes, self.meter = plan, sizes, meter
+        self.floats = Floats(plan.tolerance)
+        self._arrays = {name: np.array([[float(size)]]) for name, size in sizes.items()}
+        self.frame = sizes_scope(plan, meter, self.floats, self._arrays)
+        self.slots: dict[Name, tuple[slice, tuple[int, int, int]]] = {}
+        self.length = 0
+        for name, shape in self._shapes():
+            self.slots[name] = slice(self.length, self.length + math.prod(shape)), shape
+            self.length += math.prod(shape)
+        if self.length > MAX_NUMBERS:
+            raise TooLarge(f"a sample has more than the limit of {MAX_NUMBERS:,} numbers")
+        self.movable, self.owner = np.zeros(self.length, bool), np.zeros(self.length, int)
+        for number, (name, (place, _)) in enumerate(self.slots.items()):
+            self.movable[place], self.owner[place] = name.field != "integer" and name not in plan.choices, number
+
+    def _shapes(self) -> Iterator[tuple[Name, tuple[int, int, int]]]:
+        plan, frame, links = self.plan, self.frame, self.plan.dependence
+        atoms = {}
+        for factor, names in links.factors.items():
+            atoms[factor] = min(self.sizes[OUTCOMES] + 1, 3 if any(name in links.iid for name in names) else 5)
+            if plan.equations:  # assumed moments need room
+                atoms[factor] = max(
+                    atoms[factor], min(1 + sum(math.prod(frame.shape(name.shape)) for name in names), 8)
+                )
+            yield factor, (atoms[factor], 1, 1)
+        for name in plan.names:
+            rules = plan.rules.get(name)
+            if name in plan.laws or (rules and rules[0].explicit and not name.ranges and not name.inputs):
+                continue
+            members = math.prod(map(len, spans(frame, name))) if name.ranges and name not in links.iid else 1
+            outcomes = math.prod(atoms[factor] for factor in links.factors_of(name)) if name.random else 1
+            yield name, (members * outcomes * (2 if name.field == "complex" else 1), *free_shape(frame, name))
+
+    def scope(self, rows: Array, arithmetic: Arithmetic | None = None, effort: int = 0) -> Scope:
+        plan, arithmetic = self.plan, arithmetic or self.floats
+        scope = sizes_scope(plan, self.meter, arithmetic, self._arrays, len(rows))
+        run, values, rows, random = scope.run, scope.values, arithmetic.cast(rows), {}
+        run.sample, run.effort, run.notes = scope, effort, dict(self.frame.run.notes)
+        self.meter.work += rows.size * arithmetic.cost
+        for name, (place, shape) in self.slots.items():
+            members = rows[:, place].reshape(len(rows), *shape)
+            if name.field == "complex":
+                members = members[:, ::2] + members[:, 1::2] * arithmetic.constant("i")
+            if name.random or name in plan.dependence.factors:
+                random[name] = members
+            else:
+                values[name] = value_of(scope, name, members, plan.built.get(name, ""))
+        ruled = {name: Ruled(name, rules, values.get(name)) for name, rules in plan.rules.items()}
+        values |= ruled
+        if plan.motions:
+            values |= System(scope, [ruled[name] for name in plan.motions], plan.anchor).functions()
+        if random or plan.laws or plan.derived:
+            run.chance = Joint(plan.dependence, random, plan.built, plan.laws, plan.derived)
+        if plan.delicate:
+            run.hypotheses = tuple(piece.claim for piece in plan.replay)
+        return scope
+
+    def _numbers(self, random: np.random.Generator, count: int, style: Style) -> tuple[Array, Array]:
+        """Rows of numbers in the style, and the generic rows that they began as."""
+        plan, shape = self.plan, (count, self.length)
+        generic = random.standard_normal(shape)
+        generic = (generic.clip(-2, 2) if plan.tame else generic).round(6)
+        if style == "binary":
+            return (random.random(shape) < random.random((count, 1))).astype(float), generic
+        if style == "small":
+            return np.array(SMALL[:-1])[random.integers(len(SMALL) - 1, size=shape)], generic
+        rows, half = generic.copy(), (count + 1) // 2
+        if style == "mixed" and (plan.rough or plan.equations) and count > 3:
+            near = [x for x in plan.constants if not plan.tame or 0.1 <= x <= 8]
+            pool = np.array([*SMALL, *near, *(-x for x in near)])
+            rows[half:] = pool[random.integers(len(pool), size=(count - half, self.length))]
+            rows[half:] *= (random.random((count - half, len(self.slots))) > 0.1)[:, self.owner]
+            if not plan.tame and plan.rough:
+                wide = (count + half) // 2
+                scales = 10 ** random.uniform(-2.5, 2.5, (count - wide, len(self.slots) + 1))
+                rows[wide:] = generic[wide:] * scales[:, self.owner]
+                rows[wide::2] = generic[wide::2] * scales[::2, -1:] ** 0.7
+        return rows, generic
+
+    def draw(self, random: np.random.Generator, count: int, style: Style = "mixed", integers: int = 8) -> Array:
+        """Rows that respect the simple bounds. The first half of mixed rows is generic; the rest is special or extreme."""
+        plan, (rows, generic) = self.plan, self._numbers(random, count, style)
+        known = self.frame.bind({})
+        for name, (place, shape) in self.slots.items():
+            x = rows[:, place].reshape(count, *shape)
+            if name in plan.dependence.factors:
+                x = 1 + abs(x).clip(max=3) ** 2
+            elif name.inputs:
+                x = x if style in ("binary", "small") else generic[:, place].clip(-1.5, 1.5).reshape(x.shape)
+            elif name in plan.choices:
+                options = np.array([known.of(option).real.flat[0] for option in plan.choices[name]])
+                x = options[random.integers(len(options), size=x.shape)]
+            elif name.field == "integer":
+                x = self._integers(random, x, name, known, integers if style in ("mixed", "generic") else 0)
+            elif name in plan.bounds:
+                x = self._bounded(x, name, known)
+            elif plan.built.get(name) == "positive-definite":
+                x = np.where(np.eye(shape[1], dtype=bool), np.where(x == np.rint(x), abs(x).clip(1), abs(x) + 0.4), x)
+            rows[:, place] = x.reshape(count, -1)
+            if (
+                not (name.ranges or name.inputs or name.random or plan.built.get(name) or name.field == "complex")
+                and name not in plan.dependence.factors
+            ):
+                known.values[name] = x[:, 0]
+        return rows
+
+    def _ends(self, name: Name, known: Scope) -> tuple[Array, Array, bool, bool]:
+        """The tightest bounds that are known so far, and whether they are strict."""
+        lower, upper, strict = np.array(-np.inf), np.array(np.inf), {"<": False, ">": False}
+        for sign, limit in self.plan.bounds.get(name, ()):
+            if all(other in known.values for other in limit.free):
+                end = self._limit(limit, known)
+                lower, upper = (np.fmax(lower, end), upper) if ">" in sign else (lower, np.fmin(upper, end))
+                strict[sign[0]] |= "=" not in sign
+        return lower, upper, strict[">"], strict["<"]
+
+    def _limit(self, limit: Term, known: Scope) -> Array:
+        return np.array(0.0) if limit == ZERO else known.of(limit).real[..., None, :, :]
+
+    def _bounded(self, x: Array, name: Name, known: Scope) -> Array:
+        lower, upper, open_below, open_above = self._ends(name, known)
+        size = abs(x)
+        if self.plan.tame:
+            size = np.where(size == 0, 0, np.where(size < 0.3, size + 0.3, size))
+        if np.isinf(upper).all() or np.isinf(lower).all():
+            end, direction, strict = (lower, 1, open_below) if np.isinf(upper).all() else (upper, -1, open_above)
+            inside = direction * (x - end) > (0.3 if self.plan.tame else 0)
+            return np.where(inside, x, end + direction * (np.where(size == 0, 1, size) if strict else size))
+        share = np.where(x < 0, size, 1) / (1 + size)
+        share = np.where(size == 0, 0.5 if open_below else 0, share)
+        share = share if open_above else np.where(x == 1, 1, share)
+        inside = (x > lower) & (x < upper) & (not self.plan.tame)
+        return np.where(inside, x, lower + (upper - lower) * share)
+
+    def _integers(self, random: np.random.Generator, x: Array, name: Name, known: Scope, reach: int) -> Array:
+        lower, upper, open_below, open_above = self._ends(name, known)
+        lower = np.floor(lower) + 1 if open_below else np.ceil(lower)
+        upper = np.ceil(upper) - 1 if open_above else np.floor(upper)
+        if reach:
+            spread = random.integers(reach // 2 if reach > 8 else 0, reach, x.shape) * np.where(x < 0, -1, 1)
+            x = np.where((x == np.rint(x)) & (abs(x) <= 200) & (reach <= 8), x, spread)
+        moved = np.where(np.isfinite(lower), lower + abs(x) % (upper - lower + 1), upper - abs(x))
+        return np.where((x >= lower) & (x <= upper), x, moved)

@@ -1,0 +1,108 @@
+"""From free numbers to the value of a name: arrays that have their traits, and smooth functions."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Array
+from derivations.falsify.evaluation.algebra import diagonal, total
+from derivations.falsify.evaluation.names import Table, is_entrywise, spans
+from derivations.falsify.evaluation.scope import Scope, Value, aligned, column
+from derivations.terms import Name
+
+WAVES = 3
+# An array is built to have the first of these that it must have, and with it those that follow from that.
+BUILT = {
+    "diagonal": {"symmetric"},
+    "positive-definite": {"symmetric", "positive-semidefinite"},
+    "orthogonal": {"invertible", "full-column-rank", "full-row-rank"},
+    "positive-semidefinite": {"symmetric"},
+    "simplex": set(),
+    "joint": set(),
+    "symmetric": set(),
+    "positive": set(),
+    "invertible": set(),
+}
+
+
+def construction(name: Name, traits: Collection[str]) -> str:
+    """The trait that the name is built to have."""
+    possible = [trait for trait in BUILT if trait in traits]
+    if name.field != "real":
+        possible = [trait for trait in possible if trait in ("diagonal", "symmetric")]
+    if name.shape[0] != name.shape[1]:
+        possible = [trait for trait in possible if trait != "orthogonal"]
+    return possible[0] if possible else ""
+
+
+def with_trait(scope: Scope, x: Array, trait: str, smooth: bool = False) -> Array:
+    """An array that has the trait. Entries that must be positive are so already, unless `x` varies `smooth`ly."""
+    arithmetic, size = scope.arithmetic, x.shape[-1]
+    if not trait or (trait in ("positive", "invertible") and not smooth):
+        return x
+    if trait in ("positive", "simplex", "joint"):
+        x = arithmetic.apply("exp", x) if smooth else x
+        return (
+            x
+            if trait == "positive"
+            else arithmetic.divide(x, total(x).sum(-3, keepdims=True) if trait == "joint" else total(x))
+        )
+    unit, below = arithmetic.cast(np.eye(size)), x * arithmetic.cast(np.tri(size, k=-1))
+    if trait == "diagonal":
+        return np.asarray(x * unit)
+    if trait == "symmetric":
+        return np.asarray(below + below.mT + x * unit)
+    if trait == "orthogonal":  # Cayley's transform, with reflections
+        signs = 1 if smooth else arithmetic.cast(np.where(arithmetic.floats(diagonal(x)) < 0, -1.0, 1.0))
+        return np.asarray(signs * (unit - below + below.mT) @ arithmetic.inverse(unit + below - below.mT))
+    lower = below + unit * (arithmetic.apply("exp", diagonal(x) / 2) if smooth else x)
+    return np.asarray(lower @ (unit + (x * arithmetic.cast(1 - np.tri(size))) if trait == "invertible" else lower.mT))
+
+
+def free_shape(scope: Scope, name: Name) -> tuple[int, int]:
+    """The shape of the free numbers behind one member of a name."""
+    rows, columns = scope.shape(name.shape)
+    if not name.inputs:
+        return rows, columns
+    return WAVES + rows * columns, WAVES + 1 + sum(a * b for a, b in map(scope.shape, name.inputs))
+
+
+@dataclass(frozen=True)
+class Smooth:
+    """x ↦ c + L x + A sin(b + W x): nonlinear, not monotone, and of linear growth, so that its means are finite.
+
+    A member's free numbers are the matrix [[b, W, unused], [c, L, A]].
+    """
+
+    name: Name
+    numbers: Table
+    trait: str
+    takes_arrays = True
+
+    def __call__(self, scope: Scope, indices: Sequence[Array], arguments: Sequence[Array]) -> Array:
+        numbers = self.numbers(scope, indices, ())
+        if is_entrywise(self.name):
+            numbers = numbers[..., None, None, :, :]
+            x = np.stack(np.broadcast_arrays(*arguments), -1)[..., None]
+        else:
+            x = (
+                arguments[0]
+                if len(arguments) == 1 and arguments[0].shape[-1] == 1
+                else np.concatenate(aligned([column(x) for x in arguments]), -2)
+            )
+        affine = numbers[..., :1] + numbers[..., 1:-WAVES] @ x
+        waves = scope.arithmetic.apply("sin", affine[..., :WAVES, :])
+        value = affine[..., WAVES:, :] + numbers[..., WAVES:, -WAVES:] @ waves
+        scope.run.meter.work += 8_000 + (8 * waves.size + affine.size * (x.shape[-2] + WAVES)) * scope.arithmetic.cost
+        if is_entrywise(self.name):
+            return with_trait(scope, value, self.trait, True)[..., 0, 0]
+        return with_trait(scope, value.reshape(value.shape[:-2] + scope.shape(self.name.shape)), self.trait, True)
+
+
+def value_of(scope: Scope, name: Name, members: Array, trait: str, periodic: bool = True) -> Value:
+    """The value of a name whose members' free numbers lie along the third axis from the end."""
+    if name.inputs:
+        return Smooth(name, Table(members, spans(scope, name), periodic), trait)
+    members = with_trait(scope, members, trait)
+    return Table(members, spans(scope, name), periodic) if name.ranges else members[..., 0, :, :]

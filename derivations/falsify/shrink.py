@@ -1,0 +1,80 @@
+"""Makes a counterexample smaller: smaller sizes first, and then simpler numbers. Every result is confirmed again."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Array
+from derivations.falsify.confirm import Examined, confirm, examine
+from derivations.falsify.outcomes import OutOfWork, TooLarge
+from derivations.falsify.sampling.sizes import ascending
+from derivations.falsify.sampling.space import Space, Style
+from derivations.falsify.search import Search
+
+BUDGET = 25_000_000
+STYLES: tuple[Style, ...] = ("binary", "small", "mixed")
+
+
+def complexity(rows: Array) -> Array:
+    """The order that defines "simpler": 0, 1, -1, 2, ..., then numbers by how many decimals they have."""
+    decimals = sum(rows != rows.round(digits) for digits in range(7))
+    return np.asarray((np.log2(1 + abs(rows)) + 0.3 * (rows < 0) + 12 * decimals).sum(-1))
+
+
+def _first(space: Space, rows: Array, tries: int = 2) -> Examined | None:
+    examined = (examine(space, row) for row in rows[np.argsort(complexity(rows), kind="stable")][:tries])
+    return next((found for found in examined if found.status == "fails"), None)
+
+
+def _neighbours(space: Space, row: Array) -> Array:
+    """The row with everything rounded, or with one of its least simple numbers replaced."""
+    rows = [row.round(digits) for digits in range(6)]
+    for place in np.argsort(-complexity(row[:, None]), kind="stable")[:12]:
+        x = row[place]
+        rounded = (x.round(digits) for digits in range(6))
+        for value in dict.fromkeys(
+            (0, 1, -1, 2, *rounded, *(np.trunc(x * (1 - 0.25**n)) for n in (0.5, 1, 2, 3, 5, 7)))
+        ):
+            rows.append(np.where(np.arange(len(row)) == place, value, row))
+    simpler = np.array(rows) + 0.0
+    return simpler[complexity(simpler) < complexity(row)]
+
+
+def _smaller(search: Search, found: Examined) -> Iterator[Examined]:
+    plan, meter = search.plan, search.meter
+    noise = 0 if plan.is_equation else -plan.tolerance
+    visible = search.screen(found.space, found.row[None])[1][0] > noise
+    count = 8 if plan.truncates else 48
+
+    def failing(rows: Array, excess: Array) -> Array:
+        return rows[excess > noise] if visible else rows
+
+    smaller = [sizes for sizes in ascending(plan, meter) if sum(sizes.values()) < sum(found.space.sizes.values())]
+    for sizes in [*smaller[:14], found.space.sizes]:
+        space, last = Space(plan, sizes, meter), sizes is found.space.sizes
+        batches = (search.batch(space, count, style) for style in STYLES[: 2 if last else 3])
+        better = next(filter(None, (_first(space, failing(batch.rows, batch.excess)) for batch in batches)), None)
+        if better and (not last or complexity(better.row) < complexity(found.row)):
+            yield (found := better)
+            break
+    space, row, path = found.space, found.row, []
+    while visible and len(path) < 40 and len(rows := _neighbours(space, row)):
+        rows = rows[np.argsort(complexity(rows), kind="stable")][: 2 * count]
+        valid, excess = search.screen(space, rows)
+        if not len(rows := failing(rows[valid], excess[valid])):
+            break
+        path.append(row := rows[0])
+    if path and (better := _first(space, np.array(path), 6)):
+        yield better
+
+
+def shrink(search: Search, found: Examined) -> Examined:
+    meter, steps = search.meter, []
+    meter.limit = meter.work + BUDGET
+    try:
+        if found.space.length or found.space.sizes:
+            steps.extend(_smaller(search, found))
+    except (OutOfWork, TooLarge):
+        pass  # what has been found so far stands
+    meter.limit = np.inf
+    return next(filter(None, map(confirm, reversed(steps))), found)

@@ -1,0 +1,171 @@
+"""Facts read off the way a term is written. Nothing here simplifies or differentiates."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from derivations import terms as t
+from derivations.terms import Name, Node, Term
+
+N = TypeVar("N", bound=Node)
+KINKS = frozenset({"abs", "sign", "floor", "ceil", "max", "min"})
+LINEAR = (t.Add, t.Neg, t.Transpose, t.Written, t.Trace, t.Diag, t.Vec, t.Blocks, t.Filled, t.Tabulate)
+
+
+def walk(*roots: Node) -> Iterator[Node]:
+    """Each node once, those of the definitions in use included."""
+    seen: set[int] = set()
+    pending = list(reversed(roots))
+    while pending:
+        item = pending.pop()
+        if id(item) not in seen:
+            seen.add(id(item))
+            yield item
+            pending.extend(reversed(item.children))
+            if type(item) is t.Use and item.name.body is not None:
+                pending.append(item.name.body)
+
+
+@lru_cache(maxsize=4096)
+def order(item: Node) -> int:
+    """How deeply derivatives nest."""
+    inner = max(map(order, item.children), default=0)
+    if type(item) is t.Use and item.name.body is not None:
+        return inner + order(item.name.body)
+    return inner + (type(item) is t.Derivative)
+
+
+def has_kink(item: Node) -> bool:
+    """Whether this node itself chooses between branches as a real value moves."""
+    match item:
+        case t.Apply(function):
+            return function in KINKS
+        case t.Norm(_, kind):
+            return kind != "2"
+        case t.Reduce(operation):
+            return operation in ("max", "min")
+        case t.Indicator() | t.Cases():
+            return any(name.field != "integer" or name.random for name in item.free)
+    return False
+
+
+@lru_cache(maxsize=1024)
+def is_kinked(item: Node) -> bool:
+    return any(map(has_kink, walk(item)))
+
+
+def infinity(limit: Term) -> int:
+    """1 or -1 for an infinite limit, and 0 for a finite one."""
+    match limit:
+        case t.Neg(operand):
+            return -infinity(operand)
+        case t.Add((operand,)) | t.Written(_, operand):
+            return infinity(operand)
+    return int(limit == t.INFINITY)
+
+
+def degree(root: Node, unknown: Callable[[Node], float | None]) -> float:
+    """A bound on the polynomial degree in the parts to which `unknown` gives one; infinite if there is none."""
+    known: dict[tuple[int, int], tuple[float, object]] = {}
+
+    def bound(item: Node, given: Mapping[Name, float]) -> float:
+        key = id(item), id(given)
+        if key not in known:
+            own = None if isinstance(item, t.Use) and item.name in given else unknown(item)
+            known[key] = (inside(item, given) if own is None else own, given)
+        return known[key][0]
+
+    def inside(item: Node, given: Mapping[Name, float]) -> float:
+        parts = [bound(child, given) for child in item.children]
+        match item:
+            case t.Use(name) if name in given:
+                return given[name]
+            case t.Use(Name(body=Term() as body, parameters=parameters)):
+                return bound(body, {**given, **dict(zip(parameters, parts, strict=True))} if parts else given)
+            case t.At(variable, _, body):
+                return bound(body, {**given, variable: parts[0]})
+            case t.Mul() | t.Hadamard() | t.Kronecker() | t.Covariance():
+                return sum(parts)
+            case t.Pow(t.Norm(operand, "2"), t.Number(power)) if power > 0 and power % 2 == 0:
+                return bound(operand, given) * int(power)
+            case t.Pow(_, t.Number(power)) if power > 0 and power.denominator == 1:
+                return parts[0] * int(power)
+            case t.Div() | t.Entry() | t.Derivative() | t.Expectation() if not any(parts[1:]):
+                return parts[0]
+            case t.Reduce("sum") | t.Integral() if not any(parts[:2] + parts[3:]):
+                return parts[2]
+        return max(parts, default=0) if isinstance(item, LINEAR) or not any(parts) else math.inf
+
+    return bound(root, {})
+
+
+@lru_cache(maxsize=1024)
+def random_degree(root: Node, names: tuple[Name, ...]) -> float:
+    """The degree in random names, where they stand outside the means that average them."""
+
+    def unknown(item: Node) -> float | None:
+        match item:
+            case t.Use(name, indices, arguments) if name in names:
+                return math.inf if any(random_degree(part, names) for part in indices + arguments) else 1
+            case t.Expectation(body, over) if over:
+                return random_degree(body, tuple(name for name in names if name not in over))
+            case t.Expectation() | t.Covariance():
+                return 0
+        return None
+
+    return degree(root, unknown)
+
+
+@lru_cache(maxsize=1024)
+def bare_random(root: Node) -> tuple[Name, ...]:
+    """The random names on whose outcome the value depends."""
+    return tuple(name for name in root.free if name.random and random_degree(root, (name,)))
+
+
+def derivative_of(item: Node) -> tuple[t.Use, int] | None:
+    """`item` as a derivative of some order, perhaps 0, of an undefined name by its only argument."""
+    match item:
+        case t.Written(_, body):
+            return derivative_of(body)
+        case t.Derivative(body, variable) if (found := derivative_of(body)) and found[0].arguments == (variable,):
+            return found[0], found[1] + 1
+        case t.Use(Name(body=None)):
+            return item, 0
+        case t.Use(Name(body=Term() as body, parameters=parameters), indices, arguments):
+            if (found := derivative_of(body)) and all(isinstance(part, t.Use) for part in found[0].children):
+                actual = dict(zip(map(t.Use, parameters), indices + arguments, strict=True))
+                return found[0].map(lambda part: actual.get(part, part)), found[1]
+    return None
+
+
+def renamed(root: N, names: dict[Name, Name]) -> N:
+    """`root` with other names, inside its definitions too. The copied definitions are added to `names`."""
+
+    def change(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(change, part))
+        if isinstance(part, Name) and part not in names and part.body is not None:
+            names[part] = replace(part, body=change(part.body), parameters=change(part.parameters))
+        if isinstance(part, Name):
+            return names.get(part, part)
+        return type(part)(*change(part.parts)) if isinstance(part, Node) else part
+
+    result: N = change(root)
+    return result
+
+
+def size_names(nodes: Iterable[Node], names: Iterable[Name]) -> dict[Name, None]:
+    """The names that fix the shape of an array or the length of a family."""
+    shaping: list[Term] = []
+    for item in nodes:
+        if isinstance(item, t.Identity | t.Filled | t.Tabulate):
+            shaping += item.shape
+        elif isinstance(item, t.Integral):
+            shaping += item.variable.shape
+    for name in names:
+        shaping += name.shape
+        for pair in name.ranges + name.inputs:
+            shaping += pair
+    return t.free_names(*shaping)
