@@ -29,8 +29,10 @@ from derivations.latex.typography import word
 from derivations.steps import Reading
 from derivations.terms import (
     ZERO,
+    Add,
     BigO,
     Claim,
+    ForAll,
     Hypothesis,
     Iff,
     Implies,
@@ -65,6 +67,7 @@ def readings(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> list[R
     found = list(first)
     for flipped in choices[: MAX_READINGS - 1]:
         memory = replace(attempt.memory, solved={}, implicit=dict(attempt.memory.implicit))
+        memory.begin_step()
         try:
             others = _read(replace(attempt, memory=memory, flipped=flipped), read)[0]
         except Unreadable:
@@ -77,7 +80,7 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
     try:
         claims, attempt = attempt.settle(read)
     except ShapeError as error:
-        if any(attempt.is_hole(size) for pair in error.clashes for size in pair):
+        if attempt.holes_in(*sum(error.clashes, ())):
             raise Unreadable(f"{error}, with the size of I, 1 or 0 unknown") from error
         claims = [Misshapen(str(error), error.clashes)]
     scope = attempt.scope
@@ -97,8 +100,11 @@ def claims_of(link: Link, attempt: Attempt) -> list[Claim]:
             _NOT_CLAIMS[link.sign.text], f"let {link.written}" if link.sign.text in (r"\sim", r"\in") else ""
         )
     premises = [claim for tokens in link.conditions for claim in side_conditions(attempt, tokens)]
-    attempt.hypotheses += [Hypothesis("the condition beside the step", claim) for claim in premises]
     claims = _inference(link, attempt) if link.is_arrow else _comparison(link, attempt)
+    for premise in premises:  # an index that only the condition has ranges over all its values
+        free = [name for name in premise.free if name in attempt.spans and name not in claims[0].free]
+        label = "the condition beside the step"
+        attempt.hypotheses.append(Hypothesis(label, ForAll(tuple(free), premise) if free else premise))
     for claim in claims:
         attempt.fill_holes(claim, claim.left.shape if isinstance(claim, Relation) else ())
         for head in attempt.unbounded:
@@ -225,7 +231,7 @@ def _big_o(attempt: Attempt, left: Syntax, right: Syntax) -> Claim:
 
 def _magnitude(orders: Sequence[Term]) -> Term:
     sizes = [order if order.is_scalar else Norm(order) for order in orders]
-    return sizes[0] if len(sizes) == 1 else sum(map(abs, sizes[1:]), abs(sizes[0]))
+    return sizes[0] if len(sizes) == 1 else Add(tuple(map(abs, sizes)))
 
 
 def _with_remainder(attempt: Attempt, node: Syntax) -> tuple[Term, list[tuple[Term, Term]]]:

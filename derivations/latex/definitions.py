@@ -16,7 +16,7 @@ from derivations.latex.meaning.names import lookup, variable
 from derivations.latex.scope import Binding, Scope, mentions
 from derivations.latex.syntax import Scripted, Syntax, base_text, scripted
 from derivations.latex.tokens import Tokens, split
-from derivations.terms import ONE, SCALAR, ForAll, Mul, Name, Relation, Shape, ShapeError, Term, Trait, Use
+from derivations.terms import ONE, SCALAR, ForAll, Mul, Name, Node, Relation, Shape, ShapeError, Term, Trait, Use
 from derivations.terms.build import define, index, size
 
 
@@ -119,19 +119,22 @@ def _definition(
     name = define(head.latex(node), body, (*indices, *arguments), spans(indices))
     if _depth(name) > MAX_NESTING:
         raise over_limit("definitions within definitions", MAX_NESTING)
-    return Binding(head, name, defaults=defaults if len(defaults) == len(arguments) else ())
+    return Binding(
+        head,
+        name,
+        "timed" if arguments and not bound else "declared",
+        defaults=defaults if len(defaults) == len(arguments) else (),
+    )
 
 
 def _depth(name: Name) -> int:
-    level, depth = [name], 0
+    level, depth = {name}, 0
     while level and depth <= MAX_NESTING:
-        stack, below = [item.body for item in level if item.body is not None], {}
-        while stack:
-            node = stack.pop()
-            stack += node.children
-            if isinstance(node, Use):
-                below[node.name] = None
-        level, depth = list(below), depth + 1
+        nodes: set[Node] = {item.body for item in level if item.body is not None}
+        level, depth = set(), depth + 1
+        while nodes:
+            level |= {node.name for node in nodes if isinstance(node, Use)}
+            nodes = {child for node in nodes for child in node.children}
     return depth
 
 

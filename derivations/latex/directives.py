@@ -16,7 +16,7 @@ from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import Chain, base_text
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import is_name
-from derivations.terms import And, Claim, Implies, Independent, ShapeError, Use
+from derivations.terms import And, Claim, Implies, Independent, Name, ShapeError, Use
 from derivations.terms.build import define, sqrt
 
 ADJECTIVES = (
@@ -69,7 +69,7 @@ class Directive:
         sides = split(self.tokens(body), {"=", ":=", r"\equiv"})
         if len(sides) != 2:
             raise Unreadable("a definition is written NAME = EXPRESSION")
-        self.definition(*sides, clause)
+        self.definition(sides[0], sides[1], clause)
 
     def definition(self, left: Tokens, right: Tokens, clause: Tokens = ()) -> None:
         binding, attempt = defined(self.attempt(), left, right, clause)
@@ -180,7 +180,7 @@ class Directive:
     def _guesses(self, attempt: Attempt | None = None) -> tuple[str, ...]:
         return (*filter(None, [self.guess]), *(attempt.guesses if attempt else ()))
 
-    def _keep(self, attempt: Attempt, only: set[object] | None = None) -> None:
+    def _keep(self, attempt: Attempt, only: set[Name] | None = None) -> None:
         """Enter the sizes and the default readings that a directive relied on."""
         for binding in attempt.memory.implicit.values():
             if (

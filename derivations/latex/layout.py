@@ -157,7 +157,7 @@ def _pieces(tokens: list[Token]) -> Iterator[_Piece]:
         if not grids and text in ("&", "\\\\", r"\quad"):
             if after in SIGNS and text != r"\quad":
                 depth = 0  # an unbalanced bracket spoils only its own side
-            if depth:
+            if depth or (text == "&" and after in SIGNS and piece.tokens):
                 continue
             yield from _finished(piece)
             fresh = text == "\\\\"
@@ -223,12 +223,8 @@ def _continues(piece: _Piece, last: Statement) -> bool:
     if first in SIGNS or last.unfinished or (not last.signs and (piece.row == last.last_row or first in _OPERATORS)):
         return True
     if first == "-" and piece.signs:
-        return piece.starts_row and piece.indented and not last.joint and last.row < piece.row and _aligned(last)
+        return piece.starts_row and piece.indented and not last.joint and last.row < last.last_row
     return first in _OPERATORS or (piece.indented and not piece.signs)
-
-
-def _aligned(statement: Statement) -> bool:
-    return statement.last_row > statement.row
 
 
 def _extend(statement: Statement, piece: _Piece) -> None:
@@ -297,10 +293,12 @@ def _chain(statement: Statement, last: Statement, tex: str) -> Iterator[Link]:
     conditions = (*statement.conditions, *(last.conditions if last is not statement else ()))
     if not statement.signs and sides[0].tokens:
         yield Link(sides[0], sides[0].tokens[0].spelt(""), Side(()))
-    for position, sign in enumerate(statement.signs):
+    typed = len(sides) > 2 and statement.signs[-1].text == r"\in" and sides[-1].text.startswith(r"\mathbb")
+    signs = statement.signs[: -1 if typed else None]  # a closing "in R^n" only names the shape
+    for position, sign in enumerate(signs):
         left, right, because = sides[position], sides[position + 1], statement.reasons.get(position, "")
         source = _source(tex, left, sign, right)
-        yield Link(left, sign, right, position, len(statement.signs), because, conditions, source)
+        yield Link(left, sign, right, position, len(signs), because, conditions, source)
 
 
 def _source(tex: str, left: Side, sign: Token, right: Side) -> str:

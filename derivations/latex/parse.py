@@ -213,6 +213,11 @@ class _Parser:
         for _ in range(MAX_NESTING):
             if self.next in ("_", "^", "'"):
                 node = self.scripts(node)
+            elif self.ahead("[", ":", ",") or (
+                self.next == "[" and self.texts[self.position + 2 : self.position + 5] == (",", ":", "]")
+            ):
+                start, self.position = self.position, closing(self.tokens, self.position) + 1
+                node = Scripted(node, self.tokens[start + 1 : self.position - 1])
             elif self.next in ("!", r"\%"):
                 node = Command("!!" if self.ahead("!", "!") else self.next, (node,))
                 self.position += 2 if node.name == "!!" else 1

@@ -124,7 +124,7 @@ class Reader:
         return steps
 
     def step(self, link: Link, place: Place, *, define: bool = True, memory: Memory | None = None) -> Step:
-        """One link as a step. With `define`, an equation with an undeclared name alone on its left defines that name."""
+        """One link as a step. With `define`, an equation with only an undeclared name on its left defines it."""
         step = Step(place, link.written, because=link.because)
         memory = memory or Memory()
         memory.begin_step()

@@ -17,7 +17,7 @@ class Binding:
 
     head: Head
     name: Name
-    kind: Literal["declared", "size", "index", "default"] = "declared"
+    kind: Literal["declared", "size", "index", "default", "timed"] = "declared"
     source: str = ""  # its directive
     guesses: tuple[str, ...] = ()  # all that its meaning rests on
     guess: str = ""  # why its directive was guessed, if it was

@@ -3,7 +3,7 @@
 Scripts stay tokens, because only a declaration tells a label from an index or a power.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -139,7 +139,7 @@ def parts_of(node: Syntax) -> tuple[Syntax, ...]:
     return node.parts if isinstance(node, Listing) and set(node.separators) <= {",", ";"} else (node,)
 
 
-def product_of(items: tuple[Item, ...] | list[Item]) -> Syntax:
+def product_of(items: Sequence[Item]) -> Syntax:
     return Product(tuple(items)) if len(items) > 1 else items[0].node if items else Numeral("1")
 
 

@@ -1,7 +1,7 @@
 """One spelling for what prints alike: synonyms merge, sizes and colours go, and a styled letter becomes one token.
 
-Afterwards a name is a letter, a Greek letter, `\\mathbf{x}`, `\\hat{x}` or a word `\\mathrm{tr}`, and prose is one token
-`\\text{...}`. What is malformed stays as it is, for the parser to refuse.
+Afterwards a name is a letter, a Greek letter, `\\mathbf{x}`, `\\hat{x}` or a word `\\mathrm{tr}`, and prose is one
+token `\\text{...}`. What is malformed stays as it is, for the parser to refuse.
 """
 
 import re
@@ -38,7 +38,7 @@ _SYNONYMS = _table(r"""
     \frac \dfrac \tfrac \cfrac \nicefrac
     \binom \dbinom \tbinom
     \top \intercal
-    \dots \vdots \ldots \cdots \dotsc \dotsb \dotsm ...
+    \dots \vdots \ddots \ldots \cdots \dotsc \dotsb \dotsm ...
     \| \Vert \parallel
     | \vert
     \{ \lbrace
@@ -124,6 +124,8 @@ def clean(tokens: Sequence[Token], depth: int = 0) -> list[Token]:
                 made, position = _command(token.spelt(text), tokens, position, depth)
             except Unreadable:
                 made = [token.spelt(text)]
+        if text == "=" and texts(result[-2:]) == (":", "&"):
+            result[-2:] = result[:-3:-1]
         if text == "=" and result and result[-1].text in (":", "<", ">", r"\not", "=") and not space:
             before = result.pop()
             joined = {":": ":=", "<": r"\le", ">": r"\ge", r"\not": r"\ne", "=": "="}[before.text]
@@ -226,6 +228,8 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
     if text in (r"\textcolor", r"\colorbox"):
         take()
         return _nested(take(), depth), position
+    if text == r"\substack":
+        return [item.spelt(",") if item.text == "\\\\" else item for item in _nested(take(), depth)], position
     if text in _WRAPPERS:
         return _nested(take(), depth), position
     if text in (r"\underbrace", r"\overbrace", r"\underbracket"):
@@ -261,7 +265,7 @@ def _nested(tokens: Sequence[Token], depth: int) -> list[Token]:
 
 
 def _upright(prose: str) -> str:
-    if len(prose) == 1 and prose.isascii() and prose != "T":
+    if len(prose) == 1 and prose.isascii() and prose not in "T()[]":
         return prose
     plain = re.fullmatch(r"[A-Za-z][A-Za-z0-9-]*\.?", prose) and not CONNECTIVE.match(prose)
     return rf"\mathrm{{{prose.rstrip('.')}}}" if plain else rf"\text{{{prose}}}"

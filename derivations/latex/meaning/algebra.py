@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import takewhile
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.terms import (
     ONE,
+    PI,
     ZERO,
     Add,
     Apply,
@@ -58,6 +60,11 @@ def counter(latex: str) -> Use:
 
 def tabulated(shape: Shape, row: Use, column: Use, body: Term) -> Term:
     return Tabulate(row.name, column.name, *shape, body)
+
+
+def transposed(array: Term) -> Term:
+    """The transpose, which undoes the one that makes a list of entries a row."""
+    return array.operand if isinstance(array, Transpose) and isinstance(array.operand, Tabulate) else Transpose(array)
 
 
 def entry(array: Term, row: Term, column: Term) -> Term:
@@ -121,7 +128,7 @@ def power(base: Term, exponent: Term) -> Term:
 def entrywise_power(base: Term, exponent: Term) -> Term:
     if not is_matrix(base):
         return Pow(base, exponent)
-    row, column = counter("i"), counter("j")
+    row, column = counter("r"), counter("c")
     return tabulated(base.shape, row, column, Pow(Entry(base, row, column), exponent))
 
 
@@ -140,7 +147,12 @@ def multiplied(attempt: Attempt, factors: Sequence[Factor]) -> Term:
     return result
 
 
-_ENTRYWISE = {r"\odot": Hadamard, r"\circ": Hadamard, r"\oslash": Div, r"\otimes": Kronecker}
+_ENTRYWISE: dict[str, Callable[[Term, Term], Term]] = {
+    r"\odot": Hadamard,
+    r"\circ": Hadamard,
+    r"\oslash": Div,
+    r"\otimes": Kronecker,
+}
 
 
 def _times(left: Term, operator: str, right: Term) -> Term:
@@ -165,24 +177,25 @@ def _without_slashes(attempt: Attempt, factors: Sequence[Factor]) -> list[Factor
         if factor.operator != "/":
             result.append(factor)
             continue
-        below = [factor.term]
-        if rest and rest[0].operator in JUXTAPOSED and rest[0].term.is_scalar and rest[0].kind != "big":
-            numeric = isinstance(result[-1].term, Number) and isinstance(factor.term, Number)
-            usual = (
-                not rest[0].operator
-                and rest[0].kind in ("plain", "bracket")
-                and not (numeric and isinstance(rest[0].term, Use))
-            )
-            if usual != attempt.alternatively(f"a/bc is read as {'(a/b)c' if usual else 'a/(bc)'}"):
-                below.append(rest.pop(0).term)
-                while rest and not rest[0].operator and rest[0].term.is_scalar and rest[0].kind != "big":
-                    below.append(rest.pop(0).term)
-        denominator = _juxtaposed(attempt, below)
+        count = _divisors(attempt, result[-1].term, factor.term, rest)
+        denominator, rest = _juxtaposed(attempt, [item.term for item in (factor, *rest[:count])]), rest[count:]
         start = max(n for n, item in enumerate(result) if not n or item.operator not in JUXTAPOSED)
         start = len(result) - 1 if result[start].operator == r"\cdot" and denominator.is_scalar else start
         above = _juxtaposed(attempt, [item.term for item in result[start:]])
         result[start:] = [Factor(result[start].operator, divided(above, denominator))]
     return result
+
+
+def _divisors(attempt: Attempt, above: Term, below: Term, rest: Sequence[Factor]) -> int:
+    """How many more factors are under a slash: x/2y is usually x/(2y), but 1/2 y and x/2 log y are not."""
+    run = list(takewhile(lambda item: item.operator in JUXTAPOSED and item.term.is_scalar and item.kind != "big", rest))
+    if not run:
+        return 0
+    coefficient = isinstance(above, Number) and isinstance(below, Number) and run[0].term != PI
+    usual = not run[0].operator and run[0].kind in ("plain", "bracket") and not coefficient
+    if usual == attempt.alternatively(f"a/bc is read as {'(a/b)c' if usual else 'a/(bc)'}"):
+        return 0
+    return 1 + len(list(takewhile(lambda item: not item.operator, run[1:])))
 
 
 def _runs(attempt: Attempt, factors: Sequence[Factor]) -> list[tuple[str, list[Term]]]:
@@ -208,7 +221,7 @@ def _juxtaposed(attempt: Attempt, terms: Sequence[Term]) -> Term:
             inner, position = terms[position], position + 1
             while inner.shape[0] == ONE and not inner.is_scalar and position < len(terms):
                 inner, position = Mul(inner, terms[position]), position + 1
-            if not inner.is_scalar or any(attempt.is_hole(size) for pair in error.clashes for size in pair):
+            if not inner.is_scalar or attempt.holes_in(*sum(error.clashes, ())):
                 raise
             result = Mul(result, inner)
     return result

@@ -13,11 +13,11 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, MAX_WORK, Unreadable, over_limit
 from derivations.latex.heads import Head
-from derivations.latex.meaning.sizes import cancelled, meet, offset, shifted
+from derivations.latex.meaning.sizes import meet, offset, shifted, solution
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding, Scope, Unknown
 from derivations.latex.syntax import Item, Syntax
-from derivations.latex.tokens import Tokens
+from derivations.latex.tokens import Token, Tokens
 from derivations.terms import (
     INFINITY,
     ONE,
@@ -30,6 +30,7 @@ from derivations.terms import (
     Term,
     Use,
     dimension,
+    free_names,
 )
 from derivations.terms.build import size
 
@@ -75,7 +76,9 @@ class Memory:
     ranges: dict[str, Range] = field(default_factory=dict)  # that each index letter was seen to have
     time: Name | None = None  # what an omitted argument stands for
     timed: set[Name] = field(default_factory=set)  # the functions seen without their argument
+    moving: list[Term] = field(default_factory=list)  # the variables of the derivatives so far
     integrand: Syntax | None = None  # the variable of the latest integral
+    summed: dict[Syntax, Token] = field(default_factory=dict)  # the index of each sum that names none
     asked: set[str] = field(default_factory=set)
     scripts: dict[Tokens, Syntax] = field(default_factory=dict)
     work: int = 0
@@ -106,10 +109,12 @@ class Attempt:
         self.paired: list[Head] = []  # letters taken to be summed, as j is under i < j
         self.used: list[Name] = []  # each name as it is read
         self.quantified: set[Name] = set()  # the names after "for all"
-        self.moving: list[Term] = []  # the variables of the enclosing derivatives
-        self.clocks: list[Name] = []  # candidates for the time
+        self.omissions = 0  # how often a function's argument was left out
+        self.clocks: list[Name] = []  # the scalars that are differentiated by, and so may be the time
+        self.moments: list[Name] = []  # the scalars that are written as a function's argument
+        self.composed: set[Name] = set()  # the functions whose argument is another function's value
         self.omitted: Name | None = None  # the time, if it was needed
-        self.calls: set[Name] = set()  # functions before a bracket that might be a factor
+        self.calls: set[Name] = set()  # the functions before a bracket that might be a factor
         self.unbounded: list[Head] = []  # the variables of integrals without limits
         self.plus: bool | None = None  # how \pm is read; None refuses it
         self.remainder: Callable[[Term], Term] | None = None  # what O(...) stands for; None refuses it
@@ -195,27 +200,32 @@ class Attempt:
         """A size that is yet to be found."""
         if owner not in self.memory.holes:
             self.memory.holes[owner] = size("n")
-        found: Term = self.memory.holes[owner]
-        while isinstance(found, Use) and found.name in self.memory.solved:
-            found = self.memory.solved[found.name]
-        return found
+        return dimension(self._resolved(self.memory.holes[owner]))
+
+    def _resolved(self, size: Term) -> Term:
+        if isinstance(size, Use) and size.name in self.memory.solved:
+            return self._resolved(self.memory.solved[size.name])
+        return size.map(self._resolved) if size.children else size
 
     def is_hole(self, item: Term) -> bool:
         return isinstance(item, Use) and item.name not in self.memory.solved and item in self.memory.holes.values()
+
+    def holes_in(self, *nodes: Node) -> list[Use]:
+        free = free_names(*nodes) if self.memory.holes else {}
+        return [
+            hole for hole in self.memory.holes.values() if hole.name in free and hole.name not in self.memory.solved
+        ]
 
     def unify(self, clashes: Sequence[tuple[Term, Term]]) -> bool:
         """Fill the holes among sizes that should have been equal. Returns whether there was one."""
         solved = self.memory.solved
         before = len(solved)
-        for pair in clashes if self.memory.holes else ():
-            left, right = cancelled(*pair)
-            for hole, value in ((left, right), (right, left)):
-                if (
-                    isinstance(hole, Use)
-                    and self.is_hole(hole)
-                    and not any(n in solved or n is hole.name for n in value.free)
-                ):
+        for left, right in clashes:
+            for hole in self.holes_in(left, right) if solved.keys().isdisjoint(left.free | right.free) else ():
+                value = solution(hole, *((left, right) if hole.name in left.free else (right, left)))
+                if value is not None:
                     solved[hole.name] = value
+                    break
         return len(solved) > before
 
     # Indices
@@ -259,10 +269,18 @@ class Attempt:
                     memory.ranges.setdefault(name.latex, within)
             elif binding.kind == "size" and spans and len(spans) == len(self.spans.get(name, ())):
                 memory.implicit[head], changed = replace(binding, kind="index"), True
-        if self.omitted and self.clocks and self.omitted not in self.clocks and self.clocks[0] is not memory.time:
-            memory.time, changed = self.clocks[0], True
+        if self.omitted and (clock := self._clock(self.omitted)) is not memory.time:
+            memory.time, changed = clock, True
         changed |= any(head in memory.implicit for head in self.paired) or any(map(self.usual_span, self.rangeless))
         return changed or not self.calls.isdisjoint(memory.timed)
+
+    def _clock(self, usual: Name) -> Name:
+        """The time that the step suggests. A declared one gives way only to a derivative's variable."""
+        declared = any(binding.name is usual and binding.kind == "declared" for binding in self.scope)
+        if usual in self.clocks or (declared and not self.scope.timed.isdisjoint(self.memory.timed)):
+            return usual
+        candidates = self.clocks or ([] if declared or usual in self.moments else self.moments)
+        return candidates[0] if candidates else usual
 
     def settle(self, read: Callable[[Attempt], T]) -> tuple[T, Attempt]:
         """What `read` makes of the step once nothing more is learnt, and the last attempt."""
@@ -283,20 +301,20 @@ class Attempt:
                 continue
             for letter in attempt.rangeless:
                 raise Unreadable(f"nothing gives the range of {letter}; write its limits")
+            for name in attempt.used:
+                if name in attempt.composed and name in self.memory.timed:
+                    attempt.guess(f"{name.latex} without an argument is not taken at the one that it has elsewhere")
             return result, attempt
         raise over_limit("passes to infer sizes and ranges", MAX_PASSES)
 
     def fill_holes(self, node: Node, keep: Sequence[Term] = ()) -> None:
         """Give the only size in sight to the holes that nothing decided. Those in `keep` may have any size."""
-        if not self.memory.holes:
+        holes = self.holes_in(node)
+        if not (undecided := [hole for hole in holes if hole not in keep]):
             return
-        unsolved = {use.name for use in self.memory.holes.values() if self.is_hole(use) and use not in keep}
-        holes = [name for name in node.free if name in unsolved]
-        if not holes:
-            return
-        sizes = [name for name in node.free if name.within == POSITIVE and name not in unsolved]
+        sizes = [name for name in node.free if name.within == POSITIVE and Use(name) not in holes]
         sizes = sizes or [binding.name for binding in self.scope if binding.kind == "size"]
         if len(sizes) != 1:
             raise Unreadable("the size of I, 1 or 0 does not follow from the step; give it, as in I_n")
-        self.memory.solved[holes[0]] = Use(sizes[0])
+        self.memory.solved[undecided[0].name] = Use(sizes[0])
         raise Again

@@ -1,15 +1,27 @@
 """What brackets, bars, matrices and lists of cases mean."""
 
+from collections.abc import Sequence
+
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import key
 from derivations.latex.meaning.algebra import counter, fitted, inner_product, is_matrix, length
+from derivations.latex.meaning.analysis import evaluated
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.calculus import evaluated
 from derivations.latex.meaning.conditions import indicator
 from derivations.latex.meaning.ellipses import listed
 from derivations.latex.meaning.probability import mean
 from derivations.latex.meaning.scripts import decorated
-from derivations.latex.syntax import Bracket, Chain, Evaluated, Grid, Listing, Scripted, Syntax, base_text, parts_of
+from derivations.latex.syntax import (
+    Bracket,
+    Chain,
+    Evaluated,
+    Grid,
+    Listing,
+    Numeral,
+    Scripted,
+    Syntax,
+    base_text,
+)
 from derivations.latex.tokens import Tokens, texts
 from derivations.latex.typography import word
 from derivations.terms import (
@@ -49,11 +61,7 @@ def bracketed(attempt: Attempt, node: Scripted) -> Term:
     elif isinstance(body, Chain) and bracket.kind == "[":
         value = indicator(attempt, body)
     elif isinstance(body, Listing) and bracket.kind in ("(", "[") and set(body.separators) in ({","}, {";"}):
-        value = _column(attempt, parts_of(body))
-        if body.separators[0] == "," and (
-            (value.is_vector and node.sup) or bracket.kind == "["
-        ) != attempt.alternatively("a list of entries has the other orientation"):
-            value = _row(attempt, parts_of(body))
+        value = _tuple(attempt, node, bracket.kind, body)
     elif bracket.kind in ("(", "[", "{", r"\{"):
         value = attempt.term(body)
         if texts(sub) == ("+",):
@@ -104,24 +112,39 @@ def _norm(attempt: Attempt, value: Term, sub: Tokens) -> Term:
     return Reduce("sum", index.name, ONE, length(value), apply("abs", value[index]) ** weight) ** (ONE / weight)
 
 
-def _dotted(attempt: Attempt, cells: tuple[Syntax, ...]) -> Term | None:
-    dots = [n for n, cell in enumerate(cells) if base_text(cell) == r"\dots"]
-    if len(dots) != 1:
-        return None
-    return listed(*([attempt.term(cell) for cell in part] for part in (cells[: dots[0]], cells[dots[0] + 1 :])))
+def _is_dots(cell: Syntax) -> bool:
+    return base_text(cell) == r"\dots"
 
 
-def _column(attempt: Attempt, cells: tuple[Syntax, ...]) -> Term:
-    dotted = _dotted(attempt, cells)
-    return _blocks(attempt, [[cell] for cell in cells]) if dotted is None else dotted
+def _matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
+    """A matrix, in which dots may stand for rows or columns."""
+    if not any(_is_dots(cell) for row in cells for cell in row):
+        return _blocks(attempt, cells)
+    across = counter("j")
+
+    def line(row: Sequence[Syntax]) -> Term:
+        dots = [n for n, cell in enumerate(row) if _is_dots(cell)]
+        if not dots:
+            return attempt.term(row[0]) if len(row) == 1 else _blocks(attempt, [row])
+        parts = [[attempt.term(cell) for cell in part] for part in (row[: dots[0]], row[dots[0] + 1 :])]
+        before, after = ([item if item.is_scalar else Transpose(item) for item in part] for part in parts)
+        return Transpose(listed(before, after, across))
+
+    gaps = [n for n, row in enumerate(cells) if all(map(_is_dots, row))]
+    if not gaps:
+        return line(cells[0]) if len(cells) == 1 else Blocks(tuple((line(row),) for row in cells))
+    return listed([line(row) for row in cells[: gaps[0]]], [line(row) for row in cells[gaps[0] + 1 :]], counter("i"))
 
 
-def _row(attempt: Attempt, cells: tuple[Syntax, ...]) -> Term:
-    dotted = _dotted(attempt, cells)
-    return _blocks(attempt, [list(cells)]) if dotted is None else Transpose(dotted)
+def _tuple(attempt: Attempt, node: Scripted, kind: str, body: Listing) -> Term:
+    """(a, b) is a column, and [a, b] is a row, as is (a, b) before a transpose."""
+    row = body.separators[0] == "," and (kind == "[" or bool(node.sup))
+    if body.separators[0] == "," and attempt.alternatively(f"a list of entries is a {'column' if row else 'row'}"):
+        row = not row
+    return _matrix(attempt, [body.parts] if row else [[part] for part in body.parts])
 
 
-def _blocks(attempt: Attempt, cells: list[list[Syntax]]) -> Term:
+def _blocks(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
     """A matrix of blocks, in which 0 takes the height of its row and the width of its column."""
     rows = [[attempt.term(cell) for cell in row] for row in cells]
     if len({len(row) for row in rows}) != 1:
@@ -147,13 +170,8 @@ def grid(attempt: Attempt, node: Grid) -> Term:
         return _cases(attempt, node)
     if node.kind not in ("matrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "smallmatrix", "array") or not node.rows:
         raise Unreadable(f"the environment {node.kind} is not read here")
-    cells = [tuple(attempt.parsed(cell) for cell in row) for row in node.rows]
-    if len(cells) == 1:
-        value = _row(attempt, cells[0])
-    elif all(len(row) == 1 for row in cells):
-        value = _column(attempt, tuple(row[0] for row in cells))
-    else:
-        value = _blocks(attempt, [list(row) for row in cells])
+    rows = ([cell for cell in row if cell] if r"\dots" in texts(sum(row, ())) else row for row in node.rows)
+    value = _matrix(attempt, [[attempt.parsed(cell) if cell else Numeral("0") for cell in row] for row in rows])
     return Det(value) if node.kind == "vmatrix" else value
 
 

@@ -110,11 +110,7 @@ def membership(attempt: Attempt, value: Term, node: Syntax) -> list[Claim]:
     lower, upper = integer_set(attempt, node)
     if any(name.field != "integer" for name in value.free):
         raise Unreadable("only an integer is read as a member of this set")
-    return [
-        Relation(value, sign, end)
-        for sign, end in ((">=", lower), ("<=", upper))
-        if end not in (INFINITY, Neg(INFINITY))
-    ]
+    return [claim for claim in (value >= lower, value <= upper) if claim.right not in (INFINITY, Neg(INFINITY))]
 
 
 def members(attempt: Attempt, node: Bracket) -> list[Term]:
@@ -131,6 +127,6 @@ def indicator(attempt: Attempt, node: Syntax) -> Term:
     claim = attempt.claim(node)
     if not isinstance(claim, Relation) or claim.left.is_scalar:
         return Indicator(claim)
-    row, column = counter("i"), counter("j")
+    row, column = counter("r"), counter("c")
     inner = Relation(entry(claim.left, row, column), claim.sign, entry(claim.right, row, column))
     return tabulated(claim.left.shape, row, column, Indicator(inner))

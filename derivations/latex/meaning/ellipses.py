@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Literal
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.meaning.algebra import counter, tabulated
+from derivations.latex.meaning.algebra import counter, entry, tabulated
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.sizes import gap
 from derivations.terms import (
@@ -20,6 +20,7 @@ from derivations.terms import (
     Number,
     Pow,
     Reduce,
+    Tabulate,
     Term,
     Use,
     dimension,
@@ -43,6 +44,7 @@ def _integers(node: Node, model: Node) -> list[Term] | None:
         return [node] if isinstance(node, Term) and _is_integer(node) else None
     for form in _forms(node, model):
         labels = [[part for part in item.parts if not isinstance(part, Node | tuple)] for item in (form, model)]
+        labels = [label[: 1 if isinstance(model, Tabulate) else None] for label in labels]  # but for an unused column
         if type(form) is type(model) and labels[0] == labels[1] and len(form.children) == len(model.children):
             found = [_integers(*pair) for pair in zip(form.children, model.children, strict=True)]
             if None not in found:
@@ -150,9 +152,9 @@ def continued(
     return [*before[: len(before) - pattern.leading], whole, *after[pattern.trailing :]]
 
 
-def listed(before: list[Term], after: list[Term]) -> Term:
-    """The column (x_1, ..., x_n)."""
-    pattern, index = _Pattern(before, after), counter("k")
-    if not after or (pattern.leading, pattern.trailing) != (len(before), len(after)) or not before[0].is_scalar:
+def listed(before: list[Term], after: list[Term], index: Use) -> Term:
+    """The column of the scalars x_1, ..., x_n, or the matrix with those rows."""
+    pattern, column = _Pattern(before, after), counter("c")
+    if not after or (pattern.leading, pattern.trailing) != (len(before), len(after)) or before[0].shape[0] != ONE:
         raise Unreadable("the entries around the dots have no evident pattern")
-    return tabulated((pattern.length, ONE), index, counter("c"), pattern.member(index))
+    return tabulated((pattern.length, before[0].shape[1]), index, column, entry(pattern.member(index), ONE, column))

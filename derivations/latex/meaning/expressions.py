@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import key
-from derivations.latex.meaning import brackets, calculus, probability
+from derivations.latex.meaning import analysis, brackets, derivatives, probability
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
 from derivations.latex.meaning.conditions import condition, indicator
@@ -42,7 +42,7 @@ from derivations.latex.syntax import (
 )
 from derivations.latex.tokens import Tokens, texts
 from derivations.latex.typography import is_name, word
-from derivations.terms import INFINITY, ONE, SCALAR, Name, Neg, Number, Pow, Reduce, Term, term
+from derivations.terms import INFINITY, SCALAR, Name, Neg, Number, Reduce, Term, term
 from derivations.terms.build import apply
 
 Made = tuple[list[Factor], int]  # factors, and how many of the following items they took
@@ -106,25 +106,30 @@ def _item(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made:
     if isinstance(base, Symbol):
         return _named(attempt, written, rest)
     if isinstance(node, Leibniz):
-        return calculus.leibniz(attempt, node, rest)
-    if isinstance(base, Command) and base.name in (r"\dot", r"\ddot") and base_text(base.arguments[0]):
-        inner = scripted(base.arguments[0])
-        merged = Scripted(inner.base, inner.sub or written.sub, inner.sup or written.sup, inner.primes + written.primes)
-        if not (inner.sub and written.sub) and not (inner.sup and written.sup):
-            return _named(attempt, merged, rest, len(base.name) - 3)
-    if isinstance(base, Numeral) and base.text == "1" and written.sub and not SIGNS.isdisjoint(texts(written.sub)):
+        return derivatives.leibniz(attempt, node, rest)
+    if dotted := _dotted(written):
+        return _named(attempt, dotted[0], rest, dotted[1])
+    if base == Numeral("1") and not SIGNS.isdisjoint(texts(written.sub)):
         return [Factor("", indicator(attempt, attempt.parsed(written.sub)))], 0
-    start = len(attempt.used)
+    start = attempt.omissions
     value = attempt.term(node)
     call = bracket_of(rest[0] if rest else None, "(")
-    if isinstance(base, Bracket) and call and isinstance(call.body, Symbol):
-        if not attempt.memory.timed.isdisjoint(attempt.used[start:]):  # as in (fg)'(x)
-            raise Unreadable("write the argument of each function, as in f(x) g(x)")
-    return [
-        Factor(
-            "", value, "bracket" if isinstance(base, Bracket) else "big" if isinstance(base, Integration) else "plain"
-        )
-    ], 0
+    if attempt.omissions > start and call and isinstance(call.body, Symbol):  # as in (fg)'(x)
+        raise Unreadable("write the argument of each function, as in f(x) g(x)")
+    if isinstance(base, Bracket | Integration):
+        return [Factor("", value, "bracket" if isinstance(base, Bracket) else "big")], 0
+    return [Factor("", value)], 0
+
+
+def _dotted(node: Scripted) -> tuple[Scripted, int] | None:
+    """A name under dots, with its scripts wherever they stand, and how many dots."""
+    match node.base:
+        case Command(r"\dot" | r"\ddot" as accent, (argument,)) if base_text(argument):
+            inner = scripted(argument)
+            if not (inner.sub and node.sub) and not (inner.sup and node.sup):
+                merged = Scripted(inner.base, inner.sub or node.sub, inner.sup or node.sup, inner.primes + node.primes)
+                return merged, accent.count("d")
+    return None
 
 
 def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0) -> Made:
@@ -176,9 +181,9 @@ def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | 
     if name in ("max", "min") and node.sub:
         return reduced(attempt, "max" if name == "max" else "min", node, rest), len(rest)
     if text == r"\nabla" or (text == r"\partial" and node.sub):
-        return calculus.nabla(attempt, node, rest), len(rest)
+        return derivatives.nabla(attempt, node, rest), len(rest)
     if name == "lim":
-        return calculus.limit(attempt, node, rest), len(rest)
+        return analysis.limit(attempt, node, rest), len(rest)
     if text == r"\infty":
         return [Factor("", INFINITY)], 0
     if text in (DOTS, r"\partial") or name in _UNREAD:
@@ -273,29 +278,15 @@ def _has_random(attempt: Attempt) -> bool:
 def _scripted(attempt: Attempt, node: Scripted) -> Term:
     if isinstance(node.base, Bracket):
         return brackets.bracketed(attempt, node)
-    if isinstance(node.base, Symbol) or (
-        isinstance(node.base, Command)
-        and node.base.name in (r"\dot", r"\ddot")
-        and base_text(node.base.arguments[0])
-        and not scripted(node.base.arguments[0]).sup
-    ):
+    if isinstance(node.base, Symbol) or _dotted(node):
         return _product(attempt, node)
     return decorated(attempt, attempt.term(node.base), node.sub, node.sup, node.primes)
 
 
 def _command(attempt: Attempt, node: Command) -> Term:
-    if node.name in (r"\dot", r"\ddot") and base_text(node.arguments[0]):
+    if _dotted(Scripted(node)):
         return _product(attempt, node)
     value, *others = map(attempt.term, node.arguments)
-    if node.name == r"\sqrt" and others:
-        odd = isinstance(others[0], Number) and others[0].value % 2 == 1 and not value.complex_valued
-        if odd and not (value.is_scalar and isinstance(value, Number)):
-            return (
-                apply("sign", value) * Pow(abs(value), ONE / others[0])
-                if value.is_scalar
-                else Pow(value, ONE / others[0])
-            )
-        return Pow(value, ONE / others[0])
     if node.name == r"\bar" and value.complex_valued:
         return apply("conjugate", value)
     if node.name in (r"\dot", r"\ddot"):
@@ -333,8 +324,8 @@ GRAMMAR = Grammar(
         Command: _command,
         Bracket: lambda attempt, node: brackets.bracketed(attempt, Scripted(node)),
         Grid: brackets.grid,
-        Integration: calculus.integral,
-        Evaluated: calculus.evaluated,
+        Integration: analysis.integral,
+        Evaluated: analysis.evaluated,
         Listing: _refuse("a list or a condition stands where one value was expected"),
         Chain: _refuse("a relation stands where a value was expected"),
     },

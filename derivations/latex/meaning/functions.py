@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from itertools import pairwise
 
 from derivations.latex.errors import Unreadable
+from derivations.latex.heads import TRANSPOSES
 from derivations.latex.meaning.algebra import (
     HALF,
     JUXTAPOSED,
@@ -16,7 +18,7 @@ from derivations.latex.meaning.algebra import (
 )
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
-from derivations.latex.syntax import Bracket, Item, Scripted, Sum, parts_of
+from derivations.latex.syntax import Bracket, Command, Item, Scripted, Sum, parts_of
 from derivations.latex.tokens import texts
 from derivations.terms import (
     FUNCTIONS,
@@ -27,6 +29,7 @@ from derivations.terms import (
     Det,
     Diag,
     Name,
+    Number,
     Pow,
     Reduce,
     Term,
@@ -52,8 +55,14 @@ def _logarithm(value: Term) -> Term:
     return log(value)
 
 
-def root(value: Term) -> Term:
-    return Pow(value, HALF) if is_matrix(value) and value.is_square else sqrt(value)
+def root(value: Term, degree: Term | None = None) -> Term:
+    """A root. An odd one of a negative real is negative."""
+    if degree is None:
+        return Pow(value, HALF) if is_matrix(value) and value.is_square else sqrt(value)
+    odd = isinstance(degree, Number) and degree.value % 2 == 1
+    if odd and value.is_scalar and not value.complex_valued and not isinstance(value, Number):
+        return apply("sign", value) * Pow(abs(value), ONE / degree)
+    return Pow(value, ONE / degree)
 
 
 def _exponentials(vector: Term) -> Term:
@@ -78,11 +87,15 @@ def _diagonal(*values: Term) -> Term:
     return Diag(values[0] if len(values) == 1 else Blocks(tuple((value,) for value in values)))
 
 
+def _reciprocal(function: str, value: Term) -> Term:
+    return ONE / apply(function, value)
+
+
 def _beta(a: Term, b: Term) -> Term:
     return apply("gamma", a) * apply("gamma", b) / apply("gamma", a + b)
 
 
-sigmoid = _scalar_function(r"\operatorname{sigmoid}", lambda u: 1 / (1 + exp(-u)))
+sigmoid = _scalar_function(r"\operatorname{sigmoid}", lambda u: ONE / (ONE + exp(-u)))
 _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan", "sinh": "arsinh", "tanh": "artanh"}
 _ALIASES = {
     "sgn": "sign",
@@ -98,10 +111,10 @@ _RECIPROCALS = {"sec": "cos", "csc": "sin", "sech": "cosh", "csch": "sinh"}
 STANDARD: dict[str, tuple[int, Rule]] = {
     **{name: (1, partial(apply, name)) for name, count in FUNCTIONS.items() if count == 1 and name != "gamma"},
     **{alias: (1, partial(apply, name)) for alias, name in _ALIASES.items()},
-    **{name: (1, lambda u, other=other: 1 / apply(other, u)) for name, other in _RECIPROCALS.items()},
+    **{name: (1, partial(_reciprocal, other)) for name, other in _RECIPROCALS.items()},
     "cot": (1, lambda u: apply("cos", u) / apply("sin", u)),
     "coth": (1, lambda u: apply("cosh", u) / apply("sinh", u)),
-    "erfc": (1, lambda u: 1 - apply("erf", u)),
+    "erfc": (1, lambda u: ONE - apply("erf", u)),
     "exp": (1, exponential),
     "log": (1, _logarithm),
     "ln": (1, _logarithm),
@@ -124,6 +137,7 @@ STANDARD: dict[str, tuple[int, Rule]] = {
     r"\Gamma": (1, partial(apply, "gamma")),
     "B": (2, _beta),
 }
+_LOGARITHMS = ("log", "ln")
 _OF_ARRAYS = ("tr", "trace", "det", "logdet", "diag", "vec")
 
 
@@ -171,34 +185,37 @@ def _primed(rule: Rule, primes: int, *arguments: Term) -> Term:
 
 
 def _takes_power(attempt: Attempt, name: str, item: Item, bracket: Bracket) -> bool:
-    """Whether the power in \\log (1 - p)^n is inside the function."""
+    """Whether what follows a bracket is inside the function, as in \\log (1 - p)^n, but not in \\log(x)^2."""
     if not isinstance(item.node, Scripted) or not item.node.sup or item.node.sub:
-        return name in ("log", "ln") and not isinstance(item.node, Bracket | Scripted)
-    transposed = item.node.sup[-1].text in (r"\top", r"\mathrm{T}", "T")
-    if name in ("tr", "trace") and transposed:
-        return True
-    if name not in ("log", "ln", "tr", "trace") or transposed:
+        return name in _LOGARITHMS and isinstance(item.node, Command)
+    power = texts(item.node.sup)
+    if name in ("tr", "trace"):
+        return power[-1] in TRANSPOSES or (power == ("-", "1") and not attempt.alternatively("tr(A)^{-1} is 1/tr(A)"))
+    if name not in _LOGARITHMS or power[-1] in TRANSPOSES[:2]:
         return False
-    inside = name in ("log", "ln") and (isinstance(bracket.body, Sum) or texts(item.node.sup) != ("2",))
-    inside = inside or (name in ("tr", "trace") and texts(item.node.sup) == ("-", "1"))
-    return inside != attempt.alternatively(f"the power after {name}(...) is {'outside' if inside else 'inside'} it")
+    if power == ("2",) and not isinstance(bracket.body, Sum):
+        return False
+    return power not in (("2",), ("-", "1")) or not attempt.alternatively(f"the power after {name}(...) is outside it")
 
 
 def _extent(attempt: Attempt, name: str, factors: list[Factor]) -> int:
     """A function without brackets takes the product, and stops at a sign or another function."""
-    first = factors[0]
-    for end, factor in enumerate(factors[1:], 1):
+    for end, (before, factor) in enumerate(pairwise(factors), 1):
         if factor.operator == "/" and factor.kind != "function":
-            if not attempt.alternatively(f"{name} takes the whole quotient after it"):
-                return end
-        elif factor.operator not in JUXTAPOSED or factor.kind in ("call", "function", "big", "derivative"):
-            return end
+            stops = not attempt.alternatively(f"{name} takes the whole quotient after it")
+        elif factor.operator not in JUXTAPOSED or factor.kind in ("function", "big", "derivative"):
+            stops = True
         elif name in _OF_ARRAYS:
-            if factor.operator or (factor.term.is_scalar and not factors[end - 1].term.is_scalar):
-                return end
-        elif first.kind in ("call", "function", "big") or (isinstance(first.term, Transpose) and first.term.is_scalar):
-            if factor.kind != "plain" or not factor.term.is_scalar or first.kind != "call":
-                return end
-        elif not factor.term.is_scalar and first.term.is_scalar and name in ("log", "ln", "sin", "cos"):
+            stops = bool(factor.operator) or (factor.term.is_scalar and not before.term.is_scalar)
+        elif before.term.is_scalar and isinstance(before.term, Transpose):
+            stops = True
+        elif not factor.term.is_scalar and before.term.is_scalar and name in (*_LOGARITHMS, "sin", "cos"):
+            stops = not isinstance(before.term, Number) or end > 1
+        elif factor.kind == "call":
+            stops = not (name in _LOGARITHMS and attempt.alternatively(f"{name} takes the functions after it too"))
+        else:
+            apart = factor.operator or before.kind in ("call", "function")
+            stops = bool(apart) and attempt.alternatively(f"{name} stops at a space or after a function")
+        if stops:
             return end
     return len(factors)

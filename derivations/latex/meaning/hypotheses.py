@@ -9,10 +9,10 @@ from derivations.latex.meaning.reductions import integer_set
 from derivations.latex.meaning.time import plain_scalar
 from derivations.latex.parse import SIGNS
 from derivations.latex.scope import Binding, walk
-from derivations.latex.syntax import Scripted, base_text, scripted
+from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Token, Tokens, closing, outermost, spell, split, texts
 from derivations.latex.typography import word
-from derivations.terms import Claim, Derivative, ForAll, Name, Range, Relation, Use
+from derivations.terms import Claim, Derivative, ForAll, Name, Node, Range, Relation, Use
 
 _FILLERS = frozenset(("for", "all", "any", "every", "each", "if", "when", "whenever", "where", "with", "provided"))
 _FILLERS |= {"given", "that", "assuming", "and"}
@@ -38,7 +38,7 @@ def generalised(attempt: Attempt, claim: Claim) -> Claim:
     return ForAll(variables, claim) if variables else claim
 
 
-def _is_time(name: Name, claim: Claim, nodes: list[object]) -> bool:
+def _is_time(name: Name, claim: Claim, nodes: list[Node]) -> bool:
     """Whether the claim is a differential equation in this variable, and not a condition at one point."""
     if not isinstance(claim, Relation) or claim.sign != "=":
         return False
@@ -48,9 +48,8 @@ def _is_time(name: Name, claim: Claim, nodes: list[object]) -> bool:
     return bool(rates) and (name in map(plain_scalar, rates) or (bool(calls) and both))
 
 
-def ranges(attempt: Attempt, tokens: Tokens) -> list[tuple[Scripted, Range]]:
-    """The letters and ranges of `i = 1..n`, `i, j = 1, \\dots, n` or `i \\in [n], j \\in [m]`. Each binds its letter."""
-    found: list[tuple[Scripted, Range]] = []
+def ranges(attempt: Attempt, tokens: Tokens) -> None:
+    """Bind the letters of `i = 1..n`, `i, j = 1, \\dots, n` or `i \\in [n], j \\in [m]`."""
     parts = split(tokens, {",", ";"})
     waiting: list[Tokens] = []
     while parts:
@@ -74,11 +73,9 @@ def ranges(attempt: Attempt, tokens: Tokens) -> list[tuple[Scripted, Range]]:
             span = attempt.size(attempt.parsed(ends[0])), attempt.size(attempt.parsed(ends[1]))
         for node in (scripted(attempt.parsed(tokens)) for tokens in waiting):
             attempt.local.insert(0, Binding(Head.of(node), Name(latex_of(node), field="integer", within=span), "index"))
-            found.append((node, span))
         waiting = []
     if waiting:
         raise Unreadable("a range is written i = 1..n")
-    return found
 
 
 def side_conditions(attempt: Attempt, tokens: Tokens) -> list[Claim]:

@@ -12,10 +12,10 @@ from derivations.latex.meaning.attempt import POSITIVE, Again, Attempt
 from derivations.latex.meaning.scripts import decorated, is_label, is_operation, kronecker
 from derivations.latex.meaning.sizes import gap
 from derivations.latex.scope import Binding, Unknown
-from derivations.latex.syntax import Bracket, Listing, Scripted, Sum, Symbol, Syntax, base_text, parts_of
+from derivations.latex.syntax import Bracket, Listing, Scripted, Sum, Symbol, Syntax, base_text, parts_of, scripted
 from derivations.latex.tokens import Token, spell, split, texts
 from derivations.latex.typography import is_name, word
-from derivations.terms import IMAGINARY, ONE, PI, SCALAR, ZERO, E, Filled, Identity, Name, Term
+from derivations.terms import IMAGINARY, ONE, PI, SCALAR, ZERO, Apply, E, Filled, Identity, Name, Term
 from derivations.terms.build import delta, size
 
 _VARIANTS = {a: b for pair in ((r"\epsilon", r"\varepsilon"), (r"\phi", r"\varphi")) for a, b in (pair, pair[::-1])}
@@ -81,6 +81,11 @@ def _is_bracketed_power(binding: Binding, sup: tuple[Token, ...]) -> bool:
     return binding.kind != "default" and binding.name.shape == SCALAR and len(sup) > 3 and sup[0].text == "("
 
 
+def is_known(attempt: Attempt, node: Syntax) -> bool:
+    """Whether this is a declared name, or not a name at all."""
+    return not base_text(node) or bool(lookup(attempt, scripted(node)) or kindred(attempt, scripted(node)))
+
+
 def kindred(attempt: Attempt, node: Scripted) -> Found | None:
     """A declared array of which this is an entry, as x_i is of a bold x, or the other form of a Greek letter."""
     base = base_text(node)
@@ -127,6 +132,11 @@ def conventional(attempt: Attempt, node: Scripted) -> Term | None:
     assert isinstance(node.base, Symbol)
     token = node.base.token
     parts = index_parts(sub, 2)
+    if base.startswith(r"\bar{") and (found := lookup(attempt, node, base[5:-1])):
+        own = found.binding.name
+        if own.field == "complex" or (own.body is not None and own.body.complex_valued):
+            plain = replace(node, base=Symbol(token.spelt(base[5:-1])))
+            return Apply("conjugate", (attempt.term(plain),))
     if (
         base in _CONSTANTS
         and not sub
@@ -179,10 +189,7 @@ def guessed(attempt: Attempt, node: Scripted, call: Bracket | None) -> Found:
     ):
         raise _unknown(node, call)
     own = own_scripts(node)
-    if attempt.role != "value":
-        binding = _integer(attempt, own)
-    else:
-        binding = _real(attempt, own, call)
+    binding = _real(attempt, own, call) if attempt.role == "value" else _integer(attempt, own)
     attempt.memory.implicit[binding.head] = binding
     match = binding.head.match(node)
     if match is None or (match.sub and binding.name.shape == SCALAR):

@@ -9,14 +9,14 @@ from typing import Literal
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, index_parts, latex_of
 from derivations.latex.meaning.algebra import JUXTAPOSED, multiplied
-from derivations.latex.meaning.attempt import POSITIVE, Attempt, Factor
+from derivations.latex.meaning.attempt import POSITIVE, Again, Attempt, Factor
 from derivations.latex.meaning.distributions import outcome
 from derivations.latex.meaning.names import lookup, variable
 from derivations.latex.meaning.sizes import gap, meet, shifted
 from derivations.latex.parse import COMPARISONS, SIGNS
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Item, Scripted, Symbol, Syntax, base_text, parts_of, scripted
-from derivations.latex.tokens import Token, Tokens, argument, outermost, split, texts
+from derivations.latex.tokens import Token, Tokens, outermost, split, texts
 from derivations.terms import INFINITY, ONE, And, Claim, Name, Range, Reduce, Relation, ShapeError, Sign, Term, Use
 
 Operation = Literal["sum", "product", "max", "min"]
@@ -35,8 +35,9 @@ def reduced(attempt: Attempt, operation: Operation, node: Scripted, rest: Sequen
     """The factors that a big operator and what follows it make."""
     if not rest or rest[0].operator not in JUXTAPOSED:
         raise Unreadable(f"a {operation} has nothing to act on")
-    if not node.sub:
-        node = replace(node, sub=_evident_index(attempt, operation, rest))
+    if all(text.isdigit() for text in texts(node.sub)):
+        start = (Token("="), *node.sub) if node.sub else ()
+        node = replace(node, sub=(_evident_index(attempt, operation, node, rest), *start))
     with attempt.binding():
         indices = _indices(attempt, node)
         factors = attempt.factors(rest)
@@ -56,16 +57,18 @@ def reduced(attempt: Attempt, operation: Operation, node: Scripted, rest: Sequen
     return [Factor("", body, "big"), *factors[end:]]
 
 
-def _evident_index(attempt: Attempt, operation: str, rest: Sequence[Item]) -> Tokens:
-    """The one index that is free in what follows a bare sum."""
-    start = len(attempt.used)
-    attempt.factors(rest)
-    free = {binding.name: binding for binding in attempt.memory.implicit.values() if binding.kind == "index"}
-    letters = {free[name].head.base for name in attempt.used[start:] if name in free}
-    del attempt.used[start:]
-    if len(letters) != 1:
-        raise Unreadable(f"a {operation} does not say which index it is over")
-    return (Token(*letters),)
+def _evident_index(attempt: Attempt, operation: str, node: Scripted, rest: Sequence[Item]) -> Token:
+    """The one index that is free in what follows a sum that names none."""
+    if node not in attempt.memory.summed:
+        start, before = len(attempt.used), dict(attempt.memory.implicit)
+        attempt.factors(rest)
+        free = {binding.name: head for head, binding in attempt.memory.implicit.items() if binding.kind == "index"}
+        heads = {free[name] for name in attempt.used[start:] if name in free}
+        if len(heads) != 1 or (head := heads.pop()).sub or head.primes:
+            raise Unreadable(f"a {operation} does not say which index it is over")
+        attempt.memory.summed[node], attempt.memory.implicit = Token(head.base), before
+        raise Again
+    return attempt.memory.summed[node]
 
 
 def _extent(attempt: Attempt, operation: str, names: list[Name], factors: list[Factor]) -> int:
@@ -76,19 +79,17 @@ def _extent(attempt: Attempt, operation: str, names: list[Name], factors: list[F
         if factors[end].kind == "big" or (factors[end].operator not in JUXTAPOSED and not linear):
             bare = end == last + 1 and operation != "sum" and factors[end].kind != "big"
             return len(factors) if bare and attempt.alternatively(f"a {operation} takes all that follows") else end
-    if last + 1 < len(factors) and operation != "sum" and attempt.alternatively(f"a {operation} ends with its index"):
+    apart = any(factor.operator or factor.kind == "call" for factor in factors[last + 1 : last + 2])
+    if apart and operation != "sum" and attempt.alternatively(f"a {operation} ends with its index"):
         return last + 1
     return len(factors)
 
 
 def _indices(attempt: Attempt, node: Scripted) -> list[_Index]:
     """Bind the indices of a subscript such as `i, j = 1`, `1 \\le i < j \\le n` or `j = 1, j \\ne i`."""
-    sub = node.sub
-    if sub[0].text == r"\substack":
-        sub = argument(sub, 1)[0]
     indices: list[_Index] = []
     waiting: list[Tokens] = []
-    for part in split(sub, {",", ":", ";", "\\\\", "|", r"\mid"}):
+    for part in split(node.sub, {",", ":", ";", "|", r"\mid"}):
         signs = [position for position, text in outermost(part) if text in SIGNS]
         if not signs:
             waiting += index_parts(part)
@@ -155,7 +156,11 @@ def _restrict(attempt: Attempt, fresh: list[_Index], sign: str, other: Syntax) -
         return
     if sign not in COMPARISONS or not fresh:
         raise Unreadable(f"{sign} is not read under a big operator")
-    if isinstance(other, Symbol) and other.text != r"\infty" and _is_summed_too(attempt, other):
+    if (
+        isinstance(other, Symbol)
+        and other.text != r"\infty"
+        and _is_summed_too(attempt, fresh[-1].binding.head.base, other)
+    ):
         outer = fresh[-1]
         fresh.append(_bind(attempt, (other.token,)))
         _compare(attempt, fresh[-1], _FLIPPED[COMPARISONS[sign]], Use(outer.binding.name))
@@ -166,12 +171,14 @@ def _restrict(attempt: Attempt, fresh: list[_Index], sign: str, other: Syntax) -
         _compare(attempt, index, COMPARISONS[sign], bound)
 
 
-def _is_summed_too(attempt: Attempt, letter: Symbol) -> bool:
+def _is_summed_too(attempt: Attempt, first: str, letter: Symbol) -> bool:
     """In a sum over `i < j`, j is summed as well, unless it is declared, bound, or free elsewhere in the step."""
-    found = lookup(attempt, Scripted(letter))
-    if found is None:
-        attempt.paired.append(Head(letter.text))
-    return found is None
+    if lookup(attempt, Scripted(letter)):
+        return False
+    usual = first < letter.text  # and a sum over j < i is usually for a given i
+    both = usual != attempt.alternatively(f"the sum over {first} is {'not ' * usual}over {letter.text} too")
+    attempt.paired += [Head(letter.text)] * both
+    return both
 
 
 _FLIPPED: dict[Sign, Sign] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!=", "=": "="}
@@ -205,7 +212,7 @@ def _ordered(attempt: Attempt, indices: list[_Index], chain: Syntax) -> None:
         if not isinstance(letter, Symbol) or not {before, chain.signs[-1]} <= {"<", r"\le"}:
             raise Unreadable("the range of a big operator is not read")
         indices.append(_bind(attempt, (letter.token,)))
-        _compare(attempt, indices[-1], COMPARISONS[before], below)
+        _compare(attempt, indices[-1], _FLIPPED[COMPARISONS[before]], below)
         _compare(attempt, indices[-1], COMPARISONS[chain.signs[-1]], top)
         below = Use(indices[-1].binding.name)
 

@@ -4,7 +4,16 @@ from dataclasses import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, Head, index_parts, key
-from derivations.latex.meaning.algebra import counter, entrywise_power, is_column, is_matrix, length, power, tabulated
+from derivations.latex.meaning.algebra import (
+    counter,
+    entrywise_power,
+    is_column,
+    is_matrix,
+    length,
+    power,
+    tabulated,
+    transposed,
+)
 from derivations.latex.meaning.attempt import Attempt, Given
 from derivations.latex.meaning.time import rate
 from derivations.latex.syntax import Bracket, Command, Item, Scripted, Syntax
@@ -13,6 +22,7 @@ from derivations.latex.typography import word
 from derivations.terms import ONE, Apply, E, Entry, Identity, Mul, Pow, Term, Transpose, Use, term
 from derivations.terms.build import delta
 
+MAX_ORDER = 12
 _WHOLE = ((":",), ("*",), (r"\cdot",))
 _STARS = (("*",), ("+",), (r"\dagger",), ("H",))
 
@@ -54,6 +64,13 @@ def _is_plain_index(said: tuple[str, ...]) -> bool:
     return said.index(")" if ")" in said else said[-1]) == len(said) - 1 and "/" not in said and len(said) < 6
 
 
+def derivative_order(tokens: Tokens) -> int:
+    digits = "".join(texts(tokens)) or "1"
+    if not (digits.isdecimal() and len(digits) < 3 and 0 < int(digits) <= MAX_ORDER):
+        raise Unreadable(f"the order of a derivative must be a number up to {MAX_ORDER}, not {digits}")
+    return int(digits)
+
+
 def decorated(attempt: Attempt, value: Term, sub: Tokens, sup: Tokens, primes: int) -> Term:
     if sub:
         value = _subscripted(attempt, value, sub)
@@ -69,7 +86,7 @@ def _subscripted(attempt: Attempt, array: Term, sub: Tokens) -> Term:
         return array[attempt.index(parts[0], (ONE, length(array)))]
     if array.is_scalar or len(parts) != 2:
         raise Unreadable(f"the subscript {spell(sub)} does not pick an entry; for a row write A_{{i,:}}")
-    row, column = counter("i"), counter("j")
+    row, column = counter("r"), counter("c")
     if texts(parts[1]) in _WHOLE:
         return tabulated((ONE, columns[1]), row, column, Entry(array, attempt.index(parts[0], rows), column))
     if texts(parts[0]) in _WHOLE:
@@ -99,7 +116,7 @@ def _raised(attempt: Attempt, base: Term, sup: Tokens) -> Term:
         and said[:-1] in ((), ("-",), ("-", "1"))
         and _transposes(attempt, base, said[-1])
     ):
-        return Transpose(base if len(said) == 1 else Pow(base, -ONE))
+        return transposed(base) if len(said) == 1 else Transpose(Pow(base, -ONE))
     if said in _STARS and (said != ("H",) or base.complex_valued):
         return _starred(attempt, base, said[0])
     if said[0] in (r"\odot", r"\circ") and len(said) > 1:

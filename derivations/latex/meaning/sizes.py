@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import reduce
 
-from derivations.terms import INFINITY, Add, Mul, Name, Neg, Number, Range, Term, Use, dimension, term
+from derivations.terms import INFINITY, ONE, Add, Mul, Name, Neg, Number, Range, Term, Use, dimension, term
 
 
 def gap(left: Term, right: Term) -> Fraction | None:
@@ -39,23 +40,21 @@ def meet(ranges: Sequence[Range]) -> Range:
     return lower, upper
 
 
-def cancelled(left: Term, right: Term) -> tuple[Term, Term]:
-    """Two sizes without the summands and the factors that they share."""
-    for kind, empty in ((Add, 0), (Mul, 1)):
-        lefts, rights = _operands(left, kind), _operands(right, kind)
-        for part in list(lefts):
-            if part in rights:
-                lefts.remove(part)
-                rights.remove(part)
-        left, right = (_combined(parts, kind, term(empty)) for parts in (lefts, rights))
-    return left, right
+def solution(hole: Use, left: Term, right: Term) -> Term | None:
+    """The size that `hole` must be for two sizes to be equal, if it is a summand or a factor of the first."""
+    lefts, rights = _factors(left), _factors(right)
+    for part in list(lefts):
+        if part in rights:
+            lefts.remove(part)
+            rights.remove(part)
+    value = dimension(reduce(Mul, rights, ONE) - reduce(Mul, lefts, ONE) + hole)
+    numbers = [part.value for summand in _summands(value) for part in _factors(summand) if isinstance(part, Number)]
+    return value if hole.name not in value.free and all(number > 0 for number in numbers) else None
 
 
-def _operands(size: Term, kind: type[Term]) -> list[Term]:
-    return [part for child in size.args for part in _operands(child, kind)] if type(size) is kind else [size]
+def _summands(size: Term) -> tuple[Term, ...]:
+    return size.terms if isinstance(size, Add) else (size,)
 
 
-def _combined(parts: list[Term], kind: type[Term], total: Term) -> Term:
-    for part in parts:
-        total = total + part if kind is Add else total * part
-    return dimension(total)
+def _factors(size: Term) -> list[Term]:
+    return [*_factors(size.left), *_factors(size.right)] if isinstance(size, Mul) else [size]

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 
-from derivations.latex.errors import MAX_NESTING, Unreadable
+from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
 from derivations.latex.meaning.algebra import counter, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.distributions import probability
 from derivations.latex.meaning.names import Found, lookup, promoted
-from derivations.latex.meaning.scripts import bracket_of, decorated, finished
+from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
 from derivations.latex.meaning.time import plain_scalar, rate, time
-from derivations.latex.scope import Binding, walk
+from derivations.latex.scope import Binding, mentions, walk
 from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, base_text, parts_of, scripted
 from derivations.latex.tokens import texts
 from derivations.terms import (
     ONE,
     SCALAR,
+    Add,
     Blocks,
     Det,
     Entry,
@@ -49,7 +50,7 @@ def used(attempt: Attempt, found: Found, operator: str, following: Item | None, 
     if name.inputs:
         use, called = _call(attempt, binding, indices, following)
         if len(sup) > 2 and sup[0].text == "(":
-            primes, sup = primes + _order(texts(sup)), ()
+            primes, sup = primes + derivative_order(sup[1:-1]), ()
         if texts(sup) == ("-", "1") and use.name.shape == SCALAR and called:
             raise Unreadable(f"the inverse of the function {name.latex} is not read")
         transposing = "prime-transpose" in attempt.scope.notations and not use.is_scalar and name.shape != SCALAR
@@ -69,13 +70,6 @@ def used(attempt: Attempt, found: Found, operator: str, following: Item | None, 
     return Factor(operator, value, "bare" if name.inputs else "plain"), False
 
 
-def _order(sup: tuple[str, ...]) -> int:
-    digits = "".join(sup[1:-1])
-    if not (digits.isdecimal() and len(digits) < 3 and int(digits) <= MAX_NESTING):
-        raise Unreadable(f"a derivative of order {digits} is not read")
-    return int(digits)
-
-
 def _repeats_arguments(attempt: Attempt, binding: Binding, value: Term, bracket: Bracket) -> bool:
     """Whether the bracket after a value only lists what it depends on, as in J(w) after `define J = ...`."""
     parts = parts_of(bracket.body)
@@ -93,54 +87,59 @@ def _repeats_arguments(attempt: Attempt, binding: Binding, value: Term, bracket:
 
 
 def _call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], following: Item | None) -> tuple[Use, bool]:
+    """A function at its arguments, and whether it took the following bracket."""
     name, bracket = binding.name, bracket_of(following)
-    if bracket and following:
-        start = len(attempt.used)
-        arguments = [attempt.term(part) for part in parts_of(bracket.body)]
-        if not _is_factor(attempt, binding, following, arguments, attempt.used[start:]):
-            if name.inputs == (SCALAR,) and (clock := plain_scalar(arguments[0])) and not _is_bound(attempt, clock):
-                attempt.clocks.append(clock)
-            return applied(attempt, binding, indices, arguments), True
-    return Use(name, indices, omitted(attempt, binding)), False
+    if bracket is None:
+        return Use(name, indices, omitted(attempt, binding)), False
+    start = attempt.omissions
+    arguments = [attempt.term(part) for part in parts_of(bracket.body)]
+    if binding.kind == "timed" and not plain_scalar(arguments[0]):  # as in L(w), where L is defined from w(t)
+        value = Use(name, indices, (Use(name.parameters[-1]),))
+        if all(isinstance(item, Use) and mentions(value, item.name) for item in arguments):
+            return Use(name, indices, omitted(attempt, binding)), True
+    if name.inputs == (SCALAR,) and len(arguments) == 1:
+        if _is_factor(attempt, binding, bracket, arguments[0], varies=attempt.omissions > start):
+            return Use(name, indices, omitted(attempt, binding)), False
+        first = arguments[0].terms[0] if isinstance(arguments[0], Add) else arguments[0]
+        if (moment := plain_scalar(first)) and all(other.name is not moment for other in attempt.local):
+            attempt.moments.append(moment)
+        elif isinstance(first, Use) and first.arguments:
+            attempt.composed.add(name)
+    return applied(attempt, binding, indices, arguments), True
 
 
-def _is_bound(attempt: Attempt, name: Name) -> bool:
-    return any(binding.name is name for binding in attempt.local)
-
-
-def _is_factor(attempt: Attempt, binding: Binding, item: Item, arguments: list[Term], used: list[Name]) -> bool:
-    """Whether the bracket after a function of time multiplies it, as in 2a(s - a)."""
-    name, bracket = binding.name, bracket_of(item)
-    if name.inputs != (SCALAR,) or len(arguments) > 1 or bracket is None:
-        return False
-    if name.shape != SCALAR and not arguments[0].is_scalar and not binding.template:
+def _is_factor(attempt: Attempt, binding: Binding, bracket: Bracket, inside: Term, *, varies: bool) -> bool:
+    """Whether the bracket after a function of time multiplies it, as in 2a(s - a). `varies`: it omits an argument."""
+    name = binding.name
+    if not inside.is_scalar and (binding.kind == "timed" or (name.shape != SCALAR and not binding.template)):
         return True
     if not isinstance(bracket.body, Sum):
         return False
-    if any(other is attempt.memory.time or other.latex == "t" for other in used):
+    if name not in attempt.memory.timed and name not in attempt.scope.timed and binding.kind != "timed":
+        attempt.calls.add(name)
         return False
-    if name in attempt.memory.timed or name in attempt.scope.timed:
-        return True
-    attempt.calls.add(name)
-    return False
+    explicit = not varies and any(other is attempt.memory.time or other.latex == "t" for other in inside.free)
+    usual = varies or binding.kind == "timed"
+    return not explicit and (
+        varies or usual != attempt.alternatively(f"{name.latex}(...) is a {'call' if usual else 'product'}")
+    )
 
 
 def omitted(attempt: Attempt, binding: Binding) -> tuple[Term, ...]:
     """The arguments of a function that is written without them."""
     name = binding.name
     if name.inputs == (SCALAR,):
+        attempt.omissions += 1
         attempt.memory.timed.add(name)
         if binding.defaults and attempt.memory.time is None:
             attempt.memory.time = binding.defaults[0]
         return (time(attempt),)
     if binding.defaults:
         return tuple(map(Use, binding.defaults))
-    moving = [item for item in attempt.moving if (item.shape,) == name.inputs]
-    moving = moving or [
-        item.array for item in attempt.moving if isinstance(item, Entry) and (item.array.shape,) == name.inputs
-    ]
-    values = (item.name for item in attempt.scope if not (item.name.ranges or item.name.inputs))
-    candidates = moving[-1:] or [Use(other) for other in values if (other.shape,) == name.inputs]
+    moving = [item.array if isinstance(item, Entry) else item for item in attempt.memory.moving]
+    values = [Use(item.name) for item in attempt.scope if not (item.name.ranges or item.name.inputs)]
+    fitting = [[item for item in items if (item.shape,) == name.inputs] for items in (moving, values)]
+    candidates = fitting[0][-1:] or fitting[1]
     if len(candidates) != 1:
         raise Unreadable(f"the function {name.latex} is written without its argument")
     return tuple(candidates)
@@ -170,7 +169,7 @@ def _acts_entrywise(name: Name) -> bool:
 
 def as_array(attempt: Attempt, binding: Binding, following: Item | None) -> tuple[Term, bool]:
     """A family of scalars as a vector or a matrix, and whether it took the following bracket."""
-    name, row, column = binding.name, counter("i"), counter("j")
+    name, row, column = binding.name, counter("r"), counter("c")
     attempt.guess(*binding.guesses)
     indices = (row, column)[: len(name.ranges)]
     member, called = _call(attempt, binding, indices, following) if name.inputs else (Use(name, indices), False)

@@ -1,0 +1,130 @@
+"""Integrals, limits and evaluation bars."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.meaning.algebra import fitted, multiplied
+from derivations.latex.meaning.attempt import Attempt, Factor
+from derivations.latex.meaning.distributions import outcome, summed
+from derivations.latex.meaning.names import is_known, variable
+from derivations.latex.meaning.uses import is_function
+from derivations.latex.scope import Binding
+from derivations.latex.syntax import (
+    Chain,
+    Evaluated,
+    Integration,
+    Item,
+    Scripted,
+    Syntax,
+    base_text,
+    parts_of,
+)
+from derivations.latex.tokens import split, texts
+from derivations.terms import (
+    INFINITY,
+    At,
+    Integral,
+    Limit,
+    Neg,
+    Term,
+    Use,
+)
+
+
+def integral(attempt: Attempt, node: Integration) -> Term:
+    bound = [variable(attempt, part) for part in node.variables]
+    limits = _limits(attempt, node)
+    attempt.memory.integrand = node.variables[0]
+    with attempt.binding(*bound):
+        body = attempt.term(node.body)
+    for part, binding in zip(node.variables, bound, strict=True):
+        name = binding.name
+        if outcome(attempt, part) and limits is None:
+            body = summed([name], body)
+        elif name.field != "real":
+            raise Unreadable(f"{name.latex} is not a real variable, so it cannot be integrated over")
+        else:
+            if not node.lower:
+                attempt.unbounded.append(binding.head)
+            body = Integral(name, *(limits or binding.interval or (Neg(INFINITY), INFINITY)), body)
+    return body
+
+
+def _limits(attempt: Attempt, node: Integration) -> tuple[Term, Term] | None:
+    """The limits, or nothing if the variable takes all its values."""
+    region = attempt.parsed(node.lower) if node.lower else None
+    if region and node.upper:
+        if len(node.variables) > 1:
+            raise Unreadable("one pair of limits stands for several variables")
+        lower = region.sides[1] if isinstance(region, Chain) and region.signs == ("=",) else region
+        return attempt.term(lower), attempt.term(attempt.parsed(node.upper))
+    said = texts(node.lower)
+    if said[:1] == (r"\mathbb{R}",) and "+" not in said and "_" not in said:
+        return Neg(INFINITY), INFINITY
+    named = said in ((), (base_text(node.variables[0]),)) or (len(said) == 1 and outcome(attempt, node.variables[0]))
+    if node.upper or not named:
+        raise Unreadable("an integral is read between two limits, or over all values")
+    return None
+
+
+def limit(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor]:
+    arrows = {r"\to": "", r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
+    parts = split(node.sub, arrows)
+    if len(parts) != 2 or not rest or node.sup:
+        raise Unreadable("a limit is written \\lim_{x \\to a}")
+    side, point = arrows[node.sub[len(parts[0])].text], parts[1]
+    for ending in (("^", "{", "+", "}"), ("^", "{", "-", "}"), ("^", "+"), ("^", "-"), ("+",), ("-",)):
+        if texts(point[-len(ending) :]) == ending:
+            side, point = "+" if "+" in ending else "-", point[: -len(ending)]
+    target, letter = attempt.term(attempt.parsed(point)), attempt.parsed(parts[0])
+    counting = target == INFINITY and base_text(letter) in tuple("ijklmnKMNT")
+    binding = variable(attempt, letter, "integer" if counting else "real")
+    if binding.interval and not side and target in binding.interval and target not in (INFINITY, Neg(INFINITY)):
+        side = "+" if target == binding.interval[0] else "-"
+    with attempt.binding(binding):
+        factors = attempt.factors(rest)
+    last = max((n for n, item in enumerate(factors) if binding.name in item.term.free), default=0) + 1
+    body = multiplied(attempt, factors[:last])
+    return [
+        Factor("", Limit(binding.name, target, body, "+" if side == "+" else "-" if side else ""), "big"),
+        *factors[last:],
+    ]
+
+
+def evaluated(attempt: Attempt, node: Evaluated) -> Term:
+    """The value at a point, or the difference between two."""
+    if not node.sub:
+        raise Unreadable("an evaluation bar has no point")
+    if node.sup:
+        lower, upper = attempt.parsed(node.sub), attempt.parsed(node.sup)
+        named = lower.sides[0] if isinstance(lower, Chain) else attempt.memory.integrand
+        if named is None:
+            raise Unreadable("an evaluation bar does not name its variable; write |_{x=a}^{b}")
+        ends = (end.sides[-1] if isinstance(end, Chain) else end for end in (upper, lower))
+        top, bottom = (_at(attempt, [Chain((named, end), ("=",))], node.body) for end in ends)
+        return top - bottom
+    return _at(attempt, parts_of(attempt.parsed(node.sub)), node.body)
+
+
+def _at(attempt: Attempt, settings: Sequence[Syntax], body: Syntax) -> Term:
+    pairs: list[tuple[Binding, Term]] = []
+    for setting in settings:
+        if not isinstance(setting, Chain) or setting.signs != ("=",):
+            raise Unreadable("an evaluation bar is written |_{x=a}")
+        named, value = setting.sides[0], attempt.term(setting.sides[1])
+        if is_function(attempt, named) and attempt.term(named) == value:
+            continue  # f = f(t) only spells out the argument
+        binding = variable(attempt, named)
+        if binding.kind == "default" and not is_known(attempt, named):
+            binding = binding.renamed(replace(binding.name, shape=value.shape))
+        elif binding.kind == "default" and not attempt.guesses:
+            raise Unreadable("an evaluation bar can set only a whole variable that is not defined")
+        if any(other.name in value.free or binding.name in earlier.free for other, earlier in pairs):
+            raise Unreadable("an evaluation bar sets variables in terms of each other")
+        pairs.append((binding, fitted(attempt, [Use(binding.name), value], spread=False)[1]))
+    with attempt.binding(*(binding for binding, _ in pairs)):
+        result = attempt.term(body)
+    for binding, value in pairs:
+        result = (Limit if value in (INFINITY, Neg(INFINITY)) else At)(binding.name, value, result)
+    return result
