@@ -220,13 +220,15 @@ def discharge(fact: Fact, hypothesis: Fact, given: Sequence[Fact] = ()) -> Fact:
     return _derive(implication.claim, (implication, *_defined((hypothesis.claim.left, hypothesis.claim.right), given)))
 
 
-def obtain(citation: Citation, prove: Callable[[Claim], Fact]) -> tuple[tuple[Use, ...], tuple[Fact, ...]]:
+def obtain(
+    citation: Citation, prove: Callable[[Sequence[Claim]], Sequence[Fact]]
+) -> tuple[tuple[Use, ...], tuple[Fact, ...]]:
     """The fresh names and the conclusions of a listed lemma, once `prove` has given a fact for each premise."""
     lemma = citation.lemma
     if LEMMAS.get(lemma.name) is not lemma:
         raise ProofError(f"{lemma.name} is not a listed lemma; state it with `trust`")
     statement = lemma.state(*citation.arguments)
-    premises = [_exactly(prove(premise), premise) for premise in statement.premises]
+    premises = [_exactly(*pair) for pair in zip(prove(statement.premises), statement.premises, strict=True)]
     # The fresh names depend on every name in the statement, so none of those may be generalised afterwards.
     chosen = [Assumption(lemma.name, claim, "obtained") for claim in statement.conclusions if statement.names]
     return statement.names, tuple(

@@ -89,6 +89,8 @@ def check_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[
         held = verdict == "tested"
         return None if verdict == "proved" else (held, f"{where}, which is {'only ' * held}{verdict}")
 
+    lost: set[str] = set()  # dropped hypotheses that a rule has used
+
     def judge(row: Row, step: Step) -> Result:
         if row.goal and (unknown := sorted(row.goal.allowed - LEMMAS.keys())):
             reason = f"the kernel has no lemma '{unknown[0]}'; it has {', '.join(sorted(LEMMAS))}"
@@ -97,6 +99,7 @@ def check_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[
             result = Result(step.place, step.written, "proved", because=step.because)
         else:
             result = alone(row.goal) if row.goal else checker.check(step, seed)
+        lost.update(fact.label for fact in row.cited if not row.goal and fact.label in without)
         if row.fact is None or result.verdict not in ("proved", "tested"):
             return result
         entries = [homes[goal][0].name for goal in _support(row) if goal in homes and homes[goal][0] is not derivation]
@@ -107,17 +110,13 @@ def check_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[
             assumed=_labels(row.fact, "trusted"),
         )
         gaps = list(filter(None, map(gap, _support(row))))
-        gaps += [(False, f"'{fact.label}', which was dropped") for fact in row.cited if _lost(row, fact, without)]
+        gaps += [(False, f"'{label}', which was dropped") for label in _hypotheses(row.fact) if label in lost]
         if not gaps:
             return result
         held, what = min(gaps, key=lambda item: item[0])
         return replace(result, verdict="tested" if held else "open", reason=f"it rests on {what}")
 
     return [judge(row, step) for row, step in zip(proof.rows, steps, strict=True)]
-
-
-def _lost(row: Row, fact: Fact, without: Collection[str]) -> bool:
-    return row.kind == "rule" and fact.label in without
 
 
 def _hypotheses(fact: Fact) -> tuple[str, ...]:

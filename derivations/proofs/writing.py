@@ -127,7 +127,7 @@ def _split(by: Reasons) -> tuple[list[Fact], frozenset[str]]:
 
 def _caller() -> tuple[str, int]:
     frame = inspect.currentframe()
-    while frame and frame.f_globals is globals():
+    while frame and frame.f_globals.get("__package__") == __package__:
         frame = frame.f_back
     assert frame is not None
     return frame.f_code.co_filename, frame.f_lineno
@@ -181,7 +181,7 @@ class Proof(Declarations):
             return same[0]
         if isinstance(claim, ForAll):
             return self.generalise(self._meet(claim.claim, because, by), *map(Use, claim.variables))
-        if isinstance(claim, Relation) and claim.left == claim.right:  # only says that a term is defined
+        if _only_defines(claim):
             return facts.step(claim, self._context(claim, ()))
         return self._step(claim, because, by)
 
@@ -259,9 +259,13 @@ class Proof(Declarations):
         """A lemma's fresh names and its conclusions. Each premise is a cited fact, or becomes a step."""
         premises: list[Fact] = []
 
-        def prove(premise: Claim) -> Fact:
-            premises.append(self._meet(premise, f"a premise of {citation.lemma.name}", by))
-            return premises[-1]
+        def prove(claims: Sequence[Claim]) -> list[Fact]:
+            cited, allowed = _split(by)
+            spare = [fact for fact in cited if all(_core(fact.claim) != _core(claim) for claim in claims)]
+            for claim in claims:
+                own = [fact for fact in cited if _core(fact.claim) == _core(claim)]
+                premises.append(self._meet(claim, f"a premise of {citation.lemma.name}", own or [*spare, *allowed]))
+            return premises
 
         names, conclusions = facts.obtain(citation, prove)
         for fact in conclusions:
@@ -307,6 +311,9 @@ class Proof(Declarations):
         self.experiments.append(run)
 
 
+def _core(claim: Claim) -> Claim:
+    return claim.claim if isinstance(claim, ForAll) else claim
+
+
 def _only_defines(claim: Claim) -> bool:
-    claim = claim.claim if isinstance(claim, ForAll) else claim
-    return isinstance(claim, Relation) and claim.left == claim.right
+    return isinstance(core := _core(claim), Relation) and core.left == core.right

@@ -1,0 +1,125 @@
+"""Backpropagation, and the gradient of the output by each layer's weights."""
+
+from dataclasses import dataclass
+
+from derivations.catalogue.experiments.kernel_cost import kernel_cost
+from derivations.catalogue.perceptron import Perceptron, draw
+from derivations.catalogue.trajectories import FLOW_TOLERANCE
+from derivations.proofs import Fact, Family, Proof, Trial, derivation
+from derivations.terms import ONE, Derivative, Hadamard, Term, Use
+from derivations.terms.build import equal, sqrt
+from numeric.kernels import fields
+from numeric.network import jacobian
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One set of weights at time t, and how the output for sample μ depends on it."""
+
+    name: str
+    weights: Term
+    indices: tuple[Use, ...]  # none, or the number k of an inner layer
+    output: Term  # f, written through these weights
+    is_output: Fact
+    slope: Family  # ∂f/∂weights, over the indices and μ
+    formula: Fact  # the slope in terms of g and φ(h), for all indices, μ and t
+
+
+@dataclass(frozen=True)
+class Backprop:
+    net: Perceptron
+    layers: tuple[Layer, Layer, Layer]
+    z: Family
+
+
+@derivation(source="DMFT post, the gradients")
+def backprop_recursion(d: Proof) -> Backprop:
+    """gˡ = φ′(hˡ) ⊙ zˡ, where zˡ = Wˡᵀgˡ⁺¹/√N below the top and zᴸ = w."""
+    net = Perceptron(d)
+    N, D, L, l, k, mu, t, gamma = net.N, net.D, net.L, net.l, net.k, net.mu, net.t, net.gamma
+    x, phi, W0, W, w, h, F, f, g = net.x, net.phi, net.W0, net.W, net.w, net.h, net.F, net.f, net.g
+
+    # Every layer's F gives the same output.
+    below, inner = h[k, mu](t), W[k](t) @ phi(h[k, mu](t)) / sqrt(N)
+    lifted = d.show(equal(F[k + 1](inner, t), F[k + 1](h[k + 1, mu](t), t)), "the forward pass", by=net.forward.at())
+    so_far = d.assume("induction", equal(F[k](below, t), f[mu](t)))
+    climbs = (
+        d.calc(F[k + 1](h[k + 1, mu](t), t))
+        .eq(F[k + 1](inner, t), "go down one layer", by=lifted)
+        .eq(F[k](below, t), "which is what Fᵏ does", by=net.above.at(k, t, below))
+        .eq(f[mu](t), "the inductive hypothesis", by=so_far)
+    )
+    same = equal(F[l](h[l, mu](t), t), f[mu](t))
+    outputs = d.induct(same, l, "the output is the same from every layer", base=(), given=so_far, step=climbs)
+
+    # The recursion.
+    z = d.define(
+        r"z^{\bullet}", W[k](t).T @ g[k + 1, mu](t) / sqrt(N), t, over=[k, mu], because="the signal from above"
+    )
+    rise = phi.prime()
+    recursion = (
+        d.calc(g[k, mu](t))
+        .eq(gamma * sqrt(N) * Derivative(F[k + 1](inner, t), below), "differentiate one layer", by=net.above.at(k, t))
+        .eq(Hadamard(rise(below), z[k, mu](t)), "the chain rule through hᵏ⁺¹", by=net.forward.at())
+    ).fact
+    top = d.show(equal(g[L, mu](t), Hadamard(rise(h[L, mu](t)), w(t))), "at the top, z is w", by=net.readout.at(t))
+
+    # The weights reach the output only through the next layer.
+    def layer(name: str, weights: Use, output: Term, slope: Term, local: list[Fact], level: Term) -> Layer:
+        indices = (k,) if k.name in weights.free else ()
+        reached = F[level](h[level, mu](t), t)
+        is_output = (
+            d.calc(output)
+            .eq(reached, f"the output, written through {name}", by=local)
+            .eq(f[mu](t), "is the output from that layer", by=outputs.at(level))
+        )
+        symbol = rf"\nabla_{{{weights.name.latex}}} f"
+        gradient = d.define(symbol, Derivative(output, weights), t, over=[*indices, mu])
+        formula = d.show(equal(gradient[*indices, mu](t), slope), f"the chain rule for {name}", by=local)
+        everywhere = d.generalise(formula, *indices, mu, t)
+        return Layer(name, weights, indices, output, d.generalise(is_output, mu), gradient, everywhere)
+
+    last = phi(h[L, mu](t)) / (gamma * sqrt(N))
+    layers = (
+        layer(
+            "the first layer",
+            W0(t),
+            F[1](W0(t) @ x[mu] / sqrt(D), t),
+            g[1, mu](t) @ x[mu].T / (gamma * sqrt(N) * sqrt(D)),
+            [net.first.at()],
+            ONE,
+        ),
+        layer(
+            "an inner layer",
+            W[k](t),
+            F[k + 1](inner, t),
+            g[k + 1, mu](t) @ phi(below).T / (gamma * N),
+            [net.forward.at()],
+            k + 1,
+        ),
+        layer("the readout", w(t), w(t).T @ last, last, [net.readout.at(t, h[L, mu](t))], L),
+    )
+
+    @d.witness("Backpropagation gives the derivatives by every layer's field and weights", examples=8)
+    def _(w: Trial) -> None:
+        network, inputs, _ = draw(w)
+        sample = w.integer("mu", 1, len(inputs))
+        w.let({t: 0, mu: sample, net.u: w.rng.standard_normal(network.sizes[1])})
+        net.bind(w, lambda time: network, inputs, backprop=False)
+        w.holds(net.first, net.forward, net.above, net.readout, outputs)
+        w.agree(f[mu](t), network(inputs)[sample - 1])
+        signals, rows = fields(network, inputs), network.at(jacobian(network, inputs)[sample - 1]).weights
+        for level in range(1, network.depth + 1):
+            w.agree(g[level, mu](t), signals.g[level][sample - 1], FLOW_TOLERANCE)
+        net.bind(w, lambda time: network, inputs)
+        w.holds(top, *(item.formula for item in layers), tolerance=FLOW_TOLERANCE)
+        w.agree(layers[0].slope[mu](t), rows[0], FLOW_TOLERANCE)
+        w.agree(layers[2].slope[mu](t), rows[-1], FLOW_TOLERANCE)
+        for level in range(1, network.depth):
+            w.let({k: level})
+            w.holds(recursion, tolerance=FLOW_TOLERANCE)
+            w.agree(z[k, mu](t), signals.z[level][sample - 1])
+            w.agree(layers[1].slope[k, mu](t), rows[level], FLOW_TOLERANCE)
+
+    kernel_cost(d)
+    return Backprop(net, layers, z)

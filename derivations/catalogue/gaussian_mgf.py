@@ -1,0 +1,83 @@
+"""The moment generating function of a Gaussian, by completing the square."""
+
+import numpy as np
+
+from derivations.proofs import Experiment, Proof, Trial, derivation
+from derivations.proofs.lemmas import density, normal_mean, normaliser
+from derivations.terms import INFINITY, ONE, PI, ZERO, At, Derivative, Expectation, Filled, Integral, Term, term
+from derivations.terms.build import equal, exp, sqrt
+from numeric.network import forward, ntk_network
+
+UNITS = 40_000
+
+
+@derivation(source="DMFT post, the MGF and the Gaussian integral")
+def gaussian_mgf(d: Proof) -> None:
+    """⟨exp(jx)⟩ = exp(j²σ²/2), and exp(jᵀΣj/2) for a vector; the derivatives at 0 are the moments."""
+    j, u, sigma = d.real("j"), d.real("u"), d.positive(r"\sigma")
+    x = d.random("x", 1, "normal", 0, sigma**2)
+
+    def everywhere(body: Term) -> Term:
+        return Integral(u.name, -INFINITY, INFINITY, body)
+
+    mgf, closed, area = Expectation(exp(j * x)), exp(j**2 * sigma**2 / 2), sqrt(2 * PI * sigma**2)
+    raw = everywhere(exp(-(u**2) / (2 * sigma**2) + j * u))
+    square = -((u - j * sigma**2) ** 2) / (2 * sigma**2)
+    completed = everywhere(exp(square + j**2 * sigma**2 / 2))
+    with d.erratum("the integral lacks the factor 1/√(2πσ²)"):
+        (
+            d.calc(mgf)
+            .eq(raw, "as printed", by="normal-density")
+            .eq(completed, "complete the square")
+            .eq(closed, "as printed", by="gaussian-integral")
+        )
+    (
+        d.calc(mgf)
+        .eq(raw / area, "a mean is an integral against the density", by="normal-density")
+        .eq(completed / area, "complete the square")
+        .eq(closed * everywhere(exp(square)) / area, "take out the factor that is free of u")
+        .eq(closed, "what is left is the normaliser", by="gaussian-integral")
+    )
+    slope = closed
+    for order in range(1, 5):
+        slope = Derivative(slope, j)
+        d.show(equal(At(j.name, ZERO, slope), Expectation(x**order)), f"derivative {order} at 0 is moment {order}")
+
+    (n,) = d.sizes("n")
+    J, U, Sigma = d.vector(r"\mathbf{j}", n), d.vector(r"\mathbf{u}", n), d.matrix(r"\Sigma", n, n, "positive-definite")
+    origin, height = Filled(ZERO, n, ONE), exp(J.T @ Sigma @ J / 2)
+    X = d.random(r"\mathbf{x}", n, "normal", origin, Sigma)
+    tilted = density(U, origin, Sigma) * exp(J.T @ U)
+    shifted = d.show(equal(tilted, height * density(U, Sigma @ J, Sigma)), "complete the square in n dimensions")
+    mass = d.apply(normaliser(tilted, height, U, Sigma @ J, Sigma), "the shifted density has mass 1", by=shifted)
+    d.apply(normal_mean(exp(J.T @ U), height, U, X, origin, Sigma), "the multivariate form", by=mass)
+
+    @d.witness("Quadrature of each line gives the closed form")
+    def _(w: Trial) -> None:
+        source, width = w.real("j", -1.5, 1.5), w.real("sigma", 0.3, 2)
+        nodes, weights = np.polynomial.hermite_e.hermegauss(60)
+        w.let({j: source, sigma: width})
+        w.sample({x: width * nodes}, weights=[weights / weights.sum()])
+        for line in mgf, raw / area, completed / area:
+            w.agree(line, w.value(closed), 1e-8)
+
+    @d.witness("The fields of a wide random layer have the multivariate MGF, within six standard errors", examples=6)
+    def _(w: Trial) -> None:
+        inputs = w.rng.standard_normal((w.integer("n", 1, 3), w.integer("D", 3, 5)))
+        sources = w.rng.standard_normal(len(inputs))
+        sources *= np.sqrt(inputs.shape[1]) * w.real("spread", 0.3, 1) / np.linalg.norm(sources @ inputs)
+        samples = np.exp(sources @ forward(ntk_network((inputs.shape[1], UNITS, 1), w.rng), inputs).h[1])
+        w.let({J: sources, Sigma: inputs @ inputs.T / inputs.shape[1]})
+        w.agree(height, samples.mean(), 6 * samples.std() / np.sqrt(UNITS))
+
+    @d.experiment
+    def _(e: Experiment) -> None:
+        e.let({j: 0.1})
+        lognormal = exp(j * exp(u) - u**2 / 2) / sqrt(2 * PI)
+        cut = [float(e.value(Integral(u.name, term(-8), term(top), lognormal))) for top in (4, 6, 7)]
+        e.erratum(
+            "Every law has an MGF that fixes it",
+            np.isclose(cut[1], cut[2]),
+            "for a lognormal at j = 0.1, the integral up to ln x = 4, 6, 7 is {:.3g}, {:.3g}, {:.3g}".format(*cut),
+            right="The MGF fixes the law if it is finite near 0",
+        )

@@ -1,0 +1,43 @@
+"""Why a small singular value turns a little noise into a large change of the weights."""
+
+import numpy as np
+
+from derivations.proofs import Proof, Trial, derivation
+from derivations.terms import term
+from derivations.terms.build import equal
+from numeric.regression import minimum_norm
+
+
+@derivation(source="generalisation chapter, section 3")
+def noise_amplification(d: Proof) -> None:
+    """Noise δ along a direction with singular value s moves the fitted weights by δ/s."""
+    M, P = d.sizes("M P")
+    X, y, s, delta = d.matrix("X", M, P), d.vector("y", M), d.positive("s"), d.real(r"\delta")
+    u, v = d.vector("u", M), d.vector("v", P)
+    clean, noisy = d.vector(r"\theta", P), d.vector(r"\theta'", P)
+    right, left = d.assume("right-singular", equal(X @ v, s * u)), d.assume("left-singular", equal(X.T @ u, s * v))
+    unit = d.assume("unit", equal(u.T @ u, 1))
+    fits = d.assume("clean-fit", equal(X.T @ (X @ clean - y), 0))
+    refits = d.assume("noisy-fit", equal(X.T @ (X @ noisy - (y + delta * u)), 0))
+
+    shift = noisy - clean
+    moved = (
+        d.calc(v.T @ shift)
+        .eq((X.T @ u).T @ shift / s, "v is Xᵀu / s", by=left)
+        .eq((X @ v).T @ X @ shift / s**2, "u is Xv / s", by=right)
+        .eq(delta * (X @ v).T @ u / s**2, "subtract the two normal equations", by=[fits, refits])
+        .eq(delta * u.T @ u / s, "Xv is su", by=right)
+        .eq(delta / s, "u has length 1", by=unit)
+    ).fact
+    d.show(equal(term(0.01) / 0.01, 1), "the worked case: δ = s = 0.01")
+
+    @d.witness("The pseudo-inverse fit moves by δ/s along each singular direction")
+    def _(w: Trial) -> None:
+        x = w.rng.standard_normal((w.integer("M", 1, 6), w.integer("P", 1, 6)))
+        lefts, _, rights = np.linalg.svd(x, full_matrices=False)
+        values = np.sort(10 ** w.rng.uniform(-2, 1, len(rights)))
+        x, targets, noise = lefts * values @ rights, w.rng.standard_normal(len(x)), w.real("delta", 0.01, 1)
+        for value, a, b in zip(values, lefts.T, rights, strict=True):
+            before, after = minimum_norm(x, targets), minimum_norm(x, targets + noise * a)
+            w.let({X: x, y: targets, s: value, delta: noise, u: a, v: b, clean: before, noisy: after})
+            w.holds(right, left, unit, fits, refits, moved)

@@ -1,0 +1,97 @@
+"""The neural tangent kernel as a sum over layers, at two different times."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from derivations.catalogue.backprop_recursion import backprop_recursion
+from derivations.catalogue.experiments.figures import measured, plot, theory
+from derivations.catalogue.perceptron import draw
+from derivations.proofs import Experiment, Family, Proof, Trial, derivation
+from derivations.proofs.witness import Values
+from derivations.terms import ONE, Cases, Term, Trace
+from derivations.terms.build import Function, equal, total
+from numeric.arrays import Array, relative_error
+from numeric.kernels import ntk_by_jacobians
+from numeric.network import Network, ntk_network
+from numeric.training import gradient_descent
+
+
+@dataclass(frozen=True)
+class Kernels:
+    Kx: Function
+    Phi: Family
+    G: Family
+
+
+@derivation(source="DMFT post, the kernels")
+def ntk_decomposition(d: Proof) -> Kernels:
+    """K(t, s) = Σ Φˡ Gˡ⁺¹ over l = 0..L, for any depth, width and activation, with Φ⁰ = x·x′/D and Gᴸ⁺¹ = 1."""
+    backprop = d.cite(backprop_recursion)
+    net = backprop.net
+    N, D, L, l, k, mu, alpha, t, s = net.N, net.D, net.L, net.l, net.k, net.mu, net.alpha, net.t, net.s
+    gamma, x, phi, h, g, pair = net.gamma, net.x, net.phi, net.h, net.g, [mu, alpha]
+    Kx = d.define("K^{x}", x[mu].T @ x[alpha] / D, over=pair, because="the input kernel")
+    features, gradients = phi(h[l, mu](t)).T @ phi(h[l, alpha](s)), g[l, mu](t).T @ g[l, alpha](s)
+    Phi = d.define(r"\Phi^{\bullet}", features / N, t, s, over=[l, *pair], because="the feature kernel")
+    G = d.define(r"G^{\bullet}", gradients / N, t, s, over=[l, *pair], because="the gradient kernel")
+
+    def now(kernel: Family, level: Term) -> Term:
+        return kernel[level, mu, alpha](t, s)
+
+    products = Kx[mu, alpha] * now(G, ONE), now(Phi, k) * now(G, k + 1), now(Phi, L)
+    shares, facts = [], []
+    for layer, product in zip(backprop.layers, products, strict=True):
+        own = layer.indices
+        shares.append(gamma**2 * Trace(layer.slope[*own, mu](t).T @ layer.slope[*own, alpha](s)))
+        slopes = [layer.formula.at(*own, mu, t), layer.formula.at(*own, alpha, s)]
+        share = d.show(equal(shares[-1], product), f"the gradients of {layer.name} are outer products", by=slopes)
+        facts.append(d.generalise(share, *own))
+
+    every_weight = shares[0] + total(k, shares[1]) + shares[2]
+    K = d.define("K", every_weight, t, s, over=pair, because="γ² ∇f·∇f, summed over every weight")
+    m, n = d.index("l", 0, L), d.index("l", 1, L + 1)
+    first, last = Cases(((equal(m, 0), Kx[mu, alpha]),), now(Phi, m)), Cases(((equal(n, L + 1), ONE),), now(G, n))
+    Phi_edged = d.define(r"\bar\Phi^{\bullet}", first, t, s, over=[m, *pair], because="Φ with the edge Φ⁰ = Kˣ")
+    G_edged = d.define(r"\bar{G}^{\bullet}", last, t, s, over=[n, *pair], because="G with the edge Gᴸ⁺¹ = 1")
+    by_layers = total(m, now(Phi_edged, m) * now(G_edged, m + 1))
+    (
+        d.calc(K[mu, alpha](t, s))
+        .eq(products[0] + total(k, products[1]) + products[2], "each layer gives a product of two kernels", by=facts)
+        .eq(by_layers, "the first layer and the readout are the terms l = 0 and l = L")
+    )
+
+    with d.erratum("the first layer is N by D, so Φ⁰ divides by D"):
+        d.show(equal(products[0], x[mu].T @ x[alpha] / N * now(G, ONE)), "as printed, every layer is N by N")
+    with d.erratum("the readout is one row, so Gᴸ⁺¹ is 1"):
+        d.show(equal(products[2], now(Phi, L) / N), "as printed, every G divides by N")
+
+    def table(w: Values, path: list[Network], inputs: Array) -> Array:
+        """The sum over layers for each pair of samples, between the last network and the first."""
+        net.bind(w, lambda time: path[round(time)], inputs)
+        entries = np.empty((len(inputs), len(inputs)))
+        for row, column in np.ndindex(entries.shape):
+            w.let({t: len(path) - 1, s: 0, mu: row + 1, alpha: column + 1})
+            entries[row, column] = w.value(by_layers)
+        return entries
+
+    @d.witness("The sum over layers is the NTK from explicit Jacobians, at two times of training")
+    def _(w: Trial) -> None:
+        network, inputs, targets = draw(w, smooth=False, depths=(1, 4))
+        path = list(gradient_descent(network, inputs, targets, 0.01, w.integer("steps", 1, 5)))
+        entries, explicit = table(w, path, inputs), ntk_by_jacobians(path[-1], path[0], inputs)
+        w.require(np.allclose(entries, explicit, 1e-12, 1e-12), f"ΣΦG is {entries}, and the Jacobians give {explicit}")
+
+    @d.experiment
+    def _(e: Experiment) -> None:
+        inputs, targets = e.rng.standard_normal((5, 4)), e.rng.choice([-1.0, 1.0], (5, 1))
+        path = list(gradient_descent(ntk_network((4, 32, 32, 32, 1), e.rng, gamma=4), inputs, targets, 2, 30))
+        entries, explicit = table(e, path, inputs).ravel(), ntk_by_jacobians(path[-1], path[0], inputs).ravel()
+        order = np.argsort(explicit)
+        pairs, error = range(1, 26), relative_error(entries, explicit)
+        lines = [theory("K", pairs, entries[order]), measured("K", pairs, explicit[order])]
+        caption = "Three hidden layers of 32 units, between steps 30 and 0: ΣΦG (line) and Jacobians (markers)."
+        figures = {"The NTK beside ΣΦG": plot("pair of samples, by size of entry", "K(t, s)", lines, caption)}
+        e.claim("The two agree on a trained deep network", error < 1e-12, f"relative error {error:.0e}", 25, figures)
+
+    return Kernels(Kx, Phi, G)

@@ -1,0 +1,65 @@
+"""The representer theorem, for any loss, any feature map and any λ > 0."""
+
+import numpy as np
+
+from derivations.proofs import Proof, Trial, derivation
+from derivations.proofs.lemmas import row_space_split, zero_norm
+from derivations.terms import Norm, Tabulate
+from derivations.terms.build import equal, total
+from numeric.losses import LOGISTIC
+from numeric.regression import kernel_ridge, logistic_fit, ridge
+
+
+@derivation(source="generalisation chapter, section 4")
+def representer_theorem(d: Proof) -> None:
+    """A minimiser lies in the span of the training features, so f = Σ αᵢ K(xᵢ, ·)."""
+    M, D, n = d.sizes("M D n")
+    i, a = d.index("i", 1, M), d.index("a", 1, D)
+    x, other, xs = d.vector("x", n), d.vector("x'", n), d.family("x", n, over=[i])
+    y, w, u, lam = d.vector("y", M), d.vector("w", D), d.vector("u", D), d.positive(r"\lambda")
+    phi, loss = d.function(r"\phi", x, shape=D), d.function(r"\mathcal{L}", lam, lam)
+    Phi = d.define(r"\Phi", Tabulate(i.name, a.name, M, D, phi(xs[i])[a]), because="one row for each sample")
+    K = d.define("K", phi(x).T @ phi(other), x, other, because="the kernel")
+    R = d.define("R", total(i, loss((Phi @ u)[i], y[i])), u, because="the training loss")
+    J = d.define("J", R(u) + lam * Norm(u) ** 2, u, because="the objective")
+    best = d.assume("minimiser", J(w) <= J(u), for_all=[u])
+
+    (alpha, v), (split, unseen) = d.obtain(row_space_split(Phi, w), "split w into the span and what is orthogonal")
+    span = Phi.T @ alpha
+    outputs = d.show(equal(Phi @ w, Phi @ span), "the orthogonal part changes no prediction", by=[split, unseen])
+    same_loss = d.show(equal(R(w), R(span)), "so it leaves the loss unchanged", by=outputs)
+    longer = d.show(equal(Norm(w) ** 2, Norm(span) ** 2 + Norm(v) ** 2), "Pythagoras", by=[split, unseen])
+    cost = (
+        d.calc(J(span))
+        .ge(J(w), "w is a minimiser", by=best.at(span))
+        .eq(J(span) + lam * Norm(v) ** 2, "the same loss and a larger norm", by=[same_loss, longer])
+    )
+    small = d.show(Norm(v) ** 2 <= 0, "λ is positive", by=cost)
+    nothing = d.apply(zero_norm(v), "so the orthogonal part is zero", by=small)
+    combination = d.show(equal(w, total(i, alpha[i] * phi(xs[i]))), "w lies in the span", by=[split, nothing])
+    prediction = total(i, alpha[i] * K(xs[i], x))
+    expansion = d.show(equal(w.T @ phi(x), prediction), "substitute it into f(x) = wᵀφ(x)", by=combination)
+
+    def problem(t: Trial) -> tuple[np.ndarray, np.ndarray, float]:
+        samples, inputs = t.integer("M", 1, 5), t.integer("n", 1, 3)
+        mixing = t.rng.standard_normal((t.integer("D", 1, 8), inputs))
+        points, labels = t.rng.standard_normal((samples, inputs)), t.rng.choice([-1.0, 1.0], samples)
+        penalty = t.real("lambda", 0.05, 2)
+        t.let({M: samples, D: len(mixing), n: inputs, xs: points, y: labels, lam: penalty})
+        t.let({phi: lambda point: np.tanh(mixing @ np.atleast_1d(point)), x: t.rng.standard_normal(inputs)})
+        return np.tanh(points @ mixing.T), labels, penalty
+
+    @d.witness("The primal ridge solution is the kernel expansion with the dual coefficients")
+    def _(t: Trial) -> None:
+        features, labels, penalty = problem(t)
+        weights = ridge(features, labels, penalty)
+        t.let({w: weights, alpha: kernel_ridge(features @ features.T, labels, penalty)})
+        t.let({loss: lambda f, target: (f - target) ** 2, u: weights + 0.1 * t.rng.standard_normal(len(weights))})
+        t.holds(best, combination, expansion)
+
+    @d.witness("A logistic fit from a random start ends in the span")
+    def _(t: Trial) -> None:
+        features, labels, penalty = problem(t)
+        weights = logistic_fit(features, labels, penalty, t.rng.standard_normal(features.shape[1]))
+        t.let({w: weights, alpha: -LOGISTIC.slope(features @ weights, labels) / (2 * penalty)})
+        t.holds(combination, expansion, tolerance=1e-7)

@@ -1,0 +1,72 @@
+"""The weights as their initial values plus all the updates so far."""
+
+from dataclasses import dataclass
+
+from derivations.catalogue.backprop_recursion import backprop_recursion
+from derivations.catalogue.perceptron import Perceptron, draw
+from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
+from derivations.proofs import Fact, Family, Proof, Trial, derivation
+from derivations.proofs.lemmas import fundamental_theorem
+from derivations.terms import Derivative, Use
+from derivations.terms.build import equal, sqrt, total
+
+END = 0.02
+
+
+@dataclass(frozen=True)
+class Training:
+    net: Perceptron
+    y: Use
+    Delta: Family
+    integrals: list[Fact]  # of the first layer, an inner layer and the readout, for all t
+
+    def run(self, w: Trial) -> range:
+        """Gives the names the values of a drawn network under gradient flow. Returns its inner layers."""
+        network, inputs, targets = draw(w, depths=(2, 3))
+        self.net.bind(w, flow(network, inputs, targets, END, network.gamma**2), inputs)
+        w.let({self.y: targets, self.net.t: 0.75 * END, self.net.mu: w.integer("mu", 1, len(inputs))})
+        return range(1, network.depth)
+
+
+@derivation(source="DMFT post, the features")
+def weight_integral(d: Proof) -> Training:
+    """Wˡ(t) = Wˡ(0) + (γ/N) ∫ Σ Δ gˡ⁺¹ φ(hˡ)ᵀ for 0 < l < L; the edge layers have γ/√(ND) and γ/√N."""
+    backprop = d.cite(backprop_recursion)
+    net = backprop.net
+    N, D, L, k, mu, t, s, gamma = net.N, net.D, net.L, net.k, net.mu, net.t, net.s, net.gamma
+    x, phi, h, g, y = net.x, net.phi, net.h, net.g, d.vector("y", net.P)
+    Delta = d.define(r"\Delta", y[mu] - net.f[mu](t), t, over=[mu], because="the error")
+
+    first = total(mu, Delta[mu](t) * g[1, mu](t) @ x[mu].T)
+    rates = (
+        gamma / (sqrt(N) * sqrt(D)) * first,
+        gamma / N * total(mu, Delta[mu](t) * g[k + 1, mu](t) @ phi(h[k, mu](t)).T),
+        gamma / sqrt(N) * total(mu, Delta[mu](t) * phi(h[L, mu](t))),
+    )
+    flows, integrals = [], []
+    for layer, rate in zip(backprop.layers, rates, strict=True):
+        own, W = layer.indices, layer.weights
+        slope, loss = layer.slope[*own, mu](t), total(mu, (layer.output - y[mu]) ** 2) / 2
+        flows.append(d.assume("flow", equal(Derivative(W, t), -(gamma**2) * Derivative(loss, W)), for_all=[*own, t]))
+        velocity = (
+            d.calc(Derivative(W, t))
+            .eq(gamma**2 * total(mu, (y[mu] - layer.output) * slope), f"the flow of {layer.name}", by=flows[-1].at())
+            .eq(gamma**2 * total(mu, Delta[mu](t) * slope), "the definition of Δ", by=layer.is_output)
+            .eq(rate, "the gradient from backpropagation", by=layer.formula)
+        )
+        integrals.append(d.apply(fundamental_theorem(W, rate, t, s), "integrate over time", by=velocity))
+
+    with d.erratum("γ/N holds only for 0 < l < L"):
+        d.show(equal(rates[0], gamma / N * first), "as printed, the first layer's factor is γ/N too")
+
+    training = Training(net, y, Delta, integrals)
+
+    @d.witness("Under gradient flow, each layer's weights are their start plus the integral", examples=5)
+    def _(w: Trial) -> None:
+        for level in training.run(w):
+            w.let({k: level})
+            w.holds(integrals[1], tolerance=1e-8)
+        w.holds(integrals[0], integrals[2], tolerance=1e-8)
+        w.holds(*flows, tolerance=FLOW_TOLERANCE)
+
+    return training
