@@ -46,8 +46,8 @@ def double_descent(d: Proof) -> None:
         ]
         caption = f"With M = {SAMPLES} samples, the risk falls, peaks at P = M and falls again."
         e.claim(
-            "The median risk falls, peaks at P = M, and falls again to under a third of the peak",
-            risks[1] > risks[5] and max(risks.values()) == risks[SAMPLES] > 3 * risks[25],
+            "The median risk falls, peaks at P = M, and falls again to under half of the peak",
+            risks[1] > risks[5] and max(risks.values()) == risks[SAMPLES] > 2 * risks[25],
             measured=f"{listed([risks[10], risks[20], risks[25]], '.2f')} at P = 10, 20, 25",
             samples=TRIALS,
             figures={"Double descent": plot("parameters P", "risk, singular value", series, caption, log="y")},

@@ -11,7 +11,7 @@ from numeric.kernels import fields, ntk_by_layers
 from numeric.network import jacobian, ntk_network
 from numeric.training import gradient_descent, last
 
-WIDTHS = (16, 64, 256, 1024)
+WIDTHS = (32, 128, 512, 2048)
 SAMPLES, INPUTS, TRIALS = 4, 8, 24
 
 
@@ -22,8 +22,7 @@ def lazy_limit(d: Proof) -> None:
     theta, v, epsilon = d.vector(r"\theta_0", P), d.vector("v", P), d.real(r"\varepsilon")
     f = d.function("f", theta)
     linear = f(theta) + epsilon * f.prime(latex=r"\nabla f")(theta).T @ v
-    taylor = BigO(f(theta + epsilon * v), linear, epsilon**2, epsilon.name)
-    d.show(taylor, "Taylor's theorem along the direction v")
+    d.show(BigO(f(theta + epsilon * v), linear, epsilon**2, epsilon.name), "Taylor's theorem along the direction v")
 
     w, h, phi, i, j = d.vector("w", N), d.vector("h", N), d.function(r"\phi"), d.index("i", 1, N), d.index("j", 1, N)
     slope = phi(h[i]) / sqrt(N)
@@ -35,6 +34,13 @@ def lazy_limit(d: Proof) -> None:
         equal(total(i, slope**2), total(j, phi(h[j]) ** 2) / N),
         "yet all N together give the kernel a mean of order 1, so the output does move",
     )
+
+    @d.witness("The linear model is the one that a real network's Jacobian gives", examples=6)
+    def _(t: Trial) -> None:
+        network = ntk_network((2, *[t.integer("N", 1, 3)] * t.integer("L", 1, 2), 1), t.rng)
+        x, direction = t.rng.standard_normal((1, 2)), t.rng.standard_normal(network.theta.shape)
+        t.let({theta: network.theta, v: direction, epsilon: 0.5, f: lambda point: network.at(point.ravel())(x)})
+        t.agree(linear, network(x) + 0.5 * jacobian(network, x) @ direction, tolerance=1e-6)
 
     @d.witness("The gradient by each output weight of a real network is φ(h)/√N")
     def _(t: Trial) -> None:
@@ -51,10 +57,9 @@ def lazy_limit(d: Proof) -> None:
         start, rate = network(x)[:, 0], jacobian(network, x) @ direction
         moved = network.at(network.theta + steps[:, None] * direction)(x)[..., 0]
         order = power_law(steps, np.linalg.norm(moved - start - steps[:, None] * rate, axis=1))
-        e.let({epsilon: 0.1})
         e.claim(
             "The error of the linearisation has slope 2 ± 0.05 in the size of the step",
-            abs(order - np.log(e.value(taylor.order)) / np.log(0.1)) <= 0.05,
+            abs(order - 2) <= 0.05,
             measured=f"slope {order:.2f}",
             samples=len(steps),
         )

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from derivations.catalogue.experiments.figures import table
 from derivations.catalogue.experiments.progress import track
 from derivations.proofs import Experiment, Proof, derivation
@@ -11,7 +13,7 @@ from numeric.losses import CROSS_ENTROPY, accuracy
 from numeric.network import he_network
 from numeric.training import adam, last
 
-CLASSES, PER_CLASS, TRIALS = 5, 40, 10
+CLASSES, PER_CLASS, TRIALS = 5, 40, 20
 
 
 @derivation(source="generalisation chapter, section 2", slow=True, requires=("sklearn",))
@@ -26,10 +28,10 @@ def random_labels(d: Proof) -> None:
     @d.experiment
     def _(e: Experiment) -> None:
         true = draw_split(range(CLASSES), e.rng, (TRIALS,), PER_CLASS)
-        shuffled = replace(true, y=true.y[:, e.rng.permutation(CLASSES * PER_CLASS)])
+        random = replace(true, y=np.eye(CLASSES, dtype=np.float32)[e.rng.integers(CLASSES, size=true.y.shape[:-1])])
         start = he_network((64, 64, CLASSES), e.rng, (TRIALS,))
         train, test = {}, {}
-        for labels, data in track([("true", true), ("random", shuffled)]):
+        for labels, data in track([("true", true), ("random", random)]):
             network = last(adam(start, data.x, data.y, 0.02, 400, CROSS_ENTROPY))
             train[labels], test[labels] = accuracy(network(data.x), data.y).mean(), data.score(network).mean()
         e.let({C: CLASSES})

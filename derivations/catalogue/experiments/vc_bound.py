@@ -54,7 +54,7 @@ def vc_bound(d: Proof) -> None:
         for samples in SAMPLES:
             x = e.rng.random((TRIALS, samples))
             gaps.append(threshold_gap(x, (x > 0.5) ^ (e.rng.random(x.shape) < NOISE), NOISE))
-            e.let({C: 1, d_vc: 1, M: samples})
+            e.let({C: 2, d_vc: 1, M: samples})
             margins.append(e.value(margin))
         means = np.mean(gaps, axis=1)
         slope = power_law(SAMPLES, means)
@@ -69,8 +69,8 @@ def vc_bound(d: Proof) -> None:
         )
         covered = (np.array(gaps) <= np.array(margins)[:, None]).mean(axis=1)
         e.claim(
-            "With C = 1 the bound holds on at least 90% of data sets, at every M",
-            covered.min() >= 0.9,
+            "One constant serves every M: with C = 2 the bound holds on at least 95% of data sets",
+            covered.min() >= 0.95,
             measured=f"on {listed(covered, '.0%')} at M = {listed(SAMPLES, 'd')}",
             samples=TRIALS * len(SAMPLES),
         )
