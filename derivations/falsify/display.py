@@ -13,6 +13,7 @@ from derivations.falsify.confirm import Examined
 from derivations.falsify.evaluation.names import spans
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.evaluation.truth import judge
+from derivations.falsify.sampling.chance import probabilities
 from derivations.falsify.sampling.values import WAVES, Smooth, with_trait
 from derivations.falsify.survey import bare_random
 from derivations.terms import Name
@@ -95,8 +96,7 @@ def values(found: Examined) -> dict[str, Any]:
             key += "'"
         shown[key] = value
     for factor in plan.dependence.factors:
-        weights = found.row[space.slots[factor][0]]
-        shown[factor.latex] = _json((weights / weights.sum()).tolist())
+        shown[factor.latex] = _json(probabilities(found.row[space.slots[factor][0], None, None]).ravel().tolist())
     return shown
 
 

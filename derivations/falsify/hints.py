@@ -10,7 +10,7 @@ import numpy as np
 from derivations import printing
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
-from derivations.falsify.outcomes import Unevaluable
+from derivations.falsify.outcomes import Held, Unevaluable
 from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
 from derivations.falsify.sampling.space import Sizes, Space
@@ -149,7 +149,7 @@ def _special_case(search: Search) -> str:
     for names, trait, text in options:
         extra = [t.Hypothesis("", t.Trait(name, trait)) for name in names]  # type: ignore[arg-type]
         narrower = Search(Plan(plan.goal, (*plan.context, *extra)), meter, search.random)
-        if _holds(narrower, size_choices.schedule(narrower.plan, meter, search.random)[:3]):
+        if isinstance(narrower.run(), Held) and not narrower.limit:
             listed = " and ".join(printing.text(t.Use(Name(name.latex))) for name in names)
             return f"it holds on samples where {listed} {text}"
     return f"it holds when {' = '.join(words)} = 1, and not beyond" if largest == 1 else ""

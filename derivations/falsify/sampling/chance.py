@@ -54,6 +54,12 @@ def dependence(names: Sequence[Name], independent: Sequence[Collection[Name]], i
     return Dependence(factors, iid, next(filter(unseen, combinations(single, 3)), ()))
 
 
+def probabilities(numbers: Array) -> Array:
+    """Positive weights that sum to 1 along the third axis from the end, whatever the numbers are."""
+    weights = 1 + 2 * numbers * numbers
+    return np.asarray(weights / weights.sum(-3, keepdims=True))
+
+
 @dataclass(frozen=True)
 class Joint:
     """The law in one batch of samples."""
@@ -88,10 +94,9 @@ class Joint:
             picked = np.moveaxis(arithmetic.cast(table)[:, positions], 1, 0)
             return picked.reshape(len(picked), *(1,) * (scope.depth - 1), *picked.shape[1:])
 
-        shares = {factor: self.numbers[factor] / self.numbers[factor].sum(-3, keepdims=True) for factor, _ in used}
-        weights = math.prod(spread(shares[factor], atom) for (factor, _), atom in atoms.items())
+        weights = math.prod(spread(self.numbers[factor], atom) for (factor, _), atom in atoms.items())
         if links.coupled and all((factor, 0) in atoms for factor in links.coupled):
-            first = [spread(shares[factor], 0 * atoms[factor, 0]) for factor in links.coupled]
+            first = [spread(self.numbers[factor], 0 * atoms[factor, 0]) for factor in links.coupled]
             centred = [
                 scope.axis(1.0 * (atoms[factor, 0] == 0)) - p for factor, p in zip(links.coupled, first, strict=True)
             ]

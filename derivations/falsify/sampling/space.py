@@ -11,7 +11,7 @@ from derivations.falsify.evaluation.names import spans
 from derivations.falsify.evaluation.scope import Meter, Run, Scope, Value
 from derivations.falsify.evaluation.table import RULES
 from derivations.falsify.outcomes import TooLarge
-from derivations.falsify.sampling.chance import Joint
+from derivations.falsify.sampling.chance import Joint, probabilities
 from derivations.falsify.sampling.flows import System
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
 from derivations.falsify.sampling.rules import Ruled
@@ -19,7 +19,7 @@ from derivations.falsify.sampling.values import free_shape, value_of
 from derivations.terms import ZERO, Name, Term
 
 Sizes: TypeAlias = Mapping[Name, int]
-Style: TypeAlias = Literal["mixed", "generic", "binary", "small"]
+Style: TypeAlias = Literal["mixed", "generic", "extreme", "binary", "small"]
 
 MAX_NUMBERS = 100_000  # in one sample
 SMALL = (0.0, 0.0, 1.0, 1.0, 1.0, -1.0, -1.0, 2.0, -2.0, 3.0, 0.5)
@@ -80,7 +80,9 @@ class Space:
             members = rows[:, place].reshape(len(rows), *shape)
             if name.field == "complex":
                 members = members[:, ::2] + members[:, 1::2] * arithmetic.constant("i")
-            if name.random or name in plan.dependence.factors:
+            if name in plan.dependence.factors:
+                random[name] = probabilities(members)
+            elif name.random:
                 random[name] = members
             else:
                 values[name] = value_of(scope, name, members, plan.built.get(name, ""))
@@ -103,13 +105,16 @@ class Space:
             return (random.random(shape) < random.random((count, 1))).astype(float), generic
         if style == "small":
             return np.array(SMALL[:-1])[random.integers(len(SMALL) - 1, size=shape)], generic
+        if style == "extreme":
+            scales = 10 ** random.uniform(-9, 9, (count, len(self.slots)))
+            return generic * np.where(random.random(scales.shape) < 0.7, scales, 1)[:, self.owner], generic
         rows, half = generic.copy(), (count + 1) // 2
         if style == "mixed" and (plan.rough or plan.equations) and count > 3:
             near = [x for x in plan.constants if not plan.tame or 0.1 <= x <= 8]
             pool = np.array([*SMALL, *near, *(-x for x in near)])
             rows[half:] = pool[random.integers(len(pool), size=(count - half, self.length))]
             rows[half:] *= (random.random((count - half, len(self.slots))) > 0.1)[:, self.owner]
-            if not plan.tame and plan.rough:
+            if not plan.tame:
                 wide = (count + half) // 2
                 scales = 10 ** random.uniform(-2.5, 2.5, (count - wide, len(self.slots) + 1))
                 rows[wide:] = generic[wide:] * scales[:, self.owner]
@@ -122,15 +127,13 @@ class Space:
         known = self.frame.bind({})
         for name, (place, shape) in self.slots.items():
             x = rows[:, place].reshape(count, *shape)
-            if name in plan.dependence.factors:
-                x = 1 + abs(x).clip(max=3) ** 2
-            elif name.inputs:
+            if name.inputs:
                 x = x if style in ("binary", "small") else generic[:, place].clip(-1.5, 1.5).reshape(x.shape)
             elif name in plan.choices:
                 options = np.array([known.of(option).real.flat[0] for option in plan.choices[name]])
                 x = options[random.integers(len(options), size=x.shape)]
             elif name.field == "integer":
-                x = self._integers(random, x, name, known, integers if style in ("mixed", "generic") else 0)
+                x = self._integers(random, x, name, known, 0 if style in ("binary", "small") else integers)
             elif name in plan.bounds:
                 x = self._bounded(x, name, known)
             elif plan.built.get(name) == "positive-definite":
