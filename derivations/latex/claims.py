@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from fractions import Fraction
 
 from derivations.latex.errors import Unreadable
@@ -14,6 +15,7 @@ from derivations.latex.parse import COMPARISONS, ORDERS
 from derivations.latex.syntax import (
     Bracket,
     Command,
+    Leibniz,
     Numeral,
     Product,
     Quotient,
@@ -25,7 +27,7 @@ from derivations.latex.syntax import (
     items_of,
 )
 from derivations.latex.tokens import texts
-from derivations.latex.typography import word
+from derivations.latex.typography import GREEK, word
 from derivations.steps import Reading
 from derivations.terms import (
     ZERO,
@@ -170,22 +172,22 @@ def _is_pinned(attempt: Attempt, name: Name) -> bool:
 
 def _decimals(link: Link) -> list[tuple[Fraction, int]]:
     """The unit of the last printed digit of each side that is a lone decimal, and which side it is."""
-    units = (_unit(side.tree, whole=link.sign.text == r"\approx") for side in (link.left, link.right))
+    units = (_unit(side.tree) for side in (link.left, link.right))
     return [(unit, place) for place, unit in enumerate(units) if unit is not None]
 
 
-def _unit(node: Syntax, *, whole: bool) -> Fraction | None:
+def _unit(node: Syntax) -> Fraction | None:
     match node:
         case Numeral(text) if "." in text:
-            return Fraction(1, 10 ** len(text.partition(".")[2]))
+            return Fraction(10) ** int(Decimal(text).as_tuple().exponent)
         case Sum(((_, inner),)):
-            return _unit(inner, whole=whole)
+            return _unit(inner)
         case Command(r"\%", (inner,)):
-            return (unit := _unit(inner, whole=whole)) and unit / 100
+            return (unit := _unit(inner)) and unit / 100
         case Product(((_, mantissa), (r"\times" | r"\cdot", Scripted(Numeral("10"), (), power, 0)))):
             exponent = "".join(texts(power))
             if exponent.removeprefix("-").isdecimal() and len(exponent) < 5:
-                return (unit := _unit(mantissa, whole=whole)) and unit * Fraction(10) ** int(exponent)
+                return (unit := _unit(mantissa)) and unit * Fraction(10) ** int(exponent)
     return None
 
 
@@ -279,7 +281,10 @@ def _order(node: Syntax) -> Syntax:
 
 
 def _is_linear(node: Syntax) -> bool:
+    """Whether a side is linear in its O(...) terms."""
     match node:
+        case _ if base_text(node) in _BIG_O or not _has_remainder(node):
+            return True
         case Sum(terms):
             return all(_is_linear(part) for _, part in terms)
         case Bracket("(" | "[" | "{", body):
@@ -287,12 +292,25 @@ def _is_linear(node: Syntax) -> bool:
         case Quotient(numerator, denominator):
             return _is_linear(numerator) and not _has_remainder(denominator)
         case Product(items):
-            places = [n for n, item in enumerate(items) if _has_remainder(item.node)]
-            called = any(
-                word(base_text(item.node)) or item.operator == "/" for item in items[: places[0] + 1] if places
+            place, *others = (n for n, item in enumerate(items) if _has_remainder(item.node))
+            nodes = [item.node for item in items]
+            named = (
+                place
+                and not items[place].operator
+                and base_text(nodes[place - 1])
+                and isinstance(nodes[place], Bracket)
             )
-            return not places or (len(places) == 1 and not called and _is_linear(items[places[0]].node))
-    return base_text(node) in _BIG_O or not _has_remainder(node)
+            operators = any(
+                (len(base_text(item)) > 1 and base_text(item) not in GREEK) or isinstance(item, Leibniz)
+                for item in nodes[:place]
+            )
+            powered = base_text(nodes[place]) and not all(
+                isinstance(item, Bracket) for item in nodes[place + 1 : place + 2]
+            )
+            return not (others or named or operators or powered or items[place].operator == "/") and _is_linear(
+                nodes[place]
+            )
+    return False
 
 
 def _small(attempt: Attempt, order: Term) -> Name:

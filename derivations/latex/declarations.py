@@ -8,7 +8,7 @@ from typing import Literal
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, key, latex_of
-from derivations.latex.meaning.attempt import POSITIVE, Attempt, Given
+from derivations.latex.meaning.attempt import POSITIVE, Again, Attempt, Given
 from derivations.latex.meaning.conditions import interval, members, membership
 from derivations.latex.meaning.hypotheses import ranges
 from derivations.latex.meaning.probability import named_law
@@ -148,10 +148,17 @@ def _for_all(variables: Sequence[Name], claim: Claim) -> Claim:
 
 
 def _drawn(attempt: Attempt, binding: Binding, indices: tuple[Name, ...], source: Syntax) -> Declared:
+    """A random name. If its law does not give its length, it has that of the latest vector, or of the next one."""
     earlier = attempt.scope.get(binding.head)
     kind, parameters, shape = named_law(
         attempt, source, earlier.name.shape if earlier and not earlier.guesses else None
     )
+    if holes := attempt.holes_in(*shape):
+        arrays = [item.name.shape for item in attempt.scope if item.name.shape != SCALAR and item.kind != "unsized"]
+        lengths = [rows for rows, columns in arrays if columns == ONE] or [columns for _, columns in arrays]
+        if lengths and attempt.unify([(holes[0], lengths[-1])]):
+            raise Again
+        binding = replace(binding, kind="unsized")
     name = replace(binding.name, shape=shape)
     return Declared(binding.renamed(name), [Distributed(name, kind, parameters, indices)])
 
@@ -192,7 +199,7 @@ def _typed(
     elif parameters:
         known = [attempt.scope.get(Head.of(scripted(part))) for part in parameters]
         inputs = inputs or tuple(item.name.shape if item else SCALAR for item in known)
-        binding = replace(binding, defaults=tuple(item.name for item in known if item) if all(known) else ())
+        binding = replace(binding, defaults=tuple(parameters))
     earlier = attempt.scope.get(binding.head)
     if (
         earlier

@@ -10,7 +10,7 @@ from derivations.latex.declarations import Declared, family, spans, written_head
 from derivations.latex.errors import MAX_NESTING, Unreadable, over_limit
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt, Memory
-from derivations.latex.meaning.distributions import conditional, summed
+from derivations.latex.meaning.distributions import conditional, law, outcome, summed
 from derivations.latex.meaning.hypotheses import ranges
 from derivations.latex.meaning.names import lookup, variable
 from derivations.latex.scope import Binding, Scope, mentions
@@ -26,9 +26,15 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
     if not all(base_text(part) for part in parameters):
         raise Unreadable("the parameters of a definition must be names")
     read = partial(_definition, node, parameters, right, clause)
-    if not parameters:
-        return attempt.settle(partial(read, None))
-    binding, last = _first_fitting(attempt, read, parameters)
+    if all(law(attempt, part) for part in parameters):  # as in L(q), where q only says what L depends on
+        binding, last = attempt.settle(partial(_definition, node, (), right, clause, ()))
+        return replace(binding, fixed=", ".join(latex_of(scripted(part)) for part in parameters)), last
+    try:
+        binding, last = _first_fitting(attempt, read, parameters)
+    except Unreadable:
+        if not all(outcome(attempt, part) for part in parameters):
+            raise
+        return attempt.settle(partial(_tabulated, node, parameters, right))
     scope = attempt.scope.copy()
     for item in last.memory.implicit.values():
         if item.kind != "index":
@@ -39,6 +45,16 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
         return Attempt(scope, attempt.grammar).settle(partial(read, shapes))[0].name
 
     return replace(binding, template=template), last
+
+
+def _tabulated(node: Scripted, parameters: Sequence[Syntax], right: Tokens, attempt: Attempt) -> Binding:
+    """A function of a distribution's variables that needs their probabilities, and not only their values."""
+    bound = tuple(variable(attempt, part) for part in parameters)
+    with attempt.binding(*bound):
+        body = attempt.term(attempt.parsed(right))
+    indices = tuple(binding.name for binding in bound)
+    name = define(latex_of(node), body, indices, spans(indices))
+    return Binding(Head.of(node), name, "tabulated", defaults=tuple(parameters), variables=bound)
 
 
 def _first_fitting(
@@ -72,33 +88,35 @@ def _parameter_shape(attempt: Attempt, node: Syntax, rank: int | None) -> Shape:
     return attempt.hole((node, 0)) if rank else ONE, attempt.hole((node, 1)) if rank == 2 else ONE
 
 
+def _parameter(attempt: Attempt, node: Syntax, shape: Shape) -> Binding:
+    """A parameter is any real array, unless the definitions before it need its letter to be an integer."""
+    binding = variable(attempt, node)
+    name = binding.name
+    if name.shape == shape and binding.values is None and (name.field != "integer" or attempt.scope.is_seen(name)):
+        return binding
+    return Binding(binding.head, Name(name.latex, shape))
+
+
 def _definition(
     node: Scripted,
     parameters: Sequence[Syntax],
     right: Tokens,
     clause: Tokens,
-    shapes: Sequence[Shape] | None,
+    shapes: Sequence[Shape],
     attempt: Attempt,
 ) -> Binding:
     if clause:
         ranges(attempt, clause)
-    bound = []
-    for part, shape in zip(parameters, shapes or (), strict=True):
-        binding = variable(attempt, part)
-        name = binding.name
-        bound.append(
-            binding
-            if name.shape == shape and name.field != "integer"
-            else replace(
-                binding,
-                name=Name(name.latex, shape, "integer" if name.field == "integer" and shape == SCALAR else "real"),
-                values=binding.values,
-            )
-        )
+    bound = [_parameter(attempt, part, shape) for part, shape in zip(parameters, shapes, strict=True)]
     earlier = attempt.scope.get(Head.of(node))
     with attempt.binding(*bound):
         body = attempt.term(attempt.parsed(right))
-    attempt.fill_holes(body, [size for shape in shapes or () for size in shape])
+    for part, binding in zip(parameters, bound, strict=True):
+        hidden = outcome(attempt, part)
+        indexed = any(head.base == binding.head.base and head.letters for head in attempt.memory.implicit)
+        if indexed or (hidden and hidden.name in body.free):
+            raise Unreadable(f"the parameter {binding.name.latex} is not used as one value")
+    attempt.fill_holes(body, [size for shape in shapes for size in shape])
     free = [item for item in attempt.memory.implicit.values() if item.kind == "index" and item.name in body.free]
     attempt.local += free
     head, indices = family(attempt, node)
@@ -108,12 +126,6 @@ def _definition(
     if any(mentions(body, name) for name in circular):
         raise Unreadable(f"{latex_of(node)} is defined in terms of itself; state a recurrence with `assume`")
     arguments = [binding.name for binding in bound]
-    known = [attempt.scope.get(binding.head) for binding in bound]
-    defaults = tuple(
-        item.name
-        for item, name in zip(known, arguments, strict=True)
-        if item and item.name.shape == name.shape and not item.name.ranges and not item.name.inputs
-    )
     if not arguments and attempt.omitted is not None and attempt.omitted in body.free:
         arguments = [attempt.omitted]  # what depends on functions of time is one itself
     name = define(head.latex(node), body, (*indices, *arguments), spans(indices))
@@ -123,7 +135,7 @@ def _definition(
         head,
         name,
         "timed" if arguments and not bound else "declared",
-        defaults=defaults if len(defaults) == len(arguments) else (),
+        defaults=tuple(parameters),
     )
 
 
@@ -142,8 +154,8 @@ def distribution(attempt: Attempt, names: Tokens, variables: Tokens) -> list[Dec
     """A joint law for each name, over variables that keep their finite sets if they have them already."""
     found: list[Declared] = []
     own: list[Binding] = []
-    for part in split(variables, {","}):
-        node = written_head(attempt, part)[0]
+    nodes = [written_head(attempt, part)[0] for part in split(variables, {","})]
+    for node in nodes:
         head, latex = Head.of(node), latex_of(node)
         binding = attempt.scope.get(head)
         if binding is None or binding.values is None:
@@ -158,27 +170,29 @@ def distribution(attempt: Attempt, names: Tokens, variables: Tokens) -> list[Dec
     for part in split(names, {","}):
         node = written_head(attempt, part)[0]
         name = Name(latex_of(node), ranges=spans([binding.name for binding in own]))
-        found.append(Declared(Binding(Head.of(node), name, variables=tuple(own)), [Trait(name, "joint")]))
+        found.append(
+            Declared(Binding(Head.of(node), name, defaults=tuple(nodes), variables=tuple(own)), [Trait(name, "joint")])
+        )
     return found
 
 
-def factorised(scope: Scope, law: Binding, separate: Sequence[Binding]) -> Declared:
+def factorised(scope: Scope, whole: Binding, separate: Sequence[Binding]) -> Declared:
     """The law with these variables independent: by construction if nothing else is known of it, else by equation."""
-    known = [item.claim for item in scope.hypotheses if mentions(item.claim, law.name)]
-    if law.name.body is not None or len(known) > 1:
-        product = reduce(Mul, (conditional(law, [binding]) for binding in separate))
-        equation = Relation(conditional(law, separate), "=", product)
-        return Declared(law, [ForAll(tuple(binding.name for binding in separate), equation)])
-    point = {binding.values: binding.name.fresh() for binding in law.variables}
-    latex, indices = law.name.latex, tuple(point.values())
+    known = [item.claim for item in scope.hypotheses if mentions(item.claim, whole.name)]
+    if whole.name.body is not None or len(known) > 1:
+        product = reduce(Mul, (conditional(whole, [binding]) for binding in separate))
+        equation = Relation(conditional(whole, separate), "=", product)
+        return Declared(whole, [ForAll(tuple(binding.name for binding in separate), equation)])
+    point = {binding.values: binding.name.fresh() for binding in whole.variables}
+    latex, indices = whole.name.latex, tuple(point.values())
     parts = [[point[binding.values]] for binding in separate]
     others = [name for name in indices if [name] not in parts]
     names = [Name(f"{{{latex}}}_{{{part[0].latex}}}", ranges=spans(part)) for part in parts]
     factors: list[Term] = [Use(name, (Use(part[0]),)) for name, part in zip(names, parts, strict=True)]
     if others:
-        names.append(Name(rf"\tilde{{{latex}}}", ranges=law.name.ranges))
+        names.append(Name(rf"\tilde{{{latex}}}", ranges=whole.name.ranges))
         copies = {name: name.fresh() for name in others}
         total = summed(list(copies.values()), Use(names[-1], tuple(Use(copies.get(name, name)) for name in indices)))
         factors.append(Use(names[-1], tuple(map(Use, indices))) / total)
-    joint = define(latex, reduce(Mul, factors), indices, law.name.ranges)
-    return Declared(law.renamed(joint), [Trait(name, "joint") for name in names])
+    joint = define(latex, reduce(Mul, factors), indices, whole.name.ranges)
+    return Declared(whole.renamed(joint), [Trait(name, "joint") for name in names])

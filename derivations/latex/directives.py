@@ -16,7 +16,7 @@ from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import Chain, base_text
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import is_name
-from derivations.terms import And, Claim, Implies, Independent, Name, ShapeError, Use
+from derivations.terms import SCALAR, And, Claim, Implies, Independent, Name, ShapeError, Use
 from derivations.terms.build import define, sqrt
 
 ADJECTIVES = (
@@ -122,7 +122,7 @@ class Directive:
             self.scope.assume(self.text, Independent(tuple(binding.name for binding in bindings)), self._guesses())
             return
         needed = {binding.values for binding in bindings}
-        laws = [item for item in self.scope if needed <= {own.values for own in item.variables}]
+        laws = [item for item in self.scope if item.is_law and needed <= {own.values for own in item.variables}]
         if not laws:
             raise Unreadable("the names must all be random, or all variables of one distribution")
         self._enter([factorised(self.scope, law, bindings) for law in laws], self.attempt())
@@ -205,6 +205,10 @@ class Directive:
             scope.letters.update(zip(binding.head.letters, binding.name.ranges, strict=False))
             for claim in item.claims:
                 scope.assume(self.text, claim, binding.guesses)
+        if any(item.binding.name.shape != SCALAR and item.binding.kind != "unsized" for item in found):
+            for binding in [item for item in scope if item.kind == "unsized"]:
+                scope.remove(binding)
+                replace(self, text=binding.source, guess=binding.guess).run()
         for binding in stale:
             if binding.source.startswith("define ") and scope.get(binding.head) is None and not self.guess:
                 with suppress(Unreadable, ShapeError):

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
 
 from derivations.latex.parse import ADDITIVE, MULTIPLICATIVE, SIGNS, parse
 from derivations.latex.syntax import Syntax
@@ -95,7 +96,9 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
     found: list[Statement] = []
     joint: Token | None = None
     remark: _Piece | None = None  # it runs to the end of its row, or to an arrow
-    for piece in _pieces(_unframed(tokens)):
+    pieces = list(_pieces(_unframed(tokens)))
+    for piece, following in zip_longest(pieces, pieces[1:]):
+        premise = following and following.tokens[0].text in ARROWS and piece.signs and piece.tokens[0].text != "("
         first, last = piece.tokens[0], found[-1] if found else None
         if remark and piece.row == remark.row and first.text not in ARROWS and first.text not in SIGNS:
             remark.tokens += piece.tokens
@@ -109,7 +112,7 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
             continue
         elif last and _CONSEQUENCE.fullmatch(word(first.text)) and len(piece.tokens) == 1:
             joint = first.spelt(r"\therefore")
-        elif last and last.signs and not joint and _is_remark(piece, last):
+        elif last and last.signs and not joint and not premise and _is_remark(piece, last):
             remark = piece
         elif last and not joint and _continues(piece, last):
             _extend(last, piece)

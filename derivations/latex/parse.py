@@ -1,6 +1,8 @@
 """A recursive-descent parser from clean tokens to syntax. It uses every token, or refuses."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from derivations.latex.errors import MAX_DIGITS, MAX_HEIGHT, MAX_NESTING, MAX_WORK, Unreadable, over_limit
 from derivations.latex.syntax import (
@@ -45,6 +47,7 @@ _SEPARATORS = {",": ",", ";": ";", ":": ":", "|": r"\mid", r"\mid": r"\mid", r"\
 _SEPARATORS |= {r"\land": r"\land", r"\cap": r"\land", r"\text{and}": r"\land", r"\lor": r"\lor", r"\text{or}": r"\lor"}
 _ENDS = SIGNS | ADDITIVE | CLOSERS | {"", r"\over", r"\choose"} | _SEPARATORS.keys() - {"|", r"\|"}
 _OPERATORS = frozenset((r"\sum", r"\prod", r"\nabla", r"\partial", r"\infty", r"\dots"))
+_PREFIXES = (r"\sum", r"\prod", r"\nabla", r"\mathrm{lim}", r"\mathrm{exp}", r"\mathrm{max}", r"\mathrm{min}")
 _ACCENTS = frozenset((r"\dot", r"\ddot", r"\bar", r"\hat", r"\tilde", r"\vec"))
 _INTEGRALS = frozenset((r"\int", r"\iint", r"\iiint"))
 _PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"\lvert": r"\rvert"}
@@ -141,13 +144,26 @@ class _Parser:
 
     def product(self) -> Syntax:
         items = [Item("", self.factor())]
-        while self.next not in _ENDS or (self.next == r"\rvert" and self.at_evaluation()):
+        while self.next not in _ENDS or self.next == "-" or (self.next == r"\rvert" and self.at_evaluation()):
+            if self.next == "-":
+                if _awaits_operand(items[-1].node):  # as in \sum_i -x_i
+                    items.append(Item("", Sum(((self.take().text, self.nested(self.product)),))))
+                break
             if len(items) > MAX_HEIGHT:
                 raise over_limit("factors in a product", MAX_HEIGHT)
             if self.next in ("|", r"\rvert") and self.at_evaluation():
                 self.take()
                 scripts = self.scripts(product_of(items))
-                items = [Item("", Evaluated(scripts.base, scripts.sub, scripts.sup))]
+                last = items[-1].node
+                if _awaits_operand(last):  # the bar stands between a derivative and what it acts on
+                    items[-1] = Item(
+                        "",
+                        Evaluated(
+                            Product((Item("", last), *items_of(self.nested(self.product)))), scripts.sub, scripts.sup
+                        ),
+                    )
+                else:
+                    items = [Item("", Evaluated(scripts.base, scripts.sub, scripts.sup))]
             elif self.closes() or self.separates() or (self.integrals and self.at_differential()):
                 break
             elif self.next in MULTIPLICATIVE:
@@ -159,6 +175,14 @@ class _Parser:
                     items.append(Item(operator, self.factor()))
             else:
                 items.append(Item(self.tokens[self.position].space.strip(), self.factor()))
+        last = items[-1].node
+        if (
+            isinstance(last, Scripted)
+            and isinstance(last.base, Bracket)
+            and "=" in texts(last.sub)
+            and last.base.kind == "["
+        ):
+            return Evaluated(product_of([*items[:-1], items[-1]._replace(node=last.base)]), last.sub, last.sup)
         return product_of(items)
 
     # Bars open, close, separate or evaluate, according to their neighbours.
@@ -201,7 +225,7 @@ class _Parser:
 
     # Factors
 
-    def factor(self) -> Syntax:
+    def nested(self, read: Callable[[], Syntax]) -> Syntax:
         budget = self.budget
         budget.depth += 1
         budget.work += 1
@@ -209,21 +233,24 @@ class _Parser:
             raise over_limit("levels of nesting", MAX_NESTING)
         if budget.work > MAX_WORK:
             raise over_limit("pieces of syntax", MAX_WORK)
-        node = self.atom()
+        node = read()
+        budget.depth -= 1
+        return node
+
+    def factor(self) -> Syntax:
+        node = self.nested(self.atom)
         for _ in range(MAX_NESTING):
-            if self.next in ("_", "^", "'"):
+            text, start = self.next, self.position
+            if text in ("_", "^", "'"):
                 node = self.scripts(node)
-            elif self.ahead("[", ":", ",") or (
-                self.next == "[" and self.texts[self.position + 2 : self.position + 5] == (",", ":", "]")
-            ):
-                start, self.position = self.position, closing(self.tokens, self.position) + 1
-                node = Scripted(node, self.tokens[start + 1 : self.position - 1])
-            elif self.next in ("!", r"\%"):
-                node = Command("!!" if self.ahead("!", "!") else self.next, (node,))
+            elif text in ("!", r"\%"):
+                node = Command("!!" if self.ahead("!", "!") else text, (node,))
                 self.position += 2 if node.name == "!!" else 1
+            elif text == "[" and (self.ahead("[", ":", ",") or self.texts[start + 2 : start + 5] == (",", ":", "]")):
+                self.position = closing(self.tokens, start) + 1  # as in X[:, i]
+                node = Scripted(node, self.tokens[start + 1 : self.position - 1])
             else:
                 break
-        budget.depth -= 1
         return node
 
     def scripts(self, base: Syntax) -> Scripted:
@@ -256,7 +283,7 @@ class _Parser:
             rows = [row for row in split(self.tokens[start + 1 : self.position - 1], {"\\\\"}) if row]
             return Grid(text[7:-1], tuple(tuple(split(row, {"&"})) for row in rows))
         token = self.take()
-        if is_name(text) or text in _OPERATORS:
+        if is_name(text) or text in _OPERATORS or (text == r"\cdot" and self.next in ("|", r"\mid")):
             return Symbol(token)
         if text == r"\frac":
             return self.fraction(self.argument(), self.argument())
@@ -288,6 +315,11 @@ class _Parser:
                 break
             if len(digits) > MAX_DIGITS:
                 raise over_limit("digits", MAX_DIGITS)
+        exponent = "".join(takewhile(_DIGITS.__contains__, self.texts[self.position + 2 : self.position + 5]))
+        tight = not any(token.space for token in self.tokens[self.position : self.position + 3])
+        if self.ahead("e", "-") and exponent and tight and (digits == "1" or "." in digits):  # as in 1e-3
+            self.position += 2 + len(exponent)
+            digits += f"e-{exponent}"
         return Numeral(digits)
 
     def grouped(self) -> Syntax:
@@ -384,11 +416,15 @@ class _Parser:
         return (), []
 
 
+def _awaits_operand(node: Syntax) -> bool:
+    return base_text(node) in _PREFIXES or (isinstance(node, Leibniz) and node.body is None)
+
+
 def _starts_variable(text: str) -> bool:
     return is_name(text) or text in ("(", "{", r"\dot")
 
 
 def _unexpected(text: str) -> Unreadable:
-    if text[0] == "\\" and text[1:].isalpha() and text not in _ENDS | MULTIPLICATIVE:
+    if text[0] == "\\" and text[1:].isalpha() and text not in _ENDS | MULTIPLICATIVE | {r"\top", r"\dagger", r"\quad"}:
         return Unreadable(f"the command {text} is not known; if it is a macro, say where it is defined", "macros FILE")
     return Unreadable(f"{text} was not expected here")

@@ -7,26 +7,36 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from derivations.latex.heads import Head
+from derivations.latex.syntax import Syntax
 from derivations.terms import SCALAR, ZERO, Claim, Hypothesis, Name, Node, Range, Shape, Trait, Use
 from derivations.terms.build import Function
 
 
 @dataclass(frozen=True, eq=False)
 class Binding:
-    """What a written name means."""
+    """What a written name means.
+
+    Its kind is "declared" by a directive; a "size" or an "index", which need none; the "default" guess; a definition
+    that is "timed" by the functions in it, or "tabulated" over a distribution's variables; or a normal vector that is
+    still "unsized".
+    """
 
     head: Head
     name: Name
-    kind: Literal["declared", "size", "index", "default", "timed"] = "declared"
+    kind: Literal["declared", "size", "index", "default", "timed", "tabulated", "unsized"] = "declared"
     source: str = ""  # its directive
     guesses: tuple[str, ...] = ()  # all that its meaning rests on
     guess: str = ""  # why its directive was guessed, if it was
     interval: Range | None = None  # of a real scalar
-    defaults: tuple[Name, ...] = ()  # the arguments of a function that is written without them
+    defaults: tuple[Syntax, ...] = ()  # the arguments of a function that is written without them
     fixed: str = ""  # an argument that is part of the name, as in a random f(x)
     template: Callable[[tuple[Shape, ...]], Name] | None = None  # the same definition for arguments of other shapes
-    variables: tuple[Binding, ...] = ()  # of a distribution
+    variables: tuple[Binding, ...] = ()  # of a distribution, or of a definition over its values
     values: Name | None = None  # of a distribution's variable, whose `name` is the index of its value
+
+    @property
+    def is_law(self) -> bool:
+        return bool(self.variables) and self.kind != "tabulated"
 
     def renamed(self, name: Name) -> Binding:
         return replace(self, name=name, guesses=())

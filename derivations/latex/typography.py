@@ -30,9 +30,9 @@ _SYNONYMS = _table(r"""
     := \coloneqq \triangleq \defeq \coloneq \doteq
     =: \eqqcolon
     \approx \simeq \approxeq \cong \fallingdotseq
-    \implies \Rightarrow \Longrightarrow
+    \implies \Downarrow \Rightarrow \Longrightarrow
     \impliedby \Leftarrow \Longleftarrow
-    \iff \Leftrightarrow \Longleftrightarrow
+    \iff \Updownarrow \Leftrightarrow \Longleftrightarrow
     \to \rightarrow \longrightarrow
     \gets \leftarrow \longleftarrow
     \frac \dfrac \tfrac \cfrac \nicefrac
@@ -134,7 +134,21 @@ def clean(tokens: Sequence[Token], depth: int = 0) -> list[Token]:
             made[0].space, space = space or token.space or made[0].space, ""
             made[0].start = min(made[0].start, token.start)
             result += made
-    return [token for token in result if token.text]
+    return _with_cases([token for token in result if token.text])
+
+
+def _with_cases(tokens: list[Token]) -> list[Token]:
+    """An environment after a lone brace is a list of cases."""
+    for position in reversed(range(len(tokens))):
+        if tokens[position].text == r"\left\{":
+            tokens[position].text = r"\{"
+            if texts(tokens[position + 1 : position + 2]) in (
+                (r"\begin{array}",),
+                (r"\begin{aligned}",),
+                (r"\begin{matrix}",),
+            ):
+                tokens[position : position + 2] = [tokens[position + 1].spelt(r"\begin{cases}")]
+    return tokens
 
 
 def _delimiter(size: str, token: Token, lefts: list[Token]) -> list[Token]:
@@ -147,6 +161,8 @@ def _delimiter(size: str, token: Token, lefts: list[Token]) -> list[Token]:
         lefts.append(made)
     if opener is not None and not opener.text and text in ("|", r"\rvert"):
         opener.text, made.text = r"\left.", r"\right|"
+    elif opener is not None and opener.text == r"\{" and text == ".":
+        opener.text = r"\left\{"
     elif opener is not None and opener.text == r"\lvert" and text == ".":
         opener.text = r"\mid"
     elif side and text in ("|", r"\|"):
@@ -205,10 +221,9 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
         return (single(_upright(prose)) if prose else []), position
     if text == r"\mathrm":
         inside = _nested(take(), depth)
-        if len(inside) > 1 and all(item.text.isalnum() or item.text == "." for item in inside):
-            return single(
-                _upright("".join((" " if item.space == r"\," else "") + item.text for item in inside))
-            ), position
+        if len(inside) > 1 and all(item.text.isalnum() or item.text == "." or word(item.text) for item in inside):
+            letters = "".join(" " * (item.space == r"\,") + (word(item.text) or item.text) for item in inside)
+            return single(_upright(letters.replace("arg ", "arg"))), position
         if len(inside) == 1 and inside[0].text.isalpha():
             return single(_upright(inside[0].text)), position
         return (inside if len(inside) == 1 else braced(inside)), position
@@ -220,12 +235,12 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
             if len(inside) > 1 and (inside[1].text == "^" or argument(inside, 2)[1] < len(inside)):
                 return [token, *braced(inside)], position
             inside[0] = inside[0].spelt(f"{text}{{{inside[0].text}}}")
-        elif text in _ACCENTS:
+        elif text in _ACCENTS and not (text == r"\vec" and texts(inside) in (("0",), ("1",))):
             return [token, *braced(inside)], position
         else:
-            inside = _styled(text, inside)
+            inside = _styled(r"\mathbf" if text in _ACCENTS else text, inside)
         return (single(inside[0].text) if len(inside) == 1 else inside), position
-    if text in (r"\textcolor", r"\colorbox"):
+    if text in (r"\textcolor", r"\colorbox", r"\cancelto"):
         take()
         return _nested(take(), depth), position
     if text == r"\substack":

@@ -106,9 +106,10 @@ class Attempt:
         self.spans: dict[Name, list[Range]] = {}  # the ranges in which each index must stay
         self.ties: list[tuple[Name, Name]] = []  # indices that are compared, and so share a range
         self.rangeless: list[str] = []  # summed letters whose range is still unknown
-        self.paired: list[Head] = []  # letters taken to be summed, as j is under i < j
+        self.presumed: list[Head] = []  # letters read on the presumption that they are not free indices
         self.used: list[Name] = []  # each name as it is read
         self.quantified: set[Name] = set()  # the names after "for all"
+        self.dotted = False  # whether dots have been seen, which make any short subscript an index
         self.omissions = 0  # how often a function's argument was left out
         self.clocks: list[Name] = []  # the scalars that are differentiated by, and so may be the time
         self.moments: list[Name] = []  # the scalars that are written as a function's argument
@@ -271,7 +272,7 @@ class Attempt:
                 memory.implicit[head], changed = replace(binding, kind="index"), True
         if self.omitted and (clock := self._clock(self.omitted)) is not memory.time:
             memory.time, changed = clock, True
-        changed |= any(head in memory.implicit for head in self.paired) or any(map(self.usual_span, self.rangeless))
+        changed |= any(head in memory.implicit for head in self.presumed) or any(map(self.usual_span, self.rangeless))
         return changed or not self.calls.isdisjoint(memory.timed)
 
     def _clock(self, usual: Name) -> Name:

@@ -39,6 +39,8 @@ from derivations.terms import (
 )
 from derivations.terms.build import apply, sqrt
 
+_CASE_WORDS = ("if", "for", "when", "otherwise", "else", "o.w", "elsewhere")
+
 
 def bracketed(attempt: Attempt, node: Scripted) -> Term:
     bracket, sub = node.base, node.sub
@@ -66,20 +68,16 @@ def bracketed(attempt: Attempt, node: Scripted) -> Term:
         value = attempt.term(body)
         if texts(sub) == ("+",):
             value, sub = apply("max", ZERO, value), ()
+        elif texts(node.sup) == ("+",) and value.is_scalar and not sub:
+            return apply("max", ZERO, value)
     else:
         raise Unreadable("an interval is not a value")
     return decorated(attempt, value, sub, node.sup, node.primes)
 
 
 def _is_evaluation(attempt: Attempt, node: Scripted) -> bool:
-    assert isinstance(node.base, Bracket)
-    if "=" in texts(node.sub):
-        return True
-    return (
-        attempt.memory.integrand is not None
-        and (key(node.sub).lstrip("-")[0] not in "ijk" or len(node.sup) > 1)
-        and texts(node.sup) != ("-", "1")
-    )
+    """Whether [F]_a^b is a difference of two values, as it is after an integral, and not a power of an entry."""
+    return attempt.memory.integrand is not None and texts(node.sub)[0] not in ("i", "j", "k")
 
 
 def _modulus(attempt: Attempt, value: Term) -> Term:
@@ -120,7 +118,7 @@ def _matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
     """A matrix, in which dots may stand for rows or columns."""
     if not any(_is_dots(cell) for row in cells for cell in row):
         return _blocks(attempt, cells)
-    across = counter("j")
+    across, attempt.dotted = counter("j"), True
 
     def line(row: Sequence[Syntax]) -> Term:
         dots = [n for n, cell in enumerate(row) if _is_dots(cell)]
@@ -179,13 +177,14 @@ def _cases(attempt: Attempt, node: Grid) -> Term:
     values: list[Term] = []
     conditions: list[Claim] = []
     for row in node.rows:
-        cells = [_trimmed(cell) for cell in row if cell]
+        cut = next((n for n, token in enumerate(row[0]) if word(token.text).lower() in _CASE_WORDS), len(row[0]))
+        cells = [cell for cell in map(_trimmed, (row[0][:cut], row[0][cut:], *row[1:])) if cell]
         if len(cells) != 2 or len(conditions) < len(values):
             raise Unreadable("each case needs a value and a condition, and only the last may be `otherwise`")
         values.append(attempt.term(attempt.parsed(cells[0])))
-        said = word(cells[1][0].text).lower().strip(" .,") if cells[1] else "otherwise"
-        if said not in ("otherwise", "else", "o.w", "elsewhere") or len(cells[1]) > 1:
-            conditions.append(attempt.claim(attempt.parsed(cells[1][said in ("if", "for", "when") :])))
+        said = word(cells[1][0].text).lower().strip(" .,")
+        if said not in _CASE_WORDS[3:] or len(cells[1]) > 1:
+            conditions.append(attempt.claim(attempt.parsed(cells[1][said in _CASE_WORDS[:3] :])))
     if not conditions:
         raise Unreadable("cases need a condition")
     values = fitted(attempt, values, spread=False)

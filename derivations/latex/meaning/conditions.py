@@ -6,9 +6,23 @@ from itertools import pairwise
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter, entry, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.distributions import outcome
+from derivations.latex.meaning.names import lookup
 from derivations.latex.meaning.reductions import integer_set
 from derivations.latex.parse import COMPARISONS, ORDERS
-from derivations.latex.syntax import Bracket, Chain, Listing, Sum, Syntax, base_text, descend, parts_of
+from derivations.latex.syntax import (
+    Bracket,
+    Chain,
+    Listing,
+    Numeral,
+    Sum,
+    Symbol,
+    Syntax,
+    base_text,
+    descend,
+    parts_of,
+    scripted,
+)
 from derivations.terms import (
     INFINITY,
     ONE,
@@ -69,8 +83,21 @@ def condition(attempt: Attempt, node: Syntax) -> Claim:
             either.append(attempt.claim(node))
         attempt.plus = None
         return Or(tuple(either))
-    sides = pairwise([attempt.term(side) for side in node.sides])
+    sides = pairwise(_sides(attempt, node))
     return all_of([compared(attempt, a, sign, b) for (a, b), sign in zip(sides, node.signs, strict=True)])
+
+
+def _sides(attempt: Attempt, chain: Chain) -> list[Term]:
+    """Undeclared letters are indices where they are compared only with each other or with integers, as in i = j."""
+
+    def is_integer(side: Syntax) -> bool:
+        found = lookup(attempt, scripted(side)) if isinstance(side, Symbol) else None
+        return found.binding.kind in ("index", "size") if found else base_text(side) in tuple("ijkl")
+
+    letters = all(isinstance(side, Symbol | Numeral) for side in chain.sides) and any(map(is_integer, chain.sides))
+    outcomes = any(outcome(attempt, side) for side in chain.sides)
+    with attempt.reading("index" if letters and not outcomes and chain.signs[0] in ("=", r"\ne") else "value"):
+        return [attempt.term(side) for side in chain.sides]
 
 
 def has_both_signs(node: Syntax) -> bool:

@@ -8,7 +8,7 @@ from derivations.latex.heads import TRANSPOSES, index_parts, latex_of
 from derivations.latex.meaning.algebra import JUXTAPOSED, is_matrix, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.names import is_known, lookup
-from derivations.latex.meaning.scripts import bracket_of, derivative_order, finished
+from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
 from derivations.latex.meaning.time import plain_scalar
 from derivations.latex.meaning.uses import is_function
 from derivations.latex.scope import mentions, walk
@@ -19,12 +19,13 @@ from derivations.latex.syntax import (
     Product,
     Scripted,
     Sum,
+    Symbol,
     Syntax,
     base_text,
     scripted,
     unwrapped,
 )
-from derivations.latex.tokens import texts
+from derivations.latex.tokens import Tokens, texts
 from derivations.latex.typography import is_name
 from derivations.terms import (
     ONE,
@@ -84,8 +85,14 @@ def nabla(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor
     letters = all(is_name(text) or text == "," for text in texts(node.sub))
     parts = index_parts(node.sub) if letters and (order > 1 or base_text(node) == r"\partial") else [node.sub]
     variables = [attempt.parsed(part) if part else None for part in parts or [()]]
+    entry: Tokens = ()
+    if len(rest) > 1 and bracket_of(rest[1]) and isinstance(call := rest[1].node, Scripted):
+        found = lookup(attempt, scripted(rest[0].node)) if is_function(attempt, rest[0].node) else None
+        if found and found.binding.name.shape == SCALAR != found.binding.name.inputs[0] and call.sub and not call.sup:
+            entry, rest = call.sub, [rest[0], Item("", call.base), *rest[2:]]  # as in \nabla f(x)_i
     first, *others = _operator(attempt, variables * (order if len(variables) == 1 else 1), rest, tight=True)
-    return [first._replace(term=Transpose(first.term)) if transposed else first, *others]
+    value = decorated(attempt, Transpose(first.term) if transposed else first.term, entry, (), 0)
+    return [first._replace(term=value), *others]
 
 
 def _operator(
@@ -111,15 +118,16 @@ def _operator(
 
 def _is_elsewhere(attempt: Attempt, use: Use, variable: Syntax | None, factors: list[Factor]) -> bool:
     """Whether a derivative is of a function by its argument, at another point, as in \\nabla_w L(w_0)."""
+    letters = [parameter.latex for parameter in use.name.parameters]
     if variable is None or not is_known(attempt, variable):
-        return variable is None or bool(base_text(variable))
+        return variable is None or isinstance(variable, Symbol) or latex_of(scripted(variable)) in letters
     found = lookup(attempt, scripted(variable)) if base_text(variable) else None
     if found is None or any(found.match) or found.binding.name.inputs:
         return False
     name = found.binding.name
     if any(mentions(factor.term, name) for factor in factors):
         return False
-    if name.latex in (parameter.latex for parameter in use.name.parameters) or name.shape != SCALAR:
+    if name.latex in letters or name.shape != SCALAR:
         return len(use.arguments) > 1 or name.shape == use.arguments[0].shape
     return use.name.inputs == (SCALAR,) and all(name.latex in other.latex for other in use.arguments[0].free)
 

@@ -1,13 +1,14 @@
 """Abstract distributions on finite sets: a marginal is a sum of the joint law, and a conditional is a quotient."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import latex_of
+from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.names import lookup, variable
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Bracket, Chain, Listing, Scripted, Syntax, base_text, items_of, scripted
+from derivations.latex.syntax import Bracket, Chain, Listing, Scripted, Syntax, base_text, items_of, parts_of, scripted
 from derivations.terms import Div, Name, Reduce, Term, Use, Written
 
 
@@ -27,7 +28,7 @@ def outcome(attempt: Attempt, node: Syntax) -> Binding | None:
 def law(attempt: Attempt, node: Syntax) -> Binding | None:
     """The distribution that this names."""
     found = lookup(attempt, scripted(node)) if base_text(node) else None
-    return found.binding if found and found.binding.variables else None
+    return found.binding if found and found.binding.is_law else None
 
 
 def sides(bracket: Bracket) -> tuple[Sequence[Syntax], Sequence[Syntax]]:
@@ -44,8 +45,21 @@ def sides(bracket: Bracket) -> tuple[Sequence[Syntax], Sequence[Syntax]]:
 def probability(attempt: Attempt, distribution: Binding, bracket: Bracket | None) -> Term:
     if bracket is None:
         raise Unreadable(f"the distribution {distribution.name.latex} is written without its variables")
-    main, given = ([_variable(attempt, distribution, part) for part in parts] for parts in sides(bracket))
+    main, given = (
+        [_variable(attempt, distribution, part) for part in parts] for parts in _listed(distribution, bracket)
+    )
     return conditional(distribution, main, given)
+
+
+def _listed(distribution: Binding, bracket: Bracket) -> tuple[Sequence[Syntax], Sequence[Syntax]]:
+    """The variables in a bracket. A dot stands for the only one that is not given."""
+    main, given = sides(bracket)
+    others = [
+        node
+        for node in distribution.defaults
+        if Head.of(scripted(node)) not in [Head.of(scripted(item)) for item in given if base_text(item)]
+    ]
+    return others if [base_text(node) for node in main] == [r"\cdot"] and len(others) == 1 else main, given
 
 
 def _variable(attempt: Attempt, distribution: Binding, node: Syntax) -> Binding:
@@ -85,6 +99,22 @@ def summed(indices: Sequence[Name], body: Term) -> Term:
 def drawn(attempt: Attempt, node: Syntax) -> list[Syntax] | None:
     """The variables that a product of probabilities such as p(x) q(z | x) is a law of."""
     nodes = [item.node for item in items_of(node)]
-    if len(nodes) % 2 or not all(law(attempt, name) for name in nodes[::2]):
-        return None
-    return [part for bracket in nodes[1::2] if isinstance(bracket, Bracket) for part in sides(bracket)[0]] or None
+    variables: list[Syntax] = []
+    for name, bracket in zip_longest(nodes[::2], nodes[1::2]):
+        distribution = law(attempt, name)
+        if distribution is None or not isinstance(bracket, Bracket):
+            return None
+        variables += _listed(distribution, bracket)[0]
+    return variables
+
+
+def tabulated_call(attempt: Attempt, function: Binding, bracket: Bracket | None) -> Term:
+    """A definition such as w(z) = p(z) / q(z), which is a family over the values of its variables."""
+    nodes = parts_of(bracket.body) if bracket else function.defaults
+    if len(nodes) != len(function.variables):
+        raise Unreadable(f"{function.name.latex} takes {len(function.variables)} variables")
+    point = [_variable(attempt, function, node) for node in nodes]
+    if any(binding.values is not own.values for binding, own in zip(point, function.variables, strict=True)):
+        raise Unreadable(f"{function.name.latex} takes its variables in the order of its definition")
+    latex = f"{function.name.latex}({', '.join(binding.name.latex for binding in point)})"
+    return Written(latex, Use(function.name, tuple(Use(binding.name) for binding in point)))

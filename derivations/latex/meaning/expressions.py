@@ -43,7 +43,7 @@ from derivations.latex.syntax import (
 from derivations.latex.tokens import Tokens, texts
 from derivations.latex.typography import is_name, word
 from derivations.terms import INFINITY, SCALAR, Name, Neg, Number, Reduce, Term, term
-from derivations.terms.build import apply
+from derivations.terms.build import apply, sqrt
 
 Made = tuple[list[Factor], int]  # factors, and how many of the following items they took
 DOTS = r"\dots"
@@ -53,6 +53,7 @@ def _sum(attempt: Attempt, node: Sum) -> Term:
     terms: list[Term] = []
     dots: list[int] = []
     start = len(attempt.used)
+    attempt.dotted |= any(base_text(part) == DOTS for _, part in node.terms)
     for sign, part in node.terms:
         if sign in (r"\pm", r"\mp"):
             if attempt.plus is None:
@@ -84,6 +85,7 @@ def _product(attempt: Attempt, node: Syntax) -> Term:
 def _factors(attempt: Attempt, items: Sequence[Item]) -> list[Factor]:
     factors: list[Factor] = []
     position, dots = 0, 0
+    attempt.dotted |= len(items) > 2 and any(base_text(item.node) == DOTS for item in items)
     while position < len(items):
         operator, node = items[position]
         if base_text(node) == DOTS and factors and not dots:
@@ -165,6 +167,8 @@ _Statistic = Callable[[Attempt, Tokens, Syntax], Term]
 _STATISTICS: dict[str, _Statistic] = {
     **dict.fromkeys((r"\mathbb{E}", "E", r"\mathbf{E}", r"\mathcal{E}"), probability.mean),
     **dict.fromkeys(("var", "cov", r"\mathbb{V}"), probability.covariance),
+    **dict.fromkeys(("corr", "cor"), probability.correlation),
+    **dict.fromkeys(("std", "sd"), lambda attempt, sub, node: sqrt(probability.covariance(attempt, sub, node))),
     **dict.fromkeys(("pr", "prob", "P", r"\mathbb{P}"), probability.chance),
     **dict.fromkeys(("kl", "dkl"), probability.divergence),
 }
@@ -186,7 +190,7 @@ def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | 
         return analysis.limit(attempt, node, rest), len(rest)
     if text == r"\infty":
         return [Factor("", INFINITY)], 0
-    if text in (DOTS, r"\partial") or name in _UNREAD:
+    if text in (DOTS, r"\partial", r"\cdot") or name in _UNREAD:
         raise Unreadable(f"{word(text) or text} is not read here")
     if name in STANDARD and (word(text) or (call and not node.sub and _arity(call) == STANDARD[name][0])):
         return standard(attempt, name, node, rest)
@@ -221,6 +225,7 @@ _UNREAD = (
     "ker",
     "rank",
     "gcd",
+    "lg",
     "liminf",
     "limsup",
     "const",

@@ -18,7 +18,7 @@ from derivations.latex.meaning.algebra import (
 )
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
-from derivations.latex.syntax import Bracket, Command, Item, Scripted, Sum, parts_of
+from derivations.latex.syntax import Bracket, Command, Item, Scripted, Sum, base_text, parts_of
 from derivations.latex.tokens import texts
 from derivations.terms import (
     FUNCTIONS,
@@ -164,7 +164,9 @@ def standard(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]) 
 
     bracket = bracket_of(rest[0], "([{")
     if bracket and not _takes_power(attempt, name, rest[0], bracket):
-        result = value(*map(attempt.term, parts_of(bracket.body)))
+        parts = parts_of(bracket.body)
+        dotted = len(parts) > 1 and r"\dots" in map(base_text, parts) and not count
+        result = value(attempt.term(Bracket("(", bracket.body))) if dotted else value(*map(attempt.term, parts))
         return [Factor("", finished(attempt, result, rest[0].node), "function")], 1
     factors = attempt.factors(rest)
     end = _extent(attempt, name, factors)

@@ -144,6 +144,7 @@ def conventional(attempt: Attempt, node: Scripted) -> Term | None:
         and attempt.role == "value"
         and (not sup or base == "e" or is_operation(sup))
     ):
+        attempt.presumed.append(Head(base))
         return decorated(attempt, _CONSTANTS[base], (), sup, 0)
     if base == r"\delta" and len(parts) + bool(sup and len(parts) == 1) == 2:
         return decorated(attempt, kronecker(attempt, *(*parts, sup)[:2]), (), sup if len(parts) == 2 else (), 0)
@@ -184,8 +185,10 @@ def guessed(attempt: Attempt, node: Scripted, call: Bracket | None) -> Found:
         if other != base and (found := lookup(attempt, node, other)) and found.binding.name.shape != SCALAR:
             attempt.guess(f"{base} is {other}")
             return found
-    if base.startswith((r"\text", r"\mathbb")) or (
-        call and isinstance(call.body, Listing) and not parts_of(call.body)[1:]
+    if (
+        base.startswith((r"\text", r"\mathbb"))
+        or (call and word(base))
+        or (call and isinstance(call.body, Listing) and not parts_of(call.body)[1:])
     ):
         raise _unknown(node, call)
     own = own_scripts(node)
@@ -203,7 +206,7 @@ def _unknown(node: Scripted, call: Bracket | None) -> Unreadable:
         variables = dict.fromkeys(latex_of(Scripted(part)) for part in call.body.parts if isinstance(part, Symbol))
         advice = f"let {latex} distribution of {', '.join(variables)}" if variables else ""
         return Unreadable(f"{latex} looks like a distribution, but is not declared", advice)
-    return Unreadable(f"{latex} is not declared")
+    return Unreadable(f"{latex} is not declared", f"define {latex}(x) = ..." if call else "")
 
 
 def _integer(attempt: Attempt, node: Scripted) -> Binding:
@@ -257,7 +260,9 @@ def _advice(latex: str, inputs: tuple[object, ...]) -> str:
 
 def _is_index(attempt: Attempt, token: Token) -> bool:
     found = lookup(attempt, Scripted(Symbol(token))) if is_name(token.text) else None
-    return found.binding.name.field == "integer" if found else token.text in ("i", "j", "k")
+    if found:
+        return found.binding.name.field == "integer"
+    return token.text in ("i", "j", "k") or (attempt.dotted and len(token.text) == 1 and token.text.isalnum())
 
 
 def _span(attempt: Attempt, part: tuple[Token, ...]) -> tuple[Term, Term]:
@@ -266,7 +271,7 @@ def _span(attempt: Attempt, part: tuple[Token, ...]) -> tuple[Term, Term]:
     lower, upper = attempt.usual_span(letter) or attempt.memory.ranges.get("") or (ONE, size("n"))
     attempt.memory.ranges.setdefault("", (lower, upper))
     attempt.memory.ranges.setdefault(letter, (lower, upper))
-    return (lower if (gap(lower, ONE) or 0) < 0 else ONE), upper
+    return (ZERO if letter == "0" else lower if (gap(lower, ONE) or 0) < 0 else ONE), upper
 
 
 def promoted(attempt: Attempt, binding: Binding) -> None:

@@ -166,7 +166,7 @@ def _mean_over(attempt: Attempt, over: Sequence[Syntax], given: Sequence[Syntax]
         fixed = [binding for node in given if (binding := outcome(attempt, node))]
         chosen = chosen or [binding for binding in dict.fromkeys(variables) if binding not in fixed]
         needed = {binding.values for binding in (*chosen, *fixed)}
-        laws = [item for item in attempt.scope if needed <= {own.values for own in item.variables}]
+        laws = [item for item in attempt.scope if item.is_law and needed <= {own.values for own in item.variables}]
         if len(laws) != 1 or len(fixed) < len(given):
             raise Unreadable("say which distribution a mean is under, as in \\mathbb{E}_{p(x)}")
         weight = conditional(laws[0], chosen, fixed) if chosen else ONE
@@ -222,6 +222,13 @@ def covariance(attempt: Attempt, sub: Tokens, node: Syntax) -> Term:
         if isinstance(both, Expectation) and not both.over:
             return Covariance(left, right)
         return both - take(left) * (take(right) if right.is_scalar else take(right).T)
+
+
+def correlation(attempt: Attempt, sub: Tokens, node: Syntax) -> Term:
+    both, parts = covariance(attempt, sub, node), parts_of(node)
+    if len(parts) != 2 or not both.is_scalar:
+        raise Unreadable("a correlation is of two scalars")
+    return both / sqrt(covariance(attempt, sub, parts[0]) * covariance(attempt, sub, parts[1]))
 
 
 def chance(attempt: Attempt, sub: Tokens, node: Syntax) -> Term:

@@ -17,6 +17,7 @@ from derivations.latex.parse import COMPARISONS, SIGNS
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Item, Scripted, Symbol, Syntax, base_text, parts_of, scripted
 from derivations.latex.tokens import Token, Tokens, outermost, split, texts
+from derivations.latex.typography import is_name
 from derivations.terms import INFINITY, ONE, And, Claim, Name, Range, Reduce, Relation, ShapeError, Sign, Term, Use
 
 Operation = Literal["sum", "product", "max", "min"]
@@ -24,6 +25,7 @@ Operation = Literal["sum", "product", "max", "min"]
 
 @dataclass
 class _Index:
+    tokens: Tokens
     binding: Binding
     lower: Term | None = None
     upper: Term | None = None
@@ -93,7 +95,7 @@ def _indices(attempt: Attempt, node: Scripted) -> list[_Index]:
         signs = [position for position, text in outermost(part) if text in SIGNS]
         if not signs:
             waiting += index_parts(part)
-        elif len(signs) == 1 and not any(texts(part[: signs[0]]) == (i.binding.name.latex,) for i in indices):
+        elif len(signs) == 1 and _introduces(part[: signs[0]], [*waiting, *(item.tokens for item in indices)]):
             fresh = [_bind(attempt, tokens) for tokens in (*waiting, *index_parts(part[: signs[0]]))]
             _restrict(attempt, fresh, part[signs[0]].text, attempt.parsed(part[signs[0] + 1 :]))
             indices, waiting = indices + fresh, []
@@ -113,6 +115,13 @@ def _indices(attempt: Attempt, node: Scripted) -> list[_Index]:
     return indices
 
 
+def _introduces(left: Tokens, earlier: Sequence[Tokens]) -> bool:
+    """Whether what stands before a sign is new indices, as in `j = 1`, and not a condition, as in `x_i > 0`."""
+    parts = [texts(part) for part in index_parts(left)]
+    plain = all(is_name(part[0]) and all(text.isdigit() or text in "'_{}" for text in part[1:]) for part in parts)
+    return plain and set(parts).isdisjoint(map(texts, earlier))
+
+
 def _uses_bound(attempt: Attempt, *ends: Term) -> bool:
     return any(binding.name in end.free for binding in attempt.local for end in ends)
 
@@ -122,7 +131,7 @@ def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
     if outcome(attempt, node):
         binding = variable(attempt, node)
         assert binding.name.within
-        index = _Index(binding, *binding.name.within)
+        index = _Index(tokens, binding, *binding.name.within)
     else:
         head = Head.of(scripted(node))
         declared = attempt.scope.get(head)
@@ -133,7 +142,7 @@ def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
             and attempt.scope.is_seen(declared.name)
         )
         name = declared.name if declared and seen else Name(latex_of(scripted(node)), field="integer")
-        index = _Index(Binding(head, name, "index"))
+        index = _Index(tokens, Binding(head, name, "index"))
     attempt.local.insert(0, index.binding)
     return index
 
@@ -177,7 +186,7 @@ def _is_summed_too(attempt: Attempt, first: str, letter: Symbol) -> bool:
         return False
     usual = first < letter.text  # and a sum over j < i is usually for a given i
     both = usual != attempt.alternatively(f"the sum over {first} is {'not ' * usual}over {letter.text} too")
-    attempt.paired += [Head(letter.text)] * both
+    attempt.presumed += [Head(letter.text)] * both
     return both
 
 
@@ -201,11 +210,9 @@ def _ordered(attempt: Attempt, indices: list[_Index], chain: Syntax) -> None:
     if not isinstance(chain, Chain) or not COMPARISONS.keys() >= set(chain.signs):
         raise Unreadable("the range of a big operator is not read")
     if len(chain.signs) == 1:
-        with attempt.reading("index"):
-            left, right = map(attempt.term, chain.sides)
         if not indices:
             raise Unreadable("a big operator names no index")
-        indices[-1].conditions.append(Relation(left, COMPARISONS[chain.signs[0]], right))
+        indices[-1].conditions.append(attempt.claim(chain))
         return
     below, top = _limit(attempt, chain.sides[0]), _limit(attempt, chain.sides[-1])
     for before, letter in zip(chain.signs, chain.sides[1:-1], strict=False):

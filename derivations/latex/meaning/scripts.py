@@ -111,6 +111,8 @@ def _primed(attempt: Attempt, value: Term) -> Term:
 
 def _raised(attempt: Attempt, base: Term, sup: Tokens) -> Term:
     said = texts(sup)
+    if said == (r"\top", "-", "1"):
+        said = (*said[1:], said[0])
     if (
         said[-1] in (*TRANSPOSES, "t")
         and said[:-1] in ((), ("-",), ("-", "1"))

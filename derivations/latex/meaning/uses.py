@@ -6,8 +6,8 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
 from derivations.latex.meaning.algebra import counter, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt, Factor
-from derivations.latex.meaning.distributions import probability
-from derivations.latex.meaning.names import Found, lookup, promoted
+from derivations.latex.meaning.distributions import probability, tabulated_call
+from derivations.latex.meaning.names import Found, is_known, lookup, promoted
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
 from derivations.latex.meaning.time import plain_scalar, rate, time
 from derivations.latex.scope import Binding, mentions, walk
@@ -40,9 +40,12 @@ def used(attempt: Attempt, found: Found, operator: str, following: Item | None, 
     attempt.used.append(name)
     bracket = bracket_of(following)
     if binding.variables:
-        value = decorated(attempt, probability(attempt, binding, bracket), sub, sup, primes)
-        assert following
-        return Factor(operator, finished(attempt, value, following.node), "call"), True
+        bracket = bracket if binding.is_law or (bracket and not isinstance(bracket.body, Sum)) else None
+        value = (probability if binding.is_law else tabulated_call)(attempt, binding, bracket)
+        value = decorated(attempt, value, sub, sup, primes)
+        return Factor(
+            operator, finished(attempt, value, following.node) if bracket and following else value, "call"
+        ), bool(bracket)
     if binding.values is not None:
         value = Use(name) if attempt.role == "index" else Use(binding.values, (Use(name),))
         return Factor(operator, decorated(attempt, value, sub, sup, primes)), False
@@ -90,7 +93,7 @@ def _call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], followi
     """A function at its arguments, and whether it took the following bracket."""
     name, bracket = binding.name, bracket_of(following)
     if bracket is None:
-        return Use(name, indices, omitted(attempt, binding)), False
+        return applied(attempt, binding, indices, omitted(attempt, binding)), False
     start = attempt.omissions
     arguments = [attempt.term(part) for part in parts_of(bracket.body)]
     if binding.kind == "timed" and not plain_scalar(arguments[0]):  # as in L(w), where L is defined from w(t)
@@ -131,11 +134,11 @@ def omitted(attempt: Attempt, binding: Binding) -> tuple[Term, ...]:
     if name.inputs == (SCALAR,):
         attempt.omissions += 1
         attempt.memory.timed.add(name)
-        if binding.defaults and attempt.memory.time is None:
-            attempt.memory.time = binding.defaults[0]
+        if binding.defaults and attempt.memory.time is None and is_known(attempt, binding.defaults[0]):
+            attempt.memory.time = plain_scalar(attempt.term(binding.defaults[0]))
         return (time(attempt),)
-    if binding.defaults:
-        return tuple(map(Use, binding.defaults))
+    if binding.defaults and (len(name.inputs) > 1 or is_known(attempt, binding.defaults[0])):
+        return tuple(map(attempt.term, binding.defaults))
     moving = [item.array if isinstance(item, Entry) else item for item in attempt.memory.moving]
     values = [Use(item.name) for item in attempt.scope if not (item.name.ranges or item.name.inputs)]
     fitting = [[item for item in items if (item.shape,) == name.inputs] for items in (moving, values)]
