@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from derivations.falsify.arithmetic import Array, Balls
+from derivations.falsify.arithmetic.balls import as_written
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.sampling.plan import Plan
@@ -13,6 +12,7 @@ from derivations.falsify.sampling.project import refine
 from derivations.falsify.sampling.space import Space
 
 MAX_BITS = 1 << 15
+CHEAP = 400_000  # the work below which a doubt is settled in exact fractions
 Status = Literal["fails", "holds", "unknown", "invalid"]
 
 
@@ -29,13 +29,17 @@ class Examined:
 
 def _bits(plan: Plan) -> int:
     """Enough for an error of 1e-40 to show after the differences have spent their share."""
-    base = 1024 if plan.delicate else 192 if plan.truncates else 2048 if not plan.shown else 288 if plan.order else 384
-    return min(base << max(0, plan.order - (not plan.delicate)), MAX_BITS)
+    if plan.delicate:
+        return min(512 << plan.order, MAX_BITS)
+    if plan.truncates:
+        return min((192 if plan.shown else 512) << max(0, plan.order - 1), MAX_BITS)
+    return min(288 << plan.order - 1, MAX_BITS) if plan.order else 384 if plan.shown else 2048
 
 
-def _once(space: Space, row: Array, balls: Balls, effort: int) -> Examined:
+def _once(space: Space, row: Array, balls: Balls, effort: int, written: bool) -> Examined:
     with balls.precision():
-        point = refine(space, row, balls, effort)
+        start = as_written(row) if written and not balls.rational else balls.cast(row)
+        point = refine(space, row, start, balls, effort)
         if point is None:
             return Examined("invalid", space, row, balls)
         scope = space.scope(point[None], balls, effort)
@@ -46,16 +50,19 @@ def _once(space: Space, row: Array, balls: Balls, effort: int) -> Examined:
         return Examined(status, space, row, balls, scope)
 
 
-def examine(space: Space, row: Array) -> Examined:
-    """The goal at one sample, in a precision that the range of the constants sets and that rises if it is too low."""
-    plan, bits = space.plan, _bits(space.plan)
+def examine(space: Space, row: Array, written: bool = True) -> Examined:
+    """The goal at one sample, in a precision that the range of the values sets and that rises if it is too low.
+
+    Its numbers are taken as they would be `written`, so 0.1 is a tenth. For a generic sample that is wasted work.
+    """
+    plan, bits, before = space.plan, _bits(space.plan), space.meter.work
     effort = 0 if plan.shown else 2
-    found = _once(space, row, Balls(bits), effort)
-    needed = bits + 2 * int(found.scope.run.range) if found.scope is not None else bits
-    if needed > 1.5 * bits and found.status != "fails":
-        found = _once(space, row, Balls(bits := min(needed, MAX_BITS)), effort)
-    if found.status in ("unknown", "invalid") and found.scope is not None and not plan.tame:
-        found = _once(space, row, Balls(min(max(8 * bits, 4096), MAX_BITS), rational=True), effort)
+    found = _once(space, row, Balls(bits), effort, written)
+    if found.scope is None or found.status == "fails" or plan.tame:
+        return found
+    cheap, span = space.meter.work - before < CHEAP, int(found.scope.run.range)
+    if found.status != "holds" or bits / 4 < span < MAX_BITS:
+        found = _once(space, row, Balls(min(max(4 * bits, bits + 2 * span), MAX_BITS), cheap), effort, written)
     return found
 
 
@@ -64,6 +71,8 @@ def confirm(found: Examined) -> Examined | None:
     if found.status != "fails" or found.scope is None:
         return None
     plan, balls = found.space.plan, found.balls
-    bits = 2 * balls.bits + (0 if plan.truncates else int(8 * min(np.nanmax(abs(found.row), initial=0), 1000)))
-    again = _once(found.space, found.row, Balls(bits, balls.rational), found.scope.run.effort + 1)
+    bits = 2 * balls.bits + (
+        0 if plan.tame else 2 * int(min(found.scope.run.range + abs(found.row).max(initial=0), 8192))
+    )
+    again = _once(found.space, found.row, Balls(bits, balls.rational), found.scope.run.effort + 1, True)
     return again if again.status == "fails" else None

@@ -41,8 +41,9 @@ def _counterexample(claim: Claim, search: Search, found: Examined) -> Counterexa
             values, display.sides(found), f"{UP_TO[claim.kind]} takes these two values as {varied} varies"
         )
     if isinstance(search.plan.goal, t.BigO):
+        values.pop(search.plan.goal.variable.latex, None)
         return Counterexample(values, None, "the remainder, divided by the stated order, grows without bound")
-    return Counterexample(values, display.sides(found), hint(search))
+    return Counterexample(values, display.sides(found), hint(search, found))
 
 
 def _decide(claim: Claim, goal: Claim, context: Context, meter: Meter, seed: int, solve: bool = True) -> Outcome:

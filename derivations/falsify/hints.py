@@ -10,6 +10,7 @@ import numpy as np
 from derivations import printing
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
+from derivations.falsify.confirm import Examined
 from derivations.falsify.outcomes import Held, Unevaluable
 from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
@@ -36,11 +37,15 @@ def _observe(search: Search, goal: t.Relation) -> Iterator[Observation]:
         batch = search.batch(space, 6 if len(plan.sizes) > 1 else 12, "generic")
         if len(rows := batch.rows[np.isfinite(batch.excess)]):
             scope = space.scope(rows)
-            names = [
-                name
-                for name in plan.shown
-                if name.shape == t.SCALAR and not (name.ranges or name.inputs or name.random)
-            ]
+            names = (
+                []
+                if plan.equations
+                else [
+                    name
+                    for name in plan.shown
+                    if name.shape == t.SCALAR and not (name.ranges or name.inputs or name.random)
+                ]
+            )
             arrays = [
                 scope.of(term) + np.zeros((len(rows), 1, 1)) for term in (goal.left, goal.right, *map(t.Use, names))
             ]
@@ -55,8 +60,8 @@ def _close(a: Array, b: Array) -> bool:
 def _constant(value: float) -> str | None:
     """A positive number as a fraction, or its root, times a power of π."""
     for root, power in ((1, 0), (2, 0), (1, 1), (2, 1)):
-        fraction = Fraction(value**root / math.pi**power).limit_denominator(32)
-        if 0 < fraction < 1000 and abs(fraction * math.pi**power / value**root - 1) < 1e-5:
+        fraction = Fraction(value**root / math.pi**power).limit_denominator(12)
+        if 0 < fraction < 100 and abs(fraction * math.pi**power / value**root - 1) < 1e-4:
             top = f"{fraction.numerator if fraction.numerator > 1 or not power else ''}{'π' * power}"
             text = top + (f"/{fraction.denominator}" if fraction.denominator > 1 else "")
             return text if root == 1 else f"√{text}" if len(text) == 1 else f"√({text})"
@@ -65,8 +70,6 @@ def _constant(value: float) -> str | None:
 
 def _monomial(values: Array, seen: list[Observation]) -> str | None:
     """The values, or else None, as a constant times powers of the scalars, by fitting exponents to logarithms."""
-    if not ((values > 0).all() or (values < 0).all() or len(seen[0].scalars)):
-        return None
     names = [
         name
         for name in seen[0].scalars
@@ -86,8 +89,11 @@ def _monomial(values: Array, seen: list[Observation]) -> str | None:
         return [POWERS.get(power, f"{{}}^{power:g}").format(word) for word, power in chosen if power > 0]
 
     above, below, size = product(1), product(-1), abs(float(rest[0]))
-    if (constant := _constant(size)) is None and (inverse := _constant(1 / size)) is not None:
+    constant, inverse = _constant(size), _constant(1 / size)
+    if inverse and "/" not in inverse and constant != "1":
         below.insert(0, inverse)
+    elif constant is None and len(seen) < 3:
+        return None  # any two numbers have a ratio
     elif constant != "1":
         text = constant or f"{size:.6g}"
         above.insert(0, f"({text})" if "/" in text and (above or below) and "√" not in text else text)
@@ -108,14 +114,12 @@ def _difference(seen: list[Observation]) -> str:
         return "the sides are transposes of each other"
     ratios = np.array([(item.left * item.right).sum().real / (item.right * item.right).sum().real for item in seen])
     if all(_close(item.left, ratio * item.right) for item, ratio in zip(seen, ratios, strict=True)):
-        for side, values in (("left", ratios), ("right", 1 / ratios)):
-            if (factor := _monomial(values, seen)) and not (side == "left" and factor.startswith("1/")):
-                return f"the sides differ by the factor {factor}: the {side} is that many times the other"
+        for side, values in (("right", ratios), ("left", 1 / ratios)):
+            if (factor := _monomial(values, seen)) and not (side == "right" and factor.startswith("1/")):
+                return f"the sides differ by the factor {factor}, which the {side} side lacks"
     gaps = np.array([(item.left - item.right).flat[0].real for item in seen])
-    if all(_close(item.left, item.right + gap) for item, gap in zip(seen, gaps, strict=True)):
-        if summand := _monomial(gaps, seen):
-            return f"the left side minus the right is {summand}"
-    return ""
+    constant = all(_close(item.left, item.right + gap) for item, gap in zip(seen, gaps, strict=True))
+    return f"the left side minus the right is {summand}" if constant and (summand := _monomial(gaps, seen)) else ""
 
 
 def _holds(search: Search, choices: list[Sizes]) -> bool:
@@ -155,15 +159,19 @@ def _special_case(search: Search) -> str:
     return f"it holds when {' = '.join(words)} = 1, and not beyond" if largest == 1 else ""
 
 
-def hint(search: Search) -> str:
+def hint(search: Search, found: Examined) -> str:
     plan, goal = search.plan, search.plan.goal
-    if plan.delicate or not isinstance(goal, t.Relation) or bare_random(goal):
+    if plan.delicate or not isinstance(goal, t.Relation) or bare_random(goal) or found.scope is None:
         return ""
     search.meter.limit = search.meter.work + BUDGET
     try:
+        with found.balls.precision():
+            exact = found.balls.floats(found.scope.of(goal.left))
+        if not _close(exact.ravel(), found.space.scope(found.row[None]).of(goal.left).ravel()):
+            return ""  # floats do not follow this step
         seen = list(_observe(search, goal))
-        if seen and goal.sign == "=" and (found := _difference(seen)):
-            return found
+        if seen and goal.sign == "=" and (difference := _difference(seen)):
+            return difference
         if len(seen) > 5 and goal.sign not in ("=", "!="):
             gaps = np.concatenate(
                 [(item.left - item.right).real.ravel() * (1 if "<" in goal.sign else -1) for item in seen]

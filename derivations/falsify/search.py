@@ -1,6 +1,5 @@
 """Looks for a counterexample to one goal: floats propose, a batch for each choice of sizes, and balls decide."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,9 +17,9 @@ from derivations.falsify.sampling.space import Sizes, Space, Style
 from derivations.terms import Reduce, Relation
 
 BATCH = 32
-CHEAP = 1_500_000  # the work of a round after which the batches shrink
-ENOUGH = 40_000_000  # the work after which a step that has held is tried no further
-CHAINS, PROPOSALS = 6, 16
+CHEAP = 600_000  # the work of a round after which the batches shrink
+ENOUGH = 12_000_000  # the work after which a step that has held at unequal sizes is tried no further
+CHAINS, PROPOSALS = 6, 24
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,16 @@ class Batch:
     excess: Array
 
 
+@dataclass(frozen=True)
+class Round:
+    sizes: Sizes
+    style: Style = "mixed"
+    integers: int = 8  # how large they are
+    routine: bool = False  # whether to take a generic sample to the balls, which see errors that floats cannot
+    descend: bool = False
+    optional: bool = True  # may be left out once the step has cost `ENOUGH`
+
+
 class Search:
     def __init__(self, plan: Plan, meter: Meter, random: np.random.Generator) -> None:
         self.plan, self.meter, self.random = plan, meter, random
@@ -39,7 +48,7 @@ class Search:
         self.limit = ""  # that some round ran into
         self.suspects = 0  # samples that failed where a hypothesis could not be confirmed
         self.count = BATCH // 4 if plan.truncates else BATCH // 2 if plan.equations else BATCH
-        self.ties = 2  # how many samples that fail by no more than rounding may still be examined
+        self.ties = 1  # in how many more rounds the samples that fail by no more than rounding are examined
 
     def screen(self, space: Space, rows: Array) -> tuple[Array, Array]:
         """Which rows meet the hypotheses, and the goal's excess. Floats leave a delicate goal unknown."""
@@ -47,7 +56,7 @@ class Search:
         for piece in self.plan.checks:
             met = surely(piece.claim, scope) < 0
             valid &= met
-            if met.any():
+            if piece.label not in self.met and met.any():
                 self.met.add(piece.label)
         if self.plan.delicate or not valid.any():
             return valid, np.full(len(rows), np.nan)
@@ -58,164 +67,151 @@ class Search:
         if self.plan.equations:
             rows = project(space, rows, self.random)
         valid, excess = self.screen(space, rows)
-        if valid.sum() * 5 < len(rows) and not self.plan.equations and style == "mixed":
+        if style == "mixed" and not self.plan.equations and valid.sum() * 5 < len(rows):
             rows = np.concatenate([rows[valid], project(space, rows[~valid][::2], self.random)])
             valid, excess = self.screen(space, rows)
         return Batch(rows[valid], excess[valid])
 
-    def _refutes(self, found: Examined) -> Examined | None:
-        self.held += found.status == "holds"
-        if found.status == "fails" and self.plan.doubtful:
-            self.suspects += 1
-            return None
-        return confirm(found)
-
-    def _decide(self, space: Space, batch: Batch, routine: bool) -> Examined | None:
-        """Counts the rows that hold, and takes the worst of the others, and perhaps a generic one, to the balls."""
-        excess, noise = batch.excess, 0 if self.plan.is_equation else self.plan.tolerance
-        self.valid += len(excess)
-        self.held += int((excess <= noise).sum())
-        chosen = []
+    def _suspicious(self, excess: Array, noise: float) -> list[int]:
+        """The first row that fails and the worst ones, or else the closest calls."""
         if len(failing := np.flatnonzero(excess > noise)):
-            chosen = [
-                failing[0],
-                *failing[np.argsort(-excess[failing], kind="stable")][: 1 if self.plan.truncates else 3],
-            ]
-        elif len(close := np.flatnonzero(abs(excess) <= noise)) and self.ties:
+            worst = failing[np.argsort(-excess[failing], kind="stable")]
+            return [failing[0], *worst[: 1 if self.plan.tame else 3]]
+        if self.ties and not self.plan.is_equation and len(close := np.flatnonzero(abs(excess) <= noise)):
             self.ties -= 1
-            chosen = list(close[np.argsort(-excess[close], kind="stable")][[0, -1]])
-        if np.isnan(excess).all():
-            chosen += (
-                np.linspace(0, len(excess) - 1, min(len(excess), 4 if self.plan.sizes else 8)).astype(int).tolist()
-            )
+            return list(close[np.argsort(abs(excess[close]), kind="stable")][[0, -1]])
+        return []
+
+    def _decide(self, space: Space, batch: Batch, routine: bool, overflows: bool = False) -> Examined | None:
+        """Counts the rows that hold, and takes those that floats cannot vouch for to the balls."""
+        plan, excess = self.plan, batch.excess
+        noise = 0 if plan.is_equation else plan.tolerance
+        holding, start = excess <= noise, self.meter.work
+        self.valid += len(excess)
+        self.held += int(holding.sum())
+        chosen = [] if plan.is_equation and holding.all() else self._suspicious(excess, noise)
+        unknown = np.flatnonzero(np.isnan(excess))
+        if len(unknown) == len(excess) or overflows:
+            count = min(len(unknown), 2 if overflows or plan.sizes else 8)
+            chosen += unknown[np.linspace(0, len(unknown) - 1, count).astype(int)].tolist()
         elif routine:
-            chosen.append(np.flatnonzero(~np.isnan(excess))[0])
+            chosen.append(int(holding.argmax()))
         for position in dict.fromkeys(chosen):
-            self.held -= bool(excess[position] <= noise)  # the balls count it afresh
-            if found := self._refutes(examine(space, batch.rows[position])):
-                return found
-            if self.held and self.meter.work > ENOUGH:
+            found = examine(space, batch.rows[position], written=not (routine and position == 0))
+            self.held += (found.status == "holds") - int(holding[position])
+            self.meter.unsure |= found.status == "invalid"
+            if found.status == "fails" and plan.doubtful:
+                self.suspects += 1
+            elif confirmed := confirm(found):
+                return confirmed
+            if self.meter.work - start > ENOUGH:
                 break
         return None
 
     def _descend(self, space: Space, batch: Batch) -> Batch:
         """Drives down the slack of an inequality from a few starts, by random steps of every scale."""
-        order = np.argsort(-batch.excess)[: int(np.isfinite(batch.excess).sum())]
-        order = order[np.unique(batch.excess[order], return_index=True)[1][::-1]]
-        starts = list(dict.fromkeys([*order[: CHAINS // 2], *np.sort(order)[:CHAINS]]))[:CHAINS]
+        order = np.argsort(-batch.excess, kind="stable")[: int(np.isfinite(batch.excess).sum())]
+        loose = order[batch.excess[order] < -1e-12]
+        starts = list(dict.fromkeys([*loose[: CHAINS // 2], *np.sort(order)[:CHAINS]]))[:CHAINS]
         rows, best = batch.rows[starts], batch.excess[starts]
         reach, chains = np.ones((len(rows), 1, 1)), np.arange(len(rows))
-        for _ in range(24 if space.movable.sum() <= 2 else 6):
-            scales = reach * 10 ** self.random.uniform(-1.5, 0.7, (len(rows), PROPOSALS, 1))
+        for _ in range(20 if space.movable.sum() <= 3 else 5):
+            scales = reach * 10 ** self.random.uniform(-1.7, 0.5, (len(rows), PROPOSALS, 1))
             steps = self.random.standard_normal((len(rows), PROPOSALS, space.length)) * space.movable
             trials = rows[:, None] + scales * steps * (0.1 + abs(rows[:, None]))
             valid, excess = self.screen(space, trials.reshape(-1, space.length))
             excess = np.where(valid & np.isfinite(excess), excess, -np.inf).reshape(len(rows), -1)
-            if self.plan.tame or self.plan.order:
-                excess[abs(trials).max(-1) > 4] = -np.inf
+            excess[abs(trials).max(-1) > (4 if self.plan.tame or self.plan.order else 1e6)] = -np.inf
             winner = excess.argmax(1)
             gains = excess[chains, winner] - best
             better = gains > 0
             rows[better], best[better] = trials[chains, winner][better], excess[chains, winner][better]
             reach = np.where(better[:, None, None], scales[chains, winner][:, None].clip(max=1), reach / 8)
-            promising = (best < -1e-14) & ((gains > -0.05 * best) | (~better & (reach[:, 0, 0] > 1e-3 * -(best**1))))
+            promising = (best < -1e-13) & np.where(better, gains > -0.05 * best, reach[:, 0, 0] > -0.1 * best)
             if best.max() > self.plan.tolerance or not promising.any():
                 break
         return Batch(rows, best)
 
-    def _round(self, sizes: Sizes, routine: bool, descend: bool, integers: int = 8) -> Examined | None:
-        before, space = self.meter.work, Space(self.plan, sizes, self.meter)
-        count = self.count * (1 if self.plan.sizes or self.plan.tame else 2) if integers <= 8 else 2
-        while True:
+    def _fitting_batch(self, space: Space, turn: Round) -> Batch:
+        """A batch of as many rows as the limits allow."""
+        count = 3 if turn.integers > 24 else self.count if self.plan.sizes or self.plan.tame else 2 * self.count
+        while count > 1:
             try:
-                batch = self.batch(space, count, integers=integers)
-                break
+                return self.batch(space, count, turn.style, turn.integers)
             except TooLarge:
-                if count == 1:
-                    raise
-                count = self.count = max(1, count // 4)
+                count = self.count = count // 4 or 1
+        return self.batch(space, 1, turn.style, turn.integers)
+
+    def _play(self, turn: Round) -> Examined | None:
+        before, space = self.meter.work, Space(self.plan, turn.sizes, self.meter)
+        batch = self._fitting_batch(space, turn)
         spent = self.meter.work - before
-        if spent > CHEAP and not self.plan.equations:
-            self.count = max(2, self.count // 4)
-        found = self._decide(space, batch, routine and (spent < CHEAP or not space.length))
-        if not found and descend and spent < CHEAP and np.isfinite(batch.excess).any() and space.movable.any():
+        if spent > CHEAP * (4 if self.plan.equations else 1):
+            self.count = max(6 if self.plan.equations else 2, self.count // 3)
+        routine = turn.routine and spent < 2 * CHEAP
+        found = self._decide(space, batch, routine, turn.style == "extreme" or turn.integers > 8)
+        if not found and turn.descend and spent < CHEAP and np.isfinite(batch.excess).any() and space.movable.any():
             held, self.ties = self.held, 1
             found = self._decide(space, self._descend(space, batch), False)
             self.held = held
         return found
 
-    def _rounds(self) -> Iterator[tuple[Sizes, bool, bool, int]]:
-        """Sizes, whether to examine a generic sample, whether to descend, and how large the integers are."""
+    def _rounds(self) -> Iterator[Round]:
         plan = self.plan
-        schedule = size_choices.schedule(plan, self.meter, self.random)
+        if not (schedule := size_choices.schedule(plan, self.meter, self.random)):
+            return
         inequality = isinstance(plan.goal, Relation) and plan.goal.sign not in ("=", "!=") and not plan.equations
+        modest = schedule[min(1, len(schedule) - 1)]
         for number, sizes in enumerate(schedule):
-            yield (
-                sizes,
-                number == min(0 if plan.truncates else 1, len(schedule) - 1),
-                inequality and number in (0, 2),
-                8,
-            )
+            routine = sizes is (schedule[0] if plan.truncates else modest)
+            yield Round(sizes, routine=routine, descend=inequality and number in (0, 2), optional=number > 2)
         integers = any(name.field == "integer" and not (name.within and name.within[1].free) for name in plan.names)
-        if schedule and not plan.sizes and plan.names and (plan.equations or plan.truncates or integers):
-            yield from [(schedule[0], False, False, 8)] * (1 if plan.truncates else 2)
-        if schedule and integers and not plan.tame and not any(name.ranges for name in plan.rules):
+        if not plan.sizes and plan.names and not plan.delicate and (plan.equations or plan.truncates or integers):
+            yield from [Round(modest)] * (1 if plan.truncates else 2)
+        if integers and not plan.tame and not any(name.ranges for name in plan.rules):
             summed = any(isinstance(item, Reduce) for item in plan.nodes)
-            for reach in ((24, 300, 40_000) if summed else (24, 300, 10**5, 10**9))[: None if plan.rough else 1]:
-                yield schedule[min(1, len(schedule) - 1)], False, False, reach
-        if (
-            inequality
-            and any(name is not OUTCOMES for name in plan.sizes)
-            and not plan.tame
-            and not plan.order
-            and not plan.finite
-        ):
-            for size in (9, 40):
-                self.count = 8 if self.meter.work < CHEAP * 4 else 0
-                if self.count:
-                    yield from ((sizes, False, False, 8) for sizes in size_choices.uniform(plan, self.meter, size))
-        if not self.held:
+            reaches = (24,) if not plan.rough else (24, 300, 40_000) if summed else (24, 300, 10**5, 10**9)
+            yield from (Round(modest, integers=reach) for reach in reaches)
+        if plan.rough and plan.names and not (plan.tame or plan.order or plan.equations):
+            yield Round(schedule[0], "extreme")
+        if inequality and set(plan.sizes) - {OUTCOMES} and not (plan.tame or plan.order or plan.finite or plan.rules):
+            for size, count in ((9, 8), (40, 4)):
+                cheap, self.count = self.count >= 8, count
+                yield from map(Round, size_choices.uniform(plan, self.meter, size) if cheap else ())
+        if not self.held and plan.shown:
             self.count = max(self.count, 8)
-            more = size_choices.ascending(plan, self.meter)[:8]
-            for sizes in more * math.ceil(4 / max(1, len(more))) if plan.shown else ():
-                if not self.held:
-                    yield sizes, False, False, 8
+            for sizes in (size_choices.ascending(plan, self.meter) * 4)[:8]:
+                yield from [Round(sizes)] * (not self.held)
 
     def run(self) -> Examined | Held | Undecided:
         start = self.meter.work
         try:
-            for arguments in self._rounds():
+            for turn in self._rounds():
+                if turn.optional and self.held and self.meter.work - start > ENOUGH:
+                    break
                 try:
-                    if found := self._round(*arguments):
+                    if found := self._play(turn):
                         return found
                 except TooLarge as error:
                     self.limit = str(error)
-                if self.held and self.meter.work - start > ENOUGH:
-                    break
         except OutOfWork as error:
             self.limit = str(error)
-        return self._verdict()
+        return Held(self.held) if self.held and not self.suspects else self._undecided()
 
-    def _verdict(self) -> Held | Undecided:
+    def _undecided(self) -> Undecided:
         plan = self.plan
         if self.suspects:
-            return Undecided(
-                f"it fails on samples that seem to meet “{plan.doubtful[0]}”, which cannot be confirmed in every case",
-                True,
-            )
-        if self.held:
-            return Held(self.held)
+            doubt = f"“{plan.doubtful[0]}” cannot be confirmed in every case"
+            return Undecided(f"it fails on some samples, but for those {doubt}", True)
         if self.limit:
             return Undecided(self.limit, True)
-        if self.valid and self.meter.unsure:
-            return Undecided("a sum, an integral or a limit in the step did not converge numerically", True)
+        if self.meter.unsure:
+            return Undecided("a sum, an integral, a limit or a root did not converge numerically", True)
         if self.valid:
             return Undecided("the two sides were not both defined at any sample")
-        if any(piece.is_endless for piece in plan.checks) or plan.doubtful or self.meter.unsure:
-            label = next((piece.label for piece in plan.checks if piece.is_endless), "the assumptions")
-            return Undecided(f"no sample could be built to meet “{label}” in every case", True)
+        if endless := [piece.label for piece in plan.checks if piece.is_endless] or plan.doubtful:
+            return Undecided(f"no sample could be built to meet “{endless[0]}” in every case", True)
         pieces = plan.checks if size_choices.ascending(plan, Meter()) else plan.size_claims
-        labels = [piece.label for piece in pieces if piece.label not in self.met] or [piece.label for piece in pieces]
-        return Undecided(
-            "no sample meets the assumptions, which may be contradictory: " + "; ".join(dict.fromkeys(labels))
-        )
+        unmet = [piece for piece in pieces if piece.label not in self.met] or pieces
+        labels = "; ".join(dict.fromkeys(piece.label for piece in unmet))
+        return Undecided(f"no sample meets the assumptions, which may be contradictory: {labels}")

@@ -7,7 +7,7 @@ import numpy as np
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.confirm import Examined, confirm, examine
 from derivations.falsify.outcomes import OutOfWork, TooLarge
-from derivations.falsify.sampling.sizes import ascending
+from derivations.falsify.sampling.sizes import ascending, uniform
 from derivations.falsify.sampling.space import Space, Style
 from derivations.falsify.search import Search
 
@@ -49,8 +49,12 @@ def _smaller(search: Search, found: Examined) -> Iterator[Examined]:
     def failing(rows: Array, excess: Array) -> Array:
         return rows[excess > noise] if visible else rows
 
-    smaller = [sizes for sizes in ascending(plan, meter) if sum(sizes.values()) < sum(found.space.sizes.values())]
-    for sizes in [*smaller[:14], found.space.sizes]:
+    largest = max(found.space.sizes.values(), default=0)
+    choices = ascending(plan, meter)[:14] + [
+        sizes for n in range(5, min(largest, 17)) for sizes in uniform(plan, meter, n)
+    ]
+    smaller = [sizes for sizes in choices if sum(sizes.values()) < sum(found.space.sizes.values())]
+    for sizes in [*smaller, found.space.sizes]:
         space, last = Space(plan, sizes, meter), sizes is found.space.sizes
         batches = (search.batch(space, count, style) for style in STYLES[: 2 if last else 3])
         better = next(filter(None, (_first(space, failing(batch.rows, batch.excess)) for batch in batches)), None)
@@ -58,6 +62,10 @@ def _smaller(search: Search, found: Examined) -> Iterator[Examined]:
             yield (found := better)
             break
     space, row, path = found.space, found.row, []
+    while not visible and not plan.tame and len(rows := _neighbours(space, found.row)):
+        if (better := _first(space, rows[search.screen(space, rows)[0]], 8)) is None:
+            break
+        yield (found := better)
     while visible and len(path) < 40 and len(rows := _neighbours(space, row)):
         rows = rows[np.argsort(complexity(rows), kind="stable")][: 2 * count]
         valid, excess = search.screen(space, rows)

@@ -44,8 +44,28 @@ def ball(x: Ball) -> Ball:
 def _rational(x: float) -> Ball:
     if not math.isfinite(x):
         return NAN
-    simple = Fraction(x).limit_denominator(10**6)
-    return fmpq(*(simple if float(simple) == x else x).as_integer_ratio())
+    for denominator in (10**9, 720720):  # decimals, and fractions up to sixteenths
+        if abs(x) < 1e6 and round(x * denominator) / denominator == x:
+            return fmpq(round(x * denominator), denominator)
+    return fmpq(*x.as_integer_ratio())
+
+
+def _as_written(x: float) -> Ball:
+    return arb(x) if x.is_integer() else ball(_rational(x))
+
+
+def as_written(row: Array) -> Array:
+    """Balls around the short decimals and fractions that the floats stand for."""
+    return each(_as_written)(row)
+
+
+def _shortened(x: Ball) -> Ball:
+    return arb(x) if type(x) is fmpq and x.height_bits() > 2048 else x
+
+
+def shortened(x: Array) -> Array:
+    """With balls in place of fractions that have grown too long to compute with."""
+    return each(_shortened)(x) if any(item is not _shortened(item) for item in x.flat) else x
 
 
 def _approximate(x: Ball) -> complex:
@@ -224,11 +244,11 @@ class Balls:
     """Ball arithmetic in `bits` of precision. If `rational`, numbers stay exact for as long as they can."""
 
     rigorous = True
-    cost = 60  # of one entry, in floats
 
     def __init__(self, bits: int, rational: bool = False) -> None:
         self.bits, self.rational = bits, rational
         self.nan = NAN
+        self.cost = 60 + bits // 16 + (bits // 512) ** 2  # of one entry, in floats
 
     def precision(self) -> AbstractContextManager[Any]:
         context: AbstractContextManager[Any] = ctx.workprec(self.bits)

@@ -40,7 +40,7 @@ def _size(x: Array) -> Array:
 class Floats:
     """Double precision, in which values within `tolerance` of each other are equal."""
 
-    rigorous = False
+    rigorous = rational = False
     cost = 1
     bits = 52
     nan = math.nan

@@ -34,15 +34,19 @@ def multiply(item: t.Mul, scope: Scope) -> Array:
 
 
 def measured(item: t.Term, scope: Scope, value: Array) -> Array:
-    """Notes the range of a constant, which sets the precision, and refuses one that is past the limit."""
-    if (
-        isinstance(scope.arithmetic, Balls)
-        and not item.free
-        and math.isfinite(size := scope.arithmetic.exponent(value))
-    ):
-        if abs(size) > MAX_DIGITS * math.log2(10):
+    """Notes the range of the values, which sets the precision, and refuses a constant that is past the limit."""
+    if isinstance(scope.arithmetic, Balls) and value.size <= 4:
+        size = abs(scope.arithmetic.exponent(value))
+        if MAX_DIGITS * math.log2(10) < size < math.inf and not item.free:
             raise Unevaluable(f"a number has more than the limit of {MAX_DIGITS:,} digits")
-        scope.run.range = max(scope.run.range, abs(size))
+        scope.run.range = max(scope.run.range, size if size < math.inf else 0)
+    return value
+
+
+def peaked(scope: Scope, value: Array) -> Array:
+    """Marks an exponent or a denominator: an integrand may have a narrow peak where it turns."""
+    if scope.switches is not None:
+        scope.switches.append((value, False))
     return value
 
 
@@ -79,6 +83,8 @@ def power(item: t.Pow, scope: Scope) -> Array:
     base, written = scope.of(item.base), item.exponent
     matrix = min(base.shape[-2:]) > 1
     negated = isinstance(written, t.Neg)
+    if not (isinstance(written, t.Number) and 0 <= written.value <= 8):
+        peaked(scope, base)
     literal = written.operand if isinstance(written, t.Neg) else written
     if isinstance(literal, t.Number) and literal.value.denominator == 1:
         count = -literal.value.numerator if negated else literal.value.numerator
@@ -98,8 +104,8 @@ def apply(item: t.Apply, scope: Scope) -> Array:
     arguments = [scope.of(argument) for argument in item.arguments]
     value = arithmetic.apply(function, *arguments, principal=item.complex_valued)
     scope.run.meter.work += 6 * value.size * arithmetic.cost
-    if function == "exp" and scope.switches is not None:
-        scope.switches.append((arguments[0], False))
+    if function in ("exp", "cosh", "tanh"):
+        peaked(scope, arguments[0])
     if function in ("max", "min"):
         return scope.branch(arguments[0] - arguments[1], value)
     if function in ("abs", "sign") and not item.arguments[0].complex_valued:
@@ -194,7 +200,9 @@ RULES = {
     t.Add: lambda item, scope: reduce(operator.add, map(scope.of, item.terms)),
     t.Neg: lambda item, scope: -scope.of(item.operand),
     t.Mul: multiply,
-    t.Div: lambda item, scope: scope.arithmetic.divide(scope.of(item.numerator), scope.of(item.denominator)),
+    t.Div: lambda item, scope: scope.arithmetic.divide(
+        scope.of(item.numerator), peaked(scope, scope.of(item.denominator))
+    ),
     t.Pow: power,
     t.Apply: apply,
     t.Written: lambda item, scope: scope.of(item.body),

@@ -14,7 +14,12 @@ from derivations.terms import Limit, Name, Node, Reduce, Use, free_names
 
 LENGTH = 240
 STRIDE = 12  # so that terms which repeat every 2, 3, 4 or 6 places look smooth
-PLACES = (*range(STRIDE, LENGTH + 1, STRIDE), LENGTH - 1, LENGTH - 2, LENGTH // 2 - 1, LENGTH // 2 - 2)
+
+
+def places(length: int) -> list[int]:
+    """Where `settle` reads a sequence whose length is a multiple of `LENGTH`."""
+    stride = length // LENGTH * STRIDE
+    return [*range(stride, length + 1, stride), length - 1, length - 2, length // 2 - 1, length // 2 - 2]
 
 
 def numbers(scope: Scope, values: list[Fraction]) -> Array:
@@ -30,7 +35,7 @@ def _richardson(counts: range) -> list[Fraction]:
 
 
 def settle(scope: Scope, sequence: Array) -> Array:
-    """The limit of a sequence that is known at `PLACES`, along the first axis."""
+    """The limit of a sequence that is known at its `places`, along the first axis."""
     arithmetic = scope.arithmetic
     size, count = arithmetic.magnitude, LENGTH // STRIDE
     regular, last = sequence[:count], sequence[count - 1]
@@ -67,11 +72,11 @@ def limit(item: Limit, scope: Scope) -> Array:
     if item.variable.shape != item.point.shape or not item.point.is_scalar:
         raise Unevaluable("a limit is taken in an array")
     if far and counts_terms(item.variable, item.body):
-        return settle(scope, _at(item, scope, scope.axis(far * np.array(PLACES, float))))
+        return settle(scope, _at(item, scope, scope.axis(far * np.array(places(LENGTH), float))))
     integer = item.variable.field == "integer"
     if integer and not far:
         raise Unevaluable("an integer tends to a finite point")
-    scales = (6, 14, 17) if not arithmetic.rigorous else (20, 40, 51) if integer else (40, 100, 160)
+    scales = (6, 14, 17) if not arithmetic.rigorous else (20, 40, 51) if integer else (30, 70, 110)
     sizes = [Fraction(size) for n in scales for size in (2**n, 2**n * 5 // 7 | 1)]
     if far:
         approaches = [numbers(scope, [far * size for size in sizes])]

@@ -25,10 +25,14 @@ CELLS, SECTIONS = 64, 16
 
 
 @lru_cache(maxsize=64)
-def _nodes(bits: int | None, level: int, reach: int) -> tuple[Array, Array]:
-    """Nodes on (0, ∞), evenly spaced in t after the map exp(sinh t), and their weights."""
+def _nodes(bits: int | None, level: int, reach: int, short: bool) -> tuple[Array, Array]:
+    """Nodes on (0, ∞) and their weights. A `short` rule takes few, and serves only what decays exponentially."""
     arithmetic: Arithmetic = Balls(bits) if bits else Floats()
     steps = arithmetic.cast(np.arange(-reach << level, (reach << level) + 1) / 2**level)
+    if short:
+        decay = arithmetic.apply("exp", -steps)
+        nodes = arithmetic.apply("exp", steps - decay)
+        return nodes, nodes * (1 + decay) / 2**level
     nodes = arithmetic.apply("exp", arithmetic.apply("sinh", steps) * 1.5)
     return nodes, nodes * arithmetic.apply("cosh", steps) * (1.5 / 2**level)
 
@@ -83,38 +87,41 @@ def _landmarks(scope: Scope, function: Integrand, lower: End, upper: End) -> lis
     return list(scope.arithmetic.cast(places))
 
 
-def _rule(scope: Scope, function: Integrand, ends: list[End], level: int) -> tuple[Array, Array, Array, Array]:
-    """The integral over consecutive pieces, its error, the integral of the absolute value, and where it converged."""
+def _piece(scope: Scope, lower: End, upper: End, level: int, multiple: bool) -> tuple[Array, Array]:
+    """The nodes and weights of one piece, along the next batch axis."""
+    arithmetic, effort = scope.arithmetic, scope.run.effort
+    endless = isinstance(lower, int) or isinstance(upper, int)
+    reach = 3 if multiple else 5 if effort > 1 else 4
+    rule = _nodes(arithmetic.bits if arithmetic.rigorous else None, level, reach, multiple and endless)
+    x, w = (scope.axis(part) * (1.25 + effort / 8 if multiple else 1) for part in rule)
+    if endless:
+        return (upper - x if isinstance(lower, int) else lower + x), w
+    share = 1 / (1 + x * x)
+    return lower + (upper - lower) * (x * x * share), (upper - lower) * (2 * x * w * share * share)
+
+
+def _rule(scope: Scope, function: Integrand, ends: list[End], level: int, multiple: bool) -> tuple[Array, Array, Array]:
+    """The integral over consecutive pieces, its error, and the integral of the absolute value."""
     arithmetic = scope.arithmetic
-    reach = 5 if scope.run.effort > 1 and not scope.nested else 4
-    x, w = map(scope.axis, _nodes(arithmetic.bits if arithmetic.rigorous else None, level, reach))
-    points, weights = [], []
-    for lower, upper in pairwise(ends):
-        if isinstance(lower, int) or isinstance(upper, int):
-            points.append(upper - x if isinstance(lower, int) else lower + x)
-            weights.append(w)
-        else:
-            share = 1 / (1 + x * x)
-            points.append(lower + (upper - lower) * (x * x * share))
-            weights.append((upper - lower) * (2 * x * w * share * share))
-    nodes, weight = np.concatenate(aligned(points)), np.concatenate(aligned(weights))
+    pieces = [_piece(scope, lower, upper, level, multiple) for lower, upper in pairwise(ends)]
+    nodes, weights = (np.concatenate(aligned([piece[n] for piece in pieces])) for n in range(2))
     inner = scope.deeper(len(nodes))
     inner.moving, inner.nested, inner.switches = (), True, None if scope.switches is None else []
-    terms = scope.along(function(inner, nodes), len(nodes)) * weight
+    terms = scope.along(function(inner, nodes), len(nodes)) * weights
+    scope.run.meter.work += 8 * terms.size * arithmetic.cost
     if scope.switches is not None and inner.switches:
         scope.switches += [item for item in inner.switches if item[0].ndim <= scope.depth + 2]
-    terms = np.where(arithmetic.sign(weight) == 0, scope.filled(0), terms)
-    terms = terms.reshape(len(points), len(x), *terms.shape[1:])
+    terms, weights = (x.reshape(len(pieces), -1, *x.shape[1:]) for x in (terms, weights))
+    terms = np.where(arithmetic.sign(weights[:, :1]) == 0, scope.filled(0), terms)  # a piece of no length
     if not arithmetic.rigorous:  # far out, floats overflow or land on a singular end
-        terms = np.where(np.isfinite(terms) | (abs(np.log(x)) < 5), terms, 0)
+        central = abs(scope.axis(np.linspace(-1, 1, terms.shape[1]))) < 0.48
+        terms = np.where(np.isfinite(terms) | central, terms, 0)
     fine, half, quarter = (terms[:, :: 2**n].sum((0, 1)) * 2**n for n in range(3))
-    sizes = arithmetic.magnitude(terms)
-    mass = sizes.sum((0, 1))
-    tails = (sizes[:, 0] + sizes[:, -1]).sum(0) * 2**level
-    near, far = arithmetic.magnitude(fine - half) + tails, arithmetic.magnitude(half - quarter)
-    slow = far * arithmetic.root(far / (mass + (arithmetic.sign(mass) == 0) * 1))
-    good = (arithmetic.sign(near * 2**10 - mass) <= 0) & (arithmetic.sign(far * 16 - mass) <= 0)
-    return fine, 8 * near + slow, mass, good
+    mass = arithmetic.magnitude(abs(terms).sum((0, 1)))
+    tails = arithmetic.magnitude(terms[:, [0, -1]]).sum((0, 1)) * (1 if multiple else 2**level)
+    near, far = (arithmetic.magnitude(arithmetic.midpoint(x)) for x in (fine - half, half - quarter))
+    slow = far * arithmetic.root(far / (mass + (arithmetic.sign(mass) == 0) * 1))  # what an unseen kink could leave
+    return fine, 8 * (near + tails) + (slow / 8 if multiple else slow), mass
 
 
 def integrate(scope: Scope, function: Integrand, lower: End, upper: End, landmarks: bool, outer: bool = False) -> Array:
@@ -123,14 +130,17 @@ def integrate(scope: Scope, function: Integrand, lower: End, upper: End, landmar
         return function(scope, scope.filled(np.nan))
     if (isinstance(lower, int) and lower > 0) or (isinstance(upper, int) and upper < 0):
         return -integrate(scope, function, upper, lower, landmarks, outer)
-    marks = _landmarks(scope, function, lower, upper) if landmarks else []
+    arithmetic, multiple = scope.arithmetic, outer or scope.nested
+    marks = _landmarks(scope, function, lower, upper) if landmarks and scope.switches is None else []
     if not marks and isinstance(lower, int) and isinstance(upper, int):
         marks = [scope.filled(0)]
-    multiple = outer or scope.nested
-    level = 3 + scope.run.effort // 2 if multiple else 4 + scope.run.effort
-    value, error, mass, good = _rule(scope, function, [lower, *marks, upper], level)
-    if not multiple and not (scope.arithmetic.sign(error * 2**20 - mass) <= 0).all() and scope.width < 200:
-        value, error, mass, good = _rule(scope, function, [lower, *marks, upper], level + 2)
+    ends, level = [lower, *marks, upper], 3 if multiple else 4 + scope.run.effort
+    value, error, mass = _rule(scope, function, ends, level, multiple)
+    if not multiple and scope.width < 200 and np.mean(arithmetic.sign(error * 2**20 - mass) > 0) > 0.3:
+        value, error, mass = _rule(scope, function, ends, level + 2, multiple)
+    good = arithmetic.sign(error * 2**7 - mass) <= 0
+    if scope.nested:  # far out, the outer weight makes any error harmless
+        return arithmetic.widen(value, np.where(good, error, 64 * error))
     return scope.converged(good, value, error)
 
 

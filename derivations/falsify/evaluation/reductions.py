@@ -9,7 +9,7 @@ import numpy as np
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.algebra import extreme
-from derivations.falsify.evaluation.limits import LENGTH, PLACES, settle
+from derivations.falsify.evaluation.limits import LENGTH, places, settle
 from derivations.falsify.evaluation.scope import Scope, padded
 from derivations.falsify.evaluation.truth import condition
 from derivations.falsify.outcomes import Unevaluable
@@ -49,10 +49,15 @@ def _series(item: Reduce, scope: Scope) -> Array:
         return both
     end, direction = (item.upper, -1) if infinity(item.lower) else (item.lower, 1)
     start = scope.whole(end)[..., None, None]
-    steps = np.arange(float(LENGTH)).reshape(-1, *(1,) * (scope.depth + 2))
-    values, counted = _terms(item, scope, start + direction * steps)
-    partial = (np.cumsum if add else np.cumprod)(np.where(counted, values, _neutral(item, scope)), 0)
-    return scope.only(~np.isnan(start), settle(scope, partial[[place - 1 for place in PLACES]]))
+    longer = scope.arithmetic.rigorous and scope.width * math.prod(scope.shape(item.shape)) == 1
+    for length in (LENGTH, 32 * LENGTH)[: 1 + longer]:
+        steps = np.arange(float(length)).reshape(-1, *(1,) * (scope.depth + 2))
+        values, counted = _terms(item, scope, start + direction * steps)
+        partial = (np.cumsum if add else np.cumprod)(np.where(counted, values, _neutral(item, scope)), 0)
+        result = settle(scope, partial[[place - 1 for place in places(length)]])
+        if not np.isnan(scope.arithmetic.floats(result)).all():
+            break
+    return scope.only(~np.isnan(start), result)
 
 
 def reduction(item: Reduce, scope: Scope) -> Array:

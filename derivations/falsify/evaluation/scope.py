@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from derivations.falsify.arithmetic import Arithmetic, Array
+from derivations.falsify.arithmetic.balls import shortened
 from derivations.falsify.outcomes import OutOfWork, TooLarge, Unevaluable
 from derivations.terms import Claim, Name, Number, Shape, Term
 
@@ -20,7 +21,7 @@ from derivations.terms import Claim, Name, Number, Shape, Term
 Source: TypeAlias = Callable[["Scope", Sequence[Array], Sequence[Array]], Array]
 Value: TypeAlias = Array | Source
 
-MAX_WORK = 250_000_000  # for one step, in operations on a float
+MAX_WORK = 150_000_000  # for one step, in operations on a float
 MAX_POINTS = 400_000  # samples, summands and nodes evaluated at once
 MAX_ENTRIES = 40_000  # of one array
 NODE_COST = 1_000
@@ -57,7 +58,7 @@ class Run:
     hypotheses: tuple[Claim, ...] = ()
     chance: Chance | None = None
     sample: Scope | None = None  # the outermost scope
-    range: float = 0  # the largest binary exponent, of either sign, among the constants
+    range: float = 0  # the largest binary exponent, of either sign, among the powers and exponentials
     outside: list[Array] | None = None  # where an index fell out of range, if anyone is asking
     notes: dict[Any, Any] = field(default_factory=dict)
 
@@ -82,7 +83,7 @@ class Scope:
         meter.work += NODE_COST + value.size * self.arithmetic.cost
         if meter.work > meter.limit:
             raise OutOfWork(f"the step needs more than the limit of {MAX_WORK:,} operations")
-        return value
+        return shortened(value) if self.arithmetic.rational else value
 
     def bind(self, values: Mapping[Name, Value], base: Scope | None = None) -> Scope:
         """This scope with more values, on top of its own or those of `base`."""

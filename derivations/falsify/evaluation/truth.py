@@ -146,7 +146,7 @@ def _remainders(claim: t.BigO, scope: Scope, points: list[Fraction]) -> Array:
 def big_o(claim: t.BigO, scope: Scope) -> Array:
     """Fails if the scaled remainder grows steadily through five scales, and holds if it has stopped growing."""
     integer, slow = claim.variable.field == "integer", counts_terms(claim.variable, claim)
-    scales = (4, 5, 6, 7, 8) if slow else (3, 6, 12, 24, 48) if integer else (8, 16, 32, 64, 128)
+    scales = (4, 5, 6, 7, 8) if slow else (3, 6, 12, 24, 48) if integer else (4, 8, 16, 32, 64)
     sizes = [Fraction(size) for n in scales for size in (2**n, 2**n * 7 // 8 | 1)]
     verdicts = []
     for points in [sizes] if integer else [[sign / size for size in sizes] for sign in (1, -1)]:

@@ -136,7 +136,7 @@ class Plan:
 
     def _find_anchor(self, pieces: list[Piece]) -> tuple[Term, bool]:
         """The time at which solutions start, and whether the step looks at them there alone."""
-        timed = [item for item in survey.walk(*(piece.body for piece in pieces if not piece.is_endless), self.goal)]
+        timed = list(survey.walk(*(piece.body for piece in pieces if not piece.is_endless), self.goal))
         uses = [item for item in timed if isinstance(item, Use) and any(name in item.free for name in self.motions)]
         times = [item.arguments[0] for item in uses if len(item.arguments) == 1 and item.arguments[0].is_scalar]
         fixed = [

@@ -60,7 +60,7 @@ def _step_size(space: Space) -> float:
 
 
 def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
-    """Rows moved towards the hypotheses. Each row holds some names still, so that the rows find different branches."""
+    """Rows moved towards the hypotheses. Some hold a name or an entry still, and so find other branches."""
     pieces = [piece for piece in space.plan.checks if isinstance(piece.body, t.Relation) and piece.body.sign != "!="]
     columns = np.flatnonzero(space.movable)
     if not pieces or not len(columns):
@@ -68,6 +68,7 @@ def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
     rows, active = rows.copy(), np.arange(len(rows))
     free = (random.random((len(rows), len(space.slots))) < 0.5)[:, space.owner[columns]]
     free[::2] = True
+    free[2::4] = random.permuted(np.broadcast_to(np.arange(len(columns)), free[2::4].shape), axis=1) > 0
     previous = np.full(len(rows), np.inf)
     for iteration in range(ITERATIONS):
         residual, slope, loose = _linearised(space, pieces, rows[active], columns, _step_size(space))
@@ -96,17 +97,19 @@ def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
 
 def _snapped(space: Space, pieces: Sequence[Piece], rows: Array) -> Array:
     """Newton's method only creeps towards a multiple root, which is often a simple number."""
-    simple = np.rint(rows * 8) / 8
-    snapped = np.where(abs(rows - simple) < 1e-3, simple, rows) + 0.0
+    snapped = rows
+    for denominator, distance in ((120, 2e-5), (4, 2e-3)):
+        simple = np.rint(rows * denominator) / denominator + 0.0
+        snapped = np.where(abs(rows - simple) < distance, simple, snapped)
     if (snapped == rows).all():
         return rows
     errors = abs(np.concatenate(list(_residuals(pieces, space.scope(np.concatenate([snapped, rows])))), 1)).max(1)
     return np.where((errors[: len(rows)] <= errors[len(rows) :] + 1e-15)[:, None], snapped, rows)
 
 
-def refine(space: Space, row: Array, balls: Balls, effort: int) -> Array | None:
-    """A row of balls that encloses a solution of the equations near `row`, if the iteration converges quickly to one."""
-    pieces, point = space.plan.equations, balls.cast(row)
+def refine(space: Space, row: Array, point: Array, balls: Balls, effort: int) -> Array | None:
+    """From `point`, which is `row` in balls, to balls around a solution of the equations, if it converges quickly."""
+    pieces = space.plan.equations
     inverse, columns, previous = None, np.flatnonzero(space.movable), -np.inf
     while pieces:
         residual = np.concatenate(list(_residuals(pieces, space.scope(point[None], balls, effort))), 1)[0]

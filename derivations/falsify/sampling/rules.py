@@ -67,7 +67,7 @@ def _solve(scope: Scope, residual: Callable[[Scope, Array], Array], start: Array
     inner = scope.deeper(count + 1)
     reach = 1.0 if affine else 2.0 ** -min(arithmetic.bits // 2, 500)
     offsets = scope.axis(np.eye(count + 1, count, -1).reshape(-1, *start.shape[-2:]) * reach)
-    for _ in range(1 if affine else 16):
+    for _ in range(16):
         start = start if affine else arithmetic.midpoint(start)
         values = column(scope.along(residual(inner, start + offsets), count + 1))
         slope = np.moveaxis((values[1:] - values[0])[..., 0], 0, -1) / reach
@@ -79,6 +79,11 @@ def _solve(scope: Scope, residual: Callable[[Scope, Array], Array], start: Array
             step = arithmetic.inverse(slope.mT @ slope) @ slope.mT @ values[0]
         step = step.reshape(step.shape[:-2] + start.shape[-2:])
         start = start - step
+        if (
+            affine
+            or not (arithmetic.sign(arithmetic.magnitude(step) - 2.0 ** -min(0.7 * arithmetic.bits, 900)) > 0).any()
+        ):
+            break
     error = arithmetic.magnitude(step)
     return start if affine else scope.converged(arithmetic.sign(error - 1e-9) < 0, start, 16 * error)
 
@@ -143,9 +148,10 @@ class Ruled:
                 return memberwise(place, self.name, indices, pick)
 
             current = inner.values[self.name]
-            return inner.bind({self.name: replace(current, top=trial) if isinstance(current, Jet) else trial}).of(
-                rule.term
-            )
+            tried = inner.bind({self.name: replace(current, top=trial) if isinstance(current, Jet) else trial})
+            tried.root = inner.bind({self.name: tried.values[self.name]}, inner.root)  # coupled names follow the trial
+            tried.root.root = tried.root
+            return tried.of(rule.term)
 
         return _solve(scope, residual, start(), rule.affine)
 

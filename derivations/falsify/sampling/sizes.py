@@ -35,8 +35,7 @@ def _pool(plan: Plan, meter: Meter) -> list[Choice]:
     choices = list(product(range(1, 5), repeat=count)) if count <= 4 else [(n,) * count for n in range(1, 5)]
     if count > 4 or plan.size_claims:
         near = [int(x) + step for x in plan.constants for step in (0, 1, 2) if x == int(x)]
-        lowest = int(not any(name.within is None or name.within[0] != 1 for name in plan.sizes))
-        for values in ([1, 2], [1, 2, 3], [*range(lowest, 7)], [*range(1, 13), *near]):
+        for values in ([1, 2], [1, 2, 3], [*range(1, 7)], [*range(1, 13), *near]):
             choices += map(tuple, random.choice(values, (200, count)).tolist())
     return sorted(_allowed(plan, meter, choices), key=lambda choice: (sum(choice), choice))
 
@@ -46,7 +45,7 @@ def ascending(plan: Plan, meter: Meter) -> list[Sizes]:
 
 
 def schedule(plan: Plan, meter: Meter, random: np.random.Generator) -> list[Sizes]:
-    """All sizes 1, all 2, and then unequal sizes from 2 to 5 in both orders; or the allowed choices nearest to those."""
+    """All 1, all 2, then unequal sizes from 2 to 5 in both orders; or the allowed choices nearest to those."""
     count = len(plan.sizes)
     mixed = list(islice(cycle((3, 2, 4) if count < 5 else (3, 2)), count))
     mixed = random.permutation(mixed).tolist() if count > 1 else mixed

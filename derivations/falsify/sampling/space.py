@@ -111,7 +111,7 @@ class Space:
         rows, half = generic.copy(), (count + 1) // 2
         if style == "mixed" and (plan.rough or plan.equations) and count > 3:
             near = [x for x in plan.constants if not plan.tame or 0.1 <= x <= 8]
-            pool = np.array([*SMALL, *near, *(-x for x in near)])
+            pool = np.array([*SMALL, *SMALL, *(y for x in near for y in (x, -x, 1 / x, 1.25 * x))])
             rows[half:] = pool[random.integers(len(pool), size=(count - half, self.length))]
             rows[half:] *= (random.random((count - half, len(self.slots))) > 0.1)[:, self.owner]
             if not plan.tame:
@@ -122,7 +122,7 @@ class Space:
         return rows, generic
 
     def draw(self, random: np.random.Generator, count: int, style: Style = "mixed", integers: int = 8) -> Array:
-        """Rows that respect the simple bounds. The first half of mixed rows is generic; the rest is special or extreme."""
+        """Rows that respect the simple bounds. Half of mixed rows are generic, and the rest special or far apart."""
         plan, (rows, generic) = self.plan, self._numbers(random, count, style)
         known = self.frame.bind({})
         for name, (place, shape) in self.slots.items():
