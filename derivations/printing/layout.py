@@ -147,9 +147,10 @@ def _mul(p: Layout, node: t.Mul) -> Piece:
 
 
 def _div(p: Layout, node: t.Div) -> Piece:
-    if isinstance(node.numerator, t.Neg):
-        return _negative(p.form("fraction", node.numerator.operand, node.denominator))
-    return p.form("fraction", node.numerator, node.denominator)
+    above = p.piece(node.numerator)
+    if above.level == Level.NEGATIVE and above.tex.startswith("-"):
+        return _negative(p.form("fraction", Piece(above.tex[1:], Level.PRODUCT), node.denominator))
+    return p.form("fraction", above, node.denominator)
 
 
 def _apply(p: Layout, node: t.Apply) -> Piece:
@@ -219,10 +220,13 @@ def _derivative(p: Layout, node: t.Derivative) -> Piece:
     if node.body.is_scalar and not node.variable.is_scalar:
         return p.form("gradient", node.variable, node.body)
     by_time = isinstance(node.variable, t.Use) and node.variable.name.latex == "t"
-    short = isinstance(node.body.array if isinstance(node.body, t.Entry) else node.body, t.Use)
-    return p.form(
-        "derivative" if short else "derivative of", "d" if by_time else r"\partial ", node.variable, node.body
-    )
+    sign, variable, body, order = "d" if by_time else r"\partial ", p.piece(node.variable), node.body, 1
+    while isinstance(body, t.Derivative) and body.variable == node.variable:
+        body, order = body.body, order + 1
+    above = sign if order == 1 else f"{sign.strip()}^{{{order}}}"
+    below = sign + (variable if order == 1 else p.form("power", variable, str(order))).tex
+    short = isinstance(body.array if isinstance(body, t.Entry) else body, t.Use)
+    return p.form("derivative" if short else "derivative of", above, below, body)
 
 
 def _covariance(p: Layout, node: t.Covariance) -> Piece:

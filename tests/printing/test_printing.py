@@ -45,6 +45,7 @@ CASES = [
     ),
     (t.Derivative(f(time), time), r"\frac{df(t)}{dt}", "df(t)/dt"),
     (t.Derivative(a * b, a), r"\frac{\partial }{\partial a} (a b)", "∂/∂a (a b)"),
+    (t.Derivative(t.Derivative(f(a), a), a), r"\frac{\partial^{2}f(a)}{\partial a^{2}}", "∂²f(a)/∂a²"),
     (t.Derivative(t.Norm(x) ** 2, x), r"\nabla_{\mathbf{x}} \|\mathbf{x}\|^{2}", "∇ₓ ‖x‖²"),
     (t.Integral(a.name, t.ZERO, t.ONE, f(a)), r"\int_{0}^{1} f(a) \, da", "∫₀¹ f(a) da"),
     (t.Limit(a.name, t.INFINITY, 1 / a), r"\lim_{a \to \infty} \frac{1}{a}", "lim_(a → ∞) 1/a"),
