@@ -181,6 +181,7 @@ def main() -> None:
     print("| measure | ours | compared with | ratio | target |\n| --- | --- | --- | --- | --- |", flush=True)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["DERIVATIONS_CACHE_DIR"] = os.path.join(folder, "cache")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         for part in options.only or PARTS:
             for name, ours, other, ratio, target in PARTS[part](cases, options):
                 print(f"| {name} | {ours} | {other} | {ratio:.2f} | {target} |", flush=True)

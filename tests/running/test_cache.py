@@ -103,7 +103,8 @@ def test_another_checker_or_library(project, checked, monkeypatch, change):
     assert len(checked) == 2
 
 
-def test_a_module_that_a_python_derivation_imports_through_another(project, checked):
+def test_a_module_that_a_python_derivation_imports_through_another(project, checked, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", False)
     project.write("outer.py", "from inner import FACTOR")
     project.write("inner.py", "FACTOR = 2")
     name = project.proof(head="from outer import FACTOR", right="FACTOR * x")
