@@ -29,3 +29,4 @@ class Step:
     may_be_condition: bool = False  # if false under a guess it is `open`; if refuted it gets a hint
     expected: bool = False  # false on purpose
     allowed: frozenset[str] | None = None  # the kernel's lemmas that the proof may use; None for all
+    total: bool = False  # the proof must also show that the terms are defined

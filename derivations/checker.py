@@ -1,0 +1,64 @@
+"""One step to one result. `proved` needs both engines: a proof, and samples on which the step held."""
+
+from dataclasses import replace
+
+from derivations import search
+from derivations.falsify import Counterexample, Held, falsify
+from derivations.results import Result
+from derivations.steps import Reading, Step
+from derivations.terms import Misshapen, relevant
+
+CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `assume`, `define` or `suppose`"
+PREFERENCE = ("proved", "tested", "open", "suspect", "refuted")  # a step is false only if every reading is
+
+
+def check(step: Step, seed: int = 0) -> Result:
+    blank = Result(step.place, step.written, step.settled or "open", step.reason, step.because, expected=step.expected)
+    if step.settled or not step.readings:
+        return replace(blank, advice=step.advice)
+    results = []
+    for reading in step.readings:
+        results.append(_check_reading(step, reading, replace(blank, guesses=reading.guesses), seed))
+        if results[-1].verdict in ("proved", "tested") or results[-1].fault:
+            return results[-1]
+    result = min(results, key=lambda each: PREFERENCE.index(each.verdict))
+    return result if result.verdict == "refuted" else replace(result, advice=step.advice)
+
+
+def _check_reading(step: Step, reading: Reading, blank: Result, seed: int) -> Result:
+    claim = reading.claim
+    context = relevant(reading.context, claim)
+    outcome = falsify(claim, context, seed)
+    if isinstance(outcome, Counterexample):
+        if search.prove(claim, context, step.allowed, step.total, quickly=True):
+            reason = "the checker is at fault: it found both a proof and a counterexample"
+            return replace(blank, reason=reason, fault=True, counterexample=outcome.values, values=outcome.sides)
+        return _falsified(
+            step, reading, replace(blank, counterexample=outcome.values, values=outcome.sides, hint=outcome.hint)
+        )
+    if not isinstance(outcome, Held):
+        return replace(blank, reason=outcome.reason)
+    proof = search.prove(claim, context, step.allowed, step.total)
+    used = proof.hypotheses if proof else context
+    blank = replace(blank, samples=outcome.samples, assumed=tuple({each.trust: None for each in used if each.trust}))
+    if proof is None:
+        return replace(blank, verdict="tested", reason=f"no proof found; it held on {outcome.samples} samples")
+    return replace(
+        blank,
+        verdict="proved",
+        reason="shown for all sizes and values",
+        hypotheses=tuple({each.label: None for each in used}),
+        lemmas=proof.lemmas,
+    )
+
+
+def _falsified(step: Step, reading: Reading, result: Result) -> Result:
+    claim = reading.claim
+    reason = claim.message if isinstance(claim, Misshapen) else "it fails on a counterexample"
+    if not reading.guesses:
+        hint = "; ".join(filter(None, [result.hint, CONDITION_HINT if step.may_be_condition else ""]))
+        return replace(result, verdict="refuted", reason=reason, hint=hint)
+    if step.may_be_condition:
+        reason = "it is not an identity as read, but may as well be a condition or a definition"
+        return replace(result, reason=reason, counterexample=None, values=None, hint="")
+    return replace(result, verdict="suspect", reason=f"as read, {reason}")

@@ -1,0 +1,254 @@
+"""Integrals and series in closed form, each by a named lemma. Trusted. A rule that does not apply returns None."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from derivations.kernel.binding import entry, opened, substitute
+from derivations.kernel.derivatives import derivative
+from derivations.kernel.expansions import Owed, limit
+from derivations.kernel.factors import cleared, factored
+from derivations.kernel.intervals import POSITIVE, REALS, Interval
+from derivations.kernel.poly import (
+    INFINITY,
+    ONE,
+    PI,
+    ZERO,
+    Atom,
+    Poly,
+    Rational,
+    Stuck,
+    Symbol,
+    natural,
+    reduced,
+    single,
+    total,
+)
+from derivations.kernel.scalars import FUNCTIONS, HALF, divide, exp, gamma, general_power, log, power
+from derivations.kernel.signs import bounds, evident, infinite, risks, safe
+from derivations.kernel.sums import continuum, integral, span
+
+
+@dataclass(frozen=True)
+class Summand:
+    """The monomial under an integral or a sum, read as x^degree exp(exponent) times `rest`."""
+
+    x: Symbol
+    body: Poly
+    degree: Rational
+    exponent: Poly
+    rest: Poly
+
+    @staticmethod
+    def of(item: Atom) -> "Summand":
+        (x, *_), [body] = opened(item)
+        factors = [pair for monomial in body.terms for pair in monomial]
+        exponent = total([each.args[0] * n for each, n in factors if each.head == "exp"])
+        rest = Poly(
+            {tuple(p for p in m if p[0].head != "exp" and p[0].data is not x): c for m, c in body.terms.items()}
+        )
+        if len(body.terms) != 1 or len(item.bound) != 1:
+            raise Stuck("not a single term")
+        return Summand(x, body, dict(factors).get(x.poly.atoms[0], 0), exponent, rest)
+
+    def coefficients(self, *basis: Poly) -> list[Poly] | None:
+        """The exponent as a combination of monomials in x."""
+        found = [ZERO for _ in basis]
+        for monomial, number in self.exponent.terms.items():
+            moving = single(pair for pair in monomial if self.x in pair[0].free)
+            if moving not in basis:
+                return None
+            found[basis.index(moving)] += single(pair for pair in monomial if self.x not in pair[0].free) * number
+        return found
+
+    @property
+    def polynomial(self) -> bool:
+        return self.rest == ONE and (self.degree == 0 or natural(self.degree))
+
+    @property
+    def gaussian(self) -> tuple[Poly, Poly] | None:
+        """(a, b), where the exponent is -a x² + b x and a is positive."""
+        found = self.coefficients(self.x.poly**2, self.x.poly)
+        return (-found[0], found[1]) if found and evident(-found[0], ">") else None
+
+    def changed(self, scale: Poly, shift: Poly) -> Poly:
+        """The integral after putting x = scale u + shift, for a positive scale."""
+        u = continuum(*(end if infinite(end) else divide(end - shift, scale) for end in span(self.x)))
+        return integral([u], substitute(self.body, {self.x: u.poly * scale + shift}) * scale)
+
+
+def _translation(f: Summand, owed: Owed) -> Poly | None:
+    found = f.gaussian
+    return f.changed(ONE, divide(found[1], found[0] * 2)) if found and found[1] and found[1].real else None
+
+
+def _complex_translation(f: Summand, owed: Owed) -> Poly | None:
+    found = f.gaussian
+    whole = f.polynomial and span(f.x) == (-INFINITY, INFINITY)
+    return f.changed(ONE, divide(found[1], found[0] * 2)) if found and found[1] and whole else None
+
+
+def _gaussian(f: Summand, owed: Owed) -> Poly | None:
+    found = f.gaussian
+    if not found or found[1]:
+        return None
+    if found[0] != ONE:
+        return f.changed(power(found[0], -HALF), ZERO)
+
+    def antiderivative(degree: int, end: Poly) -> Poly:
+        if degree == 0:
+            return (
+                power(PI, HALF)
+                * HALF
+                * (ONE * end.terms[next(iter(end.terms))] if infinite(end) else FUNCTIONS["erf"](end))
+            )
+        edge = ZERO if infinite(end) else end ** (degree - 1) * exp(-end * end) * -HALF
+        return edge + (antiderivative(degree - 2, end) * Fraction(degree - 1, 2) if degree > 1 else ZERO)
+
+    lower, upper = span(f.x)
+    return antiderivative(int(f.degree), upper) - antiderivative(int(f.degree), lower) if f.polynomial else None
+
+
+def _gamma(f: Summand, owed: Owed) -> Poly | None:
+    found = f.coefficients(log(f.x.poly), f.x.poly) if span(f.x) == (ZERO, INFINITY) and f.rest == ONE else None
+    if not found or not evident(shape := found[0] + f.degree + 1, ">") or not found[1] or not found[1].real:
+        return None
+    if not evident(-found[1], ">"):
+        owed.append((-found[1], ">"))
+    return gamma(shape) * general_power(-found[1], -shape)
+
+
+def _beta(f: Summand, owed: Owed) -> Poly | None:
+    found = f.coefficients(log(f.x.poly), log(ONE - f.x.poly)) if span(f.x) == (ZERO, ONE) else None
+    [monomial] = f.rest.terms
+    if not found or any(item.head != "group" or item.args[0] != ONE - f.x.poly for item, _ in monomial):
+        return None
+    s, t = found[0] + f.degree + 1, found[1] + sum(n for _, n in monomial) + 1
+    return divide(gamma(s) * gamma(t), gamma(s + t)) if evident(s, ">") and evident(t, ">") else None
+
+
+def _across_kink(f: Summand) -> Poly | None:
+    lower, upper = span(f.x)
+    for item in f.body.walk():
+        line = item.args[0].linear_in(f.x) if item.head in ("abs", "step", "delta") and f.x in item.free else None
+        if line and evident(line[0], "!=") and item.free <= f.body.free:
+            kink = -divide(line[1], line[0])
+            pieces = [continuum(lower, kink), continuum(kink, upper)]
+            if all(piece.ordered for piece in pieces) and kink not in (lower, upper):
+                return total([integral([piece], substitute(f.body, {f.x: piece.poly})) for piece in pieces])
+    return None
+
+
+def _guesses(f: Summand) -> Iterator[Poly]:
+    """Forms of which a constant multiple may be an antiderivative. Each is checked."""
+    x = f.x.poly
+    if (found := f.coefficients(x)) and found[0] and f.polynomial and evident(found[0], "!="):
+        term, guess = divide(f.body, found[0]), ZERO
+        for degree in range(int(f.degree), -1, -1):  # by parts
+            guess, term = guess + term, divide(term * -degree, x * found[0])
+        yield guess
+    yield from (f.body * x, f.body, log(x), f.body * x - x)
+    for item in f.rest.atoms:
+        inner = item.args[0] if item.head == "group" else item.poly
+        if isinstance(item.data, Symbol) and len(item.args) > item.data.rank + item.data.arity:
+            yield divide(f.body * entry(item.data, *item.args[:-1]), item.poly)
+        if slope := derivative(inner, f.x):
+            yield from (divide(f.body * inner, slope), log(inner))
+        if item.head == "group":
+            yield log(inner) - f.exponent if f.exponent else FUNCTIONS["arctan"](x)
+            yield from (log(inner) - each.args[0] * n for m in inner.terms for each, n in m if each.head == "exp")
+    if f.x in (slope := derivative(f.exponent, f.x)).free:
+        yield divide(f.body, slope)
+
+
+def _antiderivative(f: Summand, owed: Owed) -> Poly | None:
+    if (split := _across_kink(f)) is not None or not safe(f.body, f.x, smooth=True):
+        return split
+    inside = bounds(f.x.poly)
+    closed = Symbol("x", bounds=Interval(inside.low, inside.high))
+    for guess in _guesses(f):
+        if not cleared(slope := derivative(guess, f.x)):
+            continue
+        (top, above), (bottom, below) = factored(f.body), factored(slope)
+        ratio = reduced({item: above.get(item, 0) - below.get(item, 0) for item in above | below}, top / bottom)
+        if (
+            f.x not in ratio.free
+            and safe(guess, f.x, smooth=True)
+            and safe(substitute(guess, {f.x: closed.poly}), closed)
+        ):
+            owed += [risk for risk in risks(ratio * guess) if f.x not in risk[0].free]
+            lower, upper = (
+                limit(guess, f.x, end, "", owed) if infinite(end) else substitute(guess, {f.x: end})
+                for end in span(f.x)
+            )
+            return ratio * (upper - lower)
+    return None
+
+
+def _ratio(f: Summand) -> tuple[Poly, Poly, Poly] | None:
+    """(r, j, g), where the summand is k^degree r^j g and j is k plus a constant."""
+    found = f.coefficients(f.x.poly)
+    [monomial] = f.rest.terms
+    powers = [item for item, n in monomial if item.head == "pow" and n == 1 and f.x not in item.args[0].free]
+    if found is None or f.degree < 0 or f.degree.denominator != 1:
+        return None
+    if not powers:
+        return exp(found[0]), f.x.poly, f.rest
+    base, place = powers[0].args
+    if found[0] or (place - f.x.poly).number is None or not place.integer:
+        return None
+    return base, place, single(pair for pair in monomial if pair[0] is not powers[0])
+
+
+def _weighted(generating: Poly, r: Symbol, f: Summand, place: Poly, ratio: Poly) -> Poly:
+    """From the sum of c_k r^j, that of k^degree c_k r^j."""
+    for _ in range(int(f.degree)):
+        generating = derivative(generating, r) * r.poly + generating * (f.x.poly - place)
+    return substitute(generating, {r: ratio})
+
+
+def _geometric(f: Summand, owed: Owed) -> Poly | None:
+    found, (lower, upper) = _ratio(f), span(f.x)
+    if not found or found[2] != ONE or infinite(lower) or not (infinite(upper) or evident(upper - lower + 1, ">=")):
+        return None
+    ratio, place, _ = found
+    r = Symbol("r", bounds=POSITIVE if evident(ratio, ">") else REALS)
+    first = substitute(place, {f.x: lower})
+    if not evident(ratio, ">") and not evident(first, ">="):
+        return None
+    numerator = general_power(r.poly, first)
+    if infinite(upper) and ratio.real:
+        owed.append((ONE - ratio * ratio, ">"))
+    elif not infinite(upper) and evident(ratio - 1, "!=") and (f.degree == 0 or evident(ratio, ">")):
+        numerator -= general_power(r.poly, substitute(place, {f.x: upper + 1}))
+    else:
+        return None
+    return _weighted(divide(numerator, ONE - r.poly), r, f, place, ratio)
+
+
+def _exponential(f: Summand, owed: Owed) -> Poly | None:
+    found, (lower, upper) = _ratio(f), span(f.x)
+    if not found or found[2] != power(gamma(f.x.poly), -1) or upper != INFINITY or lower.number not in range(1, 9):
+        return None
+    ratio, place, _ = found
+    r, lag = Symbol("r"), (place - f.x.poly + 1).offset
+    skipped = [r.poly**n * Fraction(1, math.factorial(n)) for n in range(int(lower.offset) - 1)]
+    if lag < 0 and not evident(ratio, "!="):
+        return None
+    return _weighted(power(r.poly, lag) * (exp(r.poly) - total(skipped)), r, f, place, ratio)
+
+
+Rule = Callable[[Summand, Owed], Poly | None]
+RULES: dict[str, list[tuple[str, Rule]]] = {
+    "integral": [
+        ("translation", _translation),
+        ("gaussian-mgf", _complex_translation),
+        ("gaussian-integral", _gaussian),
+        ("gamma-integral", _gamma),
+        ("beta-integral", _beta),
+        ("antiderivative", _antiderivative),
+    ],
+    "series": [("geometric-series", _geometric), ("exponential-series", _exponential)],
+    "sum": [("geometric-series", _geometric)],
+}

@@ -1,0 +1,157 @@
+"""What can be said of a form's sign without search. Trusted: False only ever means "not evident"."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import reduce
+from typing import Literal, TypeAlias
+
+from derivations.kernel.binding import BUILDERS, opened
+from derivations.kernel.intervals import NONNEGATIVE, NONZERO, POSITIVE, REALS, Interval, point
+from derivations.kernel.poly import INFINITY, ZERO, Atom, Monomial, Poly, Rational, Symbol, total
+
+Sign: TypeAlias = Literal["=", ">=", ">", "!="]  # against zero
+PI_BOUNDS = Interval(Fraction("3.14159265358979"), Fraction("3.1415926535898"))
+UNIT = Interval(-1, 1, True, True)
+
+
+def bounds(poly: Poly) -> Interval:
+    """An interval that holds the value. If the value may be complex, it says at most that it is not zero."""
+    parts = [_monomial_bounds(monomial, coefficient) for monomial, coefficient in poly.terms.items()]
+    if len(parts) < 2:
+        return parts[0] if parts else point(0)
+    whole = reduce(Interval.plus, parts)
+    if whole.low < 0 < whole.high and poly.real and (shared := content(poly)):
+        rest = [_monomial_bounds(divided(m, shared), c) for m, c in poly.terms.items()]
+        return whole.meet(_monomial_bounds(shared, 1).times(reduce(Interval.plus, rest)))
+    return whole
+
+
+def content(poly: Poly) -> Monomial:
+    """The lowest power of each atom, taking an absent atom's as 0."""
+    powers = [dict(monomial) for monomial in poly.terms]
+    lowest = [(item, min(each.get(item, 0) for each in powers)) for item in poly.atoms if item.period != 0]
+    return tuple(pair for pair in lowest if pair[1])
+
+
+def divided(monomial: Monomial, divisor: Monomial) -> Monomial:
+    """The quotient, unsorted and with its periods left in."""
+    powers = dict(monomial)
+    for item, power in divisor:
+        powers[item] = powers.get(item, 0) - power
+    return tuple(pair for pair in powers.items() if pair[1])
+
+
+def _monomial_bounds(monomial: Monomial, coefficient: Rational) -> Interval:
+    if not all(item.real for item, _ in monomial):
+        nonzero = all(
+            power < 0 or item.head in ("exp", "i") or (item.real and _atom_bounds(item).nonzero)
+            for item, power in monomial
+        )
+        return NONZERO if nonzero else REALS
+    factors = [_atom_bounds(item).power(power) for item, power in monomial]
+    return reduce(Interval.times, factors if coefficient == 1 and factors else [*factors, point(coefficient)])
+
+
+def _atom_bounds(item: Atom) -> Interval:
+    if item.bounds is None:
+        item.bounds = _find_bounds(item)
+    return item.bounds
+
+
+def _find_bounds(item: Atom) -> Interval:
+    if isinstance(item.data, Symbol):
+        return _symbol_bounds(item.data) if len(item.args) == item.data.rank + item.data.arity else REALS
+    inner = bounds(item.args[0]) if item.args else REALS
+    match item.head, item.data:
+        case "norm", _:
+            return NONNEGATIVE
+        case "pi", _:
+            return PI_BOUNDS
+        case (("delta" | "step"), _):
+            return Interval(0, 1)
+        case (("group" | "mean" | "extreme"), _):
+            return inner._replace(punctured=False) if item.head == "mean" else inner
+        case "abs", _:
+            return inner.magnitude()
+        case "exp", _:
+            return inner.increasing(math.exp, {0: 1, -math.inf: 0}).meet(POSITIVE)
+        case "log", _:
+            return inner.magnitude().increasing(math.log, {1: 0, 0: -math.inf})
+        case (("sum" | "series" | "integral"), _) if inner.low >= 0 and item.bound[0].ordered:
+            filled = item.head != "integral" and all(map(inhabited, item.bound))
+            return Interval(inner.low, math.inf, inner.low == 0 and inner.positive) if filled else NONNEGATIVE
+        case (("product" | "pow"), _) if inner.low >= 0:
+            return POSITIVE if inner.positive else NONNEGATIVE
+        case "function", "gamma":
+            return POSITIVE if inner.positive else NONZERO
+        case "function", ("erf" | "arctan" | "arcsin"):
+            signed = inner.times(POSITIVE)
+            return signed.meet(UNIT if item.data == "erf" else Interval(-PI_BOUNDS.high / 2, PI_BOUNDS.high / 2))
+    return REALS
+
+
+def _symbol_bounds(symbol: Symbol) -> Interval:
+    if not symbol.span:
+        return symbol.bounds
+    low, high = (REALS if infinite(limit) else bounds(limit) for limit in symbol.span)
+    if not symbol.ordered:
+        return Interval(min(low.low, high.low), max(low.high, high.high))
+    inside = not symbol.integer  # the ends of an integral have no weight
+    return symbol.bounds.meet(Interval(low.low, high.high, inside or low.low_open, inside or high.high_open))
+
+
+def infinite(limit: Poly) -> bool:
+    return INFINITY.atom in limit.atoms
+
+
+def inhabited(index: Symbol) -> bool:
+    """Whether an index evidently has a value to take."""
+    return index.span is None or any(map(infinite, index.span)) or evident(index.span[1] - index.span[0], ">=")
+
+
+def evident(poly: Poly, sign: Sign) -> bool:
+    """Whether `poly sign 0` follows from intervals, and from the limits of the variables in it."""
+    if sign == "=":
+        return not poly
+    if (number := poly.number) is not None:
+        return number > 0 if sign == ">" else number >= 0 if sign == ">=" else number != 0
+    interval = bounds(poly)
+    if sign == "!=":
+        return interval.nonzero or (len(poly.terms) > 1 and (evident(poly, ">") or evident(-poly, ">")))
+    if interval.positive or (sign == ">=" and interval.low >= 0):
+        return True
+    for item in poly.atoms:
+        variable = item.poly.symbol
+        if variable and variable.span and variable.ordered and (line := poly.linear_in(variable)):
+            slope = bounds(line[0])
+            end = variable.span[0] if slope.low >= 0 else variable.span[1] if slope.high <= 0 else INFINITY
+            strict = not variable.integer and slope.nonzero
+            if not infinite(end) and evident(total([line[0] * end, line[1]]), ">=" if strict else sign):
+                return True
+    return False
+
+
+def risks(poly: Poly, smooth: bool = False) -> Iterator[tuple[Poly, Sign]]:
+    """What must hold for the form to be defined, and for it to be `smooth` too."""
+    for item, power in {pair: None for monomial in poly.terms for pair in monomial}:
+        base = item.args[0] if item.head == "group" else item.poly
+        if item.head != "exp" and power.denominator != 1:
+            yield base, ">" if smooth or power < 0 else ">="
+        elif item.head != "exp" and power < 0:
+            yield base, "!="
+        if item.head == "log" or (smooth and item.head in ("abs", "step", "delta") and not item.args[0].integer):
+            yield item.args[0], "!="
+        elif item.head == "pow" or item.data in ("gamma", "digamma"):
+            yield item.args[0], ">"
+        elif item.head == "matrix" and isinstance(item.data, tuple) and item.data[0] != "exp":
+            yield BUILDERS["det"](item.args[0]), "!="
+        elif item.head in ("complex", "limit") or (item.head == "function" and item.data not in ("erf", "arctan")):
+            yield ZERO, "!="  # not shown
+        for arg in opened(item)[1] if item.bound else item.args:
+            yield from risks(arg, smooth)
+
+
+def safe(poly: Poly, variable: Symbol, smooth: bool = False) -> bool:
+    """Whether the form is evidently defined, or smooth, for every value of the variable."""
+    return all(evident(base, sign) for base, sign in risks(poly, smooth) if variable in base.free or not base)

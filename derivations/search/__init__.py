@@ -1,0 +1,79 @@
+"""Finds proofs for the kernel to check. Untrusted: a mistake here can lose a proof, but not make one."""
+
+from collections.abc import Callable
+
+from derivations.kernel import facts as rules
+from derivations.kernel.facts import Fact
+from derivations.kernel.lemmas import LEMMAS
+from derivations.kernel.poly import Exhausted, Poly, Stuck, workspace
+from derivations.kernel.proof import Given, Proof, Prover
+from derivations.kernel.signs import Sign
+from derivations.search import equations, inequalities
+from derivations.search.goals import Goal
+from derivations.terms import Claim, Context
+
+WORK, QUICK_WORK = 400_000, 4_000  # about a microsecond or two each
+DEPTH = 3
+
+# Each tactic, the signs that it serves, and the least depth at which it runs.
+TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
+    (equations.by_combination, ("=",), -1),
+    (inequalities.by_either_sign, ("!=",), -1),
+    (equations.by_known_signs, ("=", ">=", ">", "!="), 1),
+    (equations.by_clearing, ("=",), -1),
+    (inequalities.by_positive_combination, (">=", ">"), -1),
+    (equations.by_substitution, ("=", ">=", ">", "!="), 0),
+    (equations.by_clearing, (">=", ">", "!="), 0),
+    (inequalities.by_factors, (">=", ">", "!="), 0),
+    (equations.by_cases, ("=", ">=", ">", "!="), 1),
+    (equations.by_reducing_arguments, ("=", ">=", ">"), 2),
+    (equations.by_identities, ("=",), 2),
+    (equations.by_congruence, ("=",), 2),
+    (inequalities.by_completing_squares, (">=", ">"), 1),
+    (inequalities.by_logarithms, ("=", ">=", ">"), 2),
+    (inequalities.by_squaring, ("=", ">=", ">"), 2),
+    (inequalities.by_summands, (">=", ">"), 2),
+    (equations.by_induction, ("=", ">=", ">"), 2),
+    (inequalities.by_vanishing, ("=",), 3),
+]
+
+
+def prove(
+    claim: Claim, context: Context, allowed: frozenset[str] | None = None, total: bool = False, quickly: bool = False
+) -> Proof | None:
+    """A proof of the claim from the context, using only the `allowed` lemmas. With `total`, its terms are defined too."""
+    workspace.start(QUICK_WORK if quickly else WORK)
+    prover = Prover(_glance if quickly else _search, frozenset(LEMMAS) if allowed is None else allowed, total)
+    try:
+        return prover.prove(claim, context)
+    except (Exhausted, RecursionError):
+        return None
+
+
+def _glance(poly: Poly, sign: Sign, given: Given) -> Fact | None:
+    return rules.by_algebra(poly) if sign in ("=", ">=") else None
+
+
+def _search(poly: Poly, sign: Sign, given: Given) -> Fact | None:
+    if fact := _glance(poly, sign, given):
+        return fact
+    facts = [each for fact in given.facts for each in equations.consequences(fact, given.facts)]
+    facts += equations.rates(poly, facts)
+    return _solve(Goal(poly, sign, tuple(facts), given, 0 if given.hasty else DEPTH, _solve))
+
+
+def _solve(goal: Goal) -> Fact | None:
+    poly, sign = goal.poly, goal.sign
+    workspace.spend(10)
+    if fact := rules.by_intervals(poly, sign) or next(
+        (each for each in goal.facts if each.shows(poly, sign) and not each.variables), None
+    ):
+        return fact
+    for tactic, signs, depth in TACTICS:
+        if sign in signs and goal.depth >= depth:
+            try:
+                if fact := tactic(goal):
+                    return fact
+            except Stuck:
+                continue
+    return None

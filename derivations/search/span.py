@@ -1,0 +1,171 @@
+"""The equations that follow from the facts by multiplying and summing, found near a goal and kept in echelon form."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import islice
+
+from derivations.kernel import axioms
+from derivations.kernel import facts as rules
+from derivations.kernel.binding import rebuild
+from derivations.kernel.facts import Fact
+from derivations.kernel.poly import Atom, Monomial, Poly, Stuck, monomial_key, single, times, workspace
+from derivations.kernel.scalars import index
+from derivations.search.matching import MAX_MATCHES, Pattern, Site, kind, occurrences
+
+MAX_SITES = 60
+
+
+def settled(fact: Fact, facts: Sequence[Fact]) -> Fact | None:
+    """The fact without premises, if each is among the facts."""
+    proofs = [next((each for each in facts if each.shows(*premise)), None) for premise in fact.premises]
+    return rules.detach(fact, [proof for proof in proofs if proof]) if all(proofs) else None
+
+
+def weight(monomial: Monomial) -> tuple[int, int]:
+    """Heavier monomials are eliminated first."""
+    return sum([item.size * max(1, int(abs(power))) for item, power in monomial]), monomial_key(monomial)
+
+
+class Span:
+    def __init__(self, facts: Iterable[Fact], discharged: Callable[[Fact], Fact | None]) -> None:
+        self.discharged = discharged
+        self.equations = [fact for fact in facts if fact.sign == "=" and fact.poly]
+        self.patterns = [pattern for fact in self.equations for pattern in Pattern.all_of(fact)]
+        self.local: dict[object, list[Pattern]] = {}
+        self.rows: dict[Monomial, Fact] = {}  # by their heaviest monomials, whose coefficients are 1
+        self.weights: dict[Monomial, tuple[int, int]] = {}
+        self.visited: set[Monomial] = set()
+        self.waiting: dict[Monomial, None] = {}
+        for fact in self.equations:
+            if not fact.variables:
+                self.add(discharged(fact))
+
+    def _weight(self, monomial: Monomial) -> tuple[int, int]:
+        if monomial not in self.weights:
+            self.weights[monomial] = weight(monomial)
+        return self.weights[monomial]
+
+    def zero_part(self, poly: Poly) -> Fact:
+        """The part of the form that the rows so far show to be zero."""
+        used = []
+        while pivots := [monomial for monomial in poly.terms if monomial in self.rows]:
+            pivot = max(pivots, key=self._weight)
+            used.append((self.rows[pivot], poly.terms[pivot]))
+            workspace.spend(len(poly.terms) // 4 + 1)
+            poly -= used[-1][0].poly * used[-1][1]
+        return rules.combine(*used)
+
+    def add(self, fact: Fact | None) -> None:
+        if fact is None:
+            return
+        self.waiting |= dict.fromkeys(fact.poly.terms)
+        fact = rules.combine((fact, 1), (self.zero_part(fact.poly), -1))
+        if fact.poly:
+            pivot = max(fact.poly.terms, key=self._weight)
+            self.rows[pivot] = rules.combine((fact, 1 / Fraction(fact.poly.terms[pivot])))
+
+    def reduce(self, poly: Poly, sites: int = MAX_SITES) -> Fact:
+        """The same, after looking for new rows: first at the monomials that remain, then at those met on the way."""
+        self.waiting |= dict.fromkeys(poly.terms)
+        zero = self.zero_part(poly)
+        for _ in range(sites):
+            rest = poly - zero.poly
+            fresh = (
+                [monomial for monomial in (*rest.terms, *poly.terms) if monomial not in self.visited] if rest else []
+            )
+            if rest and not fresh:
+                heaviest = max(self._weight(monomial)[0] for monomial in poly.terms)
+                fresh = [m for m in self.waiting if m not in self.visited and self._weight(m)[0] <= 3 * heaviest + 20]
+            if not fresh:
+                break
+            count = len(self.rows)
+            self.visit(min(fresh, key=self._weight))
+            zero = self.zero_part(poly) if len(self.rows) > count else zero
+        return zero
+
+    def visit(self, monomial: Monomial) -> None:
+        self.visited.add(monomial)
+        if not self.patterns and not any(item.head in LOCAL for item in single(monomial).walk()):
+            return
+        site = Site.of(monomial)
+        kinds = {kind(item) for item, _ in site.factors} | {"exp", "entry"}
+        for pattern in [*self.patterns, *self._local(site)]:
+            if pattern.kinds <= kinds:
+                for row in islice(self._rows(pattern, site), MAX_MATCHES):
+                    self.add(row)
+
+    def _rows(self, pattern: Pattern, site: Site) -> Iterator[Fact]:
+        for values, cofactor, variables in occurrences(pattern, site):
+            try:
+                if fact := self.discharged(rules.instance(pattern.fact, values)):
+                    yield rules.summed(rules.scale(fact, cofactor), variables)
+            except Stuck:
+                continue
+
+    def _local(self, site: Site) -> Iterator[Pattern]:
+        """The patterns of the axioms about the site's own atoms."""
+        for item, power in site.factors:
+            if item.head == "matrix":
+                partners = [
+                    other for other, _ in site.factors if other.head == "matrix" and other.args[0] == item.args[0]
+                ]
+                for other in [None, *(each for each in partners if each.data == item.data and not inverts(item))]:
+                    key = (item.data, item.args[:2], other and other.args[1])
+                    yield from self._cached(key, lambda: axioms.of_matrix(item, other))  # noqa: B023
+            elif item.period and power < 0 and item.value and len(item.value.terms) > 1:
+                yield from self._cached(item, lambda: [axioms.reciprocal(item)])  # noqa: B023
+                only = Site((), ((item, -item.period),))
+                yield Pattern(self.local[item][0].fact, only, frozenset())
+            elif item.period == 0:
+                yield from self._cached(item, lambda: axioms.of_indicator(item))  # noqa: B023
+
+    def _cached(self, key: object, make: Callable[[], list[Fact]]) -> list[Pattern]:
+        if key not in self.local:
+            self.local[key] = [pattern for fact in make() for pattern in Pattern.all_of(fact)]
+        return self.local[key]
+
+    def insert_identities(self, poly: Poly) -> Iterator[None]:
+        """Add rows that put M M⁻¹ beside each inverse in the form, pausing after each monomial."""
+        inverses = {item.args[0]: item for m in poly.terms for item, _ in Site.of(m).factors if inverts(item)}
+        identities = [
+            fact
+            for item in inverses.values()
+            if item.free <= poly.free | item.args[2].free | item.args[3].free
+            for fact in axioms.of_matrix(item)
+        ]
+        identities += [fact for fact in self.equations if _has_identity(fact)] if inverses else []
+        for monomial in sorted(poly.terms, key=self._weight):
+            site = Site.of(monomial)
+            if any(inverts(item) for item, _ in site.factors):
+                for item, power in site.factors:
+                    for place in range(len(item.args)) if power > 0 and item.head in ("entry", "matrix") else ():
+                        for fact in identities:
+                            self._insert(site, item, place, fact, poly)
+                yield
+
+    def _insert(self, site: Site, item: Atom, place: int, fact: Fact, poly: Poly) -> None:
+        end, (i, j) = item.args[place], fact.variables
+        if not end.symbol or end.symbol.span != i.span or not fact.poly.free - {i, j} <= poly.free:
+            return
+        if not inverts(item) and not any(
+            inverts(other) and other.free & item.free & set(site.variables) for other, _ in site.factors
+        ):
+            return
+        assert i.span
+        link = index(i.span[1])
+        moved = rebuild(item, [*item.args[:place], link.poly, *item.args[place + 1 :]])
+        cofactor = times(site.factors, ((item, -1),)) * moved
+        for values in ({i: link.poly, j: end}, {i: end, j: link.poly}):
+            if row := self.discharged(rules.instance(fact, values)):
+                self.add(rules.summed(rules.scale(row, cofactor), [*site.variables, link]))
+
+
+LOCAL = ("matrix", "group", "abs", "delta", "step")
+
+
+def inverts(item: Atom) -> bool:
+    return item.head == "matrix" and isinstance(item.data, tuple) and "inverse" in item.data
+
+
+def _has_identity(fact: Fact) -> bool:
+    return len(fact.variables) == 2 and any(len(m) == 1 and m[0][0].head == "delta" for m in fact.poly.terms)
