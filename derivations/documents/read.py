@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 from derivations.documents import markdown, tex
@@ -11,7 +12,9 @@ from derivations.documents.macros import MAX_DEPTH, Gatherer
 from derivations.documents.notebook import cells
 from derivations.documents.pieces import Piece, Source, directives
 from derivations.documents.walk import LATEX, SUFFIXES, root_of
-from derivations.latex.reader import DirectiveError, Reader
+from derivations.guessing.guesser import Guesser, line_name
+from derivations.guessing.notes import Phrase, where_clause
+from derivations.latex.errors import DirectiveError
 from derivations.results import Place
 from derivations.settings import Settings, load_settings
 from derivations.steps import Step
@@ -46,7 +49,7 @@ class _Reading:
     name: str
     path: Path
     project: Project
-    reader: Reader = field(default_factory=Reader)
+    guesser: Guesser = field(default_factory=Guesser)
     steps: list[Step] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
     definitions: list[str] = field(default_factory=list)  # of macros, from other files
@@ -63,8 +66,8 @@ class _Reading:
         base = self.prepare(text, settings, gatherer) if settings else self.path.parent
         for source in sources:
             pieces = self.pieces(source, gatherer, base)
-            for piece in pieces:
-                self.take(piece, source)
+            for number, piece in enumerate(pieces):
+                self.take(piece, source, pieces[number + 1 : number + 40] if piece.kind == "display" else [])
         return Document(tuple(self.steps), tuple(self.errors), tuple(self.project.consulted))
 
     def prepare(self, text: str, settings: Settings, gatherer: Gatherer) -> Path:
@@ -106,9 +109,13 @@ class _Reading:
     def learn(self, definitions: Iterable[str]) -> None:
         for text in definitions:
             self.definitions.append(text)
-            self.reader.macros.learn(text)
+            self.guesser.reader.macros.learn(text)
 
-    def take(self, piece: Piece, source: Source) -> None:
+    def take(self, piece: Piece, source: Source, following: list[Piece]) -> None:
+        def phrase(piece: Piece) -> Phrase:
+            place = Place(self.name, source.position(piece.offset)[0], cell=source.cell)
+            return Phrase(piece.text, piece.kind == "inline", line_name(place))
+
         def locate(offset: int) -> Place:
             line, column = source.position(piece.offset + offset)
             return Place(self.name, line, column=column, cell=source.cell, display=display)
@@ -116,11 +123,18 @@ class _Reading:
         display = self.displays = self.displays + (piece.kind in ("display", "unclosed"))
         match piece.kind:
             case "display":
-                self.steps += self.reader.display(piece.text, locate)
+                after = takewhile(lambda other: other.kind in ("prose", "inline"), following)
+                self.steps += self.guesser.display(piece.text, locate, where_clause(map(phrase, after)))
             case "unclosed":
                 self.steps.append(Step(locate(0), piece.text, settled="open", reason="this display is never closed"))
-            case "macros" | "inline":
-                self.reader.macros.learn(piece.text)
+            case "macros":
+                self.guesser.reader.macros.learn(piece.text)
+            case "heading":
+                self.guesser.heading()
+            case "prose" | "inline":
+                if piece.kind == "inline":
+                    self.guesser.reader.macros.learn(piece.text)
+                self.guesser.prose(phrase(piece))
             case "directive" | "error":
                 faults = self.direct(piece.text, (self.path,)) if piece.kind == "directive" else [piece.text]
                 self.errors += (Problem(self.name, why, locate(0).line, source.cell) for why in faults)
@@ -130,7 +144,7 @@ class _Reading:
         word, *rest = line.split(maxsplit=1)
         if word not in ("macros", "include"):
             try:
-                self.reader.directive(line)
+                self.guesser.directive(line)
             except DirectiveError as error:
                 return [str(error)]
             return []

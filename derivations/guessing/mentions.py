@@ -1,0 +1,271 @@
+"""The names in a piece of mathematics and how each is used, as far as the syntax alone shows it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.heads import TRANSPOSES, index_parts, key
+from derivations.latex.layout import Side
+from derivations.latex.meaning.scripts import bracket_of, is_operation
+from derivations.latex.parse import SIGNS, parse
+from derivations.latex.syntax import (
+    Bracket,
+    Evaluated,
+    Grid,
+    Integration,
+    Item,
+    Leibniz,
+    Listing,
+    Product,
+    Quotient,
+    Scripted,
+    Symbol,
+    Syntax,
+    base_text,
+    items_of,
+    parts_of,
+    scripted,
+    unwrapped,
+)
+from derivations.latex.tokens import Token, Tokens, spell, split, texts
+from derivations.latex.typography import is_name, word
+
+INDICES = frozenset(("i", "j", "k", "l", "m", "n", r"\ell"))
+_MEANS = (r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}")
+_BIG = (r"\sum", r"\prod")
+
+
+class Key(NamedTuple):
+    """What the mentions of one name share. None stands where an index does."""
+
+    base: str
+    upper: tuple[str | None, ...] = ()
+    lower: tuple[str | None, ...] = ()
+    wrap: str = ""
+    primes: int = 0
+
+    @property
+    def parts(self) -> tuple[str | None, ...]:
+        return (*self.upper, *self.lower)
+
+    def covers(self, other: "Key") -> bool:
+        """Whether the other is this name, or a member of this family."""
+        if self[::3] != other[::3] or (len(self.upper), len(self.lower), self.primes) != (
+            len(other.upper),
+            len(other.lower),
+            other.primes,
+        ):
+            return False
+        return all(a == b or (a is None and _may_index(b)) for a, b in zip(self.parts, other.parts, strict=True))
+
+    def latex(self, letters: str = "ijklmn") -> str:
+        unused = iter(letters * 2)
+        upper, lower = (",".join(part or next(unused) for part in parts) for parts in (self.upper, self.lower))
+        upper = {"(": f"({upper})", "[": f"[{upper}]"}.get(self.wrap, upper)
+        return self.base + "'" * self.primes + (f"_{{{lower}}}" if lower else "") + (f"^{{{upper}}}" if upper else "")
+
+
+def _may_index(part: str | None) -> bool:
+    return part is None or bool(re.fullmatch(r"\d+|\\?[A-Za-z]+(?: ?[+-] ?\d)?", part))
+
+
+@dataclass(frozen=True)
+class Mention:
+    node: Scripted
+    key: Key
+    call: Bracket | None = None  # the bracket after it, which may hold its arguments
+    roles: frozenset[str] = frozenset()  # size, index, exponent, divisor, bound, moving, rate, averaged or mean
+
+    @property
+    def token(self) -> Token:
+        assert isinstance(self.node.base, Symbol)
+        return self.node.base.token
+
+    @cached_property
+    def arguments(self) -> tuple[Syntax, ...]:
+        return parts_of(self.call.body) if self.call else ()
+
+    def has(self, *roles: str) -> bool:
+        return not self.roles.isdisjoint(roles)
+
+
+def letter(base: str) -> str:
+    """A name without its font and accents."""
+    return re.sub(r"\\\w+\{|\}", "", base)
+
+
+def is_bold(base: str) -> bool:
+    return r"\mathbf" in base or r"\vec{" in base
+
+
+def is_capital(base: str) -> bool:
+    return not word(base) and letter(base).lstrip("\\").removeprefix("var")[:1].isupper()
+
+
+def is_transposed(node: Syntax) -> bool:
+    return isinstance(node, Scripted) and bool(node.sup) and node.sup[-1].text in TRANSPOSES
+
+
+def tree_of(tokens: Tokens) -> Syntax | None:
+    with suppress(Unreadable):
+        return _parsed(tokens)
+    return None
+
+
+_parsed = lru_cache(maxsize=4096)(parse)
+
+
+@lru_cache(maxsize=1024)
+def mentions(side: Side) -> tuple[Mention, ...]:
+    """Nothing, for a side that does not parse."""
+    tree = tree_of(side.tokens)
+    return tuple(_Walk(_summed(side.tokens)).visit(tree, frozenset())) if tree else ()
+
+
+def head_of(side: Side) -> Mention | None:
+    """The name that a side consists of, with its arguments if it has any. A square, as in a variance, may follow."""
+    tree, found = tree_of(side.tokens), mentions(side)
+    if tree is None or not found or not is_name(base_text(items_of(tree)[0].node)):
+        return None
+    first, items = found[0], items_of(tree)
+    powered = first.node.sup and not first.key.upper and (texts(first.node.sup) != ("2",) or first.call)
+    whole = len(items) == 1 or (len(items) == 2 and items[1].node is first.call)
+    return first if whole and not powered and first.node.base is scripted(items[0].node).base else None
+
+
+def _summed(tokens: Tokens) -> frozenset[str]:
+    """The letters that count as indices: the usual ones, and those that a sum binds."""
+    found = set(INDICES)
+    for position, token in enumerate(tokens):
+        if token.text in _BIG:
+            with suppress(Unreadable):
+                end = next((n for n in range(position, len(tokens)) if tokens[n].text == "_"), position)
+                script = tokens[end + 1 : end + 12] if end - position < 8 else ()
+                for text in texts(script[1:] if texts(script[:1]) == ("{",) else script[:1]):
+                    if text in SIGNS or text == "}":
+                        break
+                    found.add(text)
+    return frozenset(filter(is_name, found))
+
+
+@dataclass(frozen=True)
+class _Walk:
+    indices: frozenset[str]
+
+    def visit(self, node: Syntax, roles: frozenset[str]) -> Iterator[Mention]:
+        match node:
+            case Product(items):
+                yield from self.product(items, roles)
+            case Symbol() | Scripted(Symbol()):
+                yield from self.product((Item("", node),), roles)
+            case Scripted(base, sub, sup):
+                yield from self.visit(base, roles)
+                yield from self.script(sub, roles | {"mean" if _is_average(base) else "index"})
+                yield from self.script(() if is_transposed(node) else sup, roles | {"exponent"})
+            case Quotient(numerator, denominator):
+                yield from self.visit(numerator, roles)
+                yield from self.visit(denominator, roles | {"divisor"})
+            case Leibniz(_, body, variables):
+                yield from self.operand(items_of(unwrapped(body)), roles) if body else ()
+                for variable in variables:
+                    yield from self.visit(variable, roles | {"moving"})
+            case Integration(lower, upper, variables, body):
+                yield from (*self.script(lower, roles), *self.script(upper, roles), *self.visit(body, roles))
+                for variable in variables:
+                    yield from self.visit(variable, roles | {"bound"})
+            case Evaluated(body, sub, sup):
+                yield from (*self.visit(body, roles), *self.script(sub, roles), *self.script(sup, roles))
+            case Grid(_, rows):
+                for cell in (cell for row in rows for cell in row):
+                    yield from self.script(
+                        tuple(token for token in cell if not token.text.startswith(r"\text{")), roles
+                    )
+            case _:
+                inner = roles | {"averaged"} if _is_average(node) else roles
+                for child in _children(tuple(vars(node).values())):
+                    yield from self.visit(child, inner)
+
+    def script(self, tokens: Tokens, roles: frozenset[str]) -> Iterator[Mention]:
+        tree = tree_of(tokens) if tokens else None
+        return self.visit(tree, roles) if tree else iter(())
+
+    def operand(self, items: Sequence[Item], roles: frozenset[str]) -> Iterator[Mention]:
+        """What a derivative acts on. A name that stands alone there has a `rate`."""
+        found = list(self.product(items, roles))
+        alone = len(items) == 1 or (len(items) > 1 and bracket_of(items[1]) is not None)
+        if found and alone and is_name(base_text(items[0].node)):
+            found[0] = replace(found[0], roles=roles | {"rate"})
+        return iter(found)
+
+    def product(self, items: Sequence[Item], roles: frozenset[str]) -> Iterator[Mention]:
+        for position, (operator, node) in enumerate(items):
+            base, written, rest = base_text(node), scripted(node), items[position + 1 :]
+            call = bracket_of(rest[0] if rest else None, "([{")
+            if base in (r"\nabla", r"\partial") or (isinstance(node, Leibniz) and node.body is None):
+                yield from self.script(written.sub, roles | {"moving"}) if base else self.visit(node, roles)
+                yield from self.operand(rest, roles)
+                return
+            if base in _BIG:
+                _, *limits = split(written.sub, SIGNS)
+                for limit in (*limits, written.sup):
+                    yield from self.script(limit, roles | {"size"})
+            elif base in _MEANS or (letter(base) == "E" and call and _is_mean(base, call)):
+                yield from self.script(written.sub, roles | {"mean"})
+                yield from self.product(rest[:1] if call else rest, roles | {"averaged"})
+                yield from self.product(rest[1:] if call else (), roles)
+                return
+            elif is_name(base):
+                found = self.mention(written, call if call and call.kind != r"\{" else None, roles)
+                yield replace(found, roles=roles | {"divisor"}) if operator == "/" else found
+                if word(base) == "lim":
+                    yield from self.script(written.sub, roles | {"bound"})
+                if not found.key.upper and not is_transposed(written):
+                    yield from self.script(written.sup, roles | {"exponent"})
+            elif not base:
+                yield from self.visit(node, roles)
+
+    def mention(self, node: Scripted, call: Bracket | None, roles: frozenset[str]) -> Mention:
+        base = base_text(node)
+        sup = node.sup[:-1] if is_transposed(node) else node.sup
+        wrap = sup[0].text if len(sup) > 2 and sup[0].text + sup[-1].text in ("()", "[]") else ""
+        layer = any(text in ("l", r"\ell") for text in texts(sup)) and base != "e"
+        vector = is_bold(base) and not is_capital(base) and texts(sup) not in (("2",), ("-", "1"), ("-",))
+        named = sup and (layer or vector or not is_operation(sup)) and (base != "e" or wrap) and key(sup) != "-"
+        upper = self.parts(sup[1:-1] if wrap else sup) if named else ()
+        found = Key(base, upper, self.parts(node.sub), wrap if upper else "", 0 if call else node.primes)
+        return Mention(node, found, call, roles)
+
+    def parts(self, script: Tokens) -> tuple[str | None, ...]:
+        parts = index_parts(script, 2)
+        indexed = [not self.indices.isdisjoint(texts(part)) for part in parts]
+        spelt = len(parts) > 2 and not all(indexed) and "," not in texts(script)  # a word such as "min"
+        if spelt or not (any(indexed) or len(script) == 2):
+            return (spell(script).strip(),) if script else ()
+        return tuple(None if index else spell(part).strip() for part, index in zip(parts, indexed, strict=True))
+
+
+def _is_mean(base: str, call: Bracket) -> bool:
+    """Whether a plain E is an expectation: before square brackets, or before a capital."""
+    return call.kind == "[" or (
+        base == "E" and is_capital(base_text(items_of(call.body)[0].node)) and not _has_scripts(call)
+    )
+
+
+def _has_scripts(call: Bracket) -> bool:
+    return is_transposed(items_of(call.body)[0].node)
+
+
+def _is_average(node: Syntax) -> bool:
+    return isinstance(node, Bracket) and node.kind == r"\langle" and not isinstance(node.body, Listing)
+
+
+def _children(part: object) -> Iterator[Syntax]:
+    if isinstance(part, Syntax):
+        yield part
+    elif isinstance(part, tuple):
+        for item in part:
+            yield from _children(item)
