@@ -1,1 +1,33 @@
-"""A symbolic-numeric derivation checker."""
+"""A symbolic-numeric derivation checker. Importing it is instant: each public name loads on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "Derivation",
+    "Experiment",
+    "Fact",
+    "LessonError",
+    "Proof",
+    "ProofError",
+    "Trial",
+    "check",
+    "derivation",
+    "entries",
+    "load",
+    "write_report",
+]
+
+if TYPE_CHECKING:
+    from derivations.api import LessonError, check, entries, load, write_report
+    from derivations.proofs import Derivation, Experiment, Fact, Proof, ProofError, Trial, derivation
+else:
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'derivations' has no attribute {name!r}")
+        proofs = import_module("derivations.proofs")
+        return getattr(proofs if name in proofs.__all__ else import_module("derivations.api"), name)
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,112 @@
+"""Judges a line that a student proposes. Any true line is accepted, whether or not it is the author's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from derivations.latex.reader import Reader, Unreadable
+from derivations.lessons.scope import LessonError
+from derivations.lessons.sheets import Row, Sheet, evidence, formula
+from derivations.printing import latex
+from derivations.results import Place, Result
+from derivations.running.units import check_step
+from derivations.steps import Reading, Step
+from derivations.terms import Claim, Context, ForAll, Implies, Name, Relation, ShapeError, Sign
+from derivations.terms.build import relate
+
+PASSING = ("proved", "tested")
+SIGNS: dict[str, Sign] = {
+    "=": "=",
+    "<": "<",
+    ">": ">",
+    "<=": "<=",
+    ">=": ">=",
+    "≤": "<=",
+    "≥": ">=",
+    r"\le": "<=",
+    r"\leq": "<=",
+    r"\ge": ">=",
+    r"\geq": ">=",
+    r"\lt": "<",
+    r"\gt": ">",
+}
+_OPENING_SIGN = re.compile(r"&?\s*(\\[lg](?:eq?|t)(?![a-zA-Z])|[<>]=?|[=≤≥])")
+
+
+@dataclass(frozen=True, repr=False)
+class Attempt(Sheet):
+    claim: Claim
+    result: Result
+
+    @property
+    def correct(self) -> bool:
+        return self.result.verdict in PASSING
+
+    @property
+    def idle(self) -> bool:
+        """Whether it only repeats its own left side."""
+        return isinstance(self.claim, Relation) and latex(self.claim.left) == latex(self.claim.right)
+
+    @property
+    def rows(self) -> list[Row]:
+        verdict = self.result.verdict
+        words = {
+            "proved": "✓ Correct, and proved.",
+            "tested": f"✓ Correct on all {self.result.samples} cases tried, though not proved.",
+            "refuted": "✗ Not true in general.",
+        }.get(verdict, f"? Not decided: {self.result.reason}")
+        if self.correct and self.idle:
+            words = "That is true, but nothing has changed yet."
+        return [formula("your line", self.claim), Row("", words, style=verdict), *evidence(self.result)]
+
+
+def relation_in(claim: Claim | None) -> Relation | None:
+    """The relation that a claim asserts, under any "for all" and any premise."""
+    match claim:
+        case ForAll(_, inner) | Implies(_, inner):
+            return relation_in(inner)
+    return claim if isinstance(claim, Relation) else None
+
+
+def proposed(tex: str, names: Sequence[Name], context: Context, start: Relation | None) -> list[Claim]:
+    """The claims in a student's line. One without a left side takes that of `start`, and its sign if it has none."""
+    tex = tex.strip().strip("$").strip()
+    opening = _OPENING_SIGN.match(tex)
+    reader, rest = Reader.of(names, context), tex[opening.end() :] if opening else tex
+    try:
+        links = [link for link in reader.copy().links(rest) if link.sign.text]
+        claims = [_known(reader.claim(link.written), names) for link in links]
+        if links and not opening:
+            return claims
+        if start is None:
+            raise LessonError("there is no left side to carry on from here; write a whole statement, such as a = b")
+        right = reader.expression(links[0].left.text if links else rest)
+        sign = SIGNS[opening[1]] if opening else start.sign
+        return [_known(Reading(relate(start.left, sign, right)), [*names, *start.free]), *claims]
+    except Unreadable as error:
+        raise LessonError(f"cannot read that: {error}") from error
+    except ShapeError as error:
+        raise LessonError(f"the shapes do not fit: {error}") from error
+
+
+def _known(reading: Reading, names: Sequence[Name]) -> Claim:
+    """A name that the lesson lacks is far more often a slip than a new variable."""
+    if unknown := [name for name in reading.claim.free if name not in names and name.field != "integer"]:
+        known = ", ".join(name.latex for name in names)
+        raise LessonError(f"{unknown[0].latex} is not a name here; the names are {known}")
+    return reading.claim
+
+
+def judged(claims: Sequence[Claim], contexts: Sequence[Context], seed: int) -> Attempt:
+    """The first claim that is not correct, or else the last."""
+    attempts = [_judged(claim, contexts, seed) for claim in claims]
+    return next((attempt for attempt in attempts if not attempt.correct), attempts[-1])
+
+
+def _judged(claim: Claim, contexts: Sequence[Context], seed: int) -> Attempt:
+    """Each context extends the one before. Few hypotheses are quick to check; a refutation must meet all of them."""
+    for context in dict.fromkeys(contexts):
+        result = check_step(Step(Place("", 1), latex(claim), (Reading(claim, context),)), seed)
+        if result.verdict in PASSING:
+            break
+    return Attempt(claim, result)

@@ -1,0 +1,118 @@
+"""Makes a lesson of a catalogue entry, a Python derivation, a document or one display of it."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from derivations import catalogue
+from derivations.documents.read import Document, read_document
+from derivations.lessons.lesson import Lesson
+from derivations.lessons.scope import LessonError
+from derivations.present.wording import location, problem_line
+from derivations.proofs import Derivation
+from derivations.proofs.load import LoadError, load_file
+from derivations.proofs.run import check_steps, steps_of
+from derivations.results import Result
+from derivations.running.targets import find_targets
+from derivations.running.units import check_step
+from derivations.steps import Step
+from derivations.terms import Context, Hypothesis, relevant
+
+_POSITION = re.compile(r"(.+?)(?::(?:cell )?(\d{1,9}))?:(\d{1,9})")
+
+
+def open_lesson(target: str, seed: int = 0) -> Lesson:
+    """A catalogue name, `FILE`, `FILE:LINE`, or for a notebook `FILE:CELL:LINE`."""
+    name, cell, line = target, None, None
+    if not os.path.exists(target) and (position := _POSITION.fullmatch(target)):
+        name, cell, line = position[1], position[2] and int(position[2]), int(position[3])
+        if cell and not name.endswith(".ipynb"):  # FILE:LINE:COLUMN, as `check` prints it
+            cell, line = None, cell
+    if os.path.isdir(name):
+        raise LessonError(f"{name} is a folder; name one file, or FILE:LINE for one display")
+    targets, problems = find_targets([name])
+    if problems:
+        raise LessonError(f"{name}: {problems[0].message}")
+    match targets[0].kind:
+        case "catalogue":
+            lesson = of_derivation(catalogue.load(name), seed)
+            return replace(lesson, start=lesson.step(line).number) if line else lesson
+        case "python":
+            return _of_python(name, line, seed)
+    document = read_document(name, targets[0].settings)
+    if line is None or not document.steps:
+        return of_document(name, document, seed)
+    places = [step.place for step in document.steps if cell in (None, step.place.cell)]
+    if not places:
+        raise LessonError(f"{name} has no display in cell {cell}")
+    nearest = min(reversed(places), key=lambda place: abs(place.line - line))
+    steps = tuple(step for step in document.steps if step.place.display == nearest.display)
+    lesson = of_document(location(name, nearest.cell, steps[0].place.line), replace(document, steps=steps), seed)
+    return replace(lesson, start=_first_on(line, steps))
+
+
+def _first_on(line: int, steps: Sequence[Step]) -> int:
+    return next((number for number, step in enumerate(steps, 1) if step.place.line == line), 1)
+
+
+def _of_python(file: str, line: int | None, seed: int) -> Lesson:
+    try:
+        found = {item.write.__code__.co_firstlineno: item for item in load_file(file)}
+    except LoadError as error:
+        raise LessonError(str(error)) from error
+    first = max((start for start in found if start <= (line or 0)), default=min(found))
+    lesson = of_derivation(found.pop(first), seed)
+    others = ", ".join(f"{item.name} ({file}:{start})" for start, item in found.items())
+    summary = lesson.summary + (f" This file also has {others}." if others and line is None else "")
+    return replace(lesson, summary=summary.strip(), start=_first_on(line or 0, lesson.steps))
+
+
+def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
+    rows = derivation.written[0].rows
+    facts = [row.fact for row in rows if row.fact]
+    roots = (item for fact in facts for item in fact.hypotheses if item.kind == "hypothesis")
+    results = cache(lambda without: check_steps(derivation, seed, without))
+
+    def standing(position: int) -> Context:
+        """What the results that build on this step still assume: not a case, or an inductive hypothesis, that ends."""
+        used = {goal for fact in facts for goal in fact.goals[:-1]}
+        ends = [row.fact for row in rows if row.fact and not row.expected and row.goal not in used]
+        own = rows[position].fact
+        wanted = set(own.goals) if own else set()
+        later = [fact for fact in ends if wanted and wanted <= set(fact.goals)]
+        assumed = (item for fact in (*([own] if own else []), *later) for item in fact.hypotheses)
+        return tuple(Hypothesis(item.label, item.claim) for item in dict.fromkeys(assumed) if item.kind != "range")
+
+    return Lesson(
+        derivation.name,
+        derivation.summary,
+        steps_of(derivation),
+        tuple(dict.fromkeys(Hypothesis(item.label, item.claim) for item in roots)),
+        lambda position, without: results(without)[position],
+        standing,
+        seed,
+    )
+
+
+def of_document(title: str, document: Document, seed: int = 0) -> Lesson:
+    if document.errors:
+        raise LessonError("; ".join(map(problem_line, document.errors)).replace(": error:", ":"))
+    steps = document.steps
+    if not steps:
+        raise LessonError(f"{title} has no displayed equation")
+
+    @cache
+    def check(position: int, without: frozenset[str]) -> Result:
+        step = steps[position]
+        readings = tuple(
+            replace(reading, context=tuple(item for item in reading.context if item.label not in without))
+            for reading in step.readings
+        )
+        unaffected = without and readings == step.readings
+        return check(position, frozenset()) if unaffected else check_step(replace(step, readings=readings), seed)
+
+    bearing = (item for step in steps for first in step.readings[:1] for item in relevant(first.context, first.claim))
+    return Lesson(title, "", steps, tuple(dict.fromkeys(bearing)), check, lambda position: (), seed)

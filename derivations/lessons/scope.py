@@ -1,0 +1,75 @@
+"""The names that a lesson uses, and how a student may spell them."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from derivations.printing import latex, plain
+from derivations.terms import INFINITY, ONE, SCALAR, Name, Node, Shape, Use, leaves
+
+FIELDS = {"real": r"\mathbb{R}", "complex": r"\mathbb{C}", "integer": r"\mathbb{Z}"}
+
+
+class LessonError(ValueError):
+    """A request that a lesson cannot meet. The message says what would work."""
+
+
+def names_in(nodes: Iterable[Node]) -> list[Name]:
+    """Every name that is free or defined in the nodes or in their definitions. Of two that look alike, the earlier."""
+    found: dict[str, Name] = {}
+    seen: set[Node] = set()
+
+    def defined(node: Node) -> Iterator[Name]:
+        if node not in seen:
+            seen.add(node)
+            if isinstance(node, Use) and node.name.body is not None:
+                yield node.name
+                yield from defined(node.name.body)
+            for child in node.children:
+                yield from defined(child)
+
+    for node in nodes:
+        for name in (*node.free, *defined(node), *leaves(getattr(node, "variables", ()), Name)):
+            found.setdefault(name.latex, name)
+    return list(found.values())
+
+
+def declarations(names: Iterable[Name]) -> list[str]:
+    """In LaTeX, what kind of thing each undefined name is. Names of one kind are listed together."""
+    kinds: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        if name.body is None and name.within != (ONE, INFINITY):
+            member = Use(replace(name, inputs=()), (Use(Name(r"\bullet")),) * len(name.ranges))
+            kinds[_kind(name)].append(latex(member))
+    return [f"{', '.join(written)} {kind}" for kind, written in kinds.items()]
+
+
+def _kind(name: Name) -> str:
+    def space(shape: Shape, field: str = "real") -> str:
+        sizes = r" \times ".join(map(latex, shape[:1] if shape[1] == ONE else shape))
+        return FIELDS[field] + ("" if shape == SCALAR else f"^{{{sizes}}}")
+
+    if name.within:
+        return rf"\in \{{{latex(name.within[0])}, \ldots, {latex(name.within[1])}\}}".replace(r", \infty", "")
+    sign = ": " + r" \times ".join(map(space, name.inputs)) + r" \to" if name.inputs else r"\in"
+    return f"{sign} {space(name.shape, name.field)}" + r" \text{ (random)}" * name.random
+
+
+def typed(tex: str) -> str:
+    r"""How to type a name without LaTeX: `theta_1` for `\theta_{1}`, and `fhat` for `\hat{f}`."""
+    tex = re.sub(r"\\(?:math[a-z]+|boldsymbol|bm)\b|\^\{?\(?\\bullet\)?\}?", "", tex)
+    tex = re.sub(r"\\(hat|bar|tilde)\b\s*\{*(\\?\w+)", r"\2\1", tex)
+    return re.sub(r"[\\{} ]", "", tex)
+
+
+def named(word: str, names: Iterable[Name]) -> Name:
+    """The name that a student means by `word`, which may be its LaTeX, as printed, or as `typed` spells it."""
+    names = list(names)
+    for spell in (str.strip, typed, lambda tex: unicodedata.normalize("NFKC", plain(tex))):
+        if same := [name for name in names if spell(name.latex) == spell(word)]:
+            return same[0]
+    raise LessonError(
+        f"this step has no {word}; its names are {', '.join(typed(name.latex) for name in names) or 'none'}"
+    )

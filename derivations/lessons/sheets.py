@@ -1,0 +1,130 @@
+"""Answers as labelled rows, which print as text in a terminal and as mathematics in a notebook."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from derivations.present.safe import printable
+from derivations.present.wording import shown
+from derivations.printing import latex, plain, text
+from derivations.printing.plain import MARK, UNMARK
+from derivations.results import Result
+from derivations.terms import Node
+
+REPR_WIDTH = 100
+SIGNS = {"proved": "✓", "tested": "≈", "refuted": "✗", "suspect": "!", "open": "?", "definition": "≔", "assumed": "○"}
+
+
+@dataclass(frozen=True)
+class Row:
+    """Words, a formula, or both. A row labelled None is a heading."""
+
+    label: str | None
+    words: str = ""
+    formula: str = ""  # as terminal text
+    tex: str = ""  # the same formula
+    style: str = ""  # a verdict, or "faint"
+
+    @property
+    def text(self) -> str:
+        return "\n".join(map(printable, (printable(self.words) + self.formula).split("\n")))
+
+
+def formula(label: str, node: Node | str, words: str = "") -> Row:
+    """A row for a node, or for a string of LaTeX."""
+    return Row(label, words, plain(node), node) if isinstance(node, str) else Row(label, words, text(node), latex(node))
+
+
+def listed(label: str, rows: list[Row]) -> list[Row]:
+    """Rows under one label."""
+    return [Row("" if n else label, row.words, row.formula, row.tex, row.style) for n, row in enumerate(rows)]
+
+
+def assignments(label: str, values: dict[str, object]) -> list[Row]:
+    rows = [Row("", f"{plain(name)} = {shown(value)}") for name, value in values.items()]
+    if any(name.startswith(r"\Pr") for name in values):
+        rows.append(Row("", "(a random name lists its outcomes, in the order of their probabilities)", style="faint"))
+    return listed(label, rows)
+
+
+def evidence(result: Result) -> Iterator[Row]:
+    """The counterexample to a step, if it has one, and the hint."""
+    yield from assignments("counterexample", result.counterexample or {})
+    if result.values:
+        yield from (Row("left side", result.values[0]), Row("right side", result.values[1]))
+    if result.hint:
+        yield Row("hint", result.hint)
+
+
+def verdict_row(result: Result) -> Row:
+    on_purpose = " on purpose" if result.expected and result.verdict == "refuted" else ""
+    said = result.verdict in ("proved", "refuted") or result.reason in ("", result.because)
+    words = f"{SIGNS[result.verdict]} {result.verdict}{on_purpose}" + ("" if said else f": {result.reason}")
+    return Row("", words, style=result.verdict)
+
+
+class Sheet:
+    """Something that has rows to show."""
+
+    @property
+    def rows(self) -> list[Row]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return "\n".join("".join(words for _, words in line) for line in lay_out(self.rows, REPR_WIDTH))
+
+    def _repr_markdown_(self) -> str:
+        return "\n\n".join(map(_markdown, self.rows))
+
+
+@dataclass(frozen=True, repr=False)
+class Answer(Sheet):
+    content: list[Row]
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.content
+
+
+def lay_out(rows: Sequence[Row], width: int) -> Iterator[list[tuple[str, str]]]:
+    """Lines of (style, text). Under each heading the labels share a column."""
+    starts = [n for n, row in enumerate(rows) if row.label is None or not n]
+    for start, end in pairwise([*starts, len(rows)]):
+        column = max(len(printable(row.label or "")) for row in rows[start:end])
+        for row in rows[start:end]:
+            if row.label is None:
+                yield from [[]] if start else []
+                yield from ([("heading", line)] for line in textwrap.wrap(row.text, width))
+                continue
+            label, marked = printable(row.label), False
+            for line in _wrapped(row, max(width - column - 4, 20)):
+                margin = f"  {label:>{column}}  " + " " * (len(line) - len(line.lstrip()))
+                pieces = [("label", margin if line else margin.rstrip())]
+                for part in re.split(f"([{MARK}{UNMARK}])", line.lstrip()):
+                    if part in (MARK, UNMARK):
+                        marked = part == MARK
+                    elif part:
+                        pieces.append(("changed" if marked else row.style, part))
+                yield pieces
+                label = ""
+
+
+def _wrapped(row: Row, width: int) -> Iterator[str]:
+    """A formula breaks before a sign where it can."""
+    for line in row.text.split("\n"):
+        terms = re.split(rf" (?={MARK}?[+−=≤≥⇒] )", line) if row.formula else [line]
+        glued = " ".join(term.replace(" ", "\xa0") if len(term) < width - 4 else term for term in terms)
+        for part in textwrap.wrap(
+            glued, width, subsequent_indent="    " * bool(row.formula), break_on_hyphens=False
+        ) or [""]:
+            yield part.replace("\xa0", " ")
+
+
+def _markdown(row: Row) -> str:
+    """Words are escaped, and a formula can neither end its own dollars nor open a tag."""
+    tex = printable(row.tex).replace("$", "").replace("<", r"\lt ").replace(">", r"\gt ").rstrip("\\ ")
+    words, label = (re.sub(r"[][\\`*_<>&$~|#!]", r"\\\g<0>", printable(part)) for part in (row.words, row.label or ""))
+    body = words + (rf"$\displaystyle {tex}$" if tex else "")
+    return f"**{body}**" if row.label is None else f"*{label}:* {body}" if label else body

@@ -1,0 +1,34 @@
+"""A run as static pages that work offline. They hold no script, and whatever a document says stays text."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from derivations.present import wording
+from derivations.present.safe import printable
+from derivations.printing import plain
+from derivations.report import mathml, plots
+from derivations.report.pages import Page, pages_of
+from derivations.running.outcome import Run
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_TEMPLATES.finalize = lambda value: printable(value) if type(value) is str else value
+_TEMPLATES.filters.update(formula=mathml.formula, plain=plain, cell=plots.cell, lay_out=plots.lay_out)
+_TEMPLATES.globals.update(wording=wording, frame=plots)
+
+
+def write(run: Run, directory: Path) -> None:
+    """Write `index.html`, and a page for each derivation or document."""
+    pages = pages_of(run)
+    links: dict[str, Page] = {page.title: page for page in pages if page.entry}
+    directory.mkdir(parents=True, exist_ok=True)
+
+    def save(file: str, template: str, **values: Any) -> None:
+        (directory / file).write_text(_TEMPLATES.get_template(template).render(values), encoding="utf-8")
+
+    save("index.html", "index.html", run=run, pages=pages)
+    for page in pages:
+        save(page.file, "page.html", page=page, links=links)

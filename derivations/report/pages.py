@@ -1,0 +1,106 @@
+"""Sorts a run's results into pages, one for each derivation or document, with those that fail first."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from derivations import catalogue
+from derivations.lessons.lemmas import statement_of
+from derivations.lessons.opening import of_derivation
+from derivations.printing import latex
+from derivations.results import Result
+from derivations.running.outcome import Run
+
+LONGEST_STEM = 80  # of a page's file name
+
+
+@dataclass(frozen=True)
+class Item:
+    number: int  # on its page
+    result: Result
+    failure: str | None  # why it fails, or "" if its verdict says so
+    after: str  # the step before it in the same chain
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    file: str
+    items: list[Item]
+    entry: catalogue.Entry | None
+
+    @property
+    def results(self) -> list[Result]:
+        return [item.result for item in self.items]
+
+    @property
+    def failures(self) -> list[Item]:
+        return [item for item in self.items if item.failure is not None]
+
+    @property
+    def figures(self) -> list[tuple[str, dict[str, Any]]]:
+        return [
+            (title, figure) for result in self.results for title, figure in result.figures.items() if _drawn(figure)
+        ]
+
+    @property
+    def hypotheses(self) -> dict[str, str]:
+        """The LaTeX of each hypothesis of a catalogue entry, by name."""
+        found = of_derivation(catalogue.load(self.title)).hypotheses if self.entry else ()
+        return {hypothesis.label: latex(hypothesis.claim) for hypothesis in found}
+
+    @property
+    def lemmas(self) -> dict[str, str]:
+        return {name: statement_of(name) for result in self.results for name in result.lemmas}
+
+    def measured(self, result: Result) -> dict[str, Any]:
+        return {title: figure for title, figure in result.figures.items() if not _drawn(figure)}
+
+
+def pages_of(run: Run) -> list[Page]:
+    groups: dict[tuple[str, str | None], list[Item]] = defaultdict(list)
+    for position, result in enumerate(run.results):
+        place = result.place
+        entry = catalogue.ENTRIES.get(place.derivation or "")
+        built_in = entry is not None and "/catalogue/" in place.file.replace("\\", "/")
+        items = groups["" if built_in else place.file, place.derivation]
+        before = items[-1].result if items else None
+        chained = before and (before.place.cell, before.place.display) == (place.cell, place.display)
+        items.append(
+            Item(len(items) + 1, result, run.failures.get(position), before.written if before and chained else "")
+        )
+    taken = {"index"}
+    pages = [
+        Page(name or file, _file_name(name or file, taken), items, None if file else catalogue.ENTRIES.get(name or ""))
+        for (file, name), items in groups.items()
+    ]
+    return sorted(pages, key=lambda page: not page.failures)
+
+
+def _file_name(title: str, taken: set[str]) -> str:
+    """A name in the report's own folder that differs from the others, even where letter case is ignored."""
+    stem = name = re.sub(r"[\W_]+", "-", title.lower(), flags=re.ASCII)[-LONGEST_STEM:].strip("-") or "page"
+    copies = 1
+    while name in taken:
+        copies += 1
+        name = f"{stem}-{copies}"
+    taken.add(name)
+    return f"{name}.html"
+
+
+def _drawn(figure: object) -> bool:
+    """Whether it is a well-formed plot or table. Any other figure is listed as it stands."""
+    match figure:
+        case {"series": list(series)}:
+            return all(map(_is_series, series))
+        case {"columns": list(), "rows": list(rows)}:
+            return all(isinstance(row, list) for row in rows)
+    return False
+
+
+def _is_series(series: object) -> bool:
+    match series:
+        case {"x": list(x), "y": list(y)}:
+            return len(x) == len(y)
+    return False

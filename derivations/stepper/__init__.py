@@ -1,0 +1,25 @@
+"""`derivations step`: a walk through a derivation, in a terminal or from a pipe. No slip loses the place."""
+
+import sys
+
+from derivations.lessons.opening import open_lesson
+from derivations.lessons.scope import LessonError
+from derivations.running.outcome import UsageError
+from derivations.stepper import terminal
+from derivations.stepper.walk import Walk
+
+
+def main(target: str, seed: int = 0) -> int:
+    try:
+        walk = Walk(open_lesson(target, seed))
+    except LessonError as error:
+        raise UsageError(str(error)) from error
+    commands = (
+        terminal.typed_commands(walk) if sys.stdin.isatty() and sys.stdout.isatty() else terminal.piped_commands()
+    )
+    terminal.show(walk.run(walk.welcome))
+    for command in commands:
+        terminal.show(walk.obey(command))
+        if walk.finished:
+            break
+    return 0
