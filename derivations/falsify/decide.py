@@ -10,6 +10,7 @@ from derivations.falsify import display
 from derivations.falsify.confirm import Examined, examine
 from derivations.falsify.data import Values, by_name, inferred_sizes, matrix
 from derivations.falsify.evaluation.scope import Meter
+from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.goals import branches, goals
 from derivations.falsify.hints import hint
 from derivations.falsify.outcomes import Counterexample, Held, Instance, Outcome, TooLarge, Undecided, Unevaluable
@@ -46,12 +47,32 @@ def _counterexample(claim: Claim, search: Search, found: Examined) -> Counterexa
     return Counterexample(values, display.sides(found), hint(search, found))
 
 
-def _decide(claim: Claim, goal: Claim, context: Context, meter: Meter, seed: int, solve: bool = True) -> Outcome:
+def _identities(plan: Plan, meter: Meter, seed: int) -> list[Claim]:
+    """The solved equations that generic samples meet anyway. Solving one of them would divide by zero."""
+    if all(rule.explicit for rules in plan.rules.values() for rule in rules):
+        return []
+    search = Search(Plan(plan.goal, plan.context, [piece.claim for piece in plan.solved]), meter, _random(seed))
+    for sizes in size_choices.schedule(search.plan, meter, search.random)[:2][-1:]:
+        space = Space(search.plan, sizes, meter)
+        scope = space.scope(space.draw(search.random, 2, "generic"))
+        return [piece.claim for piece in plan.solved if piece.is_equation and (surely(piece.claim, scope) < 0).all()]
+    return []
+
+
+def _search(goal: Claim, context: Context, meter: Meter, seed: int) -> tuple[Search, Examined | Held | Undecided]:
     try:
-        search = Search(Plan(goal, context, solve), meter, _random(seed))
-        found = search.run()
+        plan = Plan(goal, context)
+        if identities := _identities(plan, meter, seed):
+            plan = Plan(goal, context, identities)
+        search = Search(plan, meter, _random(seed))
+        return search, search.run()
     except Circular:
-        return _decide(claim, goal, context, meter, seed, solve=False)
+        search = Search(Plan(goal, context, [item.claim for item in context]), meter, _random(seed))
+        return search, search.run()
+
+
+def _decide(claim: Claim, goal: Claim, context: Context, meter: Meter, seed: int) -> Outcome:
+    search, found = _search(goal, context, meter, seed)
     if isinstance(found, Examined):
         return _counterexample(claim, search, found)
     if isinstance(claim, t.Misshapen) and isinstance(found, Held):

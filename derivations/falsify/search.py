@@ -50,15 +50,15 @@ class Search:
         self.count = BATCH // 4 if plan.truncates else BATCH // 2 if plan.equations else BATCH
         self.ties = 1  # in how many more rounds the samples that fail by no more than rounding are examined
 
-    def screen(self, space: Space, rows: Array) -> tuple[Array, Array]:
-        """Which rows meet the hypotheses, and the goal's excess. Floats leave a delicate goal unknown."""
+    def screen(self, space: Space, rows: Array, judged: bool = True) -> tuple[Array, Array]:
+        """Which rows meet the hypotheses, and the goal's excess if it is to be `judged` and floats can follow it."""
         scope, valid = space.scope(rows), np.isfinite(rows).all(1)
         for piece in self.plan.checks:
             met = surely(piece.claim, scope) < 0
             valid &= met
             if piece.label not in self.met and met.any():
                 self.met.add(piece.label)
-        if self.plan.delicate or not valid.any():
+        if self.plan.delicate or not judged or not valid.any():
             return valid, np.full(len(rows), np.nan)
         return valid, surely(self.plan.goal, scope) + np.zeros(len(rows))
 
@@ -144,11 +144,19 @@ class Search:
 
     def _play(self, turn: Round) -> Examined | None:
         before, space = self.meter.work, Space(self.plan, turn.sizes, self.meter)
+        if turn.routine and self.plan.analytic and self.plan.sizes:  # floats would add nothing to the balls
+            row = space.draw(self.random, 1)
+            valid = not self.plan.checks or self.screen(space, row, judged=False)[0].all()
+            if valid and examine(space, row[0], written=False).status == "holds":
+                self.held += 1
+                return None
         batch = self._fitting_batch(space, turn)
         spent = self.meter.work - before
         if spent > CHEAP * (4 if self.plan.equations else 1):
             self.count = max(6 if self.plan.equations else 2, self.count // 3)
         routine = turn.routine and spent < 2 * CHEAP
+        if self.held and spent > 2 * CHEAP * max(1, len(batch.rows)):  # too dear to try in balls what floats could not
+            batch = Batch(batch.rows[known := ~np.isnan(batch.excess)], batch.excess[known])
         found = self._decide(space, batch, routine, turn.style == "extreme" or turn.integers > 8)
         if not found and turn.descend and spent < CHEAP and np.isfinite(batch.excess).any() and space.movable.any():
             held, self.ties = self.held, 1
@@ -163,8 +171,10 @@ class Search:
         inequality = isinstance(plan.goal, Relation) and plan.goal.sign not in ("=", "!=") and not plan.equations
         modest = schedule[min(1, len(schedule) - 1)]
         for number, sizes in enumerate(schedule):
-            routine = sizes is (schedule[0] if plan.truncates else modest)
-            yield Round(sizes, routine=routine, descend=inequality and number in (0, 2), optional=number > 2)
+            routine = sizes is (schedule[0] if plan.truncates or plan.analytic else modest)
+            yield Round(
+                sizes, routine=routine, descend=inequality and number in (0, 2), optional=number > 2 - plan.analytic
+            )
         integers = any(name.field == "integer" and not (name.within and name.within[1].free) for name in plan.names)
         if not plan.sizes and plan.names and not plan.delicate and (plan.equations or plan.truncates or integers):
             yield from [Round(modest)] * (1 if plan.truncates else 2)

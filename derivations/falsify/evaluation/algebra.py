@@ -8,7 +8,6 @@ import numpy as np
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Balls
-from derivations.falsify.evaluation.names import within
 from derivations.falsify.evaluation.scope import Scope, aligned, column, gather
 from derivations.falsify.outcomes import Unevaluable
 
@@ -64,12 +63,18 @@ def repeated(scope: Scope, base: Array, count: int, matrix: bool) -> Array:
     return result
 
 
+def eigen(scope: Scope, matrix: Array) -> tuple[Array, Array]:
+    arithmetic = scope.arithmetic
+    scope.run.meter.work += matrix.size * (20 * matrix.shape[-1] ** 2 * arithmetic.cost if arithmetic.rigorous else 100)
+    return arithmetic.eigen(matrix)
+
+
 def matrix_power(scope: Scope, base: Array, exponent: Array) -> Array:
     arithmetic = scope.arithmetic
     counts = arithmetic.whole(exponent)
     result = scope.filled(math.nan, base.shape[-2:])
     if np.isnan(counts).any():
-        values, vectors = arithmetic.eigen(base)
+        values, vectors = eigen(scope, base)
         powers = scope.only(arithmetic.sign(values) > 0, arithmetic.power(values, exponent))
         result = (vectors * powers) @ vectors.mT
     for count in sorted(set(counts[np.isfinite(counts)].tolist())):
@@ -78,12 +83,12 @@ def matrix_power(scope: Scope, base: Array, exponent: Array) -> Array:
 
 
 def power(item: t.Pow, scope: Scope) -> Array:
-    if item.base == t.E:
+    if type(item.base) is t.Constant and item.base == t.E:
         return apply(t.Apply("exp", (item.exponent,)), scope)
     base, written = scope.of(item.base), item.exponent
     matrix = min(base.shape[-2:]) > 1
     negated = isinstance(written, t.Neg)
-    if not (isinstance(written, t.Number) and 0 <= written.value <= 8):
+    if scope.switches is not None and not (isinstance(written, t.Number) and 0 <= written.value <= 8):
         peaked(scope, base)
     literal = written.operand if isinstance(written, t.Neg) else written
     if isinstance(literal, t.Number) and literal.value.denominator == 1:
@@ -122,10 +127,10 @@ def entry(item: t.Entry, scope: Scope) -> Array:
 
 def position(item: t.Entry, scope: Scope, shape: tuple[int, ...]) -> Array:
     """Where an entry lies in its array, counted row by row from 0."""
-    row = within(scope, scope.whole(item.row), 1, shape[0])
+    row = scope.index(item.row, 1, shape[0])
     if item.column is t.ONE:
         return np.asarray((row - 1) * shape[1])
-    return np.asarray((row - 1) * shape[1] + within(scope, scope.whole(item.column), 1, shape[1]) - 1)
+    return np.asarray((row - 1) * shape[1] + scope.index(item.column, 1, shape[1]) - 1)
 
 
 def tabulate(item: t.Tabulate, scope: Scope) -> Array:
@@ -180,7 +185,7 @@ def norm(item: t.Norm, scope: Scope) -> Array:
         if not real:
             re, im = arithmetic.apply("re", value), arithmetic.apply("im", value)
             value = np.concatenate([np.concatenate([re, -im], -1), np.concatenate([im, re], -1)], -2)
-        return arithmetic.root(extreme_entry(scope, "max", arithmetic.eigen(value.mT @ value)[0]))
+        return arithmetic.root(extreme_entry(scope, "max", eigen(scope, value.mT @ value)[0]))
     if item.order == "2":
         return arithmetic.root(total(value * (value if real else arithmetic.apply("conjugate", value))))
     sizes = scope.branch(value, arithmetic.apply("abs", value))
@@ -206,7 +211,6 @@ RULES = {
     t.Pow: power,
     t.Apply: apply,
     t.Written: lambda item, scope: scope.of(item.body),
-    t.Entry: entry,
     t.Transpose: lambda item, scope: scope.of(item.operand).mT,
     t.Identity: lambda item, scope: scope.arithmetic.cast(np.eye(scope.shape(item.shape)[0])),
     t.Filled: lambda item, scope: scope.of(item.value) * scope.filled(1, scope.shape(item.shape)),
@@ -221,7 +225,5 @@ RULES = {
     t.MatrixExp: lambda item, scope: scope.arithmetic.exponential(cubic(scope, item.operand, 20)),
     t.Norm: norm,
     t.At: lambda item, scope: scope.bind({item.variable: scope.of(item.value)}).of(item.body),
-    LeastEigenvalue: lambda item, scope: extreme_entry(
-        scope, "min", scope.arithmetic.eigen(cubic(scope, item.operand, 20))[0]
-    ),
+    LeastEigenvalue: lambda item, scope: extreme_entry(scope, "min", eigen(scope, scope.of(item.operand))[0]),
 }

@@ -16,8 +16,11 @@ PERIOD = 13  # an endless family repeats after this many members
 
 
 def bounds(scope: Scope, span: Range) -> tuple[float, float]:
-    lower, upper = (infinity(end) * math.inf if infinity(end) else scope.size(end) for end in span)
-    return lower, upper
+    known: tuple[float, float] | None = scope.run.notes.get(id(span))
+    if known is None:
+        lower, upper = (infinity(end) * math.inf if infinity(end) else scope.size(end) for end in span)
+        known = scope.run.notes[id(span)] = lower, upper
+    return known
 
 
 def spans(scope: Scope, name: Name) -> list[range]:
@@ -29,19 +32,8 @@ def spans(scope: Scope, name: Name) -> list[range]:
     return found
 
 
-def within(scope: Scope, index: Array, lower: float, upper: float) -> Array:
-    """`index`, with NaN where it is out of range."""
-    outside = (index < lower) | (index > upper)
-    if not outside.any():
-        return index
-    if scope.run.outside is not None:
-        scope.run.outside.append(outside)
-    return np.where(outside, np.nan, index)
-
-
 def indices_of(use: Use, scope: Scope) -> list[Array]:
-    pairs = zip(use.indices, use.name.ranges, strict=True)
-    return [within(scope, scope.whole(index), *bounds(scope, span)) for index, span in pairs]
+    return [scope.index(index, *bounds(scope, span)) for index, span in zip(use.indices, use.name.ranges, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,8 @@ class Table:
         position = np.array(0.0)
         for index, span in zip(indices, self.spans, strict=True):
             known = index if self.periodic else np.where((index >= span.start) & (index < span.stop), index, np.nan)
-            position = position * len(span) + (known - span.start) % len(span)
+            offset = known - span.start
+            position = position * len(span) + (offset % PERIOD if len(span) == PERIOD else offset)
         return scope.arithmetic.cast(gather(scope, self.members, np.asarray(position)))
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -115,6 +116,17 @@ class Scope:
             return np.array(float(term.value.numerator))
         return self.arithmetic.whole(self.of(term))[..., 0, 0]
 
+    def index(self, term: Term, lower: float, upper: float) -> Array:
+        """As `whole`, with NaN where it is out of range."""
+        if (known := self.memo.get(key := (term, lower, upper))) is None:
+            index = self.whole(term)
+            outside = (index < lower) | (index > upper)
+            known = self.memo[key] = (np.where(outside, np.nan, index), outside) if outside.any() else (index, None)
+        if known[1] is not None and self.run.outside is not None:
+            self.run.outside.append(known[1])
+        result: Array = known[0]
+        return result
+
     def size(self, term: Term) -> int:
         """An integer that is the same throughout the batch."""
         if type(term) is Number:
@@ -164,6 +176,13 @@ def padded(value: Array, dimensions: int) -> Array:
     return value.reshape((1,) * (dimensions - value.ndim) + value.shape)
 
 
+def trimmed(value: Array) -> Array:
+    """Without leading axes of length 1, so that a value found in a deep scope serves in a shallow one."""
+    while value.ndim > 2 and len(value) == 1:
+        value = value[0]
+    return value
+
+
 def aligned(arrays: Sequence[Array], tail: int = 2) -> list[Array]:
     """The arrays with one batch shape, each keeping its last `tail` axes."""
     batch = np.broadcast_shapes(*(x.shape[:-tail] for x in arrays))
@@ -175,12 +194,17 @@ def column(x: Array, tail: int = 2) -> Array:
     return x.reshape(*x.shape[:-tail], -1, 1)
 
 
+@lru_cache(maxsize=256)
+def _grid(batch: tuple[int, ...]) -> tuple[Array | int, ...]:
+    return tuple(np.arange(n).reshape(n, *(1,) * (len(batch) - 1 - k)) if n > 1 else 0 for k, n in enumerate(batch))
+
+
 def gather(scope: Scope, table: Array, position: Array) -> Array:
     """The matrices that `position` picks from the third axis from the end of `table`; undefined at NaN."""
+    if position.size == 1 and (only := position.item()) == only:
+        return table[..., int(only), :, :]
     missing = np.isnan(position)
-    if position.size == 1 and not missing.any():
-        return table[..., int(position.flat[0]), :, :]
-    chosen = np.where(missing, 0, position).astype(np.intp)
-    batch = table.shape[:-3]
-    grid = [np.arange(n).reshape(n, *(1,) * (len(batch) - 1 - k)) if n > 1 else 0 for k, n in enumerate(batch)]
-    return scope.only(~missing[..., None, None], table[(*grid, chosen)])
+    if not missing.any():
+        return np.asarray(table[(*_grid(table.shape[:-3]), position.astype(np.intp))])
+    chosen = table[(*_grid(table.shape[:-3]), np.where(missing, 0, position).astype(np.intp))]
+    return scope.only(~missing[..., None, None], chosen)

@@ -14,9 +14,9 @@ Rule = Callable[[Any, Scope], Array]
 
 def remembered(rule: Rule) -> Rule:
     def lookup(item: t.Term, scope: Scope) -> Array:
-        if item not in scope.memo:
-            scope.memo[item] = rule(item, scope)
-        value: Array = scope.memo[item]
+        value: Array | None = scope.memo.get(item)
+        if value is None:
+            value = scope.memo[item] = rule(item, scope)
         return value
 
     return lookup
@@ -38,6 +38,7 @@ def covariance(item: t.Covariance, scope: Scope) -> Array:
 RULES: dict[type, Rule] = {
     **algebra.RULES,
     t.Use: names.use,
+    t.Entry: remembered(algebra.entry),
     t.Indicator: reductions.indicator,
     t.Cases: reductions.cases,
     t.Reduce: remembered(reductions.reduction),

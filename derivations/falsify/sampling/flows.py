@@ -15,7 +15,7 @@ import numpy as np
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.limits import numbers
 from derivations.falsify.evaluation.names import call, memberwise, spans
-from derivations.falsify.evaluation.scope import Scope, aligned, column
+from derivations.falsify.evaluation.scope import Scope, aligned, column, trimmed
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling.rules import Jet, Member, Ruled
 from derivations.falsify.survey import infinity
@@ -119,7 +119,7 @@ class System:
                     state = self._long_step(scope, start + n * step, state, step)
             elif time is not start and (arithmetic.sign(time - start) != 0).any():
                 state = self._tiny_step(scope, start, state, time - start)
-            self.known[id(time)] = scope.converged(reachable, state, scope.filled(0)), time
+            self.known[id(time)] = trimmed(scope.converged(reachable, state, scope.filled(0))), time
         return self.known[id(time)][0]
 
     def functions(self) -> Mapping[Name, "Flow"]:

@@ -108,6 +108,8 @@ def _covers(use: Use, piece: Piece, sizes: Collection[Name]) -> bool:
     named = [argument.name for argument in use.arguments if isinstance(argument, Use)]
     if None in shifts or len(named) < len(use.arguments) or any(name.field == "integer" for name in named):
         return False
+    if any(argument.shape != shape for argument, shape in zip(use.arguments, use.name.inputs, strict=True)):
+        return False
     bound = [name for shift in shifts for name in shift or ()] + named
     fixed = t.free_names(*use.indices, bound=piece.variables) | t.free_names(*(x for name in bound for x in name.sizes))
     return (
@@ -176,6 +178,19 @@ def candidates(piece: Piece, sizes: Collection[Name]) -> list[Rule]:
             power = degree(body.left - body.right, lambda item: 1 if derivative_of(item) == (use, order) else None)  # noqa: B023
             rules.append(Rule(use, piece.variables, piece.guard, body.left - body.right, False, power == 1, order))
     return sorted(rules, key=lambda rule: (-rule.order, not rule.explicit, not rule.affine))
+
+
+def widened(piece: Piece, sizes: Collection[Name]) -> Piece:
+    """An equation about all arguments, made general in the free indices and arguments of its left side as well."""
+    assert isinstance(piece.body, t.Relation)
+    found = derivative_of(plain(piece.body.left))
+    free = t.free_names(*found[0].children) if found else {}
+    extra = [
+        name
+        for name in free
+        if name not in (*piece.variables, *sizes) and not (name.ranges or name.inputs or name.random)
+    ]
+    return replace(piece, variables=(*piece.variables, *extra))
 
 
 def with_slack(piece: Piece, others: list[Piece]) -> tuple[Piece, list[Piece]] | None:

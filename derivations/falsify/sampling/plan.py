@@ -1,6 +1,6 @@
 """Decides, once for each goal, how each hypothesis will be met and how the goal must be searched."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -17,6 +17,7 @@ from derivations.terms import Claim, Name, Term, Use, build
 
 OUTCOMES = build.size("outcomes").name  # a size that sets how many atoms the finite laws have
 PARTIAL = frozenset({"log", "sqrt", "arcsin", "arccos", "arctan", "artanh"})  # functions with a restricted branch
+TWO = t.term(2)
 SIGNED = ("positive", "simplex", "joint")
 
 
@@ -24,6 +25,8 @@ def _is_rough(item: t.Node) -> bool:
     """Whether this node can make a claim true on an open set of values and yet false elsewhere."""
     if isinstance(item, t.Apply):
         return item.function in PARTIAL or item.function in survey.KINKS
+    if isinstance(item, t.Pow) and isinstance(item.exponent, t.Number):
+        return item.exponent.value.denominator > 1
     if isinstance(item, t.Pow):
         whole = not any(
             isinstance(x, t.Div) or (isinstance(x, t.Number) and x.value.denominator > 1)
@@ -40,7 +43,8 @@ def _is_endless(item: t.Node) -> bool:
 class Plan:
     """Every hypothesis ends in `replay`, in `size_claims` or in the joint law, whatever else is done to meet it."""
 
-    def __init__(self, goal: Claim, context: Sequence[t.Hypothesis], solve: bool = True) -> None:
+    def __init__(self, goal: Claim, context: Sequence[t.Hypothesis], unsolved: Collection[Claim] = ()) -> None:
+        """The statements in `unsolved` are not used to determine a name."""
         self.goal, self.context = goal, tuple(context)
         pieces = [piece for item in context for piece in forms.cut(Piece(item.label, item.claim))]
         claims = [piece.claim for piece in pieces]
@@ -60,7 +64,9 @@ class Plan:
         self.names = [name for name in self.shown if name not in self.sizes]
         pieces = [piece for piece in pieces if not self._declares(piece.body)]
         self.built = {name: construction(name, traits) for name, traits in self.traits.items()}
-        solved = self._find_rules(pieces) if solve else []
+        self.solved = solved = self._find_rules(
+            [piece for piece in pieces if piece.claim not in unsolved] if unsolved else pieces
+        )
         self.motions = [name for name, rules in self.rules.items() if rules[0].order]
         self.anchor, self.local = self._find_anchor(pieces) if self.motions else (t.ZERO, True)
         for piece in pieces:
@@ -126,7 +132,15 @@ class Plan:
                 ]
                 solved.extend(sources)
 
-        equations = [(forms.candidates(piece, self.sizes), piece) for piece in pieces if piece.is_equation]
+        def options_for(piece: Piece) -> list[Rule]:
+            options = forms.candidates(piece, self.sizes)
+            if piece.is_endless and not any(rule.explicit for rule in options):
+                options = [
+                    rule for rule in forms.candidates(forms.widened(piece, self.sizes), self.sizes) if rule.explicit
+                ] + options
+            return options
+
+        equations = [(options_for(piece), piece) for piece in pieces if piece.is_equation]
         for options, piece in sorted(equations, key=lambda pair: not (pair[0] and pair[0][0].order)):
             take([rule for rule in options if bool(rule.order) == bool(options[0].order)], [piece])
         for piece in pieces:
@@ -163,7 +177,8 @@ class Plan:
         return next(forms.cut(Piece(piece.label, moved(replace(piece, variables=()).claim), rest)))  # type: ignore[arg-type]
 
     def _place(self, piece: Piece, solved: bool) -> None:
-        if not piece.variables and all(name in self.sizes for name in piece.body.free):
+        about_sizes = not piece.variables and all(name in self.sizes for name in piece.body.free)
+        if about_sizes and all(item.is_scalar for item in survey.walk(piece.body) if isinstance(item, Term)):
             self.size_claims.append(piece)
             return
         bounded = False
@@ -262,11 +277,20 @@ class Plan:
             bool(self.laws) or not self.local or any(isinstance(x, t.Integral) or _is_endless(x) for x in nodes)
         )
         self.tame = self.truncates or self.delicate or bool(self.motions)
-        squared = {id(x.base) for x in nodes if isinstance(x, t.Pow) and x.exponent == t.term(2)}
+        squared = {id(x.base) for x in nodes if isinstance(x, t.Pow) and x.exponent == TWO}
         norms = any(isinstance(x, t.Norm) and id(x) not in squared for x in nodes)
         self.rough = not self.is_equation or norms or any(map(_is_rough, nodes))
-        numbers = (abs(item.value) for item in nodes if isinstance(item, t.Number))
-        self.constants = sorted({float(value) for value in numbers if 1e-9 < value < 1e9})
+        numbers = {float(min(abs(x), 1e99)) for x in {item.value for item in nodes if isinstance(item, t.Number)}}
+        self.constants = sorted(value for value in numbers if 1e-9 < value < 1e9)
+        # An equation between analytic sides that holds at generic values holds everywhere, so it takes few samples.
+        powers = (x for x in nodes if isinstance(x, t.Pow) and not x.free)
+        self.analytic = not (
+            self.rough
+            or self.equations
+            or self.tame
+            or next(powers, None) is not None
+            or len(self.constants) < len(numbers - {0})
+        )
         self.tolerance = 10.0 ** max(
             -9 + 2 * min(self.order, 3), -6 if self.truncates else -9, -7 if self.equations else -9
         )

@@ -1,6 +1,6 @@
 """Moves samples onto the hypotheses: Gauss-Newton in floats, and then the same steps against residuals in balls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from derivations.falsify.evaluation.scope import Scope, padded
 from derivations.falsify.evaluation.truth import condition, instances, watched
 from derivations.falsify.sampling.pieces import Piece
 from derivations.falsify.sampling.space import Space
-from derivations.falsify.survey import bare_random
+from derivations.falsify.survey import bare_random, derivative_of
 
 ITERATIONS = 30
+BUDGET = 6_000_000  # the work of one iteration, beyond which fewer numbers move
 ACCURACY = 140  # bits, to which a solution is refined
 
 
@@ -59,11 +60,35 @@ def _step_size(space: Space) -> float:
     return 1e-5 if space.plan.order or space.plan.truncates else 1e-7
 
 
+def _columns(space: Space, names: Iterable[t.Name]) -> Array:
+    """Where a row holds the numbers that these names depend on."""
+    plan, chosen, found = space.plan, np.zeros(space.length, bool), dict.fromkeys(names)
+    for _ in plan.rules:
+        found |= t.free_names(*(rule.term for name in found for rule in plan.rules.get(name, ())))
+    for name, (place, _) in space.slots.items():
+        chosen[place] = name in found or any(other in found for other in plan.dependence.factors.get(name, ()))
+    return np.flatnonzero(chosen & space.movable)
+
+
+def _errors(space: Space, pieces: Sequence[Piece], rows: Array) -> Array:
+    """For each piece and row, the largest residual."""
+    return np.array([abs(residual).max(1) for residual in _residuals(pieces, space.scope(rows))])
+
+
 def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
     """Rows moved towards the hypotheses. Some hold a name or an entry still, and so find other branches."""
-    pieces = [piece for piece in space.plan.checks if isinstance(piece.body, t.Relation) and piece.body.sign != "!="]
-    columns = np.flatnonzero(space.movable)
-    if not pieces or not len(columns):
+    plan, meter, start = space.plan, space.meter, space.meter.work
+    pieces = [piece for piece in plan.checks if isinstance(piece.body, t.Relation) and piece.body.sign != "!="]
+    pieces = [piece for piece in pieces if any(name.field != "integer" for name in piece.claim.free)]
+    if not pieces or not (broken := (_errors(space, pieces, rows) > plan.tolerance / 10).any(1)).any():
+        return rows
+    unmet = [piece for piece, failed in zip(pieces, broken, strict=True) if failed]
+    columns, cost = _columns(space, t.free_names(*(piece.claim for piece in unmet))), meter.work - start
+    if cost * len(columns) > BUDGET:  # move only the names that stand alone on one side, in fewer rows
+        alone = [found[0].name for piece in unmet for side in piece.body.children if (found := derivative_of(side))]
+        columns = _columns(space, alone) if len(_columns(space, alone)) else columns
+        rows = rows[: max(3, len(rows) * BUDGET // (cost * len(columns)))]
+    if not len(columns):
         return rows
     rows, active = rows.copy(), np.arange(len(rows))
     free = (random.random((len(rows), len(space.slots))) < 0.5)[:, space.owner[columns]]
@@ -78,7 +103,7 @@ def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
         if iteration >= 5 and (error < space.plan.tolerance).sum() + len(rows) - len(active) > 0.7 * len(rows):
             going &= error < 0.05 * previous[active]
         previous[active] = error
-        if not going.any():
+        if not going.any() or (iteration > 5 and meter.work - start > 3 * BUDGET):
             break
         active, residual, slope = active[going], residual[going], slope[going]
         if not iteration:
@@ -103,20 +128,23 @@ def _snapped(space: Space, pieces: Sequence[Piece], rows: Array) -> Array:
         snapped = np.where(abs(rows - simple) < distance, simple, snapped)
     if (snapped == rows).all():
         return rows
-    errors = abs(np.concatenate(list(_residuals(pieces, space.scope(np.concatenate([snapped, rows])))), 1)).max(1)
+    errors = _errors(space, pieces, np.concatenate([snapped, rows])).max(0)
     return np.where((errors[: len(rows)] <= errors[len(rows) :] + 1e-15)[:, None], snapped, rows)
 
 
 def refine(space: Space, row: Array, point: Array, balls: Balls, effort: int) -> Array | None:
     """From `point`, which is `row` in balls, to balls around a solution of the equations, if it converges quickly."""
     pieces = space.plan.equations
-    inverse, columns, previous = None, np.flatnonzero(space.movable), -np.inf
+    inverse, previous = None, -np.inf
     while pieces:
         residual = np.concatenate(list(_residuals(pieces, space.scope(point[None], balls, effort))), 1)[0]
         signs = balls.sign(residual)
-        if (signs == 0).all():
-            break
+        if (signs == 0).all() or (
+            inverse is None and np.isnan(signs[signs != 0]).all() and balls.exponent(residual) < -ACCURACY / 2
+        ):
+            break  # exactly, or an identity
         if inverse is None:
+            columns = _columns(space, t.free_names(*(piece.claim for piece in pieces)))
             slope = _linearised(space, pieces, row[None], columns, _step_size(space))[1][0]
             if not np.isfinite(slope).all() or not slope.any():
                 return point  # nothing can move, so the replay decides

@@ -12,7 +12,7 @@ import numpy as np
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.names import bounds, call, memberwise
-from derivations.falsify.evaluation.scope import Scope, Source, Value, aligned, column
+from derivations.falsify.evaluation.scope import Scope, Source, Value, aligned, column, trimmed
 from derivations.falsify.evaluation.truth import condition, watched
 from derivations.falsify.outcomes import TooLarge, Unevaluable
 from derivations.terms import Claim, Name, Term, Use
@@ -107,7 +107,8 @@ class Ruled:
                 raise TooLarge(f"a recurrence runs deeper than the limit of {MAX_RECURSION} steps")
             home.memo[key], scope.run.notes["recursion"] = None, depth + 1
             place = scope.bind({}, home) if arguments else home
-            home.memo[key] = self._derived(place, member, arguments), arguments  # the arguments keep their ids
+            value = trimmed(self._derived(place, member, arguments))
+            home.memo[key] = value, arguments  # the arguments keep their ids
             scope.run.notes["recursion"] = depth
         if home.memo[key] is None:
             raise Circular(f"the assumptions determine {self.name.latex} in terms of itself")

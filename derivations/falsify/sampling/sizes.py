@@ -55,6 +55,8 @@ def schedule(plan: Plan, meter: Meter, random: np.random.Generator) -> list[Size
         tuple(mixed),
         tuple((7 if count < 4 else 6 if count < 6 else 5) - n for n in mixed),
     ]
+    if plan.analytic:
+        del wanted[1]
     if count > 1 and (plan.rough or plan.equations):
         wanted += [tuple(1 if n == size else 3 for n in mixed) for size in (2, 3)]
     if plan.size_claims:

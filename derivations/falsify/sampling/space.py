@@ -58,9 +58,8 @@ class Space:
         for factor, names in links.factors.items():
             atoms[factor] = min(self.sizes[OUTCOMES] + 1, 3 if any(name in links.iid for name in names) else 5)
             if plan.equations:  # assumed moments need room
-                atoms[factor] = max(
-                    atoms[factor], min(1 + sum(math.prod(frame.shape(name.shape)) for name in names), 8)
-                )
+                room = 1 + sum(math.prod(frame.shape(name.shape)) for name in names)
+                atoms[factor] = max(atoms[factor], min(room, 4 if any(name in links.iid for name in names) else 8))
             yield factor, (atoms[factor], 1, 1)
         for name in plan.names:
             rules = plan.rules.get(name)
@@ -74,7 +73,7 @@ class Space:
         plan, arithmetic = self.plan, arithmetic or self.floats
         scope = sizes_scope(plan, self.meter, arithmetic, self._arrays, len(rows))
         run, values, rows, random = scope.run, scope.values, arithmetic.cast(rows), {}
-        run.sample, run.effort, run.notes = scope, effort, dict(self.frame.run.notes)
+        run.sample, run.effort, run.notes = scope, effort, self.frame.run.notes.copy()
         self.meter.work += rows.size * arithmetic.cost
         for name, (place, shape) in self.slots.items():
             members = rows[:, place].reshape(len(rows), *shape)
