@@ -29,8 +29,8 @@ def convex_hull(d: Proof) -> None:
     )
     # Take v = z, the new point. It is outside as soon as z·z exceeds every z·x, and D outgrows √D.
     z, x = d.random("z", D, "normal", 0, 1), d.random("x", D, "normal", 0, 1)
-    d.show(equal(Expectation(Norm(z) ** 2), D), "along its own direction, a new point reaches D")
-    d.show(equal(Expectation((z.T @ x) ** 2), D), "and a training point only about √D")
+    d.show(equal(Expectation(Norm(z) ** 2), D), "along its own direction, a new point reaches D", by="gaussian-moments")
+    d.show(equal(Expectation((z.T @ x) ** 2), D), "and a training point only about √D", by="gaussian-moments")
 
     @d.witness("The solver's weights rebuild a point of the hull, and a point beyond a hyperplane gets none")
     def _(t: Trial) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 
 from derivations.catalogue.experiments.figures import listed, table
 from derivations.catalogue.experiments.progress import track
-from derivations.catalogue.experiments.transfer_post import BATCH, DEAD, PRETRAINED, RANDOM, SOURCES, spread
+from derivations.catalogue.experiments.transfer_post import BATCH, DEAD, PRETRAINED, RANDOM, SOURCES, printed, spread
 from derivations.proofs import Experiment, Proof, Trial, derivation
-from derivations.terms import Derivative, term
+from derivations.terms import Derivative
 from derivations.terms.build import apply, equal, total
 from numeric import transfer
 from numeric.activations import RELU
@@ -27,8 +27,8 @@ def dead_units(d: Proof) -> None:
     pull = Derivative(total(mu, error[mu] * response), b)
     d.show(equal(pull, 0), "a unit that is silent on all the training data gets no gradient", by=silent)
     with d.erratum("dead on the target data is reversible, since the source data still moves the unit"):
-        d.show(term(DEAD[50]) >= DEAD[20], "as printed, dead units never revive, so their share cannot fall")
-    d.show(equal(64 * term(DEAD[50]), 8), "in its own table the count falls from 9 to 8")
+        d.show(printed(DEAD[50]) >= DEAD[20], "as printed, dead units never revive, so their share cannot fall")
+    d.show(equal(64 * printed(DEAD[50]), 8), "in its own table the count falls from 9 to 8")
     d.show(
         equal(apply("max", c * (h[mu] + b), 0), c * response), "rescaling a unit leaves it as dead or alive as it was"
     )

@@ -19,12 +19,15 @@ def double_descent(d: Proof) -> None:
     beta, theta, sigma = d.vector(r"\beta", D), d.vector(r"\theta", D), d.positive(r"\sigma")
     x, epsilon = d.random("x", D, "normal", 0, 1), d.random(r"\varepsilon", 1, "normal", 0, sigma**2)
     risk = d.calc(Expectation((theta.T @ x - (beta.T @ x + epsilon)) ** 2)).eq(
-        Norm(theta - beta) ** 2 + sigma**2, "on white inputs the risk is the distance to the true weights"
+        Norm(theta - beta) ** 2 + sigma**2,
+        "on white inputs the risk is the distance to the true weights",
+        by="gaussian-moments",
     )
     A, noise = d.matrix("A", D, M), d.random(r"\xi", M, "normal", 0, sigma**2)
     d.show(
         equal(Expectation(Norm(A @ noise) ** 2), sigma**2 * Norm(A) ** 2),
         "the fit θ = Ay passes on the noise of the labels; for the pseudo-inverse ‖A‖² is the sum of 1/s²",
+        by="gaussian-moments",
     )
 
     @d.experiment

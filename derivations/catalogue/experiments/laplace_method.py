@@ -23,9 +23,13 @@ def laplace_method(d: Proof) -> None:
     estimate = exp(N * top) * factor
     with d.erratum("the factor that is dropped is not a constant; it shrinks like 1/√N"):
         d.show(UpTo(y, "factor", exp(N * top), (N.name,)), "as printed, y is exp(Ng*) up to a constant factor")
-    d.show(equal(y, estimate), "a Gaussian integral", by="gaussian-integral")
-    d.show(equal(Limit(N.name, INFINITY, log(estimate) / N), top), "only (log y)/N converges, which is all DMFT needs")
-    d.show(BigO(ONE - apply("cosh", x), -(x**2) / 2, x**4, x.name), "the example g = 1 − cosh x has g* = 0 and c = 1")
+    d.show(equal(y, estimate), "a Gaussian integral", by=["translation", "gaussian-integral"])
+    d.show(equal(Limit(N.name, INFINITY, log(estimate) / N), top), "only (log y)/N converges", by="taylor")
+    d.show(
+        BigO(ONE - apply("cosh", x), -(x**2) / 2, x**4, x.name),
+        "the example g = 1 − cosh x has g* = 0 and c = 1",
+        by="taylor",
+    )
 
     @d.experiment
     def _(e: Experiment) -> None:

@@ -22,7 +22,11 @@ def lazy_limit(d: Proof) -> None:
     theta, v, epsilon = d.vector(r"\theta_0", P), d.vector("v", P), d.real(r"\varepsilon")
     f = d.function("f", theta)
     linear = f(theta) + epsilon * f.prime(latex=r"\nabla f")(theta).T @ v
-    d.show(BigO(f(theta + epsilon * v), linear, epsilon**2, epsilon.name), "Taylor's theorem along the direction v")
+    d.show(
+        BigO(f(theta + epsilon * v), linear, epsilon**2, epsilon.name),
+        "Taylor's theorem along the direction v",
+        by="taylor",
+    )
 
     w, h, phi, i, j = d.vector("w", N), d.vector("h", N), d.function(r"\phi"), d.index("i", 1, N), d.index("j", 1, N)
     slope = phi(h[i]) / sqrt(N)

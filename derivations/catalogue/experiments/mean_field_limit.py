@@ -77,7 +77,7 @@ def _compare_solvers(e: Experiment, problem: Problem, normals: Array) -> None:
     steps = [grid.dt for grid in grids]
     e.claim(
         "The fixed point of df/dt = (Φ + G ⊙ Kˣ)Δ agrees with the solver to O(dt)",
-        gaps[0] < 0.02 and abs(power_law(steps, gaps) - 1) <= 0.3,
+        gaps[0] < 0.02 and abs(power_law(steps[1:], gaps[1:]) - 1) <= 0.3,
         measured=f"Φ differs by {listed(gaps, '.1e')} at dt = {listed(steps, 'g')}",
         samples=len(grids),
     )

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from derivations.catalogue.deep_linear_logistic import deep_linear_logistic
 from derivations.catalogue.experiments.figures import listed, measured, plot, theory
 from derivations.proofs import Experiment, Proof, derivation
 from derivations.terms import Derivative
-from derivations.terms.build import equal, exp, log
+from derivations.terms.build import equal, log
 from numeric.deep_linear import aligned_network, mode_strengths, tree_features, white_task
 from numeric.network import from_weights
 from numeric.training import gradient_flow
@@ -17,8 +18,7 @@ TIMES = np.linspace(0, 7, 141)
 @derivation(source="generalisation chapter, section 6")
 def mode_ordering(d: Proof) -> None:
     """From a small start, stronger modes are learnt sooner, so coarse classes come before fine ones."""
-    s, a0, tau, t = d.positive("s"), d.positive("a_0"), d.positive(r"\tau"), d.real("t")
-    a = d.define("a", s / (1 + (s / a0 - 1) * exp(-2 * s * t / tau)), t, because="the curve of deep-linear-logistic")
+    s, a0, tau, a = d.cite(deep_linear_logistic)
     half = d.define(r"t_{1/2}", tau * log(s / a0 - 1) / (2 * s))
     below = d.assume("below-half", s > 2 * a0)
     d.show(equal(a(half), s / 2), "at this time the mode is half learnt", by=below)
@@ -47,10 +47,8 @@ def mode_ordering(d: Proof) -> None:
             e.let({s: strength, a0: START, tau: 1})
             predicted.append(e.value(half))
         for mode in (0, 1, 2, 4):
-            label, values = f"s² = {task.s[mode] ** 2:.0f}", []
-            for time in TIMES[::2]:
-                e.let({s: task.s[mode], t: time})
-                values.append(e.value(a(t)))
+            e.let({s: task.s[mode]})
+            label, values = f"s² = {task.s[mode] ** 2:.0f}", [e.value(a(time)) for time in TIMES[::2].tolist()]
             series += [theory(label, TIMES[::2], values), measured(label, TIMES[::5], curves[::5, mode])]
         reached = np.array([np.interp(0.5, share, TIMES) for share in (curves / task.s).T])
         caption = "A tree of 8 leaves: the shared mean, then the two halves, then the pairs, then the single leaves."

@@ -3,7 +3,16 @@
 import numpy as np
 
 from derivations.catalogue.experiments.progress import track
-from derivations.catalogue.experiments.transfer_post import ACCURACY, BATCH, CURVES, DEAD, PRETRAINED, RANDOM, rounds
+from derivations.catalogue.experiments.transfer_post import (
+    ACCURACY,
+    BATCH,
+    CURVES,
+    DEAD,
+    PRETRAINED,
+    RANDOM,
+    printed,
+    rounds,
+)
 from derivations.proofs import Experiment, Proof, derivation
 from derivations.terms import term
 from derivations.terms.build import equal
@@ -24,8 +33,8 @@ def transfer_arithmetic(d: Proof) -> None:
     d.show(equal(100 * term(1) / 5, 20), "chance among five classes, as a percentage")
 
     with d.erratum("the two tables presumably come from separate runs"):
-        d.show(equal(PRETRAINED[1], DEAD[400]), "both are printed as the share of dead units after 400 epochs")
-    d.show(rounds(64 * (term(PRETRAINED[1]) - DEAD[400]), 1, 2), "they differ by one unit")
+        d.show(equal(PRETRAINED[1], printed(DEAD[400])), "both are printed as the share of dead units after 400 epochs")
+    d.show(rounds(64 * (term(PRETRAINED[1]) - printed(DEAD[400])), 1, 2), "they differ by one unit")
     with d.erratum("the two tables come from separate trials"):
         d.show(equal(ACCURACY[1][0], CURVES[300][0]), "both are printed as the accuracy from scratch at n = 1")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from derivations.terms import Operand, Rounded, term
+from derivations.terms import Operand, Rounded, Term, Written, term
 from numeric.network import Network
 
 # Test accuracy by training images of each class: from scratch, with frozen features, fine-tuned. Means of 40 trials.
@@ -39,5 +39,10 @@ def spread(sources: Network) -> Network:
     return sources.at(np.tile(sources.theta, (BATCH // SOURCES, 1)))
 
 
+def printed(value: float, places: int = 4) -> Term:
+    """A number, shown with the digits that the post prints."""
+    return Written(f"{value:.{places}f}", term(value))
+
+
 def rounds(exact: Operand, decimal: float, places: int) -> Rounded:
-    return Rounded(term(exact), term(decimal), term(float(f"1e-{places}")))
+    return Rounded(term(exact), printed(decimal, places), term(float(f"1e-{places}")))
