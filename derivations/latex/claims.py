@@ -53,7 +53,7 @@ from derivations.terms import (
 
 MAX_READINGS = 6
 _NOT_CLAIMS = {
-    "": "no relation sign was found",
+    "": "there is no step here: no relation sign, or only a condition",
     r"\sim": "this states a law or an order of growth, which is not a claim to check",
     r"\gets": "this is an assignment, which is not a claim to check",
     r"\in": "this states membership, which is not a claim to check",

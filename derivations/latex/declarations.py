@@ -66,9 +66,9 @@ class _Space:
     sign: str = ""  # how each entry compares with 0
 
 
-def written_head(attempt: Attempt, tokens: Tokens) -> tuple[Scripted, Sequence[Syntax]]:
+def head_of(node: Syntax) -> tuple[Scripted, Sequence[Syntax]]:
     """A name with its scripts, and the parameters in the bracket after it."""
-    name, *rest = (item.node for item in items_of(attempt.parsed(tokens)))
+    name, *rest = (item.node for item in items_of(node))
     if not base_text(name) or rest[1:] or (rest and not isinstance(rest[0], Bracket)):
         raise Unreadable("a name was expected")
     return scripted(name), parts_of(rest[0].body) if rest and isinstance(rest[0], Bracket) else ()
@@ -100,7 +100,7 @@ def declared(attempt: Attempt, tokens: Tokens, clause: Tokens, adjectives: Seque
         names = tokens[cut + 1 : signs[1][0]]
     found = []
     for part in split(names, {","}):
-        node, parameters = written_head(attempt, part)
+        node, parameters = head_of(attempt.parsed(part))
         squared = texts(node.sup) == ("2",) and sign in (">", r"\ge") and texts(rest) == ("0",)
         node = replace(node, sup=()) if squared else node
         head, indices = family(attempt, node)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial, reduce
 
-from derivations.latex.declarations import Declared, family, spans, written_head
+from derivations.latex.declarations import Declared, family, head_of, spans
 from derivations.latex.errors import MAX_NESTING, Unreadable, over_limit
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt, Memory
@@ -22,7 +22,7 @@ from derivations.terms.build import define, index, size
 
 def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tuple[Binding, Attempt]:
     """The binding that `left = right` makes. A function's parameters take any shapes that its body allows."""
-    node, parameters = written_head(attempt, left)
+    node, parameters = head_of(attempt.parsed(left))
     if not all(base_text(part) for part in parameters):
         raise Unreadable("the parameters of a definition must be names")
     read = partial(_definition, node, parameters, right, clause)
@@ -154,7 +154,7 @@ def distribution(attempt: Attempt, names: Tokens, variables: Tokens) -> list[Dec
     """A joint law for each name, over variables that keep their finite sets if they have them already."""
     found: list[Declared] = []
     own: list[Binding] = []
-    nodes = [written_head(attempt, part)[0] for part in split(variables, {","})]
+    nodes = [head_of(attempt.parsed(part))[0] for part in split(variables, {","})]
     for node in nodes:
         head, latex = Head.of(node), latex_of(node)
         binding = attempt.scope.get(head)
@@ -168,7 +168,7 @@ def distribution(attempt: Attempt, names: Tokens, variables: Tokens) -> list[Dec
             raise Unreadable(f"{latex} is listed twice")
         own.append(binding)
     for part in split(names, {","}):
-        node = written_head(attempt, part)[0]
+        node = head_of(attempt.parsed(part))[0]
         name = Name(latex_of(node), ranges=spans([binding.name for binding in own]))
         found.append(
             Declared(Binding(Head.of(node), name, defaults=tuple(nodes), variables=tuple(own)), [Trait(name, "joint")])

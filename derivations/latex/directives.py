@@ -4,16 +4,18 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
-from derivations.latex.declarations import Declared, declared, trait, written_head
+from derivations.latex.declarations import Declared, declared, head_of, trait
 from derivations.latex.definitions import defined, distribution, factorised
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
 from derivations.latex.meaning.names import kindred, lookup
+from derivations.latex.parse import SIGNS
 from derivations.latex.scope import Binding, Scope
-from derivations.latex.syntax import Chain, base_text
+from derivations.latex.syntax import Chain, Syntax, base_text
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import is_name
 from derivations.terms import SCALAR, And, Claim, Implies, Independent, Name, ShapeError, Use
@@ -26,7 +28,8 @@ ADJECTIVES = (
 NOTATIONS = ("row-gradients", "prime-transpose", "einstein")
 _ADJECTIVE = re.compile(rf"(?<![\w\\{{-])({'|'.join(name.replace('-', '[- ]') for name in ADJECTIVES)})(?![\w}}-]),?")
 _FOR = re.compile(r",?\s+for\s+(?:all\s+)?(?![^{]*\})")
-_STRAY = re.compile(r"(?<![\w\\{])(?<![\\{][a-z] )[a-z]{4,}(?:-[a-z]+)*(?![^{]*\})")
+_STRAY = re.compile(r"(?<=[\w})\]]) ([a-z]{3,}(?:-[a-z]+)*)$")
+_AFTER_NAMES = SIGNS | {":"}
 
 
 @dataclass
@@ -50,23 +53,19 @@ class Directive:
 
     def let(self, rest: str) -> None:
         if match := re.fullmatch(r"(.+?) distributions? (?:of|over) (.+)", rest):
-            names, variables = self._names(match[1]), self._names(match[2])
+            names, variables = self._named(match[1]), self._named(match[2])
             self._enter(*self.attempt().settle(lambda attempt: distribution(attempt, names, variables)))
             return
-        adjectives = [match[1].replace(" ", "-") for match in _ADJECTIVE.finditer(rest)]
-        body, clause = self._clause(_ADJECTIVE.sub("", rest).strip(" ,"))
-        if stray := _STRAY.search(
-            re.split(r"\\in|\\sim|[:<>]", body, maxsplit=1)[-1] if body != body.split(" ")[0] else ""
-        ):
-            raise Unreadable(f"{stray[0]} is not an adjective; they are {', '.join(ADJECTIVES)}")
-        self._names(re.split(r"\\in(?![a-z])|\\sim|\\[gln]eq?(?![a-z])|[:<>=∈]", body)[0])
-        tokens = self.tokens(body)
+        adjectives = _adjectives(rest)
+        body, clause = self._clause(_ADJECTIVE.sub("", rest).strip(" ,") if adjectives else rest)
+        if stray := _STRAY.search(body):
+            raise Unreadable(f"{stray[1]} is not an adjective; they are {', '.join(ADJECTIVES)}")
+        tokens = self._named(body)
         self._enter(*self.attempt().settle(lambda attempt: declared(attempt, tokens, clause, adjectives)))
 
     def define(self, rest: str) -> None:
         body, clause = self._clause(rest)
-        self._names(re.split(r":?=|\\coloneqq|\\triangleq|\\equiv", body)[0])
-        sides = split(self.tokens(body), {"=", ":=", r"\equiv"})
+        sides = split(self._named(body), {"=", ":=", r"\equiv"})
         if len(sides) != 2:
             raise Unreadable("a definition is written NAME = EXPRESSION")
         self.definition(sides[0], sides[1], clause)
@@ -82,8 +81,7 @@ class Directive:
         self._enter(found, attempt)
 
     def assume(self, rest: str) -> None:
-        if _ADJECTIVE.search(rest):
-            adjectives = [match[1].replace(" ", "-") for match in _ADJECTIVE.finditer(rest)]
+        if adjectives := _adjectives(rest):
             for binding in self._bindings(re.sub(r"\b(is|are)\b", "", _ADJECTIVE.sub("", rest))):
                 for adjective in adjectives:
                     self.scope.assume(self.text, trait(binding.name, adjective), self._guesses())
@@ -137,7 +135,7 @@ class Directive:
     def forget(self, rest: str) -> None:
         attempt = self.attempt()
         for part in split(self.tokens(rest), {","}):
-            node = written_head(attempt, part)[0]
+            node = head_of(attempt.parsed(part))[0]
             found, bare = lookup(attempt, node), not (node.sub or node.sup)
             for binding in [found.binding] if found else self.scope.bindings.get(base_text(node), ()) if bare else ():
                 if binding in self.scope:
@@ -153,19 +151,18 @@ class Directive:
         body, *clauses = _FOR.split(rest)
         return body, self.tokens(", ".join(clauses).replace(" and ", ", "))
 
-    def _names(self, text: str) -> Tokens:
-        """The tokens of a list of names, in which letters side by side, as in \\Delta w, are one name from now on."""
-        for part in split(self.tokens(text), {","}):
-            said = texts(part)
-            run = said[: next((n for n, item in enumerate(said) if not is_name(item)), len(said))]
-            if len(run) > 1:
-                self.scope.compounds |= {run}
-        return self.tokens(text)
+    def _named(self, text: str) -> Tokens:
+        """The tokens of a text that opens with names. One of several letters, such as \\Delta w, is kept for later."""
+        tokens, known = self.tokens(text), self.scope.compounds
+        for part in split(split(tokens, _AFTER_NAMES)[0], {","}):
+            run = tuple(takewhile(is_name, texts(part)))
+            self.scope.compounds |= {run} if len(run) > 1 else set()
+        return tokens if self.scope.compounds == known else self.tokens(text)
 
     def _bindings(self, rest: str, *, declare: bool = False) -> list[Binding]:
         attempt, bindings = self.attempt(), []
         for part in split(self.tokens(rest), {","}):
-            node = written_head(attempt, part)[0]
+            node = head_of(attempt.parsed(part))[0]
             found = lookup(attempt, node) or kindred(attempt, node)
             families = self.scope.bindings.get(base_text(node), ()) if not node.sub else ()
             if not (found or families) and declare:
@@ -215,7 +212,11 @@ class Directive:
                     replace(self, text=binding.source, guess=binding.guess).run()
 
 
-def _definiteness(attempt: Attempt, node: object) -> Claim | None:
+def _adjectives(text: str) -> list[str]:
+    return [match[1].replace(" ", "-") for match in _ADJECTIVE.finditer(text)]
+
+
+def _definiteness(attempt: Attempt, node: Syntax) -> Claim | None:
     """`A \\succ 0` of a declared matrix."""
     if isinstance(node, Chain) and node.signs in ((r"\succ",), (r"\succeq",)):
         matrix, bound = map(attempt.term, node.sides)

@@ -5,6 +5,9 @@ MAX_EXPANSIONS = 2_000  # of macros, in a display or a directive
 MAX_NESTING = 40  # of brackets, operators and definitions being read
 MAX_HEIGHT = 100  # of a term
 MAX_DIGITS = 1_000  # in a number
+MAX_ORDER = 12  # of a derivative
+MAX_MONOMIALS = 200  # in a size or an index, once it is multiplied out
+MAX_PASSES = 60  # over one step, to infer its sizes and ranges
 MAX_WORK = 50_000  # pieces of syntax visited for one step
 
 

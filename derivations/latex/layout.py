@@ -274,6 +274,8 @@ def links(found: list[Statement], tex: str, *, suppose: bool = False) -> list[Li
             conditions = tuple(condition for statement in (*premise, *group) for condition in statement.conditions)
             because = " ".join(group[-1].reasons.values())
             result.append(Link(left, before, right, 0, 1, because, conditions, _source(tex, left, before, right)))
+        elif suppose:
+            continue
         elif not after or (after.text == r"\therefore" and group[0].last_row - group[0].row > 1):
             disjoint = any(statement.joint and statement.joint.text == r"\lor" for statement in group)
             result += [link for item in ([] if disjoint else group) for link in _chain(item, group[-1], tex)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import takewhile
 
-from derivations.latex.errors import MAX_DIGITS, MAX_HEIGHT, MAX_NESTING, MAX_WORK, Unreadable, over_limit
+from derivations.latex.errors import MAX_DIGITS, MAX_HEIGHT, MAX_NESTING, MAX_ORDER, MAX_WORK, Unreadable, over_limit
 from derivations.latex.syntax import (
     Bracket,
     Chain,
@@ -58,6 +58,8 @@ _D = ("d", r"\partial")
 
 
 def parse(tokens: Tokens) -> Syntax:
+    if len(tokens) == 1 and is_name(tokens[0].text):
+        return Symbol(tokens[0])
     return _Parser(tokens, _Budget()).whole()
 
 
@@ -264,6 +266,8 @@ class _Parser:
             primes += mark == "'"
             while mark == "^" and script and script[0].text in (r"\prime", "'"):
                 primes, script = primes + 1, script[1:]
+            if primes > MAX_ORDER:
+                raise over_limit("primes", MAX_ORDER)
             if script:
                 found[mark] = script
         return Scripted(base, found.get("_", ()), found.get("^", ()), primes)
@@ -304,7 +308,7 @@ class _Parser:
             rest = self.texts[self.position : self.position + 7]
             if rest[0] in _DIGITS:
                 thousands = _DIGITS.issuperset(rest[:3]) and rest[3] not in _DIGITS
-                if digits and self.tokens[self.position].space and not thousands:
+                if digits[-1:].isdigit() and self.tokens[self.position].space and not thousands:
                     break
                 digits += self.take().text
             elif rest[0] == "." and rest[1] in _DIGITS and "." not in digits:

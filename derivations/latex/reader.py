@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from derivations.latex.claims import claims_of, readings
-from derivations.latex.declarations import written_head
+from derivations.latex.declarations import head_of
 from derivations.latex.directives import Directive
 from derivations.latex.errors import DirectiveError, Unreadable
 from derivations.latex.heads import Head
@@ -17,7 +17,7 @@ from derivations.latex.layout import ARROWS, Link, Side, Statement, links, state
 from derivations.latex.macros import STANDARD, Macros, expand
 from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.expressions import GRAMMAR, is_standard
-from derivations.latex.meaning.names import kindred, lookup
+from derivations.latex.meaning.names import gathered, kindred, lookup
 from derivations.latex.meaning.scripts import is_operation
 from derivations.latex.parse import COMPARISONS, parse
 from derivations.latex.scope import Binding, Scope, Unknown
@@ -92,7 +92,8 @@ class Reader:
         return readings(self._attempt(Memory()), partial(claims_of, found[0]))[0]
 
     def links(self, tex: str) -> list[Link]:
-        found = statements(self.tokens(tex))
+        tokens = self.tokens(tex)
+        found = statements(tokens)
         if found and self.previous and self.previous.signs:
             first, earlier = found[0], self.previous
             moved = [[Token(token.text, -1, -1, token.space) for token in side] for side in earlier.sides]
@@ -101,7 +102,10 @@ class Reader:
             elif first.signs and not first.sides[0]:
                 first.sides[0] = moved[-1]
         self.previous = found[-1] if found else self.previous
-        return links(found, tex, suppose="suppose" in self.pending)
+        result = links(found, tex, suppose="suppose" in self.pending)
+        if not result and any(token.text not in ("\\\\", "&", r"\quad") for token in tokens):
+            return [Link(Side(tokens), tokens[0].spelt(""), Side(()))]
+        return result
 
     def display(self, tex: str, locate: Callable[[int], Place]) -> list[Step]:
         """One step for each relation sign or arrow. `locate` turns an offset in `tex` into a place."""
@@ -125,54 +129,50 @@ class Reader:
 
     def step(self, link: Link, place: Place, *, define: bool = True, memory: Memory | None = None) -> Step:
         """One link as a step. With `define`, an equation with only an undeclared name on its left defines it."""
-        step = Step(place, link.written, because=link.because)
+        step = partial(Step, place, link.written, because=link.because)
         memory = memory or Memory()
         memory.begin_step()
+        if define and (sides := self._definition(link)):
+            name, body = sides
+            guess = f"{name.text} is as defined on line {place.line}" if link.sign.text == "=" else ""
+            with suppress(Unreadable, ShapeError):  # it is a definition all the same, but of no use later
+                self._carry_out(f"define {name.text} = {body.text}", guess).definition(name.tokens, body.tokens)
+            return step(settled="definition", reason=f"it defines {name.text}")
         try:
-            if define and (sides := self._definition(link)):
-                text = f"define {sides[0].text} = {sides[1].text}"
-                guess = "" if link.sign.text != "=" else f"{sides[0].text} is as defined on line {place.line}"
-                with suppress(Unreadable, ShapeError):  # it is a definition all the same, but of no use later
-                    self._carry_out(text, guess).definition(sides[0].tokens, sides[1].tokens)
-                return replace(step, settled="definition", reason=f"it defines {sides[0].text}")
             found = readings(self._attempt(memory), partial(claims_of, link))
         except Unreadable as error:
-            return replace(step, settled="open", reason=str(error), advice=error.advice)
-        defaults = (item for item in (*memory.implicit.values(), *self.scope) if item.kind == "default")
-        advice = (
-            "\n".join(item.source for item in defaults if item.guesses and item.guesses[0] in found[0].guesses)
-            if found[0].guesses
-            else ""
+            return step(settled="open", reason=str(error), advice=error.advice)
+        guesses = found[0].guesses
+        defaults = (
+            [item for item in (*memory.implicit.values(), *self.scope) if item.kind == "default"] if guesses else []
         )
-        lone = link.length == 1 and not link.is_arrow and any(len(side.tokens) == 1 for side in (link.left, link.right))
-        return replace(step, readings=tuple(found), advice=advice, may_be_condition=lone)
+        advice = "\n".join(item.source for item in defaults if not set(item.guesses).isdisjoint(guesses))
+        lone = link.length == 1 and not link.is_arrow and 1 in (len(link.left.tokens), len(link.right.tokens))
+        return step(tuple(found), advice=advice, may_be_condition=lone)
 
     def _definition(self, link: Link) -> tuple[Side, Side] | None:
         """The name that the link introduces, and its meaning."""
-        sign = link.sign.text
-        if sign not in ("=", ":=", "=:", r"\equiv") or (link.position and sign == "="):
-            return None
+        sign, forward, backward = link.sign.text, (link.left, link.right), (link.right, link.left)
+        pairs = {"=": [] if link.position else [forward], ":=": [forward, backward], "=:": [backward, forward]}
+        pairs[r"\equiv"] = pairs[":="]
+        return next((pair for pair in pairs.get(sign, ()) if self._is_new(*pair, sign)), None)
+
+    def _is_new(self, name: Side, body: Side, sign: str) -> bool:
         attempt = self._attempt(Memory())
-        pairs = (link.left, link.right), (link.right, link.left)
-        for name, body in pairs[:1] if sign == "=" else pairs[::-1] if sign == "=:" else pairs:
-            try:
-                node, parameters = written_head(attempt, name.tokens)
-            except Unreadable:
-                continue
-            found = lookup(attempt, node) or kindred(attempt, node)
-            new = found is None or (
-                sign != "=" and (bool(found.binding.guesses) or (found.binding.name.body is None and sign == ":="))
+        try:
+            node, parameters = head_of(name.tree)
+        except Unreadable:
+            return False
+        if not all(map(base_text, parameters)) or is_standard(node) or base_text(node) in texts(body.tokens):
+            return False
+        if found := lookup(attempt, node) or kindred(attempt, node):
+            whole = not any(found.match)
+            return (
+                whole
+                and sign != "="
+                and (bool(found.binding.guesses) or (sign == ":=" and found.binding.name.body is None))
             )
-            powered = node.sup and found is None and texts(node.sup) != ("2",) and is_operation(node.sup)
-            if (
-                new
-                and not powered
-                and all(map(base_text, parameters))
-                and not is_standard(node)
-                and base_text(node) not in texts(body.tokens)
-            ):
-                return name, body
-        return None
+        return not gathered(attempt, node) and (texts(node.sup) in ((), ("2",)) or not is_operation(node.sup))
 
     def _trusted(self, link: Link, place: Place, reason: str) -> Step:
         """An assumed step. Later steps may use it, if it can be read as a hypothesis."""

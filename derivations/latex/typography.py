@@ -115,7 +115,7 @@ def clean(tokens: Sequence[Token], depth: int = 0) -> list[Token]:
         if text in _SPACES:
             space = r"\,"
             continue
-        if len(text) == 1 and text not in "=$":
+        if (len(text) == 1 and text != "$") or text in GREEK:
             made = [token.spelt(text)]
         elif _SIZES.fullmatch(text) and position < len(tokens):
             made, position = _delimiter(text, tokens[position], lefts), position + 1
@@ -177,8 +177,6 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
 
     def take() -> list[Token]:
         nonlocal position
-        if depth > MAX_NESTING:
-            raise Unreadable("too deep")
         position += texts(tokens[position : position + 1]) == ("*",)
         command = _SYNONYMS.get(tokens[position].text, tokens[position].text) if position < len(tokens) else ""
         if command in _FONTS or command in _ACCENTS or command == r"\mathrm":  # as in \hat\mathbf{x}
@@ -194,6 +192,8 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
         return [token.spelt("{"), *inside, tokens[position - 1].spelt("}")]
 
     text = token.text
+    if depth > MAX_NESTING:
+        return [token], position
     if text in _OPERATORS:
         return single(rf"\mathrm{{{text[1:]}}}"), position
     if text in _INVISIBLE:
@@ -336,9 +336,10 @@ _BARE_WORDS = frozenset(
 def joined(tokens: list[Token], compounds: frozenset[tuple[str, ...]], declared: Container[str]) -> Tokens:
     """The tokens with each name of several symbols as one."""
     said = texts(tokens)
-    runs = sorted(
-        (run for run in compounds | _BARE_WORDS if run[-1] in said and run[0] in said), key=lambda run: (-len(run), run)
-    )
+    if not compounds and "(" not in said and "[" not in said:
+        return tuple(tokens)
+    present = set(said)
+    runs = sorted((run for run in compounds | _BARE_WORDS if present.issuperset(run)), key=lambda run: (-len(run), run))
     result, position = [], 0
     while runs and position < len(tokens):
         token, end = tokens[position], position + 1

@@ -83,7 +83,7 @@ def fitted(attempt: Attempt, terms: Sequence[Term], *, spread: bool) -> list[Ter
         if isinstance(item, Neg) and adapts(item):
             return Neg(fit(item.operand, shape))
         if adapts(item) and (shape[0] == shape[1] or not isinstance(item, Identity)):
-            attempt.unify([(item.shape[0], shape[0])])
+            attempt.unify([] if item == ZERO else [(item.shape[0], shape[0])])
             value = item.value if isinstance(item, Filled) else item
             return Identity(shape[0]) if isinstance(item, Identity) else Filled(value, *shape)
         oblong = shape[0] != shape[1] and (ONE in shape or isinstance(item, Number))

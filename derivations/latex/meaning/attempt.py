@@ -11,9 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, MAX_WORK, Unreadable, over_limit
+from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, MAX_PASSES, MAX_WORK, Unreadable, over_limit
 from derivations.latex.heads import Head
-from derivations.latex.meaning.sizes import meet, offset, shifted, solution
+from derivations.latex.meaning.sizes import expanded, meet, offset, shifted, solution
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding, Scope, Unknown
 from derivations.latex.syntax import Item, Syntax
@@ -29,13 +29,11 @@ from derivations.terms import (
     ShapeError,
     Term,
     Use,
-    dimension,
     free_names,
 )
 from derivations.terms.build import size
 
 T = TypeVar("T")
-MAX_PASSES = 60
 POSITIVE: Range = (ONE, INFINITY)
 Role = Literal["value", "index", "size"]
 
@@ -195,13 +193,13 @@ class Attempt:
             found = self.term(node)
         if not found.is_scalar:
             raise Unreadable("a size must be a scalar")
-        return dimension(found)
+        return expanded(found)
 
     def hole(self, owner: object) -> Term:
         """A size that is yet to be found."""
         if owner not in self.memory.holes:
             self.memory.holes[owner] = size("n")
-        return dimension(self._resolved(self.memory.holes[owner]))
+        return expanded(self._resolved(self.memory.holes[owner]))
 
     def _resolved(self, size: Term) -> Term:
         if isinstance(size, Use) and size.name in self.memory.solved:

@@ -7,7 +7,7 @@ from typing import Literal
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter, entry, tabulated
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.sizes import gap
+from derivations.latex.meaning.sizes import expanded, gap
 from derivations.terms import (
     INFINITY,
     ONE,
@@ -23,7 +23,6 @@ from derivations.terms import (
     Tabulate,
     Term,
     Use,
-    dimension,
     term,
 )
 
@@ -106,7 +105,7 @@ class _Pattern:
         if integers is None:
             return None
         triples = list(zip(integers, self.last, self.strides, strict=True))
-        places = {dimension((a - b) * term(1 / stride)) for a, b, stride in triples if stride}
+        places = {expanded((a - b) * term(1 / stride)) for a, b, stride in triples if stride}
         steady = all(gap(a, b) == 0 for a, b, stride in triples if not stride)
         place = places.pop() if len(places) == 1 and steady else None
         return place if place is not None and _is_integer(place) else None
@@ -115,7 +114,7 @@ class _Pattern:
         """The term numbered `index`, counting from 1 at the first that fits."""
         step = index - self.leading
         moved = (
-            dimension(a + step * term(stride)) if stride else a
+            expanded(a + step * term(stride)) if stride else a
             for a, stride in zip(self.last, self.strides, strict=True)
         )
         member = _filled(self.model, moved)
@@ -125,12 +124,12 @@ class _Pattern:
     @property
     def length(self) -> Term:
         assert self.count is not None
-        return INFINITY if self.count == INFINITY else dimension(self.count + (self.leading + self.trailing - 1))
+        return INFINITY if self.count == INFINITY else expanded(self.count + (self.leading + self.trailing - 1))
 
 
 def _direction(difference: Term) -> Fraction:
     """The sign of a difference such as n - 1, in which the names are large."""
-    size = dimension(difference)
+    size = expanded(difference)
     first = size.terms[0] if isinstance(size, Add) else size
     while isinstance(first, Mul):
         first = first.left

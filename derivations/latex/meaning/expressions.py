@@ -85,6 +85,7 @@ def _product(attempt: Attempt, node: Syntax) -> Term:
 def _factors(attempt: Attempt, items: Sequence[Item]) -> list[Factor]:
     factors: list[Factor] = []
     position, dots = 0, 0
+    attempt.memory.work += len(items) - 1
     attempt.dotted |= len(items) > 2 and any(base_text(item.node) == DOTS for item in items)
     while position < len(items):
         operator, node = items[position]
@@ -153,7 +154,7 @@ def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0
         if base_text(node) == r"\sigma" and call and not node.sub:
             attempt.guess(r"\sigma is the logistic sigmoid")
             return standard(attempt, "sigmoid", node, rest)
-    factor, called = used(attempt, found or guessed(attempt, node, call), "", following, dots)
+    factor, called = used(attempt, found or guessed(attempt, node, call), following, dots)
     return [factor], called
 
 
@@ -236,15 +237,12 @@ _UNREAD = (
 def is_standard(node: Scripted) -> bool:
     """Whether a name has a meaning without being declared."""
     text = base_text(node)
-    name = word(text).lower() or text
-    constant = text in ("e", r"\pi", "i") and not node.sub
-    return (
-        constant
-        or name in (*STANDARD, *_UNREAD, *_INDICATORS, "lim")
-        or (name in _STATISTICS and len(name) > 1)
-        or not is_name(text)
-        or (text == r"\delta" and len(node.sub) > 1)
-    )
+    if word(text):
+        return word(text).lower() in (*STANDARD, *_STATISTICS, *_UNREAD, "lim")
+    if text in ("e", r"\pi", "i"):
+        return not node.sub
+    fixed = (*_INDICATORS, r"\mathbf{0}", r"\mathbb{E}", r"\mathbb{V}", r"\mathbb{P}", r"\mathcal{N}", r"\mathcal{O}")
+    return text in fixed or not is_name(text) or (text == r"\delta" and len(node.sub) > 1)
 
 
 def _arity(call: Bracket) -> int:

@@ -101,7 +101,7 @@ def kindred(attempt: Attempt, node: Scripted) -> Found | None:
 
 def _emboldened(base: str) -> Iterator[str]:
     letter = re.sub(r"\\\w+\{|\}", "", base)
-    if r"\mathbf" not in base and letter:
+    if r"\mathbf" not in base and letter and not word(base) and letter in base:
         start = base.rindex(letter)
         capital = "\\" + letter[1:].title() if letter[0] == "\\" else letter.upper()
         for text in (rf"\mathbf{{{letter}}}", rf"\vec{{{letter}}}", capital, rf"\mathbf{{{capital}}}"):

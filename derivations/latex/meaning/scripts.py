@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from derivations.latex.errors import Unreadable
+from derivations.latex.errors import MAX_ORDER, Unreadable
 from derivations.latex.heads import TRANSPOSES, Head, index_parts, key
 from derivations.latex.meaning.algebra import (
     counter,
@@ -22,7 +22,6 @@ from derivations.latex.typography import word
 from derivations.terms import ONE, Apply, E, Entry, Identity, Mul, Pow, Term, Transpose, Use, term
 from derivations.terms.build import delta
 
-MAX_ORDER = 12
 _WHOLE = ((":",), ("*",), (r"\cdot",))
 _STARS = (("*",), ("+",), (r"\dagger",), ("H",))
 

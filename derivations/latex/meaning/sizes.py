@@ -6,19 +6,33 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import reduce
 
+from derivations.latex.errors import MAX_MONOMIALS, over_limit
 from derivations.terms import INFINITY, ONE, Add, Mul, Name, Neg, Number, Range, Term, Use, dimension, term
+
+
+def expanded(size: Term) -> Term:
+    """A size multiplied out, in the one form that shapes use."""
+    if _monomials(size) > MAX_MONOMIALS:
+        raise over_limit("terms in a size or an index", MAX_MONOMIALS)
+    return dimension(size)
+
+
+def _monomials(size: Term) -> int:
+    if isinstance(size, Mul):
+        return _monomials(size.left) * _monomials(size.right)
+    return sum(map(_monomials, size.args)) if isinstance(size, Add | Neg) else 1
 
 
 def gap(left: Term, right: Term) -> Fraction | None:
     """left - right, if that is a number."""
     if left == right:
         return Fraction(0)
-    difference = dimension(left - right)
+    difference = expanded(left - right)
     return difference.value if isinstance(difference, Number) else None
 
 
 def shifted(end: Term, by: Fraction | int) -> Term:
-    return end if not by or end in (INFINITY, Neg(INFINITY)) else dimension(end + term(by))
+    return end if not by or end in (INFINITY, Neg(INFINITY)) else expanded(end + term(by))
 
 
 def offset(index: Term) -> tuple[Name, Fraction] | None:
@@ -47,7 +61,7 @@ def solution(hole: Use, left: Term, right: Term) -> Term | None:
         if part in rights:
             lefts.remove(part)
             rights.remove(part)
-    value = dimension(reduce(Mul, rights, ONE) - reduce(Mul, lefts, ONE) + hole)
+    value = expanded(reduce(Mul, rights, ONE) - reduce(Mul, lefts, ONE) + hole)
     numbers = [part.value for summand in _summands(value) for part in _factors(summand) if isinstance(part, Number)]
     return value if hole.name not in value.free and all(number > 0 for number in numbers) else None
 

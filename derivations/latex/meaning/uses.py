@@ -1,6 +1,7 @@
 """A declared name in use: its indices, the bracket that may be its arguments, and the scripts that are left."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
@@ -8,7 +9,7 @@ from derivations.latex.meaning.algebra import counter, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.distributions import probability, tabulated_call
 from derivations.latex.meaning.names import Found, is_known, lookup, promoted
-from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
+from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished, is_operation
 from derivations.latex.meaning.time import plain_scalar, rate, time
 from derivations.latex.scope import Binding, mentions, walk
 from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, base_text, parts_of, scripted
@@ -31,46 +32,40 @@ from derivations.terms import (
 )
 
 
-def used(attempt: Attempt, found: Found, operator: str, following: Item | None, dots: int = 0) -> tuple[Factor, bool]:
-    """The factor that a name makes, and whether it took the following bracket."""
+def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> tuple[Factor, bool]:
+    """The factor that a name under some dots makes, and whether it took the following bracket."""
     binding, (parts, sub, sup, primes) = found
-    name = binding.name
+    name, bracket = binding.name, bracket_of(following)
     promoted(attempt, binding)
     attempt.guess(*binding.guesses)
     attempt.used.append(name)
-    bracket = bracket_of(following)
+    indices = tuple([attempt.index(part, span) for part, span in zip(parts, name.ranges, strict=False)])
+    value: Term
     if binding.variables:
-        bracket = bracket if binding.is_law or (bracket and not isinstance(bracket.body, Sum)) else None
-        value = (probability if binding.is_law else tabulated_call)(attempt, binding, bracket)
-        value = decorated(attempt, value, sub, sup, primes)
-        return Factor(
-            operator, finished(attempt, value, following.node) if bracket and following else value, "call"
-        ), bool(bracket)
-    if binding.values is not None:
-        value = Use(name) if attempt.role == "index" else Use(binding.values, (Use(name),))
-        return Factor(operator, decorated(attempt, value, sub, sup, primes)), False
-    indices = tuple([attempt.index(part, span) for part, span in zip(parts, name.ranges, strict=True)])
-    if name.inputs:
-        use, called = _call(attempt, binding, indices, following)
-        if len(sup) > 2 and sup[0].text == "(":
-            primes, sup = primes + derivative_order(sup[1:-1]), ()
-        if texts(sup) == ("-", "1") and use.name.shape == SCALAR and called:
+        called = bracket is not None and (binding.is_law or not isinstance(bracket.body, Sum))
+        value = (probability if binding.is_law else tabulated_call)(attempt, binding, bracket if called else None)
+    elif binding.values is not None:
+        value, called = Use(name) if attempt.role == "index" else Use(binding.values, (Use(name),)), False
+    elif name.inputs:
+        value, called = _call(attempt, binding, indices, following)
+        if texts(sup) == ("-", "1") and name.shape == SCALAR and called:
             raise Unreadable(f"the inverse of the function {name.latex} is not read")
-        transposing = "prime-transpose" in attempt.scope.notations and not use.is_scalar and name.shape != SCALAR
-        for _ in range(dots + (0 if transposing else primes)):
-            if len(name.inputs) > 1:
-                raise Unreadable(f"{name.latex} has several arguments, so a prime or a dot is ambiguous")
-            use = attempt.scope.prime(use)
-        value = decorated(attempt, use, sub, sup, primes if transposing else 0)
+        if len(sup) > 2 and sup[0].text == "(" and not is_operation(sup):
+            dots, sup = dots + derivative_order(sup[1:-1]), ()
+        if name.shape == SCALAR or "prime-transpose" not in attempt.scope.notations:
+            dots, primes = dots + primes, 0
+        if dots and len(name.inputs) > 1:
+            raise Unreadable(f"{name.latex} has several arguments, so a prime or a dot is ambiguous")
+        value, dots = reduce(lambda use, _: attempt.scope.prime(use), range(dots), value), 0
     else:
         value = Use(name, indices)
         called = bracket is not None and _repeats_arguments(attempt, binding, value, bracket)
-        for _ in range(dots):
-            value = rate(attempt, value, rf"let {name.latex} : \mathbb{{R}} \to \mathbb{{R}}")
-        value = decorated(attempt, value, sub, sup, primes)
+    for _ in range(dots):
+        value = rate(attempt, value, rf"let {name.latex} : \mathbb{{R}} \to \mathbb{{R}}")
+    value = decorated(attempt, value, sub, sup, primes)
     if called and following:
-        return Factor(operator, finished(attempt, value, following.node), "call"), True
-    return Factor(operator, value, "bare" if name.inputs else "plain"), False
+        return Factor("", finished(attempt, value, following.node), "call"), True
+    return Factor("", value, "bare" if name.inputs else "plain"), False
 
 
 def _repeats_arguments(attempt: Attempt, binding: Binding, value: Term, bracket: Bracket) -> bool:

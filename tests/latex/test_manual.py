@@ -1,0 +1,43 @@
+"""The examples in the pages on directives and notation."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from derivations.documents.read import read_text
+from derivations.latex import errors
+
+DOCS = Path(__file__).parents[2] / "docs"
+NOTATION = (DOCS / "notation.md").read_text("utf-8")
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
+
+
+def lines(language):
+    return [line for block in blocks(NOTATION, language) for line in block.splitlines()]
+
+
+@pytest.mark.parametrize("tex", lines("latex"))
+def test_notation_means_what_the_page_says(author, tex):
+    assert set(author(*lines("text")).outcomes(tex)) == {"holds"}
+
+
+@pytest.mark.parametrize("tex", lines("latex open"))
+def test_what_is_not_read_is_open(author, tex):
+    assert author(*lines("text")).outcomes(tex) == ["open"]
+
+
+@pytest.mark.parametrize("example", blocks((DOCS / "directives.md").read_text("utf-8"), "markdown"))
+def test_directive_examples_hold(author, example):
+    document = read_text(example)
+    assert document.steps and not document.errors
+    for step in document.steps:
+        assert author.outcome(step) == ("false" if step.expected else "holds")
+
+
+def test_the_page_states_every_limit():
+    limits = {f"{value:,}" for name, value in vars(errors).items() if name.startswith("MAX_")}
+    assert limits == set(re.findall(r"^\| ([\d,]+) \|", NOTATION, re.M))
