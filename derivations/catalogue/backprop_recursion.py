@@ -6,6 +6,7 @@ from derivations.catalogue.experiments.kernel_cost import kernel_cost
 from derivations.catalogue.perceptron import Perceptron, draw
 from derivations.catalogue.trajectories import FLOW_TOLERANCE
 from derivations.proofs import Fact, Family, Proof, Trial, derivation
+from derivations.proofs.lemmas import equal_derivatives
 from derivations.terms import ONE, Derivative, Hadamard, Term, Use
 from derivations.terms.build import equal, sqrt
 from numeric.kernels import fields
@@ -56,13 +57,14 @@ def backprop_recursion(d: Proof) -> Backprop:
     z = d.define(
         r"z^{\bullet}", W[k](t).T @ g[k + 1, mu](t) / sqrt(N), t, over=[k, mu], because="the signal from above"
     )
-    rise = phi.prime()
-    recursion = (
-        d.calc(g[k, mu](t))
-        .eq(gamma * sqrt(N) * Derivative(F[k + 1](inner, t), below), "differentiate one layer", by=net.above.at(k, t))
-        .eq(Hadamard(rise(below), z[k, mu](t)), "the chain rule through hᵏ⁺¹", by=net.forward.at())
-    ).fact
-    top = d.show(equal(g[L, mu](t), Hadamard(rise(h[L, mu](t)), w(t))), "at the top, z is w", by=net.readout.at(t))
+    rise, u = phi.prime(), net.u
+    one_layer = equal_derivatives(F[k](u, t), F[k + 1](W[k](t) @ phi(u) / sqrt(N), t), u)
+    rule = d.apply(one_layer, "differentiate one layer", by=net.above.at(k, t))
+    chained = equal(g[k, mu](t), Hadamard(rise(below), z[k, mu](t)))
+    recursion = d.show(chained, "the chain rule through hᵏ⁺¹", by=[rule.at(below), net.forward.at()])
+    readout = equal_derivatives(F[L](u, t), w(t).T @ phi(u) / (gamma * sqrt(N)), u)
+    rule = d.apply(readout, "differentiate the readout", by=net.readout.at(t))
+    top = d.show(equal(g[L, mu](t), Hadamard(rise(h[L, mu](t)), w(t))), "at the top, z is w", by=rule.at(h[L, mu](t)))
 
     # The weights reach the output only through the next layer.
     def layer(name: str, weights: Use, output: Term, slope: Term, local: list[Fact], level: Term) -> Layer:

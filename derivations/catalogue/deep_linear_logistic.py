@@ -10,14 +10,14 @@ from derivations.catalogue.experiments.figures import measured, plot, theory
 from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
 from derivations.proofs import Experiment, Proof, Trial, derivation
 from derivations.proofs.lemmas import ode_uniqueness, zero_derivative
-from derivations.terms import INFINITY, ZERO, Derivative, Filled, Identity, Limit, Norm, Term
-from derivations.terms.build import equal, exp
+from derivations.terms import INFINITY, ZERO, Derivative, Filled, Identity, Limit, Norm, Term, Use
+from derivations.terms.build import Function, equal, exp
 from numeric.deep_linear import aligned_network, mode_strengths, white_task
 from numeric.training import gradient_flow
 
 
 @derivation(source="generalisation chapter, section 6")
-def deep_linear_logistic(d: Proof) -> None:
+def deep_linear_logistic(d: Proof) -> tuple[Use, Use, Use, Function]:
     """From an aligned, balanced start, each mode obeys τ da/dt = 2a(s − a) and follows the logistic curve."""
     n, H, C, M = d.sizes("n H C M")
     t, tau, s, a0 = d.real("t"), d.positive(r"\tau"), d.positive("s"), d.positive("a_0")
@@ -82,7 +82,7 @@ def deep_linear_logistic(d: Proof) -> None:
         "so it is the solution",
         by=[equation, solves, begins],
     )
-    d.show(equal(Limit(t.name, INFINITY, curve(t)), s), "and it tends to s", by=small)
+    d.show(equal(Limit(t.name, INFINITY, curve(t)), s), "and it tends to s", by=[small, "taylor"])
 
     # One layer, for contrast.
     single = d.function("W", shape=(C, n))
@@ -121,3 +121,5 @@ def deep_linear_logistic(d: Proof) -> None:
         caption = "The full matrix flow from a₀ = 0.001 (markers) and the closed form (lines)."
         figures = {"Each mode follows its logistic curve": plot("time t", "strength a(t)", lines, caption)}
         e.claim("Three modes rise along their curves", worst < 1e-4, f"off by {worst:.0e}", learnt.size, figures)
+
+    return s, a0, tau, curve

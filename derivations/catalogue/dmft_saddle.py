@@ -11,7 +11,6 @@ from numeric.arrays import Array, relative_error
 from numeric.mean_field import History, Problem, solve, train_finite
 
 LIMIT = "as N → ∞ the integral of exp(NS) concentrates at a stationary point of S; mean-field-limit tests this"
-UNDER = "differentiation-under-the-mean"
 
 
 @derivation(source="DMFT post, the saddle point")
@@ -29,14 +28,14 @@ def dmft_saddle(d: Proof) -> None:
     for kernel, hat, field in pairs:
         tilted = Expectation(field @ field.T * weight) / Z
         slopes.append(d.show(equal(Derivative(S, kernel), hat), "the kernel enters only beside its conjugate"))
-        slopes.append(d.show(equal(Derivative(log(Z), hat), -tilted), "differentiate under the mean", by=UNDER))
+        slopes.append(d.show(equal(Derivative(log(Z), hat), -tilted), "differentiate under the mean"))
         stationary = d.trust(equal(Derivative(S, kernel), 0), LIMIT)
         untilted.append(d.show(equal(hat, 0), "so the conjugate vanishes", by=stationary))
     for kernel, hat, field in pairs:
         stationary = d.trust(equal(Derivative(S, hat), 0), LIMIT)
         (
             d.calc(kernel)
-            .eq(Expectation(field @ field.T * weight) / Z, "stationarity in the conjugate", by=[stationary, UNDER])
+            .eq(Expectation(field @ field.T * weight) / Z, "stationarity in the conjugate", by=stationary)
             .eq(Expectation(field @ field.T), "with both conjugates zero, the tilt is gone", by=untilted)
         )
 

@@ -27,28 +27,31 @@ def gaussian_mgf(d: Proof) -> None:
     with d.erratum("the integral lacks the factor 1/√(2πσ²)"):
         (
             d.calc(mgf)
-            .eq(raw, "as printed", by="normal-density")
+            .eq(raw, "as printed", by="density")
             .eq(completed, "complete the square")
-            .eq(closed, "as printed", by="gaussian-integral")
+            .eq(closed, "as printed", by=["translation", "gaussian-integral"])
         )
     (
         d.calc(mgf)
-        .eq(raw / area, "a mean is an integral against the density", by="normal-density")
+        .eq(raw / area, "a mean is an integral against the density", by="density")
         .eq(completed / area, "complete the square")
         .eq(closed * everywhere(exp(square)) / area, "take out the factor that is free of u")
-        .eq(closed, "what is left is the normaliser", by="gaussian-integral")
+        .eq(closed, "what is left is the normaliser", by=["translation", "gaussian-integral"])
     )
     slope = closed
     for order in range(1, 5):
         slope = Derivative(slope, j)
-        d.show(equal(At(j.name, ZERO, slope), Expectation(x**order)), f"derivative {order} at 0 is moment {order}")
+        moment = equal(At(j.name, ZERO, slope), Expectation(x**order))
+        d.show(moment, f"derivative {order} at 0 is moment {order}", by="gaussian-moments")
 
     (n,) = d.sizes("n")
     J, U, Sigma = d.vector(r"\mathbf{j}", n), d.vector(r"\mathbf{u}", n), d.matrix(r"\Sigma", n, n, "positive-definite")
     origin, height = Filled(ZERO, n, ONE), exp(J.T @ Sigma @ J / 2)
     X = d.random(r"\mathbf{x}", n, "normal", origin, Sigma)
-    tilted = density(U, origin, Sigma) * exp(J.T @ U)
-    shifted = d.show(equal(tilted, height * density(U, Sigma @ J, Sigma)), "complete the square in n dimensions")
+    tilted, away = density(U, origin, Sigma) * exp(J.T @ U), U - Sigma @ J
+    exponents = equal(J.T @ U - U.T @ Sigma**-1 @ U / 2, J.T @ Sigma @ J / 2 - away.T @ Sigma**-1 @ away / 2)
+    completes = d.show(exponents, "complete the square in n dimensions")
+    shifted = d.show(equal(tilted, height * density(U, Sigma @ J, Sigma)), "so the tilt shifts the mean", by=completes)
     mass = d.apply(normaliser(tilted, height, U, Sigma @ J, Sigma), "the shifted density has mass 1", by=shifted)
     d.apply(normal_mean(exp(J.T @ U), height, U, X, origin, Sigma), "the multivariate form", by=mass)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from derivations.catalogue.experiments.figures import measured, plot, theory
 from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
-from derivations.proofs import Experiment, Proof, Trial, derivation
+from derivations.proofs import Experiment, Fact, Proof, Trial, derivation
 from derivations.proofs.lemmas import (
     discrete_gronwall,
     fundamental_theorem,
@@ -36,16 +36,26 @@ def min_norm_limit(d: Proof) -> None:
 
     # The solution in the row space is the shortest.
     (alpha, _v), split = d.obtain(row_space_split(X, some), "split one solution along the row space")
-    best = d.define(r"\hat\theta", X.T @ alpha, because="its part in the row space")
-    fits = d.show(equal(X @ best, y), "the other part changes no prediction", by=[solvable, *split])
+    best, spanned = d.name(r"\hat\theta", X.T @ alpha, "its part in the row space")
+    fits = d.show(equal(X @ best, y), "the other part changes no prediction", by=[solvable, spanned, *split])
     rival = d.assume("rival", equal(X @ u, y))
     shortest = (
         d.calc(square(u))
-        .eq(square(best) + square(u - best) + 2 * alpha.T @ (X @ u - X @ best), "expand around the row-space solution")
+        .eq(square(best) + square(u - best) + 2 * alpha.T @ (X @ u - X @ best), "expand around θ̂", by=spanned)
         .eq(square(best) + square(u - best), "any other solution u makes the same predictions", by=[rival, fits])
         .ge(square(best), "a square is not negative")
     )
     (c,), (gap_positive, gap) = d.obtain(spectral_gap(X), "X is bounded below on its row space")
+
+    def seen(error: Term, coefficients: Term, inside: Fact) -> Fact:
+        """X cannot hide an error that lies in its row space."""
+        rows = X.T @ (coefficients - alpha)
+        return (
+            d.calc(square(X @ error))
+            .eq(square(X @ rows), "the error lies in the row space", by=[inside, spanned])
+            .ge(c * square(rows), "the spectral gap", by=gap.at(coefficients - alpha))
+            .eq(c * square(error), "back to the error", by=[inside, spanned])
+        ).fact
 
     # Gradient flow.
     t, s, theta = d.real("t"), d.real("s"), d.function(r"\theta", shape=P)
@@ -56,18 +66,17 @@ def min_norm_limit(d: Proof) -> None:
     path = d.apply(fundamental_theorem(theta(t), pull, t, s), "integrate the flow", by=velocity)
     a = d.define("a", Integral(s.name, ZERO, t, y - X @ theta(s)), t, because="the residual so far")
     inside = d.show(equal(theta(t), X.T @ a(t)), "the flow stays in the row space", by=[path.at(), start])
-    error, spanned = theta(t) - best, X.T @ (a(t) - alpha)
+    error = theta(t) - best
+    visible = seen(error, a(t), inside)
     shrinks = (
         d.calc(Derivative(square(error), t))
         .eq(2 * error.T @ pull, "the chain rule", by=velocity)
         .eq(-2 * square(X @ error), "y is Xθ̂", by=fits)
-        .eq(-2 * square(X @ spanned), "the error lies in the row space", by=inside)
-        .le(-2 * c * square(spanned), "the spectral gap", by=gap.at(a(t) - alpha))
-        .eq(-(2 * c) * square(error), "back to the error", by=inside)
+        .le(-(2 * c) * square(error), "X sees the whole error", by=visible)
     )
     decay = d.apply(gronwall(square(error), 2 * c, t), "so the error decays exponentially", by=shrinks)
     bound = square(theta(0) - best) * exp(-(2 * c) * t)
-    d.apply(squeeze(theta(t), best, bound, t), "the flow converges to θ̂", by=[decay, gap_positive])
+    d.apply(squeeze(theta(t), best, bound, t), "the flow converges to θ̂", by=[decay, gap_positive, "taylor"])
 
     # Gradient descent.
     k, j, eta = d.index("k", 0, INFINITY), d.index("j", 0, INFINITY), d.positive(r"\eta")
@@ -79,22 +88,26 @@ def min_norm_limit(d: Proof) -> None:
     so_far = d.assume("induction", equal(iterate[k], X.T @ b[k]))
     next_one = d.show(equal(iterate[k + 1], X.T @ b[k + 1]), "each step adds rows of X", by=[descends.at(), so_far])
     within = d.induct(so_far.claim, k, "descent stays in the row space", base=origin, given=so_far, step=next_one)
-    e, spanned = iterate[k] - best, X.T @ (b[k] - alpha)
-    r = d.define("r", eta * (2 - eta * top))
-    r_positive = d.show(r > 0, "the step is small", by=small)
+    e = iterate[k] - best
+    visible = seen(e, b[k], within.at())
+    r, rate = d.name("r", eta * (2 - eta * top))
+    r_positive = d.show(r > 0, "the step is small", by=[rate, small])
     stretch = d.apply(operator_norm(X, X @ e), "Xᵀ stretches by at most its largest singular value")
     contracts = (
         d.calc(square(iterate[k + 1] - best))
         .eq(square(e + eta * X.T @ (y - X @ iterate[k])), "one step of descent", by=descends.at())
         .eq(square(e) - 2 * eta * square(X @ e) + eta**2 * square(X.T @ (X @ e)), "y is Xθ̂; expand", by=fits)
-        .le(square(e) - r * square(X @ e), "bound the last term", by=stretch)
-        .eq(square(e) - r * square(X @ spanned), "the error lies in the row space", by=within.at())
-        .le(square(e) - r * c * square(spanned), "the spectral gap", by=[gap.at(b[k] - alpha), r_positive])
-        .eq((1 - r * c) * square(e), "back to the error", by=within.at())
+        .le(square(e) - eta * (2 - eta * top) * square(X @ e), "bound the last term", by=stretch)
+        .eq(square(e) - r * square(X @ e), "the definition of r", by=rate)
+        .le((1 - r * c) * square(e), "X sees the whole error", by=[visible, r_positive])
     )
     geometric = d.apply(discrete_gronwall(square(e), r * c, k), "so the error decays geometrically", by=contracts)
     bound = square(iterate[0] - best) * exp(-(r * c) * k)
-    d.apply(squeeze(iterate[k], best, bound, k), "descent converges to θ̂", by=[geometric, r_positive, gap_positive])
+    d.apply(
+        squeeze(iterate[k], best, bound, k),
+        "descent converges to θ̂",
+        by=[geometric, r_positive, gap_positive, "taylor"],
+    )
 
     # The worked case, and the factor ½.
     p, q = d.real(r"\theta_1"), d.real(r"\theta_2")
@@ -116,6 +129,7 @@ def min_norm_limit(d: Proof) -> None:
         inputs = left * values @ right.T
         w.let({X: inputs, y: inputs @ teacher, u: teacher, c: values.min() ** 2})
         w.let({alpha: minimum_norm(inputs.T, teacher)})
+        w.let({best: w.value(X.T @ alpha)})
         return inputs, (inputs @ teacher)[:, None]
 
     @d.witness("Gradient flow stays in the row space, decays at the spectral gap and ends at θ̂", examples=6)
@@ -130,9 +144,10 @@ def min_norm_limit(d: Proof) -> None:
     @d.witness("Gradient descent, the pseudo-inverse and ridge with λ → 0 all reach θ̂", examples=6)
     def _(w: Trial) -> None:
         inputs, targets = problem(w)
-        rate = w.real("eta lambda_max", 0.8, 1.8) / float(w.value(top))
-        iterates = [n.theta for n in gradient_descent(from_weights([0 * inputs[:1]]), inputs, targets, rate, 120)]
-        w.let({eta: rate, iterate: iterates.__getitem__, k: w.integer("k", 0, 8)})
+        pace = w.real("eta lambda_max", 0.8, 1.8) / float(w.value(top))
+        iterates = [n.theta for n in gradient_descent(from_weights([0 * inputs[:1]]), inputs, targets, pace, 120)]
+        w.let({eta: pace, iterate: iterates.__getitem__, k: w.integer("k", 0, 8)})
+        w.let({r: w.value(eta * (2 - eta * top))})
         w.holds(descends, origin, small, within, geometric, fits, shortest.fact)
         for outcome in iterates[-1], minimum_norm(inputs, targets[:, 0]), ridge(inputs, targets[:, 0], 1e-8):
             w.agree(best, outcome, FLOW_TOLERANCE)
@@ -141,7 +156,7 @@ def min_norm_limit(d: Proof) -> None:
     def _(w: Experiment) -> None:
         inputs, targets, origin_network = np.ones((1, 2)), np.full((1, 1), 2.0), from_weights([np.zeros((1, 2))])
         w.let({X: inputs, alpha: minimum_norm(inputs.T, np.array([2.0, 0.0]))})
-        end = w.value(best)
+        end = w.value(X.T @ alpha)
         jump = last(gradient_descent(origin_network, inputs, targets, 0.5, 1)).theta
         walk = np.array([n.theta for n in gradient_descent(origin_network, inputs, targets, 0.1, 30)])
         lines = [

@@ -29,7 +29,11 @@ def simplex_etf(d: Proof) -> None:
         .eq(scale * H, "so the means' inner products are a multiple of H, of the same rank", by=[projects, several])
     ).fact
     length = d.show(equal(G[a, a], radius**2), "every mean has length r", by=[gram, several])
-    cosine = d.show(equal(G[a, b] / radius**2, -1 / (C - 1)), "every pair has one angle", by=[gram, several, apart])
+    cosine = (
+        d.calc(G[a, b] / radius**2)
+        .eq(scale * H[a, b] / radius**2, "the cosine between two means", by=[gram, several])
+        .eq(-1 / (C - 1), "is the same for every pair", by=[several, apart])
+    ).fact
 
     first, second = d.vector("m_a", D), d.vector("m_b", D)
     alike = d.assume("equal-length", equal(Norm(first) ** 2, Norm(second) ** 2))

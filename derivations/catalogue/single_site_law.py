@@ -24,17 +24,17 @@ def single_site_law(d: Proof) -> None:
     closed = exp(j.T @ Kx @ j / 2 + v**2 / 2)
     (
         d.calc(Z)
-        .eq(Expectation(exp(j.T @ chi)) * Expectation(exp(v * xi)), "the two layers are independent", by="normal-mgf")
-        .eq(exp(j.T @ Kx @ j / 2) * exp(v**2 / 2), "each factor is a Gaussian MGF", by="normal-mgf")
+        .eq(Expectation(exp(j.T @ chi)) * Expectation(exp(v * xi)), "the two layers are independent")
+        .eq(exp(j.T @ Kx @ j / 2) * exp(v**2 / 2), "each factor is a Gaussian MGF", by="gaussian-mgf")
         .eq(closed, "add the exponents")
     )
-    d.show(equal(Covariance(chi, chi), Kx), "χ has covariance Kˣ")
-    d.show(equal(Expectation(chi * xi), 0), "and is uncorrelated with ξ")
+    d.show(equal(Covariance(chi, chi), Kx), "χ has covariance Kˣ", by="gaussian-moments")
+    d.show(equal(Expectation(chi * xi), 0), "and is uncorrelated with ξ", by="gaussian-moments")
 
     K = d.matrix("K", P, P, "positive-definite")
     site = d.random(r"\chi'", P, "normal", Filled(ZERO, P, ONE), K)
     gaussian = Expectation(exp(j.T @ site + v * xi))
-    d.show(equal(gaussian, exp(j.T @ K @ j / 2 + v**2 / 2)), "a N(0, K) vector has the same MGF", by="normal-mgf")
+    d.show(equal(gaussian, exp(j.T @ K @ j / 2 + v**2 / 2)), "a N(0, K) vector has the same MGF", by="gaussian-mgf")
 
     @d.witness("The units of a wide network have this covariance and this MGF, within six standard errors", examples=8)
     def _(w: Trial) -> None:

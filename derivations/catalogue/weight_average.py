@@ -25,11 +25,11 @@ def weight_average(d: Proof) -> None:
     (
         d.calc(Expectation(first))
         .eq(Expectation(exp(-i * Trace(A.T @ W))), "the exponent is linear in the weights")
-        .eq(exp(-(Norm(A) ** 2) / 2), "each weight is an independent Gaussian", by="normal-mgf")
+        .eq(exp(-(Norm(A) ** 2) / 2), "each weight is an independent Gaussian", by="gaussian-mgf")
         .eq(closed, "the sums over units and inputs are inner products")
     )
     readout = exp(-(Norm(xi) ** 2) / 2)
-    d.show(equal(Expectation(exp(-i * xi.T @ w)), readout), "likewise for the readout", by="normal-mgf")
+    d.show(equal(Expectation(exp(-i * xi.T @ w)), readout), "likewise for the readout", by="gaussian-mgf")
 
     @d.witness("The mean over freshly drawn networks is the closed form, within five standard errors", examples=8)
     def _(t: Trial) -> None:

@@ -81,11 +81,14 @@ class Fact:
         """This fact under a short name."""
         return replace(self, label=label, seal=_SEAL)
 
-    def at(self, *values: Operand) -> Fact:
-        """This universal fact at the given values of its first variables, or with none, at the variables themselves."""
+    def at(self, *values: Operand, by: Sequence[Fact] = ()) -> Fact:
+        """This universal fact at values of its first variables, or with none, at the variables themselves.
+
+        The facts in `by` help to show that the values are defined and in range.
+        """
         fact = self
         for value in values or map(Use, _universal(self).variables):
-            fact = instantiate(fact, term(value))
+            fact = instantiate(fact, term(value), by)
         return fact
 
 
@@ -169,22 +172,28 @@ def join(first: Fact, second: Fact) -> Fact:
     return _derive(Relation(left.left, sign, right.right), (second, first))
 
 
-def instantiate(fact: Fact, value: Term) -> Fact:
+def instantiate(fact: Fact, value: Term, given: Sequence[Fact] = ()) -> Fact:
     """A universal fact at one value of its first variable. The value must be defined, and in the variable's range."""
     universal = _universal(fact)
     variable, *rest = universal.variables
     claim = substitute(ForAll(tuple(rest), universal.claim) if rest else universal.claim, variable, value)
-    conditions = _defined([value], ())
+    bounds = [item for item in fact.hypotheses if item.kind == "hypothesis" and _is_bound(item.claim)]
+    given = [*given, *(assume(item.label, item.claim) for item in bounds)]
+    conditions = _defined([value], given)
     if variable.field == "integer":
         if not _polynomial(value, integer=True):
             raise ProofError(f"{variable.latex} takes only integers")
         if variable.within and value != Use(variable):
             lower, upper = variable.within
-            conditions += [step(value >= lower, ())] if lower != -INFINITY else []
-            conditions += [step(value <= upper, ())] if upper != INFINITY else []
+            conditions += [step(value >= lower, given)] if lower != -INFINITY else []
+            conditions += [step(value <= upper, given)] if upper != INFINITY else []
         # An instance that puts an index outside its family says nothing, so it must be shown to be inside.
-        conditions += _defined(dict.fromkeys(_indexed(claim)), ())
+        conditions += _defined(dict.fromkeys(_indexed(claim)), given)
     return _derive(claim, (fact, *conditions))
+
+
+def _is_bound(claim: Claim) -> bool:
+    return isinstance(claim, Relation) and claim.sign != "="
 
 
 def _indexed(node: Node) -> Iterator[Term]:

@@ -114,6 +114,14 @@ def _from_zero(t: Name, claim: Claim) -> Claim:
     return ForAll((t,), claim if t.field == "integer" else Implies(Use(t) >= 0, claim))
 
 
+@_lemma
+def naming(template: Term, value: Term) -> Statement:
+    """A defined value may be given a fresh name."""
+    _fixed(value)
+    name = variable(_plain(template).latex, *value.shape)
+    return Statement((_defined(value),), (equal(name, value),), (name,))
+
+
 # Linear algebra
 
 
@@ -147,6 +155,16 @@ def zero_norm(v: Term) -> Statement:
 
 
 # Calculus
+
+
+@_lemma
+def equal_derivatives(u: Term, v: Term, x: Term) -> Statement:
+    """If u = v for all x, and both are differentiable, then ∂u/∂x = ∂v/∂x. The variable x may be an array."""
+    point = _plain(x)
+    _need(point.field == "real", f"{point.latex} must be real")
+    slopes = Derivative(u, x), Derivative(v, x)
+    premises = tuple(ForAll((point,), claim) for claim in (equal(u, v), *map(_defined, slopes)))
+    return Statement(premises, (ForAll((point,), equal(*slopes)),))
 
 
 @_lemma

@@ -7,7 +7,7 @@ import itertools
 import traceback
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -21,26 +21,28 @@ from derivations.steps import Reading, Step
 from derivations.terms import Context, Hypothesis
 
 
+# Several derivations may cite one, whose steps are then checked once.
+_check = lru_cache(maxsize=256)(checker.check)
+
+
 def steps_of(derivation: Derivation[Any], without: Collection[str] = ()) -> list[Step]:
     """One step for each line of the proof, with the hypotheses labelled in `without` left out."""
     rows = derivation.written[0].rows
     needed = {goal for row in rows for goal in _support(row)}
-    return [_step(derivation, n, row, without, row.goal in needed) for n, row in enumerate(rows, 1)]
-
-
-def _step(derivation: Derivation[Any], number: int, row: Row, without: Collection[str], total: bool) -> Step:
-    place = Place(row.file, row.line, number, display=row.display, derivation=derivation.name)
-    return Step(
-        place,
-        row.shown if isinstance(row.shown, str) else printing.latex(row.shown),
-        () if isinstance(row.shown, str) else (Reading(row.shown, _context(row.cited, without)),),
-        settled=row.kind if row.kind in ("definition", "assumed") else None,
-        reason=row.because if row.kind == "assumed" else "",
-        because=row.because,
-        expected=row.expected,
-        allowed=row.goal.allowed if row.goal else None,
-        total=total,
-    )
+    return [
+        Step(
+            Place(row.file, row.line, number, display=row.display, derivation=derivation.name),
+            row.shown if isinstance(row.shown, str) else printing.latex(row.shown),
+            () if isinstance(row.shown, str) else (Reading(row.shown, _context(row.cited, without)),),
+            settled=row.kind if row.kind in ("definition", "assumed") else None,
+            reason=row.because if row.kind == "assumed" else "",
+            because=row.because,
+            expected=row.expected,
+            allowed=row.goal.allowed if row.goal else None,
+            total=row.goal in needed,
+        )
+        for number, row in enumerate(rows, 1)
+    ]
 
 
 def _context(cited: Iterable[Fact], without: Collection[str]) -> Context:
@@ -62,47 +64,46 @@ def _support(row: Row) -> list[Goal]:
 
 def check_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[str] = ()) -> list[Result]:
     """The verdict on each of `steps_of(derivation, without)`."""
+    return list(map(judge_steps(derivation, seed, without), range(len(derivation.written[0].rows))))
+
+
+def judge_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[str] = ()) -> Callable[[int], Result]:
+    """The verdict on the step at a position from 0, which checks only that step and what it rests on."""
     proof = derivation.written[0]
-    steps = steps_of(derivation, without)
+    steps = {entry: steps_of(entry, without) for entry in dict.fromkeys((*proof.cited, derivation))}
     homes = {
-        row.goal: (entry, number, row)
-        for entry in (*proof.cited, derivation)
-        for number, row in enumerate(entry.written[0].rows, 1)
+        row.goal: step
+        for entry in steps
+        for row, step in zip(entry.written[0].rows, steps[entry], strict=True)
         if row.goal
     }
-
-    @cache
-    def alone(goal: Goal) -> Result:
-        entry, number, row = homes[goal]
-        return checker.check(
-            steps[number - 1] if entry is derivation else _step(entry, number, row, without, True), seed
-        )
+    own = {row.goal for row in proof.rows}
 
     @cache
     def gap(goal: Goal) -> tuple[bool, str] | None:
-        """If the goal is not proved: whether it at least held numerically, and what to say of it."""
-        if goal not in homes:  # a side condition: a term is defined, or an index is in range
-            shown = search.prove(goal.claim, _context(goal.cited, without), goal.allowed, total=True)
-            return None if shown else (False, f"{printing.text(goal.claim)}, which is not shown to be defined and true")
-        (entry, number, _), verdict = homes[goal], alone(goal).verdict
-        where = f"step {number}" + ("" if entry is derivation else f" of {entry.name}")
-        held = verdict == "tested"
-        return None if verdict == "proved" else (held, f"{where}, which is {'only ' * held}{verdict}")
+        """If the goal is not proved and defined: whether it at least held numerically, and what to say of it."""
+        step = homes.get(goal)  # or else it is a side condition: a term is defined, or an index is in range
+        if step and (verdict := _check(step, seed).verdict) != "proved":
+            where = f"step {step.place.step}" + ("" if goal in own else f" of {step.place.derivation}")
+            held = verdict == "tested"
+            return held, f"{where}, which is {'only ' * held}{verdict}"
+        if (step and step.total) or search.prove(goal.claim, _context(goal.cited, without), goal.allowed, total=True):
+            return None
+        return False, f"{printing.text(goal.claim)}, which is not shown to be defined and true"
 
-    lost: set[str] = set()  # dropped hypotheses that a rule has used
-
-    def judge(row: Row, step: Step) -> Result:
+    @cache
+    def judge(position: int) -> Result:
+        row, step = proof.rows[position], steps[derivation][position]
         if row.goal and (unknown := sorted(row.goal.allowed - LEMMAS.keys())):
             reason = f"the kernel has no lemma '{unknown[0]}'; it has {', '.join(sorted(LEMMAS))}"
             return Result(step.place, step.written, "open", reason, step.because)
         if row.kind == "rule":
-            result = Result(step.place, step.written, "proved", because=step.because)
+            result = Result(step.place, step.written, "proved", "by a rule, from proved premises", step.because)
         else:
-            result = alone(row.goal) if row.goal else checker.check(step, seed)
-        lost.update(fact.label for fact in row.cited if not row.goal and fact.label in without)
+            result = _check(step, seed)
         if row.fact is None or result.verdict not in ("proved", "tested"):
             return result
-        entries = [homes[goal][0].name for goal in _support(row) if goal in homes and homes[goal][0] is not derivation]
+        entries = [homes[goal].place.derivation or "" for goal in _support(row) if goal in homes and goal not in own]
         result = replace(
             result,
             hypotheses=tuple(label for label in _hypotheses(row.fact) if label not in without),
@@ -110,13 +111,14 @@ def check_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[
             assumed=_labels(row.fact, "trusted"),
         )
         gaps = list(filter(None, map(gap, _support(row))))
+        lost = {fact.label for rule in proof.rows[: position + 1] if not rule.goal for fact in rule.cited} & {*without}
         gaps += [(False, f"'{label}', which was dropped") for label in _hypotheses(row.fact) if label in lost]
         if not gaps:
             return result
         held, what = min(gaps, key=lambda item: item[0])
         return replace(result, verdict="tested" if held else "open", reason=f"it rests on {what}")
 
-    return [judge(row, step) for row, step in zip(proof.rows, steps, strict=True)]
+    return judge
 
 
 def _hypotheses(fact: Fact) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
 
 from derivations.proofs import facts
 from derivations.proofs.facts import Fact, Goal
-from derivations.proofs.lemmas import Citation
+from derivations.proofs.lemmas import Citation, naming
 from derivations.proofs.names import Declarations, Family, ranges
 from derivations.proofs.substitution import ProofError, substitute
 from derivations.proofs.witness import Experiment, Trial, Witness
@@ -23,7 +23,7 @@ Reason: TypeAlias = "Fact | Chain | str"  # a string names one of the kernel's l
 Reasons: TypeAlias = "Reason | Sequence[Reason]"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Derivation(Generic[Exports]):
     """A function that writes a proof. What it returns is what other derivations get by citing it."""
 
@@ -220,6 +220,11 @@ class Proof(Declarations):
         name = build.define(latex, body, tuple(item.name for item in (*over, *arguments)), ranges(over))
         self._record("definition", build.equal(Use(name, tuple(over), arguments), body), because)
         return Family(name) if over and arguments else Function(name) if over or arguments else Use(name)
+
+    def name(self, latex: str, value: Term, because: str = "") -> tuple[Use, Fact]:
+        """A name for `value`, and the equation. Unlike a definition, a step sees through it only by citing that."""
+        (name,), (equation,) = self.obtain(naming(build.variable(latex), value), because)
+        return name, equation
 
     def cite(self, other: Derivation[Exports]) -> Exports:
         """What another derivation returns: its names and facts. Its declarations hold here too."""
