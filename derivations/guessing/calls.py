@@ -13,20 +13,6 @@ from derivations.latex.typography import is_name, word
 
 PROBABILITIES = ("p", "q", "P", "Q", r"\mathrm{Pr}", r"\mathbb{P}", r"\tilde{p}", r"\hat{p}")
 BARS = ("|", r"\mid")
-_WORDS = re.compile(
-    r"(?:Var|Cov|ELBO|R?MSE|MAE|RSS|SS[ERT]|TSS|ESS|NLL|KL(?=\()|(?:[a-z]{4,}|log|exp|max|min|det|sin|cos|tan|ln|tr)(?=[(\[]))"
-)
-
-
-def worded(tokens: Tokens) -> Tokens:
-    """The tokens with words such as MSE and log, typed in italics, as single names."""
-    line = "".join(" " * bool(token.space) + (token.text if len(token.text) == 1 else "\0") for token in tokens)
-    result = list(tokens)
-    for match in reversed(list(_WORDS.finditer(line))):
-        start = len(line[: match.start()].replace(" ", ""))
-        if match[0] in STANDARD or not match[0].islower() or len(match[0]) > 4:
-            result[start : start + len(match[0])] = [tokens[start].spelt(rf"\mathrm{{{match[0]}}}")]
-    return tuple(result) if len(result) < len(tokens) else tokens
 
 
 def bracket_span(tokens: Sequence[Token], mention: Mention) -> tuple[int, int, int] | None:
@@ -79,18 +65,29 @@ class Aliases:
     def __call__(self, side: Side) -> Side:
         return rewritten(side, self.change)
 
+    def restored(self, text: str) -> str:
+        """A message with its probabilities spelt as in the document."""
+        return re.sub(r"(\\mathrm\{\w\d+\})(?:\([^()]*\))?", lambda match: self.meanings.get(match[1], match[0]), text)
+
     def change(self, mention: Mention, name: Tokens, bracket: Tokens) -> list[Token] | None:
+        if bracket and texts(mention.node.sup) == ("-", "1") and mention.key.base in ("f", "g", "h", "F", r"\Phi"):
+            return [name[0].spelt(self.alias(name, (), name)), *bracket]
         parts = split(bracket[1:-1], {",", ";", *BARS})
         kept = [split(part, SIGNS)[-1] for part in parts if r"\{" not in texts(part)]
         if is_probability(mention, bracket) and not any(r"\dots" in texts(part) for part in parts):
-            label = [re.sub(r"\\(?:mathbf|hat)\{(.*?)\}", r"\1", text) for text in texts((*name, *_pattern(bracket)))]
-            alias = self.names.setdefault(tuple(label), rf"\mathrm{{{letter(name[0].text)[0]}{len(self.names) + 1}}}")
-            self.meanings.setdefault(alias, spell((*name, *bracket)).strip())
-            name = (name[0].spelt(alias),)
+            name = (name[0].spelt(self.alias(name, bracket, (*name, *_pattern(bracket)))),)
         elif len(kept) == len(parts) or not kept or mention.key.base in (r"\mathrm{max}", r"\mathrm{min}"):
             return None
         inside = [token for part in kept for token in (Token(","), *part)][1:]
         return [*name, Token("("), *inside, Token(")")] if inside else list(name)
+
+    def alias(self, name: Tokens, bracket: Tokens, pattern: Tokens) -> str:
+        label = tuple(re.sub(r"\\(?:mathbf|hat)\{(.*?)\}", r"\1", text) for text in texts(pattern))
+        alias = self.names.setdefault(
+            label, rf"\mathrm{{{letter(name[0].text).lstrip(chr(92))[0]}{len(self.names) + 1}}}"
+        )
+        self.meanings.setdefault(alias, spell((*name, *bracket)).strip())
+        return alias
 
 
 def _pattern(bracket: Tokens) -> list[Token]:

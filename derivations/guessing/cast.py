@@ -4,7 +4,17 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from derivations.guessing.mentions import INDICES, Key, Mention, is_bold, is_capital, letter, mentions, tree_of
+from derivations.guessing.mentions import (
+    INDICES,
+    Key,
+    Mention,
+    is_bold,
+    is_capital,
+    is_transposed,
+    letter,
+    mentions,
+    tree_of,
+)
 from derivations.guessing.notes import Note
 from derivations.guessing.ranks import Ranks, rank_of
 from derivations.latex.layout import Side
@@ -80,6 +90,12 @@ class Cast:
         self.dotted = any(r"\dots" in texts(side.tokens) or r"\vdots" in texts(side.tokens) for side in sides)
         self.from_zero = any(re.search(r"\\(?:sum|prod)[^=]{0,12}= ?0", side.text) for side in sides)
         self.uses = self._grouped([mention for mention in found if not _is_builtin(mention, found)])
+        for key, uses in list(self.uses.items()):  # X in X^T_{ij} or in X_{ij} of a known matrix X
+            bare = Key(key.base, key.upper, (), key.wrap)
+            known = self.note(bare).rank or self.habits.get(bare, 0)
+            if key.lower and bare not in self.uses and is_capital(key.base) and not is_bold(key.base):
+                if len(key.lower) == 2 and (known == 2 or any(is_transposed(use.node) for use in uses)):
+                    self.uses[bare], self.habits = [], {**self.habits, bare: 2}
         self.letters = {letter(mention.key.base) for mention in found}
         own = {mention.token for equation in self.equations for side in equation for mention in mentions(side)}
         self.needed = [key for key, uses in self.uses.items() if any(use.token in own for use in uses)]
@@ -87,6 +103,10 @@ class Cast:
         self.functions = {key: self._is_entrywise(key) for key in self.uses if self._is_function(key)}
         self.inference = self._inference()
         self.ranks = self.inference.ranks
+        self.needed += [
+            array for key in self.needed if (array := self._array_of(key, self.ranks)) not in (None, *self.needed)
+        ]
+        self.needed = list(dict.fromkeys(self.needed))
         self.parts = [self._part(key) for key in self.needed if self._needs_let(key)]
 
     def _grouped(self, found: list[Mention]) -> dict[Key, list[Mention]]:
@@ -112,15 +132,17 @@ class Cast:
 
     def _integers(self) -> tuple[set[str], list[str]]:
         """The letters that are indices, which need no `let`, and the names that are sizes."""
+        entries = {key for key in self.uses if self._array_of(key, {})}
         scripts = {
             text
             for key, uses in self.uses.items()
             for use in uses
             for script, parts in ((use.node.sub, key.lower), (use.node.sup, key.upper))
-            if parts and (None in parts or self._array_of(key, {}))
+            if parts and (None in parts or key in entries)
             for text in texts(script)
-            if is_name(text) and text not in parts
+            if is_name(text) and (text not in parts or key in entries)
         }
+        scripts |= {use.key.base for uses in self.uses.values() for use in uses if use.has("index")}
         sides = (side.text for equation in self.equations for side in equation)
         summed = {found for text in sides for found in re.findall(r"\\(?:sum|prod)[^_]{0,8}_\{? ?(\\?[A-Za-z]+)", text)}
         counts = [key.latex() for key, uses in self.uses.items() if any(use.has("size") for use in uses)]
@@ -162,7 +184,7 @@ class Cast:
         scalars = {key for key in self.uses if key.latex() in self.counts or key.latex() in self.indices}
         ranks: dict[Key, int] = {}
         for key, uses in self.uses.items():
-            name, rank = self.declared(uses[0]), self.note(key).rank
+            name, rank = self.declared(uses[0]) if uses else None, self.note(key).rank
             if name is not None:
                 rank = (
                     sum(size != ONE for size in name.shape)
@@ -170,8 +192,8 @@ class Cast:
                 )
             elif is_bold(key.base):
                 entry = is_capital(key.base) and len(key.lower) == 2 and Key(key.base) in self.uses
-                rank = 0 if entry else rank or (2 if is_capital(key.base) else 1)
-            elif rank is None and is_capital(key.base):
+                rank = 0 if entry else len(self.note(key).sizes) or (2 if is_capital(key.base) else 1)
+            elif rank is None and is_capital(key.base) and key not in self.functions:
                 rank = self.habits.get(key)
             if rank is not None and key not in scalars and (not self.functions.get(key) or rank):
                 scalars |= {key} if rank <= 0 else set()
@@ -207,7 +229,9 @@ class Cast:
         return None
 
     def _needs_let(self, key: Key) -> bool:
-        if self.declared(self.uses[key][0]) or any(other.covers(key) or key.covers(other) for other in self.defined):
+        if any(map(self.declared, self.uses[key][:1])) or any(
+            other.covers(key) or key.covers(other) for other in self.defined
+        ):
             return False
         if key.latex() in self.indices or key.latex() in self.counts:
             return False
@@ -276,4 +300,4 @@ def placeholders(cast: Cast, taken: Callable[[str], bool]) -> Iterator[str]:
         ),
         r"\aleph",
     )
-    return (f"{base}_{{{number}}}" for number in range(1, 1000))
+    return (f"{base}_{number}" if number < 10 else f"{base}_{{{number}}}" for number in range(1, 1000))

@@ -1,8 +1,9 @@
 """What the text has said so far: definitions, other equations and notes on names. The latest prevails."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from functools import cached_property
+from typing import Literal, TypeAlias
 
 from derivations.guessing.calls import plain
 from derivations.guessing.mentions import Key, Mention, head_of, is_bold, letter, mentions
@@ -15,6 +16,7 @@ from derivations.latex.tokens import Tokens
 MAX_DEFINITIONS = 12  # behind one step
 MAX_RECALL = 60  # equations searched for one step
 VALUE_LIFE = 1  # displays for which a particular value, such as t = 0, holds
+Kind: TypeAlias = Literal["definition", "solution", "value", "convention", "equation"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +24,9 @@ class Fact:
     left: Side
     bodies: tuple[Side, ...]  # what it equals, in the order written
     line: str
-    section: int
-    display: int  # the latest at that point
-    kind: Literal["definition", "solution", "value", "convention", "equation"] = "equation"
+    section: int = 0
+    display: int = 0  # the latest at that point
+    kind: Kind = "equation"
     sign: str = "="
     inline: bool = False
 
@@ -37,6 +39,10 @@ class Fact:
         return f"{self.left.text.strip()} {self.sign} {self.bodies[-1].text.strip()}"
 
     @property
+    def quoted(self) -> str:
+        return f"{self.text}, {'by' if self.kind == 'convention' else 'from'} {self.line}"
+
+    @cached_property
     def needs(self) -> list[Mention]:
         """The mentions in its body, less its parameters."""
         parameters = {mention.key for mention in mentions(self.left)[1:]}
@@ -73,8 +79,21 @@ class Facts:
     equations: list[Fact] = field(default_factory=list)
     notes: dict[Key, Note] = field(default_factory=dict)
     habits: dict[Key, int] = field(default_factory=dict)
+    respelt: dict[Fact, Fact] = field(default_factory=dict)
     section: int = 0
     display: int = 0
+
+    def made(
+        self,
+        left: Side,
+        bodies: tuple[Side, ...],
+        line: str,
+        kind: Kind = "equation",
+        *,
+        sign: str = "=",
+        inline: bool = False,
+    ) -> Fact:
+        return Fact(left, bodies, line, self.section, self.display, kind, sign, inline)
 
     def add(self, fact: Fact) -> None:
         if fact.kind == "equation":
@@ -84,23 +103,26 @@ class Facts:
             self.definitions[name] = [*self.definitions.get(name, [])[-MAX_RECALL:], fact]
 
     def remark(self, key: Key, note: Note) -> None:
-        """A new shape replaces what was known of a name, and ends a definition from an earlier section."""
+        """A new shape replaces what was known of a name, and ends its definition unless that is recent."""
         old = self.notes.get(key, Note())
         if note.rank is not None and old.rank not in (None, note.rank):
             old = Note()
         if note.sizes or note.signature:
-            name = letter(key.base).lower()
-            kept = (
-                fact for fact in self.definitions.get(name, ()) if fact.head.key != key or fact.section == self.section
-            )
-            self.definitions[name] = list(kept)
+            self._drop(key, before=self.display - 1)
         changes = {name: value for name, value in vars(note).items() if value or (name == "rank" and value == 0)}
         self.notes[key] = replace(old, **changes | {"adjectives": (*old.adjectives, *note.adjectives)})
 
-    def forget(self, tokens: Tokens) -> None:
+    def forget(self, tokens: Tokens, *, notes: bool = False) -> None:
         for key in names_in(tokens):
-            name = letter(key.base).lower()
-            self.definitions[name] = [fact for fact in self.definitions.get(name, ()) if fact.head.key != key]
+            self._drop(key, before=self.display + 1)
+            if notes:
+                self.notes.pop(key, None)
+                self.habits.pop(key, None)
+
+    def _drop(self, key: Key, before: int) -> None:
+        name = letter(key.base).lower()
+        known = self.definitions.get(name, ())
+        self.definitions[name] = [fact for fact in known if fact.head.key != key or fact.display >= before]
 
     def note(self, key: Key) -> Note:
         if key in self.notes:
@@ -117,45 +139,55 @@ class Facts:
             for fact in reversed(self.definitions.get(letter(key.base).lower(), ()))
             if fact.kind != "value" or self.display - fact.display <= VALUE_LIFE
         ]
-        for fact in alive:
-            if fact.head.key.covers(key) and (
-                not fact.head.call or mention.call or mention.has("rate") or not fact.section < self.section
-            ):
-                return fact
-        for fact in alive:
-            own = fact.head.key
-            entry = key.lower and own == Key(own.base) and own.base in (key.base, rf"\mathbf{{{key.base}}}")
-            if (
-                entry
-                and not fact.head.call
-                and not is_bold(key.base)
-                and set(key.lower) == {None}
-                and fact.section == self.section
-                and (is_bold(own.base) or own in self.habits)
-            ):
-                return fact
-        return None
+        found = (fact for test in (self._is_of, self._is_of_array) for fact in alive if test(fact, mention))
+        return next(found, None) or self._without_accent(mention, alive)
+
+    def _is_of(self, fact: Fact, mention: Mention) -> bool:
+        """A function's letter without a bracket or a derivative is likely another name once the section has ended."""
+        used_alike = not fact.head.call or mention.call or mention.has("rate") or fact.section == self.section
+        return fact.head.key.covers(mention.key) and bool(used_alike)
+
+    def _is_of_array(self, fact: Fact, mention: Mention) -> bool:
+        own, key = fact.head.key, mention.key
+        array = own in (Key(key.base), Key(rf"\mathbf{{{key.base}}}")) and (is_bold(own.base) or own in self.habits)
+        entry = set(key.parts) == {None} and not is_bold(key.base)
+        return array and entry and not fact.head.call and fact.section == self.section
+
+    def _without_accent(self, mention: Mention, alive: list[Fact]) -> Fact | None:
+        hatted = mention.key._replace(base=rf"\hat{{{mention.key.base}}}")
+        fact = next((fact for fact in alive if mention.call and fact.head.call and fact.head.key == hatted), None)
+        if fact and fact not in self.respelt:
+            self.respelt[fact] = replace(
+                fact, left=Side((mention.token.spelt(mention.key.base), *fact.left.tokens[1:]))
+            )
+        return fact and self.respelt[fact]
 
     def unfolding(
-        self, left: Sequence[Side], right: Sequence[Side], *, eager: bool, barred: Iterable[Key] = ()
+        self,
+        left: Sequence[Side],
+        right: Sequence[Side],
+        *,
+        eager: bool,
+        barred: Collection[Key] = (),
+        first: bool = False,
     ) -> list[Fact]:
-        """The definitions that a comparison needs, each before those that it uses.
+        """The definitions that a comparison needs, each before those that it uses, in their last or `first` form.
 
         These are the names on one side only, and what is called or differentiated. With `eager` they are all names,
         except those whose values are particular, since a value such as 0 would hide a slip.
         """
-        pools, chosen, barred = [variables(*left), variables(*right)], list[Fact](), list(barred)
+        pools, chosen = [variables(*left), variables(*right)], dict[Fact, Fact]()
         while len(chosen) < MAX_DEFINITIONS:
             found = [fact for fact in self._wanted(pools, eager) if fact not in chosen and fact.head.key not in barred]
-            found = [fact for fact in found if not _is_circular(fact, chosen)]
+            found = [fact for fact in dict.fromkeys(found) if not _is_circular(fact, list(chosen.values()))]
             if not found:
                 break
             fact = max(found, key=lambda item: item.display)
-            chosen.append(fact)
+            chosen[fact] = replace(fact, bodies=fact.bodies[:1]) if first else fact
             for pool in pools:
                 if own := [mention for mention in pool if self.definition(mention) is fact]:
-                    pool[:] = [*(mention for mention in pool if mention not in own), *fact.needs]
-        return chosen
+                    pool[:] = [*(mention for mention in pool if mention not in own), *chosen[fact].needs]
+        return list(chosen.values())
 
     def _wanted(self, pools: list[list[Mention]], eager: bool) -> Iterator[Fact]:
         moving = {mention.key for pool in pools for mention in pool if mention.has("moving", "bound")}
@@ -163,14 +195,15 @@ class Facts:
             for mention in pool:
                 if fact := self.definition(mention):
                     shared = any(fact.head.key.covers(other.key) or other.key == mention.key for other in others)
-                    if mention.has("rate") or (fact.head.call and mention.call) or (mention.key not in moving and (
-                        not shared or (eager and fact.kind in ("definition", "convention"))
-                    )):
+                    if (
+                        mention.has("rate")
+                        or (fact.head.call and mention.call)
+                        or (
+                            mention.key not in moving
+                            and (not shared or (eager and fact.kind in ("definition", "convention")))
+                        )
+                    ):
                         yield fact
-
-    def recent(self) -> list[Fact]:
-        """The equations since the display before this one, that one included."""
-        return [fact for fact in self.equations if self.display - fact.display <= 1 and fact.section == self.section]
 
     def stated(self, side: Side) -> Fact | None:
         """The latest equation with the same left side."""
@@ -201,14 +234,17 @@ def in_order(facts: Sequence[Fact]) -> list[Fact]:
     done: list[Fact] = []
     rest = list(reversed(facts))
     while rest:
-        used = lambda fact: any(  # noqa: E731
-            other is not fact
-            and letter(other.head.key.base).lower() == letter(mention.key.base).lower()
-            and (other.head.key.covers(mention.key) or not other.head.key.parts)
-            for mention in fact.needs
-            for other in rest
-        )
-        ready = next((fact for fact in rest if not used(fact)), rest[0])
+        ready = next((fact for fact in rest if not any(_uses(fact, other) for other in rest)), rest[0])
         rest.remove(ready)
         done.append(ready)
     return done
+
+
+def _uses(fact: Fact, other: Fact) -> bool:
+    """Whether a definition mentions the name that another defines, or an entry of it."""
+    key = other.head.key
+    entries = (use for use in fact.needs if use.key.lower and not key.parts)
+    return other is not fact and (
+        any(key.covers(use.key) for use in fact.needs)
+        or any(key.base in (use.key.base, rf"\mathbf{{{use.key.base}}}") for use in entries)
+    )

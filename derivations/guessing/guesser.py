@@ -4,18 +4,20 @@ A step that directives cover is read exactly as the reader reads it. Any other c
 be `suspect` but never `refuted`.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from derivations.guessing.calls import Aliases, worded
-from derivations.guessing.facts import Facts, variables
+from derivations.guessing.calls import Aliases
+from derivations.guessing.facts import Fact, Facts, definable, variables
 from derivations.guessing.mentions import head_of
 from derivations.guessing.notes import Phrase, declared, described
-from derivations.guessing.recording import Statement, record
+from derivations.guessing.spelling import orthogonality, tidied, worded
 from derivations.guessing.staging import Stage
-from derivations.guessing.weighing import Weighing
+from derivations.guessing.statements import Statement, introduction, record
+from derivations.guessing.weighing import INEQUALITIES, Weighing
 from derivations.latex.errors import Unreadable
 from derivations.latex.layout import Link, Side, links, statements
 from derivations.latex.meaning.attempt import Memory
@@ -24,7 +26,8 @@ from derivations.latex.tokens import Tokens
 from derivations.results import Place
 from derivations.steps import Step
 
-MAX_PHRASES = 200  # of the prose before one display
+MAX_PHRASES = 400  # of the prose before one display
+_SIGN = re.compile(r"[=:<>∈≤≥]|\\(?:in|sim|perp|equiv|coloneqq|triangleq|[gl]eq?)(?![a-z])")
 
 
 @dataclass
@@ -32,8 +35,8 @@ class Guesser:
     reader: Reader = field(default_factory=Reader)
     facts: Facts = field(default_factory=Facts)
     aliases: Aliases = field(default_factory=Aliases)
-    unread: list[Phrase] = field(default_factory=list)  # prose is read only if a step turns out to need guesses
-    previous: Statement | None = None
+    unread: list[Phrase] = field(default_factory=list)
+    previous: Fact | None = None  # the latest equation, if it may be a condition
     directed: bool = False
 
     def directive(self, text: str) -> None:
@@ -44,7 +47,7 @@ class Guesser:
             self.facts, self.unread, self.previous = Facts(), [], None
         elif word == "forget":
             self.read_prose()
-            self.facts.forget(self.tokens(rest[0]))
+            self.facts.forget(self.tokens(rest[0]), notes=True)
 
     def prose(self, phrase: Phrase) -> None:
         self.unread.append(phrase)
@@ -52,37 +55,6 @@ class Guesser:
     def heading(self) -> None:
         self.read_prose()
         self.facts.section += 1
-        self.previous = None
-
-    def tokens(self, tex: str) -> Tokens:
-        with suppress(Unreadable):
-            return worded(self.reader.tokens(tex))
-        return ()
-
-    def read_prose(self, more: Sequence[Phrase] = ()) -> None:
-        phrases, self.unread = [*self.unread, *more][-MAX_PHRASES:], []
-        if not any(phrase.is_math for phrase in phrases):
-            return
-        for key, note in described(phrases, self.tokens):
-            self.facts.remark(key, note)
-        for phrase in phrases:
-            if phrase.is_math and any(
-                sign in phrase.text for sign in ("=", "\\in", "\\sim", ":", "perp", "∈", "equiv", ">")
-            ):
-                tokens = self.tokens(phrase.text)
-                for key, note in declared(tokens, phrase.line):
-                    self.facts.remark(key, note)
-                with suppress(Unreadable):
-                    for statement in self.statements(links(statements(tokens), phrase.text)):
-                        record(self.facts, statement, phrase.line, inline=True)
-
-    def statements(self, found: list[Link]) -> Iterator[Statement]:
-        """The chains among some links, each with its words joined and its probabilities named."""
-        starts = [number for number, link in enumerate(found) if not link.position]
-        for start, end in pairwise([*starts, len(found)]):
-            chain = found[start:end]
-            written = [Side(worded(side.tokens)) for side in (chain[0].left, *(link.right for link in chain))]
-            yield Statement(tuple(chain), tuple(written), tuple(map(self.aliases, written)))
 
     def display(self, tex: str, locate: Callable[[int], Place], where: Sequence[Phrase] = ()) -> list[Step]:
         """The steps of a display. `where` is the clause after it that explains its names."""
@@ -95,54 +67,89 @@ class Guesser:
             return reader.display(tex, locate)
         marks, reader.pending = reader.pending, {}
         places = [replace(locate(link.sign.start), step=number) for number, link in enumerate(found, 1)]
-        exact = self.exact(found, places)
-        if found:
-            self.read_prose(where)
-            self.facts.display += 1
-        stage, steps = Stage(reader, self.facts), list[Step]()
-        chains = list(self.statements(found))
-        for statement in chains:
-            weighing = Weighing(stage, self.aliases, statement, self.previous, chains)
-            for link in statement.links:
-                steps.append(exact[len(steps)] or weighing.step(link, places[len(steps)]))
-            line = line_name(steps[-len(statement.links)].place)
-            if not all(exact[len(steps) - len(statement.links) : len(steps)]):
-                record(self.facts, statement, line, solved=weighing.follows, checked=weighing.checked)
-            self.previous = (
-                replace(statement, line=line, display=self.facts.display) if statement.is_equation else self.previous
-            )
-        return [replace(step, expected=True) for step in steps] if "wrong" in marks else steps
+        steps = list(self.exact(found, places))
+        self.read_prose(where)
+        self.facts.display += bool(found)
+        if None in steps:
+            self.guess(found, places, steps, keep="wrong" not in marks)
+        return [replace(step, expected=True) if "wrong" in marks else step for step in steps if step]
 
-    def exact(self, found: list[Link], places: list[Place]) -> list[Step | None]:
-        """The steps that need no guess."""
-        steps: list[Step | None] = []
+    def exact(self, found: list[Link], places: list[Place]) -> Iterator[Step | None]:
+        """The steps that need no guess. Without directives, these are only about numbers and integers."""
         memory = Memory()
         for link, place in zip(found, places, strict=True):
             memory = memory if link.position else Memory()
-            steps.append(self.exactly(link, place, memory))
-        return steps
+            if not self.directed and not _is_arithmetic(link):
+                yield None
+            elif link.sign.text in (":=", "=:", r"\equiv") and (step := self.exact_definition(link, place)):
+                yield step
+            else:
+                step = self.reader.step(link, place, define=False, memory=memory)
+                yield step if step.readings and not step.readings[0].guesses else None
 
-    def exactly(self, link: Link, place: Place, memory: Memory) -> Step | None:
-        """Without directives, only numbers and sums over integers are exact."""
-        sides = link.left, link.right
-        if self.directed and link.sign.text in (":=", "=:", r"\equiv"):
-            trial = self.reader.copy()
-            step = trial.step(link, place)
-            new = set(trial.scope) - set(self.reader.scope)
-            if step.settled == "definition" and new and not any(binding.guesses for binding in new):
-                self.reader.scope = trial.scope
-                return step
-        names = [{use.key.base for use in variables(side)} for side in sides]
-        if (
-            (not self.directed
-            and (names[0] | names[1]).difference("ijkmnN"))
-            or (not self.directed and head_of(link.left))
-        ):
+    def exact_definition(self, link: Link, place: Place) -> Step | None:
+        trial = self.reader.copy()
+        step = trial.step(link, place)
+        new = set(trial.scope) - set(self.reader.scope)
+        if step.settled != "definition" or not new or any(binding.guesses for binding in new):
             return None
-        step = self.reader.step(link, place, define=False, memory=memory)
-        if not step.readings or step.readings[0].guesses:
-            return None
-        return step if self.directed or bool(names[0]) == bool(names[1]) else None
+        self.reader.scope = trial.scope
+        return step
+
+    def guess(self, found: list[Link], places: list[Place], steps: list[Step | None], *, keep: bool) -> None:
+        """Fill in the missing steps. What a display says is kept for later ones, unless it is wrong on purpose."""
+        stage, chains = Stage(self.reader, self.facts), list(self.statements(found, list(map(line_name, places))))
+        for start, statement in chains:
+            weighing = Weighing(stage, self.aliases, statement, self.previous, [chain for _, chain in chains])
+            own = range(start, start + len(statement.links))
+            made = [steps[number] or weighing.step(found[number], places[number]) for number in own]
+            if keep and not all(steps[own.start : own.stop]):
+                self.previous = weighing.conclude(made)
+            steps[own.start : own.stop] = made
+
+    def statements(self, found: list[Link], lines: Sequence[str]) -> Iterator[tuple[int, Statement]]:
+        """The chains among some links, and where each starts."""
+        starts = [number for number, link in enumerate(found) if not link.position]
+        for start, end in pairwise([*starts, len(found)]):
+            chain = tuple(found[start:end])
+            written = tuple(Side(tidied(side.tokens)) for side in (chain[0].left, *(link.right for link in chain)))
+            yield start, Statement(chain, written, tuple(map(self.aliases, written)), lines[start])
+
+    def tokens(self, tex: str) -> Tokens:
+        with suppress(Unreadable):
+            return worded(self.reader.tokens(tex))
+        return ()
+
+    def read_prose(self, more: Sequence[Phrase] = ()) -> None:
+        phrases, self.unread = [*self.unread, *more][-MAX_PHRASES:], []
+        for key, note in described(phrases, self.tokens):
+            self.facts.remark(key, note)
+        for phrase in phrases:
+            if phrase.is_math and _SIGN.search(phrase.text):
+                with suppress(Unreadable):
+                    self.read_inline(phrase)
+
+    def read_inline(self, phrase: Phrase) -> None:
+        facts, tokens = self.facts, orthogonality(self.tokens(phrase.text))
+        for key, note in declared(tokens, phrase.line):
+            facts.remark(key, note)
+        found = links(statements(tokens), phrase.text)
+        for _, statement in self.statements(found, [phrase.line] * len(found)):
+            sign, sides = statement.links[0].sign.text, statement.sides
+            if not variables(*sides) or r"\dots" in phrase.text.replace("ldots", "dots").partition("=")[2][:12]:
+                continue  # a range, as in i = 1, ..., n
+            subject = introduction(facts, statement, 0, derived=False)
+            record(facts, statement, subject[:1] if subject else (), inline=True)
+            if (sign == "=" and not subject and not definable(sides[0])) or (sign in INEQUALITIES and not sides[2:]):
+                facts.add(
+                    facts.made(sides[0], (statement.equal[1:] or sides[1:])[-1:], phrase.line, sign=sign, inline=True)
+                )
+
+
+def _is_arithmetic(link: Link) -> bool:
+    """Whether both sides are numbers, or both are about integers alone. A lone e or I may be a name."""
+    names = [{use.key.base for use in variables(side)} for side in (link.left, link.right)]
+    return names[0] | names[1] <= set("ijkmnN") and bool(names[0]) == bool(names[1]) and not head_of(link.left)
 
 
 def line_name(place: Place) -> str:

@@ -19,6 +19,7 @@ from derivations.terms import (
     Claim,
     Derivative,
     Distributed,
+    Entry,
     Hypothesis,
     Iff,
     Implies,
@@ -66,9 +67,16 @@ def is_closed(reading: Reading) -> bool:
     before, after = (unknowns(side, reading) - ignored for side in (left, right))
     if sum(name.random + bool(name.random and name.ranges) for name in before | after) > 1:
         return False  # they may be independent
+    if has(left, Reduce) != has(right, Reduce) and _numbered(left) != _numbered(right):
+        return False  # a sum may be written out for a particular size
     if before == after:
         return bool(before) or _integers(left) == _integers(right)
     return bool(after) and after < before and has(left, Derivative, Integral, Limit)
+
+
+def _numbered(term: Term) -> bool:
+    indices = (index for node in walk(term) if isinstance(node, Use | Entry) for index in node.children[-2:])
+    return any(isinstance(index, Number) and index.value == 2 for index in indices)
 
 
 def _integers(term: Term) -> set[Name]:

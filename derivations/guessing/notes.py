@@ -25,7 +25,7 @@ class Note:
     sizes: tuple[str, ...] = ()
     signature: str = ""  # of a function
     law: Side | None = None
-    adjectives: tuple[str, ...] = ()  # those of directives, or "constrained" for what no directive says
+    adjectives: tuple[str, ...] = ()  # those of directives, or "special" and "related" for what none says
 
 
 # Words in English, Japanese, Chinese, French, German and Spanish.
@@ -48,10 +48,11 @@ _ADJECTIVES = (
         r"one[- ]hot|probabilit(?:y (?:vector|distribution)|ies)|(?:sum|add)s? (?:up )?to (?:1|one)|独热|ワンホット",
     ),
     ("random", r"random|stochastic|aléatoire|zufalls\w*|aleatori\w|確率変数|随机"),
+    ("special", r"\bunit\b|normali[sz]ed|cent[e]?red|standardi[sz]ed|binary|indicator|単位|单位"),
     (
-        "constrained",
-        r"ortho|perpendic|\bunit\b|normali[sz]|eigen|singular|basis|idempot|projecti|cent[e]?red|standardi|binary|"
-        r"indicator|linear (?:map|op|func|trans)|直交|正規|単位|固有|基底|正交|单位|特征向量",
+        "related",
+        r"ortho(?:gonal|normal)\b|perpendic|eigen|singular|basis|idempot|projecti|linear (?:map|op|func|trans)|"
+        r"直交|固有|基底|正交|特征向量",
     ),
 )
 _IS = re.compile(r"\s*(?:,? ?(?:is|are|be|being|denotes?|est|sont|ist|sind|es|son)\b|an?\b|は|を|が|是|为|表示)", re.I)
@@ -93,7 +94,9 @@ def described(phrases: Sequence[Phrase], tokens: Callable[[str], Tokens]) -> Ite
         while last + 1 < len(formulas) and _JOINT.fullmatch(words[last + 1]):
             last += 1
         before, after = _CLAUSE_END.split(words[first][-60:])[-1], words[last + 1][:90]
-        after = _CLAUSE_END.split(after)[0] if _IS.match(after) else ""
+        plural = last == number or re.match(r"\s*(?:are|be|sont|sind|son)\b|\s*[はをが是为]", after)
+        after = _CLAUSE_END.split(after)[0] if _IS.match(after) and plural else ""
+        before = "" if re.search(r"\b(?:for|to|at|on|by|from)\s*$", before) else before
         note = _note(" ".join(before.split()[-4:]), " ".join(after.split()), formula.line)
         if note.rank is not None or note.adjectives:
             subject = split(tokens(formula.text), {r"\in", "=", ":="})[0]

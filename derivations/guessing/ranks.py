@@ -130,7 +130,7 @@ class Ranks:
         for number, (node, form) in enumerate(factors):
             if form == "scalar" and arrays and (key := self.plain(node)):
                 counts = self.bold_arrays and key.base in _COUNTS and total != "row"
-                if is_capital(key.base) and not counts:
+                if is_capital(key.base) and not counts and None not in key.lower:
                     self.want(node, "matrix", evident=True)
             if form == "scalar" and total in ("row", "matrix") and number == len(factors) - 1:
                 self.want(node, "column")
@@ -162,7 +162,9 @@ class Ranks:
             elif base == r"\nabla" and (variable := tree_of(scripted(node).sub)):
                 found.append((node, self.form(variable)))
             elif base:
-                if (name and is_transposed(node) and not scripted(node).sub[1:] and texts(scripted(node).sup) != ("T",)) or (name and is_transposed(node) and (rest or is_capital(base))):
+                if (
+                    name and is_transposed(node) and not scripted(node).sub[1:] and texts(scripted(node).sup) != ("T",)
+                ) or (name and is_transposed(node) and (rest or is_capital(base))):
                     self.want(node, "column", evident=True)
                 own = (
                     "matrix"
@@ -190,7 +192,8 @@ class Ranks:
         if key := self.name(node):
             powered = scripted(node).sup and not key.upper and not is_transposed(node) and not is_capital(key.base)
             quiet = not evident and (self.bold_arrays if is_capital(key.base) else self.bold_vectors)
-            if key not in self.scalars and not powered and not quiet and not self.functions.get(key):
+            entry = not evident and is_capital(key.base) and None in key.lower
+            if key not in self.scalars and not powered and not entry and not quiet and not self.functions.get(key):
                 self.ranks.setdefault(key, 2 if is_capital(key.base) else rank_of(form))
         elif self.form(node) == "scalar":
             match node:

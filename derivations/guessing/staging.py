@@ -1,5 +1,6 @@
 """Reads one link under one set of guesses, by writing them as directives for a copy of the author's reader."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -48,6 +49,12 @@ class Staged:
     ranks: dict[Key, int]
 
     @property
+    def advice(self) -> str:
+        """The directives, unless they are about names that the text does not have."""
+        text = "\n".join(self.directives)
+        return "" if re.search(r"\\mathrm\{\w\d+\}", text) else text
+
+    @property
     def misshapen(self) -> bool:
         return isinstance(self.readings[0].claim, Misshapen)
 
@@ -88,8 +95,8 @@ class Stage:
         sizes = Sizes()
         sizes.assign(cast.parts, placeholders(cast, self.reader.scope.bindings.__contains__))
         said = [
-            *((f"define {fact.text}", _quoted(fact)) for fact in in_order(definitions)),
-            *((f"assume {fact.text}", _quoted(fact)) for fact in premises),
+            *((f"define {fact.text}", fact.quoted) for fact in in_order(definitions)),
+            *((f"assume {fact.text}", fact.quoted) for fact in premises),
             *script.extras,
         ]
         for _ in range(MAX_TRIALS):
@@ -152,10 +159,6 @@ def _law(part: Part, sizes: Sizes) -> str:
         return ""
     head, _, clause = part.directive(sizes)[0].partition(r"\in \mathbb{R} random")
     return rf"{head}\sim {part.note.law.text.strip()}{clause}"
-
-
-def _quoted(fact: Fact) -> str:
-    return f"{fact.text}, by convention" if fact.kind == "convention" else f"{fact.text}, from {fact.line}"
 
 
 def _require_dependence(claims: Iterable[Claim]) -> None:

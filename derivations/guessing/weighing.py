@@ -1,25 +1,26 @@
-"""Decides what each link of a statement is (a definition, a claim, or perhaps a condition) and gathers its readings."""
+"""Makes each link of a statement a step: a definition, a claim, or perhaps a condition, with all its readings."""
 
-import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from derivations.guessing.calls import Aliases, plain
 from derivations.guessing.facts import Fact, definable, letters, variables
 from derivations.guessing.judging import is_closed, is_computation, restricted, unknowns
-from derivations.guessing.mentions import Key, head_of, mentions, tree_of
-from derivations.guessing.recording import EQUALS, Statement
+from derivations.guessing.mentions import head_of, is_capital, mentions, tree_of
+from derivations.guessing.scripts import respellings, scripts
 from derivations.guessing.staging import Script, Stage, Staged
-from derivations.guessing.variations import conventions, respellings
+from derivations.guessing.statements import EQUALS, Statement, introduction, record
 from derivations.latex.errors import Unreadable
 from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import texts
 from derivations.results import Place
 from derivations.steps import Reading, Step
 
-MAX_READINGS = 12
+MAX_READINGS = 16
 FRESH = 8  # displays for which a definition from an earlier section can still make a step suspect
-_CHECKED = (*EQUALS, "<", ">", r"\le", r"\ge", r"\ne", r"\approx", r"\propto")
+INEQUALITIES = ("<", ">", r"\le", r"\ge")
+_CHECKED = (*EQUALS, *INEQUALITIES, r"\ne", r"\approx", r"\propto")
 
 
 @dataclass
@@ -27,109 +28,79 @@ class Weighing:
     stage: Stage
     aliases: Aliases
     statement: Statement
-    previous: Statement | None
+    previous: Fact | None  # the latest equation that may be a condition
     display: Sequence[Statement]
-    checked: set[int] = field(default_factory=set)  # the positions of the links that were clearly claims
+    closed: set[int] = field(default_factory=set)  # the links whose sides are made of the same names
+    subjects: set[int] = field(default_factory=set)  # the sides that were introduced
 
     def __post_init__(self) -> None:
         self.facts = self.stage.facts
-        self.premise = self._premise()
-        self.follows = self.premise is not None
+        self.premise = self.previous if self.previous and self.follows(self.previous) else None
+
+    def follows(self, previous: Fact) -> bool:
+        """Whether the statement seems to be derived from the equation just before: they share most of their names."""
+        sides, earlier = self.statement.equal[:2], (previous.left, previous.bodies[-1])
+        near = self.facts.display - previous.display < 2 and previous.section == self.facts.section
+        if not (near and sides[1:]) or {plain(side.tokens) for side in sides} == {plain(s.tokens) for s in earlier}:
+            return False
+        unfolded = self.facts.unfolding(earlier, [], eager=True)
+        before = letters([*variables(*earlier), *(use for fact in unfolded for use in fact.needs)])
+        after, subject = letters(variables(*sides)), definable(sides[0])
+        if subject and (subject.call or not letters([subject]) <= letters(variables(*earlier))):
+            return False
+        return bool(after) and len(before & after) * 2 >= len(after) + (len(after) > 2)
 
     def step(self, link: Link, place: Place) -> Step:
-        step = Step(place, link.written, because=link.because)
-        left, right = self.statement.sides[link.position : link.position + 2]
-        link = replace(link, left=left, right=right)
-        if reason := self.introduction(link):
-            return replace(step, settled="definition", reason=reason)
+        step, position = Step(place, link.written, because=link.because), link.position
+        link = replace(link, left=self.statement.sides[position], right=self.statement.sides[position + 1])
+        found = introduction(self.facts, self.statement, position, derived=self.premise is not None)
+        if found and not any(map(self.stage.declared, mentions(self.statement.sides[found[0]])[:1])):
+            self.subjects.add(found[0])
+            return replace(step, settled="definition", reason=found[1])
         if not link.is_arrow and link.sign.text not in _CHECKED:
             return replace(self.stage.reader.step(link, place, define=False), written=step.written)
         errors: list[Unreadable] = []
-        found = list(self.stagings(link, errors))
-        fitting = [staged for staged in found if not staged.misshapen] or found[:1]
+        stagings = list(self.stagings(link, errors))
+        fitting = [staged for staged in stagings if not staged.misshapen] or stagings[:1]
+        if not position and definable(link.left) and link.sign.text in EQUALS and all(s.misshapen for s in fitting):
+            return replace(step, settled="definition", reason=f"it defines {self.statement.name(0)}")
         if not fitting:
-            if not link.position and definable(left) and link.sign.text in EQUALS:
-                return replace(step, settled="definition", reason=f"it defines {self.name(0)}")
-            return replace(step, settled="open", reason=str(errors[0]), advice=errors[0].advice)
-        clear = self.is_claim(link, fitting)
-        if clear or (is_closed(fitting[0].readings[0]) and link.length > 1):
-            self.checked.add(link.position)
-        self.facts.habits |= fitting[0].ranks if not fitting[0].misshapen else {}
-        readings = [self.explained(reading) for staged in fitting for reading in self.readings(staged)]
+            error = min(errors, key=lambda error: str(error).startswith("in `"))
+            return replace(step, settled="open", reason=self.aliases.restored(str(error)), advice=error.advice)
+        if any(not staged.script.premises and is_closed(staged.readings[0]) for staged in fitting):
+            self.closed.add(position)
+        self.facts.habits |= {} if fitting[0].misshapen else fitting[0].ranks
+        readings = [reading for staged in fitting for reading in self.readings(staged)]
+        claim = self.is_claim(link, fitting) and not (errors and fitting[0].misshapen)
         return replace(
-            step,
-            readings=tuple(readings[:MAX_READINGS]),
-            advice="\n".join(fitting[0].directives),
-            may_be_condition=not clear,
+            step, readings=tuple(readings[:MAX_READINGS]), advice=fitting[0].advice, may_be_condition=not claim
         )
 
-    def name(self, position: int) -> str:
-        return self.statement.written[position].text.strip()
-
-    # What is not a claim
-
-    def introduction(self, link: Link) -> str:
-        """Why the link only introduces or restates something, if it does."""
-        sign, left, right = link.sign.text, link.left, link.right
-        if sign in (r"\sim", r"\in", r"\gets") and (head_of(left) or link.position):
-            verb = "updates" if sign == r"\gets" else "declares"
-            return f"it {verb} {self.name(link.position if head_of(left) else 0)}"
-        if sign in (":=", "=:"):
-            return (
-                f"it defines {self.name(link.position + (sign == '=:' or not (head_of(left) or not head_of(right))))}"
+    def conclude(self, steps: Sequence[Step]) -> Fact | None:
+        """Keep what the statement says. Returns its last equation, if that may be a condition."""
+        statement, sides = self.statement, self.statement.equal
+        record(self.facts, statement, self.subjects, kind="solution" if self.premise else "definition")
+        first = statement.links[0]
+        if first.sign.text in INEQUALITIES and first.length == 1:
+            self.facts.add(
+                self.facts.made(statement.sides[0], statement.sides[1:], statement.line, sign=first.sign.text)
             )
-        if sign not in EQUALS:
-            return ""
-        for position, side, other in ((link.position, left, right), (link.position + 1, right, left)):
-            head = definable(side)
-            if head is None or self.stage.declared(head) or (self.premise and not link.position and side is left):
-                continue
-            old = self.facts.definition(head) or next(iter(conventions([side], self.statement.sides, self.facts)), None)
-            if old is None:
-                unfolded = self.facts.unfolding([other], [], eager=True)
-                seen = [*variables(other), *(mention for fact in unfolded for mention in fact.needs)]
-                seen += [mention for use in seen if (law := self.facts.note(use.key).law) for mention in variables(law)]
-                known = any(head.key.covers(use.key) for use in seen) or (position and letters([head]) <= letters(seen))
-                if not known and (not position or not definable(other) or link.position):
-                    return f"it defines {self.name(position)}"
-            elif plain(other.tokens) in [plain(body.tokens) for body in old.bodies] and old.kind != "convention":
-                return f"it restates {old.line}"
-            elif not position and not self.shares_names(left, right):
-                return f"it defines {self.name(0)} anew"
-        return ""
-
-    def shares_names(self, left: Side, right: Side) -> bool:
-        """Whether the right side brings in no name that the definition of the left lacks."""
-        unfolded = self.facts.unfolding([left], [right], eager=False)
-        own = self.facts.unfolding([left], [], eager=True)
-        known = letters([*variables(left), *(use for fact in own for use in fact.needs)])
-        new = letters(use for use in variables(right) if not any(fact.head.key.covers(use.key) for fact in unfolded))
-        return bool(variables(right)) and {name.replace(r"\bar", "") for name in new} <= known | {
-            name.replace(r"\bar", "") for name in known
-        }
-
-    def _premise(self) -> Fact | None:
-        """The equation just before, if this one seems to be derived from it."""
-        previous, statement = self.previous, self.statement
-        if previous is None or not statement.equal[1:] or self.facts.display - previous.display > 1:
+        unsettled = [
+            n for n, step in enumerate(steps[: len(sides) - 1]) if step.may_be_condition or step.settled == "open"
+        ]
+        if not unsettled or self.subjects or definable(sides[0]):
             return None
+        zeros = [side for side in sides if not variables(side)]
         left, right = (
-            previous.sides[-2:] if not definable(previous.sides[0]) else (previous.sides[0], previous.sides[-1])
+            (next(side for side in sides[::-1] if side not in zeros[:1]), zeros[0]) if zeros else (sides[0], sides[-1])
         )
-        if plain(previous.sides[0].tokens) == ("0",):
-            left = previous.sides[0]
-        if definable(left) or (len(previous.links) > 1 and variables(left) and variables(right)):
-            return None  # a definition is unfolded instead, and a chain of identities says nothing
-        if not (tree_of(left.tokens) and tree_of(right.tokens)) or {plain(left.tokens), plain(right.tokens)} == {
-            plain(side.tokens) for side in statement.sides[:2]
-        }:
+        if not zeros and len(sides) > 2 and 0 in self.closed:
             return None
-        before, after = letters(variables(left, right)), letters(variables(*statement.sides[:2]))
-        subject = definable(statement.sides[0])
-        if subject and not letters([subject]) <= before:
-            return None
-        related = after and len(before & after) * 2 >= len(after) + (len(after) > 2)
-        return Fact(left, (right,), previous.line, self.facts.section, previous.display) if related else None
+        fact = self.facts.made(left, (right,), statement.line)
+        if not tree_of(left.tokens) or not tree_of(right.tokens):
+            return self.premise and replace(self.premise, display=self.facts.display)
+        self.facts.add(fact)
+        return fact
 
     # Readings
 
@@ -137,184 +108,102 @@ class Weighing:
         """The link under each plausible script."""
         done: set[tuple[object, ...]] = set()
         first: Staged | None = None
-        for script in self.scripts(link):
+        for script in scripts(self.facts, self.statement, link, self.zero(link) if link.position else self.premise):
             if (
-                mark := (
-                    script.link.left,
-                    script.link.right,
-                    *(fact.text for fact in (*script.definitions, *script.premises)),
-                )
+                mark := (script.link.left, *(fact.text for fact in (*script.definitions, *script.premises)))
             ) not in done:
                 done.add(mark)
                 if staged := self.staged(script, errors):
-                    first = first or staged
+                    first = first if first and not first.misshapen else staged
                     yield staged
-        base = first.script if first else Script(link)
-        for script in respellings(base, first, self.statement, self.aliases):
-            if staged := self.staged(script, errors, shorten=False):
+        needed = tuple(self.facts.unfolding([link.left], [link.right], eager=False))
+        likeliest = first.script if first and len(first.script.definitions) >= len(needed) else Script(link, needed)
+        for script in respellings(likeliest, first, self.statement):
+            if staged := self.staged(script, []):
                 yield staged
 
-    def staged(self, script: Script, errors: list[Unreadable], *, shorten: bool = True) -> Staged | None:
+    def zero(self, link: Link) -> Fact | None:
+        """In a chain that opens with `0 =`, a row may have been divided by a factor."""
+        zero = self.statement.sides[0]
+        return self.facts.made(link.left, (zero,), "the row before") if plain(zero.tokens) == ("0",) else None
+
+    def staged(self, script: Script, errors: list[Unreadable]) -> Staged | None:
         """Falls back on the step's own evidence of shapes, and then on fewer definitions."""
         misshapen: Staged | None = None
-        counts = range(len(script.definitions), max(len(script.definitions) - 4, 0), -1) if shorten else ()
-        for count in counts or [len(script.definitions)]:
+        for count in range(len(script.definitions), max(len(script.definitions) - 3, 0), -1) or [0]:
             for informed in (True, False):
                 try:
                     found = self.stage.read(replace(script, definitions=script.definitions[:count], informed=informed))
                 except Unreadable as error:
                     errors.append(error)
-                    if "shape" not in str(error) and "cannot" not in str(error) and "entry" not in str(error):
+                    if not any(word in str(error) for word in ("cannot", "entry", "index")):
                         break
-                    continue
-                if not found.misshapen:
-                    return found
-                misshapen = misshapen or found
+                else:
+                    if not found.misshapen:
+                        return found
+                    misshapen = misshapen or found
         return misshapen
 
-    def scripts(self, link: Link) -> Iterator[Script]:
-        facts, sides = self.facts, self.statement.sides
-        base = Script(link, neighbours=tuple(side for side in sides if side not in (link.left, link.right)))
-        moving = [use.key for side in sides for use in mentions(side) if use.has("moving")]
-        premise = self.premise if not link.position else self.zero_premise(link)
-        if premise and not link.position:
-            before, own = [premise.left, *premise.bodies], [link.left, link.right]
-            barred: list[Key] = [head.key for side in own[:1] if (head := head_of(side))]
-            definitions = [
-                fact
-                for fact in facts.unfolding(before, own, eager=False, barred=barred)
-                if fact.kind != "solution" or fact.display < facts.display
-            ]
-            yield replace(
-                base,
-                definitions=(*definitions, *conventions(before + own, sides, facts, definitions)),
-                premises=(premise,),
-            )
-            if head_of(link.left):
-                return
-        needed = facts.unfolding([link.left], [link.right], eager=False)
-        eager = facts.unfolding([link.left], [link.right], eager=True)
-        eager = [fact for fact in eager if fact in needed or fact.head.key not in moving]
-        for chosen in (needed, eager):
-            means = conventions([link.left, link.right], sides, facts, chosen)
-            yield replace(base, definitions=(*chosen, *means))
-        yield replace(base, definitions=tuple(replace(fact, bodies=fact.bodies[:1]) for fact in needed))
-        yield base
-        if premises := [*([premise] if premise and link.position else []), *self.hypotheses(link)]:
-            yield replace(base, definitions=tuple(needed), premises=tuple(premises))
-        if (
-            (earlier := facts.stated(link.left))
-            and not link.position
-            and plain(earlier.bodies[-1].tokens) != plain(link.right.tokens)
-            and variables(earlier.bodies[-1])
-        ):
-            chosen = facts.unfolding(earlier.bodies[-1:], [link.right], eager=False)
-            yield replace(
-                base,
-                link=replace(link, left=earlier.bodies[-1]),
-                definitions=tuple(chosen),
-                remarks=(f"{earlier.text}, from {earlier.line}",),
-            )
-
-    def zero_premise(self, link: Link) -> Fact | None:
-        """In a chain that opens with `0 =`, a row may have been divided by a factor."""
-        zero = self.statement.sides[0]
-        if plain(zero.tokens) != ("0",):
-            return None
-        return Fact(link.left, (zero,), "the row before", self.facts.section, self.facts.display)
-
-    def hypotheses(self, link: Link) -> list[Fact]:
-        """The earlier equations that the link may use: one of whose sides it holds, or that stand beside it."""
-        own = letters(variables(link.left, link.right))
-        spelt = [" ".join(("", *plain(side.tokens), "")) for side in (link.left, link.right)]
-        found: dict[str, Fact] = {}
-        for fact in self.facts.equations:
-            sides = (fact.left, fact.bodies[-1])
-            used = variables(*sides)
-            quoted = any(
-                len(side.tokens) > 2 and sum(" ".join(("", *plain(side.tokens), "")) in text for text in spelt) == 1
-                for side in sides
-            )
-            near = fact.display == self.facts.display - 1 and fact.inline and letters(used) <= own
-            itself = {plain(side.tokens) for side in sides} == {plain(link.left.tokens), plain(link.right.tokens)}
-            indices = {text for use in used for text in texts(use.node.sub) if None in use.key.lower} - {","}
-            loose = len(indices) > 1 and r"\sum" not in fact.text and r"\delta" not in fact.text
-            if (
-                used
-                and (near or (quoted and fact.section == self.facts.section))
-                and not itself
-                and not loose
-                and not any(use.has("moving") for use in used)
-            ):
-                found[fact.left.text] = fact
-        return list(found.values())[-2:]
-
     def readings(self, staged: Staged) -> Iterator[Reading]:
+        """Each as it is and then restricted, and never without a guess unless it has no free name."""
         solving = bool(staged.script.premises and self.premise) or staged.script.link.is_arrow
         for reading in staged.readings:
-            reading = replace(reading, guesses=(*staged.script.remarks, *reading.guesses))
+            guesses = tuple(map(self.aliases.restored, (*staged.script.remarks, *reading.guesses)))
+            sizes = ", ".join(name.latex for name in reading.claim.free)
+            reading = replace(reading, guesses=guesses or ((f"{sizes} may be any positive integer",) if sizes else ()))
             yield reading
             if not staged.misshapen and (narrower := restricted(reading, staged, solving=solving)):
-                yield narrower
-
-    def explained(self, reading: Reading) -> Reading:
-        """The reading with its probabilities spelt as in the text, and with a guess if it has any free name."""
-        guesses = [re.sub(r"\\mathrm\{\w\d+\}(?:\([^()]*\))?", self.meaning, guess) for guess in reading.guesses]
-        sizes = [name.latex for name in reading.claim.free]
-        return replace(
-            reading, guesses=tuple(guesses) or ((f"{', '.join(sizes)} may be any positive integer",) if sizes else ())
-        )
-
-    def meaning(self, match: re.Match[str]) -> str:
-        return self.aliases.meanings.get(match[0].partition("(")[0], match[0])
+                yield replace(narrower, guesses=tuple(map(self.aliases.restored, narrower.guesses)))
 
     # Claims
 
     def is_claim(self, link: Link, found: Sequence[Staged]) -> bool:
         """Whether the link is so clearly a claim about names in sight that it deserves a flag if it is false."""
-        used = variables(link.left, link.right)
-        if not used:
-            return not any(head_of(side) for side in (link.left, link.right)) or link.length > 1
-        if link.conditions or self.is_constrained(link):
-            return False
-        return any(self.is_decisive(link, staged) for staged in found[:2])
+        if not variables(link.left, link.right):
+            return link.length > 1 or not (head_of(link.left) or head_of(link.right))
+        return not link.conditions and not self.is_constrained(link) and any(map(self.is_decisive, found))
 
-    def is_decisive(self, link: Link, staged: Staged) -> bool:
-        script, reading = staged.script, staged.readings[0]
-        stale = any(
-            fact.section != self.facts.section and self.facts.display - fact.display > FRESH
-            for fact in script.definitions
-        )
-        if stale or script.remarks or script.extras:
+    def is_decisive(self, staged: Staged) -> bool:
+        script, reading, link = staged.script, staged.readings[0], staged.script.link
+        if script.remarks or any(self.is_stale(fact) for fact in script.definitions):
+            return False
+        if not link.position and definable(link.left) and not script.premises:
             return False
         if staged.misshapen:
-            return (
-                link.length > 1
-                and not script.premises
-                and letters(variables(link.left)) == letters(variables(link.right))
-            )
+            same = letters(variables(link.left)) == letters(variables(link.right))
+            return link.length > 1 and same and any(map(self.has_shape, (link.left, link.right)))
         if script.premises:
             return script.premises == (self.premise,) and self.is_solving(reading)
-        if not is_closed(reading) or (not link.position and (definable(link.left) or self.premise)):
-            return False
-        return link.length > 1 or link.is_arrow or is_computation(reading.claim)
+        return is_closed(reading) and (link.is_arrow or is_computation(reading.claim) or self.is_within_chain(link))
+
+    def is_within_chain(self, link: Link) -> bool:
+        return link.length > 1 and bool(link.position or not self.premise)
+
+    def is_stale(self, fact: Fact) -> bool:
+        return (
+            fact.kind != "convention"
+            and fact.section != self.facts.section
+            and self.facts.display - fact.display > FRESH
+        )
+
+    def has_shape(self, side: Side) -> bool:
+        with suppress(Unreadable):
+            link = replace(self.statement.links[0], left=side, right=side)
+            return not self.stage.read(Script(link, neighbours=self.statement.sides)).misshapen
+        return False
 
     def is_solving(self, reading: Reading) -> bool:
         """Whether the rows of a display end by solving for a name, so that they are not a system of equations."""
-        rows = self.display
-        if (
-            len(rows) < 3
-            or self.statement is rows[0]
-            or not definable(rows[-1].sides[0])
-            or any(definable(row.sides[0]) for row in rows[:2])
-        ):
+        solved = [definable(row.sides[0]) is not None for row in self.display]
+        if len(solved) < 3 or self.statement is self.display[0] or not solved[-1] or any(solved[:2]):
             return False
         premise = next(item.claim for item in reversed(reading.context) if item.label.startswith("assume"))
-        return unknowns(premise, reading) == unknowns(reading.claim, reading) and r"\sqrt" not in texts(
-            self.statement.sides[1].tokens
-        )
+        rooted = r"\sqrt" in texts(self.statement.sides[1].tokens)
+        return unknowns(premise, reading) == unknowns(reading.claim, reading) and not rooted
 
     def is_constrained(self, link: Link) -> bool:
-        """Whether the text says something of the link's names that no reading includes."""
-        used = variables(link.left, link.right)
-        return any("constrained" in self.facts.note(use.key).adjectives for use in used)
+        """Whether the text says something of the link's names, such as "orthonormal", that no reading includes."""
+        notes = ((use.key, self.facts.note(use.key).adjectives) for use in variables(link.left, link.right))
+        return any(
+            "special" in said or ("related" in said and (key.parts or is_capital(key.base))) for key, said in notes
+        )

@@ -1,0 +1,62 @@
+"""Loose typing made exact: words in italics, and a sum that is meant to run past a plus or a minus."""
+
+import re
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.meaning.functions import STANDARD
+from derivations.latex.tokens import Token, Tokens, argument, outermost, split, texts
+
+_WORDS = re.compile(
+    r"Var|Cov|ELBO|R?MSE|MAE|RSS|SS[ERT]|TSS|ESS|NLL|(?:KL|LL|Pr|[a-z]{4,}|log|exp|max|min|det|sin|cos|tan|ln|tr)(?=[(\[])"
+)
+
+
+def tidied(tokens: Tokens) -> Tokens:
+    try:
+        return _with_whole_summand(worded(tokens))
+    except Unreadable:
+        return tokens
+
+
+def worded(tokens: Tokens) -> Tokens:
+    """The tokens with words such as MSE and log as single names."""
+    line = "".join(" " * bool(token.space) + (token.text if len(token.text) == 1 else "\0") for token in tokens)
+    result = list(tokens)
+    for match in reversed(list(_WORDS.finditer(line))):
+        start = len(line[: match.start()].replace(" ", ""))
+        if match[0] in STANDARD or not match[0].islower() or len(match[0]) > 4:
+            result[start : start + len(match[0])] = [tokens[start].spelt(rf"\mathrm{{{match[0]}}}")]
+    return tuple(result)
+
+
+def _with_whole_summand(tokens: Tokens) -> Tokens:
+    """A sum takes in the later terms that have its index but no sum of their own."""
+    outer = list(outermost(tokens))
+    cuts = [position for position, text in outer if text in ("+", "-")] + [len(tokens)]
+    for position in (position for position, text in reversed(outer) if text == r"\sum"):
+        body, index = position + 1, ""
+        while texts(tokens[body : body + 1]) in (("_",), ("^",)):
+            script, end = argument(tokens, body + 1)
+            index, body = (script[0].text if script and tokens[body].text == "_" else index), end
+        later = [cut for cut in cuts if cut > body]
+        end = 0
+        for start, stop in zip(later, later[1:], strict=False):
+            said = texts(tokens[start:stop])
+            if r"\sum" in said or r"\prod" in said:
+                break
+            end = stop if _indexes(said, index) else end
+        if end and index.isalpha():
+            return (*tokens[:body], Token("("), *tokens[body:end], Token(")"), *tokens[end:])
+    return tokens
+
+
+def _indexes(said: tuple[str, ...], index: str) -> bool:
+    return any(text == index and not {"_", "^"}.isdisjoint(said[max(n - 3, 0) : n]) for n, text in enumerate(said))
+
+
+def orthogonality(tokens: Tokens) -> Tokens:
+    r"""`a \perp b` as an equation."""
+    sides = split(tokens, {r"\perp"})
+    if len(sides) != 2 or not all(any("mathbf" in token.text for token in side) for side in sides):
+        return tokens
+    return (Token(r"\langle"), *sides[0], Token(","), *sides[1], Token(r"\rangle"), Token("="), Token("0"))

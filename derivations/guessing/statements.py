@@ -1,0 +1,149 @@
+"""A chain of links as a whole: which links only introduce a name, and what later steps may use of it.
+
+An equation that was itself checked is never kept: if it is true it adds nothing, and if not it would hide a slip.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from derivations.guessing.calls import arguments, plain
+from derivations.guessing.facts import Fact, Facts, Kind, definable, letters, variables
+from derivations.guessing.mentions import Mention, head_of, is_bold, is_capital, letter, mentions, tree_of
+from derivations.guessing.notes import Note, declared
+from derivations.latex.layout import Link, Side
+from derivations.latex.syntax import Bracket, Grid, scripted
+from derivations.latex.tokens import Token, texts
+
+EQUALS = ("=", ":=", "=:", r"\equiv")
+_VERBS = {r"\sim": "declares", r"\in": "declares", r"\gets": "updates", ":=": "defines"}
+
+
+@dataclass(frozen=True)
+class Statement:
+    links: tuple[Link, ...]
+    written: tuple[Side, ...]
+    sides: tuple[Side, ...]  # with its probabilities named
+    line: str
+
+    @property
+    def equal(self) -> tuple[Side, ...]:
+        """The sides that are joined to the first by equals signs."""
+        signs = [link.sign.text in EQUALS for link in self.links] + [False]
+        return self.sides[: signs.index(False) + 1]
+
+    def name(self, position: int) -> str:
+        return self.written[position].text.strip()
+
+
+def introduction(facts: Facts, statement: Statement, position: int, *, derived: bool) -> tuple[int, str] | None:
+    """If a link makes no claim: the position of the side that it is about, and what it does.
+
+    `derived` says that the statement seems to follow from the equation before it.
+    """
+    sign, (left, right) = statement.links[position].sign.text, statement.sides[position : position + 2]
+    if sign == "=:" or (sign == ":=" and head_of(right) and not head_of(left)):
+        return position + 1, f"it defines {statement.name(position + 1)}"
+    if sign in _VERBS and (head_of(left) or head_of(statement.sides[0]) or sign == ":="):
+        subject = position if head_of(left) or sign == ":=" else 0
+        return subject, f"it {_VERBS[sign]} {statement.name(subject)}"
+    if sign not in EQUALS:
+        return None
+    if (head := definable(left)) and not (derived and not position):
+        old = facts.definition(head)
+        if old and plain(right.tokens) in [plain(body.tokens) for body in old.bodies]:
+            return position, f"it restates {old.line}"
+        if (
+            old is None
+            and not _depends(facts, right, head)
+            and not (position and _is_known(facts, statement, position))
+        ):
+            return position, f"it defines {statement.name(position)}"
+        if old and not position and _is_fresh_start(facts, statement, head, old):
+            return position, f"it defines {statement.name(position)} anew"
+    if (head := definable(right)) and not definable(left) and not facts.definition(head):
+        if not _is_known(facts, statement, position + 1) and variables(left) and not head.key.base.startswith(r"\bar"):
+            return position + 1, f"it defines {statement.name(position + 1)}"
+    return None
+
+
+def _sources(facts: Facts, *sides: Side) -> list[Mention]:
+    """The names that some sides are made of, through definitions and laws."""
+    found = [*variables(*sides), *(use for fact in facts.unfolding(sides, [], eager=True) for use in fact.needs)]
+    return [*found, *(use for mention in found if (law := facts.note(mention.key).law) for use in variables(law))]
+
+
+def _depends(facts: Facts, side: Side, head: Mention) -> bool:
+    return any(head.key.covers(use.key) for use in _sources(facts, side))
+
+
+def _is_known(facts: Facts, statement: Statement, position: int) -> bool:
+    """Whether the name that is a later side of a chain has appeared in an earlier one."""
+    return letters(mentions(statement.sides[position])[:1]) <= letters(_sources(facts, *statement.sides[:position]))
+
+
+def _is_fresh_start(facts: Facts, statement: Statement, head: Mention, old: Fact) -> bool:
+    """Whether a defined name gets a new meaning: other parameters, or names that its definition does not lead to."""
+    left, right = statement.sides[:2]
+    if _is_evaluation(facts, left, head):
+        return False
+    if head.call and old.head.call and plain(arguments(left, head)) != plain(arguments(old.left, old.head)):
+        return True
+    known = {name.removeprefix(r"\bar") for name in letters(_sources(facts, left))}
+    new = letters(use for use in variables(right) if not facts.definition(use))
+    return old.kind == "value" or not variables(right) or not {name.removeprefix(r"\bar") for name in new} <= known
+
+
+def _is_evaluation(facts: Facts, side: Side, head: Mention) -> bool:
+    r"""A call at other arguments than the parameters, such as R(\hat\theta), states a value of the function."""
+    old = facts.definition(head)
+    if old is None or not head.call or plain(arguments(side, head)) == plain(arguments(old.left, old.head)):
+        return False
+    return any(text.startswith((r"\hat", r"\bar")) or text == "*" for text in texts(arguments(side, head)))
+
+
+def record(
+    facts: Facts, statement: Statement, subjects: Collection[int], *, kind: Kind = "definition", inline: bool = False
+) -> None:
+    """Keep what a statement says of the sides at `subjects`, and of its first side if that is a name."""
+    sides = statement.equal
+    for link in statement.links if not inline else ():
+        if link.sign.text in (r"\in", r"\sim"):
+            for key, note in declared((*statement.sides[0].tokens, link.sign, *link.right.tokens), statement.line):
+                facts.remark(key, note)
+    if sides[1:] and texts(sides[0].tokens[:1]) == (r"\mathrm{log}",) and definable(Side(sides[0].tokens[1:])):
+        exponentials = (Side((Token(r"\mathrm{exp}"), Token("("), *side.tokens, Token(")"))) for side in sides[1:])
+        sides = (Side(sides[0].tokens[1:]), *exponentials) if mentions(Side(sides[0].tokens[1:]))[0].call else sides
+    for number, side in enumerate(sides if sides[1:] else ()):
+        head = definable(side)
+        if head is None or (number and number not in subjects) or _is_evaluation(facts, side, head):
+            continue
+        if (rank := next(filter(None, map(_spelt_out, sides)), 0)) and not head.call:
+            facts.remark(head.key, Note(statement.line, rank))
+        others = [other for other in sides if other is not side and not _is_about_itself(head, other)]
+        bodies = [other for other in others if variables(other) and not definable(other)] or others[-1:]
+        facts.forget(side.tokens) if not bodies else None
+        if bodies:
+            particular = not variables(bodies[-1]) or (inline and len(bodies[-1].tokens) == 1)
+            facts.add(facts.made(side, tuple(bodies), statement.line, "value" if particular else kind, inline=inline))
+
+
+def _spelt_out(side: Side) -> int:
+    """The rank of an array of scalars that is written entry by entry, else 0."""
+    tree = tree_of(side.tokens)
+    tree = scripted(tree).base if tree else None
+    tree = tree.body if isinstance(tree, Bracket) else tree
+    if not isinstance(tree, Grid) or tree.kind in ("cases", "vmatrix") or side.tokens[0].text == r"\{":
+        return 0
+    if any(is_capital(mention.key.base) or is_bold(mention.key.base) for mention in mentions(side)):
+        return 0
+    return 0 if len(tree.rows) < 2 else 2 if len(tree.rows[0]) > 1 else 1
+
+
+def _is_about_itself(head: Mention, body: Side) -> bool:
+    """Whether the name is in the body too, or the body only lists its entries, as in x = (x_1, ..., x_n)."""
+    used = variables(body)
+    if any(head.key.covers(mention.key) for mention in used):
+        return True
+    entries = all(mention.key.parts and not is_bold(mention.key.base) for mention in used)
+    own = {letter(mention.key.base).lower() for mention in used} == {letter(head.key.base).lower()}
+    return entries and own and not head.key.lower and ("," in body.text or r"\begin" in body.text)
