@@ -70,7 +70,7 @@ class Source:
         if isinstance(content, Step):
             result = check_step(content, seed)
             return Checked([result], lasting=not result.fault)
-        return _guarded(lambda: _check_derivation(content, seed, tell, bool(self.target.path)), faulted)
+        return guarded(lambda: _check_derivation(content, seed, tell, bool(self.target.path)), faulted)
 
 
 def _check_derivation(derivation: Derivation[Any], seed: int, tell: Callable[[float], None], users: bool) -> Checked:
@@ -93,19 +93,22 @@ def check_step(step: Step, seed: int) -> Result:
 
         return check(step, seed)
 
-    return _guarded(checked, lambda reason: Unit(step.place, step.written).left_open(reason, fault=True))
+    return guarded(checked, lambda reason: Unit(step.place, step.written).left_open(reason, fault=True))
 
 
 def read(target: Target, fingerprints: bool) -> Source:
     def faulted(reason: str) -> Source:
         return Source(target, Outline(errors=(Problem(target.name, reason),)))
 
-    return _guarded(lambda: _document(target, fingerprints) if target.settings else _derivations(target), faulted)
+    return guarded(lambda: _document(target, fingerprints) if target.settings else _derivations(target), faulted)
 
 
 def fingerprint(step: Step) -> str:
-    """A hash of all of a step but its place. Pickle numbers objects as it first meets them, which tells names apart."""
-    return hashlib.sha256(pickle.dumps(replace(step, place=Place("", 0)))).hexdigest()
+    """A hash of all that the checker looks at. Pickle numbers objects by first occurrence, which tells names apart."""
+    from derivations.terms import relevant
+
+    readings = tuple(replace(item, context=relevant(item.context, item.claim)) for item in step.readings)
+    return hashlib.sha256(pickle.dumps(replace(step, place=Place("", 0), readings=readings))).hexdigest()
 
 
 def tune_process() -> None:
@@ -145,7 +148,8 @@ def _derivations(target: Target) -> Source:
     return Source(target, Outline(units, (), imports.files() if target.path else ()), found)
 
 
-def _guarded(action: Callable[[], T], faulted: Callable[[str], T]) -> T:
+def guarded(action: Callable[[], T], faulted: Callable[[str], T]) -> T:
+    """The one catch-all: `action()`, or else `faulted` of a reason that names the exception."""
     try:
         return action()
     except (Exception, SystemExit) as error:

@@ -37,7 +37,7 @@ class Worker:
 
     def begin(self, job: Job) -> None:
         self.job = job
-        self._send((job.target, job.cached), [None])
+        self._send((job.target, job.cached and not job.is_read), [None])
 
     def go_on(self, job: Job, count: int) -> None:
         numbers = [job.pending.popleft() for _ in range(count)]

@@ -12,7 +12,7 @@ class Project:
 
     TRUE = "(a + b)^2 = a^2 + 2ab + b^2"
     FALSE = "(a + b)^2 = a^2 + b^2"
-    OPEN = r"a = \mystery{b}"
+    OPEN = r"a + b = \mystery{b}"
 
     def __init__(self, cache):
         self.cache = cache

@@ -36,6 +36,14 @@ def test_an_edit_rechecks_only_what_changed_and_moved_steps_get_their_new_places
     assert edited == run(["notes.md"])
 
 
+@pytest.mark.parametrize("unrelated", ["let c > 1", "let c > 1\nassume c < 0"])
+def test_hypotheses_on_other_names_neither_matter_nor_cause_a_recheck(project, checked, unrelated):
+    run([project.notes("|a| = a", directives="let a > 0")], CACHED)
+    edited = run([project.notes("|a| = a", directives=f"{unrelated}\nlet a > 0")], CACHED)
+    assert len(checked) == 1
+    assert edited.results == run(["notes.md"]).results
+
+
 def test_a_changed_term_of_the_same_length_and_time(project):
     assert verdicts(project.notes("a + a = 2a")) == ["proved"]
     times = os.stat("notes.md")

@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -110,3 +111,23 @@ def test_a_terminal_that_lacks_a_character_gets_its_escape(project, monkeypatch)
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     done = project.command("check", "λ.md")
     assert (done.returncode, done.stdout.splitlines()[0]) == (2, r"\u03bb.md: error: no such file or folder")
+
+
+def block(page, language):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+    return re.search(f"```{language}\n(.*?)```", text, re.DOTALL)[1]
+
+
+def test_the_manuals_example(project, call):
+    project.write("notes.md", block("command-line.md", "markdown"))
+    command, output = block("command-line.md", "console").split("\n", 1)
+    assert call(*command.split()[2:])[1] == output
+
+
+def test_the_manuals_baseline_and_workflow(project, call):
+    project.notes(project.OPEN)
+    call(*block("ci.md", "sh").splitlines()[0].split()[1:])
+    assert Path("derivations-baseline.json").read_text("utf-8") == block("ci.md", "json")
+    project.notes(project.OPEN, project.FALSE)
+    status, output, _ = call(*block("ci.md", "yaml").rpartition("run: derivations")[2].split())
+    assert (status, output.partition(",col")[0]) == (1, "::error file=notes.md,line=7")
