@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from derivations.kernel.poly import Atom, Monomial, Poly, Rational, Symbol
 from derivations.kernel.signs import Sign
+from derivations.printing import plain
 
 LETTERS = "ijklmpqrsuvwabcdefgh"
 MAX_TERMS = 24
@@ -33,11 +34,7 @@ class _Writer:
 
     def name(self, symbol: Symbol) -> str:
         if symbol.label:
-            return (
-                symbol.label.replace("\\mathbf", "")
-                .replace("\\boldsymbol", "")
-                .translate(dict.fromkeys(map(ord, "\\{}")))
-            )
+            return plain(symbol.label)
         if symbol not in self.names:
             count = len(self.names)
             self.names[symbol] = self.letters[count % len(self.letters)] + "′" * (count // len(self.letters))

@@ -18,6 +18,7 @@ DEPTH = 3
 # Each tactic, the signs that it serves, and the least depth at which it runs.
 TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (equations.by_combination, ("=",), -1),
+    (equations.by_identities, ("=",), 1),
     (inequalities.by_either_sign, ("!=",), -1),
     (equations.by_known_signs, ("=", ">=", ">", "!="), 1),
     (equations.by_clearing, ("=",), -1),
@@ -27,7 +28,6 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (inequalities.by_factors, (">=", ">", "!="), 0),
     (equations.by_cases, ("=", ">=", ">", "!="), 1),
     (equations.by_reducing_arguments, ("=", ">=", ">"), 2),
-    (equations.by_identities, ("=",), 2),
     (equations.by_congruence, ("=",), 2),
     (inequalities.by_completing_squares, (">=", ">"), 1),
     (inequalities.by_logarithms, ("=", ">=", ">"), 2),

@@ -14,7 +14,6 @@ from derivations.kernel.scalars import divide, power
 from derivations.kernel.signs import Sign, bounds, evident
 from derivations.search.goals import Goal
 from derivations.search.matching import unify
-from derivations.search.span import inverts
 
 KINKS = ("abs", "step", "delta", "pow")
 
@@ -36,11 +35,10 @@ def by_combination(goal: Goal) -> Fact | None:
 
 
 def by_identities(goal: Goal) -> Fact | None:
-    """Combination, after putting a matrix times its inverse into the products."""
-    if any(map(inverts, goal.poly.walk())):
-        for _ in goal.span.insert_identities(goal.poly):
-            if fact := by_combination(goal):
-                return fact
+    """Combination, after deriving further identities between products of matrices."""
+    for _ in goal.span.deepen(goal.poly):
+        if fact := by_combination(goal):
+            return fact
     return None
 
 

@@ -39,7 +39,7 @@ class Goal:
 
     @cached_property
     def span(self) -> Span:
-        return Span(self.facts, self.discharged)
+        return Span(self.facts, self.discharged, self.given.universal)
 
     def discharged(self, fact: Fact) -> Fact | None:
         """The fact without premises, if they can be shown."""

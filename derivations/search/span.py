@@ -1,18 +1,17 @@
 """The equations that follow from the facts by multiplying and summing, found near a goal and kept in echelon form."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
 
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules
-from derivations.kernel.binding import rebuild
 from derivations.kernel.facts import Fact
-from derivations.kernel.poly import Atom, Monomial, Poly, Stuck, monomial_key, single, times, workspace
-from derivations.kernel.scalars import index
+from derivations.kernel.poly import Atom, Monomial, Poly, Stuck, Symbol, monomial_key, single, workspace
 from derivations.search.matching import MAX_MATCHES, Pattern, Site, kind, occurrences
+from derivations.search.words import Words
 
-MAX_SITES = 60
+MAX_SITES = 40
 
 
 def settled(fact: Fact, facts: Sequence[Fact]) -> Fact | None:
@@ -27,8 +26,11 @@ def weight(monomial: Monomial) -> tuple[int, int]:
 
 
 class Span:
-    def __init__(self, facts: Iterable[Fact], discharged: Callable[[Fact], Fact | None]) -> None:
-        self.discharged = discharged
+    def __init__(self, facts: Iterable[Fact], discharged: Callable[[Fact], Fact | None], ends: Collection[Symbol]) -> None:
+        self.discharged, self.ends = discharged, ends
+        self.words = Words()
+        self.learnt: dict[object, bool] = {}
+        self.chained: dict[Monomial, tuple[Site, set[object]]] = {}
         self.equations = [fact for fact in facts if fact.sign == "=" and fact.poly]
         self.patterns = [pattern for fact in self.equations for pattern in Pattern.all_of(fact)]
         self.local: dict[object, list[Pattern]] = {}
@@ -67,6 +69,9 @@ class Span:
     def reduce(self, poly: Poly, sites: int = MAX_SITES) -> Fact:
         """The same, after looking for new rows: first at the monomials that remain, then at those met on the way."""
         self.waiting |= dict.fromkeys(poly.terms)
+        for item in poly.walk():
+            if item.head == "matrix" and all(arg.free <= poly.free for arg in item.args[:2]):
+                self._learn(item)
         zero = self.zero_part(poly)
         for _ in range(sites):
             rest = poly - zero.poly
@@ -85,7 +90,7 @@ class Span:
 
     def visit(self, monomial: Monomial) -> None:
         self.visited.add(monomial)
-        if not self.patterns and not any(item.head in LOCAL for item in single(monomial).walk()):
+        if not self.patterns and not self.learnt and not any(item.head in LOCAL for item in single(monomial).walk()):
             return
         site = Site.of(monomial)
         kinds = {kind(item) for item, _ in site.factors} | {"exp", "entry"}
@@ -93,6 +98,9 @@ class Span:
             if pattern.kinds <= kinds:
                 for row in islice(self._rows(pattern, site), MAX_MATCHES):
                     self.add(row)
+        if self.learnt:
+            self.chained[monomial] = site, set()
+            self._rewrite_chains(monomial)
 
     def _rows(self, pattern: Pattern, site: Site) -> Iterator[Fact]:
         for values, cofactor, variables in occurrences(pattern, site):
@@ -109,7 +117,7 @@ class Span:
                 partners = [
                     other for other, _ in site.factors if other.head == "matrix" and other.args[0] == item.args[0]
                 ]
-                for other in [None, *(each for each in partners if each.data == item.data and not inverts(item))]:
+                for other in [*([] if self._learn(item) else [None]), *(each for each in partners if each.data == item.data and not inverts(item))]:
                     key = (item.data, item.args[:2], other and other.args[1])
                     yield from self._cached(key, lambda: axioms.of_matrix(item, other))  # noqa: B023
             elif item.period and power < 0 and item.value and len(item.value.terms) > 1:
@@ -124,40 +132,32 @@ class Span:
             self.local[key] = [pattern for fact in make() for pattern in Pattern.all_of(fact)]
         return self.local[key]
 
-    def insert_identities(self, poly: Poly) -> Iterator[None]:
-        """Add rows that put M M⁻¹ beside each inverse in the form, pausing after each monomial."""
-        inverses = {item.args[0]: item for m in poly.terms for item, _ in Site.of(m).factors if inverts(item)}
-        identities = [
-            fact
-            for item in inverses.values()
-            if item.free <= poly.free | item.args[2].free | item.args[3].free
-            for fact in axioms.of_matrix(item)
-        ]
-        identities += [fact for fact in self.equations if _has_identity(fact)] if inverses else []
-        for monomial in sorted(poly.terms, key=self._weight):
-            site = Site.of(monomial)
-            if any(inverts(item) for item, _ in site.factors):
-                for item, power in site.factors:
-                    for place in range(len(item.args)) if power > 0 and item.head in ("entry", "matrix") else ():
-                        for fact in identities:
-                            self._insert(site, item, place, fact, poly)
-                yield
+    def _learn(self, item: Atom) -> bool:
+        """Take in what an inverse or a power of a matrix obeys. False if that cannot be said in words."""
+        key = (item.data, item.args[:2])
+        if key not in self.learnt:
+            if not self.learnt:
+                for fact in self.equations:
+                    self.words.learn(fact)
+            self.learnt[key] = True
+            for inner in item.args[0].walk():
+                if inner.head == "matrix" and all(arg.free <= item.free for arg in inner.args[:2]):
+                    self._learn(inner)
+            self.learnt[key] = all([self.words.learn(fact) for fact in axioms.of_matrix(item)])
+        return self.learnt[key]
 
-    def _insert(self, site: Site, item: Atom, place: int, fact: Fact, poly: Poly) -> None:
-        end, (i, j) = item.args[place], fact.variables
-        if not end.symbol or end.symbol.span != i.span or not fact.poly.free - {i, j} <= poly.free:
-            return
-        if not inverts(item) and not any(
-            inverts(other) and other.free & item.free & set(site.variables) for other, _ in site.factors
-        ):
-            return
-        assert i.span
-        link = index(i.span[1])
-        moved = rebuild(item, [*item.args[:place], link.poly, *item.args[place + 1 :]])
-        cofactor = times(site.factors, ((item, -1),)) * moved
-        for values in ({i: link.poly, j: end}, {i: end, j: link.poly}):
-            if row := self.discharged(rules.instance(fact, values)):
-                self.add(rules.summed(rules.scale(row, cofactor), [*site.variables, link]))
+    def _rewrite_chains(self, monomial: Monomial) -> None:
+        site, seen = self.chained[monomial]
+        for row in self.words.rows(site, self.ends, seen):
+            self.add(row)
+
+    def deepen(self, poly: Poly) -> Iterator[None]:
+        """Derive more identities between matrices, pausing whenever they have been tried on the form."""
+        for _ in self.words.complete():
+            for monomial in dict.fromkeys([*poly.terms, *(poly - self.zero_part(poly).poly).terms]):
+                if monomial in self.chained:
+                    self._rewrite_chains(monomial)
+            yield
 
 
 LOCAL = ("matrix", "group", "abs", "delta", "step")
@@ -165,7 +165,3 @@ LOCAL = ("matrix", "group", "abs", "delta", "step")
 
 def inverts(item: Atom) -> bool:
     return item.head == "matrix" and isinstance(item.data, tuple) and "inverse" in item.data
-
-
-def _has_identity(fact: Fact) -> bool:
-    return len(fact.variables) == 2 and any(len(m) == 1 and m[0][0].head == "delta" for m in fact.poly.terms)
