@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derivations.latex.reader import Reader, Unreadable
 from derivations.lessons.scope import LessonError
@@ -11,7 +11,7 @@ from derivations.printing import latex
 from derivations.results import Place, Result
 from derivations.running.units import check_step
 from derivations.steps import Reading, Step
-from derivations.terms import Claim, Context, ForAll, Implies, Name, Relation, ShapeError, Sign
+from derivations.terms import Claim, Context, ForAll, Hypothesis, Iff, Implies, Name, Relation, ShapeError, Sign
 from derivations.terms.build import relate
 
 PASSING = ("proved", "tested")
@@ -63,9 +63,18 @@ class Attempt(Sheet):
 def relation_in(claim: Claim | None) -> Relation | None:
     """The relation that a claim asserts, under any "for all" and any premise."""
     match claim:
-        case ForAll(_, inner) | Implies(_, inner):
+        case ForAll(_, inner) | Implies(_, inner) | Iff(_, inner):
             return relation_in(inner)
     return claim if isinstance(claim, Relation) else None
+
+
+def premises_in(claim: Claim | None) -> Context:
+    match claim:
+        case Implies(premise, inner) | Iff(premise, inner):
+            return (Hypothesis("the premise", premise), *premises_in(inner))
+        case ForAll(_, inner):
+            return premises_in(inner)
+    return ()
 
 
 def proposed(tex: str, names: Sequence[Name], context: Context, start: Relation | None) -> list[Claim]:
@@ -73,6 +82,8 @@ def proposed(tex: str, names: Sequence[Name], context: Context, start: Relation 
     tex = tex.strip().strip("$").strip()
     opening = _OPENING_SIGN.match(tex)
     reader, rest = Reader.of(names, context), tex[opening.end() :] if opening else tex
+    if start is not None and rest.replace(" ", "") == latex(start.right).replace(" ", ""):
+        return [replace(start, sign=SIGNS[opening[1]]) if opening else start]
     try:
         links = [link for link in reader.copy().links(rest) if link.sign.text]
         claims = [_known(reader.claim(link.written), names) for link in links]
@@ -92,21 +103,34 @@ def proposed(tex: str, names: Sequence[Name], context: Context, start: Relation 
 def _known(reading: Reading, names: Sequence[Name]) -> Claim:
     """A name that the lesson lacks is far more often a slip than a new variable."""
     if unknown := [name for name in reading.claim.free if name not in names and name.field != "integer"]:
-        known = ", ".join(name.latex for name in names)
+        known = ", ".join(dict.fromkeys(name.latex for name in names))
         raise LessonError(f"{unknown[0].latex} is not a name here; the names are {known}")
     return reading.claim
 
 
-def judged(claims: Sequence[Claim], contexts: Sequence[Context], seed: int) -> Attempt:
-    """The first claim that is not correct, or else the last."""
-    attempts = [_judged(claim, contexts, seed) for claim in claims]
-    return next((attempt for attempt in attempts if not attempt.correct), attempts[-1])
+@dataclass(frozen=True)
+class Judge:
+    cited: Context  # by the author's step
+    assumable: Context  # all that may be taken for granted
+    known: Relation | None  # the author's line, if it holds
+    seed: int
 
+    def __call__(self, claims: Sequence[Claim]) -> Attempt:
+        """The verdict on the first claim that is not correct, or else on the last."""
+        attempts = [self._one(claim) for claim in claims]
+        return next((attempt for attempt in attempts if not attempt.correct), attempts[-1])
 
-def _judged(claim: Claim, contexts: Sequence[Context], seed: int) -> Attempt:
-    """Each context extends the one before. Few hypotheses are quick to check; a refutation must meet all of them."""
-    for context in dict.fromkeys(contexts):
-        result = check_step(Step(Place("", 1), latex(claim), (Reading(claim, context),)), seed)
-        if result.verdict in PASSING:
-            break
-    return Attempt(claim, result)
+    def _one(self, claim: Claim) -> Attempt:
+        """Few hypotheses are quick to check, but a refutation must meet all of them."""
+        ways, known = [(claim, self.cited), (claim, self.assumable)], self.known
+        if known is not None and known.sign == "=" and isinstance(claim, Relation) and claim.left == known.left:
+            ways.insert(1, (replace(claim, left=known.right), self.cited))
+        results = {}
+        for way in dict.fromkeys(ways):
+            results[way] = check_step(Step(Place("", 1), latex(claim), (Reading(*way),)), self.seed)
+            if results[way].verdict in PASSING:
+                return Attempt(claim, results[way])
+        narrow, wide = results[claim, self.cited], results[claim, self.assumable]
+        if (narrow.verdict, wide.verdict) == ("refuted", "open"):
+            wide = replace(narrow, verdict="open", reason="it does not follow from the hypotheses that this step cites")
+        return Attempt(claim, wide)

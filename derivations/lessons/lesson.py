@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from derivations import search
-from derivations.lessons import attempts, numbers
-from derivations.lessons.attempts import PASSING, Attempt, relation_in
+from derivations.lessons import numbers
+from derivations.lessons.attempts import PASSING, Attempt, Judge, premises_in, proposed, relation_in
 from derivations.lessons.changes import highlighted
 from derivations.lessons.lemmas import statement_of
 from derivations.lessons.scope import LessonError, declarations, names_in
@@ -233,12 +233,14 @@ class Line(Sheet):
 
     def _attempt(self, tex: str, start: Relation | None) -> Attempt:
         reading, lesson = self.reading, self.lesson
-        own = reading.context if reading else ()
-        wide = self.assumable
-        nearest = names_in([*(_nodes(reading) if reading else ()), *(item.claim for item in wide)])
-        names = list({name.latex: name for name in (*lesson.names, *nearest)}.values())
-        claims = attempts.proposed(tex, names, own, start)
-        return attempts.judged(claims, [own, wide], lesson.seed)
+        premises = premises_in(reading.claim) if reading else ()
+        cited = (*(reading.context if reading else ()), *premises)
+        names = names_in(_nodes(reading) if reading else (), lesson.names)
+        claims = proposed(tex, names, cited, start)
+        if claims == [self.relation] and self.verdict in PASSING:
+            return Attempt(claims[0], self.result)
+        known = self.relation if self.verdict in PASSING else None
+        return Judge(cited, (*self.assumable, *premises), known, lesson.seed)(claims)
 
 
 @dataclass(frozen=True, repr=False)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -13,8 +13,9 @@ from derivations.lessons.lesson import Lesson
 from derivations.lessons.scope import LessonError
 from derivations.present.wording import location, problem_line
 from derivations.proofs import Derivation
+from derivations.proofs.facts import Assumption, Fact
 from derivations.proofs.load import LoadError, load_file
-from derivations.proofs.run import check_steps, steps_of
+from derivations.proofs.run import judge_steps, steps_of
 from derivations.results import Result
 from derivations.running.targets import find_targets
 from derivations.running.units import check_step
@@ -74,27 +75,38 @@ def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
     rows = derivation.written[0].rows
     facts = [row.fact for row in rows if row.fact]
     roots = (item for fact in facts for item in fact.hypotheses if item.kind == "hypothesis")
-    results = cache(lambda without: check_steps(derivation, seed, without))
+    judges = cache(lambda without: judge_steps(derivation, seed, without))
+    lasting = _lasting([row.fact for row in rows if row.fact and not row.expected])
 
     def standing(position: int) -> Context:
-        """What the results that build on this step still assume: not a case, or an inductive hypothesis, that ends."""
-        used = {goal for fact in facts for goal in fact.goals[:-1]}
-        ends = [row.fact for row in rows if row.fact and not row.expected and row.goal not in used]
         own = rows[position].fact
-        wanted = set(own.goals) if own else set()
-        later = [fact for fact in ends if wanted and wanted <= set(fact.goals)]
-        assumed = (item for fact in (*([own] if own else []), *later) for item in fact.hypotheses)
-        return tuple(Hypothesis(item.label, item.claim) for item in dict.fromkeys(assumed) if item.kind != "range")
+        return _context((*(own.hypotheses if own else ()), *lasting))
 
     return Lesson(
         derivation.name,
         derivation.summary,
         steps_of(derivation),
-        tuple(dict.fromkeys(Hypothesis(item.label, item.claim) for item in roots)),
-        lambda position, without: results(without)[position],
+        _context(roots),
+        lambda position, without: judges(without)(position),
         standing,
         seed,
     )
+
+
+def _lasting(facts: Sequence[Fact]) -> list[Assumption]:
+    """What the facts assume, less what a later one discharges, such as a case or an inductive hypothesis."""
+    ended = {
+        item
+        for fact in facts
+        for later in facts
+        if fact.goals and set(fact.goals) <= set(later.goals)
+        for item in set(fact.hypotheses) - set(later.hypotheses)
+    }
+    return [item for fact in facts for item in fact.hypotheses if item not in ended]
+
+
+def _context(assumptions: Iterable[Assumption]) -> Context:
+    return tuple(dict.fromkeys(Hypothesis(item.label, item.claim) for item in assumptions if item.kind != "range"))
 
 
 def of_document(title: str, document: Document, seed: int = 0) -> Lesson:

@@ -3,22 +3,23 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from derivations.printing import latex, plain
-from derivations.terms import INFINITY, ONE, SCALAR, Name, Node, Shape, Use, leaves
+from derivations.terms import INFINITY, ONE, SCALAR, ForAll, Name, Node, Shape, Use, leaves
 
 FIELDS = {"real": r"\mathbb{R}", "complex": r"\mathbb{C}", "integer": r"\mathbb{Z}"}
+_ANY = Name("k")  # for a range that no index of the lesson has
 
 
 class LessonError(ValueError):
     """A request that a lesson cannot meet. The message says what would work."""
 
 
-def names_in(nodes: Iterable[Node]) -> list[Name]:
-    """Every name that is free or defined in the nodes or in their definitions. Of two that look alike, the earlier."""
-    found: dict[str, Name] = {}
+def names_in(nodes: Iterable[Node], others: Iterable[Name] = ()) -> list[Name]:
+    """The names that are free or defined in the nodes, then the `others`. Of two that look alike, the earlier."""
+    found: dict[tuple[str, int], Name] = {}
     seen: set[Node] = set()
 
     def defined(node: Node) -> Iterator[Name]:
@@ -27,21 +28,23 @@ def names_in(nodes: Iterable[Node]) -> list[Name]:
             if isinstance(node, Use) and node.name.body is not None:
                 yield node.name
                 yield from defined(node.name.body)
+            yield from node.variables if isinstance(node, ForAll) else ()
             for child in node.children:
                 yield from defined(child)
 
-    for node in nodes:
-        for name in (*node.free, *defined(node), *leaves(getattr(node, "variables", ()), Name)):
-            found.setdefault(name.latex, name)
+    used = (name for node in nodes for name in (*node.free, *defined(node)))
+    for name in (*used, *others):
+        found.setdefault((name.latex, len(name.ranges)), name)
     return list(found.values())
 
 
-def declarations(names: Iterable[Name]) -> list[str]:
+def declarations(names: Sequence[Name]) -> list[str]:
     """In LaTeX, what kind of thing each undefined name is. Names of one kind are listed together."""
     kinds: dict[str, list[str]] = defaultdict(list)
+    indices = {name.within: name for name in reversed(names)}
     for name in names:
         if name.body is None and name.within != (ONE, INFINITY):
-            member = Use(replace(name, inputs=()), (Use(Name(r"\bullet")),) * len(name.ranges))
+            member = Use(replace(name, inputs=()), tuple(Use(indices.get(span, _ANY)) for span in name.ranges))
             kinds[_kind(name)].append(latex(member))
     return [f"{', '.join(written)} {kind}" for kind, written in kinds.items()]
 

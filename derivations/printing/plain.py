@@ -52,7 +52,7 @@ _SINGLE = re.compile(rf"{MARK}?(?:\d+|[^\W\d][\u0300-\u036f]?′*|.){UNMARK}?")
 def plain(tex: str) -> str:
     line = _group(iter(_TOKEN.findall(tex)), 0)
     line = "".join(c if c.isprintable() or c in (MARK, UNMARK) else " " for c in line)
-    return re.sub(r"(?<=[(\[⟨⌊⌈∂]) | (?=[)\]⟩⌋⌉,;])", "", " ".join(line.split()))
+    return re.sub(r"(?<=[(\[⟨⌊⌈∂∇]) | (?=[)\]⟩⌋⌉,;])", "", " ".join(line.split()))
 
 
 def _group(tokens: Iterator[str], depth: int) -> str:

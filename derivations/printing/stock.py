@@ -5,7 +5,7 @@ Definitions are unfolded. A scalar is an `Expr` and an array a `MatrixExpr`, who
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy
@@ -30,6 +30,7 @@ def to_sympy(node: t.Node) -> Any:
 @dataclass(frozen=True)
 class Converter:
     bound: Mapping[t.Name, Any] = field(default_factory=dict)
+    moved: Mapping[t.Name, tuple[tuple[Any, ...], Any]] = field(default_factory=dict)  # at what, and its stand-in
 
     def __call__(self, node: t.Node) -> Any:
         value = RULES[type(node)](self, node)
@@ -37,7 +38,8 @@ class Converter:
         return sympy.Trace(value) if is_one_by_one else value
 
     def where(self, values: Mapping[t.Name, Any]) -> "Converter":
-        return Converter({**self.bound, **values})
+        moved = {name: value for name, value in self.moved.items() if name not in values}
+        return Converter({**self.bound, **values}, moved)
 
     def matrix(self, node: t.Term) -> Any:
         return sympy.ImmutableMatrix([[self(node)]]) if node.is_scalar else self(node)
@@ -62,6 +64,11 @@ def _label(name: t.Name) -> str:
     return name.latex[1:] if re.fullmatch(r"\\[a-zA-Z]+", name.latex) else name.latex
 
 
+def _function(label: str) -> Any:
+    """An undefined function with scalar values, even of matrices."""
+    return sympy.Function(label, commutative=True)
+
+
 def _dummy(name: t.Name) -> Any:
     if name.shape != t.SCALAR:
         raise NoStockForm(f"sympy cannot bind the array {name.latex}")
@@ -70,6 +77,11 @@ def _dummy(name: t.Name) -> Any:
 
 def _use(c: Converter, node: t.Use) -> Any:
     name, given = node.name, (*node.indices, *node.arguments)
+    if name in c.moved:
+        place, stand_in = c.moved[name]
+        if tuple(map(c, given)) != place:
+            raise NoStockForm(f"sympy cannot move one value of {name.latex} and hold the others")
+        return stand_in
     if name in c.bound:
         return c.bound[name]
     if (body := name.body) is None and not given:
@@ -80,7 +92,7 @@ def _use(c: Converter, node: t.Use) -> Any:
     def value(*parts: Any) -> Any:
         if body is not None:
             return c.where(dict(zip(name.parameters, parts, strict=True)))(body)
-        function = sympy.Function(_label(name))
+        function = _function(_label(name))
         return function(*parts) if name.shape == t.SCALAR else c.table(name.shape, lambda i, j: function(*parts, i, j))
 
     return value(*map(c, given)) if node.shape == name.shape else c.entrywise(node, value, *given)
@@ -150,25 +162,34 @@ def _limit(c: Converter, node: t.Limit) -> Any:
 
 
 def _derivative(c: Converter, node: t.Derivative) -> Any:
+    """By anything but a plain variable, it is taken by a stand-in, for which the value is then substituted.
+
+    `Subs` cannot bind a matrix, so there the undefined function `at` takes its place.
+    """
     use = node.variable.array if isinstance(node.variable, t.Entry) else node.variable
-    if not isinstance(use, t.Use) or use.name.body is not None or use.indices or use.arguments:
-        raise NoStockForm("sympy differentiates only by a plain variable, or by an entry of one")
-    if node.variable is use and use.is_scalar:
-        point = c(use)
-        x = point if point.is_Symbol and use.name not in c.bound else _dummy(use.name)
-        inner = c.where({use.name: x})
-        return inner.entrywise(node, lambda entry: sympy.Derivative(entry, x).subs(x, point), node.body)
-    if use.name in c.bound:
-        raise NoStockForm("sympy cannot differentiate by an array and then substitute for it")
+    assert isinstance(use, t.Use)
+    point = moving = c(use)
+    if use.name.body is not None or use.children or use.name in c.bound:
+        label = f"{_label(use.name)}_{{({len(c.moved) + 1})}}"
+        moving = sympy.Dummy(label, real=True) if use.is_scalar else sympy.MatrixSymbol(label, *map(c, use.shape))
+        c = replace(c, moved={**c.moved, use.name: (tuple(map(c, use.children)), moving)})
     body, by = c(node.body), c(node.variable)
-    if node.body.is_scalar or node.variable.is_scalar:
-        return c.table(node.shape, lambda i, j: sympy.Derivative(_entry(body, i, j), _entry(by, i, j)))
-    return c.table(node.shape, lambda i, j: sympy.Derivative(body[i, 0], by[j, 0]))
+
+    def entry(i: Any, j: Any) -> Any:
+        jacobian = not (node.body.is_scalar or node.variable.is_scalar)
+        rate = (
+            sympy.Derivative(body[i, 0], by[j, 0])
+            if jacobian
+            else sympy.Derivative(_entry(body, i, j), _entry(by, i, j))
+        )
+        return rate if moving is point else (sympy.Subs if use.is_scalar else _function("at"))(rate, moving, point)
+
+    return c.table(node.shape, entry)
 
 
 def _mean(c: Converter, node: t.Expectation) -> Any:
     over = ",".join(map(_label, node.over))
-    return c.entrywise(node, sympy.Function(f"E_{{{over}}}" if over else "E"), node.body)
+    return c.entrywise(node, _function(f"E_{{{over}}}" if over else "E"), node.body)
 
 
 def _covariance(c: Converter, node: t.Covariance) -> Any:

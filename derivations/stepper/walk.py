@@ -12,7 +12,7 @@ from derivations.lessons.scope import LessonError, named, typed
 from derivations.lessons.sheets import Row
 from derivations.printing import plain, text
 from derivations.printing.layout import SIGNS
-from derivations.running.units import _guarded as guarded
+from derivations.running.units import guarded
 from derivations.stepper.values import read_values
 
 
