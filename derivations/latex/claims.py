@@ -48,6 +48,7 @@ from derivations.terms import (
     ShapeError,
     Term,
     UpTo,
+    free_names,
     relevant,
 )
 
@@ -223,7 +224,7 @@ def _big_o(attempt: Attempt, left: Syntax, right: Syntax) -> Claim:
     orders = after or before
     if not orders:
         return Relation(a, "=", b)
-    variable = _small(attempt, orders[0][0])
+    variable = _small(attempt, orders[0][0], a, b)
     order = _magnitude([scaled for _, scaled in orders])
     claims: list[Claim] = [BigO(a, b, order, variable)]
     if after and before and _magnitude([scaled for _, scaled in before]) != order:
@@ -313,12 +314,13 @@ def _is_linear(node: Syntax) -> bool:
     return False
 
 
-def _small(attempt: Attempt, order: Term) -> Name:
+def _small(attempt: Attempt, order: Term, *sides: Term) -> Name:
     """The variable that tends to its limit."""
-    names = [name for name in order.free if not any(name in size.free for other in order.free for size in other.sizes)]
+    free = order.free or free_names(*sides)
+    names = [name for name in free if not any(name in size.free for other in free for size in other.sizes)]
     names = [name for name in names if name in attempt.scope.vary] or names
+    names = [name for name in names if name.latex in (r"\epsilon", r"\varepsilon", "h")] or names
     if len(names) != 1:
-        raise Unreadable(
-            "O(...) must show which one variable tends to its limit", f"vary {names[0].latex}" if names else ""
-        )
+        advice = f"vary {names[0].latex}" if names else ""
+        raise Unreadable("O(...) must show which one variable tends to its limit", advice)
     return names[0]

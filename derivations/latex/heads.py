@@ -132,7 +132,7 @@ class Head:
         if set(self.letters).isdisjoint(self.sup):
             for end in range(len(sup), 0, -1):
                 closed = end == len(sup) or sup[end].text in TRANSPOSES or sup[end - 1].text in ("*", ")", "]")
-                if closed and key(sup[:end]) == self.sup[0]:
+                if closed and (end == len(sup) or self.sup != ("-",)) and key(sup[:end]) == self.sup[0]:
                     return [], sup[end:]
             return None
         if self.wrap:

@@ -1,7 +1,7 @@
 """A recursive-descent parser from clean tokens to syntax. It uses every token, or refuses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from derivations.latex.errors import MAX_DIGITS, MAX_HEIGHT, MAX_NESTING, MAX_ORDER, MAX_WORK, Unreadable, over_limit
@@ -270,6 +270,8 @@ class _Parser:
                 raise over_limit("primes", MAX_ORDER)
             if script:
                 found[mark] = script
+        if isinstance(base, Scripted) and base_text(base) and not (base.sup or primes or (base.sub and "_" in found)):
+            return replace(base, sub=found.get("_", base.sub), sup=found.get("^", ()))  # as in {x_i}^2
         return Scripted(base, found.get("_", ()), found.get("^", ()), primes)
 
     def atom(self) -> Syntax:
@@ -352,8 +354,11 @@ class _Parser:
         if len(marks) < 3 or marks[0] not in _D or marks[1] not in _D or not _starts_variable(marks[2]):
             return Quotient(self.inner(above), self.inner(below))
         order, start = argument(above, 2) if texts(above[1:2]) == ("^",) else ((), 1)
-        variables = tuple(self.inner(piece) for piece in split(below[1:], {marks[1]}))
-        return Leibniz(order, self.inner(above[start:]) if above[start:] else None, variables)
+        pieces = split(below[1:], {marks[1]})
+        if not all(pieces):
+            return Quotient(self.inner(above), self.inner(below))
+        variables = tuple(map(self.inner, pieces))
+        return Leibniz(order, self.inner(above[start:]) if above[start:] else None, variables, (above, below))
 
     def slashed_derivative(self) -> Syntax | None:
         """A derivative such as dy/dx."""
@@ -376,6 +381,8 @@ class _Parser:
         variable = self.position + 1
         if self.next != "d" or not (is_name(self.texts[variable]) or self.texts[variable] == "^"):
             return False
+        if self.tokens[variable].space == r"\," and "d" in self.texts[variable:]:
+            return False  # a factor d, before the true differential
         return self.texts[variable] != "^" or self.tokens[self.position].space == r"\,"
 
     def differentials(self, many: bool) -> tuple[Syntax, ...]:

@@ -92,6 +92,7 @@ class Leibniz(Syntax):
     order: Tokens
     body: Syntax | None
     variables: tuple[Syntax, ...]
+    fraction: tuple[Tokens, Tokens]  # as written, in case d turns out to be a name
 
 
 @dataclass(frozen=True)

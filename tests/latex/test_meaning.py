@@ -54,6 +54,12 @@ g^{(2)}(a) = \partial_a^2 g(a)
 \int_0^1 \frac{ds}{1 + s} = \log 2
 \int_0^1 \int_0^v s + v \, ds \, dv = \tfrac12
 \int p \, dp = \tfrac12
+X^\top_{ij} = X_{ji}
+\sum_j A^{-1}_{ij} A_{jk} = \delta_{ik}
+a / \mathbf{x}^\top A \mathbf{x} = a (\mathbf{x}^\top A \mathbf{x})^{-1}
+\sum_{s \in \{-1, 1\}} e^{sa} = 2 \cosh a
+{g'}^2(a) = g'(a) g'(a)
+\sum_{k=1}^T \frac1k = \log T + O(1)
 """
 FALSE = r"""
 \operatorname{tr}(A)^2 = \operatorname{tr}(A^2)
@@ -66,6 +72,7 @@ A + a = A + aI
 X \mathbf{x} = \mathbf{x}
 \mathbf{x} = a
 \|A\|_2 = \|A\|_F
+A^2_{ij} = (AA)_{ij}
 \log 2 = 0.694
 a + O(a) = a + O(a^2)
 """

@@ -188,7 +188,10 @@ def _without_slashes(attempt: Attempt, factors: Sequence[Factor]) -> list[Factor
 
 def _divisors(attempt: Attempt, above: Term, below: Term, rest: Sequence[Factor]) -> int:
     """How many more factors are under a slash: x/2y is usually x/(2y), but 1/2 y and x/2 log y are not."""
-    run = list(takewhile(lambda item: item.operator in JUXTAPOSED and item.term.is_scalar and item.kind != "big", rest))
+    beside = list(takewhile(lambda item: item.operator in JUXTAPOSED, rest))
+    if below.is_vector and not is_column(below):  # as in a / x^T A x
+        return next((n for n, item in enumerate(beside, 1) if is_column(item.term)), 0)
+    run = list(takewhile(lambda item: item.term.is_scalar and item.kind != "big", beside))
     if not run:
         return 0
     coefficient = isinstance(above, Number) and isinstance(below, Number) and run[0].term != PI

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, latex_of
-from derivations.latex.meaning.algebra import JUXTAPOSED, is_matrix, multiplied
+from derivations.latex.meaning.algebra import JUXTAPOSED, divided, is_matrix, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.names import is_known, lookup
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
@@ -50,6 +50,9 @@ from derivations.terms.build import exp, sqrt
 
 def leibniz(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> tuple[list[Factor], int]:
     """The factors that a derivative in fraction form makes, and how many of the following items they take."""
+    if _is_quotient(attempt, node):
+        above, below = (attempt.term(attempt.parsed(part)) for part in node.fraction)
+        return [Factor("", divided(above, below))], 0
     variables = _repeated(node.variables, derivative_order(node.order))
     if node.body is None:
         return _operator(attempt, variables, rest, tight=False), len(rest)
@@ -59,6 +62,15 @@ def leibniz(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> tuple[list
         value = _at_point(attempt, use, variables)
         return [Factor("", finished(attempt, value, rest[0].node), "derivative")], 1
     return _operator(attempt, variables, [Item("", Bracket("(", node.body))], tight=False), 0
+
+
+def _is_quotient(attempt: Attempt, node: Leibniz) -> bool:
+    """Whether d is a name, and is followed below by what cannot be a variable, as in d^2 / (d (d + 1))."""
+    d, first = Symbol(node.fraction[1][0]), node.variables[0]
+    if d.text != "d" or not is_known(attempt, d):
+        return False
+    found = lookup(attempt, scripted(first)) if base_text(first) else None
+    return isinstance(unwrapped(first), Sum) or bool(found and found.binding.name.field == "integer")
 
 
 def _repeated(variables: Sequence[Syntax], order: int) -> list[Syntax]:

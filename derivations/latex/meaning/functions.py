@@ -156,6 +156,8 @@ def standard(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]) 
         if count and len(arguments) != count:
             raise Unreadable(f"{name} takes {count} arguments, not {len(arguments)}")
         result = _primed(rule, node.primes, *arguments)
+        if name == "diag" and is_matrix(arguments[0]) and attempt.alternatively("diag of a matrix is a matrix"):
+            result = Diag(result)
         if sub and name == "log":
             result = result / log(attempt.term(attempt.parsed(sub)))
         if sup and is_matrix(result) and name not in (*_OF_ARRAYS, "exp") and texts(sup)[0].isdigit():

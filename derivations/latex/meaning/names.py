@@ -27,8 +27,8 @@ class Found(NamedTuple):
     match: Match
 
 
-def lookup(attempt: Attempt, node: Scripted, base: str = "") -> Found | None:
-    """The most specific binding that accounts for the scripts."""
+def lookup(attempt: Attempt, node: Scripted, base: str = "", *, entry: bool = False) -> Found | None:
+    """The most specific binding that accounts for the scripts; with `entry`, one of which they pick an entry."""
     base = base or base_text(node)
     candidates = [binding for binding in attempt.local if binding.head.base == base]
     candidates += attempt.scope.bindings.get(base, ())
@@ -38,7 +38,7 @@ def lookup(attempt: Attempt, node: Scripted, base: str = "") -> Found | None:
     captive = None
     for binding in candidates:
         match = binding.head.match(node)
-        if match is None or not _accounts(binding, match):
+        if match is None or not _accounts(binding, match) or (entry and not match.sub):
             continue
         if binding in attempt.local or not _is_captive(attempt, binding.head):
             return Found(binding, match)
@@ -92,7 +92,7 @@ def kindred(attempt: Attempt, node: Scripted) -> Found | None:
     if base in _VARIANTS and (found := lookup(attempt, node, _VARIANTS[base])):
         return found
     for other in _emboldened(base) if node.sub else ():
-        if (found := lookup(attempt, node, other)) and found.match.sub:
+        if found := lookup(attempt, node, other, entry=True):
             return found
     if word(base) and len(word(base)) == 1:
         return lookup(attempt, node, word(base))

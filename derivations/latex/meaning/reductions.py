@@ -18,7 +18,24 @@ from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Item, Scripted, Symbol, Syntax, base_text, parts_of, scripted
 from derivations.latex.tokens import Token, Tokens, outermost, split, texts
 from derivations.latex.typography import is_name
-from derivations.terms import INFINITY, ONE, And, Claim, Name, Range, Reduce, Relation, ShapeError, Sign, Term, Use
+from derivations.terms import (
+    INFINITY,
+    ONE,
+    ZERO,
+    And,
+    Claim,
+    Name,
+    Or,
+    Range,
+    Reduce,
+    Relation,
+    ShapeError,
+    Sign,
+    Term,
+    Use,
+    term,
+)
+from derivations.terms.build import equal
 
 Operation = Literal["sum", "product", "max", "min"]
 
@@ -149,7 +166,11 @@ def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
 
 def _limit(attempt: Attempt, node: Syntax) -> Term:
     with attempt.reading("size"):
-        return attempt.term(node)
+        limit = attempt.term(node)
+    if isinstance(limit, Use) and limit.name.field != "integer" and limit.name.body is None:
+        latex = limit.name.latex
+        raise Unreadable(f"{latex} is a limit here, but is not an integer", rf"let {latex} \in \mathbb{{N}}")
+    return limit
 
 
 def _restrict(attempt: Attempt, fresh: list[_Index], sign: str, other: Syntax) -> None:
@@ -157,7 +178,7 @@ def _restrict(attempt: Attempt, fresh: list[_Index], sign: str, other: Syntax) -
     if sign == r"\in":
         for index in fresh:
             if index.binding.values is None:
-                index.lower, index.upper = integer_set(attempt, other)
+                _within(attempt, index, other)
         return
     if sign == "=":
         for index in fresh:
@@ -178,6 +199,20 @@ def _restrict(attempt: Attempt, fresh: list[_Index], sign: str, other: Syntax) -
         bound = attempt.term(other)
     for index in fresh:
         _compare(attempt, index, COMPARISONS[sign], bound)
+
+
+def _within(attempt: Attempt, index: _Index, node: Syntax) -> None:
+    parts = parts_of(node.body) if isinstance(node, Bracket) and node.kind == r"\{" else ()
+    if not parts or any(isinstance(part, Symbol) for part in parts):
+        index.lower, index.upper = integer_set(attempt, node)
+        return
+    members = [gap(attempt.term(part), ZERO) for part in parts]
+    integers = [member for member in members if member is not None and member.denominator == 1]
+    if len(integers) < len(members):
+        raise Unreadable("a set under a big operator must list integers")
+    index.lower, index.upper = term(min(integers)), term(max(integers))
+    if len(set(integers)) <= max(integers) - min(integers):
+        index.conditions.append(Or(tuple(equal(Use(index.binding.name), member) for member in integers)))
 
 
 def _is_summed_too(attempt: Attempt, first: str, letter: Symbol) -> bool:

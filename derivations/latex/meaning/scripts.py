@@ -71,11 +71,28 @@ def derivative_order(tokens: Tokens) -> int:
 
 
 def decorated(attempt: Attempt, value: Term, sub: Tokens, sup: Tokens, primes: int) -> Term:
+    if sub and sup and _raises_first(attempt, value, sub, sup):
+        value, sup = _raised(attempt, value, sup), ()
+    if sub and primes and is_matrix(value) and "prime-transpose" in attempt.scope.notations:
+        value, primes = Transpose(value), primes - 1
     if sub:
         value = _subscripted(attempt, value, sub)
     for _ in range(primes):
         value = _primed(attempt, value)
     return _raised(attempt, value, sup) if sup else value
+
+
+def _raises_first(attempt: Attempt, array: Term, sub: Tokens, sup: Tokens) -> bool:
+    """A^T_{ij} and A^{-1}_{ij} are entries of the transpose and the inverse, but A^2_{ij} is an entry squared."""
+    said = texts(sup)
+    if not is_matrix(array) or any(texts(part) in _WHOLE for part in index_parts(sub, 2)):
+        return False
+    if said[-1] in TRANSPOSES or said in _STARS[1:]:
+        return True
+    if not array.is_square or said == ("2",):
+        return False
+    usual = said[0] == "-"
+    return usual != attempt.alternatively(f"a power with a subscript is of the {'entry' if usual else 'matrix'}")
 
 
 def _subscripted(attempt: Attempt, array: Term, sub: Tokens) -> Term:
