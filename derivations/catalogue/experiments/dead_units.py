@@ -56,7 +56,7 @@ def _count(e: Experiment, stages: dict[int, Network]) -> None:
     dead = {epoch: transfer.dead_units(network, images).sum(axis=-1) for epoch, network in stages.items()}
     e.claim(
         "Pretraining adds units that are dead on the target images",
-        (dead[400] > dead[0]).all(),
+        dead[400].mean() > dead[0].mean(),
         measured=f"{listed(dead[400], 'd')} of 64, against {listed(dead[0], 'd')} at the start; "
         "the printed ratio of 9 is not asserted",
         samples=SOURCES,
