@@ -161,9 +161,9 @@ def _step(call: argparse.Namespace) -> int:
     from derivations.running.units import tune_process
 
     tune_process()
-    from derivations import stepper
+    from derivations.stepper import main as walk
 
-    return stepper.main(call.target, call.seed)
+    return walk(call.target, call.seed)
 
 
 def _report(call: argparse.Namespace) -> int:
@@ -176,10 +176,10 @@ def _report(call: argparse.Namespace) -> int:
     for problem in run.errors:
         print(wording.problem_line(problem), file=sys.stderr)
     if run.results or not run.errors:
-        from derivations import report
+        from derivations.report import write
 
         try:
-            report.write(run, call.output)
+            write(run, call.output)
         except OSError as error:
             raise UsageError(f"cannot write the report in {call.output}: {error.strerror}") from error
         print(f"{wording.summary(run)}\nWrote {call.output / 'index.html'}")

@@ -63,10 +63,7 @@ def _pieces(run: Run, verbose: bool = False) -> Iterator[Piece]:
 
 def _heading(result: Result, text: str) -> Iterator[Piece]:
     yield f"{wording.where(result)}: ", "bold"
-    yield (
-        result.verdict + (" on purpose" if result.expected and result.verdict == "refuted" else ""),
-        f"bold {_COLOURS.get(result.verdict, 'cyan')}",
-    )
+    yield wording.verdict_words(result), f"bold {_COLOURS.get(result.verdict, 'cyan')}"
     yield f": {text}\n", ""
 
 
@@ -107,11 +104,7 @@ def _derivations(run: Run) -> Iterator[Piece]:
 
 
 def _counts(results: tuple[Result, ...]) -> str:
-    on_purpose = [result for result in results if result.expected and result.verdict == "refuted"]
-    witnesses = [result for result in results if result.witness and result.verdict == "tested"]
-    parts = [
-        wording.verdict_counts(result for result in results if result not in on_purpose + witnesses),
-        f"{len(on_purpose)} refuted on purpose" if on_purpose else "",
-        f"{wording.counted(len(witnesses), 'witness')} held" if witnesses else "",
-    ]
+    others = [result for result in results if not (result.witness and result.verdict == "tested")]
+    held = len(results) - len(others)
+    parts = wording.verdict_counts(others), f"{wording.counted(held, 'witness')} held" if held else ""
     return ", ".join(filter(None, parts))

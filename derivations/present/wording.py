@@ -28,6 +28,10 @@ def problem_line(problem: Problem) -> str:
     return f"{location(problem.file, problem.cell, problem.line)}: error: {printable(problem.message)}"
 
 
+def verdict_words(result: Result) -> str:
+    return "refuted on purpose" if result.expected and result.verdict == "refuted" else result.verdict
+
+
 def subject(result: Result) -> str:
     """Such as "step 2", or "witness 1 of bias-variance"."""
     owner = f" of {printable(result.place.derivation)}" if result.place.derivation else ""
@@ -72,21 +76,20 @@ def tally(results: Iterable[Result]) -> dict[str, int]:
 
 
 def verdict_counts(results: Iterable[Result]) -> str:
-    counts = tally(results).items()
-    return ", ".join(counted(n, verdict) if verdict == "definition" else f"{n} {verdict}" for verdict, n in counts if n)
+    """Such as "11 proved, 1 refuted on purpose, 2 definitions"."""
+    counts = Counter(map(verdict_words, results))
+    labels = (word for verdict in get_args(Verdict) for word in (verdict, f"{verdict} on purpose") if counts[word])
+    return ", ".join(
+        counted(counts[word], word) if word == "definition" else f"{counts[word]} {word}" for word in labels
+    )
 
 
 def summary(run: Run) -> str:
     """Such as "Failed: 1 of 12 steps fails (11 proved, 1 refuted)"."""
     total, failed = counted(len(run.results), "step"), len(run.failures)
-    expected = sum(result.expected and result.verdict == "refuted" for result in run.results)
-    notes = [
-        verdict_counts(run.results),
-        expected and f"{expected} refuted on purpose",
-        run.baselined and f"{len(run.baselined)} in the baseline",
-    ]
-    counts = f" ({'; '.join(str(note) for note in notes if note)})" if run.results else ""
     steps = f"{failed} of {total} {'fails' if failed == 1 else 'fail'}" if failed else total
+    accepted = f"; {len(run.baselined)} in the baseline" if run.baselined else ""
+    counts = f" ({verdict_counts(run.results)}{accepted})" if run.results else ""
     errors = f", and {counted(len(run.errors), 'error')}" if run.errors else ""
     return f"{'Failed' if run.status else 'Passed'}: {steps}{counts}{errors}"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from derivations import checker
+from derivations.running.units import Source
 
 
 class Project:
@@ -63,12 +63,12 @@ def project(tmp_path, monkeypatch):
 
 @pytest.fixture
 def checked(monkeypatch):
-    """The steps that have really reached the checker in this process, as written."""
-    seen, check = [], checker.check
+    """The steps and derivations that have really been checked in this process, as written."""
+    seen, check = [], Source.check
 
-    def counting(step, seed):
-        seen.append(step.written)
-        return check(step, seed)
+    def counting(source, number, seed):
+        seen.append(source.outline.units[number].written)
+        return check(source, number, seed)
 
-    monkeypatch.setattr(checker, "check", counting)
+    monkeypatch.setattr(Source, "check", counting)
     return seen
