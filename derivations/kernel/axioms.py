@@ -108,9 +108,8 @@ def largest(item: Atom) -> Fact:
     return Fact(item.poly - body, ">=", variables=variables)
 
 
-def form(definite: tuple[Poly, Fact], item: Atom, place: Symbol, vector: Poly) -> list[Fact]:
+def form(value: Poly, item: Atom, place: Symbol, vector: Poly) -> list[Fact]:
     """uᵀMu ≥ 0, where `item` is an entry of a semidefinite matrix or of its inverse, and u has `vector` at `place`."""
-    value = definite[0]
     size = shape(value)[0]
     i, j = index(size), index(size)
     if place.span != i.span or not real(vector):
@@ -127,4 +126,4 @@ def form(definite: tuple[Poly, Fact], item: Atom, place: Symbol, vector: Poly) -
     else:
         return []
     left, right = (substitute(vector, {place: each.poly}) for each in (i, j))
-    return [Fact(summation([i, j], left * middle * right), ">=", definite[1].sources)]
+    return [Fact(summation([i, j], left * middle * right), ">=")]

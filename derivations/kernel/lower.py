@@ -74,6 +74,7 @@ class Lowering:
         self.unevaluated = False  # a lemma that is not allowed might have helped
         self.squares: dict[Poly, bool] = {}  # forms that are not negative, and whether each is certainly defined
         self.definite: dict[Poly, int] = {}  # arrays: 2 if positive-definite, 1 if semidefinite
+        self.updates: list[tuple[Claim, Scope]] = []  # instances of the determinant lemma
         self.pairings: list[tuple[Sequence[Symbol] | None, Poly, Poly]] = []  # inner products, as hints for search
 
     def entry(self, term: Term, scope: Scope, row: Poly, column: Poly) -> Poly:

@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 from derivations.kernel.binding import bind, builds, opened, substitute
 from derivations.kernel.factors import primitive, scaled
-from derivations.kernel.poly import ONE, ZERO, Poly, Stuck, Symbol, atom, constant, product, reduced, total
+from derivations.kernel.poly import ONE, ZERO, Poly, Stuck, Symbol, atom, constant, memoised, product, reduced, total
 from derivations.kernel.scalars import delta, divide, exp, general_power, index
 from derivations.kernel.signs import content, evident
 from derivations.kernel.sums import repeated_product, span, summation
@@ -42,11 +42,13 @@ def shape(value: Poly) -> tuple[Poly, Poly]:
     return span(row)[1], span(column)[1]
 
 
+@memoised
 def at(value: Poly, row: Poly, column: Poly) -> Poly:
     [item] = value.atoms
     return substitute(item.args[0], {item.bound[0]: row, item.bound[1]: column})
 
 
+@memoised
 def transposed(value: Poly) -> Poly:
     rows, columns = shape(value)
     return array(columns, rows, lambda i, j: at(value, j, i))
@@ -57,13 +59,14 @@ def contract(size: Poly, left: Callable[[Poly], Poly], right: Callable[[Poly], P
     return summation([inner], left(inner.poly) * right(inner.poly))
 
 
+@memoised
 def split_scale(value: Poly) -> tuple[Poly, Poly]:
     """A scalar and an array whose product is this array."""
     variables, [body] = opened(value.atoms[0])
     if not body:
         return ZERO, value
     shared = tuple((item, n) for item, n in content(body) if item.free.isdisjoint(variables))
-    shared = tuple(pair for pair in shared if all(pair[0] in dict(monomial) for monomial in body.terms))
+    shared = tuple(pair for pair in shared if pair[0].head != "exp" or all(pair[0] in dict(m) for m in body.terms))
     rest = _array(variables, scaled(body, tuple((item, -n) for item, n in shared)))
     number, body = primitive(rest.atoms[0].args[0])
     return reduced(dict(shared), number), atom("array", body, bound=rest.atoms[0].bound)
@@ -120,6 +123,7 @@ def _entry(function: str, value: Poly, scalar: Poly, row: Poly, column: Poly) ->
     return atom("matrix", value, scalar, row, column, data=(function,))
 
 
+@memoised
 def inverse(value: Poly, row: Poly, column: Poly) -> Poly:
     if rows := _explicit(value):
 

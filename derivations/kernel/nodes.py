@@ -437,7 +437,32 @@ def _det(low: Lowering, term: t.Det, scope: Scope, i: Poly, j: Poly) -> Poly:
             return exp(low.scalar(t.Trace(inner), scope))
         case t.Kronecker(left, right) if left.is_square and right.is_square:
             return low.scalar(t.Det(left) ** right.shape[0] * t.Det(right) ** left.shape[0], scope)
+        case t.Add((first, second)) if low.guard is None:
+            for fixed, update in ((first, second), (second, first)):
+                if (value := _updated_determinant(fixed, update, scope)) is not None and low.may_use(
+                    "determinant-lemma"
+                ):
+                    low.updates.append((t.Relation(term, "=", value), scope))
     return matrices.determinant(_matrix(low, operand, scope))
+
+
+def _updated_determinant(fixed: t.Term, update: t.Term, scope: Scope) -> t.Term | None:
+    """det(fixed + update) by the determinant lemma, if the update is a product. It needs the inverses that it names."""
+    scale: t.Term = t.ONE
+    update = _unfolded(update, scope)
+    while isinstance(update, t.Neg) or (isinstance(update, t.Div) and update.denominator.is_scalar):
+        scale, update = (
+            (-scale, update.operand) if isinstance(update, t.Neg) else (scale / update.denominator, update.numerator)
+        )
+    factors = [factor for factor in matrix_factors(update) if not factor.is_scalar]
+    if len(factors) < 2:
+        return None
+    scale = product_of([scale, *(factor for factor in matrix_factors(update) if factor.is_scalar)])
+    first, *middle, last = factors
+    core = scale * (last * fixed**-1 * first)
+    if len(middle) == 1 and middle[0].is_square:
+        return t.Det(fixed) * t.Det(middle[0]) * t.Det(middle[0] ** -1 + core)
+    return t.Det(fixed) * t.Det(t.Identity(first.shape[1]) + product_of([*middle, core]))
 
 
 @lowers(t.MatrixExp)

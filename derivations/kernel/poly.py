@@ -7,17 +7,18 @@ So an atom under a negative power is not zero, and one under a fractional power 
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
-from typing import TypeAlias
+from functools import cached_property, wraps
+from typing import Any, TypeAlias, TypeVar
 from zlib import crc32
 
 from derivations.kernel.intervals import REALS, Interval
 
 Rational: TypeAlias = int | Fraction
 Monomial: TypeAlias = "tuple[tuple[Atom, Rational], ...]"  # sorted by key
+Pure = TypeVar("Pure", bound=Callable[..., Any])
 MAX_POWER = 2000
 
 
@@ -34,7 +35,7 @@ class Workspace:
 
     def __init__(self) -> None:
         self.atoms: dict[Hashable, Atom] = {}
-        self.memo: dict[Hashable, Poly] = {}
+        self.memo: dict[Hashable, Any] = {}
         self.slots: dict[Hashable, Symbol] = {}
         self.serial, self.work = 0, math.inf
 
@@ -53,6 +54,19 @@ class Workspace:
 
 
 workspace = Workspace()
+
+
+def memoised(function: Pure) -> Pure:
+    """Remember a pure function's results for the length of a proof."""
+
+    @wraps(function)
+    def remembered(*args: Hashable) -> Any:
+        key = (function, args)
+        if (found := workspace.memo.get(key)) is None:
+            found = workspace.memo[key] = function(*args)
+        return found
+
+    return remembered  # type: ignore[return-value]
 
 
 @dataclass(eq=False)
@@ -175,7 +189,7 @@ class Poly:
         return self._key or self.key
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Poly) and self.terms == other.terms
+        return self is other or (isinstance(other, Poly) and self.terms == other.terms)
 
     def __bool__(self) -> bool:
         return bool(self.terms)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import TypeAlias
@@ -42,12 +43,13 @@ class Given:
     """What search has to work with."""
 
     facts: tuple[Fact, ...]
-    definite: Sequence[tuple[Poly, Fact]]  # positive-semidefinite arrays
+    definite: Sequence[Poly]  # positive-semidefinite arrays
     pairings: Sequence[tuple[Sequence[Symbol] | None, Poly, Poly]]
     universal: frozenset[Symbol]
     hasty: bool  # another attempt follows, so search should be brief
 
 
+DETERMINANT_LEMMA = t.Hypothesis("determinant-lemma", t.And(()))
 Solver: TypeAlias = Callable[[Poly, Sign, Given], Fact | None]
 
 
@@ -114,6 +116,15 @@ class Prover:
                 return proof and replace(
                     proof, hypotheses=(*(each for each in proof.hypotheses if each in rest), hypothesis)
                 )
+        if isinstance(claim, t.Relation) and claim.sign == "=":
+            for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
+                if (
+                    isinstance(side, t.Pow)
+                    and side.exponent in (-t.ONE, t.term(-1))
+                    and side.is_square
+                    and not side.is_scalar
+                ):
+                    return self.prove(t.Relation(side.base * other, "=", t.Identity(side.shape[0])), context)
         if isinstance(claim, t.Or) and not self.total:
             return next(filter(None, (self.prove(each, context) for each in claim.claims)), None)
         return None
@@ -196,6 +207,12 @@ class Sequent:
                 self._suppose(hypothesis.claim, hypothesis, low.top, (), ())
             except Stuck:
                 del self.facts[count:]
+        for update, scope in low.updates[:4]:
+            with suppress(Stuck), low.guarded(ONE):
+                low.owed, low.conditions = [], []
+                relations = self._relation(update, scope)
+                needed = (*low.owed, *((each.poly, each.sign) for each in low.conditions))
+                self._give(relations, DETERMINANT_LEMMA, (), needed)
         low.conditions = []
         squares = [(poly, ">=") for poly, certain in low.squares.items() if certain and len(poly.terms) > 1]
         self._give(squares, None)  # type: ignore[arg-type]
@@ -393,7 +410,7 @@ class Sequent:
                 self.suppose()
             given = Given(
                 tuple(self.facts),
-                [(value, Fact(ZERO, "=")) for value in low.definite],
+                list(low.definite),
                 low.pairings,
                 frozenset(low.universal),
                 hasty,
@@ -405,7 +422,8 @@ class Sequent:
         cited = {source.hypothesis for source in used}
         names = self.claim.free.keys() | {name for each in cited if each for name in each.claim.free}
         hypotheses = [each for each in self.context if each in cited or _built_in(each.claim, names)]
-        return Proof(tuple(hypotheses), tuple(low.lemmas), tuple(self.sides))
+        lemmas = [*low.lemmas, *[DETERMINANT_LEMMA.label] * (DETERMINANT_LEMMA in cited)]
+        return Proof(tuple(hypotheses), tuple(lemmas), tuple(self.sides))
 
 
 def _built_in(claim: t.Claim, names: set[t.Name]) -> bool:

@@ -25,11 +25,11 @@ from derivations.kernel.poly import (
     Symbol,
     atom,
     constant,
+    memoised,
     product,
     reduced,
     single,
     total,
-    workspace,
 )
 from derivations.kernel.signs import bounds, evident
 
@@ -46,12 +46,10 @@ def power(base: Poly, exponent: Rational) -> Poly:
         raise Stuck(f"a power above {MAX_POWER}")
     if not base and exponent > 0:
         return ZERO
-    identity = ("power", base, exponent)
-    if identity not in workspace.memo:
-        workspace.memo[identity] = _power(base, exponent)
-    return workspace.memo[identity]
+    return _power(base, exponent)
 
 
+@memoised
 def _power(base: Poly, exponent: Rational) -> Poly:
     if exponent.denominator != 1 and not base.real:
         return reduced({group(base): exponent})
@@ -116,6 +114,8 @@ def exp(poly: Poly) -> Poly:
         elif turns == ONE and (2 * number).denominator == 1:
             parts.append(IMAGINARY ** int(2 * number % 4))
         elif turns and turns.integer:
+            if number.denominator == 1:  # n² and n are both even or both odd
+                exponent = single((each, 1) for each, _ in monomial)
             period, value = (1, -ONE) if turns == ONE else (2, ONE)
             parts.append(reduced({atom("exp", exponent, period=period, value=value).atoms[0]: number}))
         else:
@@ -124,6 +124,7 @@ def exp(poly: Poly) -> Poly:
 
 
 @builds("log")
+@memoised
 def log(poly: Poly) -> Poly:
     """log|poly|."""
     if not poly.real:
@@ -151,6 +152,7 @@ def _log_of_atom(item: Atom) -> Poly:
 
 
 @builds("abs")
+@memoised
 def absolute(poly: Poly) -> Poly:
     if not poly.real:
         square = poly * conjugate(poly)
@@ -187,6 +189,7 @@ def conjugate(poly: Poly) -> Poly:
 
 
 @builds("delta")
+@memoised
 def delta(poly: Poly) -> Poly:
     """1 where the form is zero, else 0."""
     if not poly or evident(poly, "!="):
@@ -195,6 +198,7 @@ def delta(poly: Poly) -> Poly:
 
 
 @builds("step")
+@memoised
 def step(poly: Poly) -> Poly:
     """1 where the form is not negative, else 0."""
     if evident(poly, ">=") or evident(-poly, ">"):

@@ -8,7 +8,20 @@ from typing import Literal, TypeAlias
 
 from derivations.kernel.binding import BUILDERS, opened
 from derivations.kernel.intervals import NONNEGATIVE, NONZERO, POSITIVE, REALS, Interval, point
-from derivations.kernel.poly import INFINITY, ZERO, Atom, Monomial, Poly, Rational, Symbol, total
+from derivations.kernel.poly import (
+    IMAGINARY,
+    INFINITY,
+    ZERO,
+    Atom,
+    Monomial,
+    Poly,
+    Rational,
+    Symbol,
+    memoised,
+    single,
+    total,
+    workspace,
+)
 
 Sign: TypeAlias = Literal["=", ">=", ">", "!="]  # against zero
 PI_BOUNDS = Interval(Fraction("3.14159265358979"), Fraction("3.1415926535898"))
@@ -17,6 +30,7 @@ UNIT = Interval(-1, 1, True, True)
 
 def bounds(poly: Poly) -> Interval:
     """An interval that holds the value. If the value may be complex, it says at most that it is not zero."""
+    workspace.spend(len(poly.terms))
     parts = [_monomial_bounds(monomial, coefficient) for monomial, coefficient in poly.terms.items()]
     if len(parts) < 2:
         return parts[0] if parts else point(0)
@@ -42,6 +56,7 @@ def divided(monomial: Monomial, divisor: Monomial) -> Monomial:
     return tuple(pair for pair in powers.items() if pair[1])
 
 
+@memoised
 def _monomial_bounds(monomial: Monomial, coefficient: Rational) -> Interval:
     if not all(item.real for item, _ in monomial):
         nonzero = all(
@@ -50,6 +65,8 @@ def _monomial_bounds(monomial: Monomial, coefficient: Rational) -> Interval:
         )
         return NONZERO if nonzero else REALS
     factors = [_atom_bounds(item).power(power) for item, power in monomial]
+    if REALS in factors:
+        return REALS
     return reduce(Interval.times, factors if coefficient == 1 and factors else [*factors, point(coefficient)])
 
 
@@ -110,6 +127,7 @@ def inhabited(index: Symbol) -> bool:
     return index.span is None or any(map(infinite, index.span)) or evident(index.span[1] - index.span[0], ">=")
 
 
+@memoised
 def evident(poly: Poly, sign: Sign) -> bool:
     """Whether `poly sign 0` follows from intervals, and from the limits of the variables in it."""
     if sign == "=":
@@ -117,6 +135,10 @@ def evident(poly: Poly, sign: Sign) -> bool:
     if (number := poly.number) is not None:
         return number > 0 if sign == ">" else number >= 0 if sign == ">=" else number != 0
     interval = bounds(poly)
+    if sign == "!=" and not poly.real and not interval.nonzero:
+        real = Poly({monomial: number for monomial, number in poly.terms.items() if single(monomial).real})
+        imaginary = (poly - real) * IMAGINARY
+        return imaginary.real and (evident(real, "!=") or evident(imaginary, "!="))
     if sign == "!=":
         return interval.nonzero or (len(poly.terms) > 1 and (evident(poly, ">") or evident(-poly, ">")))
     if interval.positive or (sign == ">=" and interval.low >= 0):

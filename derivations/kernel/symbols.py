@@ -67,7 +67,11 @@ class Symbols:
         limits = [ADJECTIVE_BOUNDS.get(adjective, REALS) for adjective in self.adjectives.get(name, ())]
         if self.has(name, "positive-definite") and (self.has(name, "diagonal") or name.shape == (ONE, ONE)):
             limits.append(POSITIVE)
-        for limit in [*limits, self.narrowed.get(name, REALS), LAW_BOUNDS.get(law.law, REALS) if law is not None else REALS]:
+        for limit in [
+            *limits,
+            self.narrowed.get(name, REALS),
+            LAW_BOUNDS.get(law.law, REALS) if law is not None else REALS,
+        ]:
             symbol.bounds = symbol.bounds.meet(limit)
         symbol.integer |= law is not None and law.law in ("bernoulli", "poisson")
         symbol.bounds = symbol.bounds.integers() if symbol.integer else symbol.bounds

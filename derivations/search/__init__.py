@@ -12,7 +12,7 @@ from derivations.search import equations, inequalities
 from derivations.search.goals import Goal
 from derivations.terms import Claim, Context
 
-WORK, QUICK_WORK = 400_000, 4_000  # about a microsecond or two each
+WORK, QUICK_WORK = 150_000, 4_000  # a unit is some microseconds
 DEPTH = 3
 
 # Each tactic, the signs that it serves, and the least depth at which it runs.
@@ -57,7 +57,8 @@ def _glance(poly: Poly, sign: Sign, given: Given) -> Fact | None:
 def _search(poly: Poly, sign: Sign, given: Given) -> Fact | None:
     if fact := _glance(poly, sign, given):
         return fact
-    facts = [each for fact in given.facts for each in equations.consequences(fact, given.facts)]
+    useful = [fact for fact in given.facts if not rules.by_intervals(fact.poly, fact.sign)]
+    facts = [each for fact in useful for each in equations.consequences(fact, given.facts)]
     facts += equations.rates(poly, facts)
     return _solve(Goal(poly, sign, tuple(facts), given, 0 if given.hasty else DEPTH, _solve))
 

@@ -84,8 +84,6 @@ def _general(goal: Goal) -> list[Fact]:
     facts = [fact for fact in goal.facts if ">" in fact.sign]
     if goal.depth < 1:
         return facts
-    for fact in facts[:] + [fact for fact in goal.facts if fact.sign == "="]:
-        facts += _monotone(goal, fact) if not fact.variables and not fact.premises else []
     pairings = list({(tuple(v or ()), a, b): (v, a, b) for v, a, b in goal.given.pairings}.values())[:12]
     norms = [(v, a) for v, a, b in pairings if a == b]
     pairs = [pair for pair in pairings if pair[1] != pair[2]]
@@ -105,24 +103,6 @@ def _general(goal: Goal) -> list[Fact]:
                 for fact in found
             ]
     return facts
-
-
-def _monotone(goal: Goal, fact: Fact) -> list[Fact]:
-    """The fact after squaring, or after taking logarithms or exponentials, where the goal has such things."""
-    left, right = sides(fact.poly)
-    heads = {item.head for item in goal.poly.atoms} | {
-        "root" for m in fact.poly.terms for a, n in m if n.denominator != 1 or a.head == "abs"
-    }
-    found = []
-    with suppress(Stuck):
-        if "root" in heads and (whole := rules.by_intervals(left + right, ">=")):
-            found.append(rules.multiply(fact, rules.by_intervals(left + right, ">") or whole))
-        positive = [rules.by_intervals(side, ">") for side in (left, right)]
-        if positive[0] and positive[1] and ("log" in heads or any(item.head == "exp" for item in fact.poly.atoms)):
-            found.append(rules.logarithms(fact, positive[0], positive[1]))
-        if any(item.head == "log" for item in fact.poly.atoms):
-            found.append(rules.without_denominators(rules.exponentials(fact)))
-    return found
 
 
 def sides(poly: Poly) -> tuple[Poly, Poly]:
@@ -188,13 +168,17 @@ class Candidates:
         """Bounds on a mean or a maximum, from what holds under it."""
         if item.head == "extreme":
             return [axioms.largest(item)]
+        variables, [body] = opened(item)
+        over = variables if item.head == "sum" else None
+        halved = [reduced({each: n // 2 for each, n in m}) for m in body.terms if all(n % 2 == 0 for _, n in m)]
+        spread = [axioms.cauchy_schwarz(over, root, ONE)[0] for root in halved if item.data in (None, "all")]
         if item.head != "mean" or item.data != "all":
-            return []
+            return spread
         inner = Candidates(replace(self.goal, depth=0))
         for monomial in item.args[0].terms:
             inner.visit(monomial, rich=False)
         facts = [rules.averaged(fact) for fact in inner.found.values() if any(a.random for a in fact.poly.atoms)]
-        return facts + list(_split_products(None, item.args[0]))
+        return spread + facts + list(_split_products(None, item.args[0]))
 
     def _quadratic(self, site: Site) -> Iterator[Fact]:
         for variables, weight, root in islice(roots(site), 4):

@@ -91,7 +91,12 @@ class Alphabet:
     def _number(self, poly: Poly, row: End, column: End) -> int:
         if (poly, row, column) not in self.numbers:
             places = self._place(row, 0), self._place(column, 1)
-            letter = (substitute(poly, {old: new.poly for old, new in zip((row, column), places, strict=True) if old and new}), *places)
+            letter = (
+                substitute(
+                    poly, {old: new.poly for old, new in zip((row, column), places, strict=True) if old and new}
+                ),
+                *places,
+            )
             if letter not in self.numbers:
                 self.numbers[letter] = len(self.letters)
                 self.letters.append(letter)
@@ -104,7 +109,9 @@ class Alphabet:
         return tuple(self._number(link.item.poly, link.row, link.column) for link in chain.links)
 
     def fresh_ends(self, word: Word) -> tuple[End, End]:
-        row, column = (end and index(span(end)[1], span(end)[0]) for end in (self.letters[word[0]][1], self.letters[word[-1]][2]))
+        row, column = (
+            end and index(span(end)[1], span(end)[0]) for end in (self.letters[word[0]][1], self.letters[word[-1]][2])
+        )
         return row, column
 
     def spelled(self, word: Word, row: End, column: End) -> tuple[list[Symbol], Poly]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 
 from derivations.kernel import axioms
@@ -12,6 +13,7 @@ from derivations.kernel.facts import Fact
 from derivations.kernel.poly import Atom, Poly, Stuck, Symbol, single, total
 from derivations.kernel.scalars import divide, power
 from derivations.kernel.signs import Sign, bounds, evident
+from derivations.search.candidates import sides
 from derivations.search.goals import Goal
 from derivations.search.matching import unify
 
@@ -49,7 +51,7 @@ def _solved_for(fact: Fact) -> Iterator[tuple[Atom, Fact]]:
         key=lambda each: (-len(each.args) * _is_rate(each), -sum(a.offset for a in each.args if a.free)),
     ):
         if (
-            item.head not in ("entry", "mean")
+            item.head not in ("entry", "mean", "det")
             or item.data in fact.variables
             or not fact.poly.free & set(fact.variables) <= item.free
         ):
@@ -113,6 +115,7 @@ def by_substitution(goal: Goal) -> Fact | None:
 def by_known_signs(goal: Goal) -> Fact | None:
     """Remove the absolute values, indicators and powers whose arguments have known signs."""
 
+    @cache
     def for_atom(item: Atom) -> Fact | None:
         if item.head not in KINKS or not (item.args[0].real or item.head == "delta"):
             return None
@@ -126,10 +129,21 @@ def by_known_signs(goal: Goal) -> Fact | None:
         fact = next(filter(None, (goal.side_condition(*option) for option in options[item.head])), None)
         return fact and axioms.resolved(item, fact)
 
-    if not goal.facts or not any(item.head in KINKS for item in goal.poly.walk()):
+    def kinked(item: Atom) -> bool:
+        return any(each.head in KINKS for each in item.poly.walk())
+
+    def change(poly: Poly) -> Fact:
+        return rules.rewritten(poly, kinked, for_atom)
+
+    if not goal.facts:
         return None
-    change = rules.rewritten(goal.poly, lambda item: any(each.head in KINKS for each in item.poly.walk()), for_atom)
-    return goal.from_equal(change) if change.poly else None
+    own, others = change(goal.poly), [change(fact.poly) if not fact.variables else None for fact in goal.facts]
+    facts = [
+        rules.combine((fact, 1), (less, -1)) if less else fact for fact, less in zip(goal.facts, others, strict=True)
+    ]
+    if own.poly or any(less and less.poly for less in others):
+        return replace(goal, facts=tuple(facts)).from_equal(own)
+    return None
 
 
 def by_reducing_arguments(goal: Goal) -> Fact | None:
@@ -148,10 +162,8 @@ def by_congruence(goal: Goal) -> Fact | None:
     for first, second in list(combinations(dict.fromkeys(atoms), 2))[:200]:
         if (first.head, first.data, len(first.args)) != (second.head, second.data, len(second.args)):
             continue
-        if (
-            [v.span for v in first.bound] != [v.span for v in second.bound]
-            or (first.head in ("sum", "entry")
-            and not _calls(first))
+        if [v.span for v in first.bound] != [v.span for v in second.bound] or (
+            first.head in ("sum", "entry") and not _calls(first)
         ):
             continue
         if first.head in ("array", "mean") or (first.head == "entry" and not _calls(first)):
@@ -244,8 +256,33 @@ def consequences(fact: Fact, others: tuple[Fact, ...] = ()) -> list[Fact]:
             found.append(cleared)
         if fact.sign != "!=" and fact.poly and len(found[-1].poly.terms) <= 30:
             found += _cancelled(found[-1])
+        if fact.sign != "!=":
+            found += _transformed(fact)
     except Stuck:
         pass
+    return found
+
+
+def _transformed(fact: Fact) -> list[Fact]:
+    """The fact after squaring away roots, or after taking logarithms or exponentials."""
+    left, right = sides(fact.poly)
+    powers = [pair for monomial in fact.poly.terms for pair in monomial]
+    found = []
+    if any((n.denominator != 1 and item.head != "exp") or item.head == "abs" for item, n in powers):
+        if fact.sign == "=":
+            found.append(rules.scale(fact, left + right))
+        elif both := rules.by_intervals(left + right, ">") or rules.by_intervals(left + right, ">="):
+            found.append(rules.multiply(fact, both))
+    above, below = (rules.by_intervals(side, ">") for side in (left, right))
+    if (
+        above
+        and below
+        and len(fact.poly.terms) <= 4
+        and (fact.sign != "=" or any(item.head == "exp" for item, _ in powers))
+    ):
+        found.append(rules.logarithms(fact, above, below))
+    if any(len(m) == 1 and m[0][0].head == "log" for m in fact.poly.terms) and fact.poly.real:
+        found.append(rules.without_denominators(rules.exponentials(fact)))
     return found
 
 

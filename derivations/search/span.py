@@ -26,7 +26,9 @@ def weight(monomial: Monomial) -> tuple[int, int]:
 
 
 class Span:
-    def __init__(self, facts: Iterable[Fact], discharged: Callable[[Fact], Fact | None], ends: Collection[Symbol]) -> None:
+    def __init__(
+        self, facts: Iterable[Fact], discharged: Callable[[Fact], Fact | None], ends: Collection[Symbol]
+    ) -> None:
         self.discharged, self.ends = discharged, ends
         self.words = Words()
         self.learnt: dict[object, bool] = {}
@@ -78,7 +80,7 @@ class Span:
             fresh = (
                 [monomial for monomial in (*rest.terms, *poly.terms) if monomial not in self.visited] if rest else []
             )
-            if rest and not fresh:
+            if rest and not fresh and (self.patterns or self.local):
                 heaviest = max(self._weight(monomial)[0] for monomial in poly.terms)
                 fresh = [m for m in self.waiting if m not in self.visited and self._weight(m)[0] <= 3 * heaviest + 20]
             if not fresh:
@@ -117,7 +119,10 @@ class Span:
                 partners = [
                     other for other, _ in site.factors if other.head == "matrix" and other.args[0] == item.args[0]
                 ]
-                for other in [*([] if self._learn(item) else [None]), *(each for each in partners if each.data == item.data and not inverts(item))]:
+                for other in [
+                    *([] if self._learn(item) else [None]),
+                    *(each for each in partners if each.data == item.data and not inverts(item)),
+                ]:
                     key = (item.data, item.args[:2], other and other.args[1])
                     yield from self._cached(key, lambda: axioms.of_matrix(item, other))  # noqa: B023
             elif item.period and power < 0 and item.value and len(item.value.terms) > 1:
@@ -154,6 +159,9 @@ class Span:
     def deepen(self, poly: Poly) -> Iterator[None]:
         """Derive more identities between matrices, pausing whenever they have been tried on the form."""
         for _ in self.words.complete():
+            if loose := [pattern for fact in self.words.loose_facts() for pattern in Pattern.all_of(fact)]:
+                self.patterns += loose
+                self.visited.clear()
             for monomial in dict.fromkeys([*poly.terms, *(poly - self.zero_part(poly).poly).terms]):
                 if monomial in self.chained:
                     self._rewrite_chains(monomial)

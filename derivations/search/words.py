@@ -49,6 +49,7 @@ class Words:
         self.alphabet = Alphabet()
         self.rules: dict[Word, Rule] = {}
         self.overlaps: list[tuple[int, int, Step, Step]] = []
+        self.loose: list[Rule] = []  # those whose first coefficient may be zero, and so cannot rewrite
         self.count = 0
         self.outer = False  # whether some rule has a column times a row
 
@@ -58,13 +59,19 @@ class Words:
 
     def learn(self, fact: Fact) -> bool:
         """Take in an equation, and its transpose, if it is one between products of matrices."""
-        if fact.premises or len(fact.variables) not in (1, 2) or not all(each.span and each.integer for each in fact.variables):
+        if (
+            fact.premises
+            or len(fact.variables) not in (1, 2)
+            or not all(each.span and each.integer for each in fact.variables)
+        ):
             return False
         for row, column in permutations([*fact.variables, None][:2]):
             terms: Combination = {}
             for monomial, number in fact.poly.terms.items():
                 scalar = single(pair for pair in monomial if pair[0].free.isdisjoint(fact.variables))
-                word = self._word_of(Site.of(tuple(p for p in monomial if not p[0].free.isdisjoint(fact.variables))), row, column)
+                word = self._word_of(
+                    Site.of(tuple(p for p in monomial if not p[0].free.isdisjoint(fact.variables))), row, column
+                )
                 if word is None:
                     return False
                 terms[word] = terms.get(word, ZERO) + scalar * number
@@ -74,8 +81,12 @@ class Words:
     def _word_of(self, site: Site, row: End, column: End) -> Word | None:
         if row and column and single(site.factors) == self.alphabet.entry((), row, column):
             return ()
-        found = [each for chain in chains(site, [end for end in (row, column) if end]) for each in (chain, chain.reversed())]
-        joined = [Chain(a.links + b.links) for a in found for b in found if (a.ends, b.ends) == ((row, None), (None, column))]
+        found = [
+            each for chain in chains(site, [end for end in (row, column) if end]) for each in (chain, chain.reversed())
+        ]
+        joined = [
+            Chain(a.links + b.links) for a in found for b in found if (a.ends, b.ends) == ((row, None), (None, column))
+        ]
         for chain in found + (joined if row and column else []):
             if chain.ends == (row, column) and len(chain.links) == sum(n for _, n in site.factors):
                 self.outer |= chain in joined
@@ -89,7 +100,10 @@ class Words:
             word = max(pending, key=self._order)
             cuts = ((n, start) for n in lengths for start in range(len(word) - n + 1))
             found = ((self.rules.get(word[start : start + n]), start, n) for n, start in cuts)
-            rule, start, n = next((each for each in found if each[0] and (each[0].steps or not whole or each[2] < len(word))), (None, 0, 0))
+            rule, start, n = next(
+                (each for each in found if each[0] and (each[0].steps or not whole or each[2] < len(word))),
+                (None, 0, 0),
+            )
             if rule is None:
                 done.add(word)
             else:
@@ -103,6 +117,14 @@ class Words:
             scale = power(terms[lead], -1)
             steps = [(coefficient * scale, *rest) for coefficient, *rest in steps]  # type: ignore[misc]
             self._insert(Rule(lead, {word: each * scale for word, each in terms.items()}, steps))
+        elif lead:
+            self.loose.append(Rule(lead, terms, steps))
+
+    def loose_facts(self) -> Iterator[Fact]:
+        found, self.loose = self.loose[:8], []
+        for rule in found:
+            ends = self.alphabet.fresh_ends(rule.lead)
+            yield rules.generalised(self._instance(rule, *ends), [end for end in ends if end])
 
     def _insert(self, rule: Rule) -> None:
         self.rules[rule.lead] = rule
@@ -126,7 +148,7 @@ class Words:
             for step in steps:
                 _add(terms, *step)
             self._admit(terms, steps)
-            if len(self.rules) > known and (not self.overlaps or self.overlaps[0][0] > length):
+            if (self.loose or len(self.rules) > known) and (not self.overlaps or self.overlaps[0][0] > length):
                 known = len(self.rules)
                 yield
         if len(self.rules) > known:
@@ -139,7 +161,9 @@ class Words:
         candidates = [chain for _, chain in directed]
         if self.outer:
             self._name_scalars(candidates)
-            pairs = [(a, b) for (m, a), (n, b) in permutations(directed, 2) if m != n and a.ends[1] is b.ends[0] is None]
+            pairs = [
+                (a, b) for (m, a), (n, b) in permutations(directed, 2) if m != n and a.ends[1] is b.ends[0] is None
+            ]
             candidates += [Chain(a.links + b.links) for a, b in pairs]
         for number, chain in enumerate(candidates):
             if word := self.alphabet.word(chain):
@@ -160,8 +184,14 @@ class Words:
     def _replay(self, steps: list[Step], row: End, column: End) -> Fact:
         parts = []
         for coefficient, left, rule, right in steps:
-            start, stop = self.alphabet.fresh_ends(left)[1] if left else row, self.alphabet.fresh_ends(right)[0] if right else column
-            (before, first), (after, second) = self.alphabet.spelled(left, row, start), self.alphabet.spelled(right, stop, column)
+            start, stop = (
+                self.alphabet.fresh_ends(left)[1] if left else row,
+                self.alphabet.fresh_ends(right)[0] if right else column,
+            )
+            (before, first), (after, second) = (
+                self.alphabet.spelled(left, row, start),
+                self.alphabet.spelled(right, stop, column),
+            )
             joints = [joint for joint, word in ((start, left), (stop, right)) if joint and word]
             fact = rules.scale(self._instance(rule, start, stop), coefficient * first * second)
             parts.append((rules.summed(fact, [*before, *joints, *after]), 1))
@@ -174,4 +204,6 @@ class Words:
                 return self._instance(origin, row, column)
             rule.ends = self.alphabet.fresh_ends(rule.lead)
             rule.fact = rules.generalised(self._replay(rule.steps, *rule.ends), [end for end in rule.ends if end])
-        return rules.instance(rule.fact, {old: new.poly for old, new in zip(rule.ends, (row, column), strict=True) if old and new})
+        return rules.instance(
+            rule.fact, {old: new.poly for old, new in zip(rule.ends, (row, column), strict=True) if old and new}
+        )
