@@ -9,6 +9,7 @@ from itertools import takewhile
 from derivations.latex.declarations import Declared, declared, head_of, trait
 from derivations.latex.definitions import defined, distribution, factorised
 from derivations.latex.errors import Unreadable
+from derivations.latex.heads import key, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
@@ -18,7 +19,7 @@ from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import Chain, Syntax, base_text
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import is_name
-from derivations.terms import SCALAR, And, Claim, Implies, Independent, Name, ShapeError, Use
+from derivations.terms import SCALAR, ZERO, And, Claim, Filled, Implies, Independent, Name, ShapeError, Use
 from derivations.terms.build import define, sqrt
 
 ADJECTIVES = (
@@ -126,10 +127,9 @@ class Directive:
         self._enter([factorised(self.scope, law, bindings) for law in laws], self.attempt())
 
     def vary(self, rest: str) -> None:
-        bindings = self._bindings(rest, declare=True)
-        names = (
-            name for item in bindings for name in (item.name.body.free if item.name.body is not None else [item.name])
-        )
+        names = [binding.name for binding in self._bindings(rest, declare=True)]
+        if defined := [name.latex for name in names if name.body is not None]:
+            raise Unreadable(f"{defined[0]} is defined; vary the names that it depends on")
         self.scope.vary = tuple(names)
 
     def forget(self, rest: str) -> None:
@@ -171,6 +171,10 @@ class Directive:
                 found = lookup(attempt, node)
             if not (found or families):
                 raise Unreadable(f"{base_text(node)} is not declared")
+            if found and (
+                found.match.sub or any(key(index) not in self.scope.letters for index in found.match.indices)
+            ):
+                raise Unreadable(f"{latex_of(node)} is only a part of a name; write the whole, as in X_i")
             bindings.append(found.binding if found else families[0])
         return bindings
 
@@ -180,11 +184,8 @@ class Directive:
     def _keep(self, attempt: Attempt, only: set[Name] | None = None) -> None:
         """Enter the sizes and the default readings that a directive relied on."""
         for binding in attempt.memory.implicit.values():
-            if (
-                binding.kind != "index"
-                and self.scope.get(binding.head) is None
-                and (only is None or binding.name in only)
-            ):
+            wanted = binding.kind != "index" and (only is None or binding.name in only)
+            if wanted and self.scope.get(binding.head) is None:
                 self.scope.add(binding)
         self.scope.hypotheses += tuple(attempt.hypotheses)
         self.scope.timed |= attempt.memory.timed
@@ -220,7 +221,8 @@ def _definiteness(attempt: Attempt, node: Syntax) -> Claim | None:
     """`A \\succ 0` of a declared matrix."""
     if isinstance(node, Chain) and node.signs in ((r"\succ",), (r"\succeq",)):
         matrix, bound = map(attempt.term, node.sides)
-        if isinstance(matrix, Use) and matrix.name.body is None and not matrix.indices and not bound.free:
+        zero = ZERO in (bound, bound.value if isinstance(bound, Filled) else None)
+        if zero and isinstance(matrix, Use) and matrix.name.body is None and not matrix.children:
             return trait(matrix.name, "positive-definite" if node.signs == (r"\succ",) else "positive-semidefinite")
     return None
 

@@ -1,10 +1,7 @@
 """A recursive-descent parser from clean tokens to syntax. It uses every token, or refuses."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from itertools import takewhile
-
-from derivations.latex.errors import MAX_DIGITS, MAX_HEIGHT, MAX_NESTING, MAX_ORDER, MAX_WORK, Unreadable, over_limit
+from derivations.latex.cursor import DIGITS, Budget, Cursor
+from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, Unreadable, over_limit
 from derivations.latex.syntax import (
     Bracket,
     Chain,
@@ -26,7 +23,7 @@ from derivations.latex.syntax import (
     items_of,
     product_of,
 )
-from derivations.latex.tokens import CLOSERS, OPENERS, Token, Tokens, argument, closing, outermost, split, texts
+from derivations.latex.tokens import CLOSERS, OPENERS, Tokens, argument, closing, outermost, split, texts
 from derivations.latex.typography import is_name
 from derivations.terms import Sign
 
@@ -53,51 +50,18 @@ _INTEGRALS = frozenset((r"\int", r"\iint", r"\iiint"))
 _PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"\lvert": r"\rvert"}
 _PAIRS |= {r"\lVert": r"\rVert", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil", r"\left.": r"\right|"}
 _BARS = {r"\lvert": "|", r"\lVert": r"\|"}
-_DIGITS = frozenset("0123456789")
 _D = ("d", r"\partial")
 
 
 def parse(tokens: Tokens) -> Syntax:
     if len(tokens) == 1 and is_name(tokens[0].text):
         return Symbol(tokens[0])
-    return _Parser(tokens, _Budget()).whole()
+    return _Parser(tokens, Budget()).whole()
 
 
-@dataclass
-class _Budget:
-    depth: int = 0
-    work: int = 0
-
-
-class _Parser:
-    def __init__(self, tokens: Tokens, budget: _Budget) -> None:
-        self.tokens, self.budget = tokens, budget
-        self.texts = (*texts(tokens), "", "", "", "")
-        self.position = 0
-        self.bar = ""  # the bar that would close the innermost bracket
-        self.integrals = 0  # how many wait for their differential
-
-    @property
-    def next(self) -> str:
-        return self.texts[self.position]
-
-    def ahead(self, *expected: str) -> bool:
-        return self.texts[self.position : self.position + len(expected)] == expected
-
-    def take(self) -> Token:
-        if not self.next:
-            raise Unreadable("an expression is missing" + (f" after {self.tokens[-1].text}" if self.tokens else ""))
-        self.position += 1
-        return self.tokens[self.position - 1]
-
-    def argument(self) -> Tokens:
-        if self.next in (r"\frac", r"\sqrt"):  # as in e^\frac{1}{2}
-            start = self.position
-            for _ in range(2 if self.take().text == r"\frac" else 1):
-                self.position = argument(self.tokens, self.position)[1]
-            return self.tokens[start : self.position]
-        found, self.position = argument(self.tokens, self.position)
-        return found
+class _Parser(Cursor):
+    bar = ""  # the bar that would close the innermost bracket
+    integrals = 0  # how many wait for their differential
 
     def inner(self, tokens: Tokens) -> Syntax:
         return _Parser(tokens, self.budget).whole()
@@ -227,18 +191,6 @@ class _Parser:
 
     # Factors
 
-    def nested(self, read: Callable[[], Syntax]) -> Syntax:
-        budget = self.budget
-        budget.depth += 1
-        budget.work += 1
-        if budget.depth > MAX_NESTING:
-            raise over_limit("levels of nesting", MAX_NESTING)
-        if budget.work > MAX_WORK:
-            raise over_limit("pieces of syntax", MAX_WORK)
-        node = read()
-        budget.depth -= 1
-        return node
-
     def factor(self) -> Syntax:
         node = self.nested(self.atom)
         for _ in range(MAX_NESTING):
@@ -255,28 +207,9 @@ class _Parser:
                 break
         return node
 
-    def scripts(self, base: Syntax) -> Scripted:
-        found: dict[str, Tokens] = {}
-        primes = 0
-        while self.next == "'" or (self.next in ("_", "^") and self.next not in found):
-            mark = self.take().text
-            script = () if mark == "'" else self.argument()
-            while len(script) > 2 and script[0].text == "{" and closing(script, 0) == len(script) - 1:
-                script = script[1:-1]
-            primes += mark == "'"
-            while mark == "^" and script and script[0].text in (r"\prime", "'"):
-                primes, script = primes + 1, script[1:]
-            if primes > MAX_ORDER:
-                raise over_limit("primes", MAX_ORDER)
-            if script:
-                found[mark] = script
-        if isinstance(base, Scripted) and base_text(base) and not (base.sup or primes or (base.sub and "_" in found)):
-            return replace(base, sub=found.get("_", base.sub), sup=found.get("^", ()))  # as in {x_i}^2
-        return Scripted(base, found.get("_", ()), found.get("^", ()), primes)
-
     def atom(self) -> Syntax:
         text = self.next
-        if text in _DIGITS or (text == "." and self.texts[self.position + 1] in _DIGITS):
+        if text in DIGITS or (text == "." and self.texts[self.position + 1] in DIGITS):
             return self.numeral()
         if text in _D and (derivative := self.slashed_derivative()):
             return derivative
@@ -303,30 +236,6 @@ class _Parser:
         if text in _INTEGRALS:
             return self.integral()
         raise _unexpected(text)
-
-    def numeral(self) -> Numeral:
-        digits = ""
-        while True:
-            rest = self.texts[self.position : self.position + 7]
-            if rest[0] in _DIGITS:
-                thousands = _DIGITS.issuperset(rest[:3]) and rest[3] not in _DIGITS
-                if digits[-1:].isdigit() and self.tokens[self.position].space and not thousands:
-                    break
-                digits += self.take().text
-            elif rest[0] == "." and rest[1] in _DIGITS and "." not in digits:
-                digits += self.take().text
-            elif rest[:3] == ("{", ",", "}") and _DIGITS.issuperset(rest[3:6]):
-                self.position += 3
-            else:
-                break
-            if len(digits) > MAX_DIGITS:
-                raise over_limit("digits", MAX_DIGITS)
-        exponent = "".join(takewhile(_DIGITS.__contains__, self.texts[self.position + 2 : self.position + 5]))
-        tight = not any(token.space for token in self.tokens[self.position : self.position + 3])
-        if self.ahead("e", "-") and exponent and tight and (digits == "1" or "." in digits):  # as in 1e-3
-            self.position += 2 + len(exponent)
-            digits += f"e-{exponent}"
-        return Numeral(digits)
 
     def grouped(self) -> Syntax:
         bracket = self.bracket()

@@ -16,11 +16,12 @@ from derivations.latex.heads import Head
 from derivations.latex.layout import ARROWS, Link, Side, Statement, links, statements
 from derivations.latex.macros import STANDARD, Macros, expand
 from derivations.latex.meaning.attempt import Attempt, Memory
+from derivations.latex.meaning.conventions import gathered
 from derivations.latex.meaning.expressions import GRAMMAR, is_standard
-from derivations.latex.meaning.names import gathered, kindred, lookup
+from derivations.latex.meaning.names import kindred, lookup
 from derivations.latex.meaning.scripts import is_operation
 from derivations.latex.parse import COMPARISONS, parse
-from derivations.latex.scope import Binding, Scope, Unknown
+from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Token, Tokens, texts, tokenise
 from derivations.latex.typography import clean, joined
@@ -35,7 +36,6 @@ _MARKS = ("suppose", "wrong", "trust", "skip")  # the directives that apply to t
 
 @dataclass
 class Reader:
-    resolve: "Callable[[Reader, Unknown], None] | None" = None  # may declare a name that is unknown
     scope: Scope = field(default_factory=Scope)
     macros: Macros = field(default_factory=lambda: Macros(STANDARD))
     pending: dict[str, str] = field(default_factory=dict)
@@ -183,7 +183,7 @@ class Reader:
         return Step(place, link.written, settled="assumed", reason=reason, because=link.because)
 
     def _attempt(self, memory: Memory) -> Attempt:
-        return Attempt(self.scope, GRAMMAR, self.resolve and partial(self.resolve, self), memory)
+        return Attempt(self.scope, GRAMMAR, memory)
 
     def _carry_out(self, text: str, guess: str) -> Directive:
         return Directive(text, self.scope, self.tokens, lambda: self._attempt(Memory()), guess)

@@ -42,20 +42,6 @@ class Binding:
         return replace(self, name=name, guesses=())
 
 
-@dataclass(frozen=True)
-class Unknown:
-    """An undeclared name, as it is used."""
-
-    base: str
-    sub: str
-    sup: str
-    primes: int
-    latex: str
-    arguments: int
-    role: str
-    bound: tuple[str, ...]
-
-
 @dataclass
 class Scope:
     bindings: dict[str, tuple[Binding, ...]] = field(default_factory=dict)  # by base, the most specific first

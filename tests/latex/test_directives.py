@@ -17,6 +17,7 @@ from derivations.terms.build import Function, index, shape, size, variable
         ([r"let d \in \mathbb{N}"], r"\frac{d^2}{d(d + 1)} < 1", r"\int_0^1 d \, u^{d - 1} du = 2"),
         ([r"let P, P^- \in RR^{n \times n}"], r"P^{-\top} P^\top P^- = P^-", "P^- = P^{-1}"),
         ([r"let x \in RR^n", r"assume x_i x_j = 0 for i \ne j"], r"x^T x = (\mathbf{1}^T x)^2", "x = 0"),
+        ([r"let A \in RR^{m \times n}"], r"I_{mn} \operatorname{vec}(A) = \operatorname{vec}(A)", "I_m = I_n"),
         ([r"let k \in \mathbb{N}_0"], r"k \ge 0", r"k \ge 1"),
         ([r"let \Delta w, w \in RR"], r"\Delta w^2 \ge 0", r"\Delta w = w"),
         ([r"let A \in RR^{n \times n}", r"let n \in \mathbb{N}"], r"\operatorname{tr}(A - A + I) = n", "n > 1"),
@@ -64,6 +65,11 @@ def test_what_directives_say_and_do_not_say(author, directives, holds, false):
 def test_malformed_directives_name_the_cause(author, directive, message):
     with pytest.raises(DirectiveError, match=message):
         author(directive)
+
+
+def test_one_member_does_not_stand_for_its_family(author):
+    with pytest.raises(DirectiveError, match="only a part"):
+        author(r"let X_i \in RR random for i = 1..n", r"let Y \in RR random", "independent X_1, Y")
 
 
 def test_marks_apply_to_the_next_display_only(author):

@@ -15,7 +15,7 @@ from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, MAX_PASSES, MAX_WO
 from derivations.latex.heads import Head
 from derivations.latex.meaning.sizes import expanded, meet, offset, shifted, solution
 from derivations.latex.parse import parse
-from derivations.latex.scope import Binding, Scope, Unknown
+from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import Item, Syntax
 from derivations.latex.tokens import Token, Tokens
 from derivations.terms import (
@@ -77,7 +77,6 @@ class Memory:
     moving: list[Term] = field(default_factory=list)  # the variables of the derivatives so far
     integrand: Syntax | None = None  # the variable of the latest integral
     summed: dict[Syntax, Token] = field(default_factory=dict)  # the index of each sum that names none
-    asked: set[str] = field(default_factory=set)
     scripts: dict[Tokens, Syntax] = field(default_factory=dict)
     work: int = 0
 
@@ -90,7 +89,6 @@ class Memory:
 class Attempt:
     scope: Scope
     grammar: Grammar
-    resolve: Callable[[Unknown], None] | None = None
     memory: Memory = field(default_factory=Memory)
     flipped: frozenset[str] = frozenset()  # the ambiguities that take their second reading
     depth: int = 0

@@ -9,9 +9,11 @@ from derivations.latex.meaning import analysis, brackets, derivatives, probabili
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
 from derivations.latex.meaning.conditions import condition, indicator
+from derivations.latex.meaning.conventions import conventional, gathered
+from derivations.latex.meaning.defaults import guessed
 from derivations.latex.meaning.ellipses import continued
 from derivations.latex.meaning.functions import STANDARD, root, standard
-from derivations.latex.meaning.names import consult, conventional, gathered, guessed, kindred, lookup
+from derivations.latex.meaning.names import kindred, lookup
 from derivations.latex.meaning.reductions import reduced
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
 from derivations.latex.meaning.time import rate
@@ -143,7 +145,7 @@ def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0
         found = None
     if found is None and not dots and (made := _operator(attempt, node, rest)):
         return made
-    found = found or kindred(attempt, node) or consult(attempt, node, call)
+    found = found or kindred(attempt, node)
     if found is None and not dots:
         if (value := conventional(attempt, node)) is not None:
             return [Factor("", value)], 0

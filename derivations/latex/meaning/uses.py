@@ -7,8 +7,9 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
 from derivations.latex.meaning.algebra import counter, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt, Factor
+from derivations.latex.meaning.defaults import promoted
 from derivations.latex.meaning.distributions import probability, tabulated_call
-from derivations.latex.meaning.names import Found, is_known, lookup, promoted
+from derivations.latex.meaning.names import Found, is_known, lookup
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished, is_operation
 from derivations.latex.meaning.time import plain_scalar, rate, time
 from derivations.latex.scope import Binding, mentions, walk
