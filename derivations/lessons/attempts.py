@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from derivations.latex.reader import Reader, Unreadable
+from derivations.lessons.hints import slip
 from derivations.lessons.scope import LessonError
 from derivations.lessons.sheets import Row, Sheet, evidence, formula
 from derivations.printing import latex
@@ -113,6 +114,7 @@ class Judge:
     cited: Context  # by the author's step
     assumable: Context  # all that may be taken for granted
     known: Relation | None  # the author's line, if it holds
+    because: str  # the author's reason
     seed: int
 
     def __call__(self, claims: Sequence[Claim]) -> Attempt:
@@ -133,4 +135,13 @@ class Judge:
         narrow, wide = results[claim, self.cited], results[claim, self.assumable]
         if (narrow.verdict, wide.verdict) == ("refuted", "open"):
             wide = replace(narrow, verdict="open", reason="it does not follow from the hypotheses that this step cites")
-        return Attempt(claim, wide)
+        return Attempt(claim, replace(wide, hint=self._hint(claim, wide)) if wide.verdict == "refuted" else wide)
+
+    def _hint(self, claim: Claim, result: Result) -> str:
+        found = ""
+        if isinstance(claim, Relation) and claim.sign == "=":
+            found = slip(claim, None if self.known is None else self.known.right, self.assumable, self.seed)
+        advice = (
+            f"the idea of this step is: {self.because}" if self.because else "follow these values through each term"
+        )
+        return found or result.hint or advice

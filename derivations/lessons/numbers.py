@@ -10,7 +10,7 @@ from derivations.falsify import Instance, Undecided, instance
 from derivations.lessons.scope import LessonError, named, typed
 from derivations.lessons.sheets import Row, Sheet, assignments
 from derivations.steps import Reading
-from derivations.terms import Name, describe, free_names, relevant
+from derivations.terms import SCALAR, Name, free_names, relevant
 
 MOST_ENTRIES = 400  # of one value
 
@@ -20,6 +20,7 @@ class Numbers(Sheet):
     values: dict[str, Any]  # by the names' LaTeX
     sides: tuple[str, str] | None
     holds: bool | None
+    broken: str = ""  # the hypothesis that the chosen values do not meet
 
     @property
     def rows(self) -> list[Row]:
@@ -27,7 +28,8 @@ class Numbers(Sheet):
         outcome = (
             Row("", "✓ it holds here", style="proved") if self.holds else Row("", "✗ it fails here", style="refuted")
         )
-        return [*assignments("values", self.values), *sides, outcome]
+        warning = [Row("", f"These values break the hypothesis “{self.broken}”.", style="open")] if self.broken else []
+        return [*assignments("values", self.values), *sides, outcome, *warning]
 
 
 def variables(reading: Reading) -> list[Name]:
@@ -36,23 +38,23 @@ def variables(reading: Reading) -> list[Name]:
 
 def numbers(reading: Reading, chosen: Mapping[str, Any], seed: int) -> Numbers:
     """The seed's instance with the `chosen` values. The others stay as they were, if the hypotheses allow it."""
-
-    def attempt(fixed: Mapping[Name, Any]) -> Instance | Undecided:
-        return instance(reading.claim, relevant(reading.context, reading.claim), seed, fixed)
-
-    names = variables(reading)
+    claim, names = reading.claim, variables(reading)
+    context = relevant(reading.context, claim)
     fixed = {(name := named(word, names)): _checked(name, value) for word, value in chosen.items()}
-    found = attempt({})
+    found = instance(claim, context, seed)
     if fixed:
         before = found.values if isinstance(found, Instance) else {}
         plain = (name for name in names if not (name.random or name.inputs or name.ranges))
         kept = {name: before[name.latex] for name in plain if _is_numeric(before.get(name.latex))}
-        found = attempt(kept | fixed)
-        found = attempt(fixed) if isinstance(found, Undecided) else found
-    if isinstance(found, Undecided):
-        labels = dict.fromkeys(item.label for item in reading.context if not fixed.keys().isdisjoint(item.claim.free))
-        raise LessonError(found.reason + (f" (see {', '.join(labels)})" if labels and not found.exhausted else ""))
-    return Numbers(found.values, found.sides, found.holds)
+        found = instance(claim, context, seed, kept | fixed)
+        found = instance(claim, context, seed, fixed) if isinstance(found, Undecided) else found
+    if isinstance(found, Instance):
+        return Numbers(found.values, found.sides, found.holds)
+    for label in dict.fromkeys(item.label for item in context) if fixed and not found.exhausted else ():
+        without = instance(claim, tuple(item for item in context if item.label != label), seed, fixed)
+        if isinstance(without, Instance):
+            return Numbers(without.values, without.sides, without.holds, broken=label)
+    raise LessonError(found.reason)
 
 
 def _is_numeric(value: Any) -> bool:
@@ -66,6 +68,6 @@ def _is_numeric(value: Any) -> bool:
 def _checked(name: Name, value: Any) -> Any:
     if not _is_numeric(value):
         raise LessonError(f"give {typed(name.latex)} a number, or a list or a matrix of at most {MOST_ENTRIES} numbers")
-    if not (name.random or name.ranges) and describe(name.shape) == "a scalar" and np.size(value) != 1:
+    if not (name.random or name.ranges) and name.shape == SCALAR and np.size(value) != 1:
         raise LessonError(f"{typed(name.latex)} is a single number")
     return value

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from derivations import catalogue
@@ -12,6 +12,7 @@ from derivations.documents.read import Document, read_document
 from derivations.lessons.lesson import Lesson
 from derivations.lessons.scope import LessonError
 from derivations.present.wording import location, problem_line
+from derivations.printing import text
 from derivations.proofs import Derivation
 from derivations.proofs.facts import Assumption, Fact
 from derivations.proofs.load import LoadError, load_file
@@ -112,19 +113,26 @@ def _context(assumptions: Iterable[Assumption]) -> Context:
 def of_document(title: str, document: Document, seed: int = 0) -> Lesson:
     if document.errors:
         raise LessonError("; ".join(map(problem_line, document.errors)).replace(": error:", ":"))
-    steps = document.steps
+    steps = [_recontextualised(step, _relabelled) for step in document.steps]
     if not steps:
         raise LessonError(f"{title} has no displayed equation")
 
     @cache
     def check(position: int, without: frozenset[str]) -> Result:
-        step = steps[position]
-        readings = tuple(
-            replace(reading, context=tuple(item for item in reading.context if item.label not in without))
-            for reading in step.readings
-        )
-        unaffected = without and readings == step.readings
-        return check(position, frozenset()) if unaffected else check_step(replace(step, readings=readings), seed)
+        step = _recontextualised(steps[position], lambda context: (x for x in context if x.label not in without))
+        return check(position, frozenset()) if without and step == steps[position] else check_step(step, seed)
 
     bearing = (item for step in steps for first in step.readings[:1] for item in relevant(first.context, first.claim))
     return Lesson(title, "", steps, tuple(dict.fromkeys(bearing)), check, lambda position: (), seed)
+
+
+def _recontextualised(step: Step, change: Callable[[Context], Iterable[Hypothesis]]) -> Step:
+    return replace(step, readings=tuple(replace(item, context=tuple(change(item.context))) for item in step.readings))
+
+
+def _relabelled(context: Context) -> Iterable[Hypothesis]:
+    """A document labels a hypothesis by its directive, which may state several. Here it goes by what it says."""
+    return (replace(item, label=_said(item.claim)) for item in context)
+
+
+_said = lru_cache(maxsize=1024)(text)

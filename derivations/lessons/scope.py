@@ -5,12 +5,13 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 
 from derivations.printing import latex, plain
-from derivations.terms import INFINITY, ONE, SCALAR, ForAll, Name, Node, Shape, Use, leaves
+from derivations.terms import INFINITY, ONE, SCALAR, ForAll, Name, Node, Shape, Use
 
 FIELDS = {"real": r"\mathbb{R}", "complex": r"\mathbb{C}", "integer": r"\mathbb{Z}"}
-_ANY = Name("k")  # for a range that no index of the lesson has
+_SPARE = tuple(map(Name, "ijk"))  # for ranges that no index of the lesson has
 
 
 class LessonError(ValueError):
@@ -44,7 +45,10 @@ def declarations(names: Sequence[Name]) -> list[str]:
     indices = {name.within: name for name in reversed(names)}
     for name in names:
         if name.body is None and name.within != (ONE, INFINITY):
-            member = Use(replace(name, inputs=()), tuple(Use(indices.get(span, _ANY)) for span in name.ranges))
+            member = Use(
+                replace(name, inputs=()),
+                tuple(Use(indices.get(span, spare)) for span, spare in zip(name.ranges, cycle(_SPARE))),
+            )
             kinds[_kind(name)].append(latex(member))
     return [f"{', '.join(written)} {kind}" for kind, written in kinds.items()]
 

@@ -11,7 +11,7 @@ from derivations.present.wording import shown
 from derivations.printing import latex, plain, text
 from derivations.printing.plain import MARK, UNMARK
 from derivations.results import Result
-from derivations.terms import Node
+from derivations.terms import Hypothesis, Node
 
 REPR_WIDTH = 100
 SIGNS = {"proved": "✓", "tested": "≈", "refuted": "✗", "suspect": "!", "open": "?", "definition": "≔", "assumed": "○"}
@@ -35,6 +35,11 @@ class Row:
 def formula(label: str, node: Node | str, words: str = "") -> Row:
     """A row for a node, or for a string of LaTeX."""
     return Row(label, words, plain(node), node) if isinstance(node, str) else Row(label, words, text(node), latex(node))
+
+
+def stated(hypothesis: Hypothesis) -> Row:
+    """A hypothesis with its label, unless that only repeats it."""
+    return formula("", hypothesis.claim, "" if hypothesis.label == text(hypothesis.claim) else f"{hypothesis.label}: ")
 
 
 def listed(label: str, rows: list[Row]) -> list[Row]:

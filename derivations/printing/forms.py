@@ -53,6 +53,7 @@ def fill(form: Form, *operands: Piece) -> Piece:
 
 LATEX: dict[str, Form] = {
     "fraction": (Level.POWER, r"\frac{#1}{#2}"),
+    "half": (Level.POWER, r"\frac{1}{2}"),
     "power": (Level.POWER, "#1:atom^{#2}"),
     "transpose": (Level.POWER, r"#1:atom^{\top}"),
     "call": (Level.ATOM, r"#1\left(#2\right)"),
@@ -79,7 +80,7 @@ LATEX: dict[str, Form] = {
     "reduce where": (Level.OPEN, "#1_{#2} #3:open"),
     "integral": (Level.OPEN, r"\int_{#2}^{#3} #4:open \, d#1"),
     "limit": (Level.OPEN, r"\lim_{#1 \to #2} #3:open"),
-    "at": (Level.OPEN, r"\left.#3:product\right|_{#1 = #2}"),
+    "at": (Level.SUM, r"\left.#3:product\right|_{#1 = #2}"),
     "derivative": (Level.POWER, r"\frac{#1#3}{#2}"),
     "derivative of": (Level.OPEN, r"\frac{#1}{#2} #3:power"),
     "gradient": (Level.OPEN, r"\nabla_{#1} #2:power"),
@@ -100,6 +101,7 @@ LATEX: dict[str, Form] = {
 # On one line, a fraction is a slash, and a sum over the whole range of its index drops the limits.
 ONE_LINE: dict[str, Form] = LATEX | {
     "fraction": (Level.OPEN, "#1:product/#2:power"),
+    "half": (Level.POWER, "½"),
     "sqrt": (Level.POWER, r"\surd{}#1:atom"),
     "conjugate": (Level.ATOM, "conj(#1)"),
     "binomial": (Level.ATOM, "C(#1, #2)"),

@@ -101,6 +101,8 @@ def _number(p: Layout, node: t.Number) -> Piece:
     places = len(str(value.denominator)) - 1
     if value.denominator == 1:
         piece = Piece(str(value))
+    elif 2 * value == 1:
+        piece = p.form("half")
     elif value.denominator > 16 and (value * 10 ** (places + 2)).denominator == 1:
         digits = str(value * 10 ** (places + 2)).zfill(places + 3)
         piece = Piece(f"{digits[: -places - 2]}.{digits[-places - 2 :]}".rstrip("0"))
@@ -139,7 +141,7 @@ def _mul(p: Layout, node: t.Mul) -> Piece:
     )
     slash = isinstance(node.right, t.Div | t.Number)
     after = right.at(Level.POWER if grouped or slash else Level.OPEN)
-    dot = r" \cdot " if re.match(rf"{MARK}*(\\frac\{{)?\d", after) else " "
+    dot = r" \cdot " if re.match(rf"{MARK}*(\\frac\{{)?[\d½]", after) else " "
     tex = (left.tex if negative else left.at(Level.PRODUCT)) + dot + after
     if right.level == Level.OPEN and after == right.tex:
         return Piece(tex, Level.NEGATIVE_OPEN if negative else Level.OPEN)
@@ -147,6 +149,8 @@ def _mul(p: Layout, node: t.Mul) -> Piece:
 
 
 def _div(p: Layout, node: t.Div) -> Piece:
+    if node.args == (t.ONE, t.term(2)):
+        return p.form("half")
     above = p.piece(node.numerator)
     if above.level == Level.NEGATIVE and above.tex.startswith("-"):
         return _negative(p.form("fraction", Piece(above.tex[1:], Level.PRODUCT), node.denominator))

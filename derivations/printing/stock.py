@@ -132,7 +132,7 @@ def _norm(c: Converter, node: t.Norm) -> Any:
     if node.order == "2":
         return sympy.sqrt(sympy.Trace((value.adjoint() if node.operand.complex_valued else value.T) * value))
     if node.order != "1":
-        raise NoStockForm(f"sympy has no {node.order} norm of an array of symbolic size")
+        return _function(f"{node.order}_norm")(value)
     i, j = (sympy.Dummy(letter, integer=True) for letter in "ij")
     return sympy.Sum(abs(value[i, j]), (i, 0, value.rows - 1), (j, 0, value.cols - 1))
 

@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from derivations.lessons.attempts import PASSING, Attempt
-from derivations.lessons.lesson import Lesson, Line
+from derivations.lessons.lesson import Lesson
+from derivations.lessons.line import Line
 from derivations.lessons.numbers import variables
 from derivations.lessons.scope import LessonError, named, typed
 from derivations.lessons.sheets import Row
@@ -129,14 +130,14 @@ class Walk:
             if kept.keys() <= given.keys():
                 raise
             answer, self.chosen = self.line.numbers(given, seed=self.draw), {}
-        self.chosen |= given
-        example = next((name for name in names if name.latex in answer.values and not name.inputs), None)
+        self.chosen |= {} if answer.broken else given
+        example = next((name for name in names if not (name.inputs or name.within)), None)
         advice = (
             f"Set a value with `numbers {typed(example.latex)} = …`, or draw others with `numbers new`."
             if example
             else ""
         )
-        return [*answer.rows, note(advice)] if advice and not self.chosen else answer.rows
+        return [*answer.rows, note(advice)] if advice and not (given or self.chosen) else answer.rows
 
     def drop(self, argument: str) -> list[Row]:
         labels = list(dict.fromkeys(item.label for item in self.lesson.hypotheses))

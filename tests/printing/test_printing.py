@@ -118,8 +118,8 @@ def test_stock_sympy_can_work_with_the_result():
 
 
 def test_what_sympy_cannot_say_is_refused():
-    with pytest.raises(stock.NoStockForm, match="spectral"):
-        to_sympy(t.Norm(A, "spectral"))
+    with pytest.raises(stock.NoStockForm, match="reduction"):
+        to_sympy(t.Reduce("max", i.name, t.ONE, n, x[i]))
 
 
 @pytest.mark.parametrize("tex", ["{" * 5000, "}}^", r"\frac", "\\", "a\x1b[31m\x07\u202e", "_" * 5000])
