@@ -1,16 +1,20 @@
 """Backpropagation, and the gradient of the output by each layer's weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from derivations.catalogue.experiments.kernel_cost import kernel_cost
 from derivations.catalogue.perceptron import Perceptron, draw
 from derivations.catalogue.trajectories import FLOW_TOLERANCE
 from derivations.proofs import Fact, Family, Proof, Trial, derivation
 from derivations.proofs.lemmas import equal_derivatives
+from derivations.proofs.witness import Values
 from derivations.terms import ONE, Derivative, Hadamard, Term, Use
 from derivations.terms.build import equal, sqrt
+from numeric.arrays import Array
 from numeric.kernels import fields
-from numeric.network import jacobian
+from numeric.network import Network, jacobian
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Layer:
     output: Term  # f, written through these weights
     is_output: Fact
     slope: Family  # ∂f/∂weights, over the indices and μ
+    slope_is: Fact  # that definition
     formula: Fact  # the slope in terms of g and φ(h), for all indices, μ and t
 
 
@@ -31,6 +36,14 @@ class Backprop:
     net: Perceptron
     layers: tuple[Layer, Layer, Layer]
     z: Family
+
+    def bind(self, w: Values, at: Callable[[float], Network], x: Array) -> None:
+        """Gives the names the values of a network in training. The slopes are the rows of its explicit Jacobian."""
+        self.net.bind(w, at, x)
+        rows = cache(lambda t: at(t).at(jacobian(at(t), x)).weights)
+        first, inner, readout = (layer.slope for layer in self.layers)
+        w.let({first: lambda mu, t: rows(t)[0][mu - 1], readout: lambda mu, t: rows(t)[-1][mu - 1, 0]})
+        w.let({inner: lambda k, mu, t: rows(t)[k][mu - 1]})
 
 
 @derivation(source="DMFT post, the gradients")
@@ -61,10 +74,11 @@ def backprop_recursion(d: Proof) -> Backprop:
     one_layer = equal_derivatives(F[k](u, t), F[k + 1](W[k](t) @ phi(u) / sqrt(N), t), u)
     rule = d.apply(one_layer, "differentiate one layer", by=net.above.at(k, t))
     chained = equal(g[k, mu](t), Hadamard(rise(below), z[k, mu](t)))
-    recursion = d.show(chained, "the chain rule through hᵏ⁺¹", by=[rule.at(below), net.forward.at()])
+    recursion = d.show(chained, "the chain rule through hᵏ⁺¹", by=[net.g_is, rule.at(below), net.forward.at()])
     readout = equal_derivatives(F[L](u, t), w(t).T @ phi(u) / (gamma * sqrt(N)), u)
     rule = d.apply(readout, "differentiate the readout", by=net.readout.at(t))
-    top = d.show(equal(g[L, mu](t), Hadamard(rise(h[L, mu](t)), w(t))), "at the top, z is w", by=rule.at(h[L, mu](t)))
+    highest = equal(g[L, mu](t), Hadamard(rise(h[L, mu](t)), w(t)))
+    top = d.show(highest, "at the top, z is w", by=[net.g_is.at(L), rule.at(h[L, mu](t))])
 
     # The weights reach the output only through the next layer.
     def layer(name: str, weights: Use, output: Term, slope: Term, local: list[Fact], level: Term) -> Layer:
@@ -76,10 +90,15 @@ def backprop_recursion(d: Proof) -> Backprop:
             .eq(f[mu](t), "is the output from that layer", by=outputs.at(level))
         )
         symbol = rf"\nabla_{{{weights.name.latex}}} f"
-        gradient = d.define(symbol, Derivative(output, weights), t, over=[*indices, mu])
-        formula = d.show(equal(gradient[*indices, mu](t), slope), f"the chain rule for {name}", by=local)
+        gradient, meaning = d.name_functions(symbol, Derivative(output, weights), t, over=[*indices, mu])
+        chain = [net.g_is.at(level, mu, t)] if g.name in slope.free else []
+        formula = (
+            d.calc(gradient[*indices, mu](t))
+            .eq(Derivative(output, weights), "by definition", by=meaning.at())
+            .eq(slope, f"the chain rule for {name}", by=[*chain, *local] if chain else ())
+        )
         everywhere = d.generalise(formula, *indices, mu, t)
-        return Layer(name, weights, indices, output, d.generalise(is_output, mu), gradient, everywhere)
+        return Layer(name, weights, indices, output, d.generalise(is_output, mu), gradient, meaning, everywhere)
 
     last = phi(h[L, mu](t)) / (gamma * sqrt(N))
     layers = (
@@ -107,21 +126,14 @@ def backprop_recursion(d: Proof) -> Backprop:
         network, inputs, _ = draw(w)
         sample = w.integer("mu", 1, len(inputs))
         w.let({t: 0, mu: sample, net.u: w.rng.standard_normal(network.sizes[1])})
-        net.bind(w, lambda time: network, inputs, backprop=False)
-        w.holds(net.first, net.forward, net.above, net.readout, outputs)
+        Backprop(net, layers, z).bind(w, lambda time: network, inputs)
+        w.holds(net.first, net.forward, net.above, net.readout, outputs, *(item.formula for item in layers))
+        w.holds(net.g_is, top, *(item.slope_is for item in layers), tolerance=FLOW_TOLERANCE)
         w.agree(f[mu](t), network(inputs)[sample - 1])
-        signals, rows = fields(network, inputs), network.at(jacobian(network, inputs)[sample - 1]).weights
-        for level in range(1, network.depth + 1):
-            w.agree(g[level, mu](t), signals.g[level][sample - 1], FLOW_TOLERANCE)
-        net.bind(w, lambda time: network, inputs)
-        w.holds(top, *(item.formula for item in layers), tolerance=FLOW_TOLERANCE)
-        w.agree(layers[0].slope[mu](t), rows[0], FLOW_TOLERANCE)
-        w.agree(layers[2].slope[mu](t), rows[-1], FLOW_TOLERANCE)
         for level in range(1, network.depth):
             w.let({k: level})
             w.holds(recursion, tolerance=FLOW_TOLERANCE)
-            w.agree(z[k, mu](t), signals.z[level][sample - 1])
-            w.agree(layers[1].slope[k, mu](t), rows[level], FLOW_TOLERANCE)
+            w.agree(z[k, mu](t), fields(network, inputs).z[level][sample - 1])
 
     kernel_cost(d)
     return Backprop(net, layers, z)

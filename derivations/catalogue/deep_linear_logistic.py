@@ -62,7 +62,7 @@ def deep_linear_logistic(d: Proof) -> tuple[Use, Use, Use, Function]:
     ]
     parts = zip((P, Q, R), rates(P, Q, R), now, (Filled(ZERO, *part.shape) for part in now), strict=True)
     system = ode_uniqueness(t, *(item for part in parts for item in part))
-    _, kept = d.obtain(system, "zero solves the same equation from the same start", by=[*linear, *starts])
+    kept = d.obtain(system, "zero solves the same equation from the same start", by=[*linear, *starts])[1]
 
     departure = gap * Norm(p(t)) ** 2 - u.T @ W2 @ W2.T @ m(t) - v.T @ W1.T @ W1 @ q(t)
     equation = (

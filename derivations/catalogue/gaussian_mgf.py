@@ -3,7 +3,7 @@
 import numpy as np
 
 from derivations.proofs import Experiment, Proof, Trial, derivation
-from derivations.proofs.lemmas import density, normal_mean, normaliser
+from derivations.proofs.lemmas import bell, normal_density, normaliser
 from derivations.terms import INFINITY, ONE, PI, ZERO, At, Derivative, Expectation, Filled, Integral, Term, term
 from derivations.terms.build import equal, exp, sqrt
 from numeric.network import forward, ntk_network
@@ -46,14 +46,11 @@ def gaussian_mgf(d: Proof) -> None:
 
     (n,) = d.sizes("n")
     J, U, Sigma = d.vector(r"\mathbf{j}", n), d.vector(r"\mathbf{u}", n), d.matrix(r"\Sigma", n, n, "positive-definite")
-    origin, height = Filled(ZERO, n, ONE), exp(J.T @ Sigma @ J / 2)
-    X = d.random(r"\mathbf{x}", n, "normal", origin, Sigma)
-    tilted, away = density(U, origin, Sigma) * exp(J.T @ U), U - Sigma @ J
-    exponents = equal(J.T @ U - U.T @ Sigma**-1 @ U / 2, J.T @ Sigma @ J / 2 - away.T @ Sigma**-1 @ away / 2)
-    completes = d.show(exponents, "complete the square in n dimensions")
-    shifted = d.show(equal(tilted, height * density(U, Sigma @ J, Sigma)), "so the tilt shifts the mean", by=completes)
-    mass = d.apply(normaliser(tilted, height, U, Sigma @ J, Sigma), "the shifted density has mass 1", by=shifted)
-    d.apply(normal_mean(exp(J.T @ U), height, U, X, origin, Sigma), "the multivariate form", by=mass)
+    origin, gain = Filled(ZERO, n, ONE), J.T @ Sigma @ J / 2
+    X, tilted = d.random(r"\mathbf{x}", n, "normal", origin, Sigma), J.T @ U + bell(U, origin, Sigma)
+    shifted = d.show(equal(tilted, gain + bell(U, Sigma @ J, Sigma)), "complete the square in n dimensions")
+    mass = d.apply(normaliser(tilted, gain, U, Sigma @ J, Sigma), "the shifted density has mass 1", by=shifted)
+    d.apply(normal_density(J.T @ U, exp(gain), U, X, origin, Sigma), "the multivariate form", by=mass)
 
     @d.witness("Quadrature of each line gives the closed form")
     def _(w: Trial) -> None:
@@ -71,7 +68,7 @@ def gaussian_mgf(d: Proof) -> None:
         sources *= np.sqrt(inputs.shape[1]) * w.real("spread", 0.3, 1) / np.linalg.norm(sources @ inputs)
         samples = np.exp(sources @ forward(ntk_network((inputs.shape[1], UNITS, 1), w.rng), inputs).h[1])
         w.let({J: sources, Sigma: inputs @ inputs.T / inputs.shape[1]})
-        w.agree(height, samples.mean(), 6 * samples.std() / np.sqrt(UNITS))
+        w.agree(exp(gain), samples.mean(), 6 * samples.std() / np.sqrt(UNITS))
 
     @d.experiment
     def _(e: Experiment) -> None:

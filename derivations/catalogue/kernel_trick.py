@@ -14,7 +14,7 @@ def kernel_trick(d: Proof) -> None:
     x, other = d.real("x"), d.real("x'")
     phi = d.define(r"\phi", Blocks(((ONE,), (x,), (x**2,))), x, because="the feature map")
     K = d.define("K", phi(x).T @ phi(other), x, other, because="a kernel is an inner product of features")
-    closed = 1 + x * other + (x * other) ** 2
+    closed = ONE + x * other + (x * other) ** 2
     d.show(equal(K(x, other), closed), "multiply out the inner product")
     d.show(equal(K(2, 3), 43), "the worked case")
 

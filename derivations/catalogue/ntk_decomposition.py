@@ -42,13 +42,12 @@ def ntk_decomposition(d: Proof) -> Kernels:
     products = Kx[mu, alpha] * now(G, ONE), now(Phi, k) * now(G, k + 1), now(Phi, L)
     shares, facts = [], []
     for layer, product in zip(backprop.layers, products, strict=True):
-        own = layer.indices
-        shares.append(gamma**2 * Trace(layer.slope[*own, mu](t).T @ layer.slope[*own, alpha](s)))
-        slopes = [layer.formula.at(*own, mu, t), layer.formula.at(*own, alpha, s)]
-        share = d.show(equal(shares[-1], product), f"the gradients of {layer.name} are outer products", by=slopes)
-        facts.append(d.generalise(share, *own))
+        share = gamma**2 * Trace(layer.slope[*layer.indices, mu](t).T @ layer.slope[*layer.indices, alpha](s))
+        claim = equal(total(k, share), total(k, product)) if layer.indices else equal(share, product)
+        facts.append(d.show(claim, f"the gradients of {layer.name} are outer products", by=layer.formula))
+        shares.append(claim.left)
 
-    every_weight = shares[0] + total(k, shares[1]) + shares[2]
+    every_weight = shares[0] + shares[1] + shares[2]
     K = d.define("K", every_weight, t, s, over=pair, because="γ² ∇f·∇f, summed over every weight")
     m, n = d.index("l", 0, L), d.index("l", 1, L + 1)
     first, last = Cases(((equal(m, 0), Kx[mu, alpha]),), now(Phi, m)), Cases(((equal(n, L + 1), ONE),), now(G, n))
@@ -68,7 +67,7 @@ def ntk_decomposition(d: Proof) -> Kernels:
 
     def table(w: Values, path: list[Network], inputs: Array) -> Array:
         """The sum over layers for each pair of samples, between the last network and the first."""
-        net.bind(w, lambda time: path[round(time)], inputs)
+        backprop.bind(w, lambda time: path[round(time)], inputs)
         entries = np.empty((len(inputs), len(inputs)))
         for row, column in np.ndindex(entries.shape):
             w.let({t: len(path) - 1, s: 0, mu: row + 1, alpha: column + 1})
@@ -81,6 +80,7 @@ def ntk_decomposition(d: Proof) -> Kernels:
         path = list(gradient_descent(network, inputs, targets, 0.01, w.integer("steps", 1, 5)))
         entries, explicit = table(w, path, inputs), ntk_by_jacobians(path[-1], path[0], inputs)
         w.require(np.allclose(entries, explicit, 1e-12, 1e-12), f"ΣΦG is {entries}, and the Jacobians give {explicit}")
+        w.agree(K[mu, alpha](t, s), explicit[-1, -1], 1e-12)
 
     @d.experiment
     def _(e: Experiment) -> None:

@@ -43,20 +43,19 @@ class Perceptron:
 
         self.f = d.define("f", F[1](h[1, mu](t), t), t, over=[mu], because="the output")
         slope = F[l].prime(latex=r"\nabla F^{\bullet}")
-        self.g = d.define(
+        self.g, self.g_is = d.name_functions(
             r"g^{\bullet}", gamma * sqrt(N) * slope(h[l, mu](t), t), t, over=[l, mu], because="γ√N ∂f/∂hˡ"
         )
 
-    def bind(self, w: Values, at: Callable[[float], Network], x: Array, backprop: bool = True) -> None:
-        """Gives the names the values of a network in training. Without `backprop`, g is left to its definition."""
+    def bind(self, w: Values, at: Callable[[float], Network], x: Array) -> None:
+        """Gives the names the values of a network in training."""
         network, seen = at(0), cache(lambda time: fields(at(time), x))
         w.let({self.L: network.depth, self.D: network.sizes[0], self.N: network.sizes[1], self.P: len(x)})
         w.let({self.gamma: network.gamma, self.x: x, self.phi: network.activation.value})
         w.let({self.W0: lambda t: at(t).weights[0], self.w: lambda t: at(t).weights[-1][0]})
         w.let({self.W: lambda k, t: at(t).weights[k], self.h: lambda l, mu, t: seen(t).h[l][mu - 1]})
         w.let({self.F: lambda l, u, t: _above(at(t), l)(network.activation.value(np.reshape(u, (1, -1))))[0, 0]})
-        if backprop:
-            w.let({self.g: lambda l, mu, t: seen(t).g[l][mu - 1]})
+        w.let({self.g: lambda l, mu, t: seen(t).g[l][mu - 1]})
 
 
 def _above(network: Network, l: int) -> Network:

@@ -60,6 +60,6 @@ def representer_theorem(d: Proof) -> None:
     @d.witness("A logistic fit from a random start ends in the span")
     def _(t: Trial) -> None:
         features, labels, penalty = problem(t)
-        weights = logistic_fit(features, labels, penalty, t.rng.standard_normal(features.shape[1]))
+        weights = logistic_fit(features, labels, penalty, t.rng.standard_normal(features.shape[1:]))
         t.let({w: weights, alpha: -LOGISTIC.slope(features @ weights, labels) / (2 * penalty)})
         t.holds(combination, expansion, tolerance=1e-7)

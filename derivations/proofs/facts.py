@@ -31,6 +31,7 @@ from derivations.terms import (
     Or,
     Reduce,
     Relation,
+    Sign,
     Tabulate,
     Term,
     Use,
@@ -266,6 +267,19 @@ def induct(claim: Claim, index: Name, base: Fact, successor: Fact) -> Fact:
     _exactly(base, substitute(claim, index, lower))
     _exactly(successor, ForAll((j,), Implies(substitute(claim, index, Use(j)), substitute(claim, index, Use(j) + 1))))
     return _derive(ForAll((index,), claim), (base, successor))
+
+
+_NEGATION: dict[Sign, Sign] = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+
+
+def either(relation: Relation, given: Sequence[Fact] = ()) -> Fact:
+    """A relation between defined real scalars holds, or else its opposite does."""
+    left, right = relation.left, relation.right
+    if not left.is_scalar or left.complex_valued or right.complex_valued:
+        raise ProofError("only a relation between real scalars has an opposite")
+    if any(name.random for name in relation.free):
+        raise ProofError("a random relation may hold for some outcomes only")
+    return _derive(Or((relation, Relation(left, _NEGATION[relation.sign], right))), _defined((left, right), given))
 
 
 def cases(alternatives: Fact, branches: Sequence[Fact]) -> Fact:

@@ -36,6 +36,7 @@ from derivations.terms import (
     Trait,
     Transpose,
     Use,
+    free_names,
     term,
 )
 from derivations.terms.build import equal, exp, log, sqrt, total, variable
@@ -116,10 +117,21 @@ def _from_zero(t: Name, claim: Claim) -> Claim:
 
 @_lemma
 def naming(template: Term, value: Term) -> Statement:
-    """A defined value may be given a fresh name."""
+    """A defined value may be given a fresh name, and so may a family of smooth functions."""
     _fixed(value)
-    name = variable(_plain(template).latex, *value.shape)
-    return Statement((_defined(value),), (equal(name, value),), (name,))
+    if not isinstance(template, Use):
+        raise ProofError("the lemma needs a name to copy")
+    indices, arguments = ([_plain(item) for item in part] for part in (template.indices, template.arguments))
+    variables = (*indices, *arguments)
+    _need(len(set(variables)) == len(variables), "each index and argument needs its own variable")
+    _need(all(name.field == "real" for name in arguments), "a function's arguments must be real")
+    _need(_smooth(value, set(arguments)), "a function must be built from smooth ones by sums and products")
+    ranges, inputs = tuple(name.within for name in indices if name.within), tuple(name.shape for name in arguments)
+    name = Name(template.name.latex, value.shape, ranges=ranges, inputs=inputs)
+    _need(free_names(*name.sizes).keys().isdisjoint(variables), "the members of a family must have one shape")
+    fresh = Use(name, template.indices, template.arguments)
+    premise, equation = (ForAll(variables, c) if variables else c for c in (_defined(value), equal(fresh, value)))
+    return Statement((premise,), (equation,), (fresh,))
 
 
 # Linear algebra
@@ -211,13 +223,15 @@ def ode_uniqueness(t: Term, *system: Term) -> Statement:
 
 
 def _smooth(value: Term, variables: set[Name]) -> bool:
-    """Whether it is built from the variables by sums, products and smooth functions."""
+    """Whether it is built from the variables by sums, products, derivatives and smooth functions."""
     if variables.isdisjoint(value.free):
         return True
     match value:
         case Use(name, _, arguments):
             inside = name.body is None or _smooth(name.body, variables | set(name.parameters))
             return inside and all(_smooth(argument, variables) for argument in arguments)
+        case Derivative(body, Use(name) as moving) if name.body is None:
+            return _smooth(body, variables | {name}) and _smooth(moving, variables)
         case Div(numerator, denominator):
             return _smooth(numerator, variables) and variables.isdisjoint(denominator.free)
     return isinstance(value, Add | Neg | Mul | Transpose) and all(_smooth(part, variables) for part in value.args)
@@ -252,37 +266,37 @@ def squeeze(u: Term, target: Term, bound: Term, t: Term) -> Statement:
 # Probability
 
 
-def density(u: Term, mean: Term, covariance: Term) -> Term:
-    """The density of the normal law at the column u."""
-    spread = (u - mean).T @ covariance**-1 @ (u - mean)
-    return exp(-spread / 2) / sqrt((2 * PI) ** u.shape[0] * Det(covariance))
+def bell(u: Term, mean: Term, covariance: Term) -> Term:
+    """The exponent of the normal density at the column u."""
+    return -(u - mean).T @ covariance**-1 @ (u - mean) / 2
 
 
-def _positive_definite(matrix: Term) -> Claim:
-    return Trait(_plain(matrix), "positive-definite")
-
-
-@_lemma
-def normaliser(integrand: Term, height: Term, u: Term, mean: Term, covariance: Term) -> Statement:
-    """A normal density integrates to 1: if g(u) = c N(u; m, Σ) for all u, with Σ positive-definite, then ∫ g = c."""
-    point = _plain(u, height, mean, covariance)
-    _need(point.field == "real", f"{point.latex} must be real")
-    shaped = ForAll((point,), equal(integrand, height * density(u, mean, covariance)))
-    integral = Integral(point, -INFINITY, INFINITY, integrand)
-    return Statement((_positive_definite(covariance), shaped), (equal(integral, height),))
+def _gaussian(exponent: Term, u: Term, covariance: Term, *constants: Term) -> tuple[Claim, Term]:
+    """That the covariance is positive-definite, and the integral of exp(exponent) / √((2π)ⁿ det Σ) over all u."""
+    point = _plain(u, covariance, *constants)
+    _need(point.field == "real" and exponent.is_scalar, "the lemma needs a real variable and a scalar exponent")
+    integrand = exp(exponent) / sqrt((2 * PI) ** u.shape[0] * Det(covariance))
+    return Trait(_plain(covariance), "positive-definite"), Integral(point, -INFINITY, INFINITY, integrand)
 
 
 @_lemma
-def normal_mean(body: Term, value: Term, u: Term, x: Term, mean: Term, covariance: Term) -> Statement:
-    """If x ~ N(m, Σ), with Σ positive-definite, and ∫ N(u; m, Σ) g(u) du = c, then E g(x) = c."""
-    point = _plain(u, value, mean, covariance)
+def normaliser(exponent: Term, constant: Term, u: Term, mean: Term, covariance: Term) -> Statement:
+    """A normal density integrates to 1: if q(u) = c − (u − m)ᵀΣ⁻¹(u − m)/2 for all u, with Σ positive-definite, then
+    ∫ exp q(u) du / √((2π)ⁿ det Σ) = exp c."""
+    definite, integral = _gaussian(exponent, u, covariance, constant, mean)
+    shaped = ForAll((_plain(u),), equal(exponent, constant + bell(u, mean, covariance)))
+    return Statement((definite, shaped), (equal(integral, exp(constant)),))
+
+
+@_lemma
+def normal_density(body: Term, value: Term, u: Term, x: Term, mean: Term, covariance: Term) -> Statement:
+    """If x ~ N(m, Σ), with Σ positive-definite, then E exp g(x) is the integral of exp g against the density."""
+    definite, integral = _gaussian(body + bell(u, mean, covariance), u, covariance, value, mean)
     _fixed(body, value, mean, covariance)
-    if not isinstance(x, Use) or x.children or point.field != "real":
-        raise ProofError("the lemma needs a random name and a real variable")
-    law = Distributed(x.name, "normal", (mean, covariance))
-    integral = Integral(point, -INFINITY, INFINITY, density(u, mean, covariance) * body)
-    premises = law, _positive_definite(covariance), equal(integral, value)
-    return Statement(premises, (equal(Expectation(At(point, x, body)), value),))
+    if not isinstance(x, Use) or x.children:
+        raise ProofError("the lemma needs a random name")
+    premises = Distributed(x.name, "normal", (mean, covariance)), definite, equal(integral, value)
+    return Statement(premises, (equal(Expectation(At(_plain(u), x, exp(body))), value),))
 
 
 @_lemma

@@ -20,7 +20,6 @@ from derivations.results import Place, Result
 from derivations.steps import Reading, Step
 from derivations.terms import Context, Hypothesis
 
-
 # Several derivations may cite one, whose steps are then checked once.
 _check = lru_cache(maxsize=256)(checker.check)
 

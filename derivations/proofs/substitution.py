@@ -1,7 +1,7 @@
 """Substitution that never captures. Trusted.
 
-A value replaces a name in place only outside binders, derivatives and definitions. Those are wrapped in `At`, which
-evaluates the value first.
+A value replaces a name in place where that is plainly safe. A derivative, a definition that uses the name and a binder
+that might capture are wrapped in `At`, which evaluates the value first.
 """
 
 from typing import TypeVar, cast
@@ -56,7 +56,7 @@ def _replace(node: Node, variable: Name, value: Term) -> Node:
         return node
     if isinstance(node, Use) and node.name is variable:
         return value
-    if isinstance(node, Term) and _hides(node, variable):
+    if isinstance(node, Term) and _hides(node, variable, value):
         _keep_sizes(node.shape, variable)
         return At(variable, value, node)
     if isinstance(node, ForAll):
@@ -71,7 +71,12 @@ def _replace(node: Node, variable: Name, value: Term) -> Node:
     return node.map(lambda child: _replace(child, variable, value))
 
 
-def _hides(term: Term, variable: Name) -> bool:
+def _hides(term: Term, variable: Name, value: Term) -> bool:
     if isinstance(term, Use) and term.name.body is not None:
         return variable in free_names(term.name.body, bound=term.name.parameters)
-    return isinstance(term, Binder | Tabulate | Derivative)
+    if isinstance(term, Binder):
+        bound = term.variable
+        return (
+            bound is variable or bound in value.free or bound.body is not None or variable in free_names(*bound.sizes)
+        )
+    return isinstance(term, Tabulate | Derivative)

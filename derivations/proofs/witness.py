@@ -55,7 +55,7 @@ class Values:
         """Independent finite laws. Each lists its names' outcomes, which are equally likely unless weighted."""
         counts = [len(next(iter(law.values()))) for law in laws]
         self._laws = [
-            FiniteLaw(np.asarray(chances), {key.name: outcomes for key, outcomes in law.items()})
+            FiniteLaw(np.asarray(chances).tolist(), {key.name: outcomes for key, outcomes in law.items()})
             for law, chances in zip(laws, weights or [np.full(count, 1 / count) for count in counts], strict=True)
         ]
 

@@ -120,7 +120,7 @@ def _fact(reason: Fact | Chain) -> Fact:
 
 
 def _split(by: Reasons) -> tuple[list[Fact], frozenset[str]]:
-    reasons = by if isinstance(by, list | tuple) else [by]
+    reasons = by if isinstance(by, Sequence) and not isinstance(by, str) else [by]
     names = frozenset(reason for reason in reasons if isinstance(reason, str))
     return [_fact(reason) for reason in reasons if not isinstance(reason, str)], names
 
@@ -226,6 +226,14 @@ class Proof(Declarations):
         (name,), (equation,) = self.obtain(naming(build.variable(latex), value), because)
         return name, equation
 
+    def name_functions(
+        self, latex: str, value: Term, *arguments: Use, over: Sequence[Use], because: str = ""
+    ) -> tuple[Family, Fact]:
+        """The same for a family of smooth functions. The equation holds for all indices and arguments."""
+        template = self.functions(latex, *arguments, over=over)[tuple(over)](*arguments)
+        (member,), (equation,) = self.obtain(naming(template, value), because)
+        return Family(member.name), equation
+
     def cite(self, other: Derivation[Exports]) -> Exports:
         """What another derivation returns: its names and facts. Its declarations hold here too."""
         proof, exports = other.written
@@ -298,8 +306,13 @@ class Proof(Declarations):
         return fact
 
     def cases(self, because: str, *branches: tuple[Fact, Fact | Chain], by: Reasons = ()) -> Fact:
-        """What follows in every case. A branch is a hypothesis and its consequence; one hypothesis must hold."""
-        covered = self._meet(Or(tuple(case.claim for case, _ in branches)), "the cases cover everything", by)
+        """What follows in every case. A branch is a hypothesis and its consequence.
+
+        The hypotheses are a relation and its opposite, or else the alternatives of a fact in `by`.
+        """
+        first = branches[0][0].claim
+        known = [facts.either(first, self._context(first, ()))] if isinstance(first, Relation) and not by else by
+        covered = self._meet(Or(tuple(case.claim for case, _ in branches)), "the cases cover everything", known)
         implications = [self.discharge(consequence, case) for case, consequence in branches]
         fact = facts.cases(covered, implications).named(f"step-{len(self.rows) + 1}")
         self._record("rule", fact.claim, because, fact, (covered, *implications))
