@@ -24,23 +24,34 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as shells report these signals
 def main(arguments: Sequence[str] | None = None) -> int:
     call = _parse(arguments)
 
-    from derivations.present.safe import printable
-    from derivations.running.outcome import UsageError
+    from derivations.running.units import guarded, tune_process
 
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    return guarded(lambda: _obey(call), lambda reason: _stop(f"error: {reason}", 1))
+
+
+def _obey(call: argparse.Namespace) -> int:
+    from derivations.running.outcome import UsageError
+
     try:
         status: int = call.command(call)
         sys.stdout.flush()
     except UsageError as error:
-        print(f"derivations: error: {printable(str(error))}", file=sys.stderr)
-        return 2
+        return _stop(f"error: {error}", 2)
     except KeyboardInterrupt:
-        print("derivations: interrupted", file=sys.stderr)
-        return INTERRUPTED
+        return _stop("interrupted", INTERRUPTED)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return PIPE_CLOSED
+    return status
+
+
+def _stop(message: str, status: int) -> int:
+    from derivations.present.safe import printable
+
+    print(f"derivations: {printable(message)}", file=sys.stderr)
     return status
 
 
@@ -78,10 +89,11 @@ def _parser() -> argparse.ArgumentParser:
 
     check = commands.add_parser("check", parents=[running], help="check documents, Python files or the catalogue")
     add = check.add_argument
-    add("--update-baseline", action="store_true", help="accept today's suspect and open steps")
     add("--format", choices=FORMATS, default="text", help="of the report on standard output (default: text)")
-    add("--watch", action="store_true", help="check again on each save")
     add("-v", "--verbose", action="store_true", help="show every step in full")
+    add = check.add_mutually_exclusive_group().add_argument
+    add("--update-baseline", action="store_true", help="accept today's suspect and open steps")
+    add("--watch", action="store_true", help="check again on each save")
     check.set_defaults(command=_check)
 
     commands.add_parser("list", help="list the catalogue").set_defaults(command=_list)
@@ -158,9 +170,6 @@ def _list(call: argparse.Namespace) -> int:
 
 
 def _step(call: argparse.Namespace) -> int:
-    from derivations.running.units import tune_process
-
-    tune_process()
     from derivations.stepper import main as walk
 
     return walk(call.target, call.seed)
@@ -189,9 +198,7 @@ def _report(call: argparse.Namespace) -> int:
 def _options(call: argparse.Namespace) -> Options:
     from derivations.running import baseline
     from derivations.running.run import Options
-    from derivations.running.units import tune_process
 
-    tune_process()
     return Options(
         seed=call.seed,
         strict=call.strict,

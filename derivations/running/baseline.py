@@ -36,7 +36,7 @@ def default(folder: Path, creating: bool = False) -> Path | None:
 
 def held(path: Path, results: Sequence[Result]) -> set[int]:
     """The positions of the results that the baseline holds. A step accepted as `suspect` may become `open`."""
-    unused, positions = Counter(_load(path)), set()
+    unused, positions = Counter(load(path)), set()
     for position, result in enumerate(results):
         if excusable(result):
             entry = _entry(path, result)
@@ -49,7 +49,7 @@ def held(path: Path, results: Sequence[Result]) -> set[int]:
 def update(path: Path, results: Sequence[Result], files: Iterable[str]) -> None:
     """Replace the entries of `files`, and keep those of the other files that still exist."""
     checked = {_relative(path, file) for file in files}
-    old = _load(path) if path.exists() else []
+    old = load(path) if path.exists() else []
     entries = [entry for entry in old if entry.file not in checked and os.path.exists(path.parent / entry.file)]
     entries += [entry for result in results if excusable(result) and (entry := _entry(path, result)).file in checked]
     rows = ",".join(f"\n    {json.dumps(entry._asdict(), ensure_ascii=False)}" for entry in sorted(entries))
@@ -68,7 +68,7 @@ def _relative(path: Path, file: str) -> str:
     return Path(os.path.relpath(os.path.realpath(file), path.parent.resolve())).as_posix()
 
 
-def _load(path: Path) -> list[Entry]:
+def load(path: Path) -> list[Entry]:
     try:
         data = json.loads(path.read_bytes())
     except OSError as error:

@@ -60,6 +60,8 @@ class Runner:
 
     def run(self, targets: Sequence[Target], errors: Sequence[Problem] = (), progress: Progress | None = None) -> Run:
         options = self.options
+        if options.baseline and (options.baseline.exists() or not options.update_baseline):
+            baseline.load(options.baseline)  # a bad one is refused before the work, not after it
         jobs = self._jobs = [Job(target, options.seed, options.cache) for target in targets]
         unfinished = dict.fromkeys(job for job in jobs if not job.finished)
         try:

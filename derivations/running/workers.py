@@ -7,6 +7,7 @@ several can share one large file.
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -33,7 +34,7 @@ class Worker:
         theirs.close()
         self.job: Job | None = None  # whose target it has read
         self.owed: deque[int | None] = deque()  # the answers to come: a unit's number, or None for the outline
-        self.since = time.monotonic()
+        self.waited = 0.0  # seconds, for the next answer
 
     def begin(self, job: Job) -> None:
         self.job = job
@@ -49,7 +50,7 @@ class Worker:
         self.connection.close()
 
     def _send(self, request: object, owed: Sequence[int | None]) -> None:
-        self.owed, self.since = deque(owed), time.monotonic()
+        self.owed, self.waited = deque(owed), 0.0
         with suppress(OSError):  # a dead worker shows itself when its answer is due
             self.connection.send(request)
 
@@ -57,6 +58,7 @@ class Worker:
 def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     os.dup2(2, 1)  # what a Python derivation prints must not land in the report
+    sys.stdout = sys.stderr
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     tune_process()
     with suppress(EOFError, ConnectionError):
@@ -132,8 +134,11 @@ class Pool:
 
     def _collect(self) -> None:
         busy = [worker for worker in self.workers if worker.owed]
+        started = time.monotonic()
         ready = wait([worker.connection for worker in busy], TICK) if busy else []
+        elapsed = min(time.monotonic() - started, 2 * TICK)  # a pause, as by Ctrl-Z, does not count
         for worker in busy:
+            worker.waited += elapsed
             assert worker.job
             job, number = worker.job, worker.owed[0]
             if worker.connection in ready:
@@ -141,7 +146,7 @@ class Pool:
             elif self.deadline:
                 is_step = job.target.kind == "document" and number is not None
                 limit = self.deadline * (1 if is_step else ALLOWANCE)
-                if time.monotonic() - worker.since > limit and not worker.connection.poll():
+                if worker.waited > limit:
                     self._dismiss(worker, job)
                     _give_up(job, number, f"stopped at the limit of {limit:g} seconds; --deadline raises it", False)
 
@@ -160,7 +165,7 @@ class Pool:
             job.share = answer
             return
         worker.owed.popleft()
-        worker.since = time.monotonic()
+        worker.waited = 0.0
         if number is None:
             job.accept_outline(answer)
         else:

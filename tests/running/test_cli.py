@@ -107,6 +107,16 @@ def test_report_writes_pages_and_exits_like_check(project, call):
     assert (status, "cannot write the report" in errors) == (2, True)
 
 
+def test_an_internal_error_outside_any_step_is_one_line(project, call, monkeypatch):
+    monkeypatch.setattr("derivations.running.run.judge", lambda *_: 1 / 0)
+    status, _, errors = call("check", project.notes())
+    assert (status, errors.count("\n"), "the checker is at fault: ZeroDivisionError" in errors) == (1, 1, True)
+
+
+def test_step_refuses_an_unknown_target(call):
+    assert call("step", "no-such-name")[0] == 2
+
+
 def test_a_terminal_that_lacks_a_character_gets_its_escape(project, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     done = project.command("check", "λ.md")

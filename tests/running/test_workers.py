@@ -104,6 +104,20 @@ def test_no_worker_outlives_the_command(project, program, name):
 
 
 @needs_signals
+def test_a_terminal_shows_progress_and_gets_its_cursor_back(project, program, monkeypatch):
+    pexpect = pytest.importorskip("pexpect")
+    monkeypatch.setenv("TERM", "xterm")
+    terminal = pexpect.spawn(
+        sys.executable, [*program, "check", project.notes("a = a", "a = 101"), "--jobs", "1"], timeout=60
+    )
+    terminal.expect("50%.*notes.md")
+    terminal.sendintr()
+    terminal.expect_exact("\x1b[?25h")
+    terminal.expect("interrupted")
+    terminal.close()
+
+
+@needs_signals
 def test_watch_rechecks_on_each_kind_of_change(project):
     def summary():
         return next(line for line in process.stdout if line.startswith(("Passed", "Failed")))
