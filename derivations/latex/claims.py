@@ -6,15 +6,18 @@ from decimal import Decimal
 from fractions import Fraction
 
 from derivations.latex.errors import Unreadable
+from derivations.latex.heads import Head
 from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of, compared, has_both_signs
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
+from derivations.latex.meaning.names import varied
 from derivations.latex.parse import COMPARISONS, ORDERS
 from derivations.latex.syntax import (
     Bracket,
     Command,
+    Integration,
     Leibniz,
     Numeral,
     Product,
@@ -98,28 +101,31 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
 
 def claims_of(link: Link, attempt: Attempt) -> list[Claim]:
     """The claims of which any one is enough."""
-    if link.sign.text in _NOT_CLAIMS and not (link.sign.text == r"\approx" and _decimals(link)):
-        raise Unreadable(
-            _NOT_CLAIMS[link.sign.text], f"let {link.written}" if link.sign.text in (r"\sim", r"\in") else ""
-        )
+    sign = link.sign.text
+    if sign in _NOT_CLAIMS and not (sign == r"\approx" and _decimals(link)):
+        raise Unreadable(_NOT_CLAIMS[sign], f"let {link.written}" if sign in (r"\sim", r"\in") else "")
     premises = [claim for tokens in link.conditions for claim in side_conditions(attempt, tokens)]
     claims = _inference(link, attempt) if link.is_arrow else _comparison(link, attempt)
     for premise in premises:  # an index that only the condition has ranges over all its values
-        free = [name for name in premise.free if name in attempt.spans and name not in claims[0].free]
-        label = "the condition beside the step"
-        attempt.hypotheses.append(Hypothesis(label, ForAll(tuple(free), premise) if free else premise))
+        free = tuple(name for name in premise.free if name in attempt.spans and name not in claims[0].free)
+        attempt.hypotheses.append(
+            Hypothesis("the condition beside the step", ForAll(free, premise) if free else premise)
+        )
     for claim in claims:
         attempt.fill_holes(claim, claim.left.shape if isinstance(claim, Relation) else ())
-        for head in attempt.unbounded:
-            binding = attempt.scope.get(head) or attempt.memory.implicit.get(head)
-            if (
-                binding
-                and binding.name in claim.free
-                and not binding.name.random
-                and not attempt.scope.vary.count(binding.name)
-            ):
-                raise Unreadable("an indefinite integral is not read; give its limits, or differentiate both sides")
+    for head in attempt.unbounded:
+        binding = attempt.scope.get(head) or attempt.memory.implicit.get(head)
+        if binding and binding.name in claims[0].free and not binding.name.random and _is_alone(link, head):
+            raise Unreadable("an indefinite integral is not read; give its limits, or differentiate both sides")
     return claims
+
+
+def _is_alone(link: Link, head: Head) -> bool:
+    """Whether an integral over this name stands outside every denominator, where it would be a normaliser."""
+    nodes = list(descend((link.left.tree, link.right.tree)))
+    below = {id(part) for node in nodes if isinstance(node, Quotient) for part in descend(node.denominator)}
+    integrals = (node for node in nodes if isinstance(node, Integration) and not node.lower and id(node) not in below)
+    return any(base_text(variable) == head.base for node in integrals for variable in node.variables)
 
 
 def _inference(link: Link, attempt: Attempt) -> list[Claim]:
@@ -207,10 +213,11 @@ def _without_constant(node: Syntax) -> Syntax:
 
 def _up_to(attempt: Attempt, left: Syntax, kind: str, right: Syntax) -> Claim:
     a, b = fitted(attempt, [attempt.term(left), attempt.term(right)], spread=False)
-    if not attempt.scope.vary:
+    vary = varied(attempt)
+    if not vary:
         shared = [name.latex for name in a.free if name in b.free and name.field != "integer"]
         raise Unreadable("nothing says what the constant is free of", f"vary {', '.join(shared[:1])}" if shared else "")
-    return UpTo(a, "factor" if kind == "factor" else "summand", b, attempt.scope.vary)
+    return UpTo(a, "factor" if kind == "factor" else "summand", b, vary)
 
 
 # Orders of growth
@@ -318,7 +325,7 @@ def _small(attempt: Attempt, order: Term, *sides: Term) -> Name:
     """The variable that tends to its limit."""
     free = order.free or free_names(*sides)
     names = [name for name in free if not any(name in size.free for other in free for size in other.sizes)]
-    names = [name for name in names if name in attempt.scope.vary] or names
+    names = [name for name in names if name in varied(attempt)] or names
     names = [name for name in names if name.latex in (r"\epsilon", r"\varepsilon", "h")] or names
     if len(names) != 1:
         advice = f"vary {names[0].latex}" if names else ""

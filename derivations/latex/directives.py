@@ -9,14 +9,14 @@ from itertools import takewhile
 from derivations.latex.declarations import Declared, declared, head_of, trait
 from derivations.latex.definitions import defined, distribution, factorised
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import key, latex_of
+from derivations.latex.heads import latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
-from derivations.latex.meaning.names import kindred, lookup
-from derivations.latex.parse import SIGNS
+from derivations.latex.meaning.names import lookup, whole
+from derivations.latex.parse import SIGNS, parse
 from derivations.latex.scope import Binding, Scope
-from derivations.latex.syntax import Chain, Syntax, base_text
+from derivations.latex.syntax import Chain, Scripted, Syntax, base_text
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import is_name
 from derivations.terms import SCALAR, ZERO, And, Claim, Filled, Implies, Independent, Name, ShapeError, Use
@@ -127,15 +127,11 @@ class Directive:
         self._enter([factorised(self.scope, law, bindings) for law in laws], self.attempt())
 
     def vary(self, rest: str) -> None:
-        names = [binding.name for binding in self._bindings(rest, declare=True)]
-        if defined := [name.latex for name in names if name.body is not None]:
-            raise Unreadable(f"{defined[0]} is defined; vary the names that it depends on")
-        self.scope.vary = tuple(names)
+        self.scope.vary = self._listed(rest)
 
     def forget(self, rest: str) -> None:
         attempt = self.attempt()
-        for part in split(self.tokens(rest), {","}):
-            node = head_of(attempt.parsed(part))[0]
+        for node in self._listed(rest):
             found, bare = lookup(attempt, node), not (node.sub or node.sup)
             for binding in [found.binding] if found else self.scope.bindings.get(base_text(node), ()) if bare else ():
                 if binding in self.scope:
@@ -159,23 +155,15 @@ class Directive:
             self.scope.compounds |= {run} if len(run) > 1 else set()
         return tokens if self.scope.compounds == known else self.tokens(text)
 
-    def _bindings(self, rest: str, *, declare: bool = False) -> list[Binding]:
+    def _listed(self, rest: str) -> tuple[Scripted, ...]:
+        return tuple(head_of(parse(part))[0] for part in split(self.tokens(rest), {","}))
+
+    def _bindings(self, rest: str) -> list[Binding]:
         attempt, bindings = self.attempt(), []
-        for part in split(self.tokens(rest), {","}):
-            node = head_of(attempt.parsed(part))[0]
-            found = lookup(attempt, node) or kindred(attempt, node)
-            families = self.scope.bindings.get(base_text(node), ()) if not node.sub else ()
-            if not (found or families) and declare:
-                attempt.term(node)
-                self._keep(attempt)
-                found = lookup(attempt, node)
-            if not (found or families):
-                raise Unreadable(f"{base_text(node)} is not declared")
-            if found and (
-                found.match.sub or any(key(index) not in self.scope.letters for index in found.match.indices)
-            ):
-                raise Unreadable(f"{latex_of(node)} is only a part of a name; write the whole, as in X_i")
-            bindings.append(found.binding if found else families[0])
+        for node in self._listed(rest):
+            if (binding := whole(attempt, node)) is None:
+                raise Unreadable(f"{latex_of(node)} is not declared")
+            bindings.append(binding)
         return bindings
 
     def _guesses(self, attempt: Attempt | None = None) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from derivations.latex.errors import Unreadable
@@ -92,16 +93,21 @@ class Head:
             sub = script(labels) if labels else ()
         return latex_of(Scripted(node.base, sub, sup, node.primes))
 
-    @property
+    @cached_property
     def slots(self) -> tuple[object, ...]:
         """What two declarations of one name share."""
         blanked = (tuple(None if part in self.letters else part for part in parts) for parts in (self.sub, self.sup))
         return (self.base, *blanked, self.primes)
 
-    @property
+    @cached_property
     def specificity(self) -> int:
         parts = (*self.sub, *self.sup)
         return 3 * (len(parts) + self.primes) - len(self.letters)
+
+    @cached_property
+    def label(self) -> str:
+        """What the subscript of any use starts with."""
+        return self.sub[0] if self.sub and self.sub[0] not in self.letters else ""
 
     def match(self, node: Scripted) -> Match | None:
         if node.primes < self.primes:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from bisect import insort_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from derivations.latex.heads import Head
-from derivations.latex.syntax import Syntax
+from derivations.latex.syntax import Scripted, Syntax
 from derivations.terms import SCALAR, ZERO, Claim, Hypothesis, Name, Node, Range, Shape, Trait, Use
 from derivations.terms.build import Function
 
@@ -50,7 +51,7 @@ class Scope:
     letters: dict[str, Range] = field(default_factory=dict)  # the range that a `for` clause last gave each letter
     compounds: frozenset[tuple[str, ...]] = frozenset()  # names of several symbols, such as \Delta w
     timed: frozenset[Name] = frozenset()  # the functions that have been written without their argument
-    vary: tuple[Name, ...] = ()
+    vary: tuple[Scripted, ...] = ()  # as written, since a free index is known only within a step
     notations: frozenset[str] = frozenset()
     primes: dict[tuple[Name, int], Name] = field(default_factory=dict)
 
@@ -65,8 +66,9 @@ class Scope:
 
     def add(self, binding: Binding) -> None:
         head = binding.head
-        others = (item for item in self.bindings.get(head.base, ()) if item.head.slots != head.slots)
-        self.bindings[head.base] = tuple(sorted((binding, *others), key=lambda item: -item.head.specificity))
+        others = [item for item in self.bindings.get(head.base, ()) if item.head.slots != head.slots]
+        insort_left(others, binding, key=lambda item: -item.head.specificity)
+        self.bindings[head.base] = tuple(others)
 
     def assume(self, label: str, claim: Claim, guesses: tuple[str, ...] = (), trust: str = "") -> None:
         self.hypotheses += (Hypothesis(label, claim, trust),)
@@ -82,7 +84,6 @@ class Scope:
             base = item.head.base
             self.bindings[base] = tuple(other for other in self.bindings[base] if other is not item)
         self.hypotheses = tuple(item for item in self.hypotheses if not mentions(item.claim, name))
-        self.vary = tuple(item for item in self.vary if item is not name)
         return sorted(
             dependents, key=lambda item: sum(1 for _ in walk(item.name.body if item.name.body is not None else ZERO))
         )

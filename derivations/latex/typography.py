@@ -32,7 +32,7 @@ _SYNONYMS = _table(r"""
     \approx \simeq \approxeq \cong \fallingdotseq
     \implies \Downarrow \Rightarrow \Longrightarrow
     \impliedby \Leftarrow \Longleftarrow
-    \iff \Updownarrow \Leftrightarrow \Longleftrightarrow
+    \iff \leftrightarrow \Updownarrow \Leftrightarrow \Longleftrightarrow
     \to \rightarrow \longrightarrow
     \gets \leftarrow \longleftarrow
     \frac \dfrac \tfrac \cfrac \nicefrac

@@ -18,6 +18,8 @@ from derivations.terms.build import Function, index, shape, size, variable
         ([r"let P, P^- \in RR^{n \times n}"], r"P^{-\top} P^\top P^- = P^-", "P^- = P^{-1}"),
         ([r"let x \in RR^n", r"assume x_i x_j = 0 for i \ne j"], r"x^T x = (\mathbf{1}^T x)^2", "x = 0"),
         ([r"let A \in RR^{m \times n}"], r"I_{mn} \operatorname{vec}(A) = \operatorname{vec}(A)", "I_m = I_n"),
+        ([r"let f : RR \to RR", r"let x \in RR", "assume f(-x) = -f(x)"], "f(0) = 0", "f(x) = 0"),
+        ([r"let x \in RR^n", "vary i"], r"e^{x_i} / \sum_j e^{x_j} \propto e^{x_i}", r"x_i^2 \propto x_i"),
         ([r"let k \in \mathbb{N}_0"], r"k \ge 0", r"k \ge 1"),
         ([r"let \Delta w, w \in RR"], r"\Delta w^2 \ge 0", r"\Delta w = w"),
         ([r"let A \in RR^{n \times n}", r"let n \in \mathbb{N}"], r"\operatorname{tr}(A - A + I) = n", "n > 1"),

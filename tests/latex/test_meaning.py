@@ -54,6 +54,10 @@ g^{(2)}(a) = \partial_a^2 g(a)
 \int_0^1 \frac{ds}{1 + s} = \log 2
 \int_0^1 \int_0^v s + v \, ds \, dv = \tfrac12
 \int p \, dp = \tfrac12
+\frac{e^{-a^2}}{\int e^{-a^2} da} = e^{-a^2} / \sqrt{\pi}
+\int_{\mathbb{R}^2} e^{-v^\top v} dv = \pi
+\frac{\partial \sqrt{\mathbf{x}^\top \mathbf{x}}}{\partial \mathbf{x}^\top \mathbf{x}} = \frac{1}{2 \|\mathbf{x}\|}
+[1, \dots, 1] \mathbf{x} = \sum_i x_i
 X^\top_{ij} = X_{ji}
 \sum_j A^{-1}_{ij} A_{jk} = \delta_{ik}
 a / \mathbf{x}^\top A \mathbf{x} = a (\mathbf{x}^\top A \mathbf{x})^{-1}
@@ -100,6 +104,7 @@ def test_is_false(author, tex):
         (r"\frac{dh}{da} = 0", "depends on"),
         (r"1 + \operatorname{rank}(A) = n", "rank"),
         (r"a \propto b", "free of"),
+        (r"\frac{\partial (a + b) a}{\partial (a + b)} = a", "sole use"),
         (r"x_a = 0", "not declared an integer"),
     ],
 )

@@ -19,13 +19,16 @@ from derivations.latex.syntax import (
     Syntax,
     base_text,
     parts_of,
+    scripted,
 )
 from derivations.latex.tokens import split, texts
 from derivations.terms import (
     INFINITY,
+    ONE,
     At,
     Integral,
     Limit,
+    Name,
     Neg,
     Term,
     Use,
@@ -33,7 +36,7 @@ from derivations.terms import (
 
 
 def integral(attempt: Attempt, node: Integration) -> Term:
-    bound = [variable(attempt, part) for part in node.variables]
+    bound = [_integrated(attempt, part, node) for part in node.variables]
     limits = _limits(attempt, node)
     attempt.memory.integrand = node.variables[0]
     with attempt.binding(*bound):
@@ -49,6 +52,21 @@ def integral(attempt: Attempt, node: Integration) -> Term:
                 attempt.unbounded.append(binding.head)
             body = Integral(name, *(limits or binding.interval or (Neg(INFINITY), INFINITY)), body)
     return body
+
+
+def _integrated(attempt: Attempt, part: Syntax, node: Integration) -> Binding:
+    """The variable of an integral. Over R^n, or in bold, an undeclared one is a vector."""
+    binding = variable(attempt, part)
+    region = scripted(attempt.parsed(node.lower)) if texts(node.lower[:1]) == (r"\mathbb{R}",) else None
+    if region and region.sup and texts(region.sup) != ("+",) and len(node.variables) == 1:
+        rows = attempt.size(attempt.parsed(region.sup))
+    elif binding.kind == "default" and r"\mathbf" in binding.head.base:
+        rows = attempt.hole(part)
+    else:
+        return binding
+    return (
+        binding if binding.name.shape == (rows, ONE) else Binding(binding.head, Name(binding.name.latex, (rows, ONE)))
+    )
 
 
 def _limits(attempt: Attempt, node: Integration) -> tuple[Term, Term] | None:

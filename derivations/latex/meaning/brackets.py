@@ -128,6 +128,10 @@ def _matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
         before, after = ([item if item.is_scalar else Transpose(item) for item in part] for part in parts)
         return Transpose(listed(before, after, across))
 
+    written = {cell for row in cells for cell in row if not _is_dots(cell)}
+    if len(written) == 1 and isinstance(value := written.pop(), Numeral) and 1 in (len(cells), len(cells[0])):
+        column = Filled(attempt.term(value), attempt.hole(tuple(map(tuple, cells))), ONE)
+        return column if len(cells) > 1 else Transpose(column)
     gaps = [n for n, row in enumerate(cells) if all(map(_is_dots, row))]
     if not gaps:
         return line(cells[0]) if len(cells) == 1 else Blocks(tuple((line(row),) for row in cells))

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, latex_of
 from derivations.latex.meaning.algebra import JUXTAPOSED, divided, is_matrix, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
-from derivations.latex.meaning.names import is_known, lookup
+from derivations.latex.meaning.names import is_known, lookup, varied
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
 from derivations.latex.meaning.time import plain_scalar
 from derivations.latex.meaning.uses import is_function
@@ -33,8 +34,11 @@ from derivations.terms import (
     ZERO,
     Apply,
     At,
+    Binder,
+    Covariance,
     Derivative,
     Entry,
+    Expectation,
     ForAll,
     Name,
     Number,
@@ -193,7 +197,7 @@ def _evident(attempt: Attempt, body: Term) -> Term:
     """The variable of a nabla without a subscript."""
     names = [name for name in body.free if name.field == "real" and not (name.ranges or name.inputs)]
     arguments = (item for node in walk(body) if isinstance(node, Use) for item in node.arguments)
-    for preferred in ([_core(item) for item in attempt.memory.moving], attempt.scope.vary, list(map(_core, arguments))):
+    for preferred in ([_core(item) for item in attempt.memory.moving], varied(attempt), list(map(_core, arguments))):
         names = [name for name in names if name in preferred] or names
     if len(names) != 1:
         raise Unreadable("\\nabla does not say which variable it is by; give it a subscript")
@@ -282,7 +286,7 @@ def _check_dependence(attempt: Attempt, body: Term, moving: Name) -> None:
 
 
 def _substituted(attempt: Attempt, body: Term, moving: Term) -> Term:
-    """A derivative by a power, an inverse or a logarithm of a variable, which that expression must determine."""
+    """A derivative by an expression, which must determine its variable or be the only way that `body` uses it."""
     stand_in = Use(Name("u", moving.shape))
     match moving:
         case Apply("log", (Use(name, (), ()),)):
@@ -292,12 +296,24 @@ def _substituted(attempt: Attempt, body: Term, moving: Term) -> Term:
         case Pow(Use(name, (), ()), Number(value)) if value and (_is_positive(attempt, name) or _is_even(body, name)):
             solved = sqrt(stand_in) if value == 2 else Pow(stand_in, term(1 / value))
         case _:
-            raise Unreadable(
-                "a derivative is read by a name or an entry, or by a power or logarithm of a positive name"
-            )
+            inner = _replaced(body, moving, stand_in)
+            if any(name in inner.free and name.field != "integer" for name in moving.free) or inner == body:
+                raise Unreadable("a derivative is read by an expression only if that is the sole use of its names")
+            return At(stand_in.name, moving, Derivative(inner, stand_in))
     if name.body is not None:
         raise Unreadable(f"a derivative by an expression in the defined name {name.latex} is not read")
     return At(stand_in.name, moving, Derivative(At(name, solved, body), stand_in))
+
+
+def _replaced(body: Term, part: Term, stand_in: Term) -> Term:
+    """The body with a stand-in for each copy of a part, except under operators that may move or rebind its names."""
+
+    @cache
+    def swapped(node: Term) -> Term:
+        opaque = isinstance(node, Binder | Derivative | Expectation | Covariance)
+        return stand_in if node == part else node if opaque else node.map(swapped)
+
+    return swapped(body)
 
 
 def _is_positive(attempt: Attempt, name: Name) -> bool:

@@ -6,13 +6,13 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.reductions import integer_set
-from derivations.latex.meaning.time import plain_scalar
+from derivations.latex.meaning.time import is_real_scalar, plain_scalar
 from derivations.latex.parse import SIGNS
 from derivations.latex.scope import Binding, walk
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Token, Tokens, closing, outermost, spell, split, texts
 from derivations.latex.typography import word
-from derivations.terms import Claim, Derivative, ForAll, Name, Node, Range, Relation, Use
+from derivations.terms import Claim, Derivative, ForAll, Name, Node, Range, Relation, Use, free_names
 
 _FILLERS = frozenset(("for", "all", "any", "every", "each", "if", "when", "whenever", "where", "with", "provided"))
 _FILLERS |= {"given", "that", "assuming", "and"}
@@ -39,13 +39,16 @@ def generalised(attempt: Attempt, claim: Claim) -> Claim:
 
 
 def _is_time(name: Name, claim: Claim, nodes: list[Node]) -> bool:
-    """Whether the claim is a differential equation in this variable, and not a condition at one point."""
-    if not isinstance(claim, Relation) or claim.sign != "=":
+    """Whether the claim is a differential or a functional equation in this variable, not a condition at one point."""
+    if not (is_real_scalar(name) and isinstance(claim, Relation) and claim.sign == "="):
         return False
     rates = [node.variable for node in nodes if isinstance(node, Derivative) and node.variable.is_scalar]
-    calls = {node for node in nodes if isinstance(node, Use) and name in map(plain_scalar, node.arguments)}
+    calls = {node for node in nodes if isinstance(node, Use) and name in free_names(*node.arguments)}
     both = name in claim.left.free and name in claim.right.free
-    return bool(rates) and (name in map(plain_scalar, rates) or (bool(calls) and both))
+    if name in map(plain_scalar, rates) or (rates and both and any(Use(name) in call.arguments for call in calls)):
+        return True
+    unknown = [call.name for call in calls if call.name.body is None]  # as in f(-x) = -f(x)
+    return both and len(set(unknown)) < len(unknown)
 
 
 def ranges(attempt: Attempt, tokens: Tokens) -> None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import Head, Match, index_parts, latex_of
+from derivations.latex.heads import Head, Match, index_parts, key, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.scripts import is_label, is_operation
 from derivations.latex.scope import Binding
@@ -27,7 +27,8 @@ def lookup(attempt: Attempt, node: Scripted, base: str = "", *, entry: bool = Fa
     """The most specific binding that accounts for the scripts; with `entry`, one of which they pick an entry."""
     base = base or base_text(node)
     candidates = [binding for binding in attempt.local if binding.head.base == base]
-    candidates += attempt.scope.bindings.get(base, ())
+    sub = key(node.sub)
+    candidates += [binding for binding in attempt.scope.bindings.get(base, ()) if sub.startswith(binding.head.label)]
     candidates += [binding for head, binding in attempt.memory.implicit.items() if head.base == base]
     if len(candidates) > 1:
         candidates.sort(key=lambda binding: -binding.head.specificity)
@@ -91,6 +92,24 @@ def kindred(attempt: Attempt, node: Scripted) -> Found | None:
         if found := lookup(attempt, node, other, entry=True):
             return found
     return lookup(attempt, node, "T") if word(base) == "T" else None
+
+
+def whole(attempt: Attempt, node: Scripted) -> Binding | None:
+    """The name that a directive means. A family is written bare, or with its usual letters."""
+    found = lookup(attempt, node) or kindred(attempt, node)
+    if found is None:
+        return None if node.sub else next(iter(attempt.scope.bindings.get(base_text(node), ())), None)
+    if found.match.sub or any(key(index) not in attempt.scope.letters for index in found.match.indices):
+        raise Unreadable(f"{latex_of(node)} is only a part of a name; write the whole, as in X_i")
+    return found.binding
+
+
+def varied(attempt: Attempt) -> tuple[Name, ...]:
+    """The names that `vary` lists, of those that are known."""
+    names = tuple(binding.name for node in attempt.scope.vary if (binding := whole(attempt, node)))
+    if defined := [name.latex for name in names if name.body is not None]:
+        raise Unreadable(f"{defined[0]} is defined; vary the names that it depends on")
+    return names
 
 
 def emboldened(base: str) -> Iterator[str]:
