@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from derivations.guessing.mentions import (
-    INDICES,
     Key,
     Mention,
     is_bold,
@@ -15,19 +14,17 @@ from derivations.guessing.mentions import (
     mentions,
     tree_of,
 )
-from derivations.guessing.notes import Note
+from derivations.guessing.notes import SQUARE, Note
 from derivations.guessing.ranks import Ranks, rank_of
 from derivations.latex.layout import Side
-from derivations.latex.meaning.expressions import is_standard
-from derivations.latex.syntax import Chain, Listing, Numeral, Sum, base_text, items_of
-from derivations.latex.tokens import spell, texts
+from derivations.latex.syntax import Chain, Listing, Numeral, Sum, base_text
+from derivations.latex.tokens import texts
 from derivations.latex.typography import is_name, word
 from derivations.terms import ONE, Name
 
 Equation = tuple[Side, ...]
 _FUNCTIONS = ("f", "g", "F", r"\phi", r"\varphi", r"\psi", r"\sigma", r"\ell", r"\mathcal{L}", "L", "J")
 _ACTIVATIONS = (r"\sigma", r"\phi", r"\varphi", "g", "f")
-_CALLED = ("O", r"\mathcal{O}", r"\mathcal{N}", r"\Gamma", r"\Theta", "o")
 _KINDS = ("a real scalar", "a vector", "a matrix")
 
 
@@ -90,12 +87,6 @@ class Cast:
         self.dotted = any(r"\dots" in texts(side.tokens) or r"\vdots" in texts(side.tokens) for side in sides)
         self.from_zero = any(re.search(r"\\(?:sum|prod)[^=]{0,12}= ?0", side.text) for side in sides)
         self.uses = self._grouped([mention for mention in found if not _is_builtin(mention, found)])
-        for key, uses in list(self.uses.items()):  # X in X^T_{ij} or in X_{ij} of a known matrix X
-            bare = Key(key.base, key.upper, (), key.wrap)
-            known = self.note(bare).rank or self.habits.get(bare, 0)
-            if key.lower and bare not in self.uses and is_capital(key.base) and not is_bold(key.base):
-                if len(key.lower) == 2 and (known == 2 or any(is_transposed(use.node) for use in uses)):
-                    self.uses[bare], self.habits = [], {**self.habits, bare: 2}
         self.letters = {letter(mention.key.base) for mention in found}
         own = {mention.token for equation in self.equations for side in equation for mention in mentions(side)}
         self.needed = [key for key, uses in self.uses.items() if any(use.token in own for use in uses)]
@@ -103,10 +94,6 @@ class Cast:
         self.functions = {key: self._is_entrywise(key) for key in self.uses if self._is_function(key)}
         self.inference = self._inference()
         self.ranks = self.inference.ranks
-        self.needed += [
-            array for key in self.needed if (array := self._array_of(key, self.ranks)) not in (None, *self.needed)
-        ]
-        self.needed = list(dict.fromkeys(self.needed))
         self.parts = [self._part(key) for key in self.needed if self._needs_let(key)]
 
     def _grouped(self, found: list[Mention]) -> dict[Key, list[Mention]]:
@@ -183,13 +170,20 @@ class Cast:
         named = {use.token: (key, use) for key, uses in self.uses.items() for use in uses}
         scalars = {key for key in self.uses if key.latex() in self.counts or key.latex() in self.indices}
         ranks: dict[Key, int] = {}
+        arrays = any(is_transposed(use.node) or is_bold(use.key.base) for _, use in named.values()) or bool(
+            self.habits.keys() & self.uses.keys()
+        )
         for key, uses in self.uses.items():
-            name, rank = self.declared(uses[0]) if uses else None, self.note(key).rank
+            name, rank = self.declared(uses[0]), self.note(key).rank
             if name is not None:
                 rank = (
                     sum(size != ONE for size in name.shape)
                     - (len(key.parts) > len(name.ranges) and "_" not in name.latex) * 2
                 )
+            elif any(use.has("matrix") for use in uses) or (
+                is_capital(key.base) and not key.lower and not SQUARE.isdisjoint(self.note(key).adjectives) and arrays
+            ):
+                rank = 2
             elif is_bold(key.base):
                 entry = is_capital(key.base) and len(key.lower) == 2 and Key(key.base) in self.uses
                 rank = 0 if entry else len(self.note(key).sizes) or (2 if is_capital(key.base) else 1)
@@ -213,7 +207,7 @@ class Cast:
 
     def _array_of(self, key: Key, ranks: Mapping[Key, int]) -> Key | None:
         """The array in the cast of which this is an entry, as x_i is of a bold x and a_{ij} of A."""
-        for other in self.uses if key.lower else ():
+        for other in self.needed if key.lower else ():
             rank = ranks.get(other, is_bold(other.base) * (1 + is_capital(other.base)))
             plain = re.sub(r"\\mathbf\{(.*?)\}", r"\1", other.base)
             related = key.base in (other.base, plain, plain.lower()) and other[1:2] + other[3:] == key[1:2] + key[3:]
@@ -270,24 +264,11 @@ def _may_pick(part: str | None) -> bool:
 
 
 def _is_builtin(mention: Mention, found: Sequence[Mention]) -> bool:
-    """Whether a standard meaning holds. Local use beats it: e(t) is a function, and I_{nk} a family."""
-    key, base = mention.key, mention.key.base
-    if base == "e" and not key.lower:
-        return bool(mention.node.sup) and texts(mention.node.sup) not in (("2",), (r"\top",)) and not key.upper
-    if letter(base) == "I" and len(key.lower) == 2 and "," not in spell(mention.node.sub):
-        return any(other.key == Key(base) for other in found)
-    if base == "B":
-        return len(mention.arguments) == 2
-    if base == r"\delta":
-        return len(key.lower) == 2 and all(part is None or part in INDICES or len(part) > 1 for part in key.lower)
-    if base == r"\sigma" and not key.lower and mention.call and not isinstance(mention.call.body, Sum):
-        return not any(other.key == key and not other.call for other in found) and not items_of(mention.call.body)[:0]
-    return (
-        is_standard(mention.node)
-        or base.startswith(r"\mathbb")
-        or base == r"\mathbf{0}"
-        or (base in _CALLED and bool(mention.call))
-    )
+    r"""Also an entry of I where I itself appears, and \sigma where it is only called."""
+    key = mention.key
+    if letter(key.base) == "I" and key.lower and any(other.key == Key(key.base) for other in found):
+        return True
+    return mention.is_builtin or (key == Key(r"\sigma") and all(other.call for other in found if other.key == key))
 
 
 def placeholders(cast: Cast, taken: Callable[[str], bool]) -> Iterator[str]:

@@ -25,7 +25,7 @@ def _undefined(sides: Sequence[Side], chosen: Sequence[Fact]) -> list[Key]:
 def conventions(facts: Facts, sides: Sequence[Side], chain: Sequence[Side], chosen: Sequence[Fact]) -> list[Fact]:
     """Those that bear on some sides of a chain, beside the `chosen` definitions."""
     keys = _undefined(sides, chosen)
-    families = [key for key in (*keys, *(use.key for use in variables(*chain))) if key.parts == (None,)]
+    families = [key for key in (*keys, *(use.key for use in variables(*sides, *chain))) if key.parts == (None,)]
     in_sight = (side.text for side in (*sides, *chain, *(fact.bodies[-1] for fact in chosen)))
     count = next((match[1] for text in in_sight for match in _COUNT.finditer(text)), None)
     found = {}

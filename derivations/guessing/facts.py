@@ -9,12 +9,12 @@ from derivations.guessing.calls import plain
 from derivations.guessing.mentions import Key, Mention, head_of, is_bold, letter, mentions
 from derivations.guessing.notes import Note, names_in
 from derivations.latex.layout import Side
-from derivations.latex.meaning.expressions import is_standard
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Tokens
 
 MAX_DEFINITIONS = 12  # behind one step
 MAX_RECALL = 60  # equations searched for one step
+FRESH = 8  # displays for which what an earlier section said can still decide a step
 VALUE_LIFE = 1  # displays for which a particular value, such as t = 0, holds
 Kind: TypeAlias = Literal["definition", "solution", "value", "convention", "equation"]
 
@@ -51,7 +51,7 @@ class Fact:
 
 def variables(*sides: Side) -> list[Mention]:
     """The mentions that have no standard meaning."""
-    return [mention for side in sides for mention in mentions(side) if not is_standard(mention.node)]
+    return [mention for side in sides for mention in mentions(side) if not mention.is_builtin]
 
 
 def letters(found: Iterable[Mention]) -> set[str]:
@@ -68,7 +68,7 @@ def definable(side: Side) -> Mention | None:
     head = head_of(side)
     if head is None or head.key.base.startswith((r"\mathbb", r"\mathbf{0", r"\mathbf{1", r"\text")):
         return None
-    standard = is_standard(head.node) and not (head.key.base == "e" or head.key.lower or head.key.base in ("B", r"\pi"))
+    standard = head.is_builtin and head.key.base not in ("B", r"\pi", r"\sigma")
     simple = all(base_text(part) and not scripted(part).primes for part in head.arguments)
     return head if simple and not standard else None
 
@@ -140,7 +140,10 @@ class Facts:
             if fact.kind != "value" or self.display - fact.display <= VALUE_LIFE
         ]
         found = (fact for test in (self._is_of, self._is_of_array) for fact in alive if test(fact, mention))
-        return next(found, None) or self._without_accent(mention, alive)
+        fact = next(found, None)
+        if mention.call and base_text(mention.call.body) and not (fact and fact.head.call):
+            return self._without_accent(mention, alive) or fact
+        return fact
 
     def _is_of(self, fact: Fact, mention: Mention) -> bool:
         """A function's letter without a bracket or a derivative is likely another name once the section has ended."""
@@ -167,7 +170,7 @@ class Facts:
         left: Sequence[Side],
         right: Sequence[Side],
         *,
-        eager: bool,
+        eager: bool | None,
         barred: Collection[Key] = (),
         first: bool = False,
     ) -> list[Fact]:
@@ -187,23 +190,24 @@ class Facts:
             for pool in pools:
                 if own := [mention for mention in pool if self.definition(mention) is fact]:
                     pool[:] = [*(mention for mention in pool if mention not in own), *chosen[fact].needs]
+                    pool += mentions(fact.left)[1:] if any(use.has("rate") for use in own) else ()
         return list(chosen.values())
 
-    def _wanted(self, pools: list[list[Mention]], eager: bool) -> Iterator[Fact]:
+    def _wanted(self, pools: list[list[Mention]], eager: bool | None) -> Iterator[Fact]:
         moving = {mention.key for pool in pools for mention in pool if mention.has("moving", "bound")}
         for pool, others in (pools, pools[::-1]):
             for mention in pool:
                 if fact := self.definition(mention):
                     shared = any(fact.head.key.covers(other.key) or other.key == mention.key for other in others)
-                    if (
-                        mention.has("rate")
-                        or (fact.head.call and mention.call)
-                        or (
-                            mention.key not in moving
-                            and (not shared or (eager and fact.kind in ("definition", "convention")))
-                        )
+                    lasting = fact.kind == "definition" and (not fact.inline or self.display - fact.display <= 3)
+                    called = mention.has("rate") or (fact.head.call and mention.call)
+                    if called or (
+                        eager is not None and mention.key not in moving and (not shared or (eager and lasting))
                     ):
                         yield fact
+
+    def is_stale(self, fact: Fact) -> bool:
+        return fact.kind != "convention" and fact.section != self.section and self.display - fact.display > FRESH
 
     def stated(self, side: Side) -> Fact | None:
         """The latest equation with the same left side."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from derivations.guessing.cast import Part
 from derivations.guessing.mentions import letter
-from derivations.guessing.sizing import SQUARE
+from derivations.guessing.notes import SQUARE
 from derivations.guessing.staging import Staged
 from derivations.latex.declarations import trait
 from derivations.latex.scope import walk
@@ -27,6 +27,7 @@ from derivations.terms import (
     Limit,
     Name,
     Node,
+    Norm,
     Number,
     Pow,
     Reduce,
@@ -36,7 +37,7 @@ from derivations.terms import (
 )
 
 _WEIGHTS = ("p", "q", r"\pi")
-_POSITIVE = (r"\sigma", r"\tau", r"\lambda", r"\eta")
+_POSITIVE = (r"\sigma", r"\tau", r"\lambda", r"\eta", r"\Delta", r"\epsilon", r"\varepsilon")
 
 
 def unknowns(node: Node, reading: Reading) -> set[Name]:
@@ -71,7 +72,8 @@ def is_closed(reading: Reading) -> bool:
         return False  # a sum may be written out for a particular size
     if before == after:
         return bool(before) or _integers(left) == _integers(right)
-    return bool(after) and after < before and has(left, Derivative, Integral, Limit)
+    lost = not any(name.inputs for name in before - after)
+    return bool(after) and after < before and lost and has(left, Derivative, Integral, Limit)
 
 
 def _numbered(term: Term) -> bool:
@@ -117,7 +119,11 @@ def restricted(reading: Reading, staged: Staged, *, solving: bool) -> Reading | 
     nodes = [node for claim in claims for node in walk(claim)]
     radicands = {name for node in nodes for part in _radicands(node) for name in part.free}
     summed = any(isinstance(node, Reduce) for node in nodes)
-    integrated = any(isinstance(node, Integral | Limit) for node in nodes)
+    integrated = any(
+        isinstance(node, Integral | Limit | Norm) or (isinstance(node, Apply) and node.function == "abs")
+        for node in nodes
+    )
+    integrated |= isinstance(reading.claim, Relation) and reading.claim.sign != "="
     found: list[tuple[str, Claim]] = []
     for name in dict.fromkeys(name for claim in claims for name in claim.free):
         if (part := staged.parts.get(name)) is None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, key
 from derivations.latex.layout import Side
+from derivations.latex.meaning.expressions import is_standard
 from derivations.latex.meaning.scripts import bracket_of, is_operation
 from derivations.latex.parse import SIGNS, parse
 from derivations.latex.syntax import (
@@ -36,6 +37,7 @@ from derivations.latex.typography import is_name, word
 
 INDICES = frozenset(("i", "j", "k", "l", "m", "n", r"\ell"))
 _MEANS = (r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}")
+_CALLED = ("O", r"\mathcal{O}", r"\mathcal{N}", r"\Gamma", "o")
 _BIG = (r"\sum", r"\prod")
 
 
@@ -78,7 +80,7 @@ class Mention:
     node: Scripted
     key: Key
     call: Bracket | None = None  # the bracket after it, which may hold its arguments
-    roles: frozenset[str] = frozenset()  # size, index, exponent, divisor, bound, moving, rate, averaged or mean
+    roles: frozenset[str] = frozenset()  # size, index, exponent, divisor, bound, moving, rate, averaged, mean, matrix
 
     @property
     def token(self) -> Token:
@@ -88,6 +90,21 @@ class Mention:
     @cached_property
     def arguments(self) -> tuple[Syntax, ...]:
         return parts_of(self.call.body) if self.call else ()
+
+    @cached_property
+    def is_builtin(self) -> bool:
+        """Whether a standard meaning holds. Local use beats it: e(t) is a function, and I_{nk} a family."""
+        key, base, sup = self.key, self.key.base, texts(self.node.sup)
+        if base == "e" and not key.parts:
+            return bool(sup) and sup not in (("2",), (r"\top",))
+        if base == "B":
+            return len(self.arguments) == 2
+        if letter(base) == "I" and len(key.lower) == 2:
+            return False
+        if base == r"\delta":
+            return len(key.lower) == 2 and all(part is None or len(part) > 1 for part in key.lower)
+        called = base in _CALLED and self.call is not None
+        return called or is_standard(self.node) or base.startswith(r"\mathbb") or base == r"\mathbf{0}"
 
     def has(self, *roles: str) -> bool:
         return not self.roles.isdisjoint(roles)
@@ -107,7 +124,8 @@ def is_capital(base: str) -> bool:
 
 
 def is_transposed(node: Syntax) -> bool:
-    return isinstance(node, Scripted) and bool(node.sup) and node.sup[-1].text in TRANSPOSES
+    said = texts(node.sup) if isinstance(node, Scripted) else ()
+    return bool(said) and said[-1] in TRANSPOSES and (said[-1] != "T" or said[:-1] in ((), ("-",)) or said[-2] in ")*")
 
 
 def tree_of(tokens: Tokens) -> Syntax | None:
@@ -221,6 +239,9 @@ class _Walk:
             elif is_name(base):
                 found = self.mention(written, call if call and call.kind != r"\{" else None, roles)
                 yield replace(found, roles=roles | {"divisor"}) if operator == "/" else found
+                if found.has("matrix"):
+                    for part in split(written.sub, {",", ":"}):
+                        yield from self.script(part, roles | {"index"})
                 if word(base) == "lim":
                     yield from self.script(written.sub, roles | {"bound"})
                 if not found.key.upper and not is_transposed(written):
@@ -237,6 +258,8 @@ class _Walk:
         named = sup and (layer or vector or not is_operation(sup)) and (base != "e" or wrap) and key(sup) != "-"
         upper = self.parts(sup[1:-1] if wrap else sup) if named else ()
         found = Key(base, upper, self.parts(node.sub), wrap if upper else "", 0 if call else node.primes)
+        if ":" in texts(node.sub) or (is_transposed(node) and is_capital(base) and len(found.lower) == 2):
+            return Mention(node, found._replace(lower=()), call, roles | {"matrix"})
         return Mention(node, found, call, roles)
 
     def parts(self, script: Tokens) -> tuple[str | None, ...]:

@@ -28,6 +28,7 @@ class Note:
     adjectives: tuple[str, ...] = ()  # those of directives, or "special" and "related" for what none says
 
 
+SQUARE = frozenset(("symmetric", "positive-definite", "positive-semidefinite", "orthogonal", "diagonal"))
 # Words in English, Japanese, Chinese, French, German and Spanish.
 _RANKS = (
     (2, r"matri(?:x|ces|ce|z|zen)\b|行列|矩阵|矩陣"),
@@ -93,7 +94,10 @@ def described(phrases: Sequence[Phrase], tokens: Callable[[str], Tokens]) -> Ite
             first -= 1
         while last + 1 < len(formulas) and _JOINT.fullmatch(words[last + 1]):
             last += 1
-        before, after = _CLAUSE_END.split(words[first][-60:])[-1], words[last + 1][:90]
+        before, after = (
+            _CLAUSE_END.split(words[first][-60:])[-1],
+            " ".join(words[last + 1 : last + 2 + _is_letter(formulas[last + 1 : last + 2])])[:90],
+        )
         plural = last == number or re.match(r"\s*(?:are|be|sont|sind|son)\b|\s*[はをが是为]", after)
         after = _CLAUSE_END.split(after)[0] if _IS.match(after) and plural else ""
         before = "" if re.search(r"\b(?:for|to|at|on|by|from)\s*$", before) else before
@@ -101,6 +105,11 @@ def described(phrases: Sequence[Phrase], tokens: Callable[[str], Tokens]) -> Ite
         if note.rank is not None or note.adjectives:
             subject = split(tokens(formula.text), {r"\in", "=", ":="})[0]
             yield from ((key, note) for key in names_in(subject))
+
+
+def _is_letter(formulas: Sequence[Phrase]) -> bool:
+    """Whether the next formula is a lone letter, as in "a vector of length $n$ that is one-hot"."""
+    return any(formula.text.strip() in tuple("dkmnpqDKMN") for formula in formulas)
 
 
 def _note(before: str, after: str, line: str) -> Note:

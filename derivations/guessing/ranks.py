@@ -54,18 +54,20 @@ class Ranks:
     ranks: dict[Key, int] = field(default_factory=dict)
     scalars: frozenset[Key] = frozenset()  # what must stay a scalar
 
+    spreading: bool = False  # from one term of a sum, or one side, to the others
+
     def __post_init__(self) -> None:
         bold = [key.base for key, _ in self.named.values() if is_bold(key.base)]
         self.bold_vectors, self.bold_arrays = not all(map(is_capital, bold)), bool(bold)
 
     def settle(self, trees: Iterable[Syntax]) -> None:
         trees = list(trees)
-        for _ in range(5):
-            before = dict(self.ranks)
-            for tree in trees:
-                self.form(tree)
-            if before == self.ranks:
-                return
+        for self.spreading in (False, True):
+            for _ in range(5):
+                before = dict(self.ranks)
+                self.each(trees)
+                if before == self.ranks:
+                    break
 
     def form(self, node: Syntax) -> Form:
         match node:
@@ -119,7 +121,7 @@ class Ranks:
         forms = self.each(nodes)
         common = next((form for form in forms if form != "scalar"), "scalar")
         for node, form in zip(nodes, forms, strict=True):
-            if form == "scalar" != common:
+            if form == "scalar" != common and self.spreading:
                 self.want(node, common)
         return common
 
@@ -134,6 +136,7 @@ class Ranks:
                     self.want(node, "matrix", evident=True)
             if form == "scalar" and total in ("row", "matrix") and number == len(factors) - 1:
                 self.want(node, "column")
+                form = self.form(node) if self.name(node) not in self.functions else form
             total = form if total == "scalar" else total if form == "scalar" else _PRODUCTS.get((total, form), "matrix")
         return total
 
@@ -162,16 +165,18 @@ class Ranks:
             elif base == r"\nabla" and (variable := tree_of(scripted(node).sub)):
                 found.append((node, self.form(variable)))
             elif base:
-                if (
-                    name and is_transposed(node) and not scripted(node).sub[1:] and texts(scripted(node).sup) != ("T",)
-                ) or (name and is_transposed(node) and (rest or is_capital(base))):
+                power = texts(scripted(node).sup) == ("T",) and not rest and not is_capital(base)
+                if name and is_transposed(node) and not power:
                     self.want(node, "column", evident=True)
                 own = (
                     "matrix"
                     if base in ("I", r"\mathbf{I}") and not name
                     else _FORMS[self.ranks.get(name, 0) if name else 0]
                 )
-                found.append((node, _scripted(own, node)))
+                if name and scripted(node).sub and not name.lower:  # an entry, a row or a column
+                    below = texts(scripted(node).sub)
+                    own = "column" if below[0] == ":" else "row" if below[-1] == ":" else "scalar"
+                found.append((node, own if scripted(node).sub and name and not name.lower else _scripted(own, node)))
             else:
                 found.append((node, self.form(node)))
         return found
@@ -194,7 +199,7 @@ class Ranks:
             quiet = not evident and (self.bold_arrays if is_capital(key.base) else self.bold_vectors)
             entry = not evident and is_capital(key.base) and None in key.lower
             if key not in self.scalars and not powered and not entry and not quiet and not self.functions.get(key):
-                self.ranks.setdefault(key, 2 if is_capital(key.base) else rank_of(form))
+                self.ranks.setdefault(key, 2 if is_capital(key.base) else 1)
         elif self.form(node) == "scalar":
             match node:
                 case Sum(terms):

@@ -6,14 +6,13 @@ from dataclasses import replace
 
 from derivations.guessing.calls import arguments, is_probability, plain, rewritten
 from derivations.guessing.conventions import conventions, slices
-from derivations.guessing.facts import Fact, Facts, letters, variables
+from derivations.guessing.facts import Fact, Facts, definable, letters, variables
 from derivations.guessing.mentions import Mention, head_of, mentions
 from derivations.guessing.staging import Script, Staged
 from derivations.guessing.statements import Statement
 from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import Token, Tokens, spell, split, texts
 from derivations.latex.typography import word
-from derivations.terms import Relation
 
 
 def scripts(facts: Facts, statement: Statement, link: Link, premise: Fact | None) -> Iterator[Script]:
@@ -24,19 +23,25 @@ def scripts(facts: Facts, statement: Statement, link: Link, premise: Fact | None
     def defining(chosen: Sequence[Fact], *more: Side) -> Script:
         return replace(base, definitions=(*chosen, *conventions(facts, [*own, *more], sides, chosen)))
 
+    derived = []
     if premise and not link.position:
-        before, solved = [premise.left, *premise.bodies], head_of(link.left)
+        before, solved = [premise.left, *premise.bodies], definable(link.left)
         barred = [use.key for use in variables(*before) if use.has("moving")] + ([solved.key] if solved else [])
-        yield replace(defining(facts.unfolding(before, own, eager=False, barred=barred), *before), premises=(premise,))
+        script = defining(facts.unfolding(before, own, eager=False, barred=barred), *before)
+        derived = [replace(script, premises=(premise,))]
+        if solved or not (variables(link.left) and variables(link.right)):
+            yield derived.pop()
         if solved:
             return
     needed = facts.unfolding(own[:1], own[1:], eager=False)
     moving = [use.key for use in variables(*sides) if use.has("moving")]
     eager = facts.unfolding(own[:1], own[1:], eager=True)
     yield defining(needed)
-    yield defining([fact for fact in eager if fact in needed or fact.head.key not in moving])
+    yield defining(facts.unfolding(own[:1], own[1:], eager=None))
+    yield defining([fact for fact in eager if fact in needed or fact.head.call or fact.head.key not in moving])
     yield defining(facts.unfolding(own[:1], own[1:], eager=False, first=True))
     yield base
+    yield from derived
     if premises := [premise] if premise and link.position else _hypotheses(facts, link):
         yield replace(defining(needed), premises=tuple(premises))
     earlier = None if link.position else facts.stated(link.left)
@@ -71,7 +76,7 @@ def _hypotheses(facts: Facts, link: Link) -> list[Fact]:
         sides = fact.left, fact.bodies[-1]
         used = variables(*sides)
         counts = [[text.count(spaced(side)) for text in spelt] for side in sides if len(side.tokens) > 2]
-        quoted = fact.section == facts.section and any(before != after for before, after in counts)
+        quoted = not facts.is_stale(fact) and any(before != after for before, after in counts)
         beside = fact.inline and fact.display == facts.display - 1 and letters(used) <= own
         indices = {text for use in used if None in use.key.lower for text in texts(use.node.sub) if text.isalpha()}
         qualified = len(indices) > 1 and r"\sum" not in fact.text and r"\delta" not in fact.text  # as by "if i ≠ j"
@@ -83,13 +88,9 @@ def _hypotheses(facts: Facts, link: Link) -> list[Fact]:
 
 def respellings(script: Script, first: Staged | None, statement: Statement) -> Iterator[Script]:
     """Scripts to try beside the likeliest one, which was read as `first`."""
-    link, claim = script.link, first.readings[0].claim if first else None
-    if isinstance(claim, Relation) and (_repeats_index(link.left) or _repeats_index(link.right)):
-        free = [
-            {name for name in side.free if len(name.latex) == 1 and name.within} for side in (claim.left, claim.right)
-        ]
-        if free[0] != free[1]:
-            yield replace(script, extras=(("notation einstein", ""),), remarks=("repeated indices are summed",))
+    link = script.link
+    if first and _repeats_index(link):
+        yield replace(script, extras=(("notation einstein", ""),), remarks=("repeated indices are summed",))
     if first and first.misshapen and any(use.has("moving") for use in variables(link.left, link.right)):
         yield replace(script, extras=(("notation row-gradients", ""),), remarks=("gradients are rows",))
     for definitions in slices([link.left, link.right], script.definitions):
@@ -98,9 +99,15 @@ def respellings(script: Script, first: Staged | None, statement: Statement) -> I
     yield from _distributed(link, statement)
 
 
-def _repeats_index(side: Side) -> bool:
-    indices = [text for use in variables(side) for text in texts(use.node.sub) if text.isalpha()]
-    return len(indices) > len(set(indices))
+def _repeats_index(link: Link) -> bool:
+    """Whether a term that is under no sum has an index twice, and the other side does not have it in every term."""
+    terms = [Side(term) for side in (link.left, link.right) for term in split(side.tokens, {"+", "-"}) if term]
+    indices = [
+        [text for use in variables(term) if None in use.key.lower for text in texts(use.node.sub)] for term in terms
+    ]
+    twice = {text for found in indices for text in found if text.isalpha() and found.count(text) > 1}
+    summed = any(r"\sum" in term.text or r"\prod" in term.text or r"\dots" in term.text for term in terms)
+    return not summed and bool(twice) and (len(twice) > 1 or any(twice.isdisjoint(found) for found in indices))
 
 
 def _unadorned(script: Script) -> Iterator[Script]:

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 from derivations.guessing.cast import Part
 from derivations.guessing.mentions import is_bold
+from derivations.guessing.notes import SQUARE
 from derivations.latex.meaning.attempt import POSITIVE
 from derivations.latex.meaning.sizes import gap, offset, shifted
 from derivations.latex.scope import walk
 from derivations.printing import latex
 from derivations.terms import INFINITY, ONE, Entry, Name, Node, Number, Reduce, Tabulate, Term, Use
-
-SQUARE = frozenset(("symmetric", "positive-definite", "positive-semidefinite", "orthogonal", "diagonal"))
 
 
 @dataclass

@@ -47,6 +47,7 @@ class Staged:
     directives: tuple[str, ...]
     parts: dict[Name, Part]
     ranks: dict[Key, int]
+    doubtful: bool  # a derivative in it is 0 only because no definition says otherwise
 
     @property
     def advice(self) -> str:
@@ -83,9 +84,15 @@ class Stage:
                 raise Unreadable(str(reader))
             staged = Stage(reader, self.facts).read(replace(script, laws=()))
             return replace(staged, directives=(*(text for text, _ in script.laws), *staged.directives))
+        if re.search(r"\\frac\{ ?\\delta[^_].*\}\{ ?\\delta[^_]", script.link.left.text + script.link.right.text):
+            raise Unreadable("a functional derivative is not read")
         link, definitions, premises = _with_calls_settled(script)
         equations = [(link.left, link.right), *((fact.left, fact.bodies[-1]) for fact in (*definitions, *premises))]
-        note = self.facts.note if script.informed else lambda key: replace(self.facts.note(key), rank=None, sizes=())
+        note = (
+            self.facts.note
+            if script.informed
+            else lambda key: replace(self.facts.note(key), rank=None, sizes=(), signature="")
+        )
         defined = [fact.head.key for fact in definitions]
         cast = Cast(
             equations, defined, self.declared, note, self.facts.habits if script.informed else {}, script.neighbours
@@ -112,14 +119,14 @@ class Stage:
             claim, context = step.readings[0].claim, step.readings[0].context
             claims = [claim, *(item.claim for item in context[len(self.reader.scope.hypotheses) :])]
             if not sizes.join(claim.clashes if isinstance(claim, Misshapen) else demands(claims)):
-                _require_dependence(claims)
+                doubtful = _has_idle_derivative(claims)
                 parts = {
                     b.name: part
                     for part in cast.parts
                     for b in reader.scope.bindings.get(part.key.base, ())
                     if len(b.name.ranges) == part.arity and len(b.head.sub) == len(part.key.lower)
                 }
-                return Staged(script, step.readings, tuple(text for text, _ in directives), parts, cast.ranks)
+                return Staged(script, step.readings, tuple(text for text, _ in directives), parts, cast.ranks, doubtful)
         raise Unreadable(f"past the limit of {MAX_TRIALS} trials to find the sizes")
 
     def lets(self, cast: Cast, sizes: Sizes) -> list[Directive]:
@@ -161,15 +168,28 @@ def _law(part: Part, sizes: Sizes) -> str:
     return rf"{head}\sim {part.note.law.text.strip()}{clause}"
 
 
-def _require_dependence(claims: Iterable[Claim]) -> None:
-    """A derivative of what does not depend on the variable is 0, and then any slip would pass."""
-    for node in (node for claim in claims for node in walk(claim)):
-        if isinstance(node, Derivative) and node.body.free:
-            moving = node.variable.array if isinstance(node.variable, Entry) else node.variable
-            assert isinstance(moving, Use)
-            if not any(isinstance(part, Use) and part.name is moving.name for part in walk(node.body)):
-                name = next((name.latex for name in node.body.free if name.field != "integer"), "it")
-                raise Unreadable(f"nothing says how {name} depends on {moving.name.latex}", f"define {name} = ...")
+def _has_idle_derivative(claims: Iterable[Claim]) -> bool:
+    """Whether a defined name is differentiated by what it does not depend on, beside a derivative that is not so.
+
+    Any other such derivative is refused: it is 0 as read, and then any slip would pass.
+    """
+    found = [node for claim in claims for node in walk(claim) if isinstance(node, Derivative) and node.body.free]
+    idle = [
+        node
+        for node in found
+        if not any(isinstance(part, Use) and part.name is _moving(node) for part in walk(node.body))
+    ]
+    for node in idle:
+        if len(idle) == len(found) or (isinstance(node.body, Use) and node.body.name.body is None):
+            name = next((name.latex for name in node.body.free if name.field != "integer"), "it")
+            raise Unreadable(f"nothing says how {name} depends on {_moving(node).latex}", f"define {name} = ...")
+    return bool(idle)
+
+
+def _moving(node: Derivative) -> Name:
+    variable = node.variable.array if isinstance(node.variable, Entry) else node.variable
+    assert isinstance(variable, Use)
+    return variable.name
 
 
 def _with_calls_settled(script: Script) -> tuple[Link, list[Fact], list[Fact]]:

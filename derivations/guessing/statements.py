@@ -13,6 +13,7 @@ from derivations.guessing.notes import Note, declared
 from derivations.latex.layout import Link, Side
 from derivations.latex.syntax import Bracket, Grid, scripted
 from derivations.latex.tokens import Token, texts
+from derivations.latex.typography import word
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
 _VERBS = {r"\sim": "declares", r"\in": "declares", r"\gets": "updates", ":=": "defines"}
@@ -98,7 +99,10 @@ def _is_evaluation(facts: Facts, side: Side, head: Mention) -> bool:
     old = facts.definition(head)
     if old is None or not head.call or plain(arguments(side, head)) == plain(arguments(old.left, old.head)):
         return False
-    return any(text.startswith((r"\hat", r"\bar")) or text == "*" for text in texts(arguments(side, head)))
+    if len(head.arguments) != len(old.head.arguments):
+        return False
+    new = set(texts(arguments(side, head))) - set(texts(arguments(old.left, old.head)))
+    return any(text.startswith((r"\hat", r"\bar")) or text == "*" for text in new)
 
 
 def record(
@@ -121,10 +125,20 @@ def record(
             facts.remark(head.key, Note(statement.line, rank))
         others = [other for other in sides if other is not side and not _is_about_itself(head, other)]
         bodies = [other for other in others if variables(other) and not definable(other)] or others[-1:]
-        facts.forget(side.tokens) if not bodies else None
-        if bodies:
-            particular = not variables(bodies[-1]) or (inline and len(bodies[-1].tokens) == 1)
+        exact = [body for body in bodies if not is_loose(body)]
+        if not bodies:
+            facts.forget(side.tokens)
+        if bodies := exact:
+            particular = not variables(bodies[-1]) or (inline and bool(definable(bodies[-1])) and not head.call)
             facts.add(facts.made(side, tuple(bodies), statement.line, "value" if particular else kind, inline=inline))
+
+
+def is_loose(side: Side) -> bool:
+    """Whether a side holds only up to a constant or a remainder."""
+    used = mentions(side)
+    return any(
+        word(use.key.base).lower().startswith("const") or (letter(use.key.base) == "O" and use.call) for use in used
+    )
 
 
 def _spelt_out(side: Side) -> int:

@@ -7,18 +7,17 @@ from dataclasses import dataclass, field, replace
 from derivations.guessing.calls import Aliases, plain
 from derivations.guessing.facts import Fact, definable, letters, variables
 from derivations.guessing.judging import is_closed, is_computation, restricted, unknowns
-from derivations.guessing.mentions import head_of, is_capital, mentions, tree_of
+from derivations.guessing.mentions import head_of, is_capital, tree_of
 from derivations.guessing.scripts import respellings, scripts
 from derivations.guessing.staging import Script, Stage, Staged
-from derivations.guessing.statements import EQUALS, Statement, introduction, record
+from derivations.guessing.statements import EQUALS, Statement, introduction, is_loose, record
 from derivations.latex.errors import Unreadable
 from derivations.latex.layout import Link, Side
-from derivations.latex.tokens import texts
+from derivations.latex.tokens import split, texts
 from derivations.results import Place
 from derivations.steps import Reading, Step
 
 MAX_READINGS = 16
-FRESH = 8  # displays for which a definition from an earlier section can still make a step suspect
 INEQUALITIES = ("<", ">", r"\le", r"\ge")
 _CHECKED = (*EQUALS, *INEQUALITIES, r"\ne", r"\approx", r"\propto")
 
@@ -48,13 +47,18 @@ class Weighing:
         after, subject = letters(variables(*sides)), definable(sides[0])
         if subject and (subject.call or not letters([subject]) <= letters(variables(*earlier))):
             return False
-        return bool(after) and len(before & after) * 2 >= len(after) + (len(after) > 2)
+        return (
+            bool(after)
+            and not any(map(is_loose, (*sides, *earlier)))
+            and len(before & after) * 2 >= len(after) + (len(after) > 2)
+        )
 
     def step(self, link: Link, place: Place) -> Step:
         step, position = Step(place, link.written, because=link.because), link.position
         link = replace(link, left=self.statement.sides[position], right=self.statement.sides[position + 1])
         found = introduction(self.facts, self.statement, position, derived=self.premise is not None)
-        if found and not any(map(self.stage.declared, mentions(self.statement.sides[found[0]])[:1])):
+        declared = [bool(head and self.stage.declared(head)) for head in map(head_of, self.statement.sides)]
+        if found and not declared[found[0]]:
             self.subjects.add(found[0])
             return replace(step, settled="definition", reason=found[1])
         if not link.is_arrow and link.sign.text not in _CHECKED:
@@ -62,7 +66,13 @@ class Weighing:
         errors: list[Unreadable] = []
         stagings = list(self.stagings(link, errors))
         fitting = [staged for staged in stagings if not staged.misshapen] or stagings[:1]
-        if not position and definable(link.left) and link.sign.text in EQUALS and all(s.misshapen for s in fitting):
+        if (
+            not position
+            and definable(link.left)
+            and link.sign.text in EQUALS
+            and not declared[0]
+            and all(s.misshapen for s in fitting)
+        ):
             return replace(step, settled="definition", reason=f"it defines {self.statement.name(0)}")
         if not fitting:
             error = min(errors, key=lambda error: str(error).startswith("in `"))
@@ -71,7 +81,9 @@ class Weighing:
             self.closed.add(position)
         self.facts.habits |= {} if fitting[0].misshapen else fitting[0].ranks
         readings = [reading for staged in fitting for reading in self.readings(staged)]
-        claim = self.is_claim(link, fitting) and not (errors and fitting[0].misshapen)
+        called = self.facts.unfolding([link.left], [link.right], eager=None)
+        complete = any(set(called) <= set(staged.script.definitions) for staged in fitting)
+        claim = complete and self.is_claim(link, fitting) and not (errors and fitting[0].misshapen)
         return replace(
             step, readings=tuple(readings[:MAX_READINGS]), advice=fitting[0].advice, may_be_condition=not claim
         )
@@ -85,10 +97,19 @@ class Weighing:
             self.facts.add(
                 self.facts.made(statement.sides[0], statement.sides[1:], statement.line, sign=first.sign.text)
             )
+        if first.is_arrow:
+            premise = split(statement.sides[0].tokens, {"="})
+            if len(premise) == 2 and not definable(Side(premise[0])):
+                self.facts.add(self.facts.made(Side(premise[0]), (Side(premise[1]),), statement.line))
         unsettled = [
             n for n, step in enumerate(steps[: len(sides) - 1]) if step.may_be_condition or step.settled == "open"
         ]
-        if not unsettled or self.subjects or definable(sides[0]):
+        if (
+            not (unsettled or (self.premise and not self.closed))
+            or self.subjects
+            or definable(sides[0])
+            or any(map(is_loose, sides))
+        ):
             return None
         zeros = [side for side in sides if not variables(side)]
         left, right = (
@@ -165,7 +186,7 @@ class Weighing:
 
     def is_decisive(self, staged: Staged) -> bool:
         script, reading, link = staged.script, staged.readings[0], staged.script.link
-        if script.remarks or any(self.is_stale(fact) for fact in script.definitions):
+        if script.remarks or staged.doubtful or any(map(self.facts.is_stale, script.definitions)):
             return False
         if not link.position and definable(link.left) and not script.premises:
             return False
@@ -178,13 +199,6 @@ class Weighing:
 
     def is_within_chain(self, link: Link) -> bool:
         return link.length > 1 and bool(link.position or not self.premise)
-
-    def is_stale(self, fact: Fact) -> bool:
-        return (
-            fact.kind != "convention"
-            and fact.section != self.facts.section
-            and self.facts.display - fact.display > FRESH
-        )
 
     def has_shape(self, side: Side) -> bool:
         with suppress(Unreadable):
@@ -205,5 +219,5 @@ class Weighing:
         """Whether the text says something of the link's names, such as "orthonormal", that no reading includes."""
         notes = ((use.key, self.facts.note(use.key).adjectives) for use in variables(link.left, link.right))
         return any(
-            "special" in said or ("related" in said and (key.parts or is_capital(key.base))) for key, said in notes
+            "special" in said or ("related" in said and (key.lower or is_capital(key.base))) for key, said in notes
         )
