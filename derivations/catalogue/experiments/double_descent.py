@@ -47,7 +47,7 @@ def double_descent(d: Proof) -> None:
             measured("median risk", USED, list(risks.values()), joined=True),
             measured("median least singular value", USED, list(least.values()), joined=True),
         ]
-        caption = f"With M = {SAMPLES} samples, the risk falls, peaks at P = M and falls again."
+        caption = f"With M = {SAMPLES} samples, the risk peaks at P = M. Far beyond it, idle features raise it slowly."
         e.claim(
             "The median risk falls, peaks at P = M, and falls again to under half of the peak",
             risks[1] > risks[5] and max(risks.values()) == risks[SAMPLES] > 2 * risks[25],
