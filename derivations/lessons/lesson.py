@@ -51,8 +51,12 @@ class Lesson(Sheet):
 
     @property
     def introduction(self) -> list[Row]:
+        title = ": ".join(filter(None, (self.title, self.summary)))
+        return [Row(None, title), *self.setting] if title else self.setting
+
+    @property
+    def setting(self) -> list[Row]:
         return [
-            *([Row(None, ": ".join(filter(None, (self.title, self.summary))))] if self.title else []),
             *listed("names", [formula("", tex) for tex in declarations(self.names)]),
             *listed("hypotheses", list(map(stated, self.hypotheses))),
         ]

@@ -59,6 +59,17 @@ def _entry(value: Any, row: Any, column: Any) -> Any:
     return value[row, column] if isinstance(value, sympy.MatrixExpr) else value
 
 
+def _combined(of_scalars: Any, of_matrices: Any, *values: Any) -> Any:
+    """The operators of sympy's matrices would also set about evaluating every integral and sum inside them."""
+    if not any(isinstance(value, sympy.MatrixExpr) for value in values):
+        return of_scalars(*values)
+    return of_matrices(*(part for item in values for part in (item.args if isinstance(item, of_matrices) else [item])))
+
+
+def _product(*values: Any) -> Any:
+    return _combined(sympy.Mul, sympy.MatMul, *values)
+
+
 def _label(name: t.Name) -> str:
     """The name as sympy spells it: `theta`, not `\\theta`."""
     return name.latex[1:] if re.fullmatch(r"\\[a-zA-Z]+", name.latex) else name.latex
@@ -99,7 +110,9 @@ def _use(c: Converter, node: t.Use) -> Any:
 
 
 def _power(c: Converter, node: t.Pow) -> Any:
-    return c.entrywise(node, sympy.Pow, *node.args) if node.base.is_vector else c(node.base) ** c(node.exponent)
+    if node.base.is_vector:
+        return c.entrywise(node, sympy.Pow, *node.args)
+    return (sympy.Pow if node.is_scalar else sympy.MatPow)(c(node.base), c(node.exponent))
 
 
 def _cases(c: Converter, node: t.Cases) -> Any:
@@ -130,7 +143,9 @@ def _matrix_exp(c: Converter, node: t.MatrixExp) -> Any:
 def _norm(c: Converter, node: t.Norm) -> Any:
     value = c.matrix(node.operand)
     if node.order == "2":
-        return sympy.sqrt(sympy.Trace((value.adjoint() if node.operand.complex_valued else value.T) * value))
+        return sympy.sqrt(
+            sympy.Trace(_product((sympy.Adjoint if node.operand.complex_valued else sympy.Transpose)(value), value))
+        )
     if node.order != "1":
         return _function(f"{node.order}_norm")(value)
     i, j = (sympy.Dummy(letter, integer=True) for letter in "ij")
@@ -211,11 +226,13 @@ RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
     t.Number: lambda c, n: sympy.Rational(n.value.numerator, n.value.denominator),
     t.Constant: lambda c, n: CONSTANTS[n.symbol],
     t.Use: _use,
-    t.Add: lambda c, n: sum(map(c, n.terms[1:]), c(n.terms[0])),
-    t.Neg: lambda c, n: -c(n.operand),
-    t.Mul: lambda c, n: c(n.left) * c(n.right),
+    t.Add: lambda c, n: _combined(sympy.Add, sympy.MatAdd, *map(c, n.terms)),
+    t.Neg: lambda c, n: _product(sympy.S.NegativeOne, c(n.operand)),
+    t.Mul: lambda c, n: _product(c(n.left), c(n.right)),
     t.Div: lambda c, n: (
-        c(n.numerator) / c(n.denominator) if n.denominator.is_scalar else c.entrywise(n, lambda a, b: a / b, *n.args)
+        _product(c(n.numerator), 1 / c(n.denominator))
+        if n.denominator.is_scalar
+        else c.entrywise(n, lambda a, b: a / b, *n.args)
     ),
     t.Pow: _power,
     t.Apply: lambda c, n: c.entrywise(n, getattr(sympy, RENAMED.get(n.function, n.function)), *n.arguments),
@@ -223,7 +240,7 @@ RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
     t.Cases: _cases,
     t.Written: lambda c, n: c(n.body),
     t.Entry: lambda c, n: _entry(c(n.array), c(n.row) - 1, c(n.column) - 1),
-    t.Transpose: lambda c, n: c(n.operand) if n.is_scalar else c(n.operand).T,
+    t.Transpose: lambda c, n: c(n.operand) if n.is_scalar else sympy.Transpose(c(n.operand)),
     t.Identity: lambda c, n: sympy.S.One if n.is_scalar else sympy.Identity(c(n.size)),
     t.Filled: lambda c, n: c(n.value) * (1 if n.is_scalar else sympy.OneMatrix(*map(c, n.shape))),
     t.Tabulate: lambda c, n: c.table(n.shape, lambda i, j: c.where({n.row: i + 1, n.column: j + 1})(n.body)),

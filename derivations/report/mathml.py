@@ -27,6 +27,7 @@ ATTRIBUTES = {
 }
 RELATIONS, OPERATORS = set("=<>≤≥≠≈∝≡∼⇒⟹⇔⟺∴"), set("+−")
 OPENING, CLOSING = set("([{⟨⌊⌈"), set(")]}⟩⌋⌉")
+SCRIPTED = ("msub", "msup", "msubsup")
 LIMITS_BELOW = {"msub": "munder", "msubsup": "munderover"}
 
 _DEFINES_MACRO = re.compile(r"\\(?:def|newcommand|newenvironment|DeclareMathOperator)")  # which may expand without end
@@ -65,10 +66,10 @@ def _split(row: Element) -> tuple[Side, ...]:
     found: list[list[Markup]] = [[Markup()]]
     depth, bars = 0, set[str]()
     for element in row:
-        sign = _text(element)
+        sign = _text(element[0] if element.tag in SCRIPTED and len(element) else element)
         depth += (sign in OPENING) - (sign in CLOSING)
         bars ^= {sign} & {"|", "‖"}
-        outside = depth <= 0 and not bars
+        outside = depth <= 0 and not bars and element.tag not in SCRIPTED
         if outside and sign in RELATIONS:
             found += [[Markup('<mo form="infix">{}</mo>').format(sign)], [Markup()]]
         elif outside and sign in OPERATORS and found[-1][-1]:
@@ -91,8 +92,10 @@ def _written(element: Element) -> Markup:
     }
     if tag in LIMITS_BELOW and len(element) and _text(element[0]) in ("∑", "∏", "lim", "max", "min"):
         tag = LIMITS_BELOW[tag]
-    if tag == "mo" and (text in OPENING | CLOSING or text in "|‖"):
+    if tag == "mo" and text in set("|‖⟨⟩⌊⌋⌈⌉"):
         attributes = {"stretchy": "false", "lspace": "0", "rspace": "0"} | attributes
+    if tag == "mi" and re.fullmatch("[Α-Ω]", text):
+        attributes["mathvariant"] = "normal"
     inside = Markup.escape(text) if tag in TOKENS else Markup().join(map(_written, element))
     written = Markup().join(Markup(' {}="{}"').format(*pair) for pair in attributes.items())
     return Markup("<{0}{1}>{2}</{0}>").format(tag, written, inside)

@@ -8,7 +8,7 @@ from typing import Any
 from derivations import catalogue
 from derivations.lessons.lemmas import statement_of
 from derivations.lessons.opening import of_derivation
-from derivations.printing import latex
+from derivations.lessons.sheets import Row
 from derivations.results import Result
 from derivations.running.outcome import Run
 
@@ -45,10 +45,9 @@ class Page:
         ]
 
     @property
-    def hypotheses(self) -> dict[str, str]:
-        """The LaTeX of each hypothesis of a catalogue entry, by name."""
-        found = of_derivation(catalogue.load(self.title)).hypotheses if self.entry else ()
-        return {hypothesis.label: latex(hypothesis.claim) for hypothesis in found}
+    def setting(self) -> list[Row]:
+        """The names and the hypotheses of a catalogue entry, which its results only mention."""
+        return of_derivation(catalogue.load(self.title)).setting if self.entry else []
 
     @property
     def lemmas(self) -> dict[str, str]:
