@@ -4,7 +4,8 @@ A `Counterexample` meets every hypothesis and is confirmed in ball arithmetic. `
 """
 
 from derivations.falsify.data import FiniteLaw, evaluate
-from derivations.falsify.decide import falsify, instance
+from derivations.falsify.decide import falsify
+from derivations.falsify.instances import instance
 from derivations.falsify.outcomes import Counterexample, Held, Instance, Undecided, Unevaluable
 
 __all__ = [

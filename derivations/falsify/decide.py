@@ -1,32 +1,30 @@
-"""The verdict of the numerics on a claim, and a small instance of one."""
+"""The verdict of the numerics on a claim."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 
 import numpy as np
 
 from derivations import terms as t
 from derivations.falsify import display
-from derivations.falsify.confirm import Examined, examine
-from derivations.falsify.data import Values, by_name, inferred_sizes, matrix
+from derivations.falsify.confirm import Examined
 from derivations.falsify.evaluation.scope import Meter
 from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.goals import branches, goals
 from derivations.falsify.hints import hint
-from derivations.falsify.outcomes import Counterexample, Held, Instance, Outcome, TooLarge, Undecided, Unevaluable
+from derivations.falsify.outcomes import Counterexample, Held, Outcome, Undecided, Unevaluable
 from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import Plan
 from derivations.falsify.sampling.rules import Circular
 from derivations.falsify.sampling.space import Space
 from derivations.falsify.search import Search
-from derivations.falsify.shrink import STYLES, shrink
-from derivations.terms import Claim, Context, Hypothesis
+from derivations.falsify.shrink import shrink
+from derivations.terms import Claim, Context
 
 TOO_DEEP = "the step is nested more deeply than the limit of the evaluator"
 UP_TO = {"factor": "the ratio of the sides", "summand": "the difference of the sides"}
 
 
-def _random(seed: int) -> np.random.Generator:
+def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed % 2**64)
 
 
@@ -51,7 +49,7 @@ def _identities(plan: Plan, meter: Meter, seed: int) -> list[Claim]:
     """The solved equations that generic samples meet anyway. Solving one of them would divide by zero."""
     if all(rule.explicit for rules in plan.rules.values() for rule in rules):
         return []
-    search = Search(Plan(plan.goal, plan.context, [piece.claim for piece in plan.solved]), meter, _random(seed))
+    search = Search(Plan(plan.goal, plan.context, [piece.claim for piece in plan.solved]), meter, generator(seed))
     for sizes in size_choices.schedule(search.plan, meter, search.random)[:2][-1:]:
         space = Space(search.plan, sizes, meter)
         scope = space.scope(space.draw(search.random, 2, "generic"))
@@ -59,15 +57,17 @@ def _identities(plan: Plan, meter: Meter, seed: int) -> list[Claim]:
     return []
 
 
+def planned(goal: Claim, context: Context, meter: Meter, seed: int) -> Plan:
+    plan = Plan(goal, context)
+    return Plan(goal, context, identities) if (identities := _identities(plan, meter, seed)) else plan
+
+
 def _search(goal: Claim, context: Context, meter: Meter, seed: int) -> tuple[Search, Examined | Held | Undecided]:
     try:
-        plan = Plan(goal, context)
-        if identities := _identities(plan, meter, seed):
-            plan = Plan(goal, context, identities)
-        search = Search(plan, meter, _random(seed))
+        search = Search(planned(goal, context, meter, seed), meter, generator(seed))
         return search, search.run()
     except Circular:
-        search = Search(Plan(goal, context, [item.claim for item in context]), meter, _random(seed))
+        search = Search(Plan(goal, context, [item.claim for item in context]), meter, generator(seed))
         return search, search.run()
 
 
@@ -114,57 +114,3 @@ def falsify(claim: Claim, context: Context = (), seed: int = 0) -> Outcome:
     except RecursionError:
         return Undecided(TOO_DEEP, True)
     return min(undecided, key=lambda item: item.exhausted) if undecided else Held(held)
-
-
-def _pinned(fixed: Values) -> Iterator[Hypothesis]:
-    """Equations that give names the values asked for."""
-    given = by_name(fixed)
-    for name, value in (inferred_sizes(given) | given).items():
-        if name.ranges or name.inputs or name.random:
-            raise Unevaluable(f"{name.latex} is not a number, a vector or a matrix, so it cannot be given a value")
-        array, label = matrix(name, value).real, f"the value of {name.latex}"
-        for size, length in zip(name.shape, array.shape, strict=True):
-            yield Hypothesis(label, t.Relation(size, "=", t.term(length)))
-        written = t.Blocks(tuple(tuple(t.term(Fraction(str(x))) for x in row) for row in array.tolist()))
-        row, column = (t.Use(t.Name(letter, field="integer")) for letter in "ij")
-        entries = t.Tabulate(row.name, column.name, *name.shape, written[row, column])
-        yield Hypothesis(
-            label,
-            t.Relation(t.Use(name), "=", written.rows[0][0] if array.size == 1 and name.shape == t.SCALAR else entries),
-        )
-
-
-def _instance(search: Search) -> Examined | None:
-    """Small integers at small sizes, as few of them zero as possible."""
-    plan, meter = search.plan, search.meter
-    for sizes in sorted(
-        size_choices.ascending(plan, meter), key=lambda sizes: sum(abs(n - 2.1) for n in sizes.values())
-    )[:8]:
-        for style in STYLES[1:]:
-            try:
-                space = Space(plan, sizes, meter)
-                batch = search.batch(space, 8 if plan.truncates else 32, style)
-                plainness = (
-                    (batch.rows == 0).sum(1)
-                    + 3 * (batch.rows != batch.rows.round(1)).sum(1)
-                    + 99 * np.isnan(batch.excess)
-                )
-                for row in batch.rows[np.argsort(plainness, kind="stable")][:3]:
-                    if (found := examine(space, row)).status in ("holds", "fails"):
-                        return found
-            except TooLarge:
-                break
-    return None
-
-
-def instance(claim: Claim, context: Context = (), seed: int = 0, fixed: Values | None = None) -> Instance | Undecided:
-    """Small values that meet the hypotheses, with those in `fixed` as given, and the two sides there."""
-    try:
-        with np.errstate(all="ignore"):
-            for goal, hypotheses in goals(claim, (*_pinned(fixed or {}), *context)):
-                for branch in branches(hypotheses):
-                    if found := _instance(Search(Plan(goal, branch), Meter(), _random(seed))):
-                        return Instance(display.values(found), display.sides(found), found.status == "holds")
-    except Unevaluable as error:
-        return Undecided(str(error), True)
-    return Undecided("no small values meet the assumptions and leave both sides defined")

@@ -106,7 +106,7 @@ def _number(x: Any, digits: int) -> str:
             return "undefined"
         if part.contains(0):
             return "0"
-        mantissa, _, exponent = part.mid().str(digits, radius=False).partition("e")
+        mantissa, _, exponent = str(part.mid().str(digits, radius=False)).partition("e")
         return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + (
             f"e{exponent}" if exponent else ""
         )

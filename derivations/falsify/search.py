@@ -14,11 +14,11 @@ from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
 from derivations.falsify.sampling.project import project
 from derivations.falsify.sampling.space import Sizes, Space, Style
-from derivations.terms import Reduce, Relation
+from derivations.terms import Relation
 
 BATCH = 32
 CHEAP = 600_000  # the work of a round after which the batches shrink
-ENOUGH = 12_000_000  # the work after which a step that has held at unequal sizes is tried no further
+ENOUGH = 8_000_000  # the work after which a step that has held at unequal sizes is tried no further
 CHAINS, PROPOSALS = 6, 24
 
 
@@ -37,6 +37,7 @@ class Round:
     integers: int = 8  # how large they are
     routine: bool = False  # whether to take a generic sample to the balls, which see errors that floats cannot
     descend: bool = False
+    copies: int = 1  # of the usual batch
     optional: bool = True  # may be left out once the step has cost `ENOUGH`
 
 
@@ -46,13 +47,13 @@ class Search:
         self.held = self.valid = 0
         self.met: set[str] = set()  # the labels of the hypotheses that some sample met
         self.limit = ""  # that some round ran into
-        self.suspects = 0  # samples that failed where a hypothesis could not be confirmed
+        self.doubt = ""  # why samples that seemed to fail neither refute the goal nor let it hold
         self.count = BATCH // 4 if plan.truncates else BATCH // 2 if plan.equations else BATCH
         self.ties = 1  # in how many more rounds the samples that fail by no more than rounding are examined
 
     def screen(self, space: Space, rows: Array, judged: bool = True) -> tuple[Array, Array]:
         """Which rows meet the hypotheses, and the goal's excess if it is to be `judged` and floats can follow it."""
-        scope, valid = space.scope(rows), np.isfinite(rows).all(1)
+        scope, valid = space.scope(rows), np.asarray(np.isfinite(rows).all(1))
         for piece in self.plan.checks:
             met = surely(piece.claim, scope) < 0
             valid &= met
@@ -72,11 +73,13 @@ class Search:
             valid, excess = self.screen(space, rows)
         return Batch(rows[valid], excess[valid])
 
-    def _suspicious(self, excess: Array, noise: float) -> list[int]:
-        """The first row that fails and the worst ones, or else the closest calls."""
+    def _suspicious(self, batch: Batch, noise: float) -> list[int]:
+        """The plainest row that fails and the worst ones, or else the closest calls."""
+        rows, excess = batch.rows, batch.excess
         if len(failing := np.flatnonzero(excess > noise)):
             worst = failing[np.argsort(-excess[failing], kind="stable")]
-            return [failing[0], *worst[: 1 if self.plan.tame else 3]]
+            clear = failing[excess[failing] >= 0.01 * excess[worst[0]]]
+            return [clear[abs(rows[clear]).sum(1).argmin()], *worst[: 1 if self.plan.tame else 3]]
         if self.ties and not self.plan.is_equation and len(close := np.flatnonzero(abs(excess) <= noise)):
             self.ties -= 1
             return list(close[np.argsort(abs(excess[close]), kind="stable")][[0, -1]])
@@ -86,25 +89,29 @@ class Search:
         """Counts the rows that hold, and takes those that floats cannot vouch for to the balls."""
         plan, excess = self.plan, batch.excess
         noise = 0 if plan.is_equation else plan.tolerance
-        holding, start = excess <= noise, self.meter.work
+        holding, unknown, start = excess <= noise, np.flatnonzero(np.isnan(excess)), self.meter.work
         self.valid += len(excess)
         self.held += int(holding.sum())
-        chosen = [] if plan.is_equation and holding.all() else self._suspicious(excess, noise)
-        unknown = np.flatnonzero(np.isnan(excess))
+        chosen = [] if plan.is_equation and holding.all() else self._suspicious(batch, noise)
         if len(unknown) == len(excess) or overflows:
             count = min(len(unknown), 2 if overflows or plan.sizes else 8)
             chosen += unknown[np.linspace(0, len(unknown) - 1, count).astype(int)].tolist()
         elif routine:
             chosen.append(int(holding.argmax()))
+        before = self.doubt
+        if chosen and not overflows and (excess > 1e-3).sum() > 0.3 * (len(excess) - len(unknown)):
+            self.doubt = "it fails in floats on many samples, and ball arithmetic could not settle them"
         for position in dict.fromkeys(chosen):
             found = examine(space, batch.rows[position], written=not (routine and position == 0))
             self.held += (found.status == "holds") - int(holding[position])
-            self.meter.unsure |= found.status == "invalid"
-            if found.status == "fails" and plan.doubtful:
-                self.suspects += 1
+            self.meter.unsure |= found.status == "invalid" or (found.status == "unknown" and position not in unknown)
+            if found.status in ("holds", "invalid") and not holding[position]:
+                self.doubt = before
+            elif found.status == "fails" and plan.doubts:
+                self.doubt = before = f"it fails on some samples, but {plan.doubts[0]}"
             elif confirmed := confirm(found):
                 return confirmed
-            if self.meter.work - start > ENOUGH:
+            if self.meter.work - start > ENOUGH * (4 if self.doubt else 1):
                 break
         return None
 
@@ -115,13 +122,17 @@ class Search:
         starts = list(dict.fromkeys([*loose[: CHAINS // 2], *np.sort(order)[:CHAINS]]))[:CHAINS]
         rows, best = batch.rows[starts], batch.excess[starts]
         reach, chains = np.ones((len(rows), 1, 1)), np.arange(len(rows))
-        for _ in range(20 if space.movable.sum() <= 3 else 5):
-            scales = reach * 10 ** self.random.uniform(-1.7, 0.5, (len(rows), PROPOSALS, 1))
-            steps = self.random.standard_normal((len(rows), PROPOSALS, space.length)) * space.movable
+        width = PROPOSALS // 4 if self.plan.equations else PROPOSALS
+        for _ in range((20 if space.movable.sum() <= 3 else 5) // (2 if self.plan.equations else 1)):
+            scales = reach * 10 ** self.random.uniform(-1.7, 0.5, (len(rows), width, 1))
+            steps = self.random.standard_normal((len(rows), width, space.length)) * space.movable
             trials = rows[:, None] + scales * steps * (0.1 + abs(rows[:, None]))
+            if self.plan.equations:
+                projected = project(space, trials.reshape(-1, space.length), self.random)
+                trials = np.resize(projected, trials.shape)
             valid, excess = self.screen(space, trials.reshape(-1, space.length))
             excess = np.where(valid & np.isfinite(excess), excess, -np.inf).reshape(len(rows), -1)
-            excess[abs(trials).max(-1) > (4 if self.plan.tame or self.plan.order else 1e6)] = -np.inf
+            excess[abs(trials).max(-1) > (4 if self.plan.tame or self.plan.order else 1e12)] = -np.inf
             winner = excess.argmax(1)
             gains = excess[chains, winner] - best
             better = gains > 0
@@ -134,12 +145,18 @@ class Search:
 
     def _fitting_batch(self, space: Space, turn: Round) -> Batch:
         """A batch of as many rows as the limits allow."""
-        count = 3 if turn.integers > 24 else self.count if self.plan.sizes or self.plan.tame else 2 * self.count
+        alone = 1 if self.plan.sizes else 2 if self.plan.tame else 4  # without sizes there is one main round
+        count = (
+            3
+            if turn.integers > 24 and self.plan.summed
+            else self.count * (alone * turn.copies if turn.integers <= 8 else 1)
+        )
         while count > 1:
             try:
                 return self.batch(space, count, turn.style, turn.integers)
             except TooLarge:
-                count = self.count = count // 4 or 1
+                count = count // 4 or 1
+                self.count = min(self.count, count)
         return self.batch(space, 1, turn.style, turn.integers)
 
     def _play(self, turn: Round) -> Examined | None:
@@ -158,68 +175,79 @@ class Search:
         if self.held and spent > 2 * CHEAP * max(1, len(batch.rows)):  # too dear to try in balls what floats could not
             batch = Batch(batch.rows[known := ~np.isnan(batch.excess)], batch.excess[known])
         found = self._decide(space, batch, routine, turn.style == "extreme" or turn.integers > 8)
-        if not found and turn.descend and spent < CHEAP and np.isfinite(batch.excess).any() and space.movable.any():
-            held, self.ties = self.held, 1
+        if (
+            not found
+            and turn.descend
+            and spent < CHEAP * (3 if self.plan.equations else 1)
+            and np.isfinite(batch.excess).any()
+            and space.movable.any()
+        ):
+            held, doubt, self.ties = self.held, self.doubt, 1
             found = self._decide(space, self._descend(space, batch), False)
-            self.held = held
+            self.held, self.doubt = held, self.doubt if self.plan.doubts else doubt  # it seeks out rounding errors too
         return found
 
     def _rounds(self) -> Iterator[Round]:
         plan = self.plan
         if not (schedule := size_choices.schedule(plan, self.meter, self.random)):
             return
-        inequality = isinstance(plan.goal, Relation) and plan.goal.sign not in ("=", "!=") and not plan.equations
+        inequality = isinstance(plan.goal, Relation) and plan.goal.sign not in ("=", "!=")
         modest = schedule[min(1, len(schedule) - 1)]
         for number, sizes in enumerate(schedule):
             routine = sizes is (schedule[0] if plan.truncates or plan.analytic else modest)
             yield Round(
-                sizes, routine=routine, descend=inequality and number in (0, 2), optional=number > 2 - plan.analytic
+                sizes,
+                routine=routine,
+                descend=inequality and number in ((min(2, len(schedule) - 1),) if plan.equations else (0, 2)),
+                optional=number > size_choices.separating(len(plan.sizes)) + (not plan.analytic),
             )
         integers = any(name.field == "integer" and not (name.within and name.within[1].free) for name in plan.names)
-        if not plan.sizes and plan.names and not plan.delicate and (plan.equations or plan.truncates or integers):
-            yield from [Round(modest)] * (1 if plan.truncates else 2)
         if integers and not plan.tame and not any(name.ranges for name in plan.rules):
-            summed = any(isinstance(item, Reduce) for item in plan.nodes)
-            reaches = (24,) if not plan.rough else (24, 300, 40_000) if summed else (24, 300, 10**5, 10**9)
-            yield from (Round(modest, integers=reach) for reach in reaches)
+            reaches = (24,) if not plan.rough else (24, 300, 40_000) if plan.summed else (24, 300, 10**5, 10**9)
+            for reach in reaches:
+                yield Round(modest, "extreme" if reach > 300 and not plan.equations else "mixed", reach)
         if plan.rough and plan.names and not (plan.tame or plan.order or plan.equations):
-            yield Round(schedule[0], "extreme")
+            yield Round(modest, "extreme", descend=inequality and not plan.sizes and len(plan.names) == 1)
+            if len(plan.names) > 1 and not plan.sizes:
+                yield Round(modest, "small", copies=4)
         if inequality and set(plan.sizes) - {OUTCOMES} and not (plan.tame or plan.order or plan.finite or plan.rules):
             for size, count in ((9, 8), (40, 4)):
                 cheap, self.count = self.count >= 8, count
-                yield from map(Round, size_choices.uniform(plan, self.meter, size) if cheap else ())
+                for sizes in size_choices.uniform(plan, self.meter, size) if cheap else ():
+                    yield Round(sizes, descend=bool(plan.equations))
         if not self.held and plan.shown:
             self.count = max(self.count, 8)
             for sizes in (size_choices.ascending(plan, self.meter) * 4)[:8]:
                 yield from [Round(sizes)] * (not self.held)
 
     def run(self) -> Examined | Held | Undecided:
-        start = self.meter.work
+        start, varied = self.meter.work, not self.plan.sizes
         try:
             for turn in self._rounds():
-                if turn.optional and self.held and self.meter.work - start > ENOUGH:
+                if turn.optional and self.meter.work - start > ENOUGH * (1 if self.held else 5):
                     break
                 try:
                     if found := self._play(turn):
                         return found
+                    varied |= any(size > 1 for size in turn.sizes.values())
                 except TooLarge as error:
                     self.limit = str(error)
         except OutOfWork as error:
             self.limit = str(error)
-        return Held(self.held) if self.held and not self.suspects else self._undecided()
+        trivial = self.limit and not varied  # only sizes of 1 fitted the limits
+        return Held(self.held) if self.held and not self.doubt and not trivial else self._undecided()
 
     def _undecided(self) -> Undecided:
         plan = self.plan
-        if self.suspects:
-            doubt = f"“{plan.doubtful[0]}” cannot be confirmed in every case"
-            return Undecided(f"it fails on some samples, but for those {doubt}", True)
-        if self.limit:
-            return Undecided(self.limit, True)
+        if self.doubt or self.limit:
+            return Undecided(self.doubt or self.limit, True)
         if self.meter.unsure:
-            return Undecided("a sum, an integral, a limit or a root did not converge numerically", True)
+            return Undecided(
+                "the numerics could not settle it: a sum, integral, limit, root or branch stayed unsure", True
+            )
         if self.valid:
             return Undecided("the two sides were not both defined at any sample")
-        if endless := [piece.label for piece in plan.checks if piece.is_endless] or plan.doubtful:
+        if endless := [piece.label for piece in plan.checks if piece.is_endless]:
             return Undecided(f"no sample could be built to meet “{endless[0]}” in every case", True)
         pieces = plan.checks if size_choices.ascending(plan, Meter()) else plan.size_claims
         unmet = [piece for piece in pieces if piece.label not in self.met] or pieces

@@ -6,6 +6,7 @@ import numpy as np
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.confirm import Examined, confirm, examine
+from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.outcomes import OutOfWork, TooLarge
 from derivations.falsify.sampling.sizes import ascending, uniform
 from derivations.falsify.sampling.space import Space, Style
@@ -37,7 +38,10 @@ def _neighbours(space: Space, row: Array) -> Array:
         ):
             rows.append(np.where(np.arange(len(row)) == place, value, row))
     simpler = np.array(rows) + 0.0
-    return simpler[complexity(simpler) < complexity(row)]
+    kept = complexity(simpler) < complexity(row)
+    for piece in space.plan.ranges:
+        kept &= surely(piece.claim, space.scope(simpler)) < 0
+    return np.asarray(simpler[kept])
 
 
 def _smaller(search: Search, found: Examined) -> Iterator[Examined]:
@@ -61,7 +65,7 @@ def _smaller(search: Search, found: Examined) -> Iterator[Examined]:
         if better and (not last or complexity(better.row) < complexity(found.row)):
             yield (found := better)
             break
-    space, row, path = found.space, found.row, []
+    space, row, path = found.space, found.row, list[Array]()
     while not visible and not plan.tame and len(rows := _neighbours(space, found.row)):
         if (better := _first(space, rows[search.screen(space, rows)[0]], 8)) is None:
             break
@@ -77,7 +81,7 @@ def _smaller(search: Search, found: Examined) -> Iterator[Examined]:
 
 
 def shrink(search: Search, found: Examined) -> Examined:
-    meter, steps = search.meter, []
+    meter, steps = search.meter, list[Examined]()
     meter.limit = meter.work + BUDGET
     try:
         if found.space.length or found.space.sizes:

@@ -34,7 +34,8 @@ METHODS = {
 
 @cache
 def each(function: Callable[..., Any], arity: int = 1) -> Callable[..., Array]:
-    return np.frompyfunc(function, arity, 1)
+    lifted: Callable[..., Array] = np.frompyfunc(function, arity, 1)
+    return lifted
 
 
 def ball(x: Ball) -> Ball:

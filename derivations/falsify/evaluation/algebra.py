@@ -53,7 +53,7 @@ def repeated(scope: Scope, base: Array, count: int, matrix: bool) -> Array:
     """An integer power, by squaring."""
     arithmetic, times = scope.arithmetic, operator.matmul if matrix else operator.mul
     if count == 0:
-        return base * 0 + arithmetic.cast(np.eye(base.shape[-1]) if matrix else np.ones((1, 1)))
+        return np.asarray(base * 0 + arithmetic.cast(np.eye(base.shape[-1] if matrix else 1)))
     if count < 0:
         base = arithmetic.inverse(base) if matrix else arithmetic.divide(scope.filled(1), base)
     result = base

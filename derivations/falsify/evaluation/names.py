@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from derivations.falsify.arithmetic import Array
-from derivations.falsify.evaluation.scope import Scope, Value, aligned, gather, padded
+from derivations.falsify.evaluation.scope import NODE_COST, Scope, Value, aligned, gather, padded
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.survey import infinity
 from derivations.terms import SCALAR, Name, Range, Use
@@ -57,6 +57,7 @@ def memberwise(scope: Scope, name: Name, indices: Sequence[Array], member: Calla
     """A family's value, from a function that is called once for each member in use."""
     if not indices:
         return member(())
+    scope.run.meter.work += 8 * NODE_COST
     grid = np.stack(np.broadcast_arrays(*indices), -1)
     rows = [
         None if any(map(math.isnan, row)) else tuple(map(int, row)) for row in grid.reshape(-1, len(indices)).tolist()
@@ -113,5 +114,6 @@ def use(item: Use, scope: Scope) -> Array:
         else:
             known = call(scope, name, value, indices, arguments)
         scope.memo[item] = known
+        scope.run.meter.work += 4 * NODE_COST * len(indices)
     result: Array = known
     return result

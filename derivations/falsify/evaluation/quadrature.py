@@ -20,7 +20,7 @@ Integrand = Callable[[Scope, Array], Array]
 End = Array | int  # 1 and -1 stand for the infinities
 
 MAX_DIMENSIONS = 2
-MAX_LANDMARKS = 16
+MAX_LANDMARKS = 32
 CELLS, SECTIONS = 64, 16
 
 
@@ -39,12 +39,12 @@ def _nodes(bits: int | None, level: int, reach: int, short: bool) -> tuple[Array
 
 def _place(u: Array, lower: End, upper: End) -> Array:
     """The interval, as the image of (0, 1)."""
+    odds = u / (1 - u)
     if isinstance(lower, int) and isinstance(upper, int):
-        x = u / (1 - u) - (1 - u) / u
-        return x * (1 + abs(x)) / 4
+        return np.asarray((odds - 1 / odds) * (1 + abs(odds - 1 / odds)) / 4)
     if isinstance(lower, int):
-        return upper - ((1 - u) / u) ** 2
-    return lower + (u / (1 - u)) ** 2 if isinstance(upper, int) else lower + (upper - lower) * u
+        return np.asarray(upper - 1 / odds**2)
+    return np.asarray(lower + odds**2 if isinstance(upper, int) else lower + (upper - lower) * u)
 
 
 def _changes(scope: Scope, function: Integrand, u: Array, lower: End, upper: End) -> Array:
@@ -84,6 +84,8 @@ def _landmarks(scope: Scope, function: Integrand, lower: End, upper: End) -> lis
         start = start + width * _changes(rough, function, cuts, lower, upper).argmax(0)
     places = _place(np.where(found > 0, start + width / 2, 0.5), lower, upper)
     places = np.where(abs(places - np.rint(places)) < 50 * width, np.rint(places), places)
+    if scope.nested and isinstance(lower, int) and isinstance(upper, int):  # a short rule must start near the mass
+        places = np.sort(np.concatenate([places, 0 * places[:1]]), 0)
     return list(scope.arithmetic.cast(places))
 
 
@@ -140,7 +142,9 @@ def integrate(scope: Scope, function: Integrand, lower: End, upper: End, landmar
         value, error, mass = _rule(scope, function, ends, level + 2, multiple)
     good = arithmetic.sign(error * 2**7 - mass) <= 0
     if scope.nested:  # far out, the outer weight makes any error harmless
-        return arithmetic.widen(value, np.where(good, error, 64 * error))
+        return arithmetic.widen(value, np.where(good, error, 16 * error))
+    if isinstance(lower, int) or isinstance(upper, int):  # nothing but zeros may mean that every node missed
+        good &= arithmetic.sign(mass) > 0
     return scope.converged(good, value, error)
 
 

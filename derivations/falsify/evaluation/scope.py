@@ -149,11 +149,11 @@ class Scope:
     def filled(self, value: float, shape: tuple[int, int] = (1, 1)) -> Array:
         return self.arithmetic.cast(np.full(shape, float(value)))
 
-    def only(self, keep: Array, value: Array) -> Array:
+    def only(self, keep: Array | np.bool, value: Array) -> Array:
         """`value` where `keep`, and undefined elsewhere."""
         return value if keep.all() else np.where(keep, value, self.arithmetic.nan)
 
-    def converged(self, good: Array, value: Array, error: Array) -> Array:
+    def converged(self, good: Array | np.bool, value: Array, error: Array) -> Array:
         """The result of a method that truncates: `value` give or take `error` where `good`, and unknown elsewhere."""
         self.run.meter.unsure |= not good.all()
         return self.only(good, self.arithmetic.widen(value, error))

@@ -52,7 +52,7 @@ def every(excess: Array, depth: int) -> Array:
     """The conjunction along the axes beyond `depth`."""
     axes = tuple(range(excess.ndim - depth))
     worst = np.fmax.reduce(excess, axes)
-    return np.where(worst > 0, worst, excess.max(axes))
+    return np.asarray(np.where(worst > 0, worst, excess.max(axes)))
 
 
 def relation(claim: t.Relation, scope: Scope) -> Array:
@@ -104,7 +104,7 @@ def instances(variables: tuple[t.Name, ...], scope: Scope, seed: int = 0) -> tup
 def watched(scope: Scope, action: Callable[[], Any]) -> tuple[Any, Array]:
     """The result of `action`, and where it put an index out of range."""
     before = scope.run.outside
-    scope.run.outside = noted = []
+    scope.run.outside = noted = list[Array]()
     result = action()
     scope.run.outside = before
     masks = (mask.any(tuple(range(mask.ndim - scope.depth))) for mask in map(np.asarray, noted))

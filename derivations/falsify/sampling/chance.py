@@ -16,9 +16,10 @@ from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.names import spans
 from derivations.falsify.evaluation.scope import Scope, Value
 from derivations.falsify.sampling import laws
+from derivations.falsify.sampling.rules import Rule, Ruled
 from derivations.falsify.sampling.values import value_of
 from derivations.falsify.survey import is_kinked, random_degree
-from derivations.terms import Distributed, Name, Term
+from derivations.terms import Distributed, Name, Term, free_names
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,23 @@ class Joint:
     numbers: Mapping[Name, Array]  # of factors, their weights; of names, the members at each combination of atoms
     traits: Mapping[Name, str]
     named: Mapping[Name, Distributed]
-    derived: Mapping[Name, tuple[Name, ...]]  # the random names from which a hypothesis determines each of these
+    derived: Mapping[Name, Sequence[Rule]]  # the random names that hypotheses determine
 
     def _underlying(self, names: Sequence[Name]) -> list[Name]:
         found = dict.fromkeys(names)
         for _ in self.derived:
-            found |= dict.fromkeys(other for name in list(found) for other in self.derived.get(name, ()))
-        return list(found)
+            found |= free_names(*self._terms(found))
+        return [name for name in found if name.random]
+
+    def _terms(self, names: Collection[Name]) -> list[Term]:
+        return [rule.term for name in names for rule in self.derived.get(name, ())]
+
+    def _degree(self, body: Term, kind: list[Distributed], everything: list[Name]) -> float:
+        """The degree in the names of one law, if the determined names are linear in them."""
+        names = (*(law.name for law in kind), *(name for name in everything if name in self.derived))
+        explicit = all(rule.explicit for name in everything for rule in self.derived.get(name, ()))
+        linear = explicit and all(random_degree(term, names) <= 1 for term in self._terms(everything))
+        return random_degree(body, names) if linear else math.inf
 
     def _finite(self, scope: Scope, names: list[Name]) -> tuple[Scope, Array]:
         """A scope that runs over the joint outcomes, and their probabilities."""
@@ -94,7 +105,7 @@ class Joint:
             picked = np.moveaxis(arithmetic.cast(table)[:, positions], 1, 0)
             return picked.reshape(len(picked), *(1,) * (scope.depth - 1), *picked.shape[1:])
 
-        weights = math.prod(spread(self.numbers[factor], atom) for (factor, _), atom in atoms.items())
+        weights = np.asarray(math.prod(spread(self.numbers[factor], atom) for (factor, _), atom in atoms.items()))
         if links.coupled and all((factor, 0) in atoms for factor in links.coupled):
             first = [spread(self.numbers[factor], 0 * atoms[factor, 0]) for factor in links.coupled]
             centred = [
@@ -109,9 +120,10 @@ class Joint:
                 )
             position = position % self.numbers[name].shape[-3]  # iid members share one table
             members = spread(self.numbers[name], position)
-            inner.values[name] = value_of(inner, name, members, self.traits.get(name, ""), name not in links.iid)
+            value = value_of(inner, name, members, self.traits.get(name, ""), name not in links.iid)
+            inner.values[name] = Ruled(name, self.derived[name], value) if name in self.derived else value
         scope.memo[key] = inner, weights
-        return inner, np.asarray(weights)
+        return inner, weights
 
     def _kinds(self, names: list[Name]) -> list[list[Distributed]]:
         named = [self.named[name] for name in names if name in self.named]
@@ -129,15 +141,15 @@ class Joint:
 
     def mean(self, scope: Scope, body: Term, names: tuple[Name, ...]) -> Array:
         everything = self._underlying(names)
-        kinds, derived = self._kinds(everything), any(name in self.derived for name in names)
+        kinds, kinked = self._kinds(everything), any(map(is_kinked, (body, *self._terms(everything))))
         continuous = [laws.dimension(scope, kind) * (kind[0].law in laws.MOMENTS) for kind in kinds]
 
         def over(position: int) -> Callable[[Scope], Array]:
             if position == len(kinds):
                 return lambda inner: self._settled(inner, everything).of(body)
             kind, others = kinds[position], sum(continuous) - continuous[position]
-            degree = math.inf if derived else random_degree(body, tuple(law.name for law in kind))
-            return lambda inner: laws.mean(inner, kind, degree, is_kinked(body), others, over(position + 1))
+            degree = self._degree(body, kind, everything)
+            return lambda inner: laws.mean(inner, kind, degree, kinked, others, over(position + 1))
 
         if not (finite := [name for name in everything if name in self.numbers]):
             return over(0)(scope)

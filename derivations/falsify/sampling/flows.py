@@ -88,9 +88,14 @@ class System:
         counts = list(range(2, (16 + 2 * scope.run.effort) if arithmetic.rigorous else 12, 2))
         inner, levels = scope.deeper(len(counts)), np.reshape(counts, (-1, *(1,) * (scope.depth + 2)))
         small = step / arithmetic.cast(levels * 1.0)
-        before, now = state, state + small * self.rate(scope, time, state)
+
+        def rate(place: Scope, at: Array, point: Array) -> Array:
+            """At midpoints, since differences inside the equations would blow up a radius at every substep."""
+            return self.rate(place, arithmetic.midpoint(at), arithmetic.midpoint(point))
+
+        before, now = state, state + small * rate(scope, time, state)
         for n in range(1, counts[-1]):
-            after = before + 2 * small * self.rate(inner, time + n * small, now)
+            after = before + 2 * small * rate(inner, time + n * small, now)
             before, now = np.where(n < levels, now, before), np.where(n < levels, after, now)
 
         def extrapolated(used: list[int]) -> Array:
@@ -98,12 +103,15 @@ class System:
                 math.prod((Fraction(n * n, n * n - m * m) for m in used if m != n), start=Fraction(n in used))
                 for n in counts
             ]
-            return np.asarray((now * numbers(scope, weights)).sum(0))
+            return np.asarray(
+                state + ((arithmetic.midpoint(now) - arithmetic.midpoint(state)) * numbers(scope, weights)).sum(0)
+            )
 
         best = extrapolated(counts)
         error = arithmetic.magnitude(arithmetic.midpoint(best - extrapolated(counts[:-1])))
         good = arithmetic.sign(error * 2**18 - 1 - arithmetic.magnitude(best)) < 0
-        return scope.converged(good.all(-2, keepdims=True), best, 4 * error.sum(-2, keepdims=True))
+        carried = arithmetic.magnitude(now[-1] - arithmetic.midpoint(now[-1]))  # which grows along the way
+        return scope.converged(good.all(-2, keepdims=True), best, 4 * (error + carried).sum(-2, keepdims=True))
 
     def state(self, scope: Scope, time: Array) -> Array:
         if id(time) not in self.known:

@@ -162,7 +162,7 @@ def _weighted(scope: Scope, law: str, count: int, kinked: bool, outer: bool, fun
     def integrand(inner: Scope, z: Array) -> Array:
         arithmetic = inner.arithmetic
         if law == "uniform":
-            return function(inner, z) / 2**count
+            return np.asarray(function(inner, z) / 2**count)
         if law == "exponential":
             return np.asarray(function(inner, z) * arithmetic.apply("exp", -total(z + 1)))
         density = arithmetic.apply("exp", -z * z / 2) / arithmetic.apply("sqrt", 2 * arithmetic.constant("pi"))
@@ -188,16 +188,16 @@ def _discrete(scope: Scope, law: str, parameters: Array, length: int, function: 
     def joined(innermost: Scope, others: Array) -> Array:
         return function(innermost, np.concatenate(aligned([values, others]), -2))
 
-    last = parameters.shape[-2] == 1
-    terms = weights * (
-        function(inner, values) if last else _discrete(inner, law, parameters[..., 1:, :], length, joined)
-    )
+    others = parameters[..., 1:, :]
+    found = _discrete(inner, law, others, length, joined) if others.shape[-2] else function(inner, values)
+    terms = weights * found
     if law == "bernoulli":
         return np.asarray(terms.sum(0))
     sizes = arithmetic.magnitude(terms)
-    tail = sizes[-3:].sum(0)
-    good = (arithmetic.sign(tail * 2**16 - sizes.sum(0)) <= 0) & (arithmetic.sign(2 * tail - sizes[-6:-3].sum(0)) <= 0)
-    return scope.converged(good, terms.sum(0), 4 * tail)
+    mass, tail = sizes.sum(0), sizes[-3:].sum(0)
+    good = (arithmetic.sign(tail * 2**16 - mass) < 0) & (arithmetic.sign(2 * tail - sizes[-6:-3].sum(0)) <= 0)
+    typical = arithmetic.magnitude(scope.along(found, length)[:8]).sum(0)  # in case the last terms happen to vanish
+    return scope.converged(good, terms.sum(0), 4 * (tail + typical * arithmetic.magnitude(weights[-1])))
 
 
 def mean(

@@ -1,6 +1,6 @@
 """Hypotheses cut into single statements, and the forms of them that can be met by construction."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from derivations import terms as t
@@ -140,44 +140,84 @@ def _orders(item: t.Node, depth: int, times: Collection[Term], found: dict[Use, 
     return found
 
 
+def _determines(piece: Piece, use: Use, order: int, siblings: list[Use], sizes: Collection[Name]) -> bool:
+    """Whether the equation can be read as giving this derivative of `use`, among the name's other uses."""
+    name = use.name
+    if name in sizes or name in piece.variables or not _covers(use, piece, sizes):
+        return False
+    if order:
+        return len(use.arguments) == 1 and use.arguments[0].is_scalar and not name.random
+    if any(other.indices == use.indices and other.arguments != use.arguments for other in siblings):
+        return False
+    counting = any(variable.field == "integer" and not is_finite(variable) for variable in piece.variables)
+    latest = not counting or _offset(use) == max(map(_offset, siblings))  # an endless recurrence must run forwards
+    return latest and (name.random or not bare_random(piece.body))
+
+
+def _implicit(piece: Piece, residual: Term, use: Use, order: int, siblings: list[Use]) -> Iterator[Rule]:
+    affine = degree(residual, lambda item: 1 if derivative_of(item) == (use, order) else None) == 1
+    one_point = order or all(other.arguments == use.arguments for other in siblings)
+    if piece.is_endless and use.name.field == "real" and one_point and (affine or not use.name.ranges):
+        yield Rule(use, piece.variables, piece.guard, residual, False, affine, order)
+
+
 def candidates(piece: Piece, sizes: Collection[Name]) -> list[Rule]:
     """The ways in which an equation could determine a name, best first."""
-    body = piece.body
+    body, rules = piece.body, list[Rule]()
     assert isinstance(body, t.Relation)
     times = [Use(name) for name in piece.variables if name.field != "integer"]
-    sides = [(derivative_of(plain(a)), b) for a, b in ((body.left, body.right), (body.right, body.left))]
-    if piece.is_endless:
-        orders = _orders(body, 0, times, {})
-    else:
-        orders = {found[0]: 0 for found, _ in sides if found and not found[1]}
-    rules = []
+    pairs = ((body.right, body.left), (body.left, body.right))
+    alone = {found: other for side, other in pairs if (found := derivative_of(side))}
+    orders = (
+        _orders(body, 0, times, {}) if piece.is_endless else {use: 0 for use, order in reversed(alone) if not order}
+    )
     for use, order in orders.items():
         name, siblings = use.name, [other for other in orders if other.name is use.name]
-        if name in sizes or name in piece.variables or not _covers(use, piece, sizes):
+        if not _determines(piece, use, order, siblings, sizes):
             continue
-        if (bare_random(body) and not name.random) or (
-            order and (len(use.arguments) > 1 or not use.arguments[0].is_scalar)
-        ):
-            continue
-        if any(other.arguments != use.arguments for other in siblings if not order):
-            continue
-        if not all(map(is_finite, (v for v in piece.variables if v.field == "integer"))) and _offset(use) < max(
-            map(_offset, siblings)
-        ):
-            continue
-        other = next((b for found, b in sides if found == (use, order)), None)
-        if other is not None and other.complex_valued and name.field != "complex":
-            continue
-        if (
-            other is not None
-            and _orders(other, 0, times, {}).get(use, -1) < order
-            and (name.ranges or order or name not in other.free)
-        ):
-            rules.append(Rule(use, piece.variables, piece.guard, other, order=order))
-        elif piece.is_endless and name.field == "real":
-            power = degree(body.left - body.right, lambda item: 1 if derivative_of(item) == (use, order) else None)  # noqa: B023
-            rules.append(Rule(use, piece.variables, piece.guard, body.left - body.right, False, power == 1, order))
+        value = alone.get((use, order))
+        if value is None or (name in value.free and _orders(value, 0, times, {}).get(use, -1) >= order):
+            rules += _implicit(piece, body.left - body.right, use, order, siblings)
+        elif name.field == "complex" or not value.complex_valued:
+            rules.append(Rule(use, piece.variables, piece.guard, value, order=order))
     return sorted(rules, key=lambda rule: (-rule.order, not rule.explicit, not rule.affine))
+
+
+def _array_of(side: Term, places: tuple[Term, Term]) -> Term | None:
+    """The array of which `side` is the entry at `places`."""
+    match plain(side):
+        case t.Entry(array, row, column) if (row, column) == places:
+            return None if any(isinstance(x, Use) and x.name in array.free for x in places) else array
+        case t.Derivative(body, variable) if variable.is_scalar and (array := _array_of(body, places)) is not None:
+            return t.Derivative(array, variable)
+    return None
+
+
+def tabulated(piece: Piece) -> Piece:
+    """An equation about each entry of an array, as one about the array."""
+    body = piece.body
+    assert isinstance(body, t.Relation)
+    for item in walk(body) if body.left.is_scalar and piece.guard is None else ():
+        if isinstance(item, t.Entry) and derivative_of(item.array):
+            places, shape = (item.row, item.column), item.array.shape
+            ranging = {Use(name): name for name in piece.variables}
+            names = [
+                Name("j") if size == t.ONE else ranging.get(place) for place, size in zip(places, shape, strict=True)
+            ]
+            row, column = names
+            if row is None or column is None or row is column:
+                continue
+            if all(
+                size == t.ONE or name.within == (t.ONE, size) for name, size in zip((row, column), shape, strict=True)
+            ):
+                arrays = (_array_of(side, places) for side in (body.left, body.right))
+                left, right = (
+                    t.Tabulate(row, column, *shape, side) if array is None or array.shape != shape else array
+                    for side, array in zip((body.left, body.right), arrays, strict=True)
+                )
+                rest = tuple(name for name in piece.variables if name not in names)
+                return Piece(piece.label, t.Relation(left, "=", right), rest)
+    return piece
 
 
 def widened(piece: Piece, sizes: Collection[Name]) -> Piece:
@@ -193,7 +233,7 @@ def widened(piece: Piece, sizes: Collection[Name]) -> Piece:
     return replace(piece, variables=(*piece.variables, *extra))
 
 
-def with_slack(piece: Piece, others: list[Piece]) -> tuple[Piece, list[Piece]] | None:
+def with_slack(piece: Piece, others: Sequence[Piece]) -> tuple[Piece, list[Piece]] | None:
     """Bounds on a function or its derivative at all points, as one equation that implies them, and those bounds."""
 
     def bound(item: Piece) -> tuple[Term, str, Term] | None:

@@ -82,13 +82,16 @@ def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
     pieces = [piece for piece in pieces if any(name.field != "integer" for name in piece.claim.free)]
     if not pieces or not (broken := (_errors(space, pieces, rows) > plan.tolerance / 10).any(1)).any():
         return rows
-    unmet = [piece for piece, failed in zip(pieces, broken, strict=True) if failed]
+    unmet = [piece for piece, failed in zip(pieces, np.asarray(broken), strict=True) if failed]
     columns, cost = _columns(space, t.free_names(*(piece.claim for piece in unmet))), meter.work - start
     if cost * len(columns) > BUDGET:  # move only the names that stand alone on one side, in fewer rows
         alone = [found[0].name for piece in unmet for side in piece.body.children if (found := derivative_of(side))]
         columns = _columns(space, alone) if len(_columns(space, alone)) else columns
-        rows = rows[: max(3, len(rows) * BUDGET // (cost * len(columns)))]
-    if not len(columns):
+        count = len(rows)
+        rows = rows[: max(2, count * BUDGET // (cost * len(columns)))]
+        cost = cost * len(rows) // count
+    if not len(columns) or cost * len(columns) > 8 * BUDGET:
+        meter.unsure |= bool(len(columns))
         return rows
     rows, active = rows.copy(), np.arange(len(rows))
     free = (random.random((len(rows), len(space.slots))) < 0.5)[:, space.owner[columns]]
@@ -116,7 +119,7 @@ def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
         move = (slope.mT @ np.linalg.solve(gram, target) if wide else np.linalg.solve(gram, slope.mT @ target))[..., 0]
         reach = 1 + abs(rows[active][:, columns]).max(1, keepdims=True)
         rows[active[:, None], columns] -= move / np.maximum(1, abs(move).max(1, keepdims=True) / reach)
-        space.meter.work += slope.size * gram.shape[1] // 4 + 20_000
+        space.meter.work += slope.size * gram.shape[1] // 4 + 80_000
     return _snapped(space, pieces, rows)
 
 

@@ -65,7 +65,7 @@ def _solve(scope: Scope, residual: Callable[[Scope, Array], Array], start: Array
     """Newton's method: the zero of `residual` near `start`."""
     arithmetic, count = scope.arithmetic, start.shape[-2] * start.shape[-1]
     inner = scope.deeper(count + 1)
-    reach = 1.0 if affine else 2.0 ** -min(arithmetic.bits // 2, 500)
+    reach = 1.0 if affine else 2.0 ** -min(arithmetic.bits // 4, 200)
     offsets = scope.axis(np.eye(count + 1, count, -1).reshape(-1, *start.shape[-2:]) * reach)
     for _ in range(16):
         start = start if affine else arithmetic.midpoint(start)
@@ -79,10 +79,7 @@ def _solve(scope: Scope, residual: Callable[[Scope, Array], Array], start: Array
             step = arithmetic.inverse(slope.mT @ slope) @ slope.mT @ values[0]
         step = step.reshape(step.shape[:-2] + start.shape[-2:])
         start = start - step
-        if (
-            affine
-            or not (arithmetic.sign(arithmetic.magnitude(step) - 2.0 ** -min(0.7 * arithmetic.bits, 900)) > 0).any()
-        ):
+        if affine or not (arithmetic.sign(abs(step) - 2.0 ** -min(0.7 * arithmetic.bits, 900)) > 0).any():
             break
     error = arithmetic.magnitude(step)
     return start if affine else scope.converged(arithmetic.sign(error - 1e-9) < 0, start, 16 * error)

@@ -1,6 +1,6 @@
 """The choices of sizes at which a step is tried."""
 
-from itertools import cycle, islice, product
+from itertools import product
 
 import numpy as np
 
@@ -44,26 +44,30 @@ def ascending(plan: Plan, meter: Meter) -> list[Sizes]:
     return _named(plan, _pool(plan, meter))
 
 
+def separating(count: int) -> int:
+    """How many choices from three values it takes for every pair of `count` sizes to differ in one of them."""
+    return 1 if count <= 3 else 1 + separating(-(-count // 3))
+
+
 def schedule(plan: Plan, meter: Meter, random: np.random.Generator) -> list[Sizes]:
-    """All 1, all 2, then unequal sizes from 2 to 5 in both orders; or the allowed choices nearest to those."""
+    """All 1, all 2, then choices from 2 to 5 that tell every two sizes apart; or the allowed ones nearest to those."""
     count = len(plan.sizes)
-    mixed = list(islice(cycle((3, 2, 4) if count < 5 else (3, 2)), count))
-    mixed = random.permutation(mixed).tolist() if count > 1 else mixed
-    wanted = [
-        (1,) * count,
-        (2,) * count,
-        tuple(mixed),
-        tuple((7 if count < 4 else 6 if count < 6 else 5) - n for n in mixed),
-    ]
-    if plan.analytic:
-        del wanted[1]
+    places = random.permutation(count).tolist() if count > 1 else range(count)
+    mixed = tuple((3, 2, 4)[place % 3] for place in places)
+    wanted = [(1,) * count, *[(2,) * count] * (not plan.analytic), mixed]
+    for digit in range(1, separating(count)):
+        wanted.append(tuple((2, 4, 3)[(place + place // 3**digit) % 3] for place in places))
+    if count <= 3:
+        wanted.append(tuple(7 - size for size in mixed))
     if count > 1 and (plan.rough or plan.equations):
-        wanted += [tuple(1 if n == size else 3 for n in mixed) for size in (2, 3)]
-    if plan.size_claims:
-        pool, chosen = _pool(plan, meter), list[Choice]()
+        wanted += [tuple(1 if size == other else 3 for size in mixed) for other in (2, 3)]
+    if plan.size_claims and len(_allowed(plan, meter, wanted)) < len(set(wanted)):
+        pool, chosen = _allowed(plan, meter, wanted) + _pool(plan, meter), list[Choice]()
         for target in wanted:
             if rest := [choice for choice in pool if choice not in chosen]:
-                chosen.append(rest[int(abs(np.array(rest) - np.array(target)).sum(-1).argmin())])
+                table, aim = np.array(rest), np.array(target)
+                merged = (table[:, None] == table[..., None]) & (aim[None] != aim[:, None])
+                chosen.append(rest[int((abs(table - aim).sum(-1) + merged.sum((1, 2))).argmin())])
         wanted = chosen
     return _named(plan, list(dict.fromkeys(wanted)))
 

@@ -42,6 +42,7 @@ class Space:
         self._arrays = {name: np.array([[float(size)]]) for name, size in sizes.items()}
         self.frame = sizes_scope(plan, meter, self.floats, self._arrays)
         self.slots: dict[Name, tuple[slice, tuple[int, int, int]]] = {}
+        self.pinned: dict[Name, Array] = {}
         self.length = 0
         for name, shape in self._shapes():
             self.slots[name] = slice(self.length, self.length + math.prod(shape)), shape
@@ -51,6 +52,13 @@ class Space:
         self.movable, self.owner = np.zeros(self.length, bool), np.zeros(self.length, int)
         for number, (name, (place, _)) in enumerate(self.slots.items()):
             self.movable[place], self.owner[place] = name.field != "integer" and name not in plan.choices, number
+
+    def pin(self, name: Name, numbers: Array) -> bool:
+        """Holds the name's free numbers at these, if there are as many as it has."""
+        place, shape = self.slots.get(name, (slice(0), (0,)))
+        if fits := numbers.size == math.prod(shape):
+            self.pinned[name], self.movable[place] = numbers.reshape(shape), False
+        return fits
 
     def _shapes(self) -> Iterator[tuple[Name, tuple[int, int, int]]]:
         plan, frame, links = self.plan, self.frame, self.plan.dependence
@@ -62,8 +70,7 @@ class Space:
                 atoms[factor] = max(atoms[factor], min(room, 4 if any(name in links.iid for name in names) else 8))
             yield factor, (atoms[factor], 1, 1)
         for name in plan.names:
-            rules = plan.rules.get(name)
-            if name in plan.laws or (rules and rules[0].explicit and not name.ranges and not name.inputs):
+            if name in plan.laws or plan.is_determined(name):
                 continue
             members = math.prod(map(len, spans(frame, name))) if name.ranges and name not in links.iid else 1
             outcomes = math.prod(atoms[factor] for factor in links.factors_of(name)) if name.random else 1
@@ -103,16 +110,18 @@ class Space:
         if style == "binary":
             return (random.random(shape) < random.random((count, 1))).astype(float), generic
         if style == "small":
-            return np.array(SMALL[:-1])[random.integers(len(SMALL) - 1, size=shape)], generic
+            return np.array(SMALL)[random.integers(len(SMALL), size=shape)], generic
         if style == "extreme":
-            scales = 10 ** random.uniform(-9, 9, (count, len(self.slots)))
-            return generic * np.where(random.random(scales.shape) < 0.7, scales, 1)[:, self.owner], generic
+            scales = np.where(random.random(shape) < 0.7, 10 ** random.uniform(-9, 9, shape), 1)
+            scales[::2] = scales[::2, self.owner]  # one scale for each name
+            return generic * scales, generic
         rows, half = generic.copy(), (count + 1) // 2
         if style == "mixed" and (plan.rough or plan.equations) and count > 3:
             near = [x for x in plan.constants if not plan.tame or 0.1 <= x <= 8]
             pool = np.array([*SMALL, *SMALL, *(y for x in near for y in (x, -x, 1 / x, 1.25 * x))])
             rows[half:] = pool[random.integers(len(pool), size=(count - half, self.length))]
-            rows[half:] *= (random.random((count - half, len(self.slots))) > 0.1)[:, self.owner]
+            kinds = random.random((count - half, len(self.slots)))[:, self.owner]  # a name may be all 0, or all 1
+            rows[half:] = np.where(kinds < 0.2, kinds > 0.1, rows[half:])
             if not plan.tame:
                 wide = (count + half) // 2
                 scales = 10 ** random.uniform(-2.5, 2.5, (count - wide, len(self.slots) + 1))
@@ -126,7 +135,9 @@ class Space:
         known = self.frame.bind({})
         for name, (place, shape) in self.slots.items():
             x = rows[:, place].reshape(count, *shape)
-            if name.inputs:
+            if name in self.pinned:
+                x = np.broadcast_to(self.pinned[name], x.shape)
+            elif name.inputs:
                 x = x if style in ("binary", "small") else generic[:, place].clip(-1.5, 1.5).reshape(x.shape)
             elif name in plan.choices:
                 options = np.array([known.of(option).real.flat[0] for option in plan.choices[name]])
@@ -180,5 +191,5 @@ class Space:
         if reach:
             spread = random.integers(reach // 2 if reach > 8 else 0, reach, x.shape) * np.where(x < 0, -1, 1)
             x = np.where((x == np.rint(x)) & (abs(x) <= 200) & (reach <= 8), x, spread)
-        moved = np.where(np.isfinite(lower), lower + abs(x) % (upper - lower + 1), upper - abs(x))
+        moved = np.where(np.isfinite(lower), lower + abs(x) % (upper - lower + 1).clip(0), upper - abs(x))
         return np.where((x >= lower) & (x <= upper), x, moved)

@@ -1,0 +1,78 @@
+"""What in a step decides how hard it must be searched, and how far its numerics can be trusted."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from derivations import terms as t
+from derivations.falsify.evaluation.limits import LENGTH, counts_terms
+from derivations.falsify.survey import KINKS, has_kink, infinity, walk
+
+PARTIAL = frozenset({"log", "sqrt", "arcsin", "arccos", "arctan", "artanh"})  # functions that pick a branch
+
+
+def _is_whole(exponent: t.Term) -> bool:
+    fractions = (
+        x for x in walk(exponent) if isinstance(x, t.Div) or (isinstance(x, t.Number) and x.value.denominator > 1)
+    )
+    return next(fractions, None) is None and all(name.field == "integer" for name in exponent.free)
+
+
+def is_rough(nodes: Sequence[t.Node]) -> bool:
+    """Whether an equation could hold on an open set of values and yet fail elsewhere."""
+    squared: set[int] = set()
+    for item in nodes:
+        if type(item) is t.Pow:
+            if not _is_whole(item.exponent) and item.base != t.E:
+                return True
+            if isinstance(item.exponent, t.Number) and item.exponent.value.numerator % 2 == 0:
+                squared.add(id(item.base))
+        elif type(item) is t.Apply:
+            if item.function in PARTIAL or item.function in KINKS:
+                return True
+        elif has_kink(item) or (type(item) is t.Norm and id(item) not in squared):
+            return True
+    return False
+
+
+def is_series(item: t.Node) -> bool:
+    return type(item) is t.Reduce and bool(infinity(item.lower) or infinity(item.upper))
+
+
+def _literal(item: t.Node) -> float | None:
+    """The size of a number as written, such as 30 or 10^{-6}, kept within what floats hold."""
+    match item:
+        case t.Number(value):
+            digits = math.log10(abs(value.numerator)) - math.log10(value.denominator) if value else 0
+            return abs(value.numerator) / value.denominator if abs(digits) < 99 else 10 ** math.copysign(99, digits)
+        case t.Pow(t.Number() as base, exponent) if not exponent.free:
+            sizes = [x for part in walk(exponent) if (x := _literal(part)) is not None]
+            sign = -1 if any(isinstance(part, t.Neg) for part in walk(exponent)) else 1
+            digits = math.log10(_literal(base) or 1) * sign * max(sizes, default=1)
+            return float(10 ** max(-99, min(99, digits)))
+    return None
+
+
+def constants(nodes: Iterable[t.Node]) -> list[float]:
+    """The sizes of the non-zero numbers that are written."""
+    return sorted({size for item in nodes if type(item) in (t.Number, t.Pow) and (size := _literal(item))})
+
+
+def _horizons(item: t.Node) -> tuple[t.Node, float] | None:
+    """What an infinite process runs over, and the largest ratio of scales that its method looks past."""
+    match item:
+        case t.Reduce(body=body) if is_series(item):
+            return body, LENGTH / 2
+        case t.Limit(variable, _, body) | (t.BigO(variable=variable) as body):
+            return body, LENGTH / 2 if counts_terms(variable, body) else 1e5
+        case t.Integral(_, lower, upper, body) if infinity(lower) or infinity(upper):
+            return body, 5e3
+    return None
+
+
+def beyond_horizon(nodes: Iterable[t.Node], hypotheses: Sequence[t.Claim]) -> Iterator[str]:
+    """Doubts about infinite processes whose constants may put their real behaviour further out than is looked."""
+    for item in nodes:
+        if (found := _horizons(item)) is not None:
+            for size in constants(walk(found[0], *hypotheses)):
+                if not 1 / found[1] <= size <= found[1]:
+                    yield f"an infinite sum, integral or limit is not followed as far as the constant {size:g} needs"
