@@ -35,7 +35,10 @@ def _entry(path: Path) -> Entry | None:
 
 
 _FOLDER = Path(__file__).parent
-_FOUND = sorted(filter(None, map(_entry, _FOLDER.rglob("*.py"))), key=lambda entry: (entry.source, entry.name))
+_FOUND = sorted(
+    filter(None, map(_entry, _FOLDER.rglob("*.py"))),
+    key=lambda entry: (entry.source.startswith("DMFT"), entry.source, entry.name),  # the hardest text last
+)
 ENTRIES = {entry.name: entry for entry in _FOUND}
 
 

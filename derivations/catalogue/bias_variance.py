@@ -29,13 +29,14 @@ def bias_variance(d: Proof) -> None:
     ]
     error, variance = E((y - f) ** 2), E((f - mean) ** 2)
     squares = bias**2 + variance + E(eps**2)
-    decomposition = (
+    chain = (
         d.calc(error)
         .eq(E((bias + spread + eps) ** 2), "add and subtract the mean prediction")
         .eq(squares + 2 * (crosses[0] + crosses[1] + crosses[2]), "expand the square")
         .eq(squares, "the three cross terms vanish", by=vanishing)
         .eq(bias**2 + variance + sigma**2, "the noise has variance σ²", by=noise)
-    ).fact
+    )
+    decomposition = d.conclude(chain, "the error is bias² + variance + noise")
 
     one, two, three, four = map(term, (1, 2, 3, 4))
     (

@@ -65,12 +65,13 @@ def deep_linear_logistic(d: Proof) -> tuple[Use, Use, Use, Function]:
     kept = d.obtain(system, "zero solves the same equation from the same start", by=[*linear, *starts])[1]
 
     departure = gap * Norm(p(t)) ** 2 - u.T @ W2 @ W2.T @ m(t) - v.T @ W1.T @ W1 @ q(t)
-    equation = (
+    chain = (
         d.calc(dot(a(t)))
         .eq((u.T @ E @ W1.T @ W1 @ v + u.T @ W2 @ W2.T @ E @ v) / tau, "the product rule", by=moving)
         .eq((2 * a(t) * gap + departure) / tau, "Σ acts on the mode by s", by=[right, left])
         .eq(2 * a(t) * (s - a(t)) / tau, "the mode stays aligned and balanced", by=[fact.at() for fact in kept])
-    ).fact
+    )
+    equation = d.conclude(chain, "the logistic equation")
 
     # The closed form.
     initial, small = d.assume("start", equal(a(0), a0)), d.assume("small-start", a0 < s)

@@ -50,12 +50,13 @@ def dmft_action(d: Proof) -> None:
     features, gradients = (total(i, field(omega[i]) @ field(omega[i]).T) for field in (phi, g))
     exponent = total(i, j[i].T @ omega[i]) - pairing(Phi_hat, features) - pairing(G_hat, gradients)
     sites = d.apply(independent_sum(tilt, u, omega[i]), "the sites are independent", by=finite)
-    (
+    chain = (
         d.calc(exp(N * kernels) * Expectation(exp(exponent)))
         .eq(exp(N * kernels) * Expectation(exp(total(i, own))), "each kernel is a sum over sites")
         .eq(exp(N * kernels) * exp(total(i, log(Z1[i]))), "so the average factorises", by=sites)
         .eq(exp(N * S), "the definition of S")
     )
+    d.conclude(chain, "the integrand is exp(NS)")
 
     @d.witness("Enumerating every choice of N sites from the solver gives exp(NS)", examples=6)
     def _(w: Trial) -> None:

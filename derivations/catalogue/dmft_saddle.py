@@ -33,11 +33,12 @@ def dmft_saddle(d: Proof) -> None:
         untilted.append(d.show(equal(hat, 0), "so the conjugate vanishes", by=stationary))
     for kernel, hat, field in pairs:
         stationary = d.trust(equal(Derivative(S, hat), 0), LIMIT)
-        (
+        chain = (
             d.calc(kernel)
             .eq(Expectation(field @ field.T * weight) / Z, "stationarity in the conjugate", by=stationary)
             .eq(Expectation(field @ field.T), "with both conjugates zero, the tilt is gone", by=untilted)
         )
+        d.conclude(chain, "the kernel is a mean over one site")
 
     with d.erratum("the untilted MGF does not contain Φ̂; the derivative is that of −ln 𝒵₁"):
         j, chi = d.vector("j", T), d.random(r"\chi", T)

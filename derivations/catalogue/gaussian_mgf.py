@@ -24,20 +24,22 @@ def gaussian_mgf(d: Proof) -> None:
     raw = everywhere(exp(-(u**2) / (2 * sigma**2) + j * u))
     square = -((u - j * sigma**2) ** 2) / (2 * sigma**2)
     completed = everywhere(exp(square + j**2 * sigma**2 / 2))
+    gauss = "translation", "gaussian-integral"  # they also show that each integral converges
     with d.erratum("the integral lacks the factor 1/√(2πσ²)"):
         (
             d.calc(mgf)
             .eq(raw, "as printed", by="density")
             .eq(completed, "complete the square")
-            .eq(closed, "as printed", by=["translation", "gaussian-integral"])
+            .eq(closed, "as printed", by=gauss)
         )
-    (
+    chain = (
         d.calc(mgf)
-        .eq(raw / area, "a mean is an integral against the density", by="density")
-        .eq(completed / area, "complete the square")
-        .eq(closed * everywhere(exp(square)) / area, "take out the factor that is free of u")
-        .eq(closed, "what is left is the normaliser", by=["translation", "gaussian-integral"])
+        .eq(raw / area, "a mean is an integral against the density", by=["density", *gauss])
+        .eq(completed / area, "complete the square", by=gauss)
+        .eq(closed * everywhere(exp(square)) / area, "take out the factor that is free of u", by=gauss)
+        .eq(closed, "what is left is the normaliser", by=gauss)
     )
+    d.conclude(chain, "the printed result stands")
     slope = closed
     for order in range(1, 5):
         slope = Derivative(slope, j)

@@ -39,12 +39,13 @@ def min_norm_limit(d: Proof) -> None:
     best, spanned = d.name(r"\hat\theta", X.T @ alpha, "its part in the row space")
     fits = d.show(equal(X @ best, y), "the other part changes no prediction", by=[solvable, spanned, *split])
     rival = d.assume("rival", equal(X @ u, y))
-    shortest = (
+    chain = (
         d.calc(square(u))
         .eq(square(best) + square(u - best) + 2 * alpha.T @ (X @ u - X @ best), "expand around θ̂", by=spanned)
         .eq(square(best) + square(u - best), "any other solution u makes the same predictions", by=[rival, fits])
         .ge(square(best), "a square is not negative")
     )
+    shortest = d.conclude(chain, "no solution is shorter than θ̂")
     (c,), (gap_positive, gap) = d.obtain(spectral_gap(X), "X is bounded below on its row space")
 
     def seen(error: Term, coefficients: Term, inside: Fact) -> Fact:
@@ -148,7 +149,7 @@ def min_norm_limit(d: Proof) -> None:
         iterates = [n.theta for n in gradient_descent(from_weights([0 * inputs[:1]]), inputs, targets, pace, 120)]
         w.let({eta: pace, iterate: iterates.__getitem__, k: w.integer("k", 0, 8)})
         w.let({r: w.value(eta * (2 - eta * top))})
-        w.holds(descends, origin, small, within, geometric, fits, shortest.fact)
+        w.holds(descends, origin, small, within, geometric, fits, shortest)
         for outcome in iterates[-1], minimum_norm(inputs, targets[:, 0]), ridge(inputs, targets[:, 0], 1e-8):
             w.agree(best, outcome, FLOW_TOLERANCE)
 

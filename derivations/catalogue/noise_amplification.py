@@ -21,14 +21,15 @@ def noise_amplification(d: Proof) -> None:
     refits = d.assume("noisy-fit", equal(X.T @ (X @ noisy - (y + delta * u)), 0))
 
     shift = noisy - clean
-    moved = (
+    chain = (
         d.calc(v.T @ shift)
         .eq((X.T @ u).T @ shift / s, "v is Xᵀu / s", by=left)
         .eq((X @ v).T @ X @ shift / s**2, "u is Xv / s", by=right)
         .eq(delta * (X @ v).T @ u / s**2, "subtract the two normal equations", by=[fits, refits])
         .eq(delta * u.T @ u / s, "Xv is su", by=right)
         .eq(delta / s, "u has length 1", by=unit)
-    ).fact
+    )
+    moved = d.conclude(chain, "the noise is divided by the singular value")
     d.show(equal(term(0.01) / 0.01, 1), "the worked case: δ = s = 0.01")
 
     @d.witness("The pseudo-inverse fit moves by δ/s along each singular direction")

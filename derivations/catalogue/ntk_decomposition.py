@@ -54,11 +54,12 @@ def ntk_decomposition(d: Proof) -> Kernels:
     Phi_edged = d.define(r"\bar\Phi^{\bullet}", first, t, s, over=[m, *pair], because="Φ with the edge Φ⁰ = Kˣ")
     G_edged = d.define(r"\bar{G}^{\bullet}", last, t, s, over=[n, *pair], because="G with the edge Gᴸ⁺¹ = 1")
     by_layers = total(m, now(Phi_edged, m) * now(G_edged, m + 1))
-    (
+    chain = (
         d.calc(K[mu, alpha](t, s))
         .eq(products[0] + total(k, products[1]) + products[2], "each layer gives a product of two kernels", by=facts)
         .eq(by_layers, "the first layer and the readout are the terms l = 0 and l = L")
     )
+    d.conclude(chain, "the NTK is a sum over layers")
 
     with d.erratum("the first layer is N by D, so Φ⁰ divides by D"):
         d.show(equal(products[0], x[mu].T @ x[alpha] / N * now(G, ONE)), "as printed, every layer is N by N")

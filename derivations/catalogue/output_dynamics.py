@@ -30,13 +30,14 @@ def output_dynamics(d: Proof) -> None:
 
     row = grad[mu](theta(t)).T
     law = eta / gamma**2 * total(alpha, K[mu, alpha](t, t) * Delta(t)[alpha])
-    dynamics = (
+    chain = (
         d.calc(Derivative(f(theta(t))[mu], t))
         .eq(row @ Derivative(theta(t), t), "the chain rule")
         .eq(row @ downhill, "gradient flow", by=flows.at())
         .eq(eta * row @ total(alpha, grad[alpha](theta(t)) * Delta(t)[alpha]), "the loss sees θ only through f")
         .eq(law, "the definition of K")
-    ).fact
+    )
+    dynamics = d.conclude(chain, "the outputs move by the NTK")
 
     with d.erratum("the mean squared error gives 2/P times as much"):
         d.show(equal(-Derivative(Norm(v - y) ** 2 / P, v), y - v), "as printed, Δ = y − f for the MSE loss")

@@ -22,12 +22,13 @@ def single_site_law(d: Proof) -> None:
     Z = d.define("Z_1", Expectation(exp(j.T @ chi + v * xi)), because="the one-body MGF")
 
     closed = exp(j.T @ Kx @ j / 2 + v**2 / 2)
-    (
+    chain = (
         d.calc(Z)
         .eq(Expectation(exp(j.T @ chi)) * Expectation(exp(v * xi)), "the two layers are independent")
         .eq(exp(j.T @ Kx @ j / 2) * exp(v**2 / 2), "each factor is a Gaussian MGF", by="gaussian-mgf")
         .eq(closed, "add the exponents")
     )
+    d.conclude(chain, "the one-body MGF in closed form")
     d.show(equal(Covariance(chi, chi), Kx), "χ has covariance Kˣ", by="gaussian-moments")
     d.show(equal(Expectation(chi * xi), 0), "and is uncorrelated with ξ", by="gaussian-moments")
 

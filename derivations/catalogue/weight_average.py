@@ -22,12 +22,13 @@ def weight_average(d: Proof) -> None:
 
     first = exp(-i * total(mu, chi[mu].T @ W @ x[mu]) / sqrt(D))
     closed = exp(-total(mu, total(alpha, chi[mu].T @ chi[alpha] * Kx[mu, alpha])) / 2)
-    (
+    chain = (
         d.calc(Expectation(first))
         .eq(Expectation(exp(-i * Trace(A.T @ W))), "the exponent is linear in the weights")
         .eq(exp(-(Norm(A) ** 2) / 2), "each weight is an independent Gaussian", by="gaussian-mgf")
         .eq(closed, "the sums over units and inputs are inner products")
     )
+    d.conclude(chain, "only the input kernel is left")
     readout = exp(-(Norm(xi) ** 2) / 2)
     d.show(equal(Expectation(exp(-i * xi.T @ w)), readout), "likewise for the readout", by="gaussian-mgf")
 

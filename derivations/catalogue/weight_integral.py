@@ -41,11 +41,11 @@ def weight_integral(d: Proof) -> Training:
     x, phi, h, g, y = net.x, net.phi, net.h, net.g, d.vector("y", net.P)
     Delta, error = d.name_functions(r"\Delta", y[mu] - net.f[mu](t), t, over=[mu], because="the error")
 
-    first = total(mu, Delta[mu](t) * g[1, mu](t) @ x[mu].T)
+    first, last = total(mu, Delta[mu](t) * g[1, mu](t) @ x[mu].T), total(mu, Delta[mu](t) * phi(h[L, mu](t)))
     rates = (
         gamma / (sqrt(N) * sqrt(D)) * first,
         gamma / N * total(mu, Delta[mu](t) * g[k + 1, mu](t) @ phi(h[k, mu](t)).T),
-        gamma / sqrt(N) * total(mu, Delta[mu](t) * phi(h[L, mu](t))),
+        gamma / sqrt(N) * last,
     )
     flows, integrals = [], []
     for layer, rate in zip(backprop.layers, rates, strict=True):
@@ -64,6 +64,8 @@ def weight_integral(d: Proof) -> Training:
 
     with d.erratum("γ/N holds only for 0 < l < L"):
         d.show(equal(rates[0], gamma / N * first), "as printed, the first layer's factor is γ/N too")
+    with d.erratum("the readout's factor is γ/√N"):
+        d.show(equal(rates[2], gamma / N * last), "as printed, with gᴸ⁺¹ = 1")
 
     training = Training(net, y, Delta, integrals)
 

@@ -19,7 +19,9 @@ from derivations.terms import (
     And,
     At,
     Claim,
+    Covariance,
     Entry,
+    Expectation,
     ForAll,
     Implies,
     Mul,
@@ -146,6 +148,17 @@ def _polynomial(value: Term, integer: bool = False) -> bool:
     return isinstance(value, Add | Neg | Mul) and all(_polynomial(child, integer) for child in value.args)
 
 
+def _certain(node: Node) -> None:
+    """A hypothesis holds for all outcomes, but a premise is read outcome by outcome. They agree only without chance."""
+    if isinstance(node, Use) and node.name.random:
+        raise ProofError(f"a condition on the random {node.name.latex} may hold for some outcomes only")
+    if isinstance(node, Use) and node.name.body is not None:
+        _certain(node.name.body)
+    if not (isinstance(node, Covariance) or (isinstance(node, Expectation) and not node.over)):
+        for child in node.children:
+            _certain(child)
+
+
 def assume(label: str, claim: Claim) -> Fact:
     """A hypothesis, which every consequence lists until it is discharged."""
     return _derive(claim, (), adding=[Assumption(label, claim)]).named(label)
@@ -226,6 +239,7 @@ def discharge(fact: Fact, hypothesis: Fact, given: Sequence[Fact] = ()) -> Fact:
     assumption = Assumption(hypothesis.label, hypothesis.claim)
     if assumption not in hypothesis.hypotheses or not isinstance(hypothesis.claim, Relation):
         raise ProofError(f"'{hypothesis.label}' is not an assumed relation, so it cannot be discharged")
+    _certain(hypothesis.claim)
     implication = _derive(Implies(hypothesis.claim, fact.claim), (fact,), dropping=[assumption])
     return _derive(implication.claim, (implication, *_defined((hypothesis.claim.left, hypothesis.claim.right), given)))
 
@@ -277,8 +291,7 @@ def either(relation: Relation, given: Sequence[Fact] = ()) -> Fact:
     left, right = relation.left, relation.right
     if not left.is_scalar or left.complex_valued or right.complex_valued:
         raise ProofError("only a relation between real scalars has an opposite")
-    if any(name.random for name in relation.free):
-        raise ProofError("a random relation may hold for some outcomes only")
+    _certain(relation)
     return _derive(Or((relation, Relation(left, _NEGATION[relation.sign], right))), _defined((left, right), given))
 
 

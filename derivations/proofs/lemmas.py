@@ -204,7 +204,7 @@ def ode_uniqueness(t: Term, *system: Term) -> Statement:
     states, fields, *paths = (system[n::4] for n in range(4))
     time = _variable(t)
     names = [_plain(x, t, *paths[0], *paths[1]) for x in states]
-    _need(len(set(names)) == len(names), "each part of the state needs its own variable")
+    _need(len({name for name in names if name.field == "real"}) == len(names), "each part needs its own real variable")
     _need(all(_smooth(field, {time, *names}) for field in fields), "the equation must be a polynomial in its state")
 
     def rate(field: Term, path: tuple[Term, ...]) -> Term:
@@ -227,8 +227,8 @@ def _smooth(value: Term, variables: set[Name]) -> bool:
     if variables.isdisjoint(value.free):
         return True
     match value:
-        case Use(name, _, arguments):
-            inside = name.body is None or _smooth(name.body, variables | set(name.parameters))
+        case Use(name, indices, arguments) if variables.isdisjoint(free_names(*indices)):
+            inside = name.body is None or _smooth(name.body, variables | set(name.parameters[len(indices) :]))
             return inside and all(_smooth(argument, variables) for argument in arguments)
         case Derivative(body, Use(name) as moving) if name.body is None:
             return _smooth(body, variables | {name}) and _smooth(moving, variables)
@@ -307,6 +307,7 @@ def independent_sum(body: Term, u: Term, member: Term) -> Statement:
     _fixed(body)
     match member:
         case Use(family, (Use(index) as i,), ()) if body.is_scalar and family.ranges == (_plain(i).within,):
+            _need(all(end not in (INFINITY, -INFINITY) for end in family.ranges[0]), "the lemma needs finitely many terms")
             own = At(point, member, body)
             premises = Trait(family, "iid"), ForAll((index,), Expectation(exp(own)) > 0)
             factorised = equal(Expectation(exp(total(i, own))), exp(total(i, log(Expectation(exp(own))))))

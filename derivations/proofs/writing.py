@@ -251,12 +251,21 @@ class Proof(Declarations):
         """A chain of steps from `start`."""
         return Chain(self, start)
 
+    def conclude(self, result: Fact | Chain, because: str) -> Fact:
+        """A line that states a fact, such as the two ends of a chain, with all that it rests on."""
+        fact = _fact(result).named(f"step-{len(self.rows) + 1}")
+        self._record("rule", fact.claim, because, fact, result.links if isinstance(result, Chain) else [result])
+        return fact
+
     @contextmanager
     def erratum(self, reason: str) -> Iterator[None]:
         """Steps that are false on purpose. The check fails unless one of them is refuted."""
         self._erratum = reason, (self.rows[-1].display if self.rows else 0) + 1
+        start = len(self.rows)
         yield
         self._erratum = None
+        if not any(row.expected for row in self.rows[start:]):
+            raise ProofError("this erratum has no step to refute")
 
     # Rules
 

@@ -3,9 +3,9 @@
 import pytest
 
 from derivations.proofs import Fact, Proof, ProofError, derivation, facts
-from derivations.proofs.lemmas import Lemma, Statement, row_space_split, zero_norm
+from derivations.proofs.lemmas import Lemma, Statement, row_space_split, zero_derivative, zero_norm
 from derivations.proofs.run import check_steps
-from derivations.terms import INFINITY, ONE, Expectation, ForAll, Implies, Norm, Or, Reduce
+from derivations.terms import INFINITY, ONE, Apply, Expectation, ForAll, Implies, Indicator, Norm, Or, Reduce
 from derivations.terms.build import equal, index, relate, size, variable
 
 x, y, z = (variable(name) for name in "xyz")
@@ -136,6 +136,21 @@ def test_discharge_removes_only_an_assumed_hypothesis():
     for other in (both, facts.trust("faith", x > 0)):
         with pytest.raises(ProofError):
             facts.discharge(both, other)
+
+
+def test_a_hypothesis_on_outcomes_is_not_discharged():
+    d = Proof()
+    r = d.random("r")
+    for always in (d.assume("h", r > 0), d.assume("h", d.define("a", 2 * r) > 0)):
+        with pytest.raises(ProofError, match="some outcomes only"):
+            d.discharge(d.show(Expectation(r) > 0, "monotone", by=always), always)
+    on_average = d.assume("h", Expectation(r) > 0)
+    assert labels(d.discharge(d.show(Expectation(2 * r) > 0, "linear", by=on_average), on_average)) == []
+
+
+@pytest.mark.parametrize("jump", [Apply("sign", (x,)), Apply("floor", (x,)), Indicator(x > 0), abs(x) / x])
+def test_a_step_function_is_not_shown_to_be_constant(jump):
+    assert verdicts(lambda d: d.apply(zero_derivative(jump, x), "flat almost everywhere"))[-1] != "proved"
 
 
 def test_obtained_names_are_fresh_and_pin_what_they_depend_on():

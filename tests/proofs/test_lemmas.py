@@ -193,7 +193,8 @@ def test_an_instance_with_a_false_conclusion_has_a_false_premise(name):
         lambda: lemmas.normaliser(x, x, x, ZERO, a),
         lambda: lemmas.normal_density(x * d.random("y"), ZERO, x, d.random("z"), ZERO, a),
         lambda: lemmas.independent_sum(x, x, d.copies("z", over=[d.index("i", 1, 3)])[1]),
-        lambda: lemmas.independent_sum(x * d.random("y"), x, d.copies("z", over=[k])[k]),
+        lambda: lemmas.independent_sum(x * d.random("y"), x, d.copies("z", over=[i := d.index("i", 1, 3)])[i]),
+        lambda: lemmas.independent_sum(x, x, d.copies("z", over=[k])[k]),
         lambda: lemmas.normaliser(x, a, x, ZERO, Filled(a, term(1), term(1))),
     ],
 )
