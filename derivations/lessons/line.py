@@ -134,7 +134,7 @@ class Line(Sheet):
         return Answer(rows)
 
     def _cited(self, hypothesis: Hypothesis) -> Row:
-        if any(item.label == hypothesis.label for item in self.lesson.hypotheses):
+        if hypothesis.label in (*self.result.hypotheses, *(item.label for item in self.lesson.hypotheses)):
             return stated(hypothesis)
         source = next(
             (line for line in self.lesson if line.number < self.number and line.statement == hypothesis.claim), None

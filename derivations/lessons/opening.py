@@ -75,7 +75,7 @@ def _of_python(file: str, line: int | None, seed: int) -> Lesson:
 def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
     rows = derivation.written[0].rows
     facts = [row.fact for row in rows if row.fact]
-    roots = (item for fact in facts for item in fact.hypotheses if item.kind == "hypothesis")
+    roots = (item for item in _lasting(facts) if item.kind == "hypothesis")
     judges = cache(lambda without: judge_steps(derivation, seed, without))
     lasting = _lasting([row.fact for row in rows if row.fact and not row.expected])
 

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from derivations.present.safe import printable
 from derivations.present.wording import shown
@@ -14,7 +14,11 @@ from derivations.results import Result
 from derivations.terms import Hypothesis, Node
 
 REPR_WIDTH = 100
+HANG = "    "  # before the later lines of a formula
+DEEPEST_BREAK = 3  # brackets; past that, a formula breaks at any space
 SIGNS = {"proved": "✓", "tested": "≈", "refuted": "✗", "suspect": "!", "open": "?", "definition": "≔", "assumed": "○"}
+
+_BEFORE_SIGN = re.compile(rf" (?={MARK}?(?:[+−=≤≥⇒]|and|for all) )")
 
 
 @dataclass(frozen=True)
@@ -117,14 +121,21 @@ def lay_out(rows: Sequence[Row], width: int) -> Iterator[list[tuple[str, str]]]:
 
 
 def _wrapped(row: Row, width: int) -> Iterator[str]:
-    """A formula breaks before a sign where it can."""
     for line in row.text.split("\n"):
-        terms = re.split(rf" (?={MARK}?[+−=≤≥⇒] )", line) if row.formula else [line]
-        glued = " ".join(term.replace(" ", "\xa0") if len(term) < width - 4 else term for term in terms)
-        for part in textwrap.wrap(
-            glued, width, subsequent_indent="    " * bool(row.formula), break_on_hyphens=False
-        ) or [""]:
-            yield part.replace("\xa0", " ")
+        glued = _glued(line, width - len(HANG)) if row.formula else line
+        parts = textwrap.wrap(glued, width, subsequent_indent=HANG if row.formula else "", break_on_hyphens=False)
+        yield from (part.replace("\xa0", " ") for part in parts or [""])
+
+
+def _glued(formula: str, width: int, level: int = 0) -> str:
+    """With unbreakable spaces, so that it breaks before a sign, inside as few brackets as will make it fit."""
+    if len(formula) <= width:
+        return formula.replace(" ", "\xa0")
+    if level > DEEPEST_BREAK:
+        return formula
+    depths = list(accumulate((character in "([{") - (character in ")]}") for character in formula))
+    cuts = [sign.start() for sign in _BEFORE_SIGN.finditer(formula) if depths[sign.start()] <= level]
+    return " ".join(_glued(formula[a + 1 : b], width, level + 1) for a, b in pairwise([-1, *cuts, len(formula)]))
 
 
 def _markdown(row: Row) -> str:

@@ -5,11 +5,12 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from derivations.catalogue import ENTRIES
 from derivations.present import wording
 from derivations.present.safe import printable
 from derivations.printing import plain
 from derivations.report import mathml, plots
-from derivations.report.pages import Page, pages_of
+from derivations.report.pages import pages_of
 from derivations.running.outcome import Run
 
 _TEMPLATES = Environment(
@@ -23,12 +24,13 @@ _TEMPLATES.globals.update(wording=wording, frame=plots)
 def write(run: Run, directory: Path) -> None:
     """Write `index.html`, and a page for each derivation or document."""
     pages = pages_of(run)
-    links: dict[str, Page] = {page.title: page for page in pages if page.entry}
+    links = {page.title: page for page in pages if page.entry}
+    unrun = [name for name, entry in ENTRIES.items() if links and entry.slow and name not in links]
     directory.mkdir(parents=True, exist_ok=True)
 
     def save(file: str, template: str, **values: Any) -> None:
         (directory / file).write_text(_TEMPLATES.get_template(template).render(values), encoding="utf-8")
 
-    save("index.html", "index.html", run=run, pages=pages)
+    save("index.html", "index.html", run=run, pages=pages, unrun=unrun)
     for page in pages:
         save(page.file, "page.html", page=page, links=links)

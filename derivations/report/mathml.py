@@ -5,7 +5,9 @@ The converter passes markup, links and styles through, so its tree is written ou
 
 import html
 import re
+from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from latex2mathml import exceptions
@@ -27,6 +29,7 @@ ATTRIBUTES = {
 }
 RELATIONS, OPERATORS = set("=<>≤≥≠≈∝≡∼⇒⟹⇔⟺∴"), set("+−")
 OPENING, CLOSING = set("([{⟨⌊⌈"), set(")]}⟩⌋⌉")
+MISTAKEN = {"∞": ("mi", "∞"), "~": ("mo", "∼"), ":": ("mo", ":")}  # by the converter, which spaces them badly
 SCRIPTED = ("msub", "msup", "msubsup")
 LIMITS_BELOW = {"msub": "munder", "msubsup": "munderover"}
 
@@ -36,54 +39,69 @@ _MALFORMED: tuple[type[Exception], ...] = (
     *(LookupError, ValueError, TypeError, AttributeError, StopIteration, RuntimeError),
 )
 
-Side = tuple[Markup, ...]  # what stands between two relation signs, in pieces between which a line may break
+
+class Side(NamedTuple):
+    sign: Markup  # the relation before it
+    pieces: list[Markup]  # between which a line may break
 
 
 @lru_cache(maxsize=1024)
 def sides(tex: str) -> tuple[Side, ...]:
-    """The first side of a formula, then each relation sign and the side after it. Bad LaTeX comes back as source."""
+    """What stands between the outermost relation signs; nothing, if the LaTeX cannot be typeset."""
     if len(tex) <= LONGEST and not _DEFINES_MACRO.search(tex):
         try:
             return _split(convert_to_element(tex)[0])
         except _MALFORMED:
             pass
-    return ((Markup("<code>{}</code>").format(tex),),)
+    return ()
 
 
 def formula(tex: str, after: str = "") -> Markup:
     """`tex` typeset. If it carries on from the formula `after`, the side that they share is not repeated."""
     own = sides(tex)
-    if after and len(own) == 3 and len(sides(after)) == 3 and sides(after)[-1] == own[0]:
+    if not own:
+        return Markup("<code>{}</code>").format(tex)
+    if len(own) == 2 == len(sides(after)) and sides(after)[1].pieces == own[0].pieces:
         own = own[1:]
-    pieces = [piece for side in own for piece in side]
+    pieces = (piece for side in own for piece in (side.sign + side.pieces[0], *side.pieces[1:]))
     return Markup("<wbr>").join(
-        piece if piece.startswith("<code>") else Markup('<math displaystyle="true">{}</math>').format(piece)
-        for piece in pieces
+        Markup('<math displaystyle="true">{}</math>').format(piece) for piece in pieces if piece
     )
 
 
 def _split(row: Element) -> tuple[Side, ...]:
-    found: list[list[Markup]] = [[Markup()]]
+    found = [Side(Markup(), [Markup()])]
     depth, bars = 0, set[str]()
-    for element in row:
+    for element, unary in _children(row):
         sign = _text(element[0] if element.tag in SCRIPTED and len(element) else element)
         depth += (sign in OPENING) - (sign in CLOSING)
         bars ^= {sign} & {"|", "‖"}
         outside = depth <= 0 and not bars and element.tag not in SCRIPTED
+        infix = Markup('<mo form="infix">{}</mo>').format(sign)
         if outside and sign in RELATIONS:
-            found += [[Markup('<mo form="infix">{}</mo>').format(sign)], [Markup()]]
-        elif outside and sign in OPERATORS and found[-1][-1]:
-            found[-1].append(Markup('<mo form="infix">{}</mo>').format(sign))
+            found.append(Side(infix, [Markup()]))
+        elif outside and sign in OPERATORS and not unary:
+            found[-1].pieces.append(infix)
         else:
-            found[-1][-1] += _written(element)
-    return tuple(map(tuple, found))
+            found[-1].pieces[-1] += _written(element, unary)
+            if outside and element.tag == "mtext":
+                found[-1].pieces.append(Markup())
+    return tuple(found)
+
+
+def _children(parent: Element) -> Iterator[tuple[Element, bool]]:
+    """Each child, and whether it is a sign with no operand before it."""
+    before = "("
+    for child in parent:
+        yield child, _text(child) in OPERATORS and before in OPENING | RELATIONS | {","}
+        before = _text(child)
 
 
 def _text(element: Element) -> str:
     return re.sub(r"&#x[0-9A-Fa-f]+;", lambda reference: html.unescape(reference[0]), element.text or "")
 
 
-def _written(element: Element) -> Markup:
+def _written(element: Element, unary: bool) -> Markup:
     tag, text = element.tag if element.tag in TAGS else "mrow", _text(element)
     attributes = {
         key: value
@@ -94,8 +112,12 @@ def _written(element: Element) -> Markup:
         tag = LIMITS_BELOW[tag]
     if tag == "mo" and text in set("|‖⟨⟩⌊⌋⌈⌉"):
         attributes = {"stretchy": "false", "lspace": "0", "rspace": "0"} | attributes
+    if unary:
+        attributes["form"] = "prefix"
+    if tag in ("mi", "mo"):
+        tag, text = MISTAKEN.get(text, (tag, text))
     if tag == "mi" and re.fullmatch("[Α-Ω]", text):
         attributes["mathvariant"] = "normal"
-    inside = Markup.escape(text) if tag in TOKENS else Markup().join(map(_written, element))
+    inside = Markup.escape(text) if tag in TOKENS else Markup().join(_written(*child) for child in _children(element))
     written = Markup().join(Markup(' {}="{}"').format(*pair) for pair in attributes.items())
     return Markup("<{0}{1}>{2}</{0}>").format(tag, written, inside)

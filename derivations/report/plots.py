@@ -74,9 +74,9 @@ def lay_out(figure: Mapping[str, Any]) -> Plot:
     return Plot(x, y, drawn)
 
 
-def number(value: float) -> str:
+def number(value: float, style: str = ".4g") -> str:
     """Four significant digits, with a power of ten where it is far from 1."""
-    digits, _, power = f"{value:.4g}".partition("e")
+    digits, _, power = format(value, style).partition("e")
     if not power:
         return digits.replace("-", "−")
     return plain(("" if digits == "1" else digits + "×") + f"10^{{{int(power)}}}")
@@ -88,7 +88,7 @@ def cell(value: object) -> str:
         return ", ".join(map(cell, value))
     if isinstance(value, dict):
         return "; ".join(f"{key}: {cell(item)}" for key, item in value.items())
-    return number(value) if isinstance(value, float) else str(value)
+    return number(value, "#.4g").rstrip(".") if isinstance(value, float) else str(value)
 
 
 def _drawable(value: object, log: bool) -> bool:
