@@ -105,6 +105,7 @@ def test_is_false(author, tex):
         (r"1 + \operatorname{rank}(A) = n", "rank"),
         (r"a \propto b", "free of"),
         (r"\frac{\partial (a + b) a}{\partial (a + b)} = a", "sole use"),
+        (r"a^{-\dots} = 1", "before the dots"),
         (r"x_a = 0", "not declared an integer"),
     ],
 )
@@ -158,6 +159,33 @@ def test_gradient_flow_through_a_kernel(author):
         = \sum_\alpha K_{\mu\alpha}^{NTK}(t, t) \Delta_\alpha(t)
         = \sum_\alpha K_{\mu\mu}^{NTK}(t, t) \Delta_\alpha(t)"""
     assert writer.outcomes(tex) == ["holds", "holds", "false"]
+
+
+def test_backpropagation_through_one_generic_layer(author):
+    writer = author(
+        r"let \phi : RR \to RR",
+        r"let \mathbf{W}^l : RR \to RR^{N \times N}",
+        r"let \mathbf{h}^l_\mu : RR \to RR^N for \mu = 1..M",
+        r"let F : RR^N \to RR",
+        r"define \mathbf{h}^{l+1}_\mu = \mathbf{W}^l \phi(\mathbf{h}^l_\mu)",
+        r"define f_\mu = F(\mathbf{h}^{l+1}_\mu)",
+        r"define \mathbf{g}^{l+1}_\mu = \partial f_\mu / \partial \mathbf{h}^{l+1}_\mu",
+    )
+    tex = r"""\frac{\partial f_\mu}{(\partial \mathbf{h}_\mu^l)_i}
+        = \sum_j (\mathbf{g}_\mu^{l+1})_j W^l_{ji} \dot{\phi}(\mathbf{h}_\mu^l)_i
+        = \dot{\phi}(\mathbf{h}_\mu^l)_i (\mathbf{W}^{l\top} \mathbf{g}_\mu^{l+1})_i
+        = \dot{\phi}(\mathbf{h}_\mu^l)_i (\mathbf{W}^l \mathbf{g}_\mu^{l+1})_i"""
+    assert writer.outcomes(tex) == ["holds", "holds", "false"]
+
+
+def test_a_random_function_at_a_fixed_point(author):
+    writer = author(
+        r"let \mathbf{x} \in RR^d",
+        r"let \hat{f}_D(\mathbf{x}) \in RR random",
+        r"define \bar{f}(\mathbf{x}) = \mathbb{E}_D[\hat f_D(\mathbf{x})]",
+    )
+    assert writer.outcomes(r"\mathbb{E}_D[(\hat f_D - \bar f)^2] = \mathrm{Var}(\hat f_D(\mathbf{x}))") == ["holds"]
+    assert writer.outcomes(r"\hat f_D(2 \mathbf{x}) = 0") == ["open"]
 
 
 def test_a_random_variable_may_also_be_integrated_over(author):

@@ -72,9 +72,11 @@ class _Pattern:
     """The terms `first + k * strides`, in the form of `model`."""
 
     def __init__(self, before: Sequence[Term], after: Sequence[Term]) -> None:
+        if not before:
+            raise Unreadable("no term stands before the dots")
         self.model = after[0] if after else before[-1]
         rows = [_integers(item, self.model) for item in (*before[-2:], *after[:1])]
-        if not before or None in rows[-1 - bool(after) :]:
+        if None in rows[-1 - bool(after) :]:
             raise Unreadable("the terms around the dots have no evident pattern")
         self.last = _integers(before[-1], self.model) or []
         self.strides = self._strides(rows[0] if len(before) > 1 else None, rows[-1] if after else None)
