@@ -145,7 +145,7 @@ def start_up(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
 def scaling(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
     for kind, text in (("the cases", lambda steps: book(cases, steps)), ("a growing context", growing)):
         commands = ([*COLD, write(f"scale{steps}.md", text(steps))] for steps in (300, 3000))
-        small, large = measure(options.repeats, *commands)
+        small, large = map(once, commands)
         name = f"3,000 steps over 300 in one file, of {kind}"
         yield f"{name} (CPU)", f"{large.cpu:.2f} s", f"{small.cpu:.2f} s", large.cpu / small.cpu, "≤ 11"
         sizes = large.megabytes, small.megabytes
@@ -153,13 +153,20 @@ def scaling(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
 
 
 def jobs(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
-    chapters = [write(f"chapter{number}.md", book(cases, 300)) for number in range(10)]
-    for kind, files in (("one file", [write("long.md", book(cases, 3000))]), ("ten files", chapters)):
-        one, two = measure(options.repeats, *([*CHECK, "--no-cache", "--jobs", count, *files] for count in "12"))
+    chapters = [write(f"chapter{number}.md", book(cases[number::10] or cases, 100)) for number in range(10)]
+    for kind, files in (("one file", [write("long.md", book(cases, 1000))]), ("ten files", chapters)):
+        one, two = (once([*CHECK, "--no-cache", "--jobs", count, *files]) for count in "12")
         if one.output != two.output:
             sys.exit(f"one job and two gave different reports on {kind}")
-        name = f"one job over two, on 3,000 steps in {kind} (wall time)"
+        name = f"one job over two, on 1,000 steps in {kind} (wall time)"
         yield name, f"{two.wall:.2f} s", f"{one.wall:.2f} s", one.wall / two.wall, "≥ 1.6"
+        yield (
+            f"two jobs over one, on the same {kind} (CPU)",
+            f"{two.cpu:.2f} s",
+            f"{one.cpu:.2f} s",
+            two.cpu / one.cpu,
+            "",
+        )
 
 
 PARTS = {"peers": against_peers, "start-up": start_up, "scaling": scaling, "jobs": jobs}
@@ -169,7 +176,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cases", nargs="*", type=Path, help="default: tests/cases/*.jsonl")
     parser.add_argument("--only", choices=PARTS, action="append", help="measure this part alone; may be repeated")
-    parser.add_argument("--repeats", type=int, default=3, help="runs behind each median, times five for start-up")
+    parser.add_argument("--repeats", type=int, default=3, help="runs behind a median; five times as many for start-up")
     parser.add_argument("--peers", default=sys.executable, type=os.path.abspath, help="the Python that has the peers")
     options = parser.parse_args()
     paths = options.cases or sorted((HERE.parent / "tests" / "cases").glob("*.jsonl"))
