@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from derivations.kernel.binding import opened, rebuild, substitute
-from derivations.kernel.factors import scaled
 from derivations.kernel.facts import Fact, check, real
-from derivations.kernel.matrices import at, contract, inverse, shape, split_scale
-from derivations.kernel.means import mean
-from derivations.kernel.poly import ONE, Atom, Poly, Symbol, limits
-from derivations.kernel.scalars import HALF, delta, exp, index, log, power, step
-from derivations.kernel.signs import evident, infinite
-from derivations.kernel.sums import summation
+from derivations.kernel.forms.binding import opened, rebuild, substitute
+from derivations.kernel.forms.factors import scaled
+from derivations.kernel.forms.matrices import at, contract, inverse, shape, split_scale
+from derivations.kernel.forms.means import mean
+from derivations.kernel.forms.poly import ONE, Atom, Poly, Symbol, limits
+from derivations.kernel.forms.scalars import HALF, delta, exp, index, log, power, step
+from derivations.kernel.forms.signs import evident, infinite
+from derivations.kernel.forms.sums import summation
 
 
 def reciprocal(item: Atom) -> Fact:

@@ -6,18 +6,20 @@ that it does not check is the invariant of `poly`: search builds its forms from 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
-from derivations.kernel.binding import rewrite, substitute
-from derivations.kernel.derivatives import derivative
-from derivations.kernel.factors import cleared, denominator, scaled
-from derivations.kernel.intervals import REALS
-from derivations.kernel.means import mean
-from derivations.kernel.poly import ONE, Atom, Monomial, Poly, Rational, Stuck, Symbol, limits, total
-from derivations.kernel.scalars import conjugate, exp, index, log, power
-from derivations.kernel.signs import Sign, bounds, evident, infinite, inhabited, safe
-from derivations.kernel.sums import summation
+from derivations.kernel.forms.binding import rewrite, substitute
+from derivations.kernel.forms.derivatives import derivative
+from derivations.kernel.forms.factors import cleared, denominator, scaled
+from derivations.kernel.forms.intervals import REALS
+from derivations.kernel.forms.means import mean
+from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Rational, Stuck, Symbol, is_random, limits, total
+from derivations.kernel.forms.scalars import conjugate, exp, index, log, power
+from derivations.kernel.forms.signs import Sign, bounds, evident, infinite, inhabited, safe
+from derivations.kernel.forms.sums import summation
 from derivations.terms import Hypothesis
 
 
@@ -28,6 +30,7 @@ class Source:
     free: frozenset[Symbol]
     hypothesis: Hypothesis | None = None
     pointwise: bool = False
+    supposed: tuple[Poly, Sign] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +45,7 @@ class Fact:
 
     def shows(self, poly: Poly, sign: Sign) -> bool:
         implied = sign == self.sign or (self.sign, sign) in (("=", ">="), (">", ">="), (">", "!="))
-        return implied and not self.premises and self.poly == poly
+        return implied and not self.premises and self.poly == poly and all(map(inhabited, self.variables))
 
 
 def check(condition: object) -> None:
@@ -69,11 +72,16 @@ def real(poly: Poly) -> bool:
 
 def suppose(poly: Poly, sign: Sign) -> Fact:
     """An assumption, which `cases` or `induction` must discharge."""
-    return Fact(poly, sign, frozenset([Source(poly.free, pointwise=any(item.random for item in poly.atoms))]))
+    return Fact(poly, sign, frozenset([Source(poly.free, None, is_random(poly), (poly, sign))]))
 
 
 def by_intervals(poly: Poly, sign: Sign) -> Fact | None:
     return Fact(poly, sign) if evident(poly, sign) else None
+
+
+def evidently(poly: Poly, sign: Sign) -> Fact:
+    check(evident(poly, sign))
+    return Fact(poly, sign)
 
 
 def by_algebra(poly: Poly) -> Fact | None:
@@ -92,6 +100,15 @@ def instance(fact: Fact, values: Mapping[Symbol, Poly]) -> Fact:
                 premises += [(gap, ">=") for gap in (value - lower, upper - value) if not infinite(gap)]
     open_premises = tuple(premise for premise in premises if not evident(*premise))
     return Fact(substitute(fact.poly, values), fact.sign, fact.sources, (), open_premises)
+
+
+def specialised(fact: Fact, array: Symbol, entries: Callable[[Poly], Poly]) -> Fact:
+    """A fact about an arbitrary real vector, at a given one."""
+    _arbitrary(fact, [array])
+    sample = entries(Symbol("k", integer=True).poly)
+    check(array.bounds == REALS and array.rank == 1 and not array.integer and not array.arity and not fact.premises)
+    check(sample.real and not is_random(sample))
+    return _from(substitute(fact.poly, {array: entries}), fact.sign, fact)
 
 
 def detach(fact: Fact, proofs: Sequence[Fact]) -> Fact:
@@ -218,7 +235,7 @@ def substituted(poly: Poly, variable: Symbol, fact: Fact) -> Fact:
     """poly - new = 0, where the fact `variable - value = 0` has been put in everywhere, limits included."""
     value = variable.poly - fact.poly
     check(fact.sign == "=" and not fact.variables and not variable.random and (value.integer or not variable.integer))
-    check(not any(item.random for item in value.atoms) and real(value))
+    check(not is_random(value) and real(value))
     return _from(poly - substitute(poly, {variable: value}), "=", fact)
 
 
@@ -232,7 +249,8 @@ def absurd(fact: Fact, poly: Poly, sign: Sign) -> Fact:
 def cases(poly: Poly, sign: Sign, first: tuple[Fact, Fact], second: tuple[Fact, Fact]) -> Fact:
     """The goal, from its proofs under two assumptions of which one must hold."""
     (a, left), (b, right) = first, second
-    check(left.shows(poly, sign) and right.shows(poly, sign) and len(a.sources) == len(b.sources) == 1)
+    check(left.shows(poly, sign) and right.shows(poly, sign))
+    check(all([source.supposed for source in each.sources] == [(each.poly, each.sign)] for each in (a, b)))
     exhaustive = (a.sign, b.sign) == ("=", "!=") and a.poly == b.poly
     check(exhaustive or ((a.sign, b.sign) == (">=", ">") and a.poly == -b.poly and real(a.poly)))
     return Fact(poly, sign, (left.sources - a.sources) | (right.sources - b.sources))
@@ -280,6 +298,27 @@ def roots(fact: Fact, left: Fact, right: Poly, nonnegative: Fact | None = None) 
     check(left.sign in (">=", ">") and real(right) and fact.poly == left.poly**2 - right**2)
     check(fact.sign != "=" or (nonnegative is not None and nonnegative.shows(right, ">=")))
     return _from(left.poly - right, fact.sign, fact, left, *([nonnegative] if nonnegative else []))
+
+
+def taylor(function: Poly, variable: Symbol, value: Poly, anchor: Poly, order: int, sign: Fact) -> Fact:
+    """f(value) is at least its Taylor polynomial at the anchor, where the remainder is not negative.
+
+    The `sign` is that of the next derivative, for every value of the variable within its bounds.
+    """
+    _arbitrary(sign, [variable])
+    check(order > 0 and not variable.span and not variable.integer and not variable.bounds.punctured)
+    check(all(each.real and variable.bounds.holds(bounds(each)) for each in (value, anchor)))
+    check(safe(function, variable, smooth=True) and not sign.variables and real(function))
+    check(all(variable not in item.free for item in function.walk() if item.head == "mean"))
+    result, slope = substitute(function, {variable: value}), function
+    for degree in range(order):
+        result -= (
+            substitute(slope, {variable: anchor}) * (value - anchor) ** degree * Fraction(1, math.factorial(degree))
+        )
+        slope = derivative(slope, variable)
+    forwards = order % 2 == 0 or evident(value - anchor, ">=")
+    check(sign.shows(slope, ">=") if forwards else evident(anchor - value, ">=") and sign.shows(-slope, ">="))
+    return _from(result, ">=", sign)
 
 
 def induction(

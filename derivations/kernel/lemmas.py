@@ -4,6 +4,7 @@ LEMMAS = {
     "density": "the mean of f(x) under a named law is the sum or integral of f against that law's density",
     "gaussian-moments": "Stein's lemma: E[x f(x)] = μ E[f(x)] + Σ E[∇f(x)] for x ~ N(μ, Σ) and smooth f",
     "gaussian-mgf": "E[exp(a·x)] = exp(a·μ + a·Σa/2) for x ~ N(μ, Σ) and complex a",
+    "gaussian-projection": "a·x ~ N(a·μ, a·Σa) for x ~ N(μ, Σ), and what is left of x is independent of it",
     "gaussian-integral": "the integral of exp(−a x²) from 0 to u is √(π/a) erf(√a u)/2, and so √(π/a) over the line",
     "translation": "an integral with a Gaussian factor is unchanged by shifting its variable and limits",
     "gamma-integral": "the integral of x^(s−1) exp(−b x) over x > 0 is Γ(s)/b^s, for s, b > 0",

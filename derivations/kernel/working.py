@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from derivations.kernel.poly import Atom, Monomial, Poly, Rational, Symbol
-from derivations.kernel.signs import Sign
+from derivations.kernel.forms.poly import Atom, Monomial, Poly, Rational, Symbol
+from derivations.kernel.forms.signs import Sign
 from derivations.printing import plain
 
 LETTERS = "ijklmpqrsuvwabcdefgh"

@@ -4,36 +4,41 @@ from collections.abc import Callable
 
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
+from derivations.kernel.forms.poly import Exhausted, Poly, Stuck, workspace
+from derivations.kernel.forms.signs import Sign
 from derivations.kernel.lemmas import LEMMAS
-from derivations.kernel.poly import Exhausted, Poly, Stuck, workspace
-from derivations.kernel.proof import Given, Proof, Prover
-from derivations.kernel.signs import Sign
-from derivations.search import equations, inequalities
-from derivations.search.goals import Goal
+from derivations.kernel.proof import Prover
+from derivations.kernel.sequent import Given, Proof
+from derivations.search import candidates, convexity, equations, inequalities, squares
+from derivations.search.goals import DeadEnd, Goal
 from derivations.terms import Claim, Context
 
-WORK, QUICK_WORK = 150_000, 4_000  # a unit is some microseconds
+WORK, QUICK_WORK = 250_000, 6_000  # a unit is some microseconds
 DEPTH = 3
 
 # Each tactic, the signs that it serves, and the least depth at which it runs.
 TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
+    (equations.by_clearing, ("=",), -1),
     (equations.by_combination, ("=",), -1),
     (equations.by_identities, ("=",), 1),
+    (inequalities.by_monomial, (">=", ">", "!="), -1),
     (inequalities.by_either_sign, ("!=",), -1),
     (equations.by_known_signs, ("=", ">=", ">", "!="), 1),
-    (equations.by_clearing, ("=",), -1),
-    (inequalities.by_positive_combination, (">=", ">"), -1),
+    (candidates.by_positive_combination, (">=", ">"), -1),
     (equations.by_substitution, ("=", ">=", ">", "!="), 0),
-    (equations.by_clearing, (">=", ">", "!="), 0),
     (inequalities.by_factors, (">=", ">", "!="), 0),
+    (inequalities.by_change_of_vector, (">=",), 2),
+    (equations.by_clearing, (">=", ">", "!="), 0),
     (equations.by_cases, ("=", ">=", ">", "!="), 1),
     (equations.by_reducing_arguments, ("=", ">=", ">"), 2),
     (equations.by_congruence, ("=",), 2),
-    (inequalities.by_completing_squares, (">=", ">"), 1),
+    (squares.by_completing, (">=", ">"), 1),
+    (inequalities.by_squaring, ("=", ">=", ">"), 1),
+    (convexity.by_taylor, (">=",), 2),
     (inequalities.by_logarithms, ("=", ">=", ">"), 2),
-    (inequalities.by_squaring, ("=", ">=", ">"), 2),
     (inequalities.by_summands, (">=", ">"), 2),
-    (equations.by_induction, ("=", ">=", ">"), 2),
+    (inequalities.by_subtracting, (">=", ">"), 2),
+    (equations.by_induction, ("=", ">=", ">"), 3),
     (inequalities.by_vanishing, ("=",), 3),
 ]
 
@@ -41,7 +46,7 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
 def prove(
     claim: Claim, context: Context, allowed: frozenset[str] | None = None, total: bool = False, quickly: bool = False
 ) -> Proof | None:
-    """A proof of the claim from the context, using only the `allowed` lemmas. With `total`, its terms are defined too."""
+    """A proof of the claim from the context, by the `allowed` lemmas alone. With `total`, its terms are defined too."""
     workspace.start(QUICK_WORK if quickly else WORK)
     prover = Prover(_glance if quickly else _search, frozenset(LEMMAS) if allowed is None else allowed, total)
     try:
@@ -77,4 +82,6 @@ def _solve(goal: Goal) -> Fact | None:
                     return fact
             except Stuck:
                 continue
+            except DeadEnd:
+                break
     return None

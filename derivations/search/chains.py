@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from derivations.kernel.binding import substitute
-from derivations.kernel.poly import ONE, Atom, Poly, Symbol, natural, product
-from derivations.kernel.scalars import delta, index
-from derivations.kernel.sums import span, summation
+from derivations.kernel.forms.binding import substitute
+from derivations.kernel.forms.poly import ONE, Atom, Poly, Symbol, natural, product
+from derivations.kernel.forms.scalars import delta, index
+from derivations.kernel.forms.sums import span, summation
 from derivations.search.matching import Site
 
 End: TypeAlias = Symbol | None  # None is the side of a vector that has no index
@@ -52,9 +52,9 @@ def chains(site: Site, ends: Collection[Symbol]) -> Iterator[Chain]:
         if places and natural(power) and power < 9 and all(arg.free.isdisjoint(places) for arg in others):
             links += [Link(item, places[0], places[1] if len(places) == 2 else None)] * int(power)
             uses.update([place for place in places if place] * int(power))
-            uses.update({variable: 3 for variable in item.free.difference(places)})
+            uses.update(dict.fromkeys(item.free.difference(places), 3))
         else:
-            uses.update({variable: 3 for variable in item.free})
+            uses.update(dict.fromkeys(item.free, 3))
     joints = {variable for variable in site.variables if uses[variable] == 2}
 
     def extend(path: list[Link]) -> None:

@@ -8,13 +8,12 @@ from itertools import combinations
 
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules
-from derivations.kernel.factors import factored, scaled
 from derivations.kernel.facts import Fact
-from derivations.kernel.poly import Atom, Poly, Stuck, Symbol, single, total
-from derivations.kernel.scalars import divide, power
-from derivations.kernel.signs import Sign, bounds, evident
-from derivations.search.candidates import sides
-from derivations.search.goals import Goal
+from derivations.kernel.forms.factors import factored, scaled
+from derivations.kernel.forms.poly import Atom, Poly, Stuck, Symbol, single, total
+from derivations.kernel.forms.scalars import divide, power
+from derivations.kernel.forms.signs import Sign, bounds, evident
+from derivations.search.goals import Goal, sides, surely
 from derivations.search.matching import unify
 
 KINKS = ("abs", "step", "delta", "pow")
@@ -28,6 +27,7 @@ def by_clearing(goal: Goal) -> Fact | None:
     if not (multiplier := rules.clearing(goal.poly, goal.sign, positive)):
         return None
     fact = goal.prove(scaled(goal.poly, multiplier), cost=0)
+    fact = surely(fact) if goal.sign == "=" else fact
     return fact and rules.with_denominators(fact, goal.poly, goal.sign, positive)
 
 
@@ -108,7 +108,8 @@ def by_substitution(goal: Goal) -> Fact | None:
                 continue
             if change.poly or (not fact.variables and any(each.poly for each in changes)):
                 facts = tuple(rules.combine((each, 1), (less, -1)) for each, less in zip(others, changes, strict=True))
-                return replace(goal, facts=facts).from_equal(change)
+                found = replace(goal, facts=facts).from_equal(change)
+                return surely(found) if goal.sign == "=" else found
     return None
 
 
@@ -142,7 +143,7 @@ def by_known_signs(goal: Goal) -> Fact | None:
         rules.combine((fact, 1), (less, -1)) if less else fact for fact, less in zip(goal.facts, others, strict=True)
     ]
     if own.poly or any(less and less.poly for less in others):
-        return replace(goal, facts=tuple(facts)).from_equal(own)
+        return surely(replace(goal, facts=tuple(facts)).from_equal(own))
     return None
 
 
@@ -229,11 +230,9 @@ def _splits(goal: Goal) -> Iterator[tuple[Poly, bool]]:
     }
     for poly in [goal.poly, *(fact.poly for fact in goal.facts if not fact.variables)]:
         for item in sorted(poly.walk(), key=lambda each: each.size):
-            if item.head in KINKS[:3] and item.free <= poly.free and item.args[0].real:
-                if item.args[0] not in decided and not any(
-                    each.random for each in item.args[0].atoms if item not in poly.atoms
-                ):
-                    yield item.args[0], item.head == "delta"
+            outside = item.free <= poly.free and (item in poly.atoms or not item.random)
+            if item.head in KINKS[:3] and outside and item.args[0].real and item.args[0] not in decided:
+                yield item.args[0], item.head == "delta"
     for symbol in sorted(goal.poly.free, key=lambda each: each.key):
         if symbol.integer and not symbol.rank + symbol.arity and not symbol.random:
             low, high = bounds(symbol.poly)[:2]
@@ -310,18 +309,11 @@ def _cancelled(fact: Fact) -> list[Fact]:
 
 
 def by_induction(goal: Goal) -> Fact | None:
-    limits = {
-        symbol: None
-        for item in goal.poly.walk()
-        for v in item.bound
-        if v.integer and v.span
-        for symbol in v.span[1].free
-    }
-    for symbol in sorted(limits, key=lambda each: each.key):
-        if symbol in goal.poly.free and _worth_induction(goal.poly, symbol):
+    for symbol in sorted(goal.poly.free, key=lambda each: each.key):
+        if symbol.integer and not symbol.rank and _worth_induction(goal.poly, symbol):
 
             def prove(poly: Poly, given: Fact | None) -> Fact | None:
-                return goal.prove(poly, None, *(consequences(given) if given else ()), cost=max(1, goal.depth - 1))
+                return goal.prove(poly, None, *(consequences(given) if given else ()))
 
             if fact := rules.induction(goal.poly, goal.sign, symbol, prove):
                 return fact
@@ -329,8 +321,10 @@ def by_induction(goal: Goal) -> Fact | None:
 
 
 def _worth_induction(poly: Poly, size: Symbol) -> bool:
-    """Whether some sum up to the size uses its index as more than a label."""
+    """Whether the size is in a factorial, or some sum up to it uses its index as more than a label."""
     for item in poly.walk():
+        if item.data == "gamma" and size in item.free:
+            return True
         if item.head in ("sum", "series", "product") and any(v.span and size in v.span[1].free for v in item.bound):
             for each in item.args[0].walk():
                 if any(not arg.symbol and not arg.free.isdisjoint(item.bound) and arg.integer for arg in each.args):

@@ -8,10 +8,26 @@ from functools import cached_property
 
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.poly import Poly
-from derivations.kernel.proof import Given
-from derivations.kernel.signs import Sign
+from derivations.kernel.forms.poly import Poly, Symbol
+from derivations.kernel.forms.signs import Sign
+from derivations.kernel.sequent import Given
 from derivations.search.span import Span, settled
+
+
+class DeadEnd(Exception):
+    """A tactic turned the goal into an equivalent one and failed on that, so the other tactics would fail too."""
+
+
+def surely(fact: Fact | None) -> Fact:
+    if fact is None:
+        raise DeadEnd
+    return fact
+
+
+def sides(poly: Poly) -> tuple[Poly, Poly]:
+    """P and Q, with positive coefficients, such that the form is P - Q."""
+    left = Poly({monomial: number for monomial, number in poly.terms.items() if number > 0})
+    return left, left - poly
 
 
 @dataclass(frozen=True)
@@ -25,7 +41,9 @@ class Goal:
 
     def prove(self, poly: Poly, sign: Sign | None = None, *extra: Fact, cost: int = 1) -> Fact | None:
         """A fact that shows a subgoal, with its sign or a stronger one."""
-        goal = replace(self, poly=poly, sign=sign or self.sign, facts=(*extra, *self.facts), depth=self.depth - cost)
+        goal = replace(
+            self, poly=poly, sign=sign or self.sign, facts=(*extra, *self.facts), depth=max(self.depth - cost, -1)
+        )
         return self.solver(goal)
 
     def side_condition(self, poly: Poly, sign: Sign) -> Fact | None:
@@ -36,6 +54,16 @@ class Goal:
         """The goal, from what is left of it after subtracting a side that is known to be zero."""
         rest = self.prove(self.poly - equation.poly, None, *extra, cost=cost)
         return rest and rules.combine((rest, 1), (equation, 1))
+
+    def from_like(self, fact: Fact | None) -> Fact | None:
+        """The goal, from a fact whose form differs from it only until denominators are cleared."""
+        rounding = fact and rules.by_algebra(self.poly - fact.poly)
+        found = fact and rounding and rules.combine((fact, 1), (rounding, 1))
+        return found if found and found.shows(self.poly, self.sign) else None
+
+    def entries_of(self, poly: Poly) -> list[Symbol]:
+        """The indices in the form that stand for any entry."""
+        return sorted(poly.free & self.given.universal, key=lambda symbol: symbol.key)
 
     @cached_property
     def span(self) -> Span:

@@ -1,89 +1,49 @@
 """Tactics for signs. Each returns a fact that shows the goal, or None."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules
-from derivations.kernel.binding import opened, substitute
-from derivations.kernel.derivatives import derivative
-from derivations.kernel.factors import factored
 from derivations.kernel.facts import Fact
-from derivations.kernel.poly import ONE, Atom, Poly, Rational, Symbol, product, reduced, single, total
-from derivations.kernel.scalars import HALF, delta, exp, index, log, power
-from derivations.kernel.signs import Sign, evident
-from derivations.kernel.sums import span, summation
-from derivations.search.candidates import Candidates, sides
-from derivations.search.goals import Goal
+from derivations.kernel.forms.binding import entry, opened, substitute
+from derivations.kernel.forms.factors import factored
+from derivations.kernel.forms.matrices import at, contract, inverse, shape
+from derivations.kernel.forms.poly import ONE, Poly, Symbol, reduced, single, total
+from derivations.kernel.forms.scalars import exp, index, log, power
+from derivations.kernel.forms.signs import Sign, evident
+from derivations.kernel.forms.sums import span, summation
+from derivations.search.goals import Goal, sides
 from derivations.search.matching import Pattern, Site, occurrences
-from derivations.search.simplex import balance
-
-MAX_CANDIDATES = 120
-
-
-def by_positive_combination(goal: Goal) -> Fact | None:
-    """The goal as a combination of inequalities with non-negative weights, plus what the equations show to be zero."""
-    candidates = Candidates(goal)
-    frontier = list(goal.poly.terms)
-    for round_ in range(1 if goal.depth < 0 else 2 if goal.depth == 0 else 3):
-        known = len(candidates.found)
-        for monomial in frontier:
-            if monomial not in candidates.visited and len(candidates.found) < MAX_CANDIDATES:
-                candidates.visit(monomial, rich=goal.depth > 0 and round_ == 0)
-        if round_ == 1 and goal.depth > 0:
-            candidates.tangents()
-        if round_ and len(candidates.found) == known:
-            break
-        if fact := _balanced(goal, list(candidates.found.values())):
-            return fact
-        frontier = [
-            m for poly in (goal.poly - goal.span.zero_part(goal.poly).poly, *candidates.found) for m in poly.terms
-        ]
-    return None
+from derivations.search.span import inverts
+from derivations.search.squares import nonnegative
 
 
-def _balanced(goal: Goal, facts: list[Fact]) -> Fact | None:
-    polys = [-goal.poly, *(fact.poly for fact in facts)]
-    for number, poly in enumerate(polys):
-        goal.span.reduce(poly, sites=len(poly.terms) + (10 if number == 0 else 0))
-    zeros = [goal.span.zero_part(poly) for poly in polys]
-    columns: list[Mapping[Hashable, Rational]] = [
-        (poly - zero.poly).terms for poly, zero in zip(polys, zeros, strict=True)
-    ]  # type: ignore[misc]
-    strict = {number for number, fact in enumerate(facts, 1) if fact.sign == ">"}
-    weights = balance(columns, strict | ({0} if goal.sign == ">=" else set()))
-    if weights is None:
-        return None
-    own = weights.get(0, 0)
-    parts = [(facts[n - 1], w) for n, w in weights.items() if n] + [(zeros[n], -w) for n, w in weights.items()]
-    if own:
-        return rules.combine(*((fact, weight / own) for fact, weight in parts))
-    return rules.absurd(rules.combine(*parts), goal.poly, goal.sign)
+def by_monomial(goal: Goal) -> Fact | None:
+    found = nonnegative(goal, goal.poly) if len(goal.poly.terms) == 1 else None
+    return found if found and found.shows(goal.poly, goal.sign) else None
 
 
 def by_either_sign(goal: Goal) -> Fact | None:
     for fact in goal.facts:
-        if fact.sign == "!=" and fact.poly and goal.poly:
-            if fact.variables or fact.premises:
-                if found := _instance_of(goal, fact):
-                    return found
-                continue
-            ratio = Fraction(next(iter(goal.poly.terms.values()))) / fact.poly.terms.get(next(iter(goal.poly.terms)), 1)
-            if fact.poly * ratio == goal.poly:
-                return rules.combine((fact, ratio))
+        if fact.sign == "!=" and (found := _multiple_of(goal, fact)):
+            return found
     for sign in (1, -1) if rules.real(goal.poly) else ():
-        if fact := goal.prove(goal.poly * sign, ">", cost=min(1, max(goal.depth - 1, 0))):
-            return rules.combine((rules.nonzero(fact), sign))
+        if strict := goal.prove(goal.poly * sign, ">", cost=min(1, max(goal.depth - 1, 0))):
+            return rules.combine((rules.nonzero(strict), sign))
     return None
 
 
-def _instance_of(goal: Goal, fact: Fact) -> Fact | None:
-    for pattern in Pattern.all_of(fact):
-        for monomial in goal.poly.terms:
-            for values, _, _ in occurrences(pattern, Site.of(monomial)):
-                found = goal.discharged(rules.instance(fact, values))
-                if found and found.poly in (goal.poly, -goal.poly):
-                    return rules.combine((found, 1 if found.poly == goal.poly else -1))
+def _multiple_of(goal: Goal, fact: Fact) -> Fact | None:
+    """The goal as a number times an instance of the fact."""
+    for monomial, number in islice(goal.poly.terms.items(), 3):
+        matches = [each for pattern in Pattern.all_of(fact) for each, _, _ in occurrences(pattern, Site.of(monomial))]
+        for values in matches[:4]:
+            found = goal.discharged(rules.instance(fact, values))
+            if found and (own := found.poly.terms.get(monomial)) and found.poly * number == goal.poly * own:
+                return rules.combine((found, Fraction(number, own)))
     return None
 
 
@@ -92,115 +52,90 @@ def by_factors(goal: Goal) -> Fact | None:
     number, factors = factored(goal.poly)
     if len(factors) < 2 and all(count == 1 for count in factors.values()):
         return None
-    result = rules.by_intervals(ONE * abs(number), ">")
+    result, wanted = rules.evidently(ONE * abs(number), ">"), 1 if number > 0 else -1
+    unsure = []
     for item, count in factors.items():
         value, whole = item.args[0] if item.head == "group" else item.poly, reduced({item: count})
-        fact = rules.by_intervals(whole, goal.sign) or rules.by_intervals(-whole, goal.sign)
-        if not fact and count % 2 == 0 and goal.sign == ">=" and count > 0:
-            fact = axioms.square(power(value, count // 2))
-        for side in (value, -value) if not fact else ():
-            wanted: Sign = "!=" if goal.sign == "!=" else ">" if count < 0 else goal.sign
-            if not fact and (known := goal.prove(side, wanted, cost=1)):
-                fact = rules.powered(known, count)
-        if not fact or not result:
+        if fact := rules.by_intervals(whole, ">") or rules.by_intervals(whole, goal.sign):
+            result = rules.multiply(result, fact)
+        elif count % 2 == 0 and goal.sign == ">=":
+            result = rules.multiply(result, axioms.square(power(value, count // 2)))
+        else:
+            unsure.append((value, count))
+    for position, (value, count) in enumerate(unsure, 1):
+        sign: Sign = ">" if count < 0 and goal.sign != "!=" else goal.sign
+        decided = goal.sign == "!=" or (position == len(unsure) and count % 2 == 1)
+        side, known = 0, None
+        for side in (wanted,) if decided else (1, -1):
+            if known := goal.prove(value * side, sign, cost=int(len(unsure) > 1)):
+                break
+        if not known or not (fact := rules.powered(known, count)):
             return None
-        result = rules.multiply(result, fact)
-    assert result
-    for sign in (1, -1) if goal.sign == "!=" else (1,):
-        if rounding := rules.by_algebra(goal.poly - result.poly * sign):
-            return rules.combine(
-                (result if sign == 1 or result.sign == "!=" else rules.nonzero(result), sign), (rounding, 1)
-            )
+        result, wanted = rules.multiply(result, fact), wanted * (side if count % 2 == 1 else 1)
+    return goal.from_like(
+        result
+        if wanted == 1 or result.sign == "="
+        else rules.combine((rules.nonzero(result) if result.sign == ">" else result, -1))
+    )
+
+
+def by_subtracting(goal: Goal) -> Fact | None:
+    """Take away the multiple of a given inequality that cancels one of the goal's terms."""
+    given = [
+        fact for fact in goal.facts if ">" in fact.sign and fact.sources and not fact.variables and not fact.premises
+    ]
+    for fact in given[:4]:
+        shared = [Fraction(goal.poly.terms[m], number) for m, number in fact.poly.terms.items() if m in goal.poly.terms]
+        others = replace(goal, facts=tuple(each for each in goal.facts if each.sources != fact.sources))
+        for ratio in [each for each in dict.fromkeys(shared) if each > 0][:2]:
+            if rest := others.prove(goal.poly - fact.poly * ratio, ">=" if fact.sign == ">" else goal.sign):
+                return rules.combine((rest, 1), (fact, ratio))
     return None
 
 
-def by_completing_squares(goal: Goal) -> Fact | None:
-    for variables, gradient, curvature in list(_quadratics(goal.poly))[:3]:
-        if positive := goal.side_condition(curvature, ">"):
-            weight = rules.powered(positive, -1)
-            square = weight and rules.summed(rules.multiply(weight, axioms.square(gradient)), variables)
-            if square and (
-                rest := goal.prove(goal.poly - square.poly * HALF, cost=0 if _smaller(goal.poly, square.poly) else 1)
-            ):
-                return rules.combine((rest, 1), (square, HALF))
-            return None
-    return None
+def by_change_of_vector(goal: Goal) -> Fact | None:
+    """Where an inverse acts on a vector x, show the goal for x = M y and any y; then take y = M⁻¹x."""
+    inverses = [item for item in goal.poly.walk() if inverts(item) and item.args[0].free <= goal.poly.free]
+    if not inverses:
+        return None
+    matrix = max(inverses, key=lambda item: item.size).args[0]
+    size = shape(matrix)[0]
+    entries = [
+        item
+        for item in goal.poly.walk()
+        if len(item.args) == 1 and (i := item.args[0].symbol) and i.span == (ONE, size)
+    ]
+    vectors = [item.data for item in entries if isinstance(item.data, Symbol) and item.data not in matrix.free]
+    if not vectors or vectors[0].rank != 1:
+        return None
+    old, new = vectors[0], Symbol("y", rank=1)
 
+    def applied(entries: Callable[[Poly, Poly, Poly], Poly], vector: Symbol) -> Callable[[Poly], Poly]:
+        return lambda i: contract(size, lambda k: entries(matrix, i, k), lambda k: entry(vector, k))
 
-def _smaller(poly: Poly, square: Poly) -> bool:
-    return len((poly - square * HALF).free) < len(poly.free)
-
-
-def _quadratics(poly: Poly) -> Iterator[tuple[list[Symbol], Poly, Poly]]:
-    """For each array or atom in which the form is quadratic with a diagonal Hessian: its gradient and that diagonal."""
-    for item in sorted(poly.atoms, key=lambda each: each.key):
-        exponents = {dict(monomial).get(item, 0) for monomial in poly.terms}
-        root = max(exponents) * HALF
-        if (
-            root > 0
-            and exponents <= {0, root, 2 * root}
-            and item.real
-            and item.period != 0
-            and (root.denominator == 1 or evident(item.poly, ">="))
-        ):
-
-            def coefficient(exponent: Rational, item: Atom = item) -> Poly:
-                return Poly(
-                    {
-                        tuple(p for p in m if p[0] is not item): c
-                        for m, c in poly.terms.items()
-                        if dict(m).get(item, 0) == exponent
-                    }
-                )
-
-            if coefficient(root):
-                yield (
-                    [],
-                    coefficient(2 * root) * reduced({item: root}) * 2 + coefficient(root),
-                    coefficient(2 * root) * 2,
-                )
-    arrays = {
-        each.data: (each, item)
-        for item in poly.atoms
-        if item.head == "sum"
-        for each in item.args[0].atoms
-        if isinstance(each.data, Symbol) and each.args
-    }
-    for symbol, (example, _) in arrays.items():
-        spans = [arg.symbol.span for arg in example.args if arg.symbol and arg.symbol.span]
-        if len(spans) == symbol.rank and not symbol.arity and not symbol.symmetric and symbol.real:
-            first, second = ([index(upper, lower) for lower, upper in spans] for _ in range(2))
-            gradient = derivative(poly, symbol, *(v.poly for v in first))
-            hessian = derivative(gradient, symbol, *(v.poly for v in second))
-            curvature = summation(second, hessian)
-            same = product([delta(a.poly - b.poly) for a, b in zip(first, second, strict=True)])
-            if (
-                curvature
-                and symbol not in curvature.free
-                and all(set(same.atoms) <= dict(m).keys() for m in hessian.terms)
-            ):
-                yield first, gradient, curvature
+    changed = substitute(goal.poly, {old: applied(at, new)})
+    if (fact := replace(goal, poly=changed).from_equal(goal.span.reduce(changed), cost=1)) is None:
+        return None
+    back = rules.specialised(fact, new, applied(inverse, old))
+    rest = goal.prove(goal.poly - back.poly, "=")
+    return rest and rules.combine((back, 1), (rest, 1))
 
 
 def by_logarithms(goal: Goal) -> Fact | None:
     """Compare the exponentials of the sides of a goal with logarithms, or the logarithms of positive sides."""
     left, right = sides(goal.poly)
     if any(len(m) == 1 and m[0][0].head == "log" and m[0][1] == 1 for m in goal.poly.terms) and goal.poly.real:
-        above, below = (
-            rules.by_intervals(exp(side), ">") or goal.side_condition(exp(side), ">") for side in (left, right)
-        )
-        if above and below and (fact := goal.prove(above.poly - below.poly)):
-            found = rules.logarithms(fact, above, below)
-            return found if found.poly == goal.poly else None
-    elif (
-        len(goal.poly.terms) == 2
-        and any(item.head == "exp" for item in goal.poly.atoms)
+        above, below = (goal.side_condition(exp(side), ">") for side in (left, right))
+        fact = above and below and goal.prove(above.poly - below.poly)
+        return goal.from_like(fact and above and below and rules.logarithms(fact, above, below))
+    exponential = len(goal.poly.terms) <= 3 and any(item.head == "exp" for item in goal.poly.atoms)
+    if (
+        exponential
         and evident(left, ">")
         and evident(right, ">")
+        and (fact := goal.prove(log(left) - log(right), cost=1))
     ):
-        if (fact := goal.prove(log(left) - log(right))) and (scale := rules.by_intervals(right, ">")):
-            found = rules.multiply(rules.exponentials(fact), scale)
-            return found if found.poly == goal.poly else None
+        return goal.from_like(rules.multiply(rules.exponentials(fact), rules.evidently(right, ">")))
     return None
 
 
@@ -260,7 +195,7 @@ def by_vanishing(goal: Goal) -> Fact | None:
         ">" in fact.sign and any(source.hypothesis for source in fact.sources) for fact in goal.facts
     ) and not any(fact.sign == "=" for fact in goal.facts):
         return None
-    variables = sorted(goal.poly.free & goal.given.universal, key=lambda symbol: symbol.key)
+    variables = goal.entries_of(goal.poly)
     if len(goal.poly.terms) <= 6 and (fact := goal.prove(-summation(variables, goal.poly**2), ">=", cost=goal.depth)):
         return rules.vanishing(fact, goal.poly, variables)
     above = goal.prove(goal.poly, ">=", cost=goal.depth)

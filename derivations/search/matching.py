@@ -1,13 +1,15 @@
 """Finding a monomial of a fact inside another monomial, up to the names of indices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, product
 from typing import TypeAlias
 
-from derivations.kernel.binding import flatten, substitute
 from derivations.kernel.facts import Fact
-from derivations.kernel.poly import Atom, Monomial, Poly, Rational, Stuck, Symbol, natural, reduced, workspace
+from derivations.kernel.forms.binding import flatten, substitute
+from derivations.kernel.forms.poly import Atom, Monomial, Poly, Rational, Stuck, Symbol, natural, reduced, workspace
+from derivations.kernel.forms.sums import span
 
 Match: TypeAlias = dict[Symbol, Poly]
 MAX_MATCHES = 8
@@ -28,37 +30,48 @@ class Site:
 
 @dataclass(frozen=True)
 class Pattern:
-    fact: Fact
+    """A monomial to look for, whose `variables` may take any values."""
+
+    variables: tuple[Symbol, ...]
     site: Site
-    kinds: frozenset[object]
+    idle: tuple[Symbol, ...] = ()  # indices that nothing uses, which take their first values
+
+    @cached_property
+    def kinds(self) -> frozenset[object]:
+        """A site that holds the pattern has these among its `kinds_of`."""
+        return frozenset(_kind(item) for item, power in self.site.factors if power > 0 or item.args)
 
     @staticmethod
     def all_of(fact: Fact) -> "list[Pattern]":
-        sites = [Site.of(monomial) for monomial in fact.poly.terms if monomial]
-        return [Pattern(fact, site, frozenset(kind(item) for item, _ in site.factors)) for site in sites]
+        idle = tuple(variable for variable in fact.variables if variable.span and variable not in fact.poly.free)
+        return [Pattern(fact.variables, Site.of(monomial), idle) for monomial in fact.poly.terms if monomial]
 
 
-def kind(item: Atom) -> object:
+def patterns(facts: Iterable[Fact]) -> list[tuple[Fact, Pattern]]:
+    return [(fact, pattern) for fact in facts for pattern in Pattern.all_of(fact)]
+
+
+def kinds_of(site: Site) -> set[object]:
+    return {_kind(item) for item, _ in site.factors} | {"exp", "entry"}
+
+
+def _kind(item: Atom) -> object:
     return item.data if isinstance(item.data, Symbol) and item.args else item.head
 
 
 def occurrences(pattern: Pattern, site: Site) -> Iterator[tuple[Match, Poly, list[Symbol]]]:
-    """Values of the fact's variables, a cofactor, and the variables that the cofactor times the pattern is summed over."""
+    """Values of the variables, a cofactor, and what the cofactor times the pattern is still summed over."""
     own = pattern.site.variables
-    unknown = frozenset([*pattern.fact.variables, *own])
+    unknown = frozenset([*pattern.variables, *own])
     factors = sorted(pattern.site.factors, key=lambda pair: pair[0].head != "entry" or not pair[0].args)
     for match, left in islice(_match_all(factors, dict(site.factors), unknown, {}), 4 * MAX_MATCHES):
         images = [match[variable].symbol if variable in match else None for variable in own]
         if len(set(images)) < len(own) or any(image not in site.variables for image in images):
             continue
-        values = {variable: match.get(variable) for variable in pattern.fact.variables}
-        values = {
-            v: v.span[0] if value is None and v.span and v not in pattern.fact.poly.free else value
-            for v, value in values.items()
-        }
-        known = {variable: value for variable, value in values.items() if value is not None}
+        known = {variable: span(variable)[0] for variable in pattern.idle}
+        known |= {variable: match[variable] for variable in pattern.variables if variable in match}
         outside = [item.free for item, power in left.items() if power] + [value.free for value in known.values()]
-        if len(known) == len(values) and all(free.isdisjoint(images) for free in outside):
+        if len(known) == len(pattern.variables) and all(free.isdisjoint(images) for free in outside):
             spans = zip(own, images, strict=True)
             if all(b and a.span and b.span == tuple(substitute(end, known) for end in a.span) for a, b in spans):
                 yield known, reduced(left), [variable for variable in site.variables if variable not in images]
@@ -75,12 +88,8 @@ def _match_all(
         if available and item.head == wanted.head and _divides(item, power, available):
             for extended in unify(wanted, item, unknown, match):
                 yield from _match_all(rest, left | {item: available - power}, unknown, extended)
-    if (
-        wanted.free.isdisjoint(unknown)
-        and not left.get(wanted)
-        and (wanted.head == "exp" or natural(-power))
-        and rest + [*match]
-    ):
+    absent = wanted.free.isdisjoint(unknown) and not left.get(wanted)
+    if absent and (wanted.head == "exp" or natural(-power)) and (rest or match):  # the cofactor may divide by it
         yield from _match_all(rest, left | {wanted: -power}, unknown, match)
 
 

@@ -1,17 +1,17 @@
 """Exact linear programming, for the weights of a non-negative combination."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from derivations.kernel.poly import Rational, workspace
+from derivations.kernel.forms.poly import Monomial, Rational, workspace
 
 
-def balance(columns: Sequence[Mapping[Hashable, Rational]], counted: set[int]) -> dict[int, Fraction] | None:
+def balance(columns: Sequence[Mapping[Monomial, Rational]], counted: set[int]) -> dict[int, Fraction] | None:
     """Non-negative weights that make the columns add up to zero, and that sum to 1 over the `counted` ones."""
     live = _useful(columns)
     if counted.isdisjoint(live):
         return None
-    rows: dict[Hashable, dict[int, Fraction]] = {}
+    rows: dict[Monomial, dict[int, Fraction]] = {}
     for number in live:
         for key, value in columns[number].items():
             rows.setdefault(key, {})[number] = Fraction(value)
@@ -46,7 +46,7 @@ def balance(columns: Sequence[Mapping[Hashable, Rational]], counted: set[int]) -
     return {basic: row[-1] for basic, row in zip(basis, tableau, strict=True) if basic is not None and row.get(-1)}
 
 
-def _useful(columns: Sequence[Mapping[Hashable, Rational]]) -> list[int]:
+def _useful(columns: Sequence[Mapping[Monomial, Rational]]) -> list[int]:
     """The columns left after dropping those with an entry that nothing can cancel."""
     live = list(range(len(columns)))
     while True:

@@ -7,8 +7,8 @@ from itertools import islice
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.poly import Atom, Monomial, Poly, Stuck, Symbol, monomial_key, single, workspace
-from derivations.search.matching import MAX_MATCHES, Pattern, Site, kind, occurrences
+from derivations.kernel.forms.poly import Atom, Monomial, Poly, Stuck, Symbol, monomial_key, single, workspace
+from derivations.search.matching import MAX_MATCHES, Pattern, Site, kinds_of, occurrences, patterns
 from derivations.search.words import Words
 
 MAX_SITES = 40
@@ -22,7 +22,7 @@ def settled(fact: Fact, facts: Sequence[Fact]) -> Fact | None:
 
 def weight(monomial: Monomial) -> tuple[int, int]:
     """Heavier monomials are eliminated first."""
-    return sum([item.size * max(1, int(abs(power))) for item, power in monomial]), monomial_key(monomial)
+    return sum([item.size * max(1, abs(int(power))) for item, power in monomial]), monomial_key(monomial)
 
 
 class Span:
@@ -34,8 +34,8 @@ class Span:
         self.learnt: dict[object, bool] = {}
         self.chained: dict[Monomial, tuple[Site, set[object]]] = {}
         self.equations = [fact for fact in facts if fact.sign == "=" and fact.poly]
-        self.patterns = [pattern for fact in self.equations for pattern in Pattern.all_of(fact)]
-        self.local: dict[object, list[Pattern]] = {}
+        self.patterns = patterns(self.equations)
+        self.local: dict[object, list[tuple[Fact, Pattern]]] = {}
         self.rows: dict[Monomial, Fact] = {}  # by their heaviest monomials, whose coefficients are 1
         self.weights: dict[Monomial, tuple[int, int]] = {}
         self.visited: set[Monomial] = set()
@@ -95,24 +95,24 @@ class Span:
         if not self.patterns and not self.learnt and not any(item.head in LOCAL for item in single(monomial).walk()):
             return
         site = Site.of(monomial)
-        kinds = {kind(item) for item, _ in site.factors} | {"exp", "entry"}
-        for pattern in [*self.patterns, *self._local(site)]:
+        kinds = kinds_of(site)
+        for fact, pattern in [*self.patterns, *self._local(site)]:
             if pattern.kinds <= kinds:
-                for row in islice(self._rows(pattern, site), MAX_MATCHES):
+                for row in islice(self._rows(fact, pattern, site), MAX_MATCHES):
                     self.add(row)
         if self.learnt:
             self.chained[monomial] = site, set()
             self._rewrite_chains(monomial)
 
-    def _rows(self, pattern: Pattern, site: Site) -> Iterator[Fact]:
+    def _rows(self, fact: Fact, pattern: Pattern, site: Site) -> Iterator[Fact]:
         for values, cofactor, variables in occurrences(pattern, site):
             try:
-                if fact := self.discharged(rules.instance(pattern.fact, values)):
-                    yield rules.summed(rules.scale(fact, cofactor), variables)
+                if found := self.discharged(rules.instance(fact, values)):
+                    yield rules.summed(rules.scale(found, cofactor), variables)
             except Stuck:
                 continue
 
-    def _local(self, site: Site) -> Iterator[Pattern]:
+    def _local(self, site: Site) -> Iterator[tuple[Fact, Pattern]]:
         """The patterns of the axioms about the site's own atoms."""
         for item, power in site.factors:
             if item.head == "matrix":
@@ -128,13 +128,13 @@ class Span:
             elif item.period and power < 0 and item.value and len(item.value.terms) > 1:
                 yield from self._cached(item, lambda: [axioms.reciprocal(item)])  # noqa: B023
                 only = Site((), ((item, -item.period),))
-                yield Pattern(self.local[item][0].fact, only, frozenset())
+                yield self.local[item][0][0], Pattern((), only)
             elif item.period == 0:
                 yield from self._cached(item, lambda: axioms.of_indicator(item))  # noqa: B023
 
-    def _cached(self, key: object, make: Callable[[], list[Fact]]) -> list[Pattern]:
+    def _cached(self, key: object, make: Callable[[], list[Fact]]) -> list[tuple[Fact, Pattern]]:
         if key not in self.local:
-            self.local[key] = [pattern for fact in make() for pattern in Pattern.all_of(fact)]
+            self.local[key] = patterns(make())
         return self.local[key]
 
     def _learn(self, item: Atom) -> bool:
@@ -148,7 +148,7 @@ class Span:
             for inner in item.args[0].walk():
                 if inner.head == "matrix" and all(arg.free <= item.free for arg in inner.args[:2]):
                     self._learn(inner)
-            self.learnt[key] = all([self.words.learn(fact) for fact in axioms.of_matrix(item)])
+            self.learnt[key] = False not in [self.words.learn(fact) for fact in axioms.of_matrix(item)]
         return self.learnt[key]
 
     def _rewrite_chains(self, monomial: Monomial) -> None:
@@ -159,7 +159,7 @@ class Span:
     def deepen(self, poly: Poly) -> Iterator[None]:
         """Derive more identities between matrices, pausing whenever they have been tried on the form."""
         for _ in self.words.complete():
-            if loose := [pattern for fact in self.words.loose_facts() for pattern in Pattern.all_of(fact)]:
+            if loose := patterns(self.words.loose_facts()):
                 self.patterns += loose
                 self.visited.clear()
             for monomial in dict.fromkeys([*poly.terms, *(poly - self.zero_part(poly).poly).terms]):

@@ -12,9 +12,9 @@ from typing import TypeAlias
 
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.poly import ONE, ZERO, Poly, Symbol, single, times, workspace
-from derivations.kernel.scalars import power
-from derivations.kernel.signs import evident
+from derivations.kernel.forms.poly import ONE, ZERO, Poly, Symbol, single, times, workspace
+from derivations.kernel.forms.scalars import power
+from derivations.kernel.forms.signs import evident
 from derivations.search.chains import Alphabet, Chain, End, Word, chains
 from derivations.search.matching import Site
 

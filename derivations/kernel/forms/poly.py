@@ -7,14 +7,14 @@ So an atom under a negative power is not zero, and one under a fractional power 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, wraps
 from typing import Any, TypeAlias, TypeVar
 from zlib import crc32
 
-from derivations.kernel.intervals import REALS, Interval
+from derivations.kernel.forms.intervals import REALS, Interval
 
 Rational: TypeAlias = int | Fraction
 Monomial: TypeAlias = "tuple[tuple[Atom, Rational], ...]"  # sorted by key
@@ -102,7 +102,22 @@ class Atom:
     An atom with a `period` equals `value` when raised to it. A period of 0 marks an indicator, whose powers are equal.
     """
 
-    __slots__ = ("args", "bound", "bounds", "data", "free", "head", "height", "key", "period", "poly", "random", "real", "size", "value")  # fmt: skip
+    __slots__ = (
+        "args",
+        "bound",
+        "bounds",
+        "data",
+        "free",
+        "head",
+        "height",
+        "key",
+        "period",
+        "poly",
+        "random",
+        "real",
+        "size",
+        "value",
+    )
 
     def __init__(self, head: str, args: tuple[Poly, ...], data: Hashable, bound: tuple[Symbol, ...]) -> None:
         self.head, self.args, self.data, self.bound = head, args, data, bound
@@ -114,7 +129,7 @@ class Atom:
         if head == "mean":
             self.random = self.random - data if isinstance(data, frozenset) else frozenset()
         self.real: bool = head in ("abs", "log", "delta", "step") or (
-            head not in ("i", "complex") and all(item.real for item in (*own, *inner))
+            head not in ("i", "complex") and all(symbol.real for symbol in own) and all(item.real for item in inner)
         )
         self.height: int = max([item.height for item in inner], default=0) + bool(bound)
         self.size: int = 1 + sum(item.size for item in inner)
@@ -162,6 +177,10 @@ def number_key(value: Rational) -> tuple[int, int]:
 
 def monomial_key(monomial: Monomial) -> int:
     return hash(tuple([(item.key, number_key(power)) for item, power in monomial]))
+
+
+def magnitude(value: Rational) -> Rational:
+    return value if value >= 0 else -value
 
 
 def whole(value: Rational) -> Rational:
@@ -251,6 +270,14 @@ class Poly:
         item = self.atom
         return item.data if item and isinstance(item.data, Symbol) and not item.args else None
 
+    def by_power(self, item: Atom | None) -> dict[Rational, Poly]:
+        """The coefficient of each power of an atom."""
+        found: dict[Rational, dict[Monomial, Rational]] = {}
+        for monomial, coefficient in self.terms.items():
+            power = next((n for each, n in monomial if each is item), 0)
+            found.setdefault(power, {})[tuple(pair for pair in monomial if pair[0] is not item)] = coefficient
+        return {power: Poly(terms) for power, terms in found.items()}
+
     def linear_in(self, symbol: Symbol) -> tuple[Poly, Poly] | None:
         """(a, b), both free of the variable x, such that this is a x + b."""
         slope, rest = {}, {}
@@ -277,6 +304,7 @@ class Poly:
         if not isinstance(other, Poly):
             if other == 1:
                 return self
+            workspace.work -= len(self.terms)
             return Poly({m: whole(c * other) for m, c in self.terms.items()}) if other else ZERO
         if self is ONE or other is ONE:
             return other if self is ONE else self
@@ -296,6 +324,10 @@ class Poly:
 
 def _integer(item: Atom) -> bool:
     return item.period == 0 or item.data in ("floor", "ceil") or (isinstance(item.data, Symbol) and item.data.integer)
+
+
+def is_random(poly: Poly) -> bool:
+    return any(item.random for item in poly.atoms)
 
 
 def natural(power: Rational) -> bool:
@@ -323,6 +355,7 @@ def total(polys: Iterable[Poly]) -> Poly:
         return parts[0] if parts else ZERO
     terms = dict(parts[0].terms)
     for poly in parts[1:]:
+        workspace.work -= len(poly.terms)
         for monomial, coefficient in poly.terms.items():
             if value := terms.get(monomial, 0) + coefficient:
                 terms[monomial] = whole(value)
@@ -332,7 +365,7 @@ def total(polys: Iterable[Poly]) -> Poly:
 
 
 def product(polys: Iterable[Poly]) -> Poly:
-    return math.prod(polys, start=ONE)  # type: ignore[arg-type]
+    return math.prod(polys, start=ONE)
 
 
 def times(left: Monomial, right: Monomial, coefficient: Rational = 1) -> Poly:
@@ -342,7 +375,7 @@ def times(left: Monomial, right: Monomial, coefficient: Rational = 1) -> Poly:
     return reduced(powers, coefficient)
 
 
-def reduced(powers: dict[Atom, Rational], coefficient: Rational = 1) -> Poly:
+def reduced(powers: Mapping[Atom, Rational], coefficient: Rational = 1) -> Poly:
     """A product of powers, with whole periods taken out."""
     factors, extras = [], []
     for item, power in powers.items():

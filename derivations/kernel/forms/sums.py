@@ -9,8 +9,8 @@ import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
-from derivations.kernel.binding import bind, builds, canonical_order, flatten, rename, substitute
-from derivations.kernel.poly import (
+from derivations.kernel.forms.binding import bind, builds, canonical_order, flatten, rename, substitute
+from derivations.kernel.forms.poly import (
     INFINITY,
     ONE,
     ZERO,
@@ -27,8 +27,8 @@ from derivations.kernel.poly import (
     single,
     total,
 )
-from derivations.kernel.scalars import exp, general_power, index, log, step
-from derivations.kernel.signs import evident, infinite, inhabited, safe
+from derivations.kernel.forms.scalars import exp, general_power, index, log, step
+from derivations.kernel.forms.signs import evident, infinite, inhabited, safe
 
 MAX_UNROLLED = 12
 
@@ -78,10 +78,10 @@ def _standardise(variable: Symbol, monomial: Monomial, shift: bool = True) -> Po
         return single(outside) * bind("series", [variable], body)
     if not inside:
         return single(outside) * (upper - lower + 1)
-    parts = [_from_one(variable, body, upper), _from_one(variable, body, lower - 1)]
-    if parts[0] is None or parts[1] is None:
+    whole, before = _from_one(variable, body, upper), _from_one(variable, body, lower - 1)
+    if whole is None or before is None:
         return single(outside) * bind("series", [variable], body)
-    return single(outside) * (parts[0] - parts[1])
+    return single(outside) * (whole - before)
 
 
 def moved_to(variable: Symbol, body: Poly, lower: Poly, upper: Poly) -> tuple[Symbol, Poly] | None:
@@ -122,7 +122,7 @@ def _shifted(variable: Symbol, body: Monomial) -> tuple[Symbol, Poly] | None:
             if line and line[0].number in (1, -1) and arg.integer and arg.free <= single(body).free:
                 name = item.data.key if isinstance(item.data, Symbol) else 0
                 uses.append(((item.head != "entry", len(line[1].free), name, line[1].offset), line))
-    if not uses:
+    if not uses or all(map(infinite, span(variable))):
         return None
     slope, offset = min(uses, key=lambda use: use[0])[1]
     if slope == ONE and not offset:

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from derivations.kernel.poly import (
+from derivations.kernel.forms.poly import (
     Atom,
     Monomial,
     Poly,
@@ -18,7 +18,7 @@ from derivations.kernel.poly import (
     total,
     workspace,
 )
-from derivations.kernel.signs import content, evident
+from derivations.kernel.forms.signs import content, evident
 
 MAX_DEGREE, MAX_TERMS = 60, 300  # of what is worth factoring
 

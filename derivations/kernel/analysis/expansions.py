@@ -7,11 +7,11 @@ import math
 from fractions import Fraction
 from typing import TypeAlias
 
-from derivations.kernel.binding import bind, builds, substitute
-from derivations.kernel.derivatives import derivative
-from derivations.kernel.factors import cleared, scaled
-from derivations.kernel.intervals import POSITIVE, REALS
-from derivations.kernel.poly import (
+from derivations.kernel.forms.binding import bind, builds, substitute
+from derivations.kernel.forms.derivatives import derivative
+from derivations.kernel.forms.factors import cleared, scaled
+from derivations.kernel.forms.intervals import POSITIVE, REALS
+from derivations.kernel.forms.poly import (
     IMAGINARY,
     INFINITY,
     ONE,
@@ -25,8 +25,8 @@ from derivations.kernel.poly import (
     single,
     total,
 )
-from derivations.kernel.scalars import absolute, divide, exp, log, power
-from derivations.kernel.signs import Sign, content, evident, infinite, risks
+from derivations.kernel.forms.scalars import HALF, absolute, divide, exp, log, power
+from derivations.kernel.forms.signs import Sign, content, evident, infinite, risks
 
 Owed: TypeAlias = list[tuple[Poly, Sign]]
 MAX_ORDER = 8
@@ -45,7 +45,7 @@ def near(poly: Poly, variable: Symbol, point: Poly, side: str) -> tuple[Poly, Sy
 def _taylor(poly: Poly, small: Symbol, count: int, owed: Owed) -> list[Poly]:
     """The first coefficients of a form that is smooth at 0."""
     for base, sign in risks(poly, smooth=True):
-        if small in base.free or not base:
+        if small in base.free:
             owed.append((substitute(base, {small: ZERO}), sign))
     if count > 2 * MAX_ORDER:
         raise Stuck("an expansion of high order")
@@ -100,6 +100,7 @@ def limit(poly: Poly, variable: Symbol, point: Poly, side: str, owed: Owed) -> P
         [(monomial, number)] = poly.terms.items()
         return exp(limit(exponent, variable, point, side, owed)) * single(separate(monomial, variable)[1]) * number
     poly, small = near(poly, variable, point, side)
+    poly = _without_logarithms(poly, small, owed)
     numerator, degree, leading = _quotient(poly, small, owed)
     coefficients = _taylor(numerator, small, max(math.floor(degree) + 1, 0), owed)
     last = coefficients.pop() if degree >= 0 and degree.denominator == 1 else ZERO
@@ -107,8 +108,16 @@ def limit(poly: Poly, variable: Symbol, point: Poly, side: str, owed: Owed) -> P
     return divide(last, leading)
 
 
+def _without_logarithms(poly: Poly, small: Symbol, owed: Owed) -> Poly:
+    """The form without its terms in log ε, which vanish if their coefficients are O(√ε)."""
+    by_power = poly.by_power(log(small.poly).atom if evident(small.poly, ">") else None)
+    for count, coefficient in by_power.items():
+        owed += bounded_by(coefficient, power(small.poly, HALF), small) if count else []
+    return by_power.get(0, ZERO)
+
+
 def _as_exponential(poly: Poly, variable: Symbol, point: Poly, side: str, owed: Owed) -> Poly | None:
-    """The logarithm of the moving factors, if they are all exponentials, or powers of what tends to a positive limit."""
+    """The logarithm of the moving factors, if all are exponentials or powers of what has a positive limit."""
     moving = separate(next(iter(poly.terms)), variable)[0]
     if any(item.head not in ("exp", "pow") for item, _ in moving):
         return None

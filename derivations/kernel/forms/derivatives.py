@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from fractions import Fraction
 
-from derivations.kernel.binding import entry, opened, rebuild, substitute
-from derivations.kernel.matrices import at, contract, inverse, shape
-from derivations.kernel.poly import ONE, PI, ZERO, Atom, Poly, Stuck, Symbol, atom, product, times, total
-from derivations.kernel.scalars import FUNCTIONS, HALF, delta, divide, exp, general_power, index, log, power
-from derivations.kernel.signs import infinite, safe
-from derivations.kernel.sums import span, summation
+from derivations.kernel.forms.binding import entry, opened, rebuild, substitute
+from derivations.kernel.forms.matrices import at, contract, inverse, shape
+from derivations.kernel.forms.poly import ONE, PI, ZERO, Atom, Poly, Stuck, Symbol, atom, product, times, total
+from derivations.kernel.forms.scalars import FUNCTIONS, HALF, delta, divide, exp, general_power, index, log, power
+from derivations.kernel.forms.signs import infinite, safe
+from derivations.kernel.forms.sums import span, summation
 
 SLOPES: dict[object, Callable[[Poly], Poly]] = {
     "arctan": lambda x: power(x * x + 1, -1),
@@ -84,9 +84,9 @@ def _under_binder(item: Atom, symbol: Symbol, derive: Callable[[Poly], Poly]) ->
     proper = not any(map(infinite, ends))
     if item.head in ("sum", "series") and proper and not any(symbol in end.free for end in ends):
         return summation(bound, derive(body))
-    if item.head == "mean" and not symbol.random and safe(body, symbol, smooth=True):
+    if item.head == "mean" and not symbol.random and safe(item.poly, symbol, smooth=True):
         return rebuild(item, [derive(body)])
-    if item.head == "integral" and proper and all(safe(body, each, smooth=True) for each in (symbol, *bound)):
+    if item.head == "integral" and proper and safe(item.poly, symbol, smooth=True):
         lower, upper = (substitute(body, {bound[0]: end}) * derive(end) for end in ends)
         return rebuild(item, [derive(body)], bound) + upper - lower
     raise Stuck(f"no derivative under {item.head}")
@@ -100,7 +100,7 @@ def _of_matrix(item: Atom, symbol: Symbol, derive: Callable[[Poly], Poly]) -> Po
         """An entry of the inverse times the derivative."""
         return contract(size, lambda k: inverse(value, row, k), lambda k: derive(at(value, k, column)))
 
-    if item.head == "det":  # Jacobi's formula, where the matrix is invertible
+    if item.head == "det":  # Jacobi's formula; `risks` asks that the matrix be invertible
         return item.poly * contract(size, lambda k: change(k, k), lambda _: ONE)
     _, scalar, row, column = item.args
     function = item.data[0] if isinstance(item.data, tuple) else None

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from derivations.kernel.binding import substitute
-from derivations.kernel.derivatives import derivative
-from derivations.kernel.means import mean, random_entries
-from derivations.kernel.poly import INFINITY, ONE, PI, ZERO, Poly, Symbol, natural, product, single, times, total
-from derivations.kernel.scalars import HALF, delta, divide, exp, gamma, general_power, index, power
-from derivations.kernel.signs import evident, safe
-from derivations.kernel.sums import continuum, integral, summation
+from derivations.kernel.forms.binding import entry, rewrite, substitute
+from derivations.kernel.forms.derivatives import derivative
+from derivations.kernel.forms.means import mean, random_entries
+from derivations.kernel.forms.poly import INFINITY, ONE, PI, ZERO, Poly, Symbol, natural, product, single, times, total
+from derivations.kernel.forms.scalars import HALF, delta, divide, exp, gamma, general_power, index, power
+from derivations.kernel.forms.signs import evident, safe
+from derivations.kernel.forms.sums import continuum, integral, summation
 
 
 @dataclass(frozen=True)
 class Law:
-    """The law of a symbol. `parameters(place, other)` are those of its entry at `place`, or its covariance with `other`."""
+    """A symbol's law. `parameters(place, other)` are those of one entry, with its covariance with `other`."""
 
     name: str
     symbol: Symbol
@@ -89,6 +89,54 @@ def _density(law: Law, body: Poly) -> Poly | None:
     x = continuum(-INFINITY, INFINITY)
     density = exp(divide((x.poly - first) ** 2, variance) * -HALF) * power(variance * PI * 2, -HALF)
     return integral([x], given(x.poly) * density)
+
+
+def projected(laws: Sequence[Law], body: Poly) -> Poly | None:
+    """The mean of a function of one linear form in several normal variables, as an integral over that form."""
+    forms = {
+        arg: None
+        for item in body.atoms
+        for arg in item.args
+        if item.head != "exp" and random_entries(arg) and arg.free <= body.free
+    }
+    if len(forms) != 1 or (len(random_entries(body)) < 2 and not any(item.bound for item in next(iter(forms)).atoms)):
+        return None
+    [form], symbols = forms, {law.symbol for law in laws}
+    if (
+        any(law.name != "normal" for law in laws)
+        or any(item.data not in symbols for item in random_entries(body))
+        or not form.real
+    ):
+        return None
+    centre, variance, pulls = substitute(form, dict.fromkeys(symbols, lambda *_: ZERO)), ZERO, {}
+    for law in laws:
+        variables, here = law.indices()
+        slope = derivative(form, law.symbol, *here)
+        if random_entries(slope) or not safe(form, law.symbol, smooth=True):
+            return None
+
+        def pull(*place: Poly, law: Law = law) -> Poly:
+            """The covariance of an entry with the form."""
+            others, there = law.indices()
+            return summation(others, law.covariance(place, there) * derivative(form, law.symbol, *there))
+
+        pulls[law.symbol] = pull
+        centre += summation(variables, slope * law.parameters(here, here)[0])
+        variance += summation(variables, slope * pull(*here))
+    z = continuum(-INFINITY, INFINITY)
+    value = centre + power(variance, HALF) * z.poly
+    rest = rewrite(
+        body,
+        lambda _: None,
+        lambda item: item in body.atoms and item.head != "exp",
+        lambda arg: value if arg == form else arg,
+    )
+    if random_entries(rest):  # each entry is its regression on the form, plus a residual that is independent of it
+        if not evident(variance, ">"):
+            return None
+        gap = divide(value - form, variance)
+        rest = substitute(rest, {s: (lambda *place, s=s: entry(s, *place) + pulls[s](*place) * gap) for s in pulls})
+    return integral([z], mean("all", rest) * exp(z.poly**2 * -HALF) * power(PI * 2, -HALF))
 
 
 RULES: list[tuple[str, Callable[[Law, Poly], Poly | None]]] = [

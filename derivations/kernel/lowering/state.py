@@ -12,22 +12,30 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar
 
 from derivations import terms
-from derivations.kernel import closed_forms, laws
-from derivations.kernel.binding import rewrite, substitute
-from derivations.kernel.expansions import Owed
-from derivations.kernel.intervals import Interval
-from derivations.kernel.means import random_entries
-from derivations.kernel.poly import ONE, ZERO, Atom, Poly, Stuck, Symbol, product, workspace
-from derivations.kernel.scalars import delta, index, step
-from derivations.kernel.signs import Sign, evident, infinite, risks
-from derivations.kernel.sums import values_of
-from derivations.kernel.symbols import Symbols
+from derivations.kernel.analysis.expansions import Owed
+from derivations.kernel.forms.binding import substitute
+from derivations.kernel.forms.intervals import Interval
+from derivations.kernel.forms.matrices import array
+from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, product, workspace
+from derivations.kernel.forms.scalars import delta, index, step
+from derivations.kernel.forms.signs import Sign, evident, infinite, risks
+from derivations.kernel.forms.sums import values_of
+from derivations.kernel.lowering.symbols import Symbols
 from derivations.terms import Claim, Context, Name, Term
 
 Entries: TypeAlias = Callable[[Poly, Poly], Poly]
 Value: TypeAlias = Callable[[Sequence[Poly], Sequence[Entries], Poly, Poly], Poly]  # of indices, arguments, row, column
 T = TypeVar("T")
+Rule = TypeVar("Rule", bound=Callable[..., Poly])
 RULES: dict[type, Callable[[Lowering, Any, Scope, Poly, Poly], Poly]] = {}  # how to lower each node
+
+
+def lowers(kind: type) -> Callable[[Rule], Rule]:
+    def register(rule: Rule) -> Rule:
+        RULES[kind] = rule
+        return rule
+
+    return register
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +80,7 @@ class Lowering:
         self.owed: Owed = []
         self.lemmas: dict[str, None] = {}
         self.unevaluated = False  # a lemma that is not allowed might have helped
-        self.squares: dict[Poly, bool] = {}  # forms that are not negative, and whether each is certainly defined
+        self.squares: dict[Poly, None] = {}  # forms that are never negative
         self.definite: dict[Poly, int] = {}  # arrays: 2 if positive-definite, 1 if semidefinite
         self.updates: list[tuple[Claim, Scope]] = []  # instances of the determinant lemma
         self.pairings: list[tuple[Sequence[Symbol] | None, Poly, Poly]] = []  # inner products, as hints for search
@@ -93,6 +101,9 @@ class Lowering:
 
     def shape(self, term: Term, scope: Scope) -> tuple[Poly, Poly]:
         return self.scalar(term.shape[0], scope), self.scalar(term.shape[1], scope)
+
+    def array(self, term: Term, scope: Scope) -> Poly:
+        return array(*self.shape(term, scope), self.entries(term, scope))
 
     def over(self, size: Poly, visit: Callable[[Poly], T]) -> list[tuple[list[Symbol], T]]:
         """Visit every index from 1 to `size`, in as many pieces as the terms need."""
@@ -139,7 +150,7 @@ class Lowering:
         """Lower a part that may not be evaluated. Its form must be defined anyway, except through `variable`."""
         with self.guarded(guard):
             poly = lower()
-        self.owed += [risk for risk in risks(poly) if variable not in risk[0].free and (risk[0] or not variable)]
+        self.owed += [risk for risk in risks(poly) if variable not in risk[0].free]
         return poly
 
     @contextmanager
@@ -151,9 +162,14 @@ class Lowering:
         finally:
             self.guard, self.memo = outer, memo
 
-    def square(self, poly: Poly) -> Poly:
-        """Note that a form is not negative."""
-        self.squares[poly] = self.squares.get(poly, False) or self.guard is None
+    def square(self, poly: Poly, *roots: Poly) -> Poly:
+        """Note that a sum of squares is not negative, if no condition went into its form."""
+        if (
+            len(poly.terms) > 1
+            and not self.owed
+            and all(evident(*risk) for each in (poly, *roots) for risk in risks(each))
+        ):
+            self.squares[poly] = None
         return poly
 
     def indicator(self, claim: Claim, scope: Scope) -> Poly:
@@ -171,88 +187,6 @@ class Lowering:
                     return step(gap) if "=" in sign else step(gap - 1) if gap.integer else ONE - step(-gap)
         raise Stuck("a condition that is not a comparison of real scalars")
 
-    # Lemmas
-
     def may_use(self, lemma: str) -> bool:
         self.unevaluated |= lemma not in self.allowed
         return lemma in self.allowed
-
-    def evaluated(self, poly: Poly, scope: Scope) -> Poly:
-        """The form with its integrals, series and means in closed form, as far as the allowed lemmas reach."""
-
-        def candidate(item: Atom) -> bool:
-            return any(
-                each.head in ("integral", "series", "mean") or (each.head == "sum" and _may_be_geometric(each))
-                for each in item.poly.walk()
-            )
-
-        def closed(item: Atom) -> Poly | None:
-            owed: Owed = []
-            for lemma, attempt in self._attempts(item, scope, owed):
-                owed.clear()
-                try:
-                    value = attempt() if self.may_use(lemma) else None
-                except Stuck:
-                    continue
-                if value is not None:
-                    self.lemmas[lemma] = None
-                    self.owed += owed
-                    return value
-            return None
-
-        for _ in range(24):
-            if (changed := rewrite(poly, closed, candidate)) == poly:
-                break
-            poly = changed
-        return poly
-
-    def _attempts(self, item: Atom, scope: Scope, owed: Owed) -> Iterator[tuple[str, Callable[[], Poly | None]]]:
-        for lemma, rule in (
-            closed_forms.RULES.get(item.head, []) if item.head != "sum" or _may_be_geometric(item) else []
-        ):
-            yield lemma, lambda rule=rule: rule(closed_forms.Summand.of(item), owed)  # type: ignore[misc]
-        if item.head != "mean" or item.data != "all" or any(each.head == "mean" for each in item.args[0].walk()):
-            return
-        symbols = {each.data: None for each in random_entries(item.args[0]) if isinstance(each.data, Symbol)}
-        if len(symbols) == 1 or frozenset.intersection(*(symbol.apart for symbol in symbols)):
-            found = [self._law(name, scope) for name in self.symbols.laws if self.symbols[name] in symbols]
-            for lemma, law_rule in laws.RULES:
-                for law in found:
-                    yield lemma, lambda rule=law_rule, law=law: rule(law, item.args[0])  # type: ignore[misc]
-
-    def _law(self, name: Name, scope: Scope) -> laws.Law:
-        law, count = self.symbols.laws[name], len(name.ranges)
-        spans = [*name.ranges, *((terms.ONE, size) for size in name.shape if size != terms.ONE)]
-
-        def parameters(place: Sequence[Poly], other: Sequence[Poly]) -> list[Poly]:
-            inner = scope
-            for variable, value in zip(law.indices, place, strict=False):
-                inner = inner.holding(variable, lambda *_, value=value: value)  # type: ignore[misc]
-            here = iter(place[count:])
-            row, column = (ONE if size == terms.ONE else next(here) for size in name.shape)
-            with self.guarded(ONE):
-                first = self.entry(law.parameters[0], inner, row, column)
-                if law.law != "normal":
-                    return [first, *(self.entry(each, inner, row, column) for each in law.parameters[1:])]
-                spread = law.parameters[1]
-                if spread.is_scalar:
-                    unshared = zip(
-                        place[self.symbols[name].members :], other[self.symbols[name].members :], strict=True
-                    )
-                    return [first, self.scalar(spread, inner) * product([delta(a - b) for a, b in unshared])]
-                if name.shape[1] != terms.ONE or spread.shape != (name.shape[0], name.shape[0]):
-                    raise Stuck("a covariance of this shape")
-                return [first, self.entry(spread, inner, row, other[-1])]
-
-        lowered = tuple((self.scalar(lower, scope), self.scalar(upper, scope)) for lower, upper in spans)
-        return laws.Law(law.law, self.symbols[name], lowered, parameters)
-
-
-def _may_be_geometric(item: Atom) -> bool:
-    return (
-        len(item.bound) == 1
-        and all(each.head in ("exp", "pow") or each.data in item.bound for each in item.args[0].atoms)
-        and not any(
-            each.args for each in item.args[0].walk() if each.head == "entry" and not each.free.isdisjoint(item.bound)
-        )
-    )

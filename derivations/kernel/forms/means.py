@@ -7,10 +7,10 @@ the symbols that it averages over.
 from itertools import combinations
 from typing import TypeAlias
 
-from derivations.kernel.binding import builds, entry, flatten, opened, rewrite, substitute
-from derivations.kernel.poly import ONE, Atom, Monomial, Poly, Stuck, Symbol, atom, limits, product, single, total
-from derivations.kernel.scalars import delta, exp, index
-from derivations.kernel.sums import repeated_product, span, summation
+from derivations.kernel.forms.binding import builds, entry, flatten, opened, rewrite, substitute
+from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Stuck, Symbol, atom, limits, product, single, total
+from derivations.kernel.forms.scalars import delta, exp, index
+from derivations.kernel.forms.sums import repeated_product, span, summation
 
 Over: TypeAlias = frozenset[Symbol] | str
 Member: TypeAlias = tuple[Symbol, tuple[Poly, ...] | None]  # None is the whole family
@@ -126,9 +126,9 @@ def _dependent(monomial: Monomial, units: set[Member]) -> Poly:
 def _over_members(monomial: Monomial) -> Poly | None:
     """E[exp Σ_k f(k)] = Π_k E[exp f(k)], and the same of a product, where each f(k) uses the k-th member alone."""
     if len(monomial) == 1 and monomial[0][0].head == "product" and monomial[0][1] == 1:
-        variables, [body] = opened(monomial[0][0])
+        (member,), [body] = opened(monomial[0][0])
         places = {item.args[: item.data.members] for item in random_entries(body) if isinstance(item.data, Symbol)}
-        return repeated_product(variables, mean("all", body)) if places == {(variables[0].poly,)} else None
+        return repeated_product([member], mean("all", body)) if places == {(member.poly,)} else None
     if any(item.head != "exp" for item, _ in monomial):
         return None
     shared: list[Symbol] = []

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from derivations.kernel.intervals import NONNEGATIVE, POSITIVE, REALS, Interval
-from derivations.kernel.poly import Poly, Stuck, Symbol
+from derivations.kernel.forms.intervals import NONNEGATIVE, POSITIVE, REALS, Interval
+from derivations.kernel.forms.poly import Poly, Stuck, Symbol
 from derivations.terms import (
     ONE,
     Add,
@@ -19,6 +19,7 @@ from derivations.terms import (
     Independent,
     Mul,
     Name,
+    Node,
     Pow,
     Reduce,
     Term,
@@ -89,6 +90,16 @@ class Symbols:
         return symbol
 
 
+def mentioned(node: Node) -> set[Name]:
+    """The names that a term or a claim uses, defined ones included."""
+    names = {name for child in node.children for name in mentioned(child)}
+    if isinstance(node, Use):
+        names |= {node.name} | (
+            set() if node.name.body is None else mentioned(node.name.body) - set(node.name.parameters)
+        )
+    return names
+
+
 def bare(name: Name, scalar: Callable[[Term], Poly]) -> Symbol:
     """A fresh symbol with only what the name itself says."""
     symbol = Symbol(name.latex, len(name.ranges) + sum(size != ONE for size in name.shape), len(name.inputs))
@@ -155,9 +166,9 @@ def definiteness(matrix: Term, has: Callable[..., bool], sign: Callable[[Term], 
             factors = matrix_factors(matrix)
             scalars, (first, *middle, last) = ([f for f in factors if f.is_scalar is kind] for kind in (True, False))
             if (first == Transpose(last) or last == Transpose(first)) and len(middle) <= 1:
-                name = getattr(last if first == Transpose(last) else first, "name", None)
+                inner = last if first == Transpose(last) else first
                 full = "full-column-rank" if first == Transpose(last) else "full-row-rank"
-                outer = 2 if name and has(name, full, *INVERTIBLE) else 1
+                outer = 2 if isinstance(inner, Use) and has(inner.name, full, *INVERTIBLE) else 1
                 return min(outer, *map(of, middle), *map(of, scalars), 2)
     return 0
 

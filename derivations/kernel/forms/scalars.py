@@ -10,9 +10,9 @@ from fractions import Fraction
 
 import sympy
 
-from derivations.kernel.binding import BUILDERS, builds, opened, rebuild
-from derivations.kernel.factors import factored, group, primitive
-from derivations.kernel.poly import (
+from derivations.kernel.forms.binding import BUILDERS, builds, opened, rebuild
+from derivations.kernel.forms.factors import factored, group, primitive
+from derivations.kernel.forms.poly import (
     IMAGINARY,
     MAX_POWER,
     ONE,
@@ -25,13 +25,14 @@ from derivations.kernel.poly import (
     Symbol,
     atom,
     constant,
+    magnitude,
     memoised,
     product,
     reduced,
     single,
     total,
 )
-from derivations.kernel.signs import bounds, evident
+from derivations.kernel.forms.signs import bounds, evident
 
 HALF = Fraction(1, 2)
 builds("group")(lambda poly: poly)
@@ -42,7 +43,7 @@ def power(base: Poly, exponent: Rational) -> Poly:
     """A rational power, where it is defined and real."""
     if exponent >= 0 and exponent.denominator == 1:
         return base ** int(exponent)
-    if abs(exponent) > MAX_POWER:
+    if magnitude(exponent) > MAX_POWER:
         raise Stuck(f"a power above {MAX_POWER}")
     if not base and exponent > 0:
         return ZERO
@@ -205,13 +206,13 @@ def step(poly: Poly) -> Poly:
         return ONE if evident(poly, ">=") else ZERO
     if evident(-poly, ">="):
         return delta(poly)
-    if poly.integer and 0 < abs(poly.offset) <= 3:
+    if poly.integer and 0 < magnitude(poly.offset) <= 3:
         return step(poly + 1) - delta(poly + 1) if poly.offset < 0 else step(poly - 1) + delta(poly)
     return atom("step", poly * (1 / abs(primitive(poly)[0])), period=0)
 
 
 def gamma(poly: Poly) -> Poly:
-    if abs(poly.offset) > 200:
+    if magnitude(poly.offset) > 200:
         return atom("function", poly, data="gamma")
     if evident(poly - 1, ">") and (poly.offset >= 1 or poly.number is not None):
         return (poly - 1) * gamma(poly - 1)

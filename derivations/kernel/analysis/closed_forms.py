@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from derivations.kernel.binding import entry, opened, substitute
-from derivations.kernel.derivatives import derivative
-from derivations.kernel.expansions import Owed, limit
-from derivations.kernel.factors import cleared, factored
-from derivations.kernel.intervals import POSITIVE, REALS, Interval
-from derivations.kernel.poly import (
+from derivations.kernel.analysis.expansions import Owed, limit
+from derivations.kernel.forms.binding import entry, opened, substitute
+from derivations.kernel.forms.derivatives import derivative
+from derivations.kernel.forms.factors import cleared, factored
+from derivations.kernel.forms.intervals import POSITIVE, REALS
+from derivations.kernel.forms.poly import (
     INFINITY,
     ONE,
     PI,
@@ -25,9 +25,9 @@ from derivations.kernel.poly import (
     single,
     total,
 )
-from derivations.kernel.scalars import FUNCTIONS, HALF, divide, exp, gamma, general_power, log, power
-from derivations.kernel.signs import bounds, evident, infinite, risks, safe
-from derivations.kernel.sums import continuum, integral, span
+from derivations.kernel.forms.scalars import FUNCTIONS, HALF, divide, exp, gamma, general_power, log, power
+from derivations.kernel.forms.signs import closure, evident, infinite, risks, safe
+from derivations.kernel.forms.sums import continuum, integral, span
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,21 @@ class Summand:
     def gaussian(self) -> tuple[Poly, Poly] | None:
         """(a, b), where the exponent is -a x² + b x and a is positive."""
         found = self.coefficients(self.x.poly**2, self.x.poly)
-        return (-found[0], found[1]) if found and evident(-found[0], ">") else None
+        return (-found[0], found[1]) if found and evident(-found[0], ">") and self._tame else None
+
+    @property
+    def _tame(self) -> bool:
+        """Whether the other factors have no pole and grow slowly, so that under a Gaussian the integral converges."""
+        whole, moving = closure(self.x), [item for item in self.rest.walk() if self.x in item.free]
+        fast = any(
+            item.data == "gamma" or (item.head == "exp" and not item.args[0].linear_in(self.x)) for item in moving
+        )
+        return not fast and safe(substitute(self.body, {self.x: whole.poly}), whole)
 
     def changed(self, scale: Poly, shift: Poly) -> Poly:
         """The integral after putting x = scale u + shift, for a positive scale."""
-        u = continuum(*(end if infinite(end) else divide(end - shift, scale) for end in span(self.x)))
+        lower, upper = (end if infinite(end) else divide(end - shift, scale) for end in span(self.x))
+        u = continuum(lower, upper)
         return integral([u], substitute(self.body, {self.x: u.poly * scale + shift}) * scale)
 
 
@@ -117,6 +127,19 @@ def _gamma(f: Summand, owed: Owed) -> Poly | None:
     if not evident(-found[1], ">"):
         owed.append((-found[1], ">"))
     return gamma(shape) * general_power(-found[1], -shape)
+
+
+def _gamma_of_logarithm(f: Summand, owed: Owed) -> Poly | None:
+    """The same integral, after putting x = exp(-u)."""
+    found = f.coefficients(log(f.x.poly)) if span(f.x) == (ZERO, ONE) and f.rest.atoms == log(f.x.poly).atoms else None
+    if (
+        not found
+        or not evident(found[0] + f.degree + 1, ">")
+        or not all(natural(n) for m in f.rest.terms for _, n in m)
+    ):
+        return None
+    u = continuum(ZERO, INFINITY)
+    return integral([u], substitute(f.body, {f.x: exp(-u.poly)}) * exp(-u.poly))
 
 
 def _beta(f: Summand, owed: Owed) -> Poly | None:
@@ -165,8 +188,7 @@ def _guesses(f: Summand) -> Iterator[Poly]:
 def _antiderivative(f: Summand, owed: Owed) -> Poly | None:
     if (split := _across_kink(f)) is not None or not safe(f.body, f.x, smooth=True):
         return split
-    inside = bounds(f.x.poly)
-    closed = Symbol("x", bounds=Interval(inside.low, inside.high))
+    closed = closure(f.x)
     for guess in _guesses(f):
         if not cleared(slope := derivative(guess, f.x)):
             continue
@@ -246,6 +268,7 @@ RULES: dict[str, list[tuple[str, Rule]]] = {
         ("gaussian-mgf", _complex_translation),
         ("gaussian-integral", _gaussian),
         ("gamma-integral", _gamma),
+        ("gamma-integral", _gamma_of_logarithm),
         ("beta-integral", _beta),
         ("antiderivative", _antiderivative),
     ],

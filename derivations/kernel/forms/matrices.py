@@ -8,12 +8,25 @@ from collections.abc import Callable, Sequence
 from itertools import permutations
 from typing import TypeAlias
 
-from derivations.kernel.binding import bind, builds, opened, substitute
-from derivations.kernel.factors import primitive, scaled
-from derivations.kernel.poly import ONE, ZERO, Poly, Stuck, Symbol, atom, constant, memoised, product, reduced, total
-from derivations.kernel.scalars import delta, divide, exp, general_power, index
-from derivations.kernel.signs import content, evident
-from derivations.kernel.sums import repeated_product, span, summation
+from derivations.kernel.forms.binding import bind, builds, opened, substitute
+from derivations.kernel.forms.factors import primitive, scaled
+from derivations.kernel.forms.poly import (
+    ONE,
+    ZERO,
+    Poly,
+    Stuck,
+    Symbol,
+    atom,
+    constant,
+    magnitude,
+    memoised,
+    product,
+    reduced,
+    total,
+)
+from derivations.kernel.forms.scalars import delta, divide, exp, general_power, index
+from derivations.kernel.forms.signs import content, evident
+from derivations.kernel.forms.sums import repeated_product, span, summation
 
 Entries: TypeAlias = Callable[[Poly, Poly], Poly]
 MAX_EXPLICIT = 3  # the largest matrix whose determinant and inverse are written out
@@ -129,7 +142,7 @@ def inverse(value: Poly, row: Poly, column: Poly) -> Poly:
 
         def cofactor(i: int, j: int) -> Poly:
             minor = [[x for b, x in enumerate(each) if b != j] for a, each in enumerate(rows) if a != i]
-            return _expansion(minor) * (-1) ** (i + j) * delta(column - i - 1) * delta(row - j - 1)
+            return _expansion(minor) * (-1 if (i + j) % 2 else 1) * delta(column - i - 1) * delta(row - j - 1)
 
         return divide(total([cofactor(i, j) for i in range(len(rows)) for j in range(len(rows))]), _expansion(rows))
     if diagonal := _diagonal(value):
@@ -153,7 +166,7 @@ def matrix_power(value: Poly, exponent: Poly, row: Poly, column: Poly) -> Poly:
         return inverse(value, row, column)
     if diagonal := _diagonal(value):
         return delta(row - column) * general_power(diagonal(row), exponent)
-    if abs(exponent.offset) > 8:
+    if magnitude(exponent.offset) > 8:
         raise Stuck("a high power of a matrix")
     if exponent.offset >= 1 and evident(exponent - 1, ">="):
         return contract(size, lambda k: at(value, row, k), lambda k: matrix_power(value, exponent - 1, k, column))

@@ -6,10 +6,11 @@ named by its nesting height and ordered by colour refinement. A tie may lose a m
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
-from derivations.kernel.intervals import REALS, Interval
-from derivations.kernel.poly import (
+from derivations.kernel.forms.intervals import REALS, Interval
+from derivations.kernel.forms.poly import (
     Atom,
     Monomial,
     Poly,
@@ -17,8 +18,10 @@ from derivations.kernel.poly import (
     Stuck,
     Symbol,
     atom,
+    is_random,
     label_key,
     limits,
+    magnitude,
     natural,
     number_key,
     product,
@@ -76,9 +79,14 @@ def substitute(poly: Poly, values: Values) -> Poly:
             if isinstance(value, Poly):
                 return raised(value, power)
             return raised(value(*map(visit, item.args)), power)
+        if item.head == "mean" and any(
+            is_random(v) for s, v in values.items() if s in item.free and isinstance(v, Poly)
+        ):
+            raise Stuck("a random value put under a mean")
         if not item.bound:
             return rebuild(item, map(visit, item.args), power=power)
-        return rebuild(item, *reversed(opened(item, values)), power)  # type: ignore[arg-type]
+        bound, args = opened(item, values)
+        return rebuild(item, args, bound, power)
 
     def visit(inner: Poly) -> Poly:
         if inner.free.isdisjoint(values):
@@ -201,7 +209,7 @@ def canonical_order(variables: list[Symbol], body: Monomial) -> list[Symbol]:
         colours = {v: hash((colours[v], _colour_of(uses[v], colours | {v: 1}))) for v in variables}
         if len(set(colours.values())) == count:
             ranked = sorted(variables, key=colours.__getitem__)
-            tied = next(a for a, b in zip(ranked, ranked[1:], strict=False) if colours[a] == colours[b])
+            tied = next(a for a, b in pairwise(ranked) if colours[a] == colours[b])
             colours[tied] += 1
     return sorted(variables, key=colours.__getitem__)
 
@@ -219,7 +227,7 @@ def _colour(item: Atom, colours: dict[Symbol, int]) -> int:
         colours = colours | dict.fromkeys(item.bound, 2)
     signed = item.head in ("entry", "step", "function", "exp")  # other heads choose their sign by key
     args = [
-        sum([hash((_colour_of(m, colours), number_key(c if signed else abs(c)))) for m, c in arg.terms.items()])
+        sum([hash((_colour_of(m, colours), number_key(c if signed else magnitude(c)))) for m, c in arg.terms.items()])
         for arg in item.args
     ]
     if isinstance(item.data, Symbol):

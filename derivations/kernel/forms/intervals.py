@@ -57,6 +57,11 @@ class Interval(NamedTuple):
         high, high_closed = min((self.high, not self.high_open), (other.high, not other.high_open))
         return Interval(low, high, low_open, not high_closed, self.punctured or other.punctured)
 
+    def holds(self, other: Interval) -> bool:
+        """Whether the ends of this interval lie outside the other's."""
+        low, high = other._ends()
+        return (self.low, self.low_open) <= low and (-self.high, self.high_open) <= (-high[0], high[1])
+
     def magnitude(self) -> Interval:
         if self.low >= 0:
             return self

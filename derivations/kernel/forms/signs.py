@@ -6,17 +6,19 @@ from fractions import Fraction
 from functools import reduce
 from typing import Literal, TypeAlias
 
-from derivations.kernel.binding import BUILDERS, opened
-from derivations.kernel.intervals import NONNEGATIVE, NONZERO, POSITIVE, REALS, Interval, point
-from derivations.kernel.poly import (
+from derivations.kernel.forms.binding import BUILDERS, opened, substitute
+from derivations.kernel.forms.intervals import NONNEGATIVE, NONZERO, POSITIVE, REALS, Interval, point
+from derivations.kernel.forms.poly import (
     IMAGINARY,
     INFINITY,
-    ZERO,
     Atom,
     Monomial,
     Poly,
     Rational,
     Symbol,
+    atom,
+    is_random,
+    limits,
     memoised,
     single,
     total,
@@ -99,7 +101,7 @@ def _find_bounds(item: Atom) -> Interval:
             filled = item.head != "integral" and all(map(inhabited, item.bound))
             return Interval(inner.low, math.inf, inner.low == 0 and inner.positive) if filled else NONNEGATIVE
         case (("product" | "pow"), _) if inner.low >= 0:
-            return POSITIVE if inner.positive else NONNEGATIVE
+            return POSITIVE if inner.positive and not any(map(infinite, limits(item.bound))) else NONNEGATIVE
         case "function", "gamma":
             return POSITIVE if inner.positive else NONZERO
         case "function", ("erf" | "arctan" | "arcsin"):
@@ -155,12 +157,12 @@ def evident(poly: Poly, sign: Sign) -> bool:
 
 
 def risks(poly: Poly, smooth: bool = False) -> Iterator[tuple[Poly, Sign]]:
-    """What must hold for the form to be defined, and for it to be `smooth` too."""
-    for item, power in {pair: None for monomial in poly.terms for pair in monomial}:
+    """What is enough for the form to be defined, and for it to be `smooth` too."""
+    for item, power in dict.fromkeys(pair for monomial in poly.terms for pair in monomial):
         base = item.args[0] if item.head == "group" else item.poly
         if item.head != "exp" and power.denominator != 1:
             yield base, ">" if smooth or power < 0 else ">="
-        elif item.head != "exp" and power < 0:
+        elif (item.head != "exp" and power < 0) or (smooth and item.head == "det"):
             yield base, "!="
         if item.head == "log" or (smooth and item.head in ("abs", "step", "delta") and not item.args[0].integer):
             yield item.args[0], "!="
@@ -169,11 +171,37 @@ def risks(poly: Poly, smooth: bool = False) -> Iterator[tuple[Poly, Sign]]:
         elif item.head == "matrix" and isinstance(item.data, tuple) and item.data[0] != "exp":
             yield BUILDERS["det"](item.args[0]), "!="
         elif item.head in ("complex", "limit") or (item.head == "function" and item.data not in ("erf", "arctan")):
-            yield ZERO, "!="  # not shown
-        for arg in opened(item)[1] if item.bound else item.args:
+            yield _unknown(item.poly)
+        variables, args = opened(item) if item.bound else ((), list(item.args))
+        if smooth and not _smooth_throughout(item, variables, args):
+            yield _unknown(item.poly)
+        for end in limits(variables) if smooth else ():
+            yield from risks(end, smooth) if item.head == "integral" else [_unknown(end)] * bool(end.free)
+        for arg in args:
             yield from risks(arg, smooth)
+
+
+def _unknown(poly: Poly) -> tuple[Poly, Sign]:
+    """A risk that can never be ruled out, for whatever moves the form."""
+    return atom("unknown", poly), "!="
+
+
+def _smooth_throughout(item: Atom, variables: tuple[Symbol, ...], args: list[Poly]) -> bool:
+    """Whether smoothness passes through a binder: its range is compact, or its body keeps away from singularities."""
+    if item.head in ("norm", "extreme") or any(map(infinite, limits(variables))):
+        return False
+    if item.head == "integral":
+        whole = closure(variables[0])
+        return all(evident(*risk) for risk in risks(substitute(args[0], {variables[0]: whole.poly}), smooth=True))
+    random = [base for base, _ in risks(args[0], smooth=True) if is_random(base)] if item.head == "mean" else []
+    return all(bounds(base).low > 0 or bounds(base).high < 0 for base in random)
+
+
+def closure(variable: Symbol) -> Symbol:
+    """A variable that takes all this one's values, and the ends of its range too."""
+    return Symbol(variable.label, bounds=Interval(*bounds(variable.poly)[:2]))
 
 
 def safe(poly: Poly, variable: Symbol, smooth: bool = False) -> bool:
     """Whether the form is evidently defined, or smooth, for every value of the variable."""
-    return all(evident(base, sign) for base, sign in risks(poly, smooth) if variable in base.free or not base)
+    return all(evident(base, sign) for base, sign in risks(poly, smooth) if variable in base.free)

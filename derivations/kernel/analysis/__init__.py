@@ -1,0 +1,1 @@
+"""What the named lemmas say of integrals, series, limits and laws."""

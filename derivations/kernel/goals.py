@@ -1,0 +1,116 @@
+"""What each kind of claim says about normal forms. Trusted."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TypeAlias
+
+from derivations import terms as t
+from derivations.kernel.analysis.expansions import Owed, bounded_by, near
+from derivations.kernel.facts import check, real
+from derivations.kernel.forms.binding import entry, substitute
+from derivations.kernel.forms.factors import factored
+from derivations.kernel.forms.intervals import POSITIVE, REALS
+from derivations.kernel.forms.poly import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Poly,
+    Stuck,
+    Symbol,
+    limits,
+    product,
+    reduced,
+    total,
+    workspace,
+)
+from derivations.kernel.forms.scalars import conjugate
+from derivations.kernel.forms.signs import Sign, evident, infinite, risks
+from derivations.kernel.forms.sums import summation
+from derivations.kernel.lowering.state import Lowering, Scope
+
+Sides: TypeAlias = list[tuple[Poly, Sign, Poly]]
+
+
+def relations_of(low: Lowering, claim: t.Claim, scope: Scope, sides: Sides | None = None) -> Owed:
+    """What a relation says, entry by entry."""
+    if isinstance(claim, t.Or):
+        with low.guarded(ONE):
+            parts = [relations_of(low, each, scope) for each in claim.claims]
+        check(all(len(part) == 1 and part[0][1] == "=" and part[0][0].free.isdisjoint(low.universal) for part in parts))
+        low.owed += [risk for part in parts for risk in risks(part[0][0])]
+        return [(product([part[0][0] for part in parts]), "=")]
+    check(isinstance(claim, t.Relation))
+    assert isinstance(claim, t.Relation)
+    left, right = (claim.right, claim.left) if "<" in claim.sign else (claim.left, claim.right)
+    sign: Sign = claim.sign.replace("<", ">")  # type: ignore[assignment]
+    pieces = low.everywhere(left, scope, lambda i, j: (low.entry(left, scope, i, j), low.entry(right, scope, i, j)))
+    if sides is not None:
+        sides += [(a, sign, b) for _, (a, b) in pieces]
+    gaps = [(variables, a - b) for variables, (a, b) in pieces]
+    check(not any(infinite(side) for _, pair in pieces for side in pair))
+    check(">" not in sign or all(real(gap) for _, gap in gaps))
+    if sign == "!=" and not left.is_scalar:
+        return [(total([summation(variables, gap * conjugate(gap)) for variables, gap in gaps]), ">")]
+    return [(gap, sign) for _, gap in gaps]
+
+
+def goals_of(low: Lowering, claim: t.Claim, context: t.Context, sides: Sides) -> Owed:
+    """What must be shown of forms for the claim to hold. The sides of a relation are added to `sides`."""
+    match claim:
+        case t.Relation() | t.Or():
+            return relations_of(low, claim, low.top, sides)
+        case t.UpTo():
+            return _constant_between(low, claim)
+        case t.BigO(left, right, order, name) if low.may_use("taylor"):
+            check(not any(name in each.claim.free and equates(each.claim) for each in context))
+            large = name.field == "integer"
+            one_sided = large or evident(low.symbols[name].poly, ">=")
+            variable = Symbol(name.latex, bounds=POSITIVE if one_sided else REALS, integer=large)
+            scope = low.top.ranging(name, variable.poly)
+            with low.guarded(ONE):
+                gaps = low.everywhere(left, scope, lambda i, j: low.entry(left - right, scope, i, j))
+                scale = low.scalar(order, scope)
+            low.lemmas["taylor"] = None
+            goals: Owed = []
+            for variables, gap in gaps:
+                check(all(variable not in end.free for end in limits(variables)))
+                marker = Symbol("c")
+                both, small = near(gap + marker.poly * scale, variable, INFINITY if large else ZERO, "+" * one_sided)
+                order_near, gap_near = both.linear_in(marker) or (ZERO, ZERO)
+                goals += bounded_by(gap_near, order_near, small) if gap_near else []
+            return goals
+    raise Stuck("no rule for this kind of claim")
+
+
+def _constant_between(low: Lowering, claim: t.UpTo) -> Owed:
+    """The sides compared with themselves at a second value of what varies."""
+    varied = [low.symbols[name] for name in claim.vary]
+    check(varied and all(name.body is None for name in claim.vary))
+    check(not any(name in law.free for name in claim.vary for law in low.symbols.laws.values()))
+    pieces = low.everywhere(
+        claim.left,
+        low.top,
+        lambda i, j: (low.entry(claim.left, low.top, i, j), low.entry(claim.right, low.top, i, j)),
+    )
+    copies = {symbol: replace(symbol, key=workspace.next_key()) for symbol in varied}
+    values = {old: (lambda *args, new=new: entry(new, *args)) for old, new in copies.items()}
+    check(
+        all(end.free.isdisjoint(varied) for end in limits(low.symbols.made.values()))
+        and not any(s.random for s in varied)
+    )
+    if claim.kind == "summand":
+        return [(left - right - substitute(left - right, values), "=") for _, (left, right) in pieces]
+    left, right = pieces[0][1]
+    (top, above), (bottom, below) = factored(left), factored(right)
+    ratio = reduced({item: above.get(item, 0) - below.get(item, 0) for item in above | below}, top / bottom)
+    if ratio.free.isdisjoint([*varied, *low.universal]):
+        return [*risks(ratio), (ratio, "!="), *((left - right * ratio, "=") for _, (left, right) in pieces)]
+    check(claim.left.is_scalar)
+    return [(left, "!="), (right, "!="), (left * substitute(right, values) - right * substitute(left, values), "=")]
+
+
+def equates(claim: t.Claim) -> bool:
+    if isinstance(claim, t.Relation):
+        return claim.sign == "="
+    return any(equates(child) for child in claim.children if isinstance(child, t.Claim))

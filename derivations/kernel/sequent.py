@@ -1,0 +1,196 @@
+"""A claim and its hypotheses in normal form. Trusted: it accepts only facts that rest on what was given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from derivations import terms as t
+from derivations.kernel.analysis.expansions import Owed
+from derivations.kernel.facts import Fact, Source, check
+from derivations.kernel.forms import matrices
+from derivations.kernel.forms.poly import (
+    ONE,
+    Poly,
+    Stuck,
+    Symbol,
+    is_random,
+)
+from derivations.kernel.forms.signs import Sign, evident
+from derivations.kernel.goals import equates, goals_of, relations_of
+from derivations.kernel.lowering.state import Lowering, Scope
+from derivations.kernel.lowering.symbols import bare, meaning
+
+
+@dataclass(frozen=True)
+class Given:
+    """What search has to work with."""
+
+    facts: tuple[Fact, ...]
+    definite: Sequence[Poly]  # positive-semidefinite arrays
+    pairings: Sequence[tuple[Sequence[Symbol] | None, Poly, Poly]]
+    universal: frozenset[Symbol]
+    hasty: bool  # another attempt follows, so search should be brief
+
+
+DETERMINANT_LEMMA = t.Hypothesis("determinant-lemma", t.And(()))
+Solver: TypeAlias = Callable[[Poly, Sign, Given], Fact | None]
+
+
+@dataclass(frozen=True)
+class Proof:
+    hypotheses: tuple[t.Hypothesis, ...] = ()
+    lemmas: tuple[str, ...] = ()
+    goals: tuple[tuple[Poly, Sign, Poly], ...] = field(default=(), repr=False)  # the sides in normal form
+
+    def __add__(self, other: Proof) -> Proof:
+        hypotheses, lemmas = (
+            dict.fromkeys(self.hypotheses + other.hypotheses),
+            dict.fromkeys(self.lemmas + other.lemmas),
+        )
+        return Proof(tuple(hypotheses), tuple(lemmas), self.goals + other.goals)
+
+    @property
+    def working(self) -> list[str]:
+        from derivations.kernel.working import working
+
+        return working(self.goals)
+
+
+class Sequent:
+    """One claim and its hypotheses, in normal form."""
+
+    def __init__(self, low: Lowering, claim: t.Claim, context: t.Context) -> None:
+        self.low, self.context, self.claim = low, context, claim
+        self.sources: list[Source] = []
+        self.facts: list[Fact] = []
+        self.sides: list[tuple[Poly, Sign, Poly]] = []
+        self.goals = goals_of(low, claim, context, self.sides)
+        conditions, low.conditions = low.conditions, []
+        self.owed = low.owed + [(each.poly, each.sign) for each in conditions if low.total]
+        if not low.total:
+            self._give([(each.poly, each.sign) for each in conditions if each.certain], None, pointwise=True)
+        self.supposed = False
+
+    def suppose(self) -> None:
+        """Lower the hypotheses. One that cannot be lowered is left out."""
+        low, self.supposed = self.low, True
+        for hypothesis in self.context:
+            low.memo, low.owed, low.conditions = {}, [], []
+            count = len(self.facts)
+            try:
+                self._suppose(hypothesis.claim, hypothesis, low.top, (), ())
+            except Stuck:
+                del self.facts[count:]
+        for update, scope in low.updates[:4]:
+            with suppress(Stuck), low.guarded(ONE):
+                low.owed, low.conditions = [], []
+                relations = relations_of(low, update, scope)
+                needed = (*low.owed, *((each.poly, each.sign) for each in low.conditions))
+                self._give(relations, DETERMINANT_LEMMA, (), needed)
+        low.conditions = []
+        squares = [(poly, ">=") for poly in low.squares]
+        self._give(squares, None)  # type: ignore[arg-type]
+        self._give([(matrices.determinant(value), ">") for value, level in low.definite.items() if level == 2], None)
+
+    def _give(
+        self,
+        relations: Owed,
+        hypothesis: t.Hypothesis | None,
+        variables: tuple[Symbol, ...] = (),
+        premises: tuple[tuple[Poly, Sign], ...] = (),
+        pointwise: bool = False,
+    ) -> None:
+        for poly, sign in relations:
+            own = sorted((poly.free & self.low.universal).difference(variables), key=lambda symbol: symbol.key)
+            free = poly.free.union(*(premise.free for premise, _ in premises)).difference(variables, own)
+            source = Source(free, hypothesis, pointwise and is_random(poly))
+            self.sources.append(source)
+            self.facts.append(Fact(poly, sign, frozenset([source]), (*variables, *own), premises))
+
+    def _suppose(
+        self,
+        claim: t.Claim,
+        hypothesis: t.Hypothesis,
+        scope: Scope,
+        variables: tuple[Symbol, ...],
+        premises: tuple[tuple[Poly, Sign], ...],
+    ) -> None:
+        low = self.low
+        match claim:
+            case t.And(claims):
+                for each in claims:
+                    self._suppose(each, hypothesis, scope, variables, premises)
+            case t.Trait(name, adjective):
+                if "definite" in adjective and not name.ranges and not name.inputs and name.shape != t.SCALAR:
+                    low.definite[matrices.array(*low.shape(t.Use(name), scope), low.entries(t.Use(name), scope))] = 1
+                if (meant := meaning(claim)) is not None:
+                    self._suppose(meant, hypothesis, scope, variables, premises)
+            case t.ForAll(names, inner):
+                for name in names:  # an array stands for itself, which is one instance
+                    if name.shape == t.SCALAR and not name.ranges and not name.inputs and not name.random:
+                        symbol = bare(name, lambda term, scope=scope: low.scalar(term, scope))  # type: ignore[misc]
+                        scope, variables = scope.ranging(name, symbol.poly), (*variables, symbol)
+                self._suppose(inner, hypothesis, scope, variables, premises)
+            case t.Implies(premise, conclusion):
+                with low.guarded(ONE):
+                    needed = [
+                        goal
+                        for each in getattr(premise, "claims", [premise])
+                        for goal in relations_of(low, each, scope)
+                    ]
+                    check(
+                        not isinstance(premise, t.Or) and all(poly.free.isdisjoint(low.universal) for poly, _ in needed)
+                    )
+                    defined = [(each.poly, each.sign) for each in low.conditions]
+                    self._suppose(conclusion, hypothesis, scope, variables, (*premises, *defined, *needed))
+            case t.Relation() | t.Or():
+                low.conditions, low.memo = [], {}
+                relations = relations_of(low, claim, scope)
+                in_range = [(each.poly, each.sign) for each in low.conditions if each.ranged and variables]
+                relations += [
+                    (each.poly, each.sign)
+                    for each in low.conditions
+                    if each.certain and not (each.ranged and variables)
+                ]
+                owed = [each for each in low.owed if not evident(*each)]
+                self._give(relations, hypothesis, variables, (*premises, *in_range, *owed))
+
+    def close(self, solve: Solver, hasty: bool) -> Proof | None:
+        """The proof, if the solver shows every goal. A `hasty` attempt accepts only what needs little search."""
+        low = self.low
+        used: set[Source] = set()
+        for poly, sign in dict.fromkeys(self.owed + self.goals):
+            if evident(poly, sign):
+                continue
+            if not self.supposed:
+                self.suppose()
+            given = Given(
+                tuple(self.facts),
+                list(low.definite),
+                low.pairings,
+                frozenset(low.universal),
+                hasty,
+            )
+            fact = solve(poly, sign, given)
+            if fact is None or not fact.shows(poly, sign) or not fact.sources <= set(self.sources):
+                return None
+            used |= fact.sources
+        cited = {source.hypothesis for source in used}
+        names = self.claim.free.keys() | {name for each in cited if each for name in each.claim.free}
+        hypotheses = [each for each in self.context if each in cited or _built_in(each.claim, names)]
+        lemmas = [*low.lemmas, *[DETERMINANT_LEMMA.label] * (DETERMINANT_LEMMA in cited)]
+        return Proof(tuple(hypotheses), tuple(lemmas), tuple(self.sides))
+
+
+def _built_in(claim: t.Claim, names: set[t.Name]) -> bool:
+    """Whether the hypothesis may have shaped the symbols of these names."""
+    if isinstance(claim, t.Trait | t.Distributed):
+        return claim.name in names
+    if isinstance(claim, t.Independent):
+        return len(names.intersection(claim.names)) > 1
+    return not equates(claim) and not names.isdisjoint(
+        name for name in claim.free if not name.within or len(claim.free) == 1
+    )
