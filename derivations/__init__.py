@@ -1,4 +1,7 @@
-"""A symbolic-numeric derivation checker. Importing it is instant: each public name loads on first use."""
+"""A symbolic-numeric derivation checker. Importing it is instant: each public name loads on first use.
+
+PYTEST_DONT_REWRITE, since a test run may find this package already imported.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

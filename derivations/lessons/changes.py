@@ -12,28 +12,22 @@ def highlighted(before: Term, after: Term) -> str:
         marked.append(node.map(lambda child: child))  # a copy, since the same object may also stand elsewhere
         return marked[-1]
 
-    def compare(old: Node, new: Node) -> Node:
+    def compare(old: Node | None, new: Node) -> Node:
         if old == new:
             return new
-        if isinstance(new, Add | Mul):
-            kind = type(new)
-            unused, fresh = _operands(old, kind), list[Node]()
-            for operand in _operands(new, kind):
-                (unused.remove if operand in unused else fresh.append)(operand)
-            if len(fresh) == len(_operands(new, kind)) != len(unused):
-                return mark(new)
-            partners = dict(zip(fresh, unused, strict=True)) if len(fresh) == len(unused) else {}
-
-            def visit(part: Node) -> Node:
-                if type(part) is kind:
-                    return part.map(visit)
-                return compare(partners[part], part) if part in partners else mark(part) if part in fresh else part
-
-            return visit(new)
-        if type(old) is type(new) and _frame(old) == _frame(new) and len(old.children) == len(new.children):
+        if old is not None and isinstance(new, Add | Mul):
+            partners = _partners(_operands(old, type(new)), _operands(new, type(new)))
+            if any(partner is not None for partner in partners):
+                return regroup(new, type(new), partners)
+        elif type(old) is type(new) and old is not None and _frame(old) == _frame(new):
             children = iter(old.children)
             return new.map(lambda child: compare(next(children), child))
         return mark(new)
+
+    def regroup(node: Node, kind: type, partners: list[Node | None]) -> Node:
+        if type(node) is kind:
+            return node.map(lambda child: regroup(child, kind, partners))
+        return compare(partners.pop(0), node)
 
     compared = compare(before, after)
     return text(compared, [node for node in marked if node is not compared])
@@ -43,6 +37,14 @@ def _operands(node: Node, kind: type) -> list[Node]:
     return [part for child in node.children for part in _operands(child, kind)] if type(node) is kind else [node]
 
 
+def _partners(old: list[Node], new: list[Node]) -> list[Node | None]:
+    """For each new operand: itself if it is also old, or else the next old one left over, if as many are left."""
+    unused = list(old)
+    kept = [unused.pop(unused.index(operand)) if operand in unused else None for operand in new]
+    spare = iter(unused if len(old) == len(new) else ())
+    return [next(spare, None) if operand is None else operand for operand in kept]
+
+
 def _frame(node: Node) -> list[object]:
-    """What a node is made of, other than its children."""
-    return [part for part in node.parts if not isinstance(part, tuple | Node)]
+    """What a node is made of, other than its children, and how many of those it has."""
+    return [len(node.children), *(part for part in node.parts if not isinstance(part, tuple | Node))]

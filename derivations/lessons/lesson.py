@@ -13,7 +13,7 @@ from derivations.lessons.line import Line
 from derivations.lessons.scope import LessonError, declarations, named, names_in, typed
 from derivations.lessons.sheets import Row, Sheet, evidence, formula, listed, stated, verdict_row
 from derivations.printing import latex, plain, text
-from derivations.results import Result
+from derivations.results import Result, Verdict
 from derivations.running.units import check_step
 from derivations.steps import Step
 from derivations.terms import Context, Name, free_names
@@ -43,6 +43,10 @@ class Lesson(Sheet):
         if not 1 <= number <= len(self):
             raise LessonError(f"there is no step {number}; the steps run from 1 to {len(self)}")
         return Line(self, number)
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [line.verdict for line in self]
 
     @cached_property
     def names(self) -> list[Name]:
@@ -75,7 +79,10 @@ class Lesson(Sheet):
     def drop(self, *hypotheses: str) -> Drop:
         """Recheck every step without these hypotheses, each given by its label or by enough to tell it apart."""
         labels = tuple(dict.fromkeys(map(self._label, hypotheses)))
-        rechecked = [(line, self.check(line.number - 1, frozenset(labels))) for line in self if line.verdict in PASSING]
+        at_risk = [line for line in self if line.verdict == "tested" or set(labels) & set(line.result.hypotheses)]
+        rechecked = [
+            (line, self.check(line.number - 1, frozenset(labels))) for line in at_risk if line.verdict in PASSING
+        ]
         broken = [(line, result) for line, result in rechecked if result.verdict not in PASSING]
         return Drop(labels, tuple((line, self._sharpened(line, result, labels)) for line, result in broken))
 

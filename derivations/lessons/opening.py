@@ -115,7 +115,7 @@ def of_document(title: str, document: Document, seed: int = 0) -> Lesson:
         raise LessonError("; ".join(map(problem_line, document.errors)).replace(": error:", ":"))
     steps = [_recontextualised(step, _relabelled) for step in document.steps]
     if not steps:
-        raise LessonError(f"{title} has no displayed equation")
+        raise LessonError(f"{title or 'this text'} has no displayed equation")
 
     @cache
     def check(position: int, without: frozenset[str]) -> Result:

@@ -14,6 +14,8 @@ def main(target: str, seed: int = 0) -> int:
         walk = Walk(open_lesson(target, seed))
     except LessonError as error:
         raise UsageError(str(error)) from error
+    if not walk.lesson.steps:
+        raise UsageError(f"{walk.lesson.title} has no steps to walk through; `derivations check` runs its experiments")
     commands = (
         terminal.typed_commands(walk) if sys.stdin.isatty() and sys.stdout.isatty() else terminal.piped_commands()
     )

@@ -16,6 +16,8 @@ from derivations.printing.layout import SIGNS
 from derivations.running.units import guarded
 from derivations.stepper.values import read_values
 
+LONGEST_WELCOME = 30  # rows
+
 
 def note(words: str) -> Row:
     return Row("", words, style="faint")
@@ -65,13 +67,14 @@ class Walk:
         try:
             return guarded(attempt, stay)
         except KeyboardInterrupt:
-            return stay(f"Interrupted. You are still on step {number}.")
+            return [Row(""), *stay(f"Interrupted. You are still on step {number}.")]
 
     def welcome(self) -> list[Row]:
         hint = note("Enter shows the next step. Also: why, numbers, drop, try, quiz, help, quit.")
-        if not len(self.lesson):
-            raise LessonError("it has no steps")
-        return [*self.lesson.introduction, *self.move(self.lesson.start), Row(""), hint]
+        rows = self.lesson.introduction
+        if len(rows) > LONGEST_WELCOME:
+            rows = [rows[0], note("`list` shows its names and hypotheses.")]
+        return [*rows, *self.move(self.lesson.start), Row(""), hint]
 
     def move(self, number: int) -> list[Row]:
         line = self.lesson.step(number)
