@@ -8,6 +8,7 @@ from derivations.results import Result
 from derivations.steps import Reading, Step
 from derivations.terms import Misshapen, relevant
 
+CONDITION = "it is not an identity as read, but may as well be a condition or a definition"
 CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `assume`, `define` or `suppose`"
 PREFERENCE = ("proved", "tested", "open", "suspect", "refuted")  # a step is false only if every reading is
 
@@ -21,8 +22,17 @@ def check(step: Step, seed: int = 0) -> Result:
         results.append(_check_reading(step, reading, replace(blank, guesses=reading.guesses), seed))
         if results[-1].verdict in ("proved", "tested") or results[-1].fault:
             return results[-1]
+    if all(result.reason == CONDITION for result in results) and (kind := _slip(step, seed)):
+        result = check(replace(step, may_be_condition=False), seed)
+        return replace(result, reason=f"{result.reason}, and would hold with one {kind} changed")
     result = min(results, key=lambda each: PREFERENCE.index(each.verdict))
     return result if result.verdict == "refuted" else replace(result, advice=step.advice)
+
+
+def _slip(step: Step, seed: int) -> str | None:
+    """The kind of small edit that would make a false step true, if there is one."""
+    outcomes = ((kind, falsify(each.claim, relevant(each.context, each.claim), seed)) for kind, each in step.repairs)
+    return next((kind for kind, outcome in outcomes if isinstance(outcome, Held)), None)
 
 
 def _check_reading(step: Step, reading: Reading, blank: Result, seed: int) -> Result:
@@ -59,6 +69,5 @@ def _falsified(step: Step, reading: Reading, result: Result) -> Result:
         hint = "; ".join(filter(None, [result.hint, CONDITION_HINT if step.may_be_condition else ""]))
         return replace(result, verdict="refuted", reason=reason, hint=hint)
     if step.may_be_condition:
-        reason = "it is not an identity as read, but may as well be a condition or a definition"
-        return replace(result, reason=reason, counterexample=None, values=None, hint="")
+        return replace(result, reason=CONDITION, counterexample=None, values=None, hint="")
     return replace(result, verdict="suspect", reason=f"as read, {reason}")

@@ -27,6 +27,7 @@ class Step:
     because: str = ""  # the author's reason for the step
     advice: str = ""  # directives, ready to paste, that would settle an `open` or `suspect` verdict
     may_be_condition: bool = False  # if false under a guess it is `open`; if refuted it gets a hint
+    repairs: tuple[tuple[str, Reading], ...] = ()  # by kind of slip; if one holds, the step is not a condition
     expected: bool = False  # false on purpose
     allowed: frozenset[str] | None = None  # the kernel's lemmas that the proof may use; None for all
     total: bool = False  # the proof must also show that the terms are defined

@@ -28,6 +28,7 @@ _OPENING = re.compile(
     |(?P<dollars>\$\$)
     |(?P<bracket>\\\\?\[)
     |\\begin\s*\{{(?P<environment>{ENVIRONMENT})\}}
+    |(?P<liquid>\{{%\ *math\ *%\}})
     |(?P<colons>:::+)\ *\{{math\}}.*
     |<(?P<tag>pre|code|script|style)\b[^<>]*>
     |(?P<macros>^[ \t]*\\(?:(?:re)?newcommand|providecommand|def|let|DeclareMathOperator)\b(?:.+\n?)+)
@@ -166,8 +167,8 @@ def _opened(text: str, match: re.Match[str], end: int, kramdown: bool) -> tuple[
             if close := closing(rf"\\end\s*\{{{re.escape(match[kind])}\}}"):
                 return [_display(text, start, close.end(), start)], close.end()
             return [Piece("unclosed", match[0], start)], after
-        case "colons":
-            if close := closing(match[kind]):
+        case "colons" | "liquid":
+            if close := closing(match[kind] if kind == "colons" else r"\{% *endmath *%\}"):
                 return [_display(text, after, close.start(), start)], close.end()
             return [Piece("unclosed", match[0], start)], after
         case "tag":

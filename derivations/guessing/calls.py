@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from derivations.guessing.mentions import INDICES, Mention, letter, mentions
-from derivations.latex.layout import Side
+from derivations.latex.layout import Link, Side
 from derivations.latex.meaning.functions import STANDARD
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, argument, closing, spell, split, texts
@@ -62,6 +62,8 @@ class Aliases:
     names: dict[tuple[str, ...], str] = field(default_factory=dict)
     meanings: dict[str, str] = field(default_factory=dict)
 
+    densities: set[str] = field(default_factory=set)  # defined at one point, so that p(x_i) is p(x) at x_i
+
     def __call__(self, side: Side) -> Side:
         return rewritten(side, self.change)
 
@@ -83,6 +85,9 @@ class Aliases:
 
     def alias(self, name: Tokens, bracket: Tokens, pattern: Tokens) -> str:
         label = tuple(re.sub(r"\\(?:mathbf|hat)\{(.*?)\}", r"\1", text) for text in texts(pattern))
+        pointwise = tuple(text for text in label if text not in ("_", "^"))
+        if label not in self.names and self.names.get(pointwise) in self.densities:
+            return self.names[pointwise]
         alias = self.names.setdefault(
             label, rf"\mathrm{{{letter(name[0].text).lstrip(chr(92))[0]}{len(self.names) + 1}}}"
         )
@@ -106,6 +111,20 @@ def _pattern(bracket: Tokens) -> list[Token]:
             pattern.append(token.spelt("|") if token.text in BARS else token)
             skipping = token.text in SIGNS
     return pattern
+
+
+def same_calls(link: Link) -> bool:
+    """Whether both sides call the same functions on the same arguments, and neither has a derivative."""
+    found = [
+        {
+            (use.key, use.node.primes, plain(arguments(side, use)))
+            for use in mentions(side)
+            if use.call and not use.is_builtin and use.key.base in "fghFJL"
+        }
+        for side in (link.left, link.right)
+    ]
+    rates = any(use.has("rate") for side in (link.left, link.right) for use in mentions(side))
+    return found[0] == found[1] and bool(found[0]) and not rates
 
 
 def plain(tokens: Tokens) -> tuple[str, ...]:

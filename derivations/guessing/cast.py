@@ -102,7 +102,11 @@ class Cast:
         keys = list(dict.fromkeys(mention.key for mention in found))
         for key in keys[:] if self.dotted else ():
             for other in keys[:]:
-                if key != other and _blank(key).covers(other) and any((part or "").isdigit() for part in key.parts):
+                if (
+                    key != other
+                    and _blank(key).covers(_from_one(other))
+                    and any((part or "").isdigit() for part in key.parts)
+                ):
                     upper, lower = (
                         tuple(a if a == b else None for a, b in zip(*pair, strict=True))
                         for pair in ((key.upper, other.upper), (key.lower, other.lower))
@@ -113,7 +117,10 @@ class Cast:
         groups: dict[Key, list[Mention]] = {}
         for mention in found:
             labelled = not self.dotted and not values.isdisjoint(mention.key.parts)
-            family = mention.key if labelled else next(key for key in keys if key.covers(mention.key))
+            member = _from_one(mention.key) if self.dotted or self.from_zero else mention.key
+            family = next(
+                (key for key in keys if not labelled and None in key.parts and key.covers(member)), mention.key
+            )
             groups.setdefault(family, []).append(mention)
         return groups
 
@@ -253,6 +260,11 @@ class Cast:
             r"\varepsilon",
         )
         return evident or any(use.has("mean") for use in uses) or all(use.has("averaged") for use in uses)
+
+
+def _from_one(key: Key) -> Key:
+    upper, lower = (tuple("1" if part == "0" else part for part in parts) for parts in (key.upper, key.lower))
+    return key._replace(upper=upper, lower=lower)
 
 
 def _blank(key: Key) -> Key:

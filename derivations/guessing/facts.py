@@ -199,7 +199,9 @@ class Facts:
             for mention in pool:
                 if fact := self.definition(mention):
                     shared = any(fact.head.key.covers(other.key) or other.key == mention.key for other in others)
-                    lasting = fact.kind == "definition" and (not fact.inline or self.display - fact.display <= 3)
+                    lasting = fact.kind == "definition" and self.display - fact.display <= (
+                        3 if fact.inline else 2 * FRESH
+                    )
                     called = mention.has("rate") or (fact.head.call and mention.call)
                     if called or (
                         eager is not None and mention.key not in moving and (not shared or (eager and lasting))

@@ -1,14 +1,17 @@
 """When a step that is false as read deserves a flag, and which usual restrictions to try before objecting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from derivations.guessing.cast import Part
-from derivations.guessing.mentions import letter
+from derivations.guessing.facts import variables
+from derivations.guessing.mentions import Key, letter
 from derivations.guessing.notes import SQUARE
 from derivations.guessing.staging import Staged
 from derivations.latex.declarations import trait
+from derivations.latex.layout import Side
 from derivations.latex.scope import walk
+from derivations.latex.tokens import texts
 from derivations.steps import Reading
 from derivations.terms import (
     ONE,
@@ -16,6 +19,7 @@ from derivations.terms import (
     ZERO,
     Apply,
     BigO,
+    Cases,
     Claim,
     Derivative,
     Distributed,
@@ -49,7 +53,21 @@ def unknowns(node: Node, reading: Reading) -> set[Name]:
     return names
 
 
-def is_closed(reading: Reading) -> bool:
+def added_and_subtracted(side: Side) -> set[Key]:
+    """The names that a side has twice with a minus between, as when a mean is subtracted and added again."""
+    places: dict[Key, list[int]] = {}
+    for use in variables(side):
+        if use.token in side.tokens:
+            places.setdefault(use.key, []).append(side.tokens.index(use.token))
+    said = texts(side.tokens)
+    return {
+        key
+        for key, found in places.items()
+        if found[1:] and "-" in said[: max(found)] and {"+", "-"} & set(said[min(found) : max(found)])
+    }
+
+
+def is_closed(reading: Reading, cancelling: Set[Name] = frozenset()) -> bool:
     """Whether both sides are made of the same names, so that no unstated definition could explain a difference.
 
     A derivative, an integral or a limit may lose names.
@@ -70,10 +88,16 @@ def is_closed(reading: Reading) -> bool:
         return False  # they may be independent
     if has(left, Reduce) != has(right, Reduce) and _numbered(left) != _numbered(right):
         return False  # a sum may be written out for a particular size
-    if before == after:
+    if has(left, Cases) or has(right, Cases) or _has_kink(left) != _has_kink(right):
+        return False  # the prose may give a sign
+    if before == after or (before & after and before ^ after <= cancelling and (before < after or after < before)):
         return bool(before) or _integers(left) == _integers(right)
     lost = not any(name.inputs for name in before - after)
     return bool(after) and after < before and lost and has(left, Derivative, Integral, Limit)
+
+
+def _has_kink(term: Term) -> bool:
+    return any(isinstance(node, Apply) and node.function in ("max", "min", "abs", "sign") for node in walk(term))
 
 
 def _numbered(term: Term) -> bool:

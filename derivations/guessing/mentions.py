@@ -72,7 +72,7 @@ class Key(NamedTuple):
 
 
 def _may_index(part: str | None) -> bool:
-    return part is None or bool(re.fullmatch(r"\d+|\\?[A-Za-z]+(?: ?[+-] ?\d)?", part))
+    return part is None or bool(re.fullmatch(r"[1-9]\d*|\\?[A-Za-z]+(?: ?[+-] ?\d)?", part))
 
 
 @dataclass(frozen=True)
@@ -273,8 +273,10 @@ class _Walk:
 
 def _is_mean(base: str, call: Bracket) -> bool:
     """Whether a plain E is an expectation: before square brackets, or before a capital."""
-    return call.kind == "[" or (
-        base == "E" and is_capital(base_text(items_of(call.body)[0].node)) and not _has_scripts(call)
+    return (
+        call.kind == "["
+        or (base == "E" and any(scripted(item.node).sub for item in items_of(call.body)[:1]) and not _has_scripts(call))
+        or (base == "E" and is_capital(base_text(items_of(call.body)[0].node)) and not _has_scripts(call))
     )
 
 

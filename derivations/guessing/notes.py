@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from derivations.guessing.mentions import Key, head_of, letter
+from derivations.guessing.mentions import Key, head_of, is_capital, letter
 from derivations.latex.layout import Side
 from derivations.latex.tokens import Tokens, spell, split, texts
 
@@ -57,7 +57,7 @@ _ADJECTIVES = (
     ),
 )
 _IS = re.compile(r"\s*(?:,? ?(?:is|are|be|being|denotes?|est|sont|ist|sind|es|son)\b|an?\b|は|を|が|是|为|表示)", re.I)
-_CLAUSE_END = re.compile(r"[.;:。．；，、\0]|,\s*(?:and|so|then|where|we)\b|\b(?:and|of|with|that|whose|which|if|in)\b")
+_CLAUSE_END = re.compile(r"[.;:。．；，、]|,\s*(?:and|so|then|where|we)\b|\b(?:and|of|with|that|whose|which|if|in)\b")
 _WHERE = re.compile(
     r"(?:\s*(?:\{#.*\}|\(\S+\)|:\w+:\S+))?[\s,]*(?:where|with|here|since|because|for|où|wobei|donde|ここで|ただし|其中|这里)",
     re.I,
@@ -138,7 +138,7 @@ def declared(tokens: Tokens, line: str) -> Iterator[tuple[Key, Note]]:
             subject, rest = split(sides[0], {"="})[0], sides[1]
             note = {r"\sim": _law, r"\in": _space, ":": _signature}[sign](rest)
             yield from ((key, replace(note, line=line)) for key in names_in(subject) if note)
-            if note and note.law and "N" in letter(rest[0].text):
+            if note and note.law and rest and "N" in letter(rest[0].text):
                 yield from _covariances(rest, line)
             return
 
@@ -149,9 +149,9 @@ def _law(tokens: Tokens) -> Note:
 
 def _covariances(law: Tokens, line: str) -> Iterator[tuple[Key, Note]]:
     """A capital that ends the parameters of a normal law is a covariance."""
-    variance = split(law[2:-1], {","})[-1]
+    variance = split(law[2:-1], {","})[-1][:20]
     for start in range(len(variance)):
-        if (head := head_of(Side(variance[start:]))) and letter(head.key.base).lstrip("\\")[0].isupper():
+        if (head := head_of(Side(variance[start:]))) and is_capital(head.key.base):
             yield head.key, Note(line, adjectives=("positive-definite",))
             return
 

@@ -1,6 +1,7 @@
 """Loose typing made exact: words in italics, and a sum that is meant to run past a plus or a minus."""
 
 import re
+from itertools import pairwise
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.functions import STANDARD
@@ -40,7 +41,7 @@ def _with_whole_summand(tokens: Tokens) -> Tokens:
             index, body = (script[0].text if script and tokens[body].text == "_" else index), end
         later = [cut for cut in cuts if cut > body]
         end = 0
-        for start, stop in zip(later, later[1:], strict=False):
+        for start, stop in pairwise(later):
             said = texts(tokens[start:stop])
             if r"\sum" in said or r"\prod" in said:
                 break

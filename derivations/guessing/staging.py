@@ -48,6 +48,7 @@ class Staged:
     parts: dict[Name, Part]
     ranks: dict[Key, int]
     doubtful: bool  # a derivative in it is 0 only because no definition says otherwise
+    informed: bool  # earlier text says something of its names
 
     @property
     def advice(self) -> str:
@@ -119,6 +120,7 @@ class Stage:
             claim, context = step.readings[0].claim, step.readings[0].context
             claims = [claim, *(item.claim for item in context[len(self.reader.scope.hypotheses) :])]
             if not sizes.join(claim.clashes if isinstance(claim, Misshapen) else demands(claims)):
+                informed = any(key in self.facts.notes or key in self.facts.habits for key in cast.uses)
                 doubtful = _has_idle_derivative(claims)
                 parts = {
                     b.name: part
@@ -126,7 +128,9 @@ class Stage:
                     for b in reader.scope.bindings.get(part.key.base, ())
                     if len(b.name.ranges) == part.arity and len(b.head.sub) == len(part.key.lower)
                 }
-                return Staged(script, step.readings, tuple(text for text, _ in directives), parts, cast.ranks, doubtful)
+                return Staged(
+                    script, step.readings, tuple(text for text, _ in directives), parts, cast.ranks, doubtful, informed
+                )
         raise Unreadable(f"past the limit of {MAX_TRIALS} trials to find the sizes")
 
     def lets(self, cast: Cast, sizes: Sizes) -> list[Directive]:
@@ -143,7 +147,10 @@ class Stage:
                 )
             )
         found += [part.directive(sizes) for part in cast.parts if part not in plainest]
-        found += [(text, f"{text[4:]}, as on {part.note.line}") for part in cast.parts if (text := _law(part, sizes))]
+        for part in cast.parts:
+            law = (text := _law(part, sizes)), f"{text[4:]}, as on {part.note.line}"
+            if text and isinstance(self.scope((*found, law)), Reader):
+                found.append(law)
         return found
 
     def scope(self, directives: tuple[Directive, ...]) -> Reader | DirectiveError:

@@ -3,6 +3,7 @@
 An equation that was itself checked is never kept: if it is true it adds nothing, and if not it would hide a slip.
 """
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ from derivations.guessing.mentions import Mention, head_of, is_bold, is_capital,
 from derivations.guessing.notes import Note, declared
 from derivations.latex.layout import Link, Side
 from derivations.latex.syntax import Bracket, Grid, scripted
-from derivations.latex.tokens import Token, texts
+from derivations.latex.tokens import Token, spell, texts
 from derivations.latex.typography import word
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
@@ -49,6 +50,10 @@ def introduction(facts: Facts, statement: Statement, position: int, *, derived: 
         return subject, f"it {_VERBS[sign]} {statement.name(subject)}"
     if sign not in EQUALS:
         return None
+    if not position and (logged := _under_log(left)) and not facts.definition(mentions(logged)[0]):
+        return 0, f"it defines {statement.name(0)}"
+    if (head := definable(left)) and not position and _is_recurrence(head, right):
+        return 0, f"it defines {statement.name(0)} by a recurrence"
     if (head := definable(left)) and not (derived and not position):
         old = facts.definition(head)
         if old and plain(right.tokens) in [plain(body.tokens) for body in old.bodies]:
@@ -65,6 +70,21 @@ def introduction(facts: Facts, statement: Statement, position: int, *, derived: 
         if not _is_known(facts, statement, position + 1) and variables(left) and not head.key.base.startswith(r"\bar"):
             return position + 1, f"it defines {statement.name(position + 1)}"
     return None
+
+
+def _under_log(side: Side) -> Side | None:
+    """The call in a side such as log L(w)."""
+    inner = Side(side.tokens[1:])
+    head = definable(inner) if texts(side.tokens[:1]) in ((r"\mathrm{log}",), (r"\mathrm{ln}",)) else None
+    return inner if head and head.call else None
+
+
+def _is_recurrence(head: Mention, body: Side) -> bool:
+    """Whether a member of a family, such as x_{t+1}, is given by other members."""
+    scripts = [
+        spell((*use.node.sub, *use.node.sup)) for use in (head, *variables(body)) if use.key.base == head.key.base
+    ]
+    return bool(scripts[1:]) and scripts[0] not in scripts[1:] and bool(re.search(r"[+-] ?1", "".join(scripts)))
 
 
 def _sources(facts: Facts, *sides: Side) -> list[Mention]:
@@ -114,9 +134,8 @@ def record(
         if link.sign.text in (r"\in", r"\sim"):
             for key, note in declared((*statement.sides[0].tokens, link.sign, *link.right.tokens), statement.line):
                 facts.remark(key, note)
-    if sides[1:] and texts(sides[0].tokens[:1]) == (r"\mathrm{log}",) and definable(Side(sides[0].tokens[1:])):
-        exponentials = (Side((Token(r"\mathrm{exp}"), Token("("), *side.tokens, Token(")"))) for side in sides[1:])
-        sides = (Side(sides[0].tokens[1:]), *exponentials) if mentions(Side(sides[0].tokens[1:]))[0].call else sides
+    if logged := _under_log(sides[0]):
+        sides = (logged, *(Side((Token(r"\mathrm{exp}"), Token("("), *side.tokens, Token(")"))) for side in sides[1:]))
     for number, side in enumerate(sides if sides[1:] else ()):
         head = definable(side)
         if head is None or (number and number not in subjects) or _is_evaluation(facts, side, head):

@@ -1,13 +1,15 @@
 """Makes each link of a statement a step: a definition, a claim, or perhaps a condition, with all its readings."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from derivations.guessing.calls import Aliases, plain
+from derivations.guessing.calls import Aliases, plain, same_calls
 from derivations.guessing.facts import Fact, definable, letters, variables
-from derivations.guessing.judging import is_closed, is_computation, restricted, unknowns
+from derivations.guessing.judging import added_and_subtracted, is_closed, is_computation, restricted, unknowns
 from derivations.guessing.mentions import head_of, is_capital, tree_of
+from derivations.guessing.repairs import repairs
 from derivations.guessing.scripts import respellings, scripts
 from derivations.guessing.staging import Script, Stage, Staged
 from derivations.guessing.statements import EQUALS, Statement, introduction, is_loose, record
@@ -16,9 +18,11 @@ from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import split, texts
 from derivations.results import Place
 from derivations.steps import Reading, Step
+from derivations.terms import Name
 
 MAX_READINGS = 16
 INEQUALITIES = ("<", ">", r"\le", r"\ge")
+_QUALIFIED = re.compile(r"\b(?:if|when|for|assum\w*|given|provided|since|because|independen\w*|hypothesis)\b", re.I)
 _CHECKED = (*EQUALS, *INEQUALITIES, r"\ne", r"\approx", r"\propto")
 
 
@@ -61,7 +65,9 @@ class Weighing:
         if found and not declared[found[0]]:
             self.subjects.add(found[0])
             return replace(step, settled="definition", reason=found[1])
-        if not link.is_arrow and link.sign.text not in _CHECKED:
+        if not (link.is_arrow or link.sign.text in _CHECKED) or not (
+            tree_of(link.left.tokens) and tree_of(link.right.tokens)
+        ):
             return replace(self.stage.reader.step(link, place, define=False), written=step.written)
         errors: list[Unreadable] = []
         stagings = list(self.stagings(link, errors))
@@ -82,16 +88,22 @@ class Weighing:
         self.facts.habits |= {} if fitting[0].misshapen else fitting[0].ranks
         readings = [reading for staged in fitting for reading in self.readings(staged)]
         called = self.facts.unfolding([link.left], [link.right], eager=None)
-        complete = any(set(called) <= set(staged.script.definitions) for staged in fitting)
+        complete = any(set(called) <= set(staged.script.definitions) for staged in fitting) or same_calls(link)
         claim = complete and self.is_claim(link, fitting) and not (errors and fitting[0].misshapen)
         return replace(
-            step, readings=tuple(readings[:MAX_READINGS]), advice=fitting[0].advice, may_be_condition=not claim
+            step,
+            readings=tuple(readings[:MAX_READINGS]),
+            advice=fitting[0].advice,
+            may_be_condition=not claim,
+            repairs=() if claim else self.repairs(link, fitting),
         )
 
     def conclude(self, steps: Sequence[Step]) -> Fact | None:
         """Keep what the statement says. Returns its last equation, if that may be a condition."""
         statement, sides = self.statement, self.statement.equal
         record(self.facts, statement, self.subjects, kind="solution" if self.premise else "definition")
+        if (head := definable(sides[0])) and sides[1:] and not any(None in use.key.parts for use in variables(*sides)):
+            self.aliases.densities.add(head.key.base)
         first = statement.links[0]
         if first.sign.text in INEQUALITIES and first.length == 1:
             self.facts.add(
@@ -127,20 +139,20 @@ class Weighing:
 
     def stagings(self, link: Link, errors: list[Unreadable]) -> Iterator[Staged]:
         """The link under each plausible script."""
-        done: set[tuple[object, ...]] = set()
+        done: list[tuple[object, ...]] = []
         first: Staged | None = None
         for script in scripts(self.facts, self.statement, link, self.zero(link) if link.position else self.premise):
             if (
                 mark := (script.link.left, *(fact.text for fact in (*script.definitions, *script.premises)))
             ) not in done:
-                done.add(mark)
-                if staged := self.staged(script, errors):
+                done.append(mark)
+                if staged := self.staged(script, errors, spare=0 if done[1:] else 2):
                     first = first if first and not first.misshapen else staged
                     yield staged
         needed = tuple(self.facts.unfolding([link.left], [link.right], eager=False))
         likeliest = first.script if first and len(first.script.definitions) >= len(needed) else Script(link, needed)
         for script in respellings(likeliest, first, self.statement):
-            if staged := self.staged(script, []):
+            if staged := self.staged(script, [], spare=0):
                 yield staged
 
     def zero(self, link: Link) -> Fact | None:
@@ -148,10 +160,10 @@ class Weighing:
         zero = self.statement.sides[0]
         return self.facts.made(link.left, (zero,), "the row before") if plain(zero.tokens) == ("0",) else None
 
-    def staged(self, script: Script, errors: list[Unreadable]) -> Staged | None:
-        """Falls back on the step's own evidence of shapes, and then on fewer definitions."""
+    def staged(self, script: Script, errors: list[Unreadable], spare: int) -> Staged | None:
+        """Falls back on the step's own evidence of shapes, and then on doing without `spare` of its definitions."""
         misshapen: Staged | None = None
-        for count in range(len(script.definitions), max(len(script.definitions) - 3, 0), -1) or [0]:
+        for count in range(len(script.definitions), max(len(script.definitions) - spare - 1, 0), -1) or [0]:
             for informed in (True, False):
                 try:
                     found = self.stage.read(replace(script, definitions=script.definitions[:count], informed=informed))
@@ -163,6 +175,8 @@ class Weighing:
                     if not found.misshapen:
                         return found
                     misshapen = misshapen or found
+                    if not found.informed:
+                        break
         return misshapen
 
     def readings(self, staged: Staged) -> Iterator[Reading]:
@@ -182,7 +196,18 @@ class Weighing:
         """Whether the link is so clearly a claim about names in sight that it deserves a flag if it is false."""
         if not variables(link.left, link.right):
             return link.length > 1 or not (head_of(link.left) or head_of(link.right))
-        return not link.conditions and not self.is_constrained(link) and any(map(self.is_decisive, found))
+        return (
+            not _QUALIFIED.search(link.because) and not self.is_constrained(link) and any(map(self.is_decisive, found))
+        )
+
+    def repairs(self, link: Link, found: Sequence[Staged]) -> tuple[tuple[str, Reading], ...]:
+        """Of a link in a chain, or a row that is solved. A lone equation near an identity may still be a condition."""
+        derived = self.premise and not link.position and (link.length > 1 or len(self.display) > 2)
+        old = self.facts.definition(head) if (head := definable(link.left)) and not link.position else None
+        if not (link.length > 1 or derived) or (old and self.facts.display - old.display > 2):
+            return ()
+        likeliest = [staged for staged in found if bool(staged.script.premises) <= bool(derived)][:2]
+        return tuple(repair for staged in likeliest for repair in repairs(staged.readings[0]))
 
     def is_decisive(self, staged: Staged) -> bool:
         script, reading, link = staged.script, staged.readings[0], staged.script.link
@@ -191,11 +216,22 @@ class Weighing:
         if not link.position and definable(link.left) and not script.premises:
             return False
         if staged.misshapen:
-            same = letters(variables(link.left)) == letters(variables(link.right))
+            before, after = (
+                letters(use for use in variables(side) if not use.has("moving")) for side in (link.left, link.right)
+            )
+            same = before == after or (after < before and any(use.has("moving") for use in variables(link.left)))
             return link.length > 1 and same and any(map(self.has_shape, (link.left, link.right)))
         if script.premises:
             return script.premises == (self.premise,) and self.is_solving(reading)
-        return is_closed(reading) and (link.is_arrow or is_computation(reading.claim) or self.is_within_chain(link))
+        return is_closed(reading, self.may_cancel(staged)) and (
+            link.is_arrow or is_computation(reading.claim) or self.is_within_chain(link)
+        )
+
+    def may_cancel(self, staged: Staged) -> set[Name]:
+        """The names that a side both adds and subtracts."""
+        link = staged.script.link
+        keys = {key for side in (link.left, link.right) for key in added_and_subtracted(side)}
+        return {name for name, part in staged.parts.items() if part.key in keys and not name.inputs}
 
     def is_within_chain(self, link: Link) -> bool:
         return link.length > 1 and bool(link.position or not self.premise)
