@@ -67,7 +67,7 @@ def _arbitrary(fact: Fact, variables: Iterable[Symbol]) -> None:
 
 
 def real(poly: Poly) -> bool:
-    return poly.real or conjugate(poly) == poly
+    return poly.real or not cleared(conjugate(poly) - poly)
 
 
 def suppose(poly: Poly, sign: Sign) -> Fact:

@@ -18,6 +18,7 @@ from derivations.kernel.forms.poly import (
     Symbol,
     is_random,
 )
+from derivations.kernel.forms.scalars import index
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.goals import equates, goals_of, relations_of
 from derivations.kernel.lowering.state import Lowering, Scope
@@ -93,7 +94,12 @@ class Sequent:
         low.conditions = []
         squares = [(poly, ">=") for poly in low.squares]
         self._give(squares, None)  # type: ignore[arg-type]
-        self._give([(matrices.determinant(value), ">") for value, level in low.definite.items() if level == 2], None)
+        for value in [value for value, level in low.definite.items() if level == 2]:
+            place = index(matrices.shape(value)[0])
+            self._give([(matrices.determinant(value), ">")], None)
+            self._give(
+                [(each(value, place.poly, place.poly), ">") for each in (matrices.at, matrices.inverse)], None, (place,)
+            )
 
     def _give(
         self,

@@ -21,6 +21,7 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (equations.by_clearing, ("=",), -1),
     (equations.by_combination, ("=",), -1),
     (equations.by_identities, ("=",), 1),
+    (equations.by_cancelling, ("=",), 2),
     (inequalities.by_monomial, (">=", ">", "!="), -1),
     (inequalities.by_either_sign, ("!=",), -1),
     (equations.by_known_signs, ("=", ">=", ">", "!="), 1),

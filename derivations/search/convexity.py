@@ -103,25 +103,26 @@ def _of_logarithms(goal: Goal, sites: dict[Monomial, Site]) -> Iterator[Fact]:
         variables = sites[monomial].variables
         if (sign := nonnegative(goal, single(weight))) is None:
             continue
-        shared, loose = [], []
-        for other, (logarithm, factors) in logs.items():
-            term = logarithm * Fraction(goal.poly.terms[other], magnitude(goal.poly.terms[monomial]))
-            if (values := _renaming(sites[other].variables, factors, variables, weight)) is not None:
-                shared.append(substitute(term, values))
-            elif logarithm.free.isdisjoint(sites[other].variables):
-                loose.append(term)
-        for exponent in dict.fromkeys(total(part) * side for part in (shared, shared + loose) for side in (-1, 1)):
-            yield rules.summed(rules.multiply(sign, axioms.tangent(exponent)), variables)
+        shared, plain, loose = [], [], []
+        for other, site in sites.items():
+            ratio = Fraction(goal.poly.terms[other], magnitude(goal.poly.terms[monomial]))
+            if (summand := _under(variables, weight, site)) is not None:
+                (shared if other in logs else plain).append(summand * ratio)
+            elif other in logs and logs[other][0].free.isdisjoint(site.variables):
+                loose.append(logs[other][0] * ratio)
+        for part in (shared, shared + loose, shared + plain + loose):
+            for side in (-1, 1):
+                yield rules.summed(rules.multiply(sign, axioms.tangent(total(part) * side)), variables)
 
 
-def _renaming(
-    variables: Sequence[Symbol], factors: Monomial, targets: Sequence[Symbol], wanted: Monomial
-) -> dict[Symbol, Poly] | None:
-    """Values for one site's variables that turn its factors into another's."""
-    if len(factors) != len(wanted) or len(variables) != len(targets):
-        return None
-    matches = occurrences(Pattern(tuple(variables), Site((), factors)), Site((), wanted))
-    return next((values for values, cofactor, _ in matches if cofactor == ONE), None)
+def _under(variables: Sequence[Symbol], weight: Monomial, site: Site) -> Poly | None:
+    """The f for which the site is the sum over the variables of the weight times f."""
+    if len(variables) == len(site.variables):
+        for values, cofactor, _ in occurrences(Pattern(tuple(variables), Site((), weight)), site):
+            back = {value.symbol: variable.poly for variable, value in values.items() if value.symbol}
+            if back.keys() == set(site.variables):
+                return substitute(cofactor, back)
+    return None
 
 
 def _of_site(goal: Goal, site: Site) -> Iterator[Fact]:

@@ -44,6 +44,16 @@ def by_identities(goal: Goal) -> Fact | None:
     return None
 
 
+def by_cancelling(goal: Goal) -> Fact | None:
+    """The goal, from its product with something known not to be zero."""
+    factors = [fact for fact in goal.facts if fact.sign in (">", "!=") and not fact.variables and not fact.premises]
+    for factor in factors[:4] if goal.span.equations else ():
+        multiple = goal.poly * factor.poly
+        if (zero := goal.span.reduce(multiple, sites=12)).poly == multiple:
+            return rules.cancel(zero, goal.poly, factor)
+    return None
+
+
 def _solved_for(fact: Fact) -> Iterator[tuple[Atom, Fact]]:
     """The fact as `atom - value = 0`, for each atom that it determines. Higher derivatives and indices come first."""
     for item in sorted(

@@ -261,6 +261,18 @@ def _exponential(f: Summand, owed: Owed) -> Poly | None:
     return _weighted(power(r.poly, lag) * (exp(r.poly) - total(skipped)), r, f, place, ratio)
 
 
+def _binomial(f: Summand, owed: Owed) -> Poly | None:
+    """The sum from 1 to N of r^k / (Γ(k) Γ(N - k + 1)) is r (1 + r)^(N - 1) / Γ(N); the last term may be missing."""
+    found, (lower, upper), r = _ratio(f), span(f.x), Symbol("r", bounds=POSITIVE)
+    if not found or lower != ONE or infinite(upper) or found[1] != f.x.poly or not evident(found[0], ">"):
+        return None
+    for count in (upper, upper + 1) if evident(upper, ">") else ():
+        if not cleared(found[2] * gamma(f.x.poly) * gamma(count - f.x.poly + 1) - 1):
+            terms = r.poly * general_power(r.poly + 1, count - 1) - general_power(r.poly, count) * (count - upper)
+            return _weighted(divide(terms, gamma(count)), r, f, f.x.poly, found[0])
+    return None
+
+
 Rule = Callable[[Summand, Owed], Poly | None]
 RULES: dict[str, list[tuple[str, Rule]]] = {
     "integral": [
@@ -273,5 +285,5 @@ RULES: dict[str, list[tuple[str, Rule]]] = {
         ("antiderivative", _antiderivative),
     ],
     "series": [("geometric-series", _geometric), ("exponential-series", _exponential)],
-    "sum": [("geometric-series", _geometric)],
+    "sum": [("geometric-series", _geometric), ("binomial-theorem", _binomial)],
 }

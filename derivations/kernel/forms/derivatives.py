@@ -45,8 +45,8 @@ def derivative(poly: Poly, symbol: Symbol, *indices: Poly) -> Poly:
         match item.head:
             case "exp" | "group":
                 return derive(inner)
-            case "log" | "abs" if inner.real:
-                return divide(derive(inner), inner) * (item.poly if item.head == "abs" else ONE)
+            case "log" | "abs":
+                return FUNCTIONS["re"](divide(derive(inner), inner)) * (item.poly if item.head == "abs" else ONE)
             case "step" if inner.real:
                 return ZERO
             case "pow":

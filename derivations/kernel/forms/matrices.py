@@ -107,6 +107,19 @@ def _expansion(rows: list[list[Poly]]) -> Poly:
     return total([product([row[j] for row, j in zip(rows, order, strict=True)]) * sign(order) for order in orders])
 
 
+def _rank_one_determinant(value: Poly) -> Poly | None:
+    """det(cI + R) = c^(n-1) (c + tr R), where R has rank one."""
+    (row, column), [body] = opened(value.atoms[0])
+    parts, size = body.by_power(delta(row.poly - column.poly).atom), span(row)[1]
+    scale, rest = parts.get(1, ZERO), parts.get(0, ZERO)
+    if row in scale.free or column in scale.free or any({row, column} <= item.free for item in rest.atoms):
+        return None
+    i, j = index(size).poly, index(size).poly
+    if rest * substitute(rest, {row: i, column: j}) != substitute(rest, {row: i}) * substitute(rest, {column: j}):
+        return None
+    return general_power(scale, size - 1) * (scale + summation([row], substitute(rest, {column: row.poly})))
+
+
 @builds("det")
 def determinant(value: Poly) -> Poly:
     size = shape(value)[0]
@@ -115,6 +128,8 @@ def determinant(value: Poly) -> Poly:
     if diagonal := _diagonal(value):
         place = index(size)
         return repeated_product([place], diagonal(place.poly))
+    if (updated := _rank_one_determinant(value)) is not None:
+        return updated
     scale, value = split_scale(value)
     return general_power(scale, size) * atom("det", min(value, transposed(value), key=lambda each: each.key))
 

@@ -128,8 +128,6 @@ def exp(poly: Poly) -> Poly:
 @memoised
 def log(poly: Poly) -> Poly:
     """log|poly|."""
-    if not poly.real:
-        return atom("log", poly)
     number, factors = factored(poly)
     parts = [atom("log", constant(prime)) * count for prime, count in _primes(number)]
     return total([*parts, *(_log_of_atom(item) * count for item, count in factors.items())])
@@ -138,7 +136,9 @@ def log(poly: Poly) -> Poly:
 def _log_of_atom(item: Atom) -> Poly:
     match item.head:
         case "exp":
-            return item.args[0]
+            return FUNCTIONS["re"](item.args[0])
+        case "i":
+            return ZERO
         case "group" if len(item.args[0].terms) > 1:
             number, rest = primitive(item.args[0])
             return log(constant(number)) + atom("log", rest)
@@ -176,6 +176,9 @@ def absolute(poly: Poly) -> Poly:
 
 @builds("conjugate")
 def conjugate(poly: Poly) -> Poly:
+    if poly.real:
+        return poly
+
     def factor(item: Atom, exponent: Rational) -> Poly:
         if item.real or (exponent.denominator != 1 and item.head != "exp"):
             return single([(item, exponent)])

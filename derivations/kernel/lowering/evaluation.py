@@ -18,7 +18,7 @@ def evaluated(low: Lowering, poly: Poly, scope: Scope) -> Poly:
 
     def candidate(item: Atom) -> bool:
         return any(
-            each.head in ("integral", "series", "mean") or (each.head == "sum" and _may_be_geometric(each))
+            each.head in ("integral", "series", "mean") or (each.head == "sum" and _may_have_closed_form(each))
             for each in item.poly.walk()
         )
 
@@ -44,7 +44,9 @@ def evaluated(low: Lowering, poly: Poly, scope: Scope) -> Poly:
 
 
 def _attempts(low: Lowering, item: Atom, scope: Scope, owed: Owed) -> Iterator[tuple[str, Callable[[], Poly | None]]]:
-    for lemma, rule in closed_forms.RULES.get(item.head, []) if item.head != "sum" or _may_be_geometric(item) else []:
+    for lemma, rule in (
+        closed_forms.RULES.get(item.head, []) if item.head != "sum" or _may_have_closed_form(item) else []
+    ):
         yield lemma, lambda rule=rule: rule(closed_forms.Summand.of(item), owed)  # type: ignore[misc]
     if item.head != "mean" or item.data != "all" or any(each.head == "mean" for each in item.args[0].walk()):
         return
@@ -84,11 +86,7 @@ def _law(low: Lowering, name: Name, scope: Scope) -> laws.Law:
     return laws.Law(law.law, low.symbols[name], lowered, parameters)
 
 
-def _may_be_geometric(item: Atom) -> bool:
-    return (
-        len(item.bound) == 1
-        and all(each.head in ("exp", "pow") or each.data in item.bound for each in item.args[0].atoms)
-        and not any(
-            each.args for each in item.args[0].walk() if each.head == "entry" and not each.free.isdisjoint(item.bound)
-        )
-    )
+def _may_have_closed_form(item: Atom) -> bool:
+    """Whether a finite sum has one index, and no array entry that uses it."""
+    entries = [each for each in item.args[0].walk() if each.head == "entry" and each.args]
+    return len(item.bound) == 1 and all(each.free.isdisjoint(item.bound) for each in entries)
