@@ -87,10 +87,11 @@ class Lesson(Sheet):
         return Drop(labels, tuple((line, self._sharpened(line, result, labels)) for line, result in broken))
 
     def _sharpened(self, line: Line, result: Result, dropped: Collection[str]) -> Result:
-        """A refutation that also meets the hypotheses which this step does not cite, if there is one."""
+        """A refutation that also meets the uncited hypotheses about this step's names, if there is one."""
         if line.reading is None or not any(item.label in dropped for item in line.reading.context):
             return result
-        kept = tuple(item for item in line.assumable if item.label not in dropped)
+        names = free_names(line.reading.claim, *(item.claim for item in line.reading.context)).keys()
+        kept = tuple(item for item in line.assumable if item.label not in dropped and item.claim.free.keys() <= names)
         sharper = check_step(replace(line.step, readings=(replace(line.reading, context=kept),)), self.seed)
         return sharper if sharper.verdict == "refuted" else result
 

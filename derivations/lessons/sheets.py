@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
+from derivations.lessons.cases import written_out
 from derivations.present.safe import printable
-from derivations.present.wording import shown
 from derivations.printing import latex, plain, text
 from derivations.printing.plain import MARK, UNMARK
 from derivations.results import Result
@@ -16,7 +16,7 @@ from derivations.terms import Hypothesis, Node
 REPR_WIDTH = 100
 HANG = "    "  # before the later lines of a formula
 DEEPEST_BREAK = 3  # brackets; past that, a formula breaks at any space
-SIGNS = {"proved": "✓", "tested": "≈", "refuted": "✗", "suspect": "!", "open": "?", "definition": "≔", "assumed": "○"}
+BADGES = {"proved": "✓", "tested": "≈", "refuted": "✗", "suspect": "!", "open": "?", "definition": "≔", "assumed": "○"}
 
 _BEFORE_SIGN = re.compile(rf" (?={MARK}?(?:[+−=≤≥⇒]|and|for all) )")
 
@@ -52,10 +52,7 @@ def listed(label: str, rows: list[Row]) -> list[Row]:
 
 
 def assignments(label: str, values: dict[str, object]) -> list[Row]:
-    rows = [Row("", f"{plain(name)} = {shown(value)}") for name, value in values.items()]
-    if any(name.startswith(r"\Pr") for name in values):
-        rows.append(Row("", "(a random name lists its outcomes, in the order of their probabilities)", style="faint"))
-    return listed(label, rows)
+    return listed(label, [Row("", line) for line in written_out(values)])
 
 
 def evidence(result: Result) -> Iterator[Row]:
@@ -70,7 +67,7 @@ def evidence(result: Result) -> Iterator[Row]:
 def verdict_row(result: Result) -> Row:
     on_purpose = " on purpose" if result.expected and result.verdict == "refuted" else ""
     said = result.verdict in ("proved", "refuted") or result.reason in ("", result.because)
-    words = f"{SIGNS[result.verdict]} {result.verdict}{on_purpose}" + ("" if said else f": {result.reason}")
+    words = f"{BADGES[result.verdict]} {result.verdict}{on_purpose}" + ("" if said else f": {result.reason}")
     return Row("", words, style=result.verdict)
 
 

@@ -249,7 +249,9 @@ RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
         if all(block.is_scalar for block in n.args)
         else sympy.BlockMatrix([list(map(c.matrix, row)) for row in n.rows])
     ),
-    t.Hadamard: lambda c, n: c.entrywise(n, sympy.Mul, *n.args),
+    t.Hadamard: lambda c, n: (sympy.HadamardProduct if n.left.shape == n.right.shape != t.SCALAR else _product)(
+        *map(c, n.args)
+    ),
     t.Kronecker: lambda c, n: sympy.KroneckerProduct(c.matrix(n.left), c.matrix(n.right)),
     t.Vec: _vec,
     t.Diag: _diag,

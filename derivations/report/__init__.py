@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from derivations.catalogue import ENTRIES
+from derivations.lessons.sheets import BADGES
 from derivations.present import wording
 from derivations.present.safe import printable
 from derivations.printing import plain
@@ -18,7 +19,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.finalize = lambda value: printable(value) if type(value) is str else value
 _TEMPLATES.filters.update(formula=mathml.formula, plain=plain, cell=plots.cell, lay_out=plots.lay_out)
-_TEMPLATES.globals.update(wording=wording, frame=plots)
+_TEMPLATES.globals.update(wording=wording, frame=plots, signs=BADGES)
 
 
 def write(run: Run, directory: Path) -> None:

@@ -7,6 +7,7 @@ import sympy
 
 import derivations
 from derivations import LessonError, Proof, derivation
+from derivations.lessons.cases import written_out
 from derivations.lessons.changes import highlighted
 from derivations.lessons.sheets import Row, lay_out
 from derivations.printing.plain import MARK, UNMARK
@@ -180,6 +181,14 @@ def test_only_the_changed_part_is_highlighted():
     assert shown(a + b, b + a + c) == "b + a + <c>"
     assert shown(a * (a + b), a * (a + a)) == "a (a + <a>)"
     assert shown(a + b, exp(c)) == "exp(c)"
+
+
+def test_a_joint_law_is_a_table():
+    values = {"a": 2 / 3, "b": 1 + 1e-9, "c": 2**0.5, "x": [0, 0, 1], "y": [5, 5, 7], r"\Pr(x, y)": [1 / 3] * 3}
+    assert written_out(values) == [
+        *("a = 2/3", "b = 1.000000001", "c = 1.41421…"),
+        *("Pr(x = 0, y = 5) = 2/3", "Pr(x = 1, y = 7) = 1/3"),
+    ]
 
 
 def test_a_long_formula_breaks_at_its_outermost_signs():

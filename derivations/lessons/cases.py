@@ -1,0 +1,44 @@
+"""The values of an instance or a counterexample, as a student would write them down."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from derivations.present.wording import shown
+from derivations.printing import plain
+
+
+def written_out(values: Mapping[str, Any]) -> list[str]:
+    """A line for each name, and for each outcome of the random ones: `Pr(x = 0, y = 1) = 1/3`."""
+    laws = {key: names for key in values if (names := _outcomes_of(key, values))}
+    tabled = {*laws, *(name for names in laws.values() for name in names)}
+    lines = [f"{plain(name)} = {_short(value)}" for name, value in values.items() if name not in tabled]
+    return [*lines, *(line for key, names in laws.items() for line in _law(values[key], names, values))]
+
+
+def _outcomes_of(key: str, values: Mapping[str, Any]) -> list[str]:
+    """If `key` holds the probabilities of some names that each list one value for each: those names."""
+    names = key.removeprefix(r"\Pr(").removesuffix(")").split(", ") if key.startswith(r"\Pr(") else []
+    columns = [values.get(name) for name in (key, *names)]
+    flat = all(isinstance(column, list) and not any(isinstance(x, list) for x in column) for column in columns)
+    return names if flat and all(len(values[name]) == len(values[key]) for name in names) else []
+
+
+def _law(weights: list[float], names: list[str], values: Mapping[str, Any]) -> Iterator[str]:
+    chances: dict[str, float] = defaultdict(float)
+    for outcome, weight in enumerate(weights):
+        chances[", ".join(f"{plain(name)} = {_short(values[name][outcome])}" for name in names)] += weight
+    return (f"Pr({event}) = {_short(chance)}" for event, chance in chances.items() if chance)
+
+
+def _short(value: Any) -> str:
+    """A long decimal as the simple fraction that it is, or else cut short."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_short, value))}]"
+    if not isinstance(value, float):
+        return shown(value)
+    exact, rounded, fraction = f"{value:.12g}", f"{value:.6g}", Fraction(value).limit_denominator(30)
+    if exact == rounded:
+        return rounded
+    return str(fraction) if f"{float(fraction):.12g}" == exact else exact if len(rounded) < 6 else rounded + "…"
