@@ -55,16 +55,17 @@ def backprop_recursion(d: Proof) -> Backprop:
 
     # Every layer's F gives the same output.
     below, inner = h[k, mu](t), W[k](t) @ phi(h[k, mu](t)) / sqrt(N)
-    lifted = d.show(equal(F[k + 1](inner, t), F[k + 1](h[k + 1, mu](t), t)), "the forward pass", by=net.forward.at())
     so_far = d.assume("induction", equal(F[k](below, t), f[mu](t)))
     climbs = (
         d.calc(F[k + 1](h[k + 1, mu](t), t))
-        .eq(F[k + 1](inner, t), "go down one layer", by=lifted)
+        .eq(F[k + 1](inner, t), "the forward pass", by=net.forward.at())
         .eq(F[k](below, t), "which is what Fᵏ does", by=net.above.at(k, t, below))
         .eq(f[mu](t), "the inductive hypothesis", by=so_far)
     )
     same = equal(F[l](h[l, mu](t), t), f[mu](t))
-    outputs = d.induct(same, l, "the output is the same from every layer", base=(), given=so_far, step=climbs)
+    outputs = d.induct(
+        same, l, "the output is the same from every layer", base=net.f_is.at(), given=so_far, step=climbs
+    )
 
     # The recursion.
     z = d.define(
@@ -81,45 +82,29 @@ def backprop_recursion(d: Proof) -> Backprop:
     top = d.show(highest, "at the top, z is w", by=[net.g_is.at(L), rule.at(h[L, mu](t))])
 
     # The weights reach the output only through the next layer.
-    def layer(name: str, weights: Use, output: Term, slope: Term, local: list[Fact], level: Term) -> Layer:
+    def layer(name: str, weights: Use, output: Term, level: Term, feeds: Fact, slope: Term, *uses: Fact) -> Layer:
         indices = (k,) if k.name in weights.free else ()
-        reached = F[level](h[level, mu](t), t)
         is_output = (
             d.calc(output)
-            .eq(reached, f"the output, written through {name}", by=local)
+            .eq(F[level](h[level, mu](t), t), f"the output, written through {name}", by=feeds)
             .eq(f[mu](t), "is the output from that layer", by=outputs.at(level))
         )
-        symbol = rf"\nabla_{{{weights.name.latex}}} f"
-        gradient, meaning = d.name_functions(symbol, Derivative(output, weights), t, over=[*indices, mu])
-        chain = [net.g_is.at(level, mu, t)] if g.name in slope.free else []
+        symbol, derivative = rf"\nabla_{{{weights.name.latex}}} f", Derivative(output, weights)
+        gradient, meaning = d.name_functions(symbol, derivative, t, over=[*indices, mu])
         formula = (
             d.calc(gradient[*indices, mu](t))
-            .eq(Derivative(output, weights), "by definition", by=meaning.at())
-            .eq(slope, f"the chain rule for {name}", by=[*chain, *local] if chain else ())
+            .eq(derivative, "by definition", by=meaning.at())
+            .eq(slope, f"the chain rule for {name}", by=uses)
         )
         everywhere = d.generalise(formula, *indices, mu, t)
-        return Layer(name, weights, indices, output, d.generalise(is_output, mu), gradient, meaning, everywhere)
+        return Layer(name, weights, indices, output, d.generalise(is_output, mu, t), gradient, meaning, everywhere)
 
-    last = phi(h[L, mu](t)) / (gamma * sqrt(N))
-    layers = (
-        layer(
-            "the first layer",
-            W0(t),
-            F[1](W0(t) @ x[mu] / sqrt(D), t),
-            g[1, mu](t) @ x[mu].T / (gamma * sqrt(N) * sqrt(D)),
-            [net.first.at()],
-            ONE,
-        ),
-        layer(
-            "an inner layer",
-            W[k](t),
-            F[k + 1](inner, t),
-            g[k + 1, mu](t) @ phi(below).T / (gamma * N),
-            [net.forward.at()],
-            k + 1,
-        ),
-        layer("the readout", w(t), w(t).T @ last, last, [net.readout.at(t, h[L, mu](t))], L),
-    )
+    feeds, slope = net.first.at(), g[1, mu](t) @ x[mu].T / (gamma * sqrt(N) * sqrt(D))
+    first = layer("the first layer", W0(t), F[1](W0(t) @ x[mu] / sqrt(D), t), ONE, feeds, slope, feeds, net.g_is.at(1))
+    feeds, slope = net.forward.at(), g[k + 1, mu](t) @ phi(below).T / (gamma * N)
+    middle = layer("an inner layer", W[k](t), F[k + 1](inner, t), k + 1, feeds, slope, feeds, net.g_is.at(k + 1))
+    feeds, slope = net.readout.at(t, h[L, mu](t)), phi(h[L, mu](t)) / (gamma * sqrt(N))
+    layers = first, middle, layer("the readout", w(t), w(t).T @ slope, L, feeds, slope)
 
     @d.witness("Backpropagation gives the derivatives by every layer's field and weights", examples=8)
     def _(w: Trial) -> None:
@@ -127,9 +112,8 @@ def backprop_recursion(d: Proof) -> Backprop:
         sample = w.integer("mu", 1, len(inputs))
         w.let({t: 0, mu: sample, net.u: w.rng.standard_normal(network.sizes[1])})
         Backprop(net, layers, z).bind(w, lambda time: network, inputs)
-        w.holds(net.first, net.forward, net.above, net.readout, outputs, *(item.formula for item in layers))
+        w.holds(net.first, net.forward, net.above, net.readout, net.f_is, outputs, *(item.formula for item in layers))
         w.holds(net.g_is, top, *(item.slope_is for item in layers), tolerance=FLOW_TOLERANCE)
-        w.agree(f[mu](t), network(inputs)[sample - 1])
         for level in range(1, network.depth):
             w.let({k: level})
             w.holds(recursion, tolerance=FLOW_TOLERANCE)

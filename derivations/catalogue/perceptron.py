@@ -41,7 +41,7 @@ class Perceptron:
         self.above = d.assume("layers", equal(F[k](u, t), F[k + 1](W[k](t) @ phi(u) / sqrt(N), t)), for_all=[k, t, u])
         self.readout = d.assume("readout", equal(F[L](u, t), w(t).T @ phi(u) / (gamma * sqrt(N))), for_all=[t, u])
 
-        self.f = d.define("f", F[1](h[1, mu](t), t), t, over=[mu], because="the output")
+        self.f, self.f_is = d.name_functions("f", F[1](h[1, mu](t), t), t, over=[mu], because="the output")
         slope = F[l].prime(latex=r"\nabla F^{\bullet}")
         self.g, self.g_is = d.name_functions(
             r"g^{\bullet}", gamma * sqrt(N) * slope(h[l, mu](t), t), t, over=[l, mu], because="γ√N ∂f/∂hˡ"
@@ -55,7 +55,7 @@ class Perceptron:
         w.let({self.W0: lambda t: at(t).weights[0], self.w: lambda t: at(t).weights[-1][0]})
         w.let({self.W: lambda k, t: at(t).weights[k], self.h: lambda l, mu, t: seen(t).h[l][mu - 1]})
         w.let({self.F: lambda l, u, t: _above(at(t), l)(network.activation.value(np.reshape(u, (1, -1))))[0, 0]})
-        w.let({self.g: lambda l, mu, t: seen(t).g[l][mu - 1]})
+        w.let({self.f: lambda mu, t: seen(t).f[mu - 1], self.g: lambda l, mu, t: seen(t).g[l][mu - 1]})
 
 
 def _above(network: Network, l: int) -> Network:

@@ -1,7 +1,6 @@
 """The weights as their initial values plus all the updates so far."""
 
 from dataclasses import dataclass
-from functools import cache
 
 from derivations.catalogue.backprop_recursion import backprop_recursion
 from derivations.catalogue.perceptron import Perceptron, draw
@@ -25,9 +24,7 @@ class Training:
         """Gives the names the values of a drawn network under gradient flow. Returns its inner layers."""
         network, inputs, targets = draw(w, depths=(2, 3))
         at = flow(network, inputs, targets, END, network.gamma**2)
-        errors = cache(lambda t: targets - at(t)(inputs))
         self.net.bind(w, at, inputs)
-        w.let({self.Delta: lambda mu, t: errors(t)[mu - 1]})
         w.let({self.y: targets, self.net.t: 0.75 * END, self.net.mu: w.integer("mu", 1, len(inputs))})
         return range(1, network.depth)
 
@@ -39,7 +36,7 @@ def weight_integral(d: Proof) -> Training:
     net = backprop.net
     N, D, L, k, mu, t, s, gamma = net.N, net.D, net.L, net.k, net.mu, net.t, net.s, net.gamma
     x, phi, h, g, y = net.x, net.phi, net.h, net.g, d.vector("y", net.P)
-    Delta, error = d.name_functions(r"\Delta", y[mu] - net.f[mu](t), t, over=[mu], because="the error")
+    Delta = d.define(r"\Delta", y[mu] - net.f[mu](t), t, over=[mu], because="the error")
 
     first, last = total(mu, Delta[mu](t) * g[1, mu](t) @ x[mu].T), total(mu, Delta[mu](t) * phi(h[L, mu](t)))
     rates = (
@@ -56,7 +53,7 @@ def weight_integral(d: Proof) -> Training:
         velocity = (
             d.calc(Derivative(W, t))
             .eq(-(gamma**2) * Derivative(loss, W), f"the flow of {layer.name}", by=flows[-1].at())
-            .eq(gamma**2 * pulls, "the chain rule through the outputs", by=[error, layer.is_output])
+            .eq(gamma**2 * pulls, "the chain rule through the outputs", by=layer.is_output)
             .eq(gamma**2 * total(mu, Delta[mu](t) * slope), "the definition of the gradient", by=layer.slope_is)
             .eq(rate, "its value from backpropagation", by=layer.formula)
         )
@@ -75,6 +72,6 @@ def weight_integral(d: Proof) -> Training:
             w.let({k: level})
             w.holds(integrals[1], tolerance=1e-8)
         w.holds(integrals[0], integrals[2], tolerance=1e-8)
-        w.holds(error, *flows, tolerance=FLOW_TOLERANCE)
+        w.holds(*flows, tolerance=FLOW_TOLERANCE)
 
     return training
