@@ -56,6 +56,8 @@ class Attempt(Sheet):
             "tested": f"✓ Correct on all {self.result.samples} cases tried, though not proved.",
             "refuted": "✗ Not true in general.",
         }.get(verdict, f"? Not decided: {self.result.reason}")
+        if verdict == "open" and self.result.counterexample is not None and not self.result.fault:
+            words, verdict = "✗ It does not follow from what this step cites.", "refuted"
         if self.correct and self.idle:
             words = "That is true, but nothing has changed yet."
         return [formula("your line", self.claim), Row("", words, style=verdict), *evidence(self.result)]
@@ -123,25 +125,32 @@ class Judge:
         return next((attempt for attempt in attempts if not attempt.correct), attempts[-1])
 
     def _one(self, claim: Claim) -> Attempt:
-        """Few hypotheses are quick to check, but a refutation must meet all of them."""
-        ways, known = [(claim, self.cited), (claim, self.assumable)], self.known
+        """Fewer hypotheses are easier to sample, but a refutation must meet all of them."""
+        simple = tuple(item for item in self.assumable if item in self.cited or not isinstance(item.claim, ForAll))
+        readings = [Reading(claim, context) for context in (self.cited, simple, self.assumable)]
+        known = self.known
         if known is not None and known.sign == "=" and isinstance(claim, Relation) and claim.left == known.left:
-            ways.insert(1, (replace(claim, left=known.right), self.cited))
+            readings.insert(1, Reading(replace(claim, left=known.right), self.cited))
         results = {}
-        for way in dict.fromkeys(ways):
-            results[way] = check_step(Step(Place("", 1), latex(claim), (Reading(*way),)), self.seed)
-            if results[way].verdict in PASSING:
-                return Attempt(claim, results[way])
-        narrow, wide = results[claim, self.cited], results[claim, self.assumable]
-        if (narrow.verdict, wide.verdict) == ("refuted", "open"):
-            wide = replace(narrow, verdict="open", reason="it does not follow from the hypotheses that this step cites")
-        return Attempt(claim, replace(wide, hint=self._hint(claim, wide)) if wide.verdict == "refuted" else wide)
+        for reading in dict.fromkeys(readings):
+            results[reading] = check_step(Step(Place("", 1), latex(claim), (reading,)), self.seed)
+            if results[reading].verdict in PASSING:
+                return Attempt(claim, results[reading])
+        widest = results[readings[-1]]
+        for reading in reversed(readings):
+            if reading.claim is claim and (result := results[reading]).verdict == "refuted":
+                result = replace(result, hint=self._slip(reading) or result.hint or self._advice)
+                return Attempt(
+                    claim,
+                    result if widest.verdict == "refuted" else replace(result, verdict="open", reason=widest.reason),
+                )
+        return Attempt(claim, widest)
 
-    def _hint(self, claim: Claim, result: Result) -> str:
-        found = ""
-        if isinstance(claim, Relation) and claim.sign == "=":
-            found = slip(claim, None if self.known is None else self.known.right, self.assumable, self.seed)
-        advice = (
-            f"the idea of this step is: {self.because}" if self.because else "follow these values through each term"
-        )
-        return found or result.hint or advice
+    def _slip(self, reading: Reading) -> str:
+        if not (isinstance(reading.claim, Relation) and reading.claim.sign == "="):
+            return ""
+        return slip(reading.claim, None if self.known is None else self.known.right, reading.context, self.seed)
+
+    @property
+    def _advice(self) -> str:
+        return f"the idea of this step is: {self.because}" if self.because else "follow these values through each term"

@@ -62,7 +62,7 @@ def pages_of(run: Run) -> list[Page]:
     for position, result in enumerate(run.results):
         place = result.place
         entry = catalogue.ENTRIES.get(place.derivation or "")
-        built_in = entry is not None and "/catalogue/" in place.file.replace("\\", "/")
+        built_in = entry is not None and "derivations/catalogue/" in place.file.replace("\\", "/")
         items = groups["" if built_in else place.file, place.derivation]
         before = items[-1].result if items else None
         chained = before and (before.place.cell, before.place.display) == (place.cell, place.display)

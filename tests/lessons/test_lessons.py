@@ -141,6 +141,13 @@ def test_a_line_may_use_hypotheses_that_the_step_does_not_cite(bias_variance):
     assert line.attempt(r"(g - \bar f)^2 + \mathrm{Var}(\hat f) + \sigma^2").correct
 
 
+def test_a_hypothesis_that_is_hard_to_sample_hides_neither_right_nor_wrong():
+    line = step_that(derivations.load("representer-theorem"), "leaves the loss unchanged")
+    assert line.attempt(r"R(\Phi^\top \alpha + 2 v)").correct
+    wrong = line.attempt(r"R(\Phi^\top \alpha) + 1")
+    assert not wrong.correct and "✗" in repr(wrong) and "1 does not belong" in wrong.result.hint
+
+
 def test_a_line_after_an_arrow_may_use_its_premise():
     line = derivations.check(r"2a = 6 \implies a = 3", REALS).step(1)
     assert line.attempt("a^2 = 9").correct and not line.attempt("a = 4").correct
