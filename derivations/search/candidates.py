@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
 
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import opened
-from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Stuck, reduced, single
+from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Stuck, reduced, single, total
 from derivations.kernel.forms.signs import bounds
 from derivations.search import convexity, squares
 from derivations.search.goals import Goal
@@ -24,7 +25,7 @@ def by_positive_combination(goal: Goal) -> Fact | None:
     """Each round looks further afield: the facts, then squares, then tangents."""
     candidates = Candidates(goal)
     frontier = [
-        *(goal.poly - goal.span.reduce(goal.poly, sites=len(goal.poly.terms) + 10).poly).terms,
+        *goal.span.explore(goal.poly, sites=len(goal.poly.terms) + 10).terms,
         *goal.poly.terms,
     ]
     tried = 0
@@ -48,14 +49,13 @@ def by_positive_combination(goal: Goal) -> Fact | None:
 def _balanced(goal: Goal, facts: list[Fact]) -> Fact | None:
     polys = [-goal.poly, *(fact.poly for fact in facts)]
     for poly in polys:
-        goal.span.reduce(poly, sites=len(poly.terms))
-    zeros = [goal.span.zero_part(poly) for poly in polys]
+        goal.span.explore(poly, sites=len(poly.terms))
     strict = {number for number, fact in enumerate(facts, 1) if fact.sign == ">"}
-    columns = [(poly - zero.poly).terms for poly, zero in zip(polys, zeros, strict=True)]
+    columns = [goal.span.remainder(poly).terms for poly in polys]
     if (weights := balance(columns, strict | ({0} if goal.sign == ">=" else set()))) is None:
         return None
     parts = [(facts[n - 1], weight) for n, weight in weights.items() if n]
-    parts += [(zeros[n], -weight) for n, weight in weights.items()]
+    parts.append((goal.span.zero_part(total([polys[n] * weight for n, weight in weights.items()])), Fraction(-1)))
     if own := weights.get(0):
         return rules.combine(*((fact, weight / own) for fact, weight in parts))
     return rules.absurd(rules.combine(*parts), goal.poly, goal.sign)

@@ -103,7 +103,7 @@ def _of_logarithms(goal: Goal, sites: dict[Monomial, Site]) -> Iterator[Fact]:
         variables = sites[monomial].variables
         if (sign := nonnegative(goal, single(weight))) is None:
             continue
-        shared, plain, loose = [], [], []
+        shared, plain, loose = list[Poly](), list[Poly](), list[Poly]()
         for other, site in sites.items():
             ratio = Fraction(goal.poly.terms[other], magnitude(goal.poly.terms[monomial]))
             if (summand := _under(variables, weight, site)) is not None:

@@ -32,8 +32,7 @@ def by_clearing(goal: Goal) -> Fact | None:
 
 
 def by_combination(goal: Goal) -> Fact | None:
-    zero = goal.span.reduce(goal.poly)
-    return zero if zero.poly == goal.poly else None
+    return None if goal.span.explore(goal.poly) else goal.span.zero_part(goal.poly)
 
 
 def by_identities(goal: Goal) -> Fact | None:
@@ -49,8 +48,8 @@ def by_cancelling(goal: Goal) -> Fact | None:
     factors = [fact for fact in goal.facts if fact.sign in (">", "!=") and not fact.variables and not fact.premises]
     for factor in factors[:4] if goal.span.equations else ():
         multiple = goal.poly * factor.poly
-        if (zero := goal.span.reduce(multiple, sites=12)).poly == multiple:
-            return rules.cancel(zero, goal.poly, factor)
+        if not goal.span.explore(multiple, sites=12):
+            return rules.cancel(goal.span.zero_part(multiple), goal.poly, factor)
     return None
 
 

@@ -3,14 +3,27 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
+from typing import TypeAlias
 
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.forms.poly import Atom, Monomial, Poly, Stuck, Symbol, monomial_key, single, workspace
+from derivations.kernel.forms.poly import (
+    Atom,
+    Monomial,
+    Poly,
+    Rational,
+    Stuck,
+    Symbol,
+    monomial_key,
+    single,
+    whole,
+    workspace,
+)
 from derivations.search.matching import MAX_MATCHES, Pattern, Site, kinds_of, occurrences, patterns
 from derivations.search.words import Words
 
+Row: TypeAlias = tuple[Poly, dict[Fact, Rational]]
 MAX_SITES = 40
 
 
@@ -36,7 +49,7 @@ class Span:
         self.equations = [fact for fact in facts if fact.sign == "=" and fact.poly]
         self.patterns = patterns(self.equations)
         self.local: dict[object, list[tuple[Fact, Pattern]]] = {}
-        self.rows: dict[Monomial, Fact] = {}  # by their heaviest monomials, whose coefficients are 1
+        self.rows: dict[Monomial, Row] = {}  # by their heaviest monomials, whose coefficients are 1
         self.weights: dict[Monomial, tuple[int, int]] = {}
         self.visited: set[Monomial] = set()
         self.waiting: dict[Monomial, None] = {}
@@ -49,34 +62,47 @@ class Span:
             self.weights[monomial] = weight(monomial)
         return self.weights[monomial]
 
-    def zero_part(self, poly: Poly) -> Fact:
-        """The part of the form that the rows so far show to be zero."""
-        used = []
+    def _eliminated(self, poly: Poly) -> Row:
+        """What is left of the form, and the multiples of the found equations that were added to leave that."""
+        weights: dict[Fact, Rational] = {}
         while pivots := [monomial for monomial in poly.terms if monomial in self.rows]:
             pivot = max(pivots, key=self._weight)
-            used.append((self.rows[pivot], poly.terms[pivot]))
-            workspace.spend(len(poly.terms) // 4 + 1)
-            poly -= used[-1][0].poly * used[-1][1]
-        return rules.combine(*used)
+            (row, parts), factor = self.rows[pivot], -poly.terms[pivot]
+            workspace.spend(len(parts))
+            poly += row * factor
+            for fact, each in parts.items():
+                weights[fact] = weights.get(fact, 0) + each * factor
+        return poly, weights
+
+    def remainder(self, poly: Poly) -> Poly:
+        return self._eliminated(poly)[0]
+
+    def zero_part(self, poly: Poly) -> Fact:
+        """The part of the form that the rows so far show to be zero. It rests only on the equations that it needs."""
+        return rules.combine(*((fact, -each) for fact, each in self._eliminated(poly)[1].items() if each))
 
     def add(self, fact: Fact | None) -> None:
         if fact is None:
             return
         self.waiting |= dict.fromkeys(fact.poly.terms)
-        fact = rules.combine((fact, 1), (self.zero_part(fact.poly), -1))
-        if fact.poly:
-            pivot = max(fact.poly.terms, key=self._weight)
-            self.rows[pivot] = rules.combine((fact, 1 / Fraction(fact.poly.terms[pivot])))
+        rest, weights = self._eliminated(fact.poly)
+        if rest:
+            pivot = max(rest.terms, key=self._weight)
+            scale = whole(1 / Fraction(rest.terms[pivot]))
+            self.rows[pivot] = rest * scale, {each: n * scale for each, n in (weights | {fact: 1}).items() if n}
 
     def reduce(self, poly: Poly, sites: int = MAX_SITES) -> Fact:
-        """The same, after looking for new rows: first at the monomials that remain, then at those met on the way."""
+        self.explore(poly, sites)
+        return self.zero_part(poly)
+
+    def explore(self, poly: Poly, sites: int = MAX_SITES) -> Poly:
+        """The remainder, after looking for new rows: first at its own monomials, then at those met on the way."""
         self.waiting |= dict.fromkeys(poly.terms)
         for item in poly.walk():
             if item.head == "matrix" and all(arg.free <= poly.free for arg in item.args[:2]):
                 self._learn(item)
-        zero = self.zero_part(poly)
+        rest = self.remainder(poly)
         for _ in range(sites):
-            rest = poly - zero.poly
             fresh = (
                 [monomial for monomial in (*rest.terms, *poly.terms) if monomial not in self.visited] if rest else []
             )
@@ -87,8 +113,8 @@ class Span:
                 break
             count = len(self.rows)
             self.visit(min(fresh, key=self._weight))
-            zero = self.zero_part(poly) if len(self.rows) > count else zero
-        return zero
+            rest = self.remainder(rest) if len(self.rows) > count else rest
+        return rest
 
     def visit(self, monomial: Monomial) -> None:
         self.visited.add(monomial)
@@ -162,7 +188,7 @@ class Span:
             if loose := patterns(self.words.loose_facts()):
                 self.patterns += loose
                 self.visited.clear()
-            for monomial in dict.fromkeys([*poly.terms, *(poly - self.zero_part(poly).poly).terms]):
+            for monomial in dict.fromkeys([*poly.terms, *self.remainder(poly).terms]):
                 if monomial in self.chained:
                     self._rewrite_chains(monomial)
             yield

@@ -126,7 +126,7 @@ def _as_exponential(poly: Poly, variable: Symbol, point: Poly, side: str, owed: 
 
 
 def _without_decay(poly: Poly, variable: Symbol, point: Poly) -> Poly:
-    """The form without its terms x^k e^{-cx}; or, if it moves only through one exponential, with that as 1/x."""
+    """The form without its terms x^k e^{-cx} and x^{-c}; or, if only one exponential moves, with that as 1/x."""
 
     def rate(exponent: Poly) -> Poly | None:
         """What the real part of the exponent is at most, over |x|, for large x."""
@@ -143,7 +143,11 @@ def _without_decay(poly: Poly, variable: Symbol, point: Poly) -> Poly:
         moving = separate(monomial, variable)[0]
         if any(item.head != "exp" and item.data is not variable for item, _ in moving):
             return False
-        found = rate(total([item.args[0] * exponent for item, exponent in moving if item.head == "exp"]))
+        exponent = total([item.args[0] * exponent for item, exponent in moving if item.head == "exp"])
+        by_logarithm = exponent.by_power(log(variable.poly).atom)
+        if by_logarithm.keys() == {1} and variable not in by_logarithm[1].free:  # a power of x
+            return evident(-by_logarithm[1] - dict(moving).get(variable.poly.atoms[0], 0), ">")
+        found = rate(exponent)
         return found is not None and evident(-found, ">")
 
     poly = Poly({monomial: number for monomial, number in poly.terms.items() if not decays(monomial)})

@@ -1,0 +1,80 @@
+"""The kernel and search alone, with no falsifier behind them."""
+
+from pathlib import Path
+
+import pytest
+
+from derivations import search, terms
+from derivations.documents.read import read_text
+from derivations.kernel.lowering.state import RULES
+from derivations.terms import ONE, Det, Hypothesis, Reduce, Term, relevant
+from derivations.terms.build import equal, exp, index, log, size, variable
+
+LINES = Path(__file__).with_name("pairs.txt").read_text("utf-8").splitlines()
+PAIRS = [line.rsplit(" | ", 1) for line in LINES if line and not line.startswith("#")]
+
+
+def proof_of(line, **options):
+    context, tex = line.replace("RR", r"\mathbb{R}").replace("tr(", r"\operatorname{tr}(").split("|- ")
+    document = read_text("<!-- derive\n{}\n-->\n\n$$ {} $$\n".format(context.replace("; ", "\n"), tex))
+    [step] = document.steps
+    assert not document.errors and step.readings, (document.errors, step.reason)
+    claim = step.readings[0].claim
+    return search.prove(claim, relevant(step.readings[0].context, claim), **options)
+
+
+@pytest.mark.parametrize(("line", "miss"), PAIRS)
+def test_a_step_is_proved_and_its_near_miss_is_not(line, miss):
+    old, new = miss.split(" -> ")
+    before, found, after = line.rpartition(old)
+    assert found
+    assert proof_of(line)
+    assert not proof_of(before + new + after)
+
+
+def test_every_node_has_a_rule():
+    kinds = {kind for kind in vars(terms).values() if isinstance(kind, type) and issubclass(kind, Term)}
+    assert kinds - {Term, terms.Binder} == RULES.keys()
+
+
+def test_a_lemma_is_used_only_if_allowed_and_is_named():
+    line = r"let a > 0 |- \int_{-\infty}^\infty e^{-a x^2} dx = \sqrt{\pi / a}"
+    assert not proof_of(line, allowed=frozenset({"translation"}))
+    assert proof_of(line).lemmas == ("gaussian-integral",)
+
+
+def test_a_proof_names_the_equations_that_it_used():
+    x, y, z = map(variable, "xyz")
+    context = (Hypothesis("used", equal(x, y + 1)), Hypothesis("idle", equal(z, x * y)))
+    assert [each.label for each in search.prove(equal(x**2, (y + 1) ** 2), context).hypotheses] == ["used"]
+
+
+def test_a_total_proof_shows_that_the_terms_are_defined():
+    x, n = variable("x"), size("n")
+    A = variable("A", n, n)
+    for claim, needed in ((equal(exp(log(x)), x), x > 0), (equal(A * A**-1 * A, A), Det(A) > 0)):
+        assert search.prove(claim, ())
+        assert not search.prove(claim, (), total=True)
+        assert search.prove(claim, (Hypothesis("needed", needed),), total=True)
+
+
+def test_an_inner_sum_may_reuse_the_outer_index():
+    n = size("n")
+    x, i = variable("x", n), index("i", 1, n)
+
+    def over(body):
+        return Reduce("sum", i.name, ONE, n, body)
+
+    assert search.prove(equal(over(x[i] * over(x[i])), over(x[i]) ** 2), ())
+    assert not search.prove(equal(over(x[i] * over(x[i])), n * over(x[i] ** 2)), ())
+
+
+def test_work_is_bounded():
+    a, b, c = map(variable, "abc")
+    assert search.prove(equal((a + b + c) ** 5000, (c + b + a) ** 5000), ()) is None
+    assert search.prove(equal((a + b + c) ** 500, (c + b + a) ** 500), ()) is None
+
+
+def test_the_working_is_in_index_notation():
+    [line] = proof_of(r"let A, B \in RR^{n \times n} |- tr(AB) = tr(BA)").working
+    assert line.startswith("both sides are Σ") and "A[" in line and "B[" in line

@@ -1,0 +1,57 @@
+"""How the two engines' answers become a verdict, and the examples in the page on verdicts."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from derivations import checker
+from derivations.documents.read import read_text
+from derivations.kernel.sequent import Proof
+from derivations.results import Place
+from derivations.steps import Reading, Step
+from derivations.terms import Hypothesis
+from derivations.terms.build import equal, variable
+
+PAGE = (Path(__file__).parents[1] / "docs" / "verdicts.md").read_text("utf-8")
+x, y = variable("x"), variable("y")
+TRUE, FALSE = equal((x + y) ** 2, x**2 + 2 * x * y + y**2), equal((x + y) ** 2, x**2 + y**2)
+
+
+def result(*readings, **options):
+    return checker.check(Step(Place("notes.md", 1), "", readings, **options))
+
+
+@pytest.mark.parametrize(
+    ("verdict", "example"), re.findall(r"^## `(\w+)`.*?^```markdown\n(.*?)^```", PAGE, re.S | re.M)
+)
+def test_each_example_gets_the_verdict_of_its_section(verdict, example):
+    assert checker.check(read_text(example).steps[-1]).verdict == verdict
+
+
+def test_a_proof_beside_a_counterexample_is_a_fault(monkeypatch):
+    monkeypatch.setattr(checker.search, "prove", lambda *_, **__: Proof())
+    found = result(Reading(FALSE))
+    assert (found.verdict, found.fault) == ("open", True)
+
+
+def test_without_a_proof_a_step_is_only_tested(monkeypatch):
+    monkeypatch.setattr(checker.search, "prove", lambda *_, **__: None)
+    found = result(Reading(TRUE))
+    assert found.verdict == "tested" and found.samples > 0
+
+
+def test_contradictory_hypotheses_prove_nothing():
+    assert result(Reading(FALSE, (Hypothesis("a", x > 1), Hypothesis("b", x < 0)))).verdict == "open"
+
+
+def test_a_step_is_false_only_if_every_reading_is():
+    guessed = ("x is a scalar",)
+    assert result(Reading(FALSE), Reading(TRUE, (), guessed)).guesses == guessed
+    assert result(Reading(FALSE), Reading(FALSE, (), guessed)).verdict == "suspect"
+    assert result(Reading(FALSE, (), guessed), may_be_condition=True).verdict == "open"
+
+
+def test_what_rests_on_trust_says_so():
+    found = result(Reading(FALSE, (Hypothesis("earlier", equal(x * y, 0), trust="from the appendix"),)))
+    assert (found.verdict, found.assumed) == ("proved", ("from the appendix",))
