@@ -6,7 +6,7 @@ from derivations import search
 from derivations.falsify import Counterexample, Held, falsify
 from derivations.results import Result
 from derivations.steps import Reading, Step
-from derivations.terms import Misshapen, relevant
+from derivations.terms import Claim, Misshapen, leaves, relevant
 
 CONDITION = "it is not an identity as read, but may as well be a condition or a definition"
 CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `assume`, `define` or `suppose`"
@@ -31,8 +31,14 @@ def check(step: Step, seed: int = 0) -> Result:
 
 def _slip(step: Step, seed: int) -> str | None:
     """The kind of small edit that would make a false step true, if there is one."""
-    outcomes = ((kind, falsify(each.claim, relevant(each.context, each.claim), seed)) for kind, each in step.repairs)
-    return next((kind for kind, outcome in outcomes if isinstance(outcome, Held)), None)
+
+    def holds(claim: Claim, reading: Reading) -> bool:
+        return isinstance(falsify(claim, relevant(reading.context, claim), seed), Held)
+
+    for kind, edits in step.repairs:  # one counterexample to all the edits at once settles most
+        if holds(edits.claim, edits) and any(holds(claim, edits) for claim in leaves(edits.claim.parts, Claim)):
+            return kind
+    return None
 
 
 def _check_reading(step: Step, reading: Reading, blank: Result, seed: int) -> Result:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
-from derivations.guessing.cast import Part
 from derivations.guessing.facts import variables
 from derivations.guessing.mentions import Key, letter
 from derivations.guessing.notes import SQUARE
+from derivations.guessing.parts import Part
 from derivations.guessing.staging import Staged
 from derivations.latex.declarations import trait
 from derivations.latex.layout import Side

@@ -15,6 +15,7 @@ from derivations.latex.meaning.scripts import bracket_of, is_operation
 from derivations.latex.parse import SIGNS, parse
 from derivations.latex.syntax import (
     Bracket,
+    Command,
     Evaluated,
     Grid,
     Integration,
@@ -80,7 +81,9 @@ class Mention:
     node: Scripted
     key: Key
     call: Bracket | None = None  # the bracket after it, which may hold its arguments
-    roles: frozenset[str] = frozenset()  # size, index, exponent, divisor, bound, moving, rate, averaged, mean, matrix
+    roles: frozenset[str] = (
+        frozenset()
+    )  # size, index, exponent, divisor, bound, moving, rate, averaged, mean, matrix, dotted
 
     @property
     def token(self) -> Token:
@@ -197,6 +200,8 @@ class _Walk:
                     yield from self.visit(variable, roles | {"bound"})
             case Evaluated(body, sub, sup):
                 yield from (*self.visit(body, roles), *self.script(sub, roles), *self.script(sup, roles))
+            case Command(r"\dot" | r"\ddot", (inner,)):
+                yield from self.visit(inner, roles | {"dotted"} if base_text(inner) else roles)
             case Grid(_, rows):
                 for cell in (cell for row in rows for cell in row):
                     yield from self.script(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from derivations.guessing.mentions import Key, head_of, is_capital, letter
 from derivations.latex.layout import Side
@@ -23,7 +23,8 @@ class Note:
     line: str = ""
     rank: int | None = None  # 0 for a scalar, 1 for a vector and 2 for a matrix
     sizes: tuple[str, ...] = ()
-    signature: str = ""  # of a function
+    integer: bool = False
+    signature: Literal["", "entrywise", "curve", "function"] = ""  # a curve takes a scalar to an array
     law: Side | None = None
     adjectives: tuple[str, ...] = ()  # those of directives, or "special" and "related" for what none says
 
@@ -42,7 +43,7 @@ _ADJECTIVES = (
         "symmetric",
         r"(?<![\w-])(?:symm[eé]tri(?:c|sch\w*)|symétrique|simétrica|hessian|gram|kernel)|(?<!非)(?:対称|对称)",
     ),
-    ("orthogonal", r"ortho(?:gonal|normal)e?(?= +(?:square )?matri)|直交(?=行列)|正交(?=矩阵)"),
+    ("orthogonal", r"ortho(?:gonal|normal)e?(?= *$| +(?:square )?matri)|直交(?=行列)|正交(?=矩阵)"),
     ("diagonal", r"diagonale?\b(?! (?:el|ent|of))|対角(?=行列)|对角(?=矩阵)"),
     (
         "simplex",
@@ -157,6 +158,8 @@ def _covariances(law: Tokens, line: str) -> Iterator[tuple[Key, Note]]:
 
 
 def _space(tokens: Tokens) -> Note | None:
+    if texts(tokens) == (r"\mathbb{N}",):
+        return Note(rank=0, integer=True)
     if not tokens or tokens[0].text not in _REALS or (tokens[1:] and tokens[1].text != "^"):
         return None
     script = tokens[3:-1] if texts(tokens[2:3]) == ("{",) else tokens[2:]
@@ -171,4 +174,6 @@ def _signature(tokens: Tokens) -> Note | None:
     sides = [_space(side) for side in split(tokens, {r"\to", r"\mapsto"})]
     if len(sides) != 2 or not (sides[0] and sides[1]):
         return None
-    return replace(sides[1], signature="entrywise" if sides[0].rank == sides[1].rank == 0 else "function")
+    if sides[0].rank:
+        return replace(sides[1], signature="function")
+    return replace(sides[1], signature="curve" if sides[1].rank else "entrywise")

@@ -18,6 +18,7 @@ from derivations.terms import (
     Reduce,
     Relation,
     ShapeError,
+    Tabulate,
     Term,
     Transpose,
     Use,
@@ -71,11 +72,13 @@ def repairs(reading: Reading) -> Iterator[tuple[str, Reading]]:
 
 
 def _edited(node: Term, parent: Term | None, bound: tuple[Name, ...], edit: Edit) -> Iterator[Term]:
-    if edit is _indices or not _is_index(node, parent):
-        yield from edit(node, parent, bound)
+    if _is_index(node, parent):
+        yield from edit(node, parent, bound) if edit is _indices else ()
+        return
+    yield from edit(node, parent, bound)
     inner = (node.variable, *bound) if isinstance(node, Reduce) else bound
     for position, child in enumerate(node.args):
-        if not isinstance(node, Reduce | Derivative) or child is node.body:
+        if not isinstance(node, Reduce | Derivative | Tabulate) or child is node.body:
             with suppress(ShapeError, TypeError):  # an edit may spoil the shapes, or a place that needs a name
                 for option in _edited(child, node, inner, edit):
                     yield node.func(*node.args[:position], option, *node.args[position + 1 :])

@@ -54,7 +54,8 @@ def _variable(statement: Statement, link: Link) -> dict[str, tuple]:  # type: ig
     """A bare nabla, a constant factor or a constant summand is about the first argument of the chain's function."""
     said = texts((*link.left.tokens, link.sign, *link.right.tokens))
     constant = r"\propto" in said or any(word(text).lower().startswith("const") for text in said)
-    opening = next((use for use in variables(statement.written[0]) if use.call), None)
+    calls = (use for use in mentions(statement.written[0]) if use.call)
+    opening = next((use for use in calls if not use.is_builtin or use.key.base == r"\mathcal{N}"), None)
     if opening is None or not (constant or r"\nabla" in said):
         return {}
     subject = split(arguments(statement.written[0], opening)[1:-1], {"|", r"\mid", ";"})[0]
@@ -81,7 +82,11 @@ def _hypotheses(facts: Facts, link: Link) -> list[Fact]:
         indices = {text for use in used if None in use.key.lower for text in texts(use.node.sub) if text.isalpha()}
         qualified = len(indices) > 1 and r"\sum" not in fact.text and r"\delta" not in fact.text  # as by "if i ≠ j"
         itself = set(map(spaced, sides)) == set(spelt)
-        if used and (quoted or beside) and not (itself or qualified or any(use.has("moving") for use in used)):
+        if (
+            used
+            and (quoted or beside)
+            and not (itself or qualified or any(use.has("moving") and use.key.base != "t" for use in used))
+        ):
             found[fact.left.text] = fact
     return list(found.values())[-2:]
 

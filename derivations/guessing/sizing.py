@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from derivations.guessing.cast import Part
 from derivations.guessing.mentions import is_bold
 from derivations.guessing.notes import SQUARE
+from derivations.guessing.parts import Part
 from derivations.latex.meaning.attempt import POSITIVE
 from derivations.latex.meaning.sizes import gap, offset, shifted
 from derivations.latex.scope import walk

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from derivations.guessing.calls import arguments, plain, rewritten
-from derivations.guessing.cast import Cast, Part, placeholders
+from derivations.guessing.cast import Cast
 from derivations.guessing.facts import Fact, Facts, in_order
 from derivations.guessing.mentions import INDICES, Key, Mention, mentions
+from derivations.guessing.parts import Directive, Part
 from derivations.guessing.sizing import Sizes, demands
 from derivations.latex.errors import DirectiveError, Unreadable
 from derivations.latex.layout import Link, Side
@@ -23,7 +24,6 @@ from derivations.terms import Claim, Derivative, Entry, Misshapen, Name, ShapeEr
 
 MAX_TRIALS = 30
 MAX_NAMES = 60
-Directive = tuple[str, str]  # its text, and the guess in words
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Staged:
     directives: tuple[str, ...]
     parts: dict[Name, Part]
     ranks: dict[Key, int]
-    doubtful: bool  # a derivative in it is 0 only because no definition says otherwise
+    doubtful: bool  # a law was left out, or a derivative is 0 only because no definition says otherwise
     informed: bool  # earlier text says something of its names
 
     @property
@@ -101,7 +101,7 @@ class Stage:
         if len(cast.parts) > MAX_NAMES:
             raise Unreadable(f"past the limit of {MAX_NAMES} undeclared names in a step")
         sizes = Sizes()
-        sizes.assign(cast.parts, placeholders(cast, self.reader.scope.bindings.__contains__))
+        sizes.assign(cast.parts, cast.placeholders(self.reader.scope.bindings.__contains__))
         said = [
             *((f"define {fact.text}", fact.quoted) for fact in in_order(definitions)),
             *((f"assume {fact.text}", fact.quoted) for fact in premises),
@@ -121,7 +121,8 @@ class Stage:
             claims = [claim, *(item.claim for item in context[len(self.reader.scope.hypotheses) :])]
             if not sizes.join(claim.clashes if isinstance(claim, Misshapen) else demands(claims)):
                 informed = any(key in self.facts.notes or key in self.facts.habits for key in cast.uses)
-                doubtful = _has_idle_derivative(claims)
+                lawless = any(law and law not in directives for law in (part.law(sizes) for part in cast.parts))
+                doubtful = _has_idle_derivative(claims) or lawless
                 parts = {
                     b.name: part
                     for part in cast.parts
@@ -134,22 +135,17 @@ class Stage:
         raise Unreadable(f"past the limit of {MAX_TRIALS} trials to find the sizes")
 
     def lets(self, cast: Cast, sizes: Sizes) -> list[Directive]:
-        """Sizes and scalars first, so that trials share the scope that they make."""
+        """Sizes and scalars first, so that trials share the scope that they make. A law that is not read is left out."""
         defined = {key.latex() for key in cast.defined}
         counts = [name for name in cast.counts if name not in self.reader.scope.bindings and name not in defined]
         found = [(rf"let {', '.join(counts)} \in \mathbb{{N}}", "")] if counts else []
-        plainest = [part for part in cast.parts if not part.sizes and not part.inputs and not part.random]
-        if names := ", ".join(part.key.latex() for part in plainest):
-            found.append(
-                (
-                    rf"let {names} \in \mathbb{{R}}",
-                    f"{names} {'are real scalars' if plainest[1:] else 'is a real scalar'}",
-                )
-            )
-        found += [part.directive(sizes) for part in cast.parts if part not in plainest]
-        for part in cast.parts:
-            law = (text := _law(part, sizes)), f"{text[4:]}, as on {part.note.line}"
-            if text and isinstance(self.scope((*found, law)), Reader):
+        if scalars := [part.key.latex() for part in cast.parts if part.is_plain]:
+            names, said = ", ".join(scalars), "are real scalars" if scalars[1:] else "is a real scalar"
+            found.append((rf"let {names} \in \mathbb{{R}}", f"{names} {said}"))
+        found += [part.directive(sizes) for part in cast.parts if not part.is_plain]
+        for law in filter(None, (part.law(sizes) for part in cast.parts)):
+            made = self.scope((*found, law))
+            if isinstance(made, Reader) or isinstance(made.__cause__, ShapeError):
                 found.append(law)
         return found
 
@@ -166,13 +162,6 @@ class Stage:
                     made = error
             self.scopes[directives] = made
         return self.scopes[directives]
-
-
-def _law(part: Part, sizes: Sizes) -> str:
-    if not (part.random and part.note.law and not part.rank):
-        return ""
-    head, _, clause = part.directive(sizes)[0].partition(r"\in \mathbb{R} random")
-    return rf"{head}\sim {part.note.law.text.strip()}{clause}"
 
 
 def _has_idle_derivative(claims: Iterable[Claim]) -> bool:

@@ -4,10 +4,10 @@ An equation that was itself checked is never kept: if it is true it adds nothing
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from derivations.guessing.calls import arguments, plain
+from derivations.guessing.calls import arguments, is_probability, plain
 from derivations.guessing.facts import Fact, Facts, Kind, definable, letters, variables
 from derivations.guessing.mentions import Mention, head_of, is_bold, is_capital, letter, mentions, tree_of
 from derivations.guessing.notes import Note, declared
@@ -48,7 +48,7 @@ def introduction(facts: Facts, statement: Statement, position: int, *, derived: 
     if sign in _VERBS and (head_of(left) or head_of(statement.sides[0]) or sign == ":="):
         subject = position if head_of(left) or sign == ":=" else 0
         return subject, f"it {_VERBS[sign]} {statement.name(subject)}"
-    if sign not in EQUALS:
+    if sign not in EQUALS or _is_of_one_law(statement.written[position : position + 2]):
         return None
     if not position and (logged := _under_log(left)) and not facts.definition(mentions(logged)[0]):
         return 0, f"it defines {statement.name(0)}"
@@ -67,9 +67,23 @@ def introduction(facts: Facts, statement: Statement, position: int, *, derived: 
         if old and not position and _is_fresh_start(facts, statement, head, old):
             return position, f"it defines {statement.name(position)} anew"
     if (head := definable(right)) and not definable(left) and not facts.definition(head):
-        if not _is_known(facts, statement, position + 1) and variables(left) and not head.key.base.startswith(r"\bar"):
+        if not _is_known(facts, statement, position + 1) and variables(left) and not _is_usual(head):
             return position + 1, f"it defines {statement.name(position + 1)}"
     return None
+
+
+def _is_of_one_law(sides: Sequence[Side]) -> bool:
+    """Whether an equation relates only probabilities of one letter, as Bayes' rule does."""
+    calls = [[use for use in variables(side) if is_probability(use, arguments(side, use))] for side in sides]
+    inside = {
+        text for side, found in zip(sides, calls, strict=True) for use in found for text in texts(arguments(side, use))
+    }
+    laws = {use.key.base for found in calls for use in found}
+    return (
+        all(calls)
+        and len(laws) == 1
+        and all(use.key.base in laws | inside and not use.key.parts for use in variables(*sides))
+    )
 
 
 def _under_log(side: Side) -> Side | None:
@@ -85,6 +99,11 @@ def _is_recurrence(head: Mention, body: Side) -> bool:
         spell((*use.node.sub, *use.node.sup)) for use in (head, *variables(body)) if use.key.base == head.key.base
     ]
     return bool(scripts[1:]) and scripts[0] not in scripts[1:] and bool(re.search(r"[+-] ?1", "".join(scripts)))
+
+
+def _is_usual(head: Mention) -> bool:
+    """Whether a name means something without a definition: a mean, or a size."""
+    return head.key.base.startswith(r"\bar") or head.key.latex() in ("d", "n", "N")
 
 
 def _sources(facts: Facts, *sides: Side) -> list[Mention]:

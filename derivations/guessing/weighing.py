@@ -201,10 +201,12 @@ class Weighing:
         )
 
     def repairs(self, link: Link, found: Sequence[Staged]) -> tuple[tuple[str, Reading], ...]:
-        """Of a link in a chain, or a row that is solved. A lone equation near an identity may still be a condition."""
+        """A short lone equation, or one whose sides mirror each other, may be a condition even if it is near an identity."""
         derived = self.premise and not link.position and (link.length > 1 or len(self.display) > 2)
         old = self.facts.definition(head) if (head := definable(link.left)) and not link.position else None
-        if not (link.length > 1 or derived) or (old and self.facts.display - old.display > 2):
+        shorter, longer = sorted(len(plain(side.tokens)) for side in (link.left, link.right))
+        worked = shorter > 4 and longer - shorter > 4
+        if not (link.length > 1 or derived or worked) or (old and self.facts.display - old.display > 2):
             return ()
         likeliest = [staged for staged in found if bool(staged.script.premises) <= bool(derived)][:2]
         return tuple(repair for staged in likeliest for repair in repairs(staged.readings[0]))
