@@ -1,5 +1,6 @@
 """The values of an instance or a counterexample, as a student would write them down."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -36,7 +37,7 @@ def _short(value: Any) -> str:
     """A long decimal as the simple fraction that it is, or else cut short."""
     if isinstance(value, list):
         return f"[{', '.join(map(_short, value))}]"
-    if not isinstance(value, float):
+    if not (isinstance(value, float) and math.isfinite(value)):
         return shown(value)
     exact, rounded, fraction = f"{value:.12g}", f"{value:.6g}", Fraction(value).limit_denominator(30)
     if exact == rounded:

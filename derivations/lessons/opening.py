@@ -14,9 +14,10 @@ from derivations.lessons.scope import LessonError
 from derivations.present.wording import location, problem_line
 from derivations.printing import text
 from derivations.proofs import Derivation
-from derivations.proofs.facts import Assumption, Fact
+from derivations.proofs.facts import Assumption
 from derivations.proofs.load import LoadError, load_file
 from derivations.proofs.run import judge_steps, steps_of
+from derivations.proofs.writing import Row
 from derivations.results import Result
 from derivations.running.targets import find_targets
 from derivations.running.units import check_step
@@ -74,10 +75,9 @@ def _of_python(file: str, line: int | None, seed: int) -> Lesson:
 
 def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
     rows = derivation.written[0].rows
-    facts = [row.fact for row in rows if row.fact]
-    roots = (item for item in _lasting(facts) if item.kind == "hypothesis")
+    roots = (item for item in _lasting(rows) if item.kind == "hypothesis")
     judges = cache(lambda without: judge_steps(derivation, seed, without))
-    lasting = _lasting([row.fact for row in rows if row.fact and not row.expected])
+    lasting = _lasting([row for row in rows if not row.expected])
 
     def standing(position: int) -> Context:
         own = rows[position].fact
@@ -94,15 +94,11 @@ def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
     )
 
 
-def _lasting(facts: Sequence[Fact]) -> list[Assumption]:
-    """What the facts assume, less what a later one discharges, such as a case or an inductive hypothesis."""
-    ended = {
-        item
-        for fact in facts
-        for later in facts
-        if fact.goals and set(fact.goals) <= set(later.goals)
-        for item in set(fact.hypotheses) - set(later.hypotheses)
-    }
+def _lasting(rows: Sequence[Row]) -> list[Assumption]:
+    """What the rows assume, less what a later one discharges, such as a case or an inductive hypothesis."""
+    facts = [row.fact for row in rows if row.fact]
+    assumed = {row.goal: set(row.fact.hypotheses) for row in rows if row.fact}
+    ended = {item for fact in facts for goal in fact.goals for item in assumed.get(goal, set()) - set(fact.hypotheses)}
     return [item for fact in facts for item in fact.hypotheses if item not in ended]
 
 

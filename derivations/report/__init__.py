@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from derivations.catalogue import ENTRIES
+from derivations.lessons.cases import written_out
 from derivations.lessons.sheets import BADGES
 from derivations.present import wording
 from derivations.present.safe import printable
@@ -18,7 +19,9 @@ _TEMPLATES = Environment(
     loader=PackageLoader(__name__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _TEMPLATES.finalize = lambda value: printable(value) if type(value) is str else value
-_TEMPLATES.filters.update(formula=mathml.formula, plain=plain, cell=plots.cell, lay_out=plots.lay_out)
+_TEMPLATES.filters.update(
+    formula=mathml.formula, plain=plain, written_out=written_out, cell=plots.cell, lay_out=plots.lay_out
+)
 _TEMPLATES.globals.update(wording=wording, frame=plots, signs=BADGES)
 
 
