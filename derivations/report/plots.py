@@ -48,6 +48,11 @@ class Series:
     style: int
     points: list[tuple[float, float]]
 
+    @property
+    def key(self) -> tuple[str, str]:
+        """The branches of one curve share an entry in the legend."""
+        return self.label, self.role
+
 
 @dataclass(frozen=True)
 class Plot:

@@ -2,14 +2,22 @@
 
 import numpy as np
 
-from derivations.catalogue.experiments.figures import listed, measured, plot
+from derivations.catalogue.experiments.figures import listed, measured, plot, theory
 from derivations.proofs import Experiment, Proof, derivation
 from derivations.terms import Expectation, Norm
 from derivations.terms.build import equal
+from numeric.arrays import Array
 from numeric.regression import minimum_norm
 
 SAMPLES, FEATURES, NOISE, TRIALS = 20, 100, 0.2, 200
 USED = (1, 2, 3, 5, 10, 15, 18, 20, 22, 25, 30, 40)
+
+
+def mean_risk(truth: Array, used: int) -> float:
+    """The exact mean, from that of an inverse Wishart matrix. It is infinite within one of P = M."""
+    unexplained = truth[used:] @ truth[used:] + NOISE**2
+    unseen = max(0, 1 - SAMPLES / used) * truth[:used] @ truth[:used]
+    return float(unseen + unexplained * (1 + min(used, SAMPLES) / (abs(used - SAMPLES) - 1)))
 
 
 @derivation(source="generalisation chapter, section 3")
@@ -36,13 +44,27 @@ def double_descent(d: Proof) -> None:
         truth /= np.linalg.norm(truth)
         inputs = e.rng.standard_normal((TRIALS, SAMPLES, FEATURES))
         y = inputs @ truth + NOISE * e.rng.standard_normal((TRIALS, SAMPLES))
-        risks, least = {}, {}
+        risks, means, least = {}, {}, {}
         for used in USED:
             fits = np.pad(minimum_norm(inputs[..., :used], y), [(0, 0), (0, FEATURES - used)])
             median = fits[np.linalg.norm(fits - truth, axis=1).argsort()[TRIALS // 2]]
             e.let({D: FEATURES, beta: truth, theta: median, sigma: NOISE})
             risks[used] = float(e.value(risk.last))
+            means[used] = np.mean(np.sum((fits - truth) ** 2, axis=1)) + NOISE**2
             least[used] = np.median(np.linalg.svdvals(inputs[..., :used])[:, -1])
+        branches = range(1, SAMPLES - 1), range(SAMPLES + 2, USED[-1] + 1)
+        finite = [used for used in USED if used != SAMPLES]
+        curves = [theory("mean risk", branch, [mean_risk(truth, used) for used in branch]) for branch in branches]
+        curves.append(measured("mean risk", finite, [means[used] for used in finite]))
+        gap = max(abs(means[used] / mean_risk(truth, used) - 1) for used in USED if abs(used - SAMPLES) >= 10)
+        note = f"The exact mean is infinite at P = M = {SAMPLES}. Each marker averages {TRIALS} fits."
+        e.claim(
+            "Ten or more parameters from the peak, the mean risk is within 15% of its exact value",
+            gap < 0.15,
+            measured=f"at worst {gap:.0%} off",
+            samples=TRIALS,
+            figures={"The mean risk, exact and measured": plot("parameters P", "risk", curves, note, log="y")},
+        )
         series = [
             measured("median risk", USED, list(risks.values()), joined=True),
             measured("median least singular value", USED, list(least.values()), joined=True),
