@@ -20,6 +20,9 @@ def _up_to(claim: t.UpTo, context: Context) -> tuple[Claim, Context]:
     if any(name in size_names(walk(claim), claim.free) for name in claim.vary):
         raise Unevaluable("a size is among the names that vary")
     names = {name: replace(name, latex=name.latex + "'") for name in claim.vary}
+    for item in context:  # a law that moves with them is that of another variable
+        if isinstance(item.claim, t.Distributed) and any(name in item.claim.free for name in claim.vary):
+            names.setdefault(item.claim.name, item.claim.name.fresh())
     left, right = claim.left, claim.right
     other_left, other_right = renamed(left, names), renamed(right, names)
     copies = [

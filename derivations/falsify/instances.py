@@ -60,10 +60,10 @@ def _at_sizes(plan: Plan, sizes: Sizes, tables: Mapping[Name, Array], seed: int)
 
 
 def _small(plan: Plan, tables: Mapping[Name, Array], seed: int) -> Examined | None:
-    """At sizes near 2; at the smallest ones if those cost too much."""
+    """At sizes near 2; at the smallest ones if that fails."""
     smallest = ascending(plan, Meter())
     choices = sorted(smallest, key=lambda sizes: sum(abs(size - 2.1) for size in sizes.values()))
-    for sizes in choices if tables else choices[:MAX_CHOICES]:
+    for sizes in choices if tables else [*choices[:1], *smallest[:MAX_CHOICES]]:
         try:
             if found := _at_sizes(plan, sizes, tables, seed):
                 return found

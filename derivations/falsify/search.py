@@ -67,6 +67,8 @@ class Search:
         rows = space.draw(self.random, count if space.length else 1, style, integers)
         if self.plan.equations:
             rows = project(space, rows, self.random)
+        elif self.plan.delicate and style == "binary":
+            rows = np.unique(rows, axis=0)  # each costs a walk in balls
         valid, excess = self.screen(space, rows)
         if style == "mixed" and not self.plan.equations and valid.sum() * 5 < len(rows):
             rows = np.concatenate([rows[valid], project(space, rows[~valid][::2], self.random)])
@@ -208,33 +210,36 @@ class Search:
                 yield Round(modest, "extreme" if reach > 300 and not plan.equations else "mixed", reach)
         if plan.rough and plan.names and not (plan.tame or plan.order or plan.equations):
             yield Round(modest, "extreme", descend=inequality and not plan.sizes and len(plan.names) == 1)
-            if len(plan.names) > 1 and not plan.sizes:
-                yield Round(modest, "small", copies=4)
+        if plan.rough and plan.names and not (plan.truncates or plan.motions or plan.equations):
+            yield Round(modest, "binary" if plan.delicate else "small", copies=1 if plan.delicate or plan.order else 4)
         if inequality and set(plan.sizes) - {OUTCOMES} and not (plan.tame or plan.order or plan.finite or plan.rules):
             for size, count in ((9, 8), (40, 4)):
                 cheap, self.count = self.count >= 8, count
                 for sizes in size_choices.uniform(plan, self.meter, size) if cheap else ():
                     yield Round(sizes, descend=bool(plan.equations))
+                    yield from [Round(sizes, "binary")] * (size > 9 and not plan.equations)
         if not self.held and plan.shown:
             self.count = max(self.count, 8)
             for sizes in (size_choices.ascending(plan, self.meter) * 4)[:8]:
                 yield from [Round(sizes)] * (not self.held)
 
     def run(self) -> Examined | Held | Undecided:
-        start, varied = self.meter.work, not self.plan.sizes
+        start, larger = self.meter.work, list[bool]()  # whether the goal was in reach at each size above 1
         try:
             for turn in self._rounds():
                 if turn.optional and self.meter.work - start > ENOUGH * (1 if self.held else 5):
                     break
+                held, valid, beyond = self.held, self.valid, any(size > 1 for size in turn.sizes.values())
+                larger += [False] * beyond
                 try:
                     if found := self._play(turn):
                         return found
-                    varied |= any(size > 1 for size in turn.sizes.values())
+                    larger += [self.held > held or self.valid == valid] * beyond
                 except TooLarge as error:
                     self.limit = str(error)
         except OutOfWork as error:
             self.limit = str(error)
-        trivial = self.limit and not varied  # only sizes of 1 fitted the limits
+        trivial = larger and not any(larger) and (self.limit or self.meter.unsure)  # only sizes of 1 were in reach
         return Held(self.held) if self.held and not self.doubt and not trivial else self._undecided()
 
     def _undecided(self) -> Undecided:

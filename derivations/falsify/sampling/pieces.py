@@ -188,8 +188,8 @@ def _array_of(side: Term, places: tuple[Term, Term]) -> Term | None:
     match plain(side):
         case t.Entry(array, row, column) if (row, column) == places:
             return None if any(isinstance(x, Use) and x.name in array.free for x in places) else array
-        case t.Derivative(body, variable) if variable.is_scalar and (array := _array_of(body, places)) is not None:
-            return t.Derivative(array, variable)
+        case t.Derivative(body, variable) if variable.is_scalar and (inner := _array_of(body, places)) is not None:
+            return t.Derivative(inner, variable)
     return None
 
 
@@ -217,6 +217,18 @@ def tabulated(piece: Piece) -> Piece:
                 )
                 rest = tuple(name for name in piece.variables if name not in names)
                 return Piece(piece.label, t.Relation(left, "=", right), rest)
+    return piece
+
+
+def stacked(piece: Piece) -> Piece:
+    """An equation between scalars for each value of an index, as one between columns."""
+    body = piece.body
+    assert isinstance(body, t.Relation)
+    for name in piece.variables if body.left.is_scalar and piece.guard is None else ():
+        if name.within is not None and name.within[0] == t.ONE and is_finite(name):
+            sides = (t.Tabulate(name, Name("j"), name.within[1], t.ONE, side) for side in (body.left, body.right))
+            rest = tuple(other for other in piece.variables if other is not name)
+            return Piece(piece.label, t.Relation(next(sides), "=", next(sides)), rest)
     return piece
 
 

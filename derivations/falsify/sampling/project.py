@@ -70,6 +70,12 @@ def _columns(space: Space, names: Iterable[t.Name]) -> Array:
     return np.flatnonzero(chosen & space.movable)
 
 
+def _outermost(space: Space, piece: Piece) -> Iterable[t.Name]:
+    """The name that stands alone on a side of the piece, or else all its names."""
+    alone = (found[0].name for side in piece.body.children if (found := derivative_of(side)))
+    return [name for name in alone if name in space.slots][:1] or piece.claim.free
+
+
 def _errors(space: Space, pieces: Sequence[Piece], rows: Array) -> Array:
     """For each piece and row, the largest residual."""
     return np.array([abs(residual).max(1) for residual in _residuals(pieces, space.scope(rows))])
@@ -83,12 +89,12 @@ def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
     if not pieces or not (broken := (_errors(space, pieces, rows) > plan.tolerance / 10).any(1)).any():
         return rows
     unmet = [piece for piece, failed in zip(pieces, np.asarray(broken), strict=True) if failed]
+    pieces = [piece for piece in pieces if piece in unmet or not piece.is_equation]  # the rest are identities
     columns, cost = _columns(space, t.free_names(*(piece.claim for piece in unmet))), meter.work - start
     if cost * len(columns) > BUDGET:  # move only the names that stand alone on one side, in fewer rows
-        alone = [found[0].name for piece in unmet for side in piece.body.children if (found := derivative_of(side))]
-        columns = _columns(space, alone) if len(_columns(space, alone)) else columns
-        count = len(rows)
-        rows = rows[: max(2, count * BUDGET // (cost * len(columns)))]
+        alone = [name for piece in unmet for name in _outermost(space, piece)]
+        columns, count = _columns(space, alone), len(rows)
+        rows = rows[: max(2, count * BUDGET // (cost * max(1, len(columns))))]
         cost = cost * len(rows) // count
     if not len(columns) or cost * len(columns) > 8 * BUDGET:
         meter.unsure |= bool(len(columns))
@@ -157,7 +163,7 @@ def refine(space: Space, row: Array, point: Array, balls: Balls, effort: int) ->
         bits = -balls.exponent(residual)
         if not np.isfinite(bits):
             return None
-        if bits > ACCURACY or (np.isnan(signs) | (signs == 0)).all():
+        if bits > ACCURACY or bits > -balls.exponent(residual - balls.midpoint(residual)) - 3:  # lost in its radius
             point[columns] = balls.widen(point[columns], balls.magnitude(residual).sum(keepdims=True) * (16 * gain))
             break
         if bits < previous + 4:

@@ -15,6 +15,8 @@ def _options(piece: Piece, sizes: Collection[Name]) -> list[Rule]:
     options = forms.candidates(piece := forms.tabulated(piece), sizes)
     if piece.is_endless and not any(rule.explicit for rule in options):
         options[:0] = [rule for rule in forms.candidates(forms.widened(piece, sizes), sizes) if rule.explicit]
+    if piece.is_endless and not options:
+        options = forms.candidates(forms.stacked(piece), sizes)
     return [rule for rule in options if bool(rule.order) == bool(options[0].order)]
 
 
