@@ -14,7 +14,15 @@ PREFERENCE = ("proved", "tested", "open", "suspect", "refuted")  # a step is fal
 
 
 def check(step: Step, seed: int = 0) -> Result:
-    blank = Result(step.place, step.written, step.settled or "open", step.reason, step.because, expected=step.expected)
+    blank = Result(
+        step.place,
+        step.written,
+        step.settled or "open",
+        step.reason,
+        step.because,
+        expected=step.expected,
+        expanded=step.expanded,
+    )
     if step.settled or not step.readings:
         return replace(blank, advice=step.advice)
     results = []

@@ -37,3 +37,4 @@ class Result:
     witness: bool = False  # a test against a real network
     fault: bool = False  # the checker is at fault, which always fails
     figures: dict[str, Any] = field(default_factory=dict)  # what a witness or an experiment measured
+    expanded: str = ""  # `written` with the document's macros expanded, to typeset

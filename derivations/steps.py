@@ -31,3 +31,4 @@ class Step:
     expected: bool = False  # false on purpose
     allowed: frozenset[str] | None = None  # the kernel's lemmas that the proof may use; None for all
     total: bool = False  # the proof must also show that the terms are defined
+    expanded: str = ""  # `written` with the document's macros expanded, to typeset

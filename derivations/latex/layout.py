@@ -56,7 +56,11 @@ class Link:
 
     @property
     def written(self) -> str:
-        return self.source or f"{self.left.text} {self.sign.text} {self.right.text}".strip()
+        return self.source or self.expanded
+
+    @property
+    def expanded(self) -> str:
+        return f"{self.left.text} {self.sign.text} {self.right.text}".strip()
 
 
 @dataclass

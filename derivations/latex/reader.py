@@ -129,7 +129,7 @@ class Reader:
 
     def step(self, link: Link, place: Place, *, define: bool = True, memory: Memory | None = None) -> Step:
         """One link as a step. With `define`, an equation with only an undeclared name on its left defines it."""
-        step = partial(Step, place, link.written, because=link.because)
+        step = partial(Step, place, link.written, because=link.because, expanded=link.expanded)
         memory = memory or Memory()
         memory.begin_step()
         if define and (sides := self._definition(link)):
@@ -180,7 +180,7 @@ class Reader:
             if link.sign.text in COMPARISONS:
                 statement = (*link.left.tokens, link.sign, *link.right.tokens)
                 self._carry_out(f"trust {link.written}", "").hypothesis(statement, link.conditions, reason)
-        return Step(place, link.written, settled="assumed", reason=reason, because=link.because)
+        return Step(place, link.written, settled="assumed", reason=reason, because=link.because, expanded=link.expanded)
 
     def _attempt(self, memory: Memory) -> Attempt:
         return Attempt(self.scope, GRAMMAR, memory)

@@ -46,7 +46,7 @@ class Line(Sheet):
 
     @property
     def latex(self) -> str:
-        return self.step.written
+        return self.step.expanded or self.step.written
 
     @property
     def reading(self) -> Reading | None:

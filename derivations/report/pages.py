@@ -22,6 +22,10 @@ class Item:
     failure: str | None  # why it fails, or "" if its verdict says so
     after: str  # the step before it in the same chain
 
+    @property
+    def tex(self) -> str:
+        return self.result.expanded or self.result.written
+
 
 @dataclass(frozen=True)
 class Page:
@@ -67,7 +71,7 @@ def pages_of(run: Run) -> list[Page]:
         before = items[-1].result if items else None
         chained = before and (before.place.cell, before.place.display) == (place.cell, place.display)
         items.append(
-            Item(len(items) + 1, result, run.failures.get(position), before.written if before and chained else "")
+            Item(len(items) + 1, result, run.failures.get(position), items[-1].tex if before and chained else "")
         )
     taken = {"index"}
     pages = [

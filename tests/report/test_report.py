@@ -27,7 +27,7 @@ FORMULAS = [
 NOTES = r"""<!-- derive
 let a, b \in \mathbb{R}
 -->
-$$ (a + b)^2 = (a + b)(a + b) = a^2 + b^2 $$
+$$ \newcommand{\both}{a + b} (\both)^2 = (a + b)(a + b) = a^2 + b^2 $$
 $$ (a + b)^8 = a^8 + 8a^7b + 28a^6b^2 + 56a^5b^3 + 70a^4b^4 + 56a^3b^5 + 28a^2b^6 + 8ab^7 + b^8 $$
 $$ \frac{a}{2} = \frac{a}{2} \quad \text{<script>document.title = 'run'</script>} $$
 """
@@ -137,7 +137,7 @@ def test_failures_come_first(site):
     assert index.index("notes.md") < index.index("double-descent") and "1 refuted" in index
     page = Elements(next(site.parent.glob("*notes-md.html")).read_text("utf-8")).text
     assert page.index("Failures") < page.index("Counterexample") < page.index("Steps")
-    assert "notes.md:4" in page
+    assert "notes.md:4" in page and "both" not in page
 
 
 @pytest.mark.skipif(BROWSER is None, reason="no Chromium or Chrome on PATH")
