@@ -14,7 +14,7 @@ from derivations.kernel.forms.poly import (
     Poly,
     Symbol,
 )
-from derivations.kernel.forms.signs import Sign, bounds, evident
+from derivations.kernel.forms.signs import Sign, bounds
 from derivations.kernel.lowering.state import Lowering
 from derivations.kernel.sequent import Sequent
 
@@ -51,11 +51,8 @@ def declared_bounds(context: t.Context) -> dict[t.Name, Interval]:
     return found
 
 
-def implied_bounds(sequent: Sequent) -> dict[t.Name, Interval]:
-    """Further bounds on all the entries of a name, which the facts give once they are lowered."""
-    if all(evident(*goal) for goal in sequent.goals + sequent.owed):
-        return {}
-    sequent.suppose()
+def implied_bounds(sequent: Sequent, cited: set[t.Hypothesis | None]) -> dict[t.Name, Interval]:
+    """Further bounds on all the entries of a name, from the lowered facts, whose hypotheses join `cited`."""
     names = {symbol: name for name, symbol in sequent.low.symbols.made.items()}
     found: dict[t.Name, Interval] = {}
     for fact in sequent.facts:
@@ -74,6 +71,7 @@ def implied_bounds(sequent: Sequent) -> dict[t.Name, Interval]:
                     known = found.get(name, item.data.bounds)
                     if (met := known.meet(_interval(ONE * slope, rest, fact.sign))) != known:
                         found[name] = met
+                        cited.update(source.hypothesis for source in fact.sources)
     return found
 
 

@@ -17,7 +17,7 @@ from derivations.kernel.sequent import Proof, Sequent, Solver
 
 @dataclass(frozen=True)
 class Prover:
-    solve: Solver
+    solve: Solver | None  # without one, only normal forms are compared
     allowed: frozenset[str] = frozenset(LEMMAS)
     total: bool = False  # also show that the claim's terms are defined
 
@@ -73,17 +73,17 @@ class Prover:
 
     def _leaf(self, claim: t.Claim, context: t.Context) -> Proof | None:
         """Try without lemmas, then with them."""
-        narrowed = declared_bounds(context)
+        narrowed, cited = declared_bounds(context), set[t.Hypothesis | None]()
         for allowed in dict.fromkeys([frozenset[str](), self.allowed]):
             low = Lowering(context, narrowed, allowed, self.total)
             try:
-                sequent = Sequent(low, claim, context)
-                if more := implied_bounds(sequent):
+                sequent = Sequent(low, claim, context, self.solve is not None)
+                if sequent.unsettled and self.solve and (more := implied_bounds(sequent, cited)):
                     narrowed = narrowed | more
                     low = Lowering(context, narrowed, allowed, self.total)
-                    sequent = Sequent(low, claim, context)
+                    sequent = Sequent(low, claim, context, self.solve is not None)
                 hasty = low.unevaluated and allowed != self.allowed
-                if proof := sequent.close(self.solve, hasty):
+                if proof := sequent.close(self.solve, hasty, cited):
                     return proof
             except Stuck:
                 pass

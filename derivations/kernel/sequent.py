@@ -11,6 +11,7 @@ from derivations import terms as t
 from derivations.kernel.analysis.expansions import Owed
 from derivations.kernel.facts import Fact, Source, check
 from derivations.kernel.forms import matrices
+from derivations.kernel.forms.factors import cleared
 from derivations.kernel.forms.poly import (
     ONE,
     Poly,
@@ -63,21 +64,23 @@ class Proof:
 class Sequent:
     """One claim and its hypotheses, in normal form."""
 
-    def __init__(self, low: Lowering, claim: t.Claim, context: t.Context) -> None:
+    def __init__(self, low: Lowering, claim: t.Claim, context: t.Context, searching: bool) -> None:
         self.low, self.context, self.claim = low, context, claim
         self.sources: list[Source] = []
         self.facts: list[Fact] = []
         self.sides: list[tuple[Poly, Sign, Poly]] = []
-        self.goals = goals_of(low, claim, context, self.sides)
+        goals = goals_of(low, claim, context, self.sides)
         conditions, low.conditions = low.conditions, []
-        self.owed = low.owed + [(each.poly, each.sign) for each in conditions if low.total]
+        owed = low.owed + [(each.poly, each.sign) for each in conditions if low.total]
         if not low.total:
             self._give([(each.poly, each.sign) for each in conditions if each.certain], None, pointwise=True)
-        self.supposed = False
+        self.unsettled = [goal for goal in dict.fromkeys(owed + goals) if not _plain(*goal)]
+        if self.unsettled and searching:
+            self._suppose_all()
 
-    def suppose(self) -> None:
+    def _suppose_all(self) -> None:
         """Lower the hypotheses. One that cannot be lowered is left out."""
-        low, self.supposed = self.low, True
+        low = self.low
         for hypothesis in self.context:
             low.memo, low.owed, low.conditions = {}, [], []
             count = len(self.facts)
@@ -164,15 +167,11 @@ class Sequent:
                 owed = [each for each in low.owed if not evident(*each)]
                 self._give(relations, hypothesis, variables, (*premises, *in_range, *owed))
 
-    def close(self, solve: Solver, hasty: bool) -> Proof | None:
+    def close(self, solve: Solver | None, hasty: bool, cited: set[t.Hypothesis | None]) -> Proof | None:
         """The proof, if the solver shows every goal. A `hasty` attempt accepts only what needs little search."""
         low = self.low
         used: set[Source] = set()
-        for poly, sign in dict.fromkeys(self.owed + self.goals):
-            if evident(poly, sign):
-                continue
-            if not self.supposed:
-                self.suppose()
+        for poly, sign in self.unsettled:
             given = Given(
                 tuple(self.facts),
                 list(low.definite),
@@ -180,15 +179,27 @@ class Sequent:
                 frozenset(low.universal),
                 hasty,
             )
-            fact = solve(poly, sign, given)
+            fact = solve(poly, sign, given) if solve else None
             if fact is None or not fact.shows(poly, sign) or not fact.sources <= set(self.sources):
                 return None
             used |= fact.sources
-        cited = {source.hypothesis for source in used}
-        names = self.claim.free.keys() | {name for each in cited if each for name in each.claim.free}
-        hypotheses = [each for each in self.context if each in cited or _built_in(each.claim, names)]
+        cited = cited | {source.hypothesis for source in used}
+        hypotheses: list[t.Hypothesis] = []
+        while True:
+            names = self.claim.free.keys() | {name for each in hypotheses for name in each.claim.free}
+            known, hypotheses = (
+                hypotheses,
+                [each for each in self.context if each in cited or _built_in(each.claim, names)],
+            )
+            if hypotheses == known:
+                break
         lemmas = [*low.lemmas, *[DETERMINANT_LEMMA.label] * (DETERMINANT_LEMMA in cited)]
         return Proof(tuple(hypotheses), tuple(lemmas), tuple(self.sides))
+
+
+def _plain(poly: Poly, sign: Sign) -> bool:
+    """Whether a goal holds by intervals, or once its denominators are cleared."""
+    return evident(poly, sign) or (sign in ("=", ">=") and not cleared(poly))
 
 
 def _built_in(claim: t.Claim, names: set[t.Name]) -> bool:

@@ -13,7 +13,7 @@ from derivations.search import candidates, convexity, equations, inequalities, s
 from derivations.search.goals import DeadEnd, Goal
 from derivations.terms import Claim, Context
 
-WORK, QUICK_WORK = 250_000, 6_000  # a unit is some microseconds
+WORK, QUICK_WORK = 160_000, 3_000  # a unit is some microseconds
 DEPTH = 3
 
 # Each tactic, the signs that it serves, and the least depth at which it runs.
@@ -49,20 +49,14 @@ def prove(
 ) -> Proof | None:
     """A proof of the claim from the context, by the `allowed` lemmas alone. With `total`, its terms are defined too."""
     workspace.start(QUICK_WORK if quickly else WORK)
-    prover = Prover(_glance if quickly else _search, frozenset(LEMMAS) if allowed is None else allowed, total)
+    prover = Prover(None if quickly else _search, frozenset(LEMMAS) if allowed is None else allowed, total)
     try:
         return prover.prove(claim, context)
     except (Exhausted, RecursionError):
         return None
 
 
-def _glance(poly: Poly, sign: Sign, given: Given) -> Fact | None:
-    return rules.by_algebra(poly) if sign in ("=", ">=") else None
-
-
 def _search(poly: Poly, sign: Sign, given: Given) -> Fact | None:
-    if fact := _glance(poly, sign, given):
-        return fact
     useful = [fact for fact in given.facts if not rules.by_intervals(fact.poly, fact.sign)]
     facts = [each for fact in useful for each in equations.consequences(fact, given.facts)]
     facts += equations.rates(poly, facts)

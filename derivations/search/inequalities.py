@@ -1,5 +1,6 @@
 """Tactics for signs. Each returns a fact that shows the goal, or None."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -167,7 +168,11 @@ def by_summands(goal: Goal) -> Fact | None:
     sums = [item for item in goal.poly.atoms if item.head in ("sum", "mean")]
     if not sums:
         return None
-    variable = None if sums[0].head == "mean" else index(span(min(sums, key=lambda item: len(item.bound)).bound[0])[1])
+    variable = (
+        None
+        if sums[0].head == "mean"
+        else index(span(min(sums, key=lambda item: len(item.bound) or math.inf).bound[0])[1])
+    )
     parts = []
     for monomial, number in goal.poly.terms.items():
         outer = [item for item, n in monomial if item.head == sums[0].head and n == 1]

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from derivations.kernel.forms.binding import bind, builds, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.factors import cleared, scaled
-from derivations.kernel.forms.intervals import POSITIVE, REALS
+from derivations.kernel.forms.intervals import NONNEGATIVE, POSITIVE, REALS
 from derivations.kernel.forms.poly import (
     IMAGINARY,
     INFINITY,
@@ -44,9 +44,10 @@ def near(poly: Poly, variable: Symbol, point: Poly, side: str) -> tuple[Poly, Sy
 
 def _taylor(poly: Poly, small: Symbol, count: int, owed: Owed) -> list[Poly]:
     """The first coefficients of a form that is smooth at 0."""
-    for base, sign in risks(poly, smooth=True):
-        if small in base.free:
-            owed.append((substitute(base, {small: ZERO}), sign))
+    closed = Symbol(small.label, bounds=NONNEGATIVE if small.bounds.positive else REALS)
+    for base, sign in risks(substitute(poly, {small: closed.poly}), smooth=True):
+        if closed in base.free:
+            owed.append((substitute(base, {closed: ZERO}), sign))
     if count > 2 * MAX_ORDER:
         raise Stuck("an expansion of high order")
     coefficients = []

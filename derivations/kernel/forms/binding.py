@@ -91,6 +91,8 @@ def substitute(poly: Poly, values: Values) -> Poly:
     def visit(inner: Poly) -> Poly:
         if inner.free.isdisjoint(values):
             return inner
+        if (variable := inner.symbol) and isinstance(value := values[variable], Poly):
+            return value
         parts = []
         for monomial, coefficient in inner.terms.items():
             workspace.spend(len(monomial))

@@ -309,6 +309,9 @@ class Poly:
         if self is ONE or other is ONE:
             return other if self is ONE else self
         workspace.spend(len(self.terms) * len(other.terms))
+        if len(self.terms) == 1 == len(other.terms):
+            [(a, c)], [(b, d)] = self.terms.items(), other.terms.items()
+            return times(a, b, c * d)
         return total([times(a, b, c * d) for a, c in self.terms.items() for b, d in other.terms.items()])
 
     def __pow__(self, power: int) -> Poly:
@@ -365,7 +368,18 @@ def total(polys: Iterable[Poly]) -> Poly:
 
 
 def product(polys: Iterable[Poly]) -> Poly:
-    return math.prod(polys, start=ONE)
+    powers: dict[Atom, Rational] = {}
+    coefficient: Rational = 1
+    sums = []
+    for poly in polys:
+        if len(poly.terms) != 1:
+            sums.append(poly)
+            continue
+        [(monomial, number)] = poly.terms.items()
+        coefficient *= number
+        for item, power in monomial:
+            powers[item] = powers.get(item, 0) + power
+    return math.prod(sums, start=reduced(powers, coefficient) if powers or coefficient != 1 else ONE)
 
 
 def times(left: Monomial, right: Monomial, coefficient: Rational = 1) -> Poly:
@@ -389,7 +403,7 @@ def reduced(powers: Mapping[Atom, Rational], coefficient: Rational = 1) -> Poly:
             factors.append((item, whole(power)))
     factors.sort(key=lambda pair: pair[0].key)
     result = Poly({tuple(factors): whole(coefficient)})
-    return product([result, *extras]) if extras else result
+    return math.prod(extras, start=result)
 
 
 def _reciprocal(poly: Poly) -> Poly:

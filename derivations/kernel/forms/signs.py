@@ -110,13 +110,13 @@ def _find_bounds(item: Atom) -> Interval:
     return REALS
 
 
-def _symbol_bounds(symbol: Symbol) -> Interval:
+def _symbol_bounds(symbol: Symbol, closed: bool = False) -> Interval:
     if not symbol.span:
         return symbol.bounds
     low, high = (REALS if infinite(limit) else bounds(limit) for limit in symbol.span)
     if not symbol.ordered:
         return Interval(min(low.low, high.low), max(low.high, high.high))
-    inside = not symbol.integer  # the ends of an integral have no weight
+    inside = not symbol.integer and not closed  # the ends of an integral have no weight
     return symbol.bounds.meet(Interval(low.low, high.high, inside or low.low_open, inside or high.high_open))
 
 
@@ -136,6 +136,8 @@ def evident(poly: Poly, sign: Sign) -> bool:
         return not poly
     if (number := poly.number) is not None:
         return number > 0 if sign == ">" else number >= 0 if sign == ">=" else number != 0
+    if len(poly.terms) == 2 and _peers(poly):
+        return False
     interval = bounds(poly)
     if sign == "!=" and not poly.real and not interval.nonzero:
         real = Poly({monomial: number for monomial, number in poly.terms.items() if single(monomial).real})
@@ -154,6 +156,20 @@ def evident(poly: Poly, sign: Sign) -> bool:
             if not infinite(end) and evident(total([line[0] * end, line[1]]), ">=" if strict else sign):
                 return True
     return False
+
+
+def _peers(poly: Poly) -> bool:
+    """Whether the form is i - j for two indices over one range. That common case has no evident sign."""
+    (first, a), (second, b) = poly.terms.items()
+    i, j = single(first).symbol, single(second).symbol
+    return (
+        a == -b
+        and i is not None
+        and j is not None
+        and i.span is not None
+        and i.span == j.span
+        and i.span[0] != i.span[1]
+    )
 
 
 def risks(poly: Poly, smooth: bool = False) -> Iterator[tuple[Poly, Sign]]:
@@ -199,7 +215,7 @@ def _smooth_throughout(item: Atom, variables: tuple[Symbol, ...], args: list[Pol
 
 def closure(variable: Symbol) -> Symbol:
     """A variable that takes all this one's values, and the ends of its range too."""
-    return Symbol(variable.label, bounds=Interval(*bounds(variable.poly)[:2]))
+    return Symbol(variable.label, bounds=_symbol_bounds(variable, closed=True))
 
 
 def safe(poly: Poly, variable: Symbol, smooth: bool = False) -> bool:
