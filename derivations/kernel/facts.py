@@ -198,8 +198,12 @@ def averaged(fact: Fact) -> Fact:
 
 def differentiated(fact: Fact, variable: Symbol) -> Fact:
     check(fact.sign == "=" and variable in fact.variables and not variable.integer and not variable.span)
-    check(all(variable not in poly.free for poly, _ in fact.premises) and safe(fact.poly, variable, smooth=True))
-    return _from(derivative(fact.poly, variable), "=", fact)
+    limiting = [(poly, sign) for poly, sign in fact.premises if variable in poly.free]
+    check(all(sign != "=" and (line := poly.linear_in(variable)) and line[0].number for poly, sign in limiting))
+    check(safe(fact.poly, variable, smooth=True))
+    result = _from(derivative(fact.poly, variable), "=", fact)
+    interior = tuple((poly, ">") for poly, sign in limiting if sign == ">=" and len(limiting) > 1)  # it may be a point
+    return replace(result, premises=(*result.premises, *interior))  # type: ignore[arg-type]
 
 
 def rewritten(

@@ -12,14 +12,14 @@ from derivations.latex.scope import Binding, walk
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Token, Tokens, closing, outermost, spell, split, texts
 from derivations.latex.typography import word
-from derivations.terms import Claim, Derivative, ForAll, Name, Node, Range, Relation, Use, free_names
+from derivations.terms import And, Claim, Derivative, ForAll, Implies, Name, Node, Or, Range, Relation, Use, free_names
 
 _FILLERS = frozenset(("for", "all", "any", "every", "each", "if", "when", "whenever", "where", "with", "provided"))
 _FILLERS |= {"given", "that", "assuming", "and"}
 
 
 def generalised(attempt: Attempt, claim: Claim) -> Claim:
-    """The claim for all times, and for all values of its free indices and of the variables of its distributions."""
+    """The claim for all declared times, and all values of its free indices and of its distributions' variables."""
     nodes = list(walk(claim))
     uses = [node for node in nodes if isinstance(node, Use)]
     arguments = {name for use in uses for argument in use.arguments for name in argument.free}
@@ -35,7 +35,9 @@ def generalised(attempt: Attempt, claim: Claim) -> Claim:
     ranging |= {binding.name for binding in attempt.local} | attempt.quantified
     ranging |= {name for name in arguments if name.latex == "t" or _is_time(name, claim, nodes)}
     variables = tuple(name for name in claim.free if name in ranging and not name.random)
-    return ForAll(variables, claim) if variables else claim
+    given = [each.claim for each in attempt.scope.hypotheses if not each.claim.free.keys().isdisjoint(variables)]
+    bounds = tuple(each for each in given if isinstance(each, Or) or (isinstance(each, Relation) and each.sign != "="))
+    return ForAll(variables, Implies(And(bounds), claim) if bounds else claim) if variables else claim
 
 
 def _is_time(name: Name, claim: Claim, nodes: list[Node]) -> bool:
