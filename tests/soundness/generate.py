@@ -1,0 +1,313 @@
+"""Random well-typed terms and claims over one small cast of names, whose binders keep reusing a few variables."""
+
+from fractions import Fraction
+
+from derivations import terms as t
+from derivations.terms.build import Function, apply, define, exp, index, shape, size, total, variable
+
+ONE, HALF = t.ONE, t.term(Fraction(1, 2))
+m, n = size("m"), size("n")
+i, j, k = index("i", 1, n), index("j", 1, n), index("k", 1, m)
+whole = t.Use(t.Name("l", field="integer"))
+a, b, c, p, q = map(variable, "abcpq")
+z = t.Use(t.Name("z", field="complex"))
+x, y, u, w, s = variable("x", n), variable("y", n), variable("u", m), variable("w", n), variable("s", n)
+A, B, S, P, Q, D, R = (variable(letter, n, n) for letter in "ABSPQDR")
+C, M, v = variable("C", m, n), variable("M", 2, 2), variable("v", 2)
+X, Y, Z, G, H, U, V, N = (variable(letter, random=True) for letter in "XYZGHUVN")
+r, g = variable("r", n, random=True), variable("g", 2, random=True)
+copies = Function(t.Name("T", ranges=((ONE, n),), random=True))
+noise = Function(t.Name("\\xi", ranges=((ONE, n),), random=True))
+sequence = Function(t.Name("h", ranges=((t.ZERO, n + 1),)))
+columns = Function(t.Name("e", shape(m), ranges=((ONE, n),)))
+f = Function(t.Name("f", inputs=(t.SCALAR,)))
+F = Function(t.Name("F", inputs=(shape(n),)))
+path = Function(t.Name("W", shape(n, n), inputs=(t.SCALAR,)))
+
+# Definitions whose bodies use the very names that binders and derivatives move.
+d = t.Use(define("d", a * b + x[i]))
+image = t.Use(define("o", A * x + y * a))
+spread = t.Use(define("\\tau", p * p + 1))
+bump = Function(define("\\sigma", a * a * b + apply("abs", a), (a.name,)))
+partial = Function(define("\\rho", t.Reduce("sum", j.name, ONE, i, x[j] * y[i]), (i.name,), ((ONE, n),)))
+
+TRAITS = {w: "positive", s: "simplex", S: "symmetric", P: "positive-definite", Q: "orthogonal", D: "diagonal"}
+CONTEXT = tuple(
+    t.Hypothesis(str(number), claim)
+    for number, claim in enumerate(
+        [
+            p > 0,
+            q >= 0,
+            *(t.Trait(use.name, adjective) for use, adjective in TRAITS.items()),
+            t.Trait(R.name, "positive-semidefinite"),
+            t.Trait(copies.name, "iid"),
+            t.Independent((X.name, Z.name, copies.name)),
+            t.Distributed(G.name, "normal", (a, spread)),
+            t.Distributed(H.name, "bernoulli", (p / (p + 1),)),
+            t.Distributed(U.name, "uniform", (b, b + p)),
+            t.Distributed(V.name, "exponential", (p + 1,)),
+            t.Distributed(N.name, "poisson", (q / (q + 1),)),
+            t.Distributed(g.name, "normal", (v, M * M.T + t.Identity(t.term(2)))),
+            t.Distributed(noise.name, "bernoulli", (s[i],), (i.name,)),
+        ]
+    )
+)
+ARRAYS = (x, x, y, y, u, w, s, A, A, B, B, S, P, Q, D, R, C, M, v, image)
+SIZES = (n, n, n, n, m, t.term(2))
+UNARY = [name for name, count in t.FUNCTIONS.items() if count == 1] + ["abs", "sqrt", "log", "exp"] * 4
+EXPONENTS = [*map(t.term, (2, 2, 2, 3, -1, -1, -2, 0, 0.5, 0.5, 1.5, -0.5, Fraction(1, 3))), n, n - 1, whole, i, a, q]
+SIGNS = ("=", "!=", "<", "<=", ">", ">=")
+
+
+class Generator:
+    """Each term draws on a few of the names, so that they meet and cancel."""
+
+    def __init__(self, random):
+        self.random, self.pick, self.chance = random, random.choice, 0
+        self.scalars = random.sample([a, a, b, c, p, q, d, spread, n, whole, i, z], 3)
+        self.arrays = random.sample(ARRAYS, 6)
+        self.randoms = random.sample([X, X, Y, Z, G, G, H, U, V, N, copies, copies, noise, r, g], 2)
+        self.made = []
+
+    def among(self, *makers):
+        return self.pick(makers)()
+
+    def index(self, length):
+        own = (i, j, i, j) if length == n else (k, k) if length == m else (t.term(2),)
+        base = self.pick((*own, *own, ONE, length))
+        return self.pick((base,) * 9 + (base + 1, base - 1, length + 1 - base))
+
+    def atom(self):
+        if (self.chance and self.random.random() < 0.6) or self.random.random() < 0.01:
+            source = self.pick(self.randoms)
+            if isinstance(source, Function):
+                return source[self.index(n)]
+            return source if source.is_scalar else source[self.index(source.shape[0])]
+        array = self.pick(self.arrays)
+        return self.among(
+            *[lambda: self.pick(self.scalars)] * 6,
+            *[lambda: t.Entry(array, *(ONE if each == ONE else self.index(each) for each in array.shape))] * 3,
+            *[lambda: t.term(self.pick((0, 1, 1, 2, 2, 3, -1, -2, 0.5)))] * 2,
+            lambda: self.pick((t.PI, t.E, t.IMAGINARY, sequence[self.index(n)], partial[self.index(n)], j)),
+        )
+
+    def leaf(self, rows, columns_):
+        if rows == columns_ == ONE:
+            return self.atom()
+        for pool in (self.arrays, ARRAYS):
+            fits = [each for array in pool for each in (array, array, array.T) if each.shape == (rows, columns_)]
+            if fits and self.random.random() < 0.9:
+                return self.pick(fits)
+        if (rows, columns_) == (m, ONE):
+            return columns[self.index(n)]
+        return t.Identity(rows) if rows == columns_ else t.Filled(self.atom(), rows, columns_)
+
+    def term(self, depth, rows=ONE, columns=ONE):
+        again = [each for each in self.made if each.shape == (rows, columns)]
+        if again and self.random.random() < 0.12:
+            return self.pick(again)
+        if depth <= 0 or self.random.random() < 0.12:
+            return self.leaf(rows, columns)
+        made = self.pick(self._makers(depth - 1, rows, columns))()
+        self.made.append(made)
+        return made
+
+    def scoped(self, variable, make):
+        """A term in which the variable is common."""
+        self.scalars += [variable] * 3
+        made = make()
+        del self.scalars[-3:]
+        return made
+
+    def averaged(self, make):
+        self.chance += 1
+        made = make()
+        self.chance -= 1
+        return made
+
+    def condition(self, depth):
+        def comparison():
+            if self.random.random() < 0.5:
+                return t.Relation(self.index(n), self.pick(SIGNS), self.index(n))
+            return t.Relation(self.term(depth), self.pick(SIGNS), self.pick((t.ZERO, self.atom())))
+
+        return self.among(*[comparison] * 5, lambda: self.pick((t.And, t.Or))((comparison(), comparison())))
+
+    def reduction(self, operation, make):
+        variable = self.pick((i, i, j, j, k))
+        top, other = variable.name.within[1], self.pick((i, j))
+        lower = self.pick((ONE,) * 8 + (t.ZERO, t.term(2), t.term(3), other, other + 1, top, m))
+        upper = self.pick((top,) * 8 + (top - 1, top + 1, other, other - 1, t.term(2), top - other, 2 * top))
+        where = self.condition(0) if self.random.random() < 0.15 else None
+        return t.Reduce(operation, variable.name, lower, upper, self.scoped(variable, make), where)
+
+    def integral(self, make):
+        variable = self.pick((a, b, c))
+        body = self.scoped(variable, make)
+        if self.random.random() < 0.3:
+            lower, weight = self.pick(
+                ((t.ZERO, -variable * self.pick((ONE, p + 1))), (-t.INFINITY, -(variable**2) / self.pick((2, p + 1))))
+            )
+            return t.Integral(variable.name, lower, t.INFINITY, exp(weight) * body)
+        ends = [self.pick((t.ZERO, ONE, -ONE, p, q, self.atom())) for _ in "ab"]
+        return t.Integral(variable.name, *ends, body)
+
+    def series(self, make):
+        weight = self.pick((HALF**whole, (-1 / (p + 2)) ** whole, exp(-whole), b**whole / apply("factorial", whole)))
+        lower = self.pick((t.ZERO, ONE, t.term(2), n))
+        return t.Reduce("sum", whole.name, lower, t.INFINITY, weight * self.scoped(whole, make))
+
+    def limit(self, make):
+        point, body = self.pick((t.ZERO, t.ZERO, ONE, b, t.INFINITY, -t.INFINITY)), self.scoped(c, make)
+        if point in (t.INFINITY, -t.INFINITY):
+            return t.Limit(c.name, point, body / self.pick((ONE, c, self.scoped(c, lambda: self.term(1)))))
+        body = self.pick((body, (body - t.At(c.name, point, body)) / (c - point)))
+        return t.Limit(c.name, point, body, self.pick(("", "+", "-")))
+
+    def derivative(self, depth, rows, columns):
+        fits = [each for each in (*self.arrays, A, x, u, C, M, v) if each.shape == (rows, columns)]
+        if fits and self.random.random() < 0.7:
+            self.arrays += [by := self.pick(fits)] * 3
+            return t.Derivative(self.term(depth), by)
+        if (rows, columns) == (m, n):
+            return t.Derivative(self.term(depth, m), x)
+        entry = A[self.index(n), self.index(n)]
+        by = self.pick((a, a, b, p, q, d, spread, x[self.index(n)], entry, sequence[self.index(n)], f(a)))
+        return t.Derivative(self.scoped(by, lambda: self.term(depth, rows, columns)), by)
+
+    def _makers(self, depth, rows, columns):
+        pick, inner = self.pick, self.pick(SIZES)
+
+        def same():
+            return self.term(depth, rows, columns)
+
+        def scalar():
+            return self.term(depth)
+
+        def of(*sizes):
+            return self.term(depth, *sizes)
+
+        def small():
+            return self.term(min(depth, 1), rows, columns)
+
+        def substituted():
+            variable = pick((a, b, p, x, A, i))
+            return t.At(variable.name, self.index(n) if variable is i else of(*variable.shape), same())
+
+        makers = [
+            *[lambda: same() + same(), lambda: same() - same(), lambda: scalar() * same()] * 3,
+            *[lambda: of(rows, inner) * of(inner, columns), lambda: self.reduction("sum", same)] * 4,
+            *[lambda: same() / scalar(), lambda: self.derivative(depth, rows, columns)] * 2,
+            *[lambda: apply(pick(UNARY), same()), lambda: t.Expectation(self.averaged(same))] * 2,
+            lambda: pick((t.Hadamard, t.Div))(same(), same()),
+            lambda: apply(pick(("max", "min", "max", "min", "binomial")), same(), same()),
+            lambda: pick((f, bump, f.prime()))(same()),
+            lambda: of(columns, rows).T,
+            lambda: t.Cases(((self.condition(depth), same()),), pick((same(), same(), None))),
+            substituted,
+            lambda: self.among(
+                *[lambda: self.integral(small)] * 2,
+                lambda: self.series(small),
+                lambda: self.limit(same),
+                lambda: t.Written("w", same()),
+                lambda: t.Expectation(self.averaged(same), (pick((X, Z, copies)).name,)),
+            ),
+        ]
+        if rows == columns or ONE in (rows, columns):
+            makers += [lambda: same() ** pick(EXPONENTS)] * 4
+        if rows == columns == ONE:
+            return [
+                *makers,
+                *[lambda: t.Entry(of(inner, n), self.index(inner), self.index(n))] * 2,
+                lambda: t.Trace(of(inner, inner)),
+                *[lambda: t.Det(of(inner, inner))] * 2,
+                lambda: t.Norm(of(inner, pick((ONE, ONE, n))), pick(("2", "2", "2", "1", "max", "spectral"))),
+                lambda: t.Indicator(self.condition(depth)) * scalar(),
+                lambda: self.reduction(pick(("product", "product", "max", "min")), same),
+                lambda: t.Covariance(self.averaged(scalar), self.averaged(scalar)),
+                lambda: F(of(n)),
+                lambda: self.assembled(depth - 1),
+            ]
+        if rows == columns:
+            makers += [lambda: t.MatrixExp(same()), lambda: t.Diag(of(rows)), *[lambda: same() ** -1] * 2]
+        if columns == ONE:
+            makers.append(lambda: t.Diag(of(rows, rows)))
+        if rows == columns == n:
+            makers += [lambda: path(scalar()), lambda: t.Covariance(of(n, n) * r, r)]
+        return [*makers, lambda: t.Tabulate(i.name, j.name, rows, columns, scalar())]
+
+    def assembled(self, depth):
+        """A scalar made of Kronecker products, stacked columns or blocks."""
+        e, h = self.pick(SIZES), self.pick(SIZES)
+
+        def of(*sizes):
+            return self.term(depth, *sizes)
+
+        def column():
+            return self.among(lambda: t.Vec(of(h, e)), lambda: t.Kronecker(of(e), of(h)), lambda: t.Vec(of(e, h)))
+
+        def kronecker():
+            return t.Kronecker(of(e, e), of(h, h))
+
+        def blocks():
+            return t.Blocks(((of(e, e), of(e, h)), (of(h, e), of(h, h))))
+
+        def stack():
+            return t.Blocks(((of(e),), (of(h),)))
+
+        return self.among(
+            lambda: column().T * column(),
+            lambda: column().T * self.pick((kronecker(), kronecker() ** -1)) * column(),
+            lambda: self.pick((t.Trace, t.Det))(self.among(kronecker, blocks)),
+            lambda: stack().T * blocks() * stack(),
+            lambda: t.Det(t.Blocks(((of(), of()), (of(), of())))),
+        )
+
+    def any_term(self):
+        rows, columns = self.pick([(ONE, ONE)] * 6 + [(n, ONE), (n, n), (n, n), (m, n), (t.term(2), t.term(2))])
+        return self.term(self.pick((2, 2, 3, 3, 4)), rows, columns)
+
+    # Claims
+
+    def inference(self):
+        """Random premises, and what a careless reader might conclude from them."""
+        pick, sign = self.pick, self.pick(SIGNS)
+        self.chance = self.random.random() < 0.15
+        rows = pick((ONE,) * 5 + (n,))
+        left, right = self.term(pick((0, 1, 1, 2)), rows), self.term(pick((0, 0, 1)), rows)
+        right = pick((right, right, t.Filled(t.ZERO, rows, ONE) if rows != ONE else t.ZERO))
+        premises = [t.Relation(left, sign, right)]
+        if self.random.random() < 0.3:
+            premises[0] = t.ForAll((pick((i, j, a if sign == "=" else i)).name,), premises[0])
+        for _ in range(pick((1, 1, 2))):
+            other, exponent, function = self.term(pick((0, 0, 1))), pick(EXPONENTS), pick(UNARY)
+            change = pick(
+                (
+                    *[lambda side, other=other: other * side, lambda side, other=other: side / other] * 2,
+                    *[lambda side, exponent=exponent: side**exponent] * 2,
+                    *[lambda side, function=function: apply(function, side)] * 2,
+                    lambda side, other=other: apply("max", side, other),
+                    lambda side: f(side),
+                    lambda side: total(i, side),
+                    lambda side: t.Reduce("sum", i.name, t.term(2), n, side),
+                    lambda side: t.Derivative(side, a),
+                    lambda side: t.Expectation(X * side),
+                    lambda side: t.Expectation(side),
+                    lambda side: t.Integral(a.name, t.ZERO, b, side),
+                    lambda side: side.T * side,
+                    lambda side: t.Norm(side),
+                    lambda side: A * side if side.shape == (n, ONE) else side * side,
+                )
+            )
+            left, right = change(left), change(right)
+            if self.random.random() < 0.4:
+                premises.append(t.Relation(other, pick(SIGNS), pick((t.ZERO, t.ZERO, ONE, self.atom()))))
+        goal = t.Relation(left, pick((sign, sign, sign, pick(SIGNS))), right)
+        if not isinstance(premises[0], t.ForAll) and self.random.random() < 0.35:
+            goal, premises[0] = premises[0], goal
+        return goal, premises
+
+    def inequality(self):
+        term = self.term(self.pick((1, 2, 2, 3)))
+        other = self.pick((t.ZERO, t.ZERO, ONE, self.pick([each for each in (*self.made, a) if each.is_scalar])))
+        return t.Relation(term, self.pick((">", ">=", ">=", "!=", "<=")), other), []

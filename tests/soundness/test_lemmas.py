@@ -1,0 +1,82 @@
+"""Each lemma is tested where the kernel uses it: a step that needs it holds numerically, by the oracle."""
+
+from random import Random
+
+import pytest
+from soundness import sources
+from soundness.oracle import meaning
+from soundness.oracle.numbers import precision
+
+from derivations import search
+from derivations import terms as t
+from derivations.kernel.lemmas import LEMMAS
+
+AB = r"let a, b \in \mathbb{R}"
+NORMAL = AB + r"; let X \sim \mathcal{N}(a, 1/4)"
+PLANE = (
+    r"let \mu, \mathbf{w} \in \mathbb{R}^2; let S \in \mathbb{R}^{2 \times 2} positive-definite;"
+    r"let \mathbf{x} \sim \mathcal{N}(\mu, S)"
+)
+USES = {
+    "density": [
+        r"let p \in (0, 1); let X \sim \mathrm{Bernoulli}(p) |- \mathbb{E}[e^X] = 1 - p + p e",
+        r"let b > 0; let X \sim \mathrm{Uniform}(0, b) |- \mathbb{E}[X^3] = b^3 / 4",
+        r"let b > 0; let X \sim \mathrm{Exponential}(b) |- \mathbb{E}[X^3] = 6 / b^3",
+        r"let b > 0; let X \sim \mathrm{Poisson}(b) |- \mathbb{E}[X^2] = b + b^2",
+    ],
+    "gaussian-moments": [
+        NORMAL + r" |- \mathbb{E}[X^4] = a^4 + \frac32 a^2 + \frac{3}{16}",
+        PLANE + r" |- \mathbb{E}[\mathbf{x}^\top S \mathbf{x}] = \mu^\top S \mu + \operatorname{tr}(S^2)",
+    ],
+    "gaussian-mgf": [
+        NORMAL + r" |- \mathbb{E}[e^{bX}] = e^{ab + b^2/8}",
+        NORMAL + r" |- \mathbb{E}[e^{ibX}] = e^{iab - b^2/8}",
+        PLANE + r" |- \mathbb{E}[e^{\mathbf{w}^\top \mathbf{x}}]"
+        r" = e^{\mathbf{w}^\top \mu + \mathbf{w}^\top S \mathbf{w} / 2}",
+    ],
+    "gaussian-projection": [
+        r"let f : \mathbb{R} \to \mathbb{R}; let X, Y \sim \mathcal{N}(0, 1); let a \in \mathbb{R}"
+        r" |- \mathbb{E}[f(a + \tfrac{3}{10} X + \tfrac{4}{10} Y)] = \mathbb{E}[f(a + X/2)]",
+    ],
+    "gaussian-integral": [
+        r"let a > 0 |- \int_{-\infty}^\infty x^2 e^{-a x^2} \, dx = \frac{\sqrt{\pi}}{2 a^{3/2}}",
+        AB + r" |- \int_0^b e^{-x^2} \, dx = \frac{\sqrt{\pi}}{2} \operatorname{erf}(b)",
+    ],
+    "translation": [AB + r" |- \int_0^b e^{-(x - a)^2} \, dx = \int_{-a}^{b - a} e^{-x^2} \, dx"],
+    "gamma-integral": [r"let s > 1; let b > 0 |- \int_0^\infty x^{s-1} e^{-bx} \, dx = \Gamma(s) / b^s"],
+    "beta-integral": [r"let s, u > 0 |- \int_0^1 x^s (1 - x)^u \, dx = \Gamma(s+1) \Gamma(u+1) / \Gamma(s + u + 2)"],
+    "antiderivative": [
+        AB + r" |- \int_a^b x e^x \, dx = (b - 1) e^b - (a - 1) e^a",
+        AB + r" |- \int_a^b \frac{1}{1 + x^2} \, dx = \arctan b - \arctan a",
+    ],
+    "geometric-series": [r"let r \in (-1, 1) |- \sum_{k=1}^\infty k r^k = \frac{r}{(1 - r)^2}"],
+    "exponential-series": [AB + r" |- \sum_{k=0}^\infty \frac{k a^k}{k!} = a e^a"],
+    "binomial-theorem": [r"let a > 0; let n \in \mathbb{N} |- \sum_{k=0}^n \binom{n}{k} a^k = (1 + a)^n"],
+    "determinant-lemma": [
+        r"let A \in \mathbb{R}^{n \times n} invertible; let \mathbf{u}, \mathbf{v} \in \mathbb{R}^n"
+        r" |- \det(A + \mathbf{u} \mathbf{v}^\top) = (1 + \mathbf{v}^\top A^{-1} \mathbf{u}) \det A"
+    ],
+    "taylor": [
+        AB + r" |- \lim_{x \to 0} \frac{e^{ax} - 1 - ax}{x^2} = a^2 / 2",
+        AB + r" |- \lim_{x \to \infty} (1 + a/x)^x = e^a",
+        AB + r" |- \lim_{x \to \infty} (x^3 e^{-x} + a) = a",
+    ],
+}
+
+
+def test_every_lemma_is_tested():
+    assert USES.keys() == LEMMAS.keys()
+
+
+@pytest.mark.parametrize(("lemma", "line"), [(lemma, line) for lemma, lines in USES.items() for line in lines])
+def test_a_lemma_proves_what_holds_and_not_its_double(lemma, line):
+    [step] = sources.read_line(line)
+    use = sources.sample(lemma, step)
+    doubled = t.Relation(use.claim.left, "=", 2 * use.claim.right)
+    assert lemma in search.prove(use.claim, use.context).lemmas
+    assert search.prove(use.claim, use.context, allowed=frozenset()) is None
+    assert search.prove(doubled, use.context) is None
+    with precision():
+        evidence = meaning.sampled(use.claim, use.context, Random(0), tries=60)
+        assert not evidence.broken and evidence.held >= 3
+        assert meaning.sampled(doubled, use.context, Random(0), tries=25).broken
