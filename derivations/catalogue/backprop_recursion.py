@@ -74,8 +74,13 @@ def backprop_recursion(d: Proof) -> Backprop:
     rise, u = phi.prime(), net.u
     one_layer = equal_derivatives(F[k](u, t), F[k + 1](W[k](t) @ phi(u) / sqrt(N), t), u)
     rule = d.apply(one_layer, "differentiate one layer", by=net.above.at(k, t))
-    chained = equal(g[k, mu](t), Hadamard(rise(below), z[k, mu](t)))
-    recursion = d.show(chained, "the chain rule through hᵏ⁺¹", by=[net.g_is, rule.at(below), net.forward.at()])
+    chain = (
+        d.calc(g[k, mu](t))
+        .eq(gamma * sqrt(N) * Derivative(F[k](below, t), below), "the definition of g", by=net.g_is.at(k))
+        .eq(gamma * sqrt(N) * Derivative(F[k + 1](inner, t), below), "go up one layer", by=rule.at(below))
+        .eq(Hadamard(rise(below), z[k, mu](t)), "the chain rule", by=[net.g_is.at(k + 1), net.forward.at()])
+    )
+    recursion = d.conclude(chain, "the backward recursion")
     readout = equal_derivatives(F[L](u, t), w(t).T @ phi(u) / (gamma * sqrt(N)), u)
     rule = d.apply(readout, "differentiate the readout", by=net.readout.at(t))
     highest = equal(g[L, mu](t), Hadamard(rise(h[L, mu](t)), w(t)))
