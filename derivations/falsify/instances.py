@@ -21,7 +21,7 @@ from derivations.falsify.sampling.space import Sizes, Space, Style
 from derivations.falsify.search import Search
 from derivations.terms import Claim, Context, Hypothesis, Name
 
-ATTEMPTS: tuple[tuple[Style, int], ...] = (("small", 4), ("small", 32), ("mixed", 16))
+ATTEMPTS: tuple[tuple[Style, int], ...] = (("small", 4), ("small", 32), ("generic", 16))
 MAX_CHOICES = 8
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from derivations.falsify.arithmetic import Array
+from derivations.falsify.arithmetic.floats import TINY
 from derivations.falsify.confirm import Examined, confirm, examine
 from derivations.falsify.evaluation.scope import Meter
 from derivations.falsify.evaluation.truth import surely
@@ -82,6 +83,9 @@ class Search:
             worst = failing[np.argsort(-excess[failing], kind="stable")]
             clear = failing[excess[failing] >= 0.01 * excess[worst[0]]]
             return [clear[abs(rows[clear]).sum(1).argmin()], *worst[: 1 if self.plan.tame else 3]]
+        if len(level := np.flatnonzero(excess == TINY)):  # a strict inequality between equal floats
+            plainest = level[np.argsort((rows[level] != rows[level].round(1)).sum(1), kind="stable")]
+            return list(plainest[:2])
         if self.ties and not self.plan.is_equation and len(close := np.flatnonzero(abs(excess) <= noise)):
             self.ties -= 1
             return list(close[np.argsort(abs(excess[close]), kind="stable")][[0, -1]])
@@ -210,7 +214,7 @@ class Search:
                 yield Round(modest, "extreme" if reach > 300 and not plan.equations else "mixed", reach)
         if plan.rough and plan.names and not (plan.tame or plan.order or plan.equations):
             yield Round(modest, "extreme", descend=inequality and not plan.sizes and len(plan.names) == 1)
-        if plan.rough and plan.names and not (plan.truncates or plan.motions or plan.equations):
+        if (plan.rough or plan.delicate) and plan.names and not (plan.truncates or plan.motions or plan.equations):
             yield Round(modest, "binary" if plan.delicate else "small", copies=1 if plan.delicate or plan.order else 4)
         if inequality and set(plan.sizes) - {OUTCOMES} and not (plan.tame or plan.order or plan.finite or plan.rules):
             for size, count in ((9, 8), (40, 4)):

@@ -18,7 +18,7 @@ STYLES: tuple[Style, ...] = ("binary", "small", "mixed")
 
 def complexity(rows: Array) -> Array:
     """The order that defines "simpler": 0, 1, -1, 2, ..., then numbers by how many decimals they have."""
-    decimals = sum(rows != rows.round(digits) for digits in range(7))
+    decimals = 0 if (rows == np.rint(rows)).all() else sum(rows != rows.round(digits) for digits in range(7))
     return np.asarray((np.log2(1 + abs(rows)) + 0.3 * (rows < 0) + 12 * decimals).sum(-1))
 
 
@@ -31,11 +31,10 @@ def _neighbours(space: Space, row: Array) -> Array:
     """The row with everything rounded, or with one of its least simple numbers replaced."""
     rows = [row.round(digits) for digits in range(6)]
     for place in np.argsort(-complexity(row[:, None]), kind="stable")[:12]:
-        x = row[place]
-        rounded = (x.round(digits) for digits in range(6))
-        for value in dict.fromkeys(
-            (0, 1, -1, 2, *rounded, *(np.trunc(x * (1 - 0.25**n)) for n in (0.5, 1, 2, 3, 5, 7)))
-        ):
+        if not (x := row[place]):
+            break
+        rounded = (round(float(x), digits) for digits in range(6))
+        for value in dict.fromkeys((0, 1, -1, 2, *rounded, *(int(x * (1 - 0.25**n)) for n in (0.5, 1, 2, 3, 5, 7)))):
             rows.append(np.where(np.arange(len(row)) == place, value, row))
     simpler = np.array(rows) + 0.0
     kept = complexity(simpler) < complexity(row)
@@ -60,6 +59,8 @@ def _smaller(search: Search, found: Examined) -> Iterator[Examined]:
     smaller = [sizes for sizes in choices if sum(sizes.values()) < sum(found.space.sizes.values())]
     for sizes in [*smaller, found.space.sizes]:
         space, last = Space(plan, sizes, meter), sizes is found.space.sizes
+        if plan.analytic and visible and not last and not (search.batch(space, 8).excess > 0).any():
+            continue  # it holds at these sizes
         batches = (search.batch(space, count, style) for style in STYLES[: 2 if last else 3])
         better = next(filter(None, (_first(space, failing(batch.rows, batch.excess)) for batch in batches)), None)
         if better and (not last or complexity(better.row) < complexity(found.row)):

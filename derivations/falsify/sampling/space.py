@@ -188,6 +188,9 @@ class Space:
         lower, upper, open_below, open_above = self._ends(name, known)
         lower = np.floor(lower) + 1 if open_below else np.ceil(lower)
         upper = np.ceil(upper) - 1 if open_above else np.floor(upper)
+        if reach and np.isfinite(lower + upper).all() and (upper - lower < 8).all():  # even a few rows differ
+            turns = random.permuted(np.indices(x.shape)[0], axis=0) + random.integers(840, size=x.shape[1:])
+            return np.asarray(lower + turns % (upper - lower + 1).clip(0))
         if reach:
             spread = random.integers(reach // 2 if reach > 8 else 0, reach, x.shape) * np.where(x < 0, -1, 1)
             x = np.where((x == np.rint(x)) & (abs(x) <= 200) & (reach <= 8), x, spread)
