@@ -12,7 +12,7 @@ from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of, compared, has_both_signs
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
-from derivations.latex.meaning.names import varied
+from derivations.latex.meaning.names import check_untied, varied
 from derivations.latex.parse import COMPARISONS, ORDERS
 from derivations.latex.syntax import (
     Bracket,
@@ -217,6 +217,8 @@ def _up_to(attempt: Attempt, left: Syntax, kind: str, right: Syntax) -> Claim:
     if not vary:
         shared = [name.latex for name in a.free if name in b.free and name.field != "integer"]
         raise Unreadable("nothing says what the constant is free of", f"vary {', '.join(shared[:1])}" if shared else "")
+    for name in vary:
+        check_untied(attempt, name, a, b)
     return UpTo(a, "factor" if kind == "factor" else "summand", b, vary)
 
 

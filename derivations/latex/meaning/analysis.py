@@ -7,7 +7,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import fitted, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.distributions import outcome, summed
-from derivations.latex.meaning.names import is_known, variable
+from derivations.latex.meaning.names import check_untied, is_known, variable
 from derivations.latex.meaning.uses import is_function
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import (
@@ -48,6 +48,7 @@ def integral(attempt: Attempt, node: Integration) -> Term:
         elif name.field != "real":
             raise Unreadable(f"{name.latex} is not a real variable, so it cannot be integrated over")
         else:
+            check_untied(attempt, name, body)
             if not node.lower:
                 attempt.unbounded.append(binding.head)
             body = Integral(name, *(limits or binding.interval or (Neg(INFINITY), INFINITY)), body)
@@ -104,6 +105,7 @@ def limit(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor
         factors = attempt.factors(rest)
     last = max((n for n, item in enumerate(factors) if binding.name in item.term.free), default=0) + 1
     body = multiplied(attempt, factors[:last])
+    check_untied(attempt, binding.name, body)
     return [
         Factor("", Limit(binding.name, target, body, "+" if side == "+" else "-" if side else ""), "big"),
         *factors[last:],

@@ -9,11 +9,11 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, Match, index_parts, key, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.scripts import is_label, is_operation
-from derivations.latex.scope import Binding
+from derivations.latex.scope import Binding, walk
 from derivations.latex.syntax import Scripted, Syntax, base_text, scripted
 from derivations.latex.tokens import Token, texts
 from derivations.latex.typography import word
-from derivations.terms import ONE, SCALAR, Name
+from derivations.terms import ONE, SCALAR, ForAll, Name, Relation, Term, Use, free_names
 
 _VARIANTS = {a: b for pair in ((r"\epsilon", r"\varepsilon"), (r"\phi", r"\varphi")) for a, b in (pair, pair[::-1])}
 
@@ -146,3 +146,16 @@ def variable(attempt: Attempt, node: Syntax, field: Literal["real", "integer"] =
         name = replace(found.binding.name, latex=latex_of(written), random=False, body=None)
         return replace(found.binding, head=head, name=name, guesses=())
     return Binding(head, Name(latex_of(written), field=field), "default")
+
+
+def check_untied(attempt: Attempt, moving: Name, *bodies: Term) -> None:
+    """Only definitions make one name move with another. Refuse where the author seems to mean that one does."""
+    for hypothesis in attempt.scope.hypotheses:
+        claim = hypothesis.claim.claim if isinstance(hypothesis.claim, ForAll) else hypothesis.claim
+        if isinstance(claim, Relation) and claim.sign == "=" and isinstance(claim.left, Use):
+            tied = claim.left.name
+            others = any(isinstance(node, Use) and node.name is tied for node in walk(claim.right))
+            follows = {name.latex for name in claim.right.free if name in hypothesis.claim.free}  # binders copy names
+            if (tied.latex != moving.latex or others) and tied in free_names(*bodies) and moving.latex in follows:
+                advice = hypothesis.label.replace("assume", "define", 1) if not others else ""
+                raise Unreadable(f"{tied.latex} may move with {moving.latex}, but is only assumed equal", advice)
