@@ -65,13 +65,12 @@ class Cast:
         for mention in {use.key: use for sides in self.equations for side in sides for use in mentions(side)}.values():
             key = mention.key
             if mention.has("averaged") and (law := self.note(key).law):
-                mean, *others = map(Side, split(law.tokens[2:-1], {","}))
-                yield from ((mean,), *((other,) for other in others))
+                yield from ((Side(parameter),) for parameter in split(law.tokens[2:-1], {","}))
             for base in (key.base, rf"\mathbf{{{key.base}}}") if key.lower and not self.from_zero else ():
                 note = self.note(Key(base))
-                if set(key.parts) == {None} and not is_bold(key.base) and {*SQUARE, "simplex"} & {*note.adjectives}:
-                    if len(key.lower) == (note.rank or typeset_rank(Key(base))):
-                        yield (Side((Token(base),)),)
+                entry = set(key.parts) == {None} and len(key.lower) == (note.rank or typeset_rank(Key(base)))
+                if entry and not is_bold(key.base) and {*SQUARE, "simplex"} & {*note.adjectives}:
+                    yield (Side((Token(base),)),)
 
     def _integers(self) -> tuple[set[str], list[str]]:
         """The letters that are indices, which need no `let`, and the names that are sizes."""
@@ -95,7 +94,7 @@ class Cast:
         return indices - set(counts), counts
 
     def _counts(self, key: Key) -> bool:
-        """A lone n or N is a count, unless it is an index, a function or the variable of a derivative or an integral."""
+        """A lone n or N is a count, unless it is an index, a function, an array or a variable of calculus."""
         indexes = any(
             key.base in texts(use.node.sub + use.node.sup)
             for other, uses in self.uses.items()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from derivations.guessing.facts import Fact, Facts, variables
+from derivations.guessing.facts import Fact, variables
 from derivations.guessing.mentions import Key, is_bold, is_capital, letter
 from derivations.latex.layout import Side
 from derivations.latex.tokens import tokenise
@@ -22,7 +22,7 @@ def _undefined(sides: Sequence[Side], chosen: Sequence[Fact]) -> list[Key]:
     return list(dict.fromkeys(use.key for use in used if not any(fact.head.key.covers(use.key) for fact in chosen)))
 
 
-def conventions(facts: Facts, sides: Sequence[Side], chain: Sequence[Side], chosen: Sequence[Fact]) -> list[Fact]:
+def conventions(sides: Sequence[Side], chain: Sequence[Side], chosen: Sequence[Fact]) -> list[Fact]:
     """Those that bear on some sides of a chain, beside the `chosen` definitions."""
     keys = _undefined(sides, chosen)
     families = [key for key in (*keys, *(use.key for use in variables(*sides, *chain))) if key.parts == (None,)]

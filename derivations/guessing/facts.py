@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from derivations.guessing.calls import plain
 from derivations.guessing.mentions import Key, Mention, head_of, is_bold, letter, mentions
@@ -16,6 +16,7 @@ MAX_DEFINITIONS = 12  # behind one step
 MAX_RECALL = 60  # equations searched for one step
 FRESH = 8  # displays for which what an earlier section said can still decide a step
 VALUE_LIFE = 1  # displays for which a particular value, such as t = 0, holds
+Reach: TypeAlias = Literal["called", "unshared", "all"]
 Kind: TypeAlias = Literal["definition", "solution", "value", "convention", "equation"]
 
 
@@ -109,8 +110,9 @@ class Facts:
             old = Note()
         if note.sizes or note.signature:
             self._drop(key, before=self.display - 1)
-        changes = {name: value for name, value in vars(note).items() if value or (name == "rank" and value == 0)}
-        self.notes[key] = replace(old, **changes | {"adjectives": (*old.adjectives, *note.adjectives)})
+        changes: dict[str, Any] = {name: value for name, value in vars(note).items() if value}
+        changes["adjectives"] = tuple(dict.fromkeys((*old.adjectives, *note.adjectives)))
+        self.notes[key] = replace(old, **changes) if note.rank != 0 else replace(old, **changes, rank=0)
 
     def forget(self, tokens: Tokens, *, notes: bool = False) -> None:
         for key in names_in(tokens):
@@ -165,27 +167,38 @@ class Facts:
             )
         return fact and self.respelt[fact]
 
+    def sources(self, *sides: Side) -> list[Mention]:
+        """The names that some sides are made of, through definitions and laws."""
+        found = [*variables(*sides), *(use for fact in self.unfolding(sides, [], "all") for use in fact.needs)]
+        return [*found, *(use for mention in found if (law := self.note(mention.key).law) for use in variables(law))]
+
     def unfolding(
         self,
         left: Sequence[Side],
         right: Sequence[Side],
+        reach: Reach,
         *,
-        eager: bool | None,
         barred: Collection[Key] = (),
         first: bool = False,
     ) -> list[Fact]:
-        """The definitions that a comparison needs, each before those that it uses, in their last or `first` form.
+        """The definitions that a comparison needs, in their last or `first` form.
 
-        These are the names on one side only, and what is called or differentiated. With `eager` they are all names,
-        except those whose values are particular, since a value such as 0 would hide a slip.
+        They are of what is called or differentiated; then of the names that the sides do not share; then of all names,
+        except those that have particular values or that only tie names in sight together, which would hide a slip.
         """
         pools, chosen = [variables(*left), variables(*right)], dict[Fact, Fact]()
+        in_sight = letters(variables(*left, *right))
         while len(chosen) < MAX_DEFINITIONS:
-            found = [fact for fact in self._wanted(pools, eager) if fact not in chosen and fact.head.key not in barred]
+            found = [
+                fact
+                for fact in self._wanted(pools, reach, in_sight)
+                if fact not in chosen and fact.head.key not in barred
+            ]
             found = [fact for fact in dict.fromkeys(found) if not _is_circular(fact, list(chosen.values()))]
             if not found:
                 break
             fact = max(found, key=lambda item: item.display)
+            in_sight |= letters(fact.needs)
             chosen[fact] = replace(fact, bodies=fact.bodies[:1]) if first else fact
             for pool in pools:
                 if own := [mention for mention in pool if self.definition(mention) is fact]:
@@ -193,19 +206,19 @@ class Facts:
                     pool += mentions(fact.left)[1:] if any(use.has("rate") for use in own) else ()
         return list(chosen.values())
 
-    def _wanted(self, pools: list[list[Mention]], eager: bool | None) -> Iterator[Fact]:
+    def _wanted(self, pools: list[list[Mention]], reach: Reach, in_sight: set[str]) -> Iterator[Fact]:
         moving = {mention.key for pool in pools for mention in pool if mention.has("moving", "bound")}
         for pool, others in (pools, pools[::-1]):
             for mention in pool:
                 if fact := self.definition(mention):
                     shared = any(fact.head.key.covers(other.key) or other.key == mention.key for other in others)
                     lasting = fact.kind == "definition" and self.display - fact.display <= (
-                        3 if fact.inline else 2 * FRESH
+                        2 * FRESH if fact.section == self.section and not fact.inline else 3
                     )
                     called = mention.has("rate") or (fact.head.call and mention.call)
-                    if called or (
-                        eager is not None and mention.key not in moving and (not shared or (eager and lasting))
-                    ):
+                    lasting &= mention.key.base.startswith(r"\bar") or not letters(fact.needs) <= in_sight
+                    wanted = {"called": False, "unshared": not shared, "all": not shared or lasting}[reach]
+                    if called or (wanted and mention.key not in moving):
                         yield fact
 
     def is_stale(self, fact: Fact) -> bool:

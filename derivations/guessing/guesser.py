@@ -16,8 +16,8 @@ from derivations.guessing.mentions import head_of
 from derivations.guessing.notes import Phrase, declared, described
 from derivations.guessing.spelling import orthogonality, tidied, worded
 from derivations.guessing.staging import Stage
-from derivations.guessing.statements import Statement, introduction, record
-from derivations.guessing.weighing import INEQUALITIES, Weighing
+from derivations.guessing.statements import INEQUALITIES, Statement, introduction, record
+from derivations.guessing.weighing import Weighing
 from derivations.latex.errors import Unreadable
 from derivations.latex.layout import Link, Side, links, statements
 from derivations.latex.meaning.attempt import Memory

@@ -1,198 +1,120 @@
-"""When a step that is false as read deserves a flag, and which usual restrictions to try before objecting."""
+"""Whether a link is so clearly a claim about names in sight that it deserves a flag if it is false as read."""
 
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import replace
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from derivations.guessing.facts import variables
-from derivations.guessing.mentions import Key, letter
-from derivations.guessing.notes import SQUARE
-from derivations.guessing.parts import Part
-from derivations.guessing.staging import Staged
-from derivations.latex.declarations import trait
-from derivations.latex.layout import Side
-from derivations.latex.scope import walk
+from derivations.guessing.calls import plain, same_calls
+from derivations.guessing.closure import added_and_subtracted, is_closed, is_computation, unknowns
+from derivations.guessing.facts import Fact, definable, letters, variables
+from derivations.guessing.mentions import Mention, head_of, is_capital
+from derivations.guessing.repairs import repairs
+from derivations.guessing.scripts import NEIGHBOURS
+from derivations.guessing.staging import Script, Stage, Staged
+from derivations.guessing.statements import Statement
+from derivations.latex.errors import Unreadable
+from derivations.latex.heads import TRANSPOSES
+from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import texts
 from derivations.steps import Reading
-from derivations.terms import (
-    ONE,
-    SCALAR,
-    ZERO,
-    Apply,
-    BigO,
-    Cases,
-    Claim,
-    Derivative,
-    Distributed,
-    Entry,
-    Hypothesis,
-    Iff,
-    Implies,
-    Integral,
-    Limit,
-    Name,
-    Node,
-    Norm,
-    Number,
-    Pow,
-    Reduce,
-    Relation,
-    Term,
-    Use,
-)
 
-_WEIGHTS = ("p", "q", r"\pi")
-_POSITIVE = (r"\sigma", r"\tau", r"\lambda", r"\eta", r"\Delta", r"\epsilon", r"\varepsilon")
+_QUALIFIED = re.compile(r"\b(?:if|when|for|assum\w*|given|provided|since|because|independen\w*|hypothesis)\b", re.I)
 
 
-def unknowns(node: Node, reading: Reading) -> set[Name]:
-    """The names that a value depends on, less sizes and indices. A name with a law stands for its parameters."""
-    names = {name for name in node.free if name.field != "integer"}
-    for item in reading.context:
-        if isinstance(item.claim, Distributed) and item.claim.name in names:
-            names = (names | {name for name in item.claim.free if name.field != "integer"}) - {item.claim.name}
-    return names
+def _unfolded(found: list[Mention], fact: Fact) -> list[Mention]:
+    others = [use for use in found if not fact.head.key.covers(use.key)]
+    return found if len(others) == len(found) else [*others, *fact.needs]
 
 
-def added_and_subtracted(side: Side) -> set[Key]:
-    """The names that a side has twice with a minus between, as when a mean is subtracted and added again."""
-    places: dict[Key, list[int]] = {}
-    for use in variables(side):
-        if use.token in side.tokens:
-            places.setdefault(use.key, []).append(side.tokens.index(use.token))
-    said = texts(side.tokens)
-    return {
-        key
-        for key, found in places.items()
-        if found[1:] and "-" in said[: max(found)] and {"+", "-"} & set(said[min(found) : max(found)])
-    }
+@dataclass(frozen=True)
+class Judge:
+    stage: Stage
+    statement: Statement
+    link: Link
+    premise: Fact | None  # the equation that the statement seems to follow from
+    rows: Sequence[Statement]  # of the display
+    found: Sequence[Staged]
 
+    def is_claim(self) -> bool:
+        link = self.link
+        if not variables(link.left, link.right):
+            return link.length > 1 or not (head_of(link.left) or head_of(link.right))
+        called = set(self.stage.facts.unfolding([link.left], [link.right], "called"))
+        complete = same_calls(link) or any(called <= set(staged.script.definitions) for staged in self.found)
+        hedged = _QUALIFIED.search(link.because) or self._is_constrained()
+        return complete and not hedged and any(map(self._is_decisive, self.found))
 
-def is_closed(reading: Reading, cancelling: Set[Name] = frozenset()) -> bool:
-    """Whether both sides are made of the same names, so that no unstated definition could explain a difference.
+    def repairs(self) -> tuple[tuple[str, Reading], ...]:
+        """What would show it to be a slip all the same.
 
-    A derivative, an integral or a limit may lose names.
-    """
-    match reading.claim:
-        case Relation(left, "=", right):
-            ignored = set[Name]()
-        case BigO(left, right, _, variable):
-            ignored = {variable}
-        case Implies(Relation(sign="=") as premise, Relation(sign="=") as conclusion) | Iff(
-            Relation(sign="=") as premise, Relation(sign="=") as conclusion
-        ):
-            return unknowns(premise, reading) == unknowns(conclusion, reading)
-        case _:
-            return False
-    before, after = (unknowns(side, reading) - ignored for side in (left, right))
-    if sum(name.random + bool(name.random and name.ranges) for name in before | after) > 1:
-        return False  # they may be independent
-    if has(left, Reduce) != has(right, Reduce) and _numbered(left) != _numbered(right):
-        return False  # a sum may be written out for a particular size
-    if has(left, Cases) or has(right, Cases) or _has_kink(left) != _has_kink(right):
-        return False  # the prose may give a sign
-    if before == after or (before & after and before ^ after <= cancelling and (before < after or after < before)):
-        return bool(before) or _integers(left) == _integers(right)
-    lost = not any(name.inputs for name in before - after)
-    return bool(after) and after < before and lost and has(left, Derivative, Integral, Limit)
+        A lone equation that is short, or whose sides mirror each other, may be a condition however near to an identity.
+        """
+        link, facts = self.link, self.stage.facts
+        derived = bool(self.premise) and not link.position and (link.length > 1 or len(self.rows) > 2)
+        old = facts.definition(head) if (head := definable(link.left)) and not link.position else None
+        shorter, longer = sorted(len(plain(side.tokens)) for side in (link.left, link.right))
+        worked = shorter > 4 and longer - shorter > 4
+        if not (link.length > 1 or derived or worked) or (old and facts.display - old.display > 2):
+            return ()
+        likeliest = [staged for staged in self.found if derived or not staged.script.premises][:2]
+        return tuple(repair for staged in likeliest for repair in repairs(staged.readings[0]))
 
-
-def _has_kink(term: Term) -> bool:
-    return any(isinstance(node, Apply) and node.function in ("max", "min", "abs", "sign") for node in walk(term))
-
-
-def _numbered(term: Term) -> bool:
-    indices = (index for node in walk(term) if isinstance(node, Use | Entry) for index in node.children[-2:])
-    return any(isinstance(index, Number) and index.value == 2 for index in indices)
-
-
-def _integers(term: Term) -> set[Name]:
-    return set(term.free)
-
-
-def has(node: Node, *kinds: type) -> bool:
-    return any(isinstance(part, kinds) for part in walk(node))
-
-
-def is_computation(claim: Claim) -> bool:
-    """Whether a lone equation works something out: its left side is a derivative or a call of what is defined."""
-    if not isinstance(claim, Relation | BigO):
+    def _is_constrained(self) -> bool:
+        """Whether the text says something of the link's names, such as "orthonormal", that no reading includes."""
+        for use in variables(self.link.left, self.link.right):
+            said = self.stage.facts.note(use.key).adjectives
+            if "special" in said or ("related" in said and (use.key.lower or is_capital(use.key.base))):
+                return True
         return False
-    if any(name.inputs for name in claim.free) and not isinstance(claim, BigO):
-        return False  # it may be a differential or a functional equation
-    called = (
-        isinstance(claim.left, Use)
-        and bool(claim.left.arguments)
-        and not all(isinstance(item, Use) for item in claim.left.arguments)
-    )
-    return (
-        isinstance(claim, BigO)
-        or called
-        or isinstance(claim.left, Derivative | Integral)
-        or (
-            isinstance(claim.left, Use)
-            and claim.left.name.body is not None
-            and has(claim.left, Derivative)
-            and bool(claim.left.arguments)
+
+    def _is_decisive(self, staged: Staged) -> bool:
+        script, reading, link = staged.script, staged.readings[0], self.link
+        if script.remarks or staged.doubtful or any(map(self.stage.facts.is_stale, script.definitions)):
+            return False
+        if script.premises:
+            return not staged.misshapen and script.premises == (self.premise,) and self._is_solving(reading)
+        if not link.position and definable(link.left):
+            return False
+        if staged.misshapen and not self._has_transposes():
+            return False  # two vectors side by side may be a dot product
+        if staged.misshapen:
+            return (
+                link.length > 1
+                and self._has_same_letters(script)
+                and any(map(self._has_shape, (link.left, link.right)))
+            )
+        paired = added_and_subtracted(link.left) | added_and_subtracted(link.right)
+        cancelling = {name for name, part in staged.parts.items() if part.key in paired and not name.inputs}
+        in_chain = link.length > 1 and bool(link.position or not self.premise)
+        return is_closed(reading, cancelling) and (in_chain or link.is_arrow or is_computation(reading.claim))
+
+    def _has_transposes(self) -> bool:
+        near = (side for row in self.rows[:NEIGHBOURS] for side in row.sides)
+        return any(not set(TRANSPOSES).isdisjoint(texts(side.tokens)) for side in (*self.statement.sides, *near))
+
+    def _has_same_letters(self, script: Script) -> bool:
+        """Through the definitions, and less the variable of a derivative."""
+        left, right = variables(self.link.left), variables(self.link.right)
+        for fact in script.definitions:
+            left, right = (_unfolded(side, fact) for side in (left, right))
+        before, after = (letters(use for use in side if not use.has("moving")) for side in (left, right))
+        return before == after or (
+            after < before and any(use.has("moving", "rate") for use in variables(self.link.left))
         )
-    )
 
+    def _has_shape(self, side: Side) -> bool:
+        """Whether a side fits together by itself. If neither does, the guessed shapes are more likely at fault."""
+        with suppress(Unreadable):
+            script = Script(replace(self.link, left=side, right=side), neighbours=(self.link.left, self.link.right))
+            return not self.stage.read(script).misshapen
+        return False
 
-def restricted(reading: Reading, staged: Staged, *, solving: bool) -> Reading | None:
-    """The reading with the adjectives that the prose gave or that convention implies, if there are any."""
-    claims = [reading.claim, *(item.claim for item in reading.context if item.label.startswith("assume"))]
-    nodes = [node for claim in claims for node in walk(claim)]
-    radicands = {name for node in nodes for part in _radicands(node) for name in part.free}
-    summed = any(isinstance(node, Reduce) for node in nodes)
-    integrated = any(
-        isinstance(node, Integral | Limit | Norm) or (isinstance(node, Apply) and node.function == "abs")
-        for node in nodes
-    )
-    integrated |= isinstance(reading.claim, Relation) and reading.claim.sign != "="
-    found: list[tuple[str, Claim]] = []
-    for name in dict.fromkeys(name for claim in claims for name in claim.free):
-        if (part := staged.parts.get(name)) is None:
-            continue
-        label = part.key.latex()
-        if adjective := next(_adjectives(name, part, summed), ""):
-            found.append((f"{label} is {adjective.replace('simplex', 'positive, with sum 1')}", trait(name, adjective)))
-        elif (
-            name.shape == SCALAR
-            and not name.random
-            and (name in radicands or (integrated and part.key.base in _POSITIVE))
-        ):
-            found.append((f"{label} is positive", trait(name, "positive")))
-        elif solving and name.shape == SCALAR and not name.ranges and not name.inputs:
-            found.append((f"{label} is not 0", Relation(Use(name), "!=", ZERO)))
-    if not found:
-        return None
-    context = (*reading.context, *(Hypothesis(label, claim) for label, claim in found))
-    return replace(reading, context=context, guesses=(*reading.guesses, *(label for label, _ in found)))
-
-
-def _adjectives(name: Name, part: Part, summed: bool) -> Iterator[str]:
-    stated: Sequence[str] = part.note.adjectives[::-1]
-    if name.shape[0] == name.shape[1] != ONE:
-        yield from sorted((adjective for adjective in stated if adjective in SQUARE), key="symmetric".__eq__)
-        if letter(part.key.base) == r"\Sigma":
-            yield "positive-definite"
-    listed = (name.shape == SCALAR and len(name.ranges) == 1) or (name.shape[0] != ONE == name.shape[1])
-    if listed and summed and not name.inputs and ("simplex" in stated or letter(part.key.base) in _WEIGHTS):
-        yield "simplex"
-
-
-def _radicands(node: Node) -> Sequence[Term]:
-    """What is usually positive: under a root or a logarithm, or raised to a power that need not be whole."""
-    match node:
-        case Apply("log" | "sqrt" | "gamma", arguments):
-            return () if any(has(argument, Apply) and _has_abs(argument) for argument in arguments) else arguments
-        case Pow(base, exponent) if (
-            has(exponent, Use)
-            or not all(part.value.denominator == 1 for part in walk(exponent) if isinstance(part, Number))
-            or len(exponent.children) > 1
-        ):
-            return (base,)
-    return ()
-
-
-def _has_abs(term: Term) -> bool:
-    return any(isinstance(part, Apply) and part.function == "abs" for part in walk(term))
+    def _is_solving(self, reading: Reading) -> bool:
+        """Whether the rows of a display end by solving for a name, so that they are not a system of equations."""
+        if len(self.rows) < 3 or self.statement is self.rows[0] or r"\sqrt" in texts(self.link.right.tokens):
+            return False
+        if any(definable(row.sides[0]) for row in self.rows[:2]) or not definable(self.rows[-1].sides[0]):
+            return False
+        premise = next(item.claim for item in reversed(reading.context) if item.label.startswith("assume"))
+        return unknowns(premise, reading) == unknowns(reading.claim, reading)

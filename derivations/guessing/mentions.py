@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
-from derivations.latex.errors import Unreadable
+from derivations.latex.errors import MAX_NESTING, Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, key
 from derivations.latex.layout import Side
 from derivations.latex.meaning.expressions import is_standard
@@ -33,9 +34,10 @@ from derivations.latex.syntax import (
     scripted,
     unwrapped,
 )
-from derivations.latex.tokens import Token, Tokens, spell, split, texts
+from derivations.latex.tokens import Token, Tokens, depth_change, spell, split, texts
 from derivations.latex.typography import is_name, word
 
+MAX_TOKENS = 2000  # in a side
 INDICES = frozenset(("i", "j", "k", "l", "m", "n", r"\ell"))
 _MEANS = (r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}")
 _CALLED = ("O", r"\mathcal{O}", r"\mathcal{N}", r"\Gamma", "o")
@@ -131,13 +133,14 @@ def is_transposed(node: Syntax) -> bool:
     return bool(said) and said[-1] in TRANSPOSES and (said[-1] != "T" or said[:-1] in ((), ("-",)) or said[-2] in ")*")
 
 
+@lru_cache(maxsize=4096)
 def tree_of(tokens: Tokens) -> Syntax | None:
+    """None for what does not parse, or is too large to guess about."""
+    if len(tokens) > MAX_TOKENS or max(accumulate(map(depth_change, texts(tokens))), default=0) > MAX_NESTING:
+        return None
     with suppress(Unreadable):
-        return _parsed(tokens)
+        return parse(tokens)
     return None
-
-
-_parsed = lru_cache(maxsize=4096)(parse)
 
 
 @lru_cache(maxsize=1024)
@@ -208,9 +211,8 @@ class _Walk:
                         tuple(token for token in cell if not token.text.startswith(r"\text{")), roles
                     )
             case _:
-                inner = roles | {"averaged"} if _is_average(node) else roles
                 for child in _children(tuple(vars(node).values())):
-                    yield from self.visit(child, inner)
+                    yield from self.visit(child, roles | {"averaged"} if _is_average(node) else roles)
 
     def script(self, tokens: Tokens, roles: frozenset[str]) -> Iterator[Mention]:
         tree = tree_of(tokens) if tokens else None
@@ -277,16 +279,10 @@ class _Walk:
 
 
 def _is_mean(base: str, call: Bracket) -> bool:
-    """Whether a plain E is an expectation: before square brackets, or before a capital."""
-    return (
-        call.kind == "["
-        or (base == "E" and any(scripted(item.node).sub for item in items_of(call.body)[:1]) and not _has_scripts(call))
-        or (base == "E" and is_capital(base_text(items_of(call.body)[0].node)) and not _has_scripts(call))
-    )
-
-
-def _has_scripts(call: Bracket) -> bool:
-    return is_transposed(items_of(call.body)[0].node)
+    """Whether a plain E is an expectation: before square brackets, or before a capital or a member of a family."""
+    first = items_of(call.body)[0].node
+    random = is_capital(base_text(first)) or bool(scripted(first).sub)
+    return call.kind == "[" or (base == "E" and random and not is_transposed(first))
 
 
 def _is_average(node: Syntax) -> bool:

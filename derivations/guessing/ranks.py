@@ -119,7 +119,7 @@ class Ranks:
     def alike(self, nodes: Iterable[Syntax]) -> Form:
         nodes = list(nodes)
         forms = self.each(nodes)
-        common = next((form for form in forms if form != "scalar"), "scalar")
+        common: Form = next((form for form in forms if form != "scalar"), "scalar")
         for node, form in zip(nodes, forms, strict=True):
             if form == "scalar" != common and self.spreading:
                 self.want(node, common)
@@ -150,7 +150,7 @@ class Ranks:
             if word(base).lower() in _OF_MATRICES and rest:
                 self.want(rest.pop(0).node, "matrix", evident=True)
                 found.append((node, "column" if word(base) == "vec" else "scalar"))
-            elif name in self.functions and rest and (call := bracket_of(rest[0])):
+            elif name and name in self.functions and rest and (call := bracket_of(rest[0])):
                 after, inputs = rest.pop(0).node, self.each(parts_of(call.body))
                 if (
                     is_transposed(after)

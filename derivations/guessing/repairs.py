@@ -9,6 +9,7 @@ from derivations.steps import Reading
 from derivations.terms import (
     ONE,
     Add,
+    BigO,
     Derivative,
     Entry,
     Name,
@@ -36,7 +37,7 @@ def _signs(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> list[Ter
 def _factors(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> list[Term]:
     if isinstance(node, Number):
         return [term(node.value + step) for step in (-1, 1) if node.value.denominator == 1 and node.value > 1]
-    return [2 * node, node / 2] if parent is None or isinstance(parent, Add) else []
+    return [term(2) * node, node / 2] if parent is None or isinstance(parent, Add) else []
 
 
 def _transposes(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> list[Term]:
@@ -62,12 +63,12 @@ _KINDS: dict[str, Edit] = {"sign": _signs, "factor": _factors, "transpose": _tra
 def repairs(reading: Reading) -> Iterator[tuple[str, Reading]]:
     """For each kind of slip, the claim that an equation holds after some one edit of either side."""
     claim = reading.claim
-    if not isinstance(claim, Relation) or claim.sign != "=":
+    if not isinstance(claim, Relation | BigO) or (isinstance(claim, Relation) and claim.sign != "="):
         return
     for kind, edit in _KINDS.items():
         pairs = [(claim.left, right) for right in islice(_edited(claim.right, None, (), edit), MAX_EDITS)]
         pairs += [(left, claim.right) for left in islice(_edited(claim.left, None, (), edit), MAX_EDITS)]
-        if claims := [Relation(left, "=", right) for left, right in pairs if left.shape == right.shape]:
+        if claims := [replace(claim, left=left, right=right) for left, right in pairs if left.shape == right.shape]:
             yield kind, replace(reading, claim=Or(tuple(claims)))
 
 

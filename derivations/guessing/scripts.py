@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from derivations.guessing.calls import arguments, is_probability, plain, rewritten
+from derivations.guessing.calls import BARS, arguments, is_probability, plain, rewritten
 from derivations.guessing.conventions import conventions, slices
 from derivations.guessing.facts import Fact, Facts, definable, letters, variables
 from derivations.guessing.mentions import Mention, head_of, mentions
@@ -14,55 +14,57 @@ from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import Token, Tokens, spell, split, texts
 from derivations.latex.typography import word
 
+NEIGHBOURS = 6  # sides of a chain, either way, that are evidence for a link
+
 
 def scripts(facts: Facts, statement: Statement, link: Link, premise: Fact | None) -> Iterator[Script]:
     """Likeliest first. `premise` is the equation that the link may have been derived from."""
     sides, own = statement.sides, [link.left, link.right]
-    base = Script(link, neighbours=tuple(side for side in sides if side not in own), **_variable(statement, link))
+    near = sides[max(link.position - NEIGHBOURS, 0) : link.position + 2 + NEIGHBOURS]
+    base = _with_variable(Script(link, neighbours=tuple(side for side in near if side not in own)), statement)
 
     def defining(chosen: Sequence[Fact], *more: Side) -> Script:
-        return replace(base, definitions=(*chosen, *conventions(facts, [*own, *more], sides, chosen)))
+        return replace(base, definitions=(*chosen, *conventions([*own, *more], near, chosen)))
 
     derived = []
     if premise and not link.position:
         before, solved = [premise.left, *premise.bodies], definable(link.left)
         barred = [use.key for use in variables(*before) if use.has("moving")] + ([solved.key] if solved else [])
-        script = defining(facts.unfolding(before, own, eager=False, barred=barred), *before)
+        script = defining(facts.unfolding(before, own, "unshared", barred=barred), *before)
         derived = [replace(script, premises=(premise,))]
         if solved or not (variables(link.left) and variables(link.right)):
             yield derived.pop()
         if solved:
             return
-    needed = facts.unfolding(own[:1], own[1:], eager=False)
-    moving = [use.key for use in variables(*sides) if use.has("moving")]
-    eager = facts.unfolding(own[:1], own[1:], eager=True)
+    needed = facts.unfolding(own[:1], own[1:], "unshared")
+    moving = [use.key for use in variables(*near) if use.has("moving")]
+    eager = facts.unfolding(own[:1], own[1:], "all")
     yield defining(needed)
-    yield defining(facts.unfolding(own[:1], own[1:], eager=None))
+    yield defining(facts.unfolding(own[:1], own[1:], "called"))
     yield defining([fact for fact in eager if fact in needed or fact.head.call or fact.head.key not in moving])
-    yield defining(facts.unfolding(own[:1], own[1:], eager=False, first=True))
+    yield defining(facts.unfolding(own[:1], own[1:], "unshared", first=True))
     yield base
     yield from derived
     if premises := [premise] if premise and link.position else _hypotheses(facts, link):
         yield replace(defining(needed), premises=tuple(premises))
     earlier = None if link.position else facts.stated(link.left)
     if earlier and variables(body := earlier.bodies[-1]) and plain(body.tokens) != plain(link.right.tokens):
-        script = defining(facts.unfolding([body], own[1:], eager=False), body)
+        script = defining(facts.unfolding([body], own[1:], "unshared"), body)
         yield replace(script, link=replace(link, left=body), remarks=(earlier.quoted,))
 
 
-def _variable(statement: Statement, link: Link) -> dict[str, tuple]:  # type: ignore[type-arg]
+def _with_variable(script: Script, statement: Statement) -> Script:
     """A bare nabla, a constant factor or a constant summand is about the first argument of the chain's function."""
+    link, start = script.link, statement.written[0]
     said = texts((*link.left.tokens, link.sign, *link.right.tokens))
     constant = r"\propto" in said or any(word(text).lower().startswith("const") for text in said)
-    calls = (use for use in mentions(statement.written[0]) if use.call)
-    opening = next((use for use in calls if not use.is_builtin or use.key.base == r"\mathcal{N}"), None)
-    if opening is None or not (constant or r"\nabla" in said):
-        return {}
-    subject = split(arguments(statement.written[0], opening)[1:-1], {"|", r"\mid", ";"})[0]
-    if not all(head_of(Side(part)) for part in split(subject, {","})):
-        return {}
+    calls = (use for use in mentions(start) if use.call and (not use.is_builtin or use.key.base == r"\mathcal{N}"))
+    opening = next(calls, None)
+    subject = split(arguments(start, opening)[1:-1], {*BARS, ";"})[0] if opening else ()
+    if not (constant or r"\nabla" in said) or not all(head_of(Side(part)) for part in split(subject, {","})):
+        return script
     names = spell(subject).strip()
-    return {"extras": ((f"vary {names}", ""),), "remarks": (f"the constant is free of {names}",) * constant}
+    return replace(script, extras=((f"vary {names}", ""),), remarks=(f"the constant is free of {names}",) * constant)
 
 
 def _hypotheses(facts: Facts, link: Link) -> list[Fact]:
@@ -81,7 +83,8 @@ def _hypotheses(facts: Facts, link: Link) -> list[Fact]:
         beside = fact.inline and fact.display == facts.display - 1 and letters(used) <= own
         indices = {text for use in used if None in use.key.lower for text in texts(use.node.sub) if text.isalpha()}
         qualified = len(indices) > 1 and r"\sum" not in fact.text and r"\delta" not in fact.text  # as by "if i ≠ j"
-        itself = set(map(spaced, sides)) == set(spelt)
+        identity = letters(variables(sides[0])) == letters(variables(sides[1])) and len(plain(fact.left.tokens)) > 5
+        itself = set(map(spaced, sides)) == set(spelt) or identity  # if true it adds nothing, and if not it is a slip
         if (
             used
             and (quoted or beside)

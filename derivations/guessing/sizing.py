@@ -77,17 +77,14 @@ def demands(nodes: Iterable[Node]) -> list[tuple[Term, Term]]:
         end = index
         if place := offset(index):
             name, by = place
-            top = ends.get(
-                name, Use(name) if name.within in (POSITIVE, None) else name.within[1] if name.within else index
-            )
-            end = shifted(top, by)
+            free = Use(name) if name.within is None or name.within == POSITIVE else name.within[1]
+            end = shifted(ends.get(name, free), by)
         if size not in (ONE, end) and end not in (ONE, INFINITY) and not any(name in ends for name in end.free):
             reach.setdefault(size, []).append(end)
-        elif size == end:
-            reach.setdefault(size, [])
     pairs = []
     for size, found in reach.items():
         named = [end for end in found if not isinstance(end, Number)] or found
+        named.sort(key=[*named].count, reverse=True)
         pairs += [(size, end) for end in named if not any((gap(other, end) or 0) > 0 for other in named)]
     return sorted(pairs, key=lambda pair: isinstance(pair[1], Number))
 

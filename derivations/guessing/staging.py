@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from derivations.guessing.calls import arguments, plain, rewritten
 from derivations.guessing.cast import Cast
 from derivations.guessing.facts import Fact, Facts, in_order
-from derivations.guessing.mentions import INDICES, Key, Mention, mentions
+from derivations.guessing.mentions import Key, Mention
+from derivations.guessing.notes import Note
 from derivations.guessing.parts import Directive, Part
 from derivations.guessing.sizing import Sizes, demands
+from derivations.guessing.valuing import with_calls_settled
 from derivations.latex.errors import DirectiveError, Unreadable
 from derivations.latex.layout import Link, Side
 from derivations.latex.meaning.attempt import Attempt
@@ -17,13 +18,14 @@ from derivations.latex.meaning.expressions import GRAMMAR
 from derivations.latex.meaning.names import kindred, lookup
 from derivations.latex.reader import Reader
 from derivations.latex.scope import walk
-from derivations.latex.tokens import Token, Tokens, texts
 from derivations.results import Place
 from derivations.steps import Reading
 from derivations.terms import Claim, Derivative, Entry, Misshapen, Name, ShapeError, Use
 
 MAX_TRIALS = 30
 MAX_NAMES = 60
+_ABOUT_SHAPES = re.compile("cannot|entry|index")
+_FUNCTIONAL = re.compile(r"\\frac\{ ?\\delta[^_].*?\}\{ ?\\delta[^_]")
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,15 @@ class Script:
 class Staged:
     script: Script
     readings: tuple[Reading, ...]
-    directives: tuple[str, ...]
+    directives: tuple[Directive, ...]
     parts: dict[Name, Part]
     ranks: dict[Key, int]
     doubtful: bool  # a law was left out, or a derivative is 0 only because no definition says otherwise
-    informed: bool  # earlier text says something of its names
 
     @property
     def advice(self) -> str:
         """The directives, unless they are about names that the text does not have."""
-        text = "\n".join(self.directives)
+        text = "\n".join(text for text, _ in self.directives)
         return "" if re.search(r"\\mathrm\{\w\d+\}", text) else text
 
     @property
@@ -78,64 +79,73 @@ class Stage:
             return None
         return found.binding.name if found else None
 
+    def best(self, script: Script, errors: list[Unreadable], spare: int = 0) -> Staged | None:
+        """Falls back on the step's own evidence of shapes, and then on doing without `spare` of its definitions."""
+        misshapen: Staged | None = None
+        total = len(script.definitions)
+        for count in range(total, max(total - spare - 1, 0), -1) or [0]:
+            for informed in (True, False):
+                try:
+                    found = self.read(replace(script, definitions=script.definitions[:count], informed=informed))
+                except Unreadable as error:
+                    errors.append(error)
+                    if _ABOUT_SHAPES.search(str(error)):
+                        continue
+                    break
+                if not found.misshapen:
+                    return found
+                misshapen = misshapen or found
+        return misshapen
+
     def read(self, script: Script) -> Staged:
         """Raises `Unreadable` if the link, or anything that it is to be read with, cannot be read."""
         if script.laws:
             if isinstance(reader := self.scope(script.laws), DirectiveError):
-                raise Unreadable(str(reader))
+                raise Unreadable(str(reader)) from reader
             staged = Stage(reader, self.facts).read(replace(script, laws=()))
-            return replace(staged, directives=(*(text for text, _ in script.laws), *staged.directives))
-        if re.search(r"\\frac\{ ?\\delta[^_].*\}\{ ?\\delta[^_]", script.link.left.text + script.link.right.text):
+            return replace(staged, directives=(*script.laws, *staged.directives))
+        if _FUNCTIONAL.search(script.link.left.text + script.link.right.text):
             raise Unreadable("a functional derivative is not read")
-        link, definitions, premises = _with_calls_settled(script)
-        equations = [(link.left, link.right), *((fact.left, fact.bodies[-1]) for fact in (*definitions, *premises))]
-        note = (
-            self.facts.note
-            if script.informed
-            else lambda key: replace(self.facts.note(key), rank=None, sizes=(), signature="")
-        )
-        defined = [fact.head.key for fact in definitions]
-        cast = Cast(
-            equations, defined, self.declared, note, self.facts.habits if script.informed else {}, script.neighbours
-        )
-        if len(cast.parts) > MAX_NAMES:
-            raise Unreadable(f"past the limit of {MAX_NAMES} undeclared names in a step")
+        link, facts = with_calls_settled(script.link, (*script.definitions, *script.premises))
+        cast = self.cast(script, link, facts)
+        definitions, premises = facts[: len(script.definitions)], facts[len(script.definitions) :]
+        said = [(f"define {fact.text}", fact.quoted) for fact in in_order(definitions)]
+        said += [*((f"assume {fact.text}", fact.quoted) for fact in premises), *script.extras]
         sizes = Sizes()
         sizes.assign(cast.parts, cast.placeholders(self.reader.scope.bindings.__contains__))
-        said = [
-            *((f"define {fact.text}", fact.quoted) for fact in in_order(definitions)),
-            *((f"assume {fact.text}", fact.quoted) for fact in premises),
-            *script.extras,
-        ]
         for _ in range(MAX_TRIALS):
             directives = (*self.lets(cast, sizes), *said)
             reader = self.scope(directives)
             if isinstance(reader, DirectiveError):
                 if isinstance(reader.__cause__, ShapeError) and sizes.join(reader.__cause__.clashes):
                     continue
-                raise Unreadable(str(reader))
+                raise Unreadable(str(reader)) from reader
             step = reader.step(link, Place("", 0), define=False)
             if not step.readings:
                 raise Unreadable(step.reason, step.advice)
             claim, context = step.readings[0].claim, step.readings[0].context
             claims = [claim, *(item.claim for item in context[len(self.reader.scope.hypotheses) :])]
             if not sizes.join(claim.clashes if isinstance(claim, Misshapen) else demands(claims)):
-                informed = any(key in self.facts.notes or key in self.facts.habits for key in cast.uses)
                 lawless = any(law and law not in directives for law in (part.law(sizes) for part in cast.parts))
                 doubtful = _has_idle_derivative(claims) or lawless
-                parts = {
-                    b.name: part
-                    for part in cast.parts
-                    for b in reader.scope.bindings.get(part.key.base, ())
-                    if len(b.name.ranges) == part.arity and len(b.head.sub) == len(part.key.lower)
-                }
-                return Staged(
-                    script, step.readings, tuple(text for text, _ in directives), parts, cast.ranks, doubtful, informed
-                )
+                return Staged(script, step.readings, directives, _named(cast.parts, reader), cast.ranks, doubtful)
         raise Unreadable(f"past the limit of {MAX_TRIALS} trials to find the sizes")
 
+    def cast(self, script: Script, link: Link, facts: Sequence[Fact]) -> Cast:
+        def note(key: Key) -> Note:
+            found = self.facts.note(key)
+            return found if script.informed else replace(found, rank=None, sizes=(), signature="")
+
+        equations = [(link.left, link.right), *((fact.left, fact.bodies[-1]) for fact in facts)]
+        defined = [fact.head.key for fact in facts[: len(script.definitions)]]
+        habits = self.facts.habits if script.informed else {}
+        cast = Cast(equations, defined, self.declared, note, habits, script.neighbours)
+        if len(cast.parts) > MAX_NAMES:
+            raise Unreadable(f"past the limit of {MAX_NAMES} undeclared names in a step")
+        return cast
+
     def lets(self, cast: Cast, sizes: Sizes) -> list[Directive]:
-        """Sizes and scalars first, so that trials share the scope that they make. A law that is not read is left out."""
+        """Sizes and scalars first, so that trials share their scope. A law that is not read is left out."""
         defined = {key.latex() for key in cast.defined}
         counts = [name for name in cast.counts if name not in self.reader.scope.bindings and name not in defined]
         found = [(rf"let {', '.join(counts)} \in \mathbb{{N}}", "")] if counts else []
@@ -164,6 +174,15 @@ class Stage:
         return self.scopes[directives]
 
 
+def _named(parts: Iterable[Part], reader: Reader) -> dict[Name, Part]:
+    return {
+        binding.name: part
+        for part in parts
+        for binding in reader.scope.bindings.get(part.key.base, ())
+        if (len(binding.name.ranges), len(binding.head.sub)) == (part.arity, len(part.key.lower))
+    }
+
+
 def _has_idle_derivative(claims: Iterable[Claim]) -> bool:
     """Whether a defined name is differentiated by what it does not depend on, beside a derivative that is not so.
 
@@ -186,54 +205,3 @@ def _moving(node: Derivative) -> Name:
     variable = node.variable.array if isinstance(node.variable, Entry) else node.variable
     assert isinstance(variable, Use)
     return variable.name
-
-
-def _with_calls_settled(script: Script) -> tuple[Link, list[Fact], list[Fact]]:
-    """A defined function that is only ever used at its own parameters is a value. Any other gets its arguments."""
-    link, facts = script.link, [*script.definitions, *script.premises]
-    for number, fact in enumerate(script.definitions):
-        own = arguments(facts[number].left, facts[number].head)
-        if not own:
-            continue
-        sides = [link.left, link.right, *(side for item in facts for side in (item.left, item.bodies[-1]))]
-        key = fact.head.key
-        uses = [(side, use) for side in sides for use in mentions(side) if key.covers(use.key)]
-        valued = all(_is_at(own, side, use) for side, use in uses)
-
-        def change(
-            use: Mention, name: Tokens, bracket: Tokens, key: Key = key, own: Tokens = own, valued: bool = valued
-        ) -> Sequence[Token] | None:
-            if not key.covers(use.key):
-                return None
-            if valued:
-                return (*name, *_index_script(own if not key.parts else ()))
-            return None if bracket else (*name, *(token.spelt(token.text) for token in own))
-
-        link = replace(link, left=rewritten(link.left, change), right=rewritten(link.right, change))
-        facts = [
-            replace(item, left=rewritten(item.left, change), bodies=(rewritten(item.bodies[-1], change),))
-            for item in facts
-        ]
-    return link, facts[: len(script.definitions)], facts[len(script.definitions) :]
-
-
-def _is_at(own: Tokens, side: Side, use: Mention) -> bool:
-    """Whether a use can do without its arguments: they are the parameters, and no prime or bare nabla needs them."""
-    before = side.tokens[: side.tokens.index(use.token)] if use.token in side.tokens else ()
-    bare_nabla = (
-        r"\nabla" in texts(before[-1:])
-        or texts(before[-3:-1]) == (r"\nabla", "^")
-        or texts(before[-2:]) == (r"\nabla", r"\mathrm{log}")
-    )
-    return not bare_nabla and not use.node.primes and plain(arguments(side, use)) in ((), plain(own))
-
-
-def _index_script(bracket: Tokens) -> list[Token]:
-    """The indices among some arguments, as a subscript."""
-    said = plain(bracket)
-    found = dict.fromkeys(
-        text
-        for n, text in enumerate(said)
-        if text in INDICES and ("_" in said[n - 1 : n] or "^" in said[max(n - 2, 0) : n])
-    )
-    return [Token(text) for text in ("_", "{", *found, "}")] if found else []

@@ -17,6 +17,7 @@ from derivations.latex.tokens import Token, spell, texts
 from derivations.latex.typography import word
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
+INEQUALITIES = ("<", ">", r"\le", r"\ge")
 _VERBS = {r"\sim": "declares", r"\in": "declares", r"\gets": "updates", ":=": "defines"}
 
 
@@ -66,9 +67,9 @@ def introduction(facts: Facts, statement: Statement, position: int, *, derived: 
             return position, f"it defines {statement.name(position)}"
         if old and not position and _is_fresh_start(facts, statement, head, old):
             return position, f"it defines {statement.name(position)} anew"
-    if (head := definable(right)) and not definable(left) and not facts.definition(head):
-        if not _is_known(facts, statement, position + 1) and variables(left) and not _is_usual(head):
-            return position + 1, f"it defines {statement.name(position + 1)}"
+    head = definable(right) if variables(left) and not definable(left) else None
+    if head and not (facts.definition(head) or _is_usual(head) or _is_known(facts, statement, position + 1)):
+        return position + 1, f"it defines {statement.name(position + 1)}"
     return None
 
 
@@ -106,19 +107,13 @@ def _is_usual(head: Mention) -> bool:
     return head.key.base.startswith(r"\bar") or head.key.latex() in ("d", "n", "N")
 
 
-def _sources(facts: Facts, *sides: Side) -> list[Mention]:
-    """The names that some sides are made of, through definitions and laws."""
-    found = [*variables(*sides), *(use for fact in facts.unfolding(sides, [], eager=True) for use in fact.needs)]
-    return [*found, *(use for mention in found if (law := facts.note(mention.key).law) for use in variables(law))]
-
-
 def _depends(facts: Facts, side: Side, head: Mention) -> bool:
-    return any(head.key.covers(use.key) for use in _sources(facts, side))
+    return any(head.key.covers(use.key) for use in facts.sources(side))
 
 
 def _is_known(facts: Facts, statement: Statement, position: int) -> bool:
     """Whether the name that is a later side of a chain has appeared in an earlier one."""
-    return letters(mentions(statement.sides[position])[:1]) <= letters(_sources(facts, *statement.sides[:position]))
+    return letters(mentions(statement.sides[position])[:1]) <= letters(facts.sources(*statement.sides[:position]))
 
 
 def _is_fresh_start(facts: Facts, statement: Statement, head: Mention, old: Fact) -> bool:
@@ -128,7 +123,7 @@ def _is_fresh_start(facts: Facts, statement: Statement, head: Mention, old: Fact
         return False
     if head.call and old.head.call and plain(arguments(left, head)) != plain(arguments(old.left, old.head)):
         return True
-    known = {name.removeprefix(r"\bar") for name in letters(_sources(facts, left))}
+    known = {name.removeprefix(r"\bar") for name in letters(facts.sources(left))}
     new = letters(use for use in variables(right) if not facts.definition(use))
     return old.kind == "value" or not variables(right) or not {name.removeprefix(r"\bar") for name in new} <= known
 

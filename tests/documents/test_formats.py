@@ -31,6 +31,7 @@ def found_in_tex(text, kind="display"):
         "> quoted\n> $$\n> a\n> = b\n> $$",
         "> ```math\n> a = b\n> ```",
         "1. first\n\n    $$\n    a = b\n    $$",
+        "{% math %}\na = b\n{% endmath %}",
         "!!! note\n\n    $$a = b$$",
         "It costs $5, or \\$6.\n\n$$a = b % or c\n$$",
         "`$$` opens one:\n$$a = b$$",

@@ -43,9 +43,7 @@ def verdicts(path):
         {"part/a.md": "{{< include _m.qmd >}}\n" + DISPLAY, "part/_m.qmd": f"$${MACRO}$$"},
         {"_quarto.yml": f"format:\n  html:\n    include-before: |\n      $${MACRO}$$"},
         {"_quarto.yml": "format:\n  pdf:\n    include-in-header:\n      - file: m.tex", "m.tex": MACRO},
-        {
-            "_config.yml": "sphinx:\n  config:\n    mathjax3_config:\n      tex:\n        macros:\n          twice: ['2 #1', 1]"
-        },
+        {"_config.yml": "sphinx: {config: {mathjax3_config: {tex: {macros: {twice: ['2 #1', 1]}}}}}"},
         {"_layouts/page.html": f"<script>{SCRIPT}</script>"},
         {"mkdocs.yml": "extra_javascript:\n  - js/math.js", "docs/js/math.js": SCRIPT},
         {"derivations.toml": "macros = ['m.tex']", "m.tex": MACRO},

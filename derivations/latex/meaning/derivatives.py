@@ -8,7 +8,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, latex_of
 from derivations.latex.meaning.algebra import JUXTAPOSED, divided, is_matrix, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
-from derivations.latex.meaning.names import is_known, lookup, varied
+from derivations.latex.meaning.names import check_untied, is_known, lookup, varied
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
 from derivations.latex.meaning.time import plain_scalar
 from derivations.latex.meaning.uses import is_function
@@ -39,11 +39,9 @@ from derivations.terms import (
     Derivative,
     Entry,
     Expectation,
-    ForAll,
     Name,
     Number,
     Pow,
-    Relation,
     Term,
     Transpose,
     Use,
@@ -126,7 +124,7 @@ def _operator(
         item if item is not None else _moving(attempt, node) if node else _evident(attempt, first)
         for node, item in pairs
     ]
-    end = _extent(factors, moving[0], tight=tight)
+    end = _extent(attempt, factors, moving[0], tight=tight)
     last, outside = _lifted(factors[end - 1].term, len(variables) if tight else 0)
     body = multiplied(attempt, [*factors[: end - 1], factors[end - 1]._replace(term=last)])
     return [Factor("", outside(_derived(attempt, body, moving)), "derivative"), *factors[end:]]
@@ -170,7 +168,7 @@ def _depends(value: Term, moving: Term) -> bool:
     return name is not None and mentions(value, name)
 
 
-def _extent(factors: list[Factor], moving: Term, *, tight: bool) -> int:
+def _extent(attempt: Attempt, factors: list[Factor], moving: Term, *, tight: bool) -> int:
     """How many factors a derivative acts on.
 
     Once it has something that varies, it stops at another derivative, and at a dot after a bracket or a call. A nabla
@@ -181,8 +179,14 @@ def _extent(factors: list[Factor], moving: Term, *, tight: bool) -> int:
         return start + 1
     for end in range(start + 1, len(factors)):
         closed = factors[end - 1].kind != "plain" or _is_named(factors[end - 1].term)
-        if factors[end].kind == "derivative" or (closed and factors[end].operator in (r"\cdot", r"\times")):
+        if factors[end].kind == "derivative":
             return end
+        if closed and factors[end].operator in (r"\cdot", r"\times"):
+            dotted = (
+                factors[end - 1].term.is_vector and factors[end].term.is_vector and _depends(factors[end].term, moving)
+            )
+            if not (dotted and attempt.alternatively("the derivative is of the whole dot product")):
+                return end
     return len(factors)
 
 
@@ -264,20 +268,8 @@ def _by(attempt: Attempt, body: Term, moving: Term) -> Term:
 
 
 def _check_dependence(attempt: Attempt, body: Term, moving: Name) -> None:
-    """Only definitions make one name move with another. Refuse where the author seems to mean that one does."""
-    for hypothesis in attempt.scope.hypotheses:
-        claim = hypothesis.claim.claim if isinstance(hypothesis.claim, ForAll) else hypothesis.claim
-        if isinstance(claim, Relation) and claim.sign == "=" and isinstance(claim.left, Use):
-            tied = claim.left.name
-            others = any(isinstance(node, Use) and node.name is tied for node in walk(claim.right))
-            if (
-                (tied is not moving or others)
-                and tied in body.free
-                and moving in hypothesis.claim.free
-                and moving in claim.right.free
-            ):
-                advice = hypothesis.label.replace("assume", "define", 1) if not others else ""
-                raise Unreadable(f"{tied.latex} may move with {moving.latex}, but is only assumed equal", advice)
+    """Refuse, or guess, where the author may mean that the body moves in a way that no definition gives."""
+    check_untied(attempt, moving, body)
     lone = body.array if isinstance(body, Entry) else body
     if isinstance(lone, Use) and lone.name.body is None and not mentions(lone, moving):
         if any(binding.name is lone.name for binding in attempt.memory.implicit.values()):
