@@ -9,7 +9,7 @@ from derivations.catalogue.perceptron import Perceptron, draw
 from derivations.catalogue.trajectories import FLOW_TOLERANCE
 from derivations.proofs import Fact, Family, Proof, Trial, derivation
 from derivations.proofs.lemmas import equal_derivatives
-from derivations.proofs.witness import Values
+from derivations.proofs.values import Values
 from derivations.terms import ONE, Derivative, Hadamard, Term, Use
 from derivations.terms.build import equal, sqrt
 from numeric.arrays import Array

@@ -4,7 +4,7 @@ import numpy as np
 
 from derivations.catalogue.trajectories import FLOW_TOLERANCE
 from derivations.proofs import Experiment, Proof, Trial, derivation
-from derivations.proofs.witness import Values
+from derivations.proofs.values import Values
 from derivations.terms import Derivative, Expectation, Trace
 from derivations.terms.build import equal, exp, log
 from numeric.arrays import Array, relative_error

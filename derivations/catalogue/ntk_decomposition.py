@@ -8,7 +8,7 @@ from derivations.catalogue.backprop_recursion import backprop_recursion
 from derivations.catalogue.experiments.figures import measured, plot, theory
 from derivations.catalogue.perceptron import draw
 from derivations.proofs import Experiment, Family, Proof, Trial, derivation
-from derivations.proofs.witness import Values
+from derivations.proofs.values import Values
 from derivations.terms import ONE, Cases, Term, Trace
 from derivations.terms.build import Function, equal, total
 from numeric.arrays import Array, relative_error

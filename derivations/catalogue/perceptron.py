@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from derivations.proofs import Proof, Trial
-from derivations.proofs.witness import Values
+from derivations.proofs.values import Values
 from derivations.terms.build import equal, sqrt
 from numeric.activations import RELU, SOFTPLUS, TANH
 from numeric.arrays import Array

@@ -307,7 +307,7 @@ def independent_sum(body: Term, u: Term, member: Term) -> Statement:
     _fixed(body)
     match member:
         case Use(family, (Use(index) as i,), ()) if body.is_scalar and family.ranges == (_plain(i).within,):
-            _need(all(end not in (INFINITY, -INFINITY) for end in family.ranges[0]), "the lemma needs finitely many terms")
+            _need(all(end not in (INFINITY, -INFINITY) for end in family.ranges[0]), "the family must be finite")
             own = At(point, member, body)
             premises = Trait(family, "iid"), ForAll((index,), Expectation(exp(own)) > 0)
             factorised = equal(Expectation(exp(total(i, own))), exp(total(i, log(Expectation(exp(own))))))

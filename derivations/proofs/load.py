@@ -21,7 +21,7 @@ def load_file(path: str | PathLike[str]) -> list[Derivation[Any]]:
         sys.path.insert(0, folder)  # and it stays, because a witness may import a neighbour later
     try:
         values = runpy.run_path(file, run_name="derivations_file").values()
-        found = [value for value in values if isinstance(value, Derivation) and value.file == file]
+        found = list({value: None for value in values if isinstance(value, Derivation) and value.file == file})
         for derivation in found:
             _ = derivation.written
     except SyntaxError as error:

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import inspect
-import itertools
-import traceback
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from typing import Any
 
 from derivations import checker, printing, search
+from derivations.falsify import Undecided, falsify
 from derivations.kernel.lemmas import LEMMAS
 from derivations.proofs.facts import Fact, Goal
-from derivations.proofs.witness import Experiment, Mismatch, Witness, refuted
+from derivations.proofs.witness import run_all
 from derivations.proofs.writing import Derivation, Row
 from derivations.results import Place, Result
 from derivations.steps import Reading, Step
-from derivations.terms import Context, Hypothesis
+from derivations.terms import ONE, ZERO, Context, Hypothesis, Relation
 
 # Several derivations may cite one, whose steps are then checked once.
 _check = lru_cache(maxsize=256)(checker.check)
@@ -91,6 +89,14 @@ def judge_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[
         return False, f"{printing.text(goal.claim)}, which is not shown to be defined and true"
 
     @cache
+    def contradictory(context: Context) -> bool:
+        """Each step has met its own context, but the hypotheses of several may still exclude each other."""
+        unmet = len(context) > 1 and isinstance(falsify(ZERO < ONE, context, seed), Undecided)
+        return unmet and search.prove(ZERO > ONE, context) is not None
+
+    everything = _conditions([row.fact for row in proof.rows if row.fact], without)
+
+    @cache
     def judge(position: int) -> Result:
         row, step = proof.rows[position], steps[derivation][position]
         if row.goal and (unknown := sorted(row.goal.allowed - LEMMAS.keys())):
@@ -112,12 +118,26 @@ def judge_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[
         gaps = list(filter(None, map(gap, _support(row))))
         lost = {fact.label for rule in proof.rows[: position + 1] if not rule.goal for fact in rule.cited} & {*without}
         gaps += [(False, f"'{label}', which was dropped") for label in _hypotheses(row.fact) if label in lost]
+        if contradictory(everything) and contradictory(conditions := _conditions([row.fact], without)):
+            gaps.append((False, "hypotheses that contradict each other: " + ", ".join(x.label for x in conditions)))
         if not gaps:
             return result
         held, what = min(gaps, key=lambda item: item[0])
         return replace(result, verdict="tested" if held else "open", reason=f"it rests on {what}")
 
     return judge
+
+
+def _conditions(facts: Iterable[Fact], without: Collection[str]) -> Context:
+    """The plain relations that the facts assume."""
+    assumed = dict.fromkeys(
+        item for fact in facts for item in fact.hypotheses if item.kind in ("hypothesis", "trusted")
+    )
+    return tuple(
+        Hypothesis(item.label, item.claim)
+        for item in assumed
+        if isinstance(item.claim, Relation) and item.label not in without
+    )
 
 
 def _hypotheses(fact: Fact) -> tuple[str, ...]:
@@ -132,50 +152,11 @@ def _hypotheses(fact: Fact) -> tuple[str, ...]:
 
 def check_derivation(derivation: Derivation[Any], seed: int = 0) -> list[Result]:
     """The results of `check_steps`, then one for each witness and for each claim that an experiment measures."""
+    place = Place(derivation.file, derivation.write.__code__.co_firstlineno, derivation=derivation.name)
     if missing := [module for module in derivation.requires if find_spec(module) is None]:
-        place = Place(derivation.file, derivation.write.__code__.co_firstlineno, derivation=derivation.name)
         reason = f'it needs {missing[0]}; in a clone of the project, run: pip install ".[experiments]"'
         return [Result(place, derivation.summary, "open", reason, witness=True)]
     proof = derivation.written[0]
     results = check_steps(derivation, seed)
-    numbers = itertools.count(len(results) + 1)
-
-    def locate(function: Callable[..., None]) -> Place:
-        """The line that the function has reached, or else its first."""
-        code, number = function.__code__, next(numbers)
-        lines = [line for frame, line in traceback.walk_stack(inspect.currentframe()) if frame.f_code is code]
-        line = lines[0] if lines else code.co_firstlineno
-        return Place(code.co_filename, line, number, display=number, derivation=derivation.name)
-
-    for witness in proof.witnesses:
-        results.append(_witness(witness, locate(witness.test), seed))
-    for experiment in proof.experiments:
-        results += _experiment(experiment, locate, seed)
-    return results
-
-
-def _witness(witness: Witness, place: Place, seed: int) -> Result:
-    try:
-        return witness.run(place, seed)
-    except Exception as error:  # the author's code may raise anything
-        return _stopped(error, place, witness.text)
-
-
-def _experiment(
-    run: Callable[[Experiment], None], locate: Callable[[Callable[..., None]], Place], seed: int
-) -> Iterator[Result]:
-    experiment, text = Experiment(seed, lambda: locate(run)), "The experiment runs to its end"
-    try:
-        run(experiment)
-    except Mismatch as error:
-        stopped = Result(locate(run), text, "open", counterexample={"seed": seed}, witness=True)
-        experiment.results.append(refuted(stopped, error))
-    except Exception as error:  # the author's code may raise anything
-        experiment.results.append(_stopped(error, locate(run), text))
-    yield from experiment.results or [Result(locate(run), text, "open", "it recorded no claim", witness=True)]
-
-
-def _stopped(error: Exception, place: Place, text: str) -> Result:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == place.file]
-    place = replace(place, line=lines[-1] or place.line) if lines else place
-    return Result(place, text, "open", f"it stopped with {type(error).__name__}: {error}", witness=True)
+    results += run_all(derivation.name, proof.witnesses, proof.experiments, len(results) + 1, seed)
+    return results or [Result(place, derivation.summary, "open", "it has no step and no witness", witness=True)]

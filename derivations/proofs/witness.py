@@ -2,128 +2,28 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
+import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from derivations import printing
-from derivations.falsify import FiniteLaw, evaluate
-from derivations.proofs.facts import Fact
+from derivations.proofs.values import Mismatch, Values
 from derivations.results import Place, Result
-from derivations.terms import INFINITY, And, Claim, ForAll, Implies, Name, Relation, Term
 
 T = TypeVar("T")
-TOLERANCE = 1e-9
 
 
-class Mismatch(AssertionError):
-    """The derivation and the computation disagree."""
-
-    def __init__(self, message: str, values: tuple[str, str] | None = None) -> None:
-        super().__init__(message)
-        self.values = values
-
-
-def plain(value: Any) -> Any:
+def _plain(value: Any) -> Any:
     """The same data without numpy, ready for JSON."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple | range) else value
-
-
-class Values:
-    """Values for a derivation's names, at which its terms are evaluated."""
-
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
-        self.rng = np.random.default_rng(seed)
-        self.comparisons = 0
-        self._values: dict[Name, Any] = {}
-        self._laws: Sequence[FiniteLaw] = ()
-
-    def let(self, values: Mapping[Any, Any]) -> None:
-        """Numbers or arrays for names, sequences for families, and callables of (indices, arguments) for functions."""
-        self._values |= {key.name: value for key, value in values.items()}
-
-    def sample(self, *laws: Mapping[Any, Any], weights: Sequence[ArrayLike] = ()) -> None:
-        """Independent finite laws. Each lists its names' outcomes, which are equally likely unless weighted."""
-        counts = [len(next(iter(law.values()))) for law in laws]
-        self._laws = [
-            FiniteLaw(np.asarray(chances).tolist(), {key.name: outcomes for key, outcomes in law.items()})
-            for law, chances in zip(laws, weights or [np.full(count, 1 / count) for count in counts], strict=True)
-        ]
-
-    def value(self, term: Term) -> NDArray[Any]:
-        """The term's value: a scalar has no axis, and a column one."""
-        array: NDArray[Any] = evaluate(term, self._values, laws=self._laws)
-        return array[0, 0] if term.is_scalar else array.ravel() if term.is_vector else array
-
-    def require(self, condition: object, message: str) -> None:
-        self.comparisons += 1
-        if not condition:
-            raise Mismatch(message)
-
-    def agree(self, term: Term, outcome: ArrayLike, tolerance: float = TOLERANCE) -> None:
-        """The term's value is the outcome, within a tolerance relative to the outcome's size, or to 1 if larger."""
-        self.comparisons += 1
-        if not _related(value := self.value(term), "=", np.asarray(outcome), tolerance):
-            raise Mismatch(f"{printing.text(term)} differs from the computed outcome", _shown(value, outcome))
-
-    def holds(self, *claims: Fact | Claim, tolerance: float = TOLERANCE) -> None:
-        """Each claim is true. "For all" covers every value of a finite index, and the given value of the rest."""
-        for item in claims:
-            self.comparisons += 1
-            if mismatch := self._broken(item.claim if isinstance(item, Fact) else item, tolerance):
-                raise mismatch
-
-    def _broken(self, claim: Claim, tolerance: float) -> Mismatch | None:
-        match claim:
-            case Relation(left, sign, right):
-                sides = self.value(left), self.value(right)
-                holds = _related(sides[0], sign, sides[1], tolerance)
-                return None if holds else Mismatch(f"{printing.text(claim)} does not hold", _shown(*sides))
-            case And(claims):
-                return next(filter(None, (self._broken(item, tolerance) for item in claims)), None)
-            case Implies(premise, conclusion):
-                return None if self._broken(premise, tolerance) else self._broken(conclusion, tolerance)
-            case ForAll(variables, body):
-                given = self._values
-                try:
-                    return next(filter(None, (self._broken(body, tolerance) for _ in self._sweep(variables))), None)
-                finally:
-                    self._values = given
-        raise TypeError(f"a witness evaluates relations, not {type(claim).__name__}")
-
-    def _sweep(self, variables: Sequence[Name]) -> Iterator[None]:
-        spans = {name: name.within for name in variables if name.within and name.within[1] != INFINITY}
-        values = [range(int(self.value(lower)), int(self.value(upper)) + 1) for lower, upper in spans.values()]
-        for point in itertools.product(*values):
-            self._values = self._values | dict(zip(spans, point, strict=True))
-            yield
-
-
-def _related(left: NDArray[Any], sign: str, right: NDArray[Any], tolerance: float) -> bool:
-    left, right = np.squeeze(left), np.squeeze(right)
-    if left.shape != right.shape or not (np.isfinite(left).all() and np.isfinite(right).all()):
-        return False
-    slack = tolerance * np.abs(right).max(initial=1.0)
-    if sign in ("=", "!="):
-        return bool((np.abs(left - right) <= slack).all()) == (sign == "=")
-    excess = left - right if "<" in sign else right - left
-    return bool((excess <= slack if "=" in sign else excess < 0).all())
-
-
-def _shown(left: ArrayLike, right: ArrayLike) -> tuple[str, str]:
-    first, second = (
-        " ".join(np.array2string(np.squeeze(x), separator=", ", threshold=12).split()) for x in (left, right)
-    )
-    return first, second
+        return {str(key): _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value
 
 
 class Trial(Values):
@@ -185,13 +85,13 @@ class Witness:
         try:
             test()
         except Mismatch as error:
-            return replace(refuted(result, error), counterexample=trials[-1].drawn)
+            return replace(_refuted(result, error), counterexample=trials[-1].drawn)
         if not (compared := sum(trial.comparisons > 0 for trial in trials)):
             return replace(result, verdict="open", reason="the witness compared nothing; call agree, holds or require")
         return replace(result, samples=compared)
 
 
-def refuted(result: Result, error: Mismatch) -> Result:
+def _refuted(result: Result, error: Mismatch) -> Result:
     return replace(result, verdict="refuted", reason=str(error), values=error.values)
 
 
@@ -208,7 +108,7 @@ class Experiment(Values):
     ) -> None:
         """A claim that is `tested` if it holds and `refuted` if not."""
         result = Result(self._locate(), text, "tested", measured, samples=samples, witness=True)
-        result = replace(result, figures=plain(figures or {}))
+        result = replace(result, figures=_plain(figures or {}))
         self.results.append(result if holds else replace(result, verdict="refuted", counterexample={"seed": self.seed}))
 
     def erratum(
@@ -223,3 +123,49 @@ class Experiment(Values):
         """A printed claim that is expected not to hold, with its `right` form."""
         self.claim(text, holds, measured, samples, figures)
         self.results[-1] = replace(self.results[-1], expected=True, hint=right)
+
+
+def run_all(
+    name: str, witnesses: Sequence[Witness], experiments: Sequence[Callable[[Experiment], None]], first: int, seed: int
+) -> Iterator[Result]:
+    """The results of a derivation's witnesses and experiments, numbered from `first`."""
+    numbers = itertools.count(first)
+
+    def locate(function: Callable[..., None]) -> Place:
+        """The line that the function has reached, or else its first."""
+        code, number = function.__code__, next(numbers)
+        lines = [line for frame, line in traceback.walk_stack(inspect.currentframe()) if frame.f_code is code]
+        line = lines[0] if lines else code.co_firstlineno
+        return Place(code.co_filename, line, number, display=number, derivation=name)
+
+    for witness in witnesses:
+        yield _witness(witness, locate(witness.test), seed)
+    for experiment in experiments:
+        yield from _experiment(experiment, locate, seed)
+
+
+def _witness(witness: Witness, place: Place, seed: int) -> Result:
+    try:
+        return witness.run(place, seed)
+    except Exception as error:  # the author's code may raise anything
+        return _stopped(error, place, witness.text)
+
+
+def _experiment(
+    run: Callable[[Experiment], None], locate: Callable[[Callable[..., None]], Place], seed: int
+) -> Iterator[Result]:
+    experiment, text = Experiment(seed, lambda: locate(run)), "The experiment runs to its end"
+    try:
+        run(experiment)
+    except Mismatch as error:
+        stopped = Result(locate(run), text, "open", counterexample={"seed": seed}, witness=True)
+        experiment.results.append(_refuted(stopped, error))
+    except Exception as error:  # the author's code may raise anything
+        experiment.results.append(_stopped(error, locate(run), text))
+    yield from experiment.results or [Result(locate(run), text, "open", "it recorded no claim", witness=True)]
+
+
+def _stopped(error: Exception, place: Place, text: str) -> Result:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == place.file]
+    place = replace(place, line=lines[-1] or place.line) if lines else place
+    return Result(place, text, "open", f"it stopped with {type(error).__name__}: {error}", witness=True)

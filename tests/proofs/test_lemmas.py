@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from derivations.proofs import Proof, ProofError, lemmas
-from derivations.proofs.witness import Mismatch, Values
+from derivations.proofs.values import Mismatch, Values
 from derivations.terms import (
     IMAGINARY,
     INFINITY,

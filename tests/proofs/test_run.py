@@ -102,6 +102,21 @@ def test_what_rests_on_a_refuted_step_is_open_even_in_another_derivation():
     assert "step 1 of wrong, which is refuted" in result.reason
 
 
+def test_hypotheses_that_contradict_each_other_prove_nothing():
+    def write(d):
+        x = d.real("x")
+        chain = d.calc(x).gt(0, "one", by=d.assume("above", x > 1)).gt(x, "the other", by=d.assume("below", x < -1))
+        d.conclude(chain, "absurd")
+
+    results = check(write)
+    assert verdicts(results) == ["proved", "proved", "open"]
+    assert "contradict each other: below, above" in results[-1].reason
+
+
+def test_an_empty_derivation_does_not_pass():
+    assert verdicts(check(lambda d: None)) == ["open"]
+
+
 def test_what_rests_on_trust_says_so():
     def write(d):
         x = d.real("x")
