@@ -8,7 +8,7 @@ from derivations.kernel.forms.factors import scaled
 from derivations.kernel.forms.matrices import at, contract, inverse, shape, split_scale
 from derivations.kernel.forms.means import mean
 from derivations.kernel.forms.poly import ONE, Atom, Poly, Symbol, limits
-from derivations.kernel.forms.scalars import HALF, delta, exp, index, log, power, step
+from derivations.kernel.forms.scalars import HALF, conjugate, delta, exp, index, log, power, step
 from derivations.kernel.forms.signs import evident, infinite
 from derivations.kernel.forms.sums import summation
 
@@ -71,8 +71,8 @@ def of_matrix(item: Atom, other: Atom | None = None) -> list[Fact]:
 
 
 def square(poly: Poly) -> Fact:
-    check(real(poly))
-    return Fact(poly * poly, ">=")
+    """|p|² ≥ 0."""
+    return Fact(poly * conjugate(poly), ">=")
 
 
 def above(item: Atom) -> list[Fact]:

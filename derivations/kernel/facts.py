@@ -326,20 +326,24 @@ def taylor(function: Poly, variable: Symbol, value: Poly, anchor: Poly, order: i
 
 
 def induction(
-    poly: Poly, sign: Sign, variable: Symbol, prove: Callable[[Poly, Fact | None], Fact | None]
+    poly: Poly,
+    sign: Sign,
+    variable: Symbol,
+    entries: Sequence[Symbol],
+    prove: Callable[[Poly, Fact | None], Fact | None],
 ) -> Fact | None:
-    """The goal, by induction on an integer from its least value up to the value that it has."""
+    """The goal, for all `entries` at once, by induction on an integer from its least value up to the value that it has."""
     least = bounds(variable.poly).low
     check(variable.integer and isinstance(least, int) and not variable.random and not variable.rank)
     assert isinstance(least, int)
-    check(all(variable not in end.free for end in limits(poly.free - {variable})))
+    check(all(variable not in end.free for end in limits(poly.free - {variable})) and variable not in entries)
     stage, anywhere = index(variable.poly - 1, ONE * least), index(variable.poly, ONE * least)
     check(safe(substitute(poly, {variable: anywhere.poly}), anywhere))
     first, now, following = (substitute(poly, {variable: value}) for value in (ONE * least, stage.poly, stage.poly + 1))
-    given = suppose(now, sign)
+    given = Fact(now, sign, frozenset([Source(now.free.difference(entries), None, is_random(now))]), tuple(entries))
     if not (base := prove(first, None)) or not (step := prove(following, given)):
         return None
     check(base.shows(first, sign) and step.shows(following, sign))
-    step = replace(step, sources=step.sources - given.sources)
-    check(all(stage not in source.free for source in step.sources))
-    return Fact(poly, sign, base.sources | step.sources)
+    result = Fact(poly, sign, base.sources | (step.sources - given.sources))
+    _arbitrary(result, [stage, *entries])
+    return result

@@ -67,6 +67,17 @@ class Prover:
                     and not side.is_scalar
                 ):
                     return self.prove(t.Relation(side.base * other, "=", t.Identity(side.shape[0])), context)
+        for hypothesis in context:  # as a plain symmetric matrix, a diagonal one can be a letter in a word
+            if (
+                isinstance(trait := hypothesis.claim, t.Trait)
+                and trait.adjective == "diagonal"
+                and len(set(trait.name.shape)) == 1
+            ):
+                weaker = replace(hypothesis, claim=t.Trait(trait.name, "symmetric"))
+                proof = self.prove(claim, tuple(weaker if each is hypothesis else each for each in context))
+                return proof and replace(
+                    proof, hypotheses=tuple(hypothesis if h is weaker else h for h in proof.hypotheses)
+                )
         if isinstance(claim, t.Or) and not self.total:
             return next(filter(None, (self.prove(each, context) for each in claim.claims)), None)
         return None

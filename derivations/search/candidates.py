@@ -32,6 +32,7 @@ def by_positive_combination(goal: Goal) -> Fact | None:
     for effort in range(4 if goal.depth > 0 else goal.depth + 2):
         if effort == 1 and goal.depth > 0:
             candidates.learn(squares.of_written_products(goal))
+            candidates.add(squares.mixed_forms(goal))
             candidates.visited.clear()
         if effort == 2:
             candidates.add(convexity.tangents(goal))
@@ -83,6 +84,8 @@ class Candidates:
         self.visited.add(monomial)
         goal, site = self.goal, Site.of(monomial)
         self.add(nonnegative(goal, single(monomial) * sign) for sign in (1, -1))
+        if monomial and not single(monomial).real and all(item.head in ("exp", "i") for item, _ in monomial):
+            self.add(axioms.square(single(monomial) * sign + 1) for sign in (1, -1))  # sines and cosines are bounded
         own = [fact for item, _ in (*site.factors, *monomial) for fact in self._about(item, rich)]
         kinds = kinds_of(site)
         for fact, pattern in self.patterns + patterns(own):

@@ -60,7 +60,7 @@ def _solved_for(fact: Fact) -> Iterator[tuple[Atom, Fact]]:
         key=lambda each: (-len(each.args) * _is_rate(each), -sum(a.offset for a in each.args if a.free)),
     ):
         if (
-            item.head not in ("entry", "mean", "det")
+            item.head not in ("entry", "mean", "det", "blocks")
             or item.data in fact.variables
             or not fact.poly.free & set(fact.variables) <= item.free
         ):
@@ -319,14 +319,23 @@ def _cancelled(fact: Fact) -> list[Fact]:
 
 def by_induction(goal: Goal) -> Fact | None:
     for symbol in sorted(goal.poly.free, key=lambda each: each.key):
-        if symbol.integer and not symbol.rank and _worth_induction(goal.poly, symbol):
+        if symbol.integer and not symbol.rank and (_worth_induction(goal.poly, symbol) or _recurs(goal, symbol)):
 
             def prove(poly: Poly, given: Fact | None) -> Fact | None:
                 return goal.prove(poly, None, *(consequences(given) if given else ()))
 
-            if fact := rules.induction(goal.poly, goal.sign, symbol, prove):
+            if fact := rules.induction(goal.poly, goal.sign, symbol, goal.entries_of(goal.poly), prove):
                 return fact
     return None
+
+
+def _recurs(goal: Goal, size: Symbol) -> bool:
+    """Whether the size picks a member of a family that some recurrence is about."""
+    families = {
+        item.data for item in goal.poly.walk() if item.head == "entry" and item.args and size in item.args[0].free
+    }
+    steps = [item for fact in goal.facts if fact.variables for item in fact.poly.walk() if item.data in families]
+    return size not in goal.given.universal and any(item.args[0].offset and item.args[0].free for item in steps)
 
 
 def _worth_induction(poly: Poly, size: Symbol) -> bool:

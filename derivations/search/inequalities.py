@@ -109,6 +109,8 @@ def by_change_of_vector(goal: Goal) -> Fact | None:
     vectors = [item.data for item in entries if isinstance(item.data, Symbol) and item.data not in matrix.free]
     if not vectors or vectors[0].rank != 1:
         return None
+    inverted = [item for item in goal.poly.atoms if any(map(inverts, item.poly.walk()))]
+    vectors.sort(key=lambda vector: not any(vector in item.free for item in inverted))
     old, new = vectors[0], Symbol("y", rank=1)
 
     def applied(entries: Callable[[Poly, Poly, Poly], Poly], vector: Symbol) -> Callable[[Poly], Poly]:

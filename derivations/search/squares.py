@@ -78,19 +78,35 @@ def near(goal: Goal, site: Site) -> Iterator[Fact]:
 
 def _forms(goal: Goal, site: Site) -> Iterator[Fact]:
     """uᵀMu ≥ 0, for a semidefinite M in the site, or its inverse, and what stands to one side of it."""
+    for item, place, vector, shared in _sides_of_matrices(goal, site):
+        for definite in goal.given.definite:
+            yield from (rules.summed(fact, shared) for fact in axioms.form(definite, item, place, vector))
+
+
+def mixed_forms(goal: Goal) -> Iterator[Fact]:
+    """The same for u + v and u - v, where the goal has forms in both."""
+    found = [each for monomial in islice(goal.poly.terms, 8) for each in _sides_of_matrices(goal, Site.of(monomial))]
+    for (item, place, u, shared), (other, spot, v, also) in islice(combinations(found, 2), 12):
+        if item.data == other.data and not shared + also and place.span == spot.span:
+            for vector in (u + substitute(v, {spot: place.poly}) * sign for sign in (1, -1)):
+                yield from (
+                    fact for definite in goal.given.definite for fact in axioms.form(definite, item, place, vector)
+                )
+
+
+def _sides_of_matrices(goal: Goal, site: Site) -> Iterator[tuple[Atom, Symbol, Poly, list[Symbol]]]:
+    """Each matrix in the site, one of its indices, the vector on that side, and the indices of a trace around both."""
     for item, exponent in site.factors if goal.given.definite else ():
         places = [symbol for arg in item.args[-2:] if (symbol := arg.symbol) in site.variables and symbol]
         if exponent != 1 or len(set(places)) != 2:
             continue
         rest = tuple(pair for pair in site.factors if pair[0] is not item)
         loops = [v for v in site.variables if v not in places and sum(v in each.free for each, _ in rest) == 2]
-        for shared in [[], *([variable] for variable in loops[:4])]:  # a trace is a sum of such forms
+        for shared in [[], *([variable] for variable in loops[:4])]:
             groups = components([v for v in site.variables if v not in shared], rest)
             group, factors = next(pair for pair in groups if places[0] in pair[0])
             if places[1] not in group:
-                vector = summation([v for v in group if v is not places[0]], single(factors))
-                for definite in goal.given.definite:
-                    yield from (rules.summed(fact, shared) for fact in axioms.form(definite, item, places[0], vector))
+                yield item, places[0], summation([v for v in group if v is not places[0]], single(factors)), shared
                 break
 
 

@@ -13,6 +13,7 @@ from derivations.kernel.forms.factors import primitive, scaled
 from derivations.kernel.forms.poly import (
     ONE,
     ZERO,
+    Monomial,
     Poly,
     Stuck,
     Symbol,
@@ -22,6 +23,7 @@ from derivations.kernel.forms.poly import (
     memoised,
     product,
     reduced,
+    single,
     total,
 )
 from derivations.kernel.forms.scalars import delta, divide, exp, general_power, index
@@ -78,11 +80,27 @@ def split_scale(value: Poly) -> tuple[Poly, Poly]:
     variables, [body] = opened(value.atoms[0])
     if not body:
         return ZERO, value
+    if (common := _common_sum(variables, body)) is not None:
+        scale, value = split_scale(_array(variables, common[1]))
+        return common[0] * scale, value
     shared = tuple((item, n) for item, n in content(body) if item.free.isdisjoint(variables))
     shared = tuple(pair for pair in shared if pair[0].head != "exp" or all(pair[0] in dict(m) for m in body.terms))
     rest = _array(variables, scaled(body, tuple((item, -n) for item, n in shared)))
     number, body = primitive(rest.atoms[0].args[0])
     return reduced(dict(shared), number), atom("array", body, bound=rest.atoms[0].bound)
+
+
+def _common_sum(variables: Sequence[Symbol], body: Poly) -> tuple[Poly, Poly] | None:
+    """A scalar of several terms, such as s + t, that multiplies every term of the body; and the body without it."""
+    scalars: dict[Monomial, Poly] = {}
+    for monomial, number in body.terms.items():
+        moving = tuple(pair for pair in monomial if not pair[0].free.isdisjoint(variables))
+        scalars[moving] = single(pair for pair in monomial if pair not in moving) * number + scalars.get(moving, ZERO)
+    parts = {moving: primitive(scalar) for moving, scalar in scalars.items()}
+    common, *others = {rest: None for _, rest in parts.values()}
+    if others or len(common.terms) == 1:
+        return None
+    return common, total([single(moving) * number for moving, (number, _) in parts.items()])
 
 
 def _diagonal(value: Poly) -> Callable[[Poly], Poly] | None:

@@ -6,6 +6,7 @@ from derivations.kernel.forms.poly import (
     ONE,
     ZERO,
     Poly,
+    atom,
     product,
 )
 from derivations.kernel.forms.scalars import (
@@ -113,6 +114,14 @@ def _det(low: Lowering, term: t.Det, scope: Scope, i: Poly, j: Poly) -> Poly:
             return exp(low.scalar(t.Trace(inner), scope))
         case t.Kronecker(left, right) if left.is_square and right.is_square:
             return low.scalar(t.Det(left) ** right.shape[0] * t.Det(right) ** left.shape[0], scope)
+        case t.Blocks(((a, b), (c, d))) if a.is_square and d.is_square and size.number is None:
+            corners = [low.array(block, scope) for block in (a, b, c, d)]
+            if not all(corner.atoms[0].args[0] for corner in corners[1:3]):
+                return det(a) * det(d)
+            for value in (t.Det(a) * t.Det(d - c * a**-1 * b), t.Det(d) * t.Det(a - b * d**-1 * c)):
+                if low.guard is None and low.may_use("determinant-lemma"):
+                    low.updates.append((t.Relation(term, "=", value), scope))
+            return atom("blocks", *corners)
         case t.Add((first, second)) if low.guard is None:
             for fixed, update in ((first, second), (second, first)):
                 if (value := _updated_determinant(fixed, update, scope)) is not None and low.may_use(

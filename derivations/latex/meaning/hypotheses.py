@@ -12,7 +12,29 @@ from derivations.latex.scope import Binding, walk
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Token, Tokens, closing, outermost, spell, split, texts
 from derivations.latex.typography import word
-from derivations.terms import And, Claim, Derivative, ForAll, Implies, Name, Node, Or, Range, Relation, Use, free_names
+from derivations.terms import (
+    Add,
+    And,
+    Claim,
+    Derivative,
+    Div,
+    E,
+    Filled,
+    ForAll,
+    Implies,
+    Mul,
+    Name,
+    Neg,
+    Node,
+    Number,
+    Or,
+    Pow,
+    Range,
+    Relation,
+    Transpose,
+    Use,
+    free_names,
+)
 
 _FILLERS = frozenset(("for", "all", "any", "every", "each", "if", "when", "whenever", "where", "with", "provided"))
 _FILLERS |= {"given", "that", "assuming", "and"}
@@ -37,12 +59,47 @@ def generalised(attempt: Attempt, claim: Claim) -> Claim:
     variables = tuple(name for name in claim.free if name in ranging and not name.random)
     given = [each.claim for each in attempt.scope.hypotheses if not each.claim.free.keys().isdisjoint(variables)]
     bounds = tuple(each for each in given if isinstance(each, Or) or (isinstance(each, Relation) and each.sign != "="))
+    if isinstance(claim, Relation) and claim.sign == "=" and all(_is_continuous(node, variables) for node in nodes):
+        bounds = tuple(map(_closed, bounds))  # an equation between continuous sides holds at the ends too
     return ForAll(variables, Implies(And(bounds), claim) if bounds else claim) if variables else claim
+
+
+def _is_continuous(node: Node, variables: tuple[Name, ...]) -> bool:
+    if node.free.keys().isdisjoint(variables):
+        return True
+    match node:
+        case Div(_, denominator):
+            return denominator.free.keys().isdisjoint(variables)
+        case Pow(base, exponent):
+            return base == E or (
+                isinstance(exponent, Number) and exponent.value >= 0 and exponent.value.denominator == 1
+            )
+        case Use(name):
+            return name.field != "integer" and (
+                name.body is None
+                or all(_is_continuous(each, (*variables, *name.parameters)) for each in walk(name.body))
+            )
+    return (
+        isinstance(node, Relation | Add | Neg | Mul | Transpose | Derivative) or getattr(node, "function", "") == "exp"
+    )
+
+
+def _closed(bound: Claim) -> Claim:
+    if (
+        isinstance(bound, Relation)
+        and bound.sign in ("<", ">")
+        and {type(bound.left), type(bound.right)} == {Use, Number}
+    ):
+        return Relation(bound.left, "<=" if bound.sign == "<" else ">=", bound.right)
+    return bound
 
 
 def _is_time(name: Name, claim: Claim, nodes: list[Node]) -> bool:
     """Whether the claim is a differential or a functional equation in this variable, not a condition at one point."""
     if not (is_real_scalar(name) and isinstance(claim, Relation) and claim.sign == "="):
+        return False
+    sides = [side for side in (claim.left, claim.right) if not isinstance(side, Number | Filled)]
+    if len(sides) == 1 and isinstance(sides[0], Derivative):  # a stationary point
         return False
     rates = [node.variable for node in nodes if isinstance(node, Derivative) and node.variable.is_scalar]
     calls = {node for node in nodes if isinstance(node, Use) and name in free_names(*node.arguments)}
