@@ -332,7 +332,7 @@ def induction(
     entries: Sequence[Symbol],
     prove: Callable[[Poly, Fact | None], Fact | None],
 ) -> Fact | None:
-    """The goal, for all `entries` at once, by induction on an integer from its least value up to the value that it has."""
+    """The goal, for all `entries` at once, by induction on an integer from its least value up to its own."""
     least = bounds(variable.poly).low
     check(variable.integer and isinstance(least, int) and not variable.random and not variable.rank)
     assert isinstance(least, int)

@@ -13,6 +13,6 @@ LEMMAS = {
     "geometric-series": "the sum of r^k over k ≥ 0 is 1/(1 − r) for |r| < 1, and may be differentiated term by term",
     "exponential-series": "the sum of r^k/k! over k ≥ 0 is exp(r), and may be differentiated term by term",
     "binomial-theorem": "the sum of C(n, k) r^k over k from 0 to n is (1 + r)^n",
-    "determinant-lemma": "det(A + U C V) = det(A) det(C) det(C⁻¹ + V A⁻¹ U) and det [A, U; V, D] = det(A) det(D − V A⁻¹ U)",
+    "determinant-lemma": "det(A + UV) = det(A) det(I + VA⁻¹U), and det [A, U; V, D] = det(A) det(D − VA⁻¹U)",
     "taylor": "a smooth function agrees with its Taylor polynomial up to the next order; exponentials beat powers",
 }

@@ -57,13 +57,13 @@ class Function:
         """A member of a family of values. For a family of functions, see `member`."""
         return self.member(*(indices if isinstance(indices, tuple) else (indices,)))()
 
-    def member(self, *indices: Operand) -> "Function":
+    def member(self, *indices: Operand) -> Function:
         return replace(self, indices=tuple(map(term, indices)))
 
     def __call__(self, *arguments: Operand) -> Use:
         return Use(self.name, self.indices, tuple(map(term, arguments)))
 
-    def prime(self, slot: int = 0, latex: str = "") -> "Function":
+    def prime(self, slot: int = 0, latex: str = "") -> Function:
         """The derivative or gradient by one argument, as a function."""
         indices = [index("i", *span) for span in self.name.ranges]
         arguments = [variable("u", *shape) for shape in self.name.inputs]

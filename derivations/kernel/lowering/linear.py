@@ -118,9 +118,9 @@ def _det(low: Lowering, term: t.Det, scope: Scope, i: Poly, j: Poly) -> Poly:
             corners = [low.array(block, scope) for block in (a, b, c, d)]
             if not all(corner.atoms[0].args[0] for corner in corners[1:3]):
                 return det(a) * det(d)
-            for value in (t.Det(a) * t.Det(d - c * a**-1 * b), t.Det(d) * t.Det(a - b * d**-1 * c)):
+            for schur in (t.Det(a) * t.Det(d - c * a**-1 * b), t.Det(d) * t.Det(a - b * d**-1 * c)):
                 if low.guard is None and low.may_use("determinant-lemma"):
-                    low.updates.append((t.Relation(term, "=", value), scope))
+                    low.updates.append((t.Relation(term, "=", schur), scope))
             return atom("blocks", *corners)
         case t.Add((first, second)) if low.guard is None:
             for fixed, update in ((first, second), (second, first)):

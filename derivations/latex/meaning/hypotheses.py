@@ -58,7 +58,9 @@ def generalised(attempt: Attempt, claim: Claim) -> Claim:
     ranging |= {name for name in arguments if name.latex == "t" or _is_time(name, claim, nodes)}
     variables = tuple(name for name in claim.free if name in ranging and not name.random)
     given = [each.claim for each in attempt.scope.hypotheses if not each.claim.free.keys().isdisjoint(variables)]
-    bounds = tuple(each for each in given if isinstance(each, Or) or (isinstance(each, Relation) and each.sign != "="))
+    bounds: tuple[Claim, ...] = tuple(
+        each for each in given if isinstance(each, Or) or (isinstance(each, Relation) and each.sign != "=")
+    )
     if isinstance(claim, Relation) and claim.sign == "=" and all(_is_continuous(node, variables) for node in nodes):
         bounds = tuple(map(_closed, bounds))  # an equation between continuous sides holds at the ends too
     return ForAll(variables, Implies(And(bounds), claim) if bounds else claim) if variables else claim
