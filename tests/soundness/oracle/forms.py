@@ -23,7 +23,7 @@ def value(world, poly, names, variables):
             try:
                 known[item] = atom(item)
             except Undefined:
-                if item.head not in ("pow", "matrix", "extreme"):
+                if item.head not in ("pow", "log", "matrix", "extreme"):
                     raise
                 known[item] = acb(5) / 7  # any value must do, as when a branch that is not taken holds it
         return known[item] if power == 1 else world.power(known[item], number(power))

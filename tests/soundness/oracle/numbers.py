@@ -120,6 +120,8 @@ class Calculus:
         return acb(nearest - (self.sign(x - nearest) < 0))
 
     def gamma(self, x):
+        if size(x) > 60:  # it may be too small to tell from zero
+            raise Unknown
         if complex(x).real < 0.5 and self.is_zero(x - round(complex(x).real)):
             raise Undefined
         return x.gamma()
@@ -246,7 +248,10 @@ class Calculus:
             else:
                 x = lower + (upper - lower) / (1 + acb(math.exp(-2 * u)))
                 weight = (upper - lower) * (weight / 2 / math.cosh(u) ** 2)
-            term = function(x) * weight
+            try:
+                term = function(x) * weight
+            except Undefined:  # perhaps only at this node, which has no weight
+                raise Unknown from None
             total[k % 2] = total[k % 2] + term
             if abs(k) == 28 and size(term) > 1e-9:
                 raise Unknown
