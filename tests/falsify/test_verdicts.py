@@ -119,3 +119,8 @@ def test_hints(line, words):
 def test_undecided_says_why(line, words, exhausted):
     outcome = decide(line)
     assert isinstance(outcome, Undecided) and words in outcome.reason and outcome.exhausted == exhausted
+
+
+def test_a_flat_equation_is_not_met_by_being_small():
+    line = r"let a, c \in \mathbb{R} ; assume a > 200 ; assume c > 200 ; e^{-a^2} = e^{-c} \implies a^2 = c"
+    assert not any(isinstance(decide(line, seed), Counterexample) for seed in range(5))

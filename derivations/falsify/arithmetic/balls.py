@@ -180,7 +180,8 @@ def _root(x: Ball) -> Ball:
 def _narrow(difference: Ball, x: Ball, y: Ball) -> bool:
     """Whether a ball around zero is small enough to call the two values equal."""
     radius = _radius(difference)
-    return bool(radius < 2.0**-24 or radius * 2**12 < _magnitude(x) + _magnitude(y))
+    vanishing = radius < 2.0**-24 and ball(x).contains(0) and ball(y).contains(0)
+    return bool(vanishing or radius * 2**12 < _magnitude(x) + _magnitude(y))
 
 
 def _unequal(x: Ball, y: Ball) -> float:

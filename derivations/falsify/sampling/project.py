@@ -14,6 +14,7 @@ from derivations.falsify.survey import bare_random, derivative_of
 
 ITERATIONS = 30
 BUDGET = 6_000_000  # the work of one iteration, beyond which fewer numbers move
+NEAR = 2.0**-20  # how far from a solution a refined row may be, at most
 ACCURACY = 140  # bits, to which a solution is refined
 
 
@@ -164,7 +165,10 @@ def refine(space: Space, row: Array, point: Array, balls: Balls, effort: int) ->
         if not np.isfinite(bits):
             return None
         if bits > ACCURACY or bits > -balls.exponent(residual - balls.midpoint(residual)) - 3:  # lost in its radius
-            point[columns] = balls.widen(point[columns], balls.magnitude(residual).sum(keepdims=True) * (16 * gain))
+            distance = balls.magnitude(residual).sum(keepdims=True) * (16 * gain)
+            if not distance[0] < NEAR:  # the residual is small only because the equation is flat here
+                return None
+            point[columns] = balls.widen(point[columns], distance)
             break
         if bits < previous + 4:
             return None
