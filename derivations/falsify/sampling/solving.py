@@ -1,6 +1,7 @@
 """Chooses which name each equation determines."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from derivations import terms as t
 from derivations.falsify.sampling import pieces as forms
@@ -12,6 +13,10 @@ from derivations.terms import Name, Term
 
 def _options(piece: Piece, sizes: Collection[Name]) -> list[Rule]:
     """The rules that would meet an equation, best first. A differential equation must give a derivative."""
+    if piece.guard is not None and not any(name.field == "integer" for name in piece.guard.free):
+        always = _options(replace(piece, guard=None), sizes)
+        if always and always[0].order:  # a solution for all times is one for t ≥ 0 too, and has no kink at 0
+            return always
     options = forms.candidates(piece := forms.tabulated(piece), sizes)
     if piece.is_endless and not any(rule.explicit for rule in options):
         options[:0] = [rule for rule in forms.candidates(forms.widened(piece, sizes), sizes) if rule.explicit]
