@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from derivations.documents.pieces import ENVIRONMENT, Piece, Source, blank, directives, without_comments
+from derivations.documents.pieces import ENVIRONMENT, MAX_LENGTH, Piece, Source, blank, directives, without_comments
+from derivations.documents.tex import definition
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -31,11 +32,11 @@ _OPENING = re.compile(
     |(?P<liquid>\{{%\ *math\ *%\}})
     |(?P<colons>:::+)\ *\{{math\}}.*
     |<(?P<tag>pre|code|script|style)\b[^<>]*>
-    |(?P<macros>^[ \t]*\\(?:(?:re)?newcommand|providecommand|def|let|DeclareMathOperator)\b(?:.+\n?)+)
+    |(?P<macros>\\(?:(?:re)?newcommand|providecommand|def|let|DeclareMathOperator)\b)
     |(?:\{{\{{<\ *include\ +|\{{%-?\ *include(?:_relative)?\ +|\\input\{{)(?P<input>[^\s{{}}]+)
     |^\#{{1,6}}[ \t]+(?=(?P<heading>.*))
     |(?:\{{math\}}`|\$`)(?P<role>[^`]+)`\$?
-    |\\\\?\((?P<round>[^\n]{{1,2000}}?)\\\\?\)
+    |\\\\?\((?P<round>(?:[^\n]|\n(?![ \t]*\n)){{1,2000}}?)\\\\?\)
     |\$(?P<inline>(?:[^$\\\n]|\\.|\n(?![ \t]*\n)){{1,2000}}+)\$(?!\d|\$(?![^$\n]+\$(?!\$)))
     |(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?![ \t]*\n)){{1,2000}}?(?<!`)(?P=ticks)(?!`)
     |\\[\\$`]""",
@@ -126,9 +127,9 @@ def _in_container(lines: list[str], first: int) -> bool:
 
 def _prose(text: str, done: int, end: int, kramdown: bool) -> Iterator[Piece]:
     """The pieces of a stretch without code blocks."""
-    position = done
+    position, absent = done, set[str]()
     while match := _OPENING.search(text, position, end):
-        pieces, position = _opened(text, match, end, kramdown)
+        pieces, position = _opened(text, match, end, kramdown, absent)
         if pieces is not None:
             yield Piece("prose", text[done : match.start()], done)
             yield from pieces
@@ -136,16 +137,23 @@ def _prose(text: str, done: int, end: int, kramdown: bool) -> Iterator[Piece]:
     yield Piece("prose", text[done:end], done)
 
 
-def _opened(text: str, match: re.Match[str], end: int, kramdown: bool) -> tuple[list[Piece] | None, int]:
-    """What starts at a match, or None if it is only prose, and where to go on."""
+def _opened(
+    text: str, match: re.Match[str], end: int, kramdown: bool, absent: set[str]
+) -> tuple[list[Piece] | None, int]:
+    """What starts at a match, or None if it is only prose, and where to go on.
+
+    `absent` holds the closers that are known not to come, so that no stretch is searched for one twice.
+    """
     start, after, kind = match.start(), match.end(), match.lastgroup
 
-    def closing(pattern: str, within: int = end) -> re.Match[str] | None:
-        return re.compile(pattern).search(text, after, min(within, end))
+    def closing(pattern: str) -> re.Match[str] | None:
+        found = None if pattern in absent else re.compile(pattern).search(text, after, end)
+        absent.update(() if found else [pattern])
+        return found
 
     match kind:
         case "comment":
-            close, derive = closing("-*-->"), _DERIVE.match(text, after)
+            close, derive = closing("-?-->"), _DERIVE.match(text, after)
             if close is None:
                 return [Piece("error", "this `<!-- derive` comment is never closed", start)] if derive else None, after
             body = _unquoted(text, derive.end(), close.start(), start) if derive else ""
@@ -158,7 +166,7 @@ def _opened(text: str, match: re.Match[str], end: int, kramdown: bool) -> tuple[
             in_sentence = kramdown and _in_sentence(text, start, close.end())
             return [piece._replace(kind="inline") if in_sentence else piece], close.end()
         case "bracket":
-            close = closing(re.escape(match[0][:-1] + "]"), after + 20_000)
+            close = re.compile(re.escape(match[0][:-1] + "]")).search(text, after, min(after + MAX_LENGTH, end))
             body = text[after : close.start()] if close else ""
             if close is None or not re.search(r"[=<>]|\\[A-Za-z]", body) or re.search(r"\$|\n\s*\n|://", body):
                 return None, after  # an escaped bracket, as around a citation
@@ -178,7 +186,8 @@ def _opened(text: str, match: re.Match[str], end: int, kramdown: bool) -> tuple[
                 return [piece if "display" in match[0] else piece._replace(kind="inline")], close.end()
             return ([], close.end()) if close else (None, after)
         case "macros":
-            return [Piece("macros", match[kind], start)], start + len(re.split(r"\$|<!--", match[kind])[0])
+            found = definition(text, start)
+            return ([found[0]], min(found[1], end)) if found else (None, after)
         case "input":
             return [Piece("input", match[kind], start)], after
         case "heading":

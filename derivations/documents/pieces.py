@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Kind: TypeAlias = Literal["prose", "inline", "heading", "display", "unclosed", "directive", "macros", "input", "error"]
 
+MAX_LENGTH = 20_000  # of a definition, or of what a bracket that may be a citation holds
 ENVIRONMENT = (
     r"(?:equation|align|alignat|aligned|flalign|gather|gathered|multline|eqnarray|displaymath|split|dmath|"
     r"IEEEeqnarray|empheq)\*?"
@@ -50,9 +51,9 @@ def without_comments(tex: str) -> str:
 
 
 def group_end(text: str, start: int) -> int:
-    """The offset just past the brace that closes the one at `start`, or else the end of the text."""
+    """The offset just past the brace that closes the one at `start`, or the end of the text if none does in time."""
     depth = 0
-    for match in _BRACE.finditer(text, start):
+    for match in _BRACE.finditer(text, start, start + MAX_LENGTH):
         depth += {"{": 1, "}": -1}.get(match[0], 0)
         if depth == 0:
             return match.end()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from derivations.documents.pieces import ENVIRONMENT, Piece, Source, blank, group_end
+from derivations.documents.pieces import ENVIRONMENT, MAX_LENGTH, Piece, Source, blank, group_end
 
 INPUT = r"\\(?:input|include|subfile|usepackage|RequirePackage|(?:sub)?import\*?\s*\{(?P<folder>[^{}]*)\})(?![A-Za-z])"
 _HIDDEN = re.compile(
@@ -18,15 +18,15 @@ _HIDDEN = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _DEFINITION = (
-    r"\\(?:(?:re)?new(?:command|(?P<twice>environment))|providecommand|DeclareMathOperator|DeclareRobustCommand|"
-    r"DeclarePairedDelimiter(?=\s*\{?\\\w+\}?\s*\{)|[gex]?def)\*?\s*(?:\{(?P<braced>[^{}]*)\}|(?P<bare>\\[A-Za-z@]+|\\.))"
+    r"\\(?:(?:re)?new(?:command|(?P<twice>environment))|(?P<paired>DeclarePairedDelimiter)|providecommand|DeclareMathOperator|DeclareRobustCommand|"
+    r"[gex]?def)\*?\s*(?:\{(?P<braced>[^{}]*)\}|(?P<bare>\\[A-Za-z@]+|\\.))"
     r"(?P<arguments>(?:\s*\[[^\]]*\]|[^{}\\\n])*)\s*(?=\{)"
 )
-_OPENING = rf"""(?P<definition>{_DEFINITION})
-    |(?P<let>\\let\s*\\[A-Za-z@]+\s*=?\s*\\[A-Za-z@]+)
+_LET = r"\\let\s*\\[A-Za-z@]+\s*=?\s*\\[A-Za-z@]+"
+_OPENING = rf"""(?P<definition>{_DEFINITION}|{_LET})
     |{INPUT}\s*(?:\[[^\]]*\])?\s*\{{?(?P<input>[^{{}}\s\\][^{{}}\n\\]*)\}}?
     |(?P<display>\$\$|\\\[|\\begin\s*\{{{ENVIRONMENT}\}}SHORTHANDS)
-    |\\(?:chapter|(?:sub)*section|paragraph)\*?\s*(?=\{{(?P<heading>[^\n]*))
+    |\\(?:chapter|(?:sub)*section|paragraph)\*?\s*(?=\{{(?P<heading>[^\n]{{0,200}}))
     |\\\((?P<round>(?s:.){{1,2000}}?)\\\)
     |\$(?P<inline>(?:[^$\\]|\\(?s:.)){{1,2000}}+)\$
     |\\[\\$]"""
@@ -35,6 +35,17 @@ _OPENING = rf"""(?P<definition>{_DEFINITION})
 def visible(text: str) -> str:
     """The text with all that is not typeset as prose or mathematics blanked."""
     return _HIDDEN.sub(lambda match: match["escape"] or blank(match), text)
+
+
+def definition(text: str, start: int) -> tuple[Piece, int] | None:
+    """The definition of a macro or an environment that starts at an offset, and where it ends."""
+    if match := re.compile(_DEFINITION).match(text, start):
+        end = group_end(text, match.end())
+        if (match["twice"] or match["paired"]) and (second := re.compile(r"\s*\{").match(text, end)):
+            end = group_end(text, second.end() - 1)
+    elif match := re.compile(_LET).match(text, start):
+        end = match.end()
+    return (Piece("macros", text[start:end], start), end) if match and end - start <= MAX_LENGTH else None
 
 
 def shorthands(definitions: Iterable[str]) -> dict[str, str]:
@@ -80,13 +91,9 @@ def _pieces(text: str, own: Mapping[str, str]) -> Iterator[Piece]:
         if kind is None:
             continue
         yield Piece("prose", text[done:start], done)
-        if kind == "definition":
-            position = group_end(text, position)
-            if match["twice"] and (second := re.compile(r"\s*\{").match(text, position)):
-                position = group_end(text, second.end() - 1)
-            yield Piece("macros", text[start : position + 40 * ("Paired" in match[0])], start)
-        elif kind == "let":
-            yield Piece("macros", match[0], start)
+        if kind == "definition" and (found := definition(text, start)):
+            piece, position = found
+            yield piece
         elif kind == "input":
             suffix = ".sty" if "ackage" in match[0].partition("{")[0] else ""
             for name in match[kind].split(","):
@@ -94,7 +101,7 @@ def _pieces(text: str, own: Mapping[str, str]) -> Iterator[Piece]:
         elif kind == "display":
             piece, position = _display(text, match, own)
             yield piece
-        else:
+        elif kind != "definition":
             yield Piece("heading" if kind == "heading" else "inline", match[kind], match.start(kind))
         done = position
     yield Piece("prose", text[done:], done)

@@ -37,7 +37,8 @@ def verdicts(path):
     "files",
     [
         {"part/a.md": f"${MACRO}$\n{DISPLAY}"},
-        {"part/a.md": f"{MACRO}\n\n{DISPLAY}"},
+        {"part/a.md": f"Some words {MACRO}\n\n{DISPLAY}"},
+        {"part/a.md": f"\\(\n{MACRO}\n\\)\n{DISPLAY}"},
         {"part/a.md": f"---\nmath:\n  '\\twice': '2 #1'\n---\n{DISPLAY}"},
         {"part/a.md": f"<!-- derive macros ../m.tex -->\n{DISPLAY}", "m.tex": MACRO},
         {"part/a.md": "{{< include _m.qmd >}}\n" + DISPLAY, "part/_m.qmd": f"$${MACRO}$$"},
