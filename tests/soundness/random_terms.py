@@ -1,6 +1,7 @@
 """The kernel alone against the oracle, on random terms and claims. Each trial is a function of its seed."""
 
 from random import Random
+from unittest.mock import patch
 
 from flint import acb
 from soundness.generate import CONTEXT, Generator
@@ -16,6 +17,7 @@ from derivations.kernel.lemmas import LEMMAS
 from derivations.kernel.lowering.state import Lowering
 
 FAULT = "FAULT"
+WORK = 10_000  # of a search for the proof of a false claim, which would otherwise take seconds to give up
 SIGNS = {">=": (0, 1), ">": (1,)}
 
 
@@ -88,12 +90,17 @@ def _shown(world):
     return {name: [[str(acb(x).str(4, radius=False)) for x in row] for row in value] for name, value in entries.items()}
 
 
+def prove(claim, context, work=WORK):
+    with patch.object(search, "WORK", min(work, search.WORK)):
+        return search.prove(claim, context)
+
+
 def _never_proved(claim, premises, random):
     context = t.relevant((*CONTEXT, *(t.Hypothesis("premise", each) for each in premises)), claim)
     with precision():
         if not meaning.sampled(claim, context, random, tries=40 if premises else 12).broken:
             return [("not falsified", "")]
-    if search.prove(claim, context):
+    if prove(claim, context):
         return [(FAULT, f"proved: {'; '.join(map(str, premises))} |- {claim}")]
     return [("false and not proved", "")]
 

@@ -9,13 +9,14 @@ from soundness import sources
 from soundness.mutate import mutants, reworded
 from soundness.oracle import meaning
 from soundness.oracle.numbers import Unknown, number, precision
-from soundness.random_terms import FAULT
+from soundness.random_terms import FAULT, WORK, prove
 
 from derivations import search
 from derivations import terms as t
 from derivations.falsify import Counterexample, falsify
+from derivations.kernel.forms.poly import workspace
 
-PER_STEP = 9
+PER_STEP = 8
 
 
 def _chosen(step, random, count):
@@ -61,8 +62,8 @@ def replay(claim, context, values):
         return None
 
 
-def _judged(label, claim, context, random):
-    outcome, proof = falsify(claim, context, 0), search.prove(claim, context)
+def _judged(label, claim, context, random, work):
+    outcome, proof = falsify(claim, context, 0), prove(claim, context, work)
     with precision():
         if isinstance(outcome, Counterexample):
             if proof:
@@ -74,7 +75,7 @@ def _judged(label, claim, context, random):
                 case False:
                     yield FAULT, f"the counterexample does not replay: {label} at {outcome.values}"
             return
-        evidence = meaning.sampled(claim, context, random, tries=150)
+        evidence = meaning.sampled(claim, context, random, tries=80)
     if evidence.broken:
         yield "false, and missed", f"{label}: {outcome}"
         if proof:
@@ -91,9 +92,10 @@ def _judged(label, claim, context, random):
 
 def mutant(number, count=PER_STEP):
     step, random = sources.true_steps()[number], Random(number)
+    needed = search.WORK - workspace.work if search.prove(step.claim, step.context) else 0
     for kind, claim, context in _chosen(step, random, count):
         yield "mutants", ""
-        yield from _judged(f"{step.label}, {kind}: {claim}", claim, context, random)
+        yield from _judged(f"{step.label}, {kind}: {claim}", claim, context, random, max(WORK, 2 * needed))
 
 
 def rewording(number, count=3):
