@@ -14,6 +14,12 @@ from derivations.running.outcome import Run
 
 LONGEST_STEM = 80  # of a page's file name
 
+_COMMAND = re.compile(r"\\([a-zA-Z]+)")
+_TYPOGRAPHY = re.compile(
+    "left|right|[Bb]igg?[lr]?|[cdlv]dots|[dt]frac|q?quad|text|mathrm|operatorname|boldsymbol|underbrace|[lg]eq|neq"
+    "|log|ln|exp|det|max|min|lim|(sin|cos|tan)h?"
+)
+
 
 @dataclass(frozen=True)
 class Item:
@@ -24,7 +30,10 @@ class Item:
 
     @property
     def tex(self) -> str:
-        return self.result.expanded or self.result.written
+        """The step as typed, unless it needs the document's macros. Expanding those also loses some typography."""
+        written, expanded = self.result.written, self.result.expanded
+        vanished = set(_COMMAND.findall(written)) - set(_COMMAND.findall(expanded))
+        return written if not expanded or all(map(_TYPOGRAPHY.fullmatch, vanished)) else expanded
 
 
 @dataclass(frozen=True)

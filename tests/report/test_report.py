@@ -111,6 +111,12 @@ def test_each_document_gets_a_page_of_its_own_inside_the_folder(tmp_path):
     assert len({page.name.lower() for page in tmp_path.rglob("*.html") if page.parent.name == "site"}) == len(files) + 1
 
 
+def test_a_step_without_macros_keeps_its_typography(tmp_path):
+    result = Result(Place("a.md", 1), r"\vdots = a", "open", expanded=r"\dots = a")
+    report.write(judge([result]), tmp_path)
+    assert "⋮" in (tmp_path / "a-md.html").read_text("utf-8")
+
+
 def test_points_land_where_the_axes_say():
     series = {"x": [1, 10, 100, 0, 5], "y": [0, 1, 2, 3, math.nan]}
     plot = plots.lay_out({"log": "x", "series": [series]})
