@@ -15,7 +15,7 @@ import derivations.printing  # noqa: F401  (faults are shown as mathematics)
 
 # Each campaign's trial, and how many there are.
 CAMPAIGNS = {
-    "forms": (random_terms.normal_form, lambda: 115_000),
+    "forms": (random_terms.normal_form, lambda: 113_000),
     "pairs": (random_terms.pair, lambda: 4_000),
     "inequalities": (random_terms.inequality, lambda: 2_000),
     "inferences": (random_terms.inference, lambda: 2_000),

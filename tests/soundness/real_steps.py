@@ -1,5 +1,6 @@
 """Both engines against slips in, and rewordings of, real steps. Each trial is a function of its number."""
 
+import re
 from fractions import Fraction
 from random import Random
 
@@ -53,11 +54,11 @@ def replay(claim, context, values):
             entries = np.array([*map(_exact, np.array(values[name.latex], object).flat)], object)
             for member, each in zip(members, entries.reshape(len(members), *world.shape(name.shape)), strict=True):
                 world.drawn[name, member, None] = each
-        if not meaning.meets(world, context, {}):
-            world.noise = 1e-11  # the values are printed to 15 digits
-            if not meaning.meets(world, context, {}):
-                return False
-        return not meaning.surely(world, claim, {}) or (None if world.noise else False)
+        for world.noise in (0.0, 1e-11):  # the values are printed to 15 digits
+            if (met := meaning.meets(world, context, {})) and not meaning.surely(world, claim, {}):
+                return True
+        rounded = any(len(digits) > 12 for digits in re.findall(r"\d+", str(values)))
+        return None if met and (rounded or world.noise > 1e-11) else False
     except Unknown:
         return None
 

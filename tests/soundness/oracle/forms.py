@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from flint import acb
 from soundness.oracle.numbers import Undefined, Unknown, array, integer, number, tabulate
 
@@ -61,6 +62,9 @@ def value(world, poly, names, variables):
                 return world.mean(lambda: of(item.args[0]), {}, over)
             case "det":
                 return world.det(matrix(item.args[0]))
+            case "blocks":
+                corners = [matrix(arg) for arg in item.args]
+                return world.det(np.block([corners[:2], corners[2:]]))
             case "norm":
                 return world.norm(matrix(item.args[0]), item.data or "spectral")
             case "matrix":
