@@ -126,7 +126,7 @@ class _Reading:
                 after = takewhile(lambda other: other.kind in ("prose", "inline"), following)
                 self.steps += self.guesser.display(piece.text, locate, where_clause(map(phrase, after)))
             case "unclosed":
-                self.steps.append(Step(locate(0), piece.text, settled="open", reason="this display is never closed"))
+                self.steps.append(Step(locate(0), piece.text, settled="open", reason="it is never closed"))
             case "macros":
                 self.guesser.reader.macros.learn(piece.text)
             case "heading":

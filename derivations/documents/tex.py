@@ -18,8 +18,8 @@ _HIDDEN = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _DEFINITION = (
-    r"\\(?:(?:re)?new(?:command|(?P<twice>environment))|(?P<paired>DeclarePairedDelimiter)|providecommand|DeclareMathOperator|DeclareRobustCommand|"
-    r"[gex]?def)\*?\s*(?:\{(?P<braced>[^{}]*)\}|(?P<bare>\\[A-Za-z@]+|\\.))"
+    r"\\(?:(?:re)?new(?:command|(?P<twice>environment))|(?P<paired>DeclarePairedDelimiter)|"
+    r"providecommand|DeclareMathOperator|DeclareRobustCommand|[gex]?def)\*?\s*(?:\{(?P<braced>[^{}]*)\}|(?P<bare>\\[A-Za-z@]+|\\.))"
     r"(?P<arguments>(?:\s*\[[^\]]*\]|[^{}\\\n])*)\s*(?=\{)"
 )
 _LET = r"\\let\s*\\[A-Za-z@]+\s*=?\s*\\[A-Za-z@]+"
@@ -94,6 +94,9 @@ def _pieces(text: str, own: Mapping[str, str]) -> Iterator[Piece]:
         if kind == "definition" and (found := definition(text, start)):
             piece, position = found
             yield piece
+        elif kind == "definition":  # it is never closed
+            position = start + MAX_LENGTH
+            yield Piece("unclosed", match[0], start)
         elif kind == "input":
             suffix = ".sty" if "ackage" in match[0].partition("{")[0] else ""
             for name in match[kind].split(","):
@@ -101,7 +104,7 @@ def _pieces(text: str, own: Mapping[str, str]) -> Iterator[Piece]:
         elif kind == "display":
             piece, position = _display(text, match, own)
             yield piece
-        elif kind != "definition":
+        else:
             yield Piece("heading" if kind == "heading" else "inline", match[kind], match.start(kind))
         done = position
     yield Piece("prose", text[done:], done)

@@ -177,7 +177,7 @@ class Cast:
         stated = {key for key in averaged if "random" in self.note(key).adjectives or self._has(key, "mean")}
         hidden = {key for key in averaged if all(use.has("averaged") for use in self.uses[key])}
         inside = {key for key in self.needed if "random" in self.note(key).adjectives and self.defined}
-        found = stated | {key for key in averaged if letter(key.base) in _RANDOM}
+        found = stated | {key for key in averaged if letter(key.base) in _RANDOM and self.ranks.get(key) != 2}
         lawful = bool(stated) and all(self.note(key).law for key in stated)
         found |= {key for key in hidden if not (lawful and self.note(key).rank is not None)}
         if any(self._has(key, "averaged") for key in self.needed):

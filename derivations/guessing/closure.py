@@ -65,7 +65,8 @@ def is_closed(reading: Reading, cancelling: Set[t.Name] = frozenset()) -> bool:
 
 def _may_rest_on_prose(left: t.Term, right: t.Term, names: Set[t.Name]) -> bool:
     """Random names may be independent, a sum may be written out for one size, and a sign may be known."""
-    independent = sum(1 + bool(name.ranges) for name in names if name.random) > 1
+    lawless = any(name.random for name in names)
+    independent = lawless and sum(1 + bool(name.ranges) for name in left.free | right.free if name.random) > 1
     written_out = has(left, t.Reduce) != has(right, t.Reduce) and _has_second_entry(left) != _has_second_entry(right)
     kinks = [applies(side, "max", "min", "abs", "sign") for side in (left, right)]
     return independent or written_out or kinks[0] != kinks[1] or has(left, t.Cases) or has(right, t.Cases)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from derivations.guessing.mentions import Key, head_of, is_capital, letter
+from derivations.guessing.mentions import Key, Mention, head_of, is_capital, is_transposed, letter, mentions
 from derivations.latex.layout import Side
 from derivations.latex.tokens import Tokens, spell, split, texts
 
@@ -134,6 +134,10 @@ def names_in(tokens: Tokens) -> list[Key]:
 def declared(tokens: Tokens, line: str) -> Iterator[tuple[Key, Note]]:
     """What a formula such as `x, y \\in R^n`, `f : R^n \\to R` or `x \\sim N(0, 1)` declares."""
     said = texts(tokens)
+    for part in split(tokens, {","}):
+        heads = [mentions(Side(side)) for side in split(part, {"="})]
+        if [len(found) for found in heads] == [1, 1] and heads[0][0].key == heads[1][0].key and "-" not in texts(part):
+            yield from _symmetric(heads[0][0], heads[1][0], line)
     for sign in (r"\sim", r"\in", ":"):
         if sign in said and len(sides := split(tokens, {sign})) == 2:
             subject, rest = split(sides[0], {"="})[0], sides[1]
@@ -142,6 +146,11 @@ def declared(tokens: Tokens, line: str) -> Iterator[tuple[Key, Note]]:
             if note and note.law and rest and "N" in letter(rest[0].text):
                 yield from _covariances(rest, line)
             return
+
+
+def _symmetric(left: Mention, right: Mention, line: str) -> Iterator[tuple[Key, Note]]:
+    if is_transposed(left.node) != is_transposed(right.node) and not (left.node.sup and right.node.sup):
+        yield left.key, Note(line, adjectives=("symmetric",))
 
 
 def _law(tokens: Tokens) -> Note:

@@ -4,11 +4,11 @@ import re
 from itertools import pairwise
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.meaning.functions import STANDARD
 from derivations.latex.tokens import Token, Tokens, argument, outermost, split, texts
 
 _WORDS = re.compile(
-    r"Var|Cov|ELBO|R?MSE|MAE|RSS|SS[ERT]|TSS|ESS|NLL|(?:KL|LL|Pr|[a-z]{4,}|log|exp|max|min|det|sin|cos|tan|ln|tr)(?=[(\[])"
+    r"(?:Var|Cov|KL|LL|Pr|log|exp|max|min|det|sin|cos|tan|ln|tr)(?=[(\[])|ELBO|R?MSE|MAE|RSS|SS[ERT]|TSS|ESS|NLL|"
+    r"arg ?(?:max|min)|(?P<run>[A-Z]?[a-z]{4,})"
 )
 
 
@@ -25,9 +25,16 @@ def worded(tokens: Tokens) -> Tokens:
     result = list(tokens)
     for match in reversed(list(_WORDS.finditer(line))):
         start = len(line[: match.start()].replace(" ", ""))
-        if match[0] in STANDARD or not match[0].islower() or len(match[0]) > 4:
-            result[start : start + len(match[0])] = [tokens[start].spelt(rf"\mathrm{{{match[0]}}}")]
+        if not match["run"] or _is_word(match[0]):
+            name = match[0].replace(" ", "")
+            result[start : start + len(name)] = [tokens[start].spelt(rf"\mathrm{{{name}}}")]
     return tuple(result)
+
+
+def _is_word(run: str) -> bool:
+    """Rather than a product such as abcd or axby, a list of indices, or differentials."""
+    ordered = any(list(part) == sorted(part) for part in (run, run[::2]) if len(part) > 3 or run[1::2] in "xyz")
+    return bool(re.search("[aeiou]", run)) and not ordered and not re.fullmatch(r"[i-n]+|.*(?:d.){2}", run)
 
 
 def _with_whole_summand(tokens: Tokens) -> Tokens:

@@ -55,7 +55,11 @@ class Weighing:
         return bool(after) and 2 * len(before & after) >= len(after) + (len(after) > 2)
 
     def step(self, link: Link, place: Place) -> Step:
-        step, position, statement = Step(place, link.written, because=link.because), link.position, self.statement
+        step, position, statement = (
+            Step(place, link.written, because=link.because, expanded=link.expanded),
+            link.position,
+            self.statement,
+        )
         link = replace(link, left=statement.sides[position], right=statement.sides[position + 1])
         found = introduction(self.facts, statement, position, derived=self.premise is not None)
         if found and not self.is_declared(statement.sides[found[0]]):
@@ -64,7 +68,10 @@ class Weighing:
         parsed = tree_of(link.left.tokens) and tree_of(link.right.tokens)
         if not parsed or not (link.is_arrow or link.sign.text in _CHECKED):
             return replace(
-                self.stage.reader.step(link, place, define=False), written=step.written, may_be_condition=True
+                self.stage.reader.step(link, place, define=False),
+                written=step.written,
+                expanded=step.expanded,
+                may_be_condition=True,
             )
         errors: list[Unreadable] = []
         stagings = list(self.stagings(link, errors))

@@ -100,7 +100,7 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
     found: list[Statement] = []
     joint: Token | None = None
     remark: _Piece | None = None  # it runs to the end of its row, or to an arrow
-    pieces = list(_pieces(_unframed(tokens)))
+    pieces = list(_pieces(_with_arrows(_unframed(tokens))))
     for piece, following in zip_longest(pieces, pieces[1:]):
         premise = following and following.tokens[0].text in ARROWS and piece.signs and piece.tokens[0].text != "("
         first, last = piece.tokens[0], found[-1] if found else None
@@ -129,6 +129,15 @@ def statements(tokens: Sequence[Token]) -> list[Statement]:
     if joint and joint.text in ARROWS:
         found.append(Statement(joint))
     return found
+
+
+def _with_arrows(tokens: list[Token]) -> list[Token]:
+    r"""Between two equations, \to is an arrow of inference."""
+    marks = [(position, text) for position, text in outermost(tokens) if text in SIGNS or text in (",", r"\quad")]
+    for (_, before), (position, text), (end, after) in zip(marks, marks[1:], marks[2:], strict=False):
+        if (before, text, after) == ("=", r"\to", "=") and "\\\\" not in texts(tokens[position:end]):
+            tokens[position] = tokens[position].spelt(r"\implies")
+    return tokens
 
 
 def _unframed(tokens: Sequence[Token]) -> list[Token]:

@@ -49,6 +49,8 @@ PAIRS = {
     "dot product": r"$$r = \frac{d}{dc} (\mathbf{a} - c\mathbf{b}) \cdot (\mathbf{a} - c\mathbf{b}) "
     r"= -«2|3» (\mathbf{a} - c\mathbf{b}) \cdot \mathbf{b}$$",
     "near miss": r"$$\sum_{i=1}^n (u_i - c)^2 = \sum_{i=1}^n u_i^2 «-|+» 2c \sum_{i=1}^n u_i + n c^2$$",
+    "symmetry by equation": r"As $A = A^«\top|2»$, $$\nabla_x x^\top A x = 2 A x$$",
+    "plain arrow": r"$$2 a x - b = 0 \to x = \frac{b}{«2|» a}$$",
     "cancelling": r"$$d = a - b = (a - c) «+|-» (c - b)$$",
     "italic words": r"$$L = log(a^2 b^2) = log(a^2) «+|-» log(b^2)$$",
 }
@@ -76,6 +78,8 @@ def test_true_steps_pass_and_their_slips_are_flagged(text):
         r"$$m = \max(c, 0) + c^2 = c + c^2$$",
         r"Let $\mathbf{e}$ be a unit vector. $$s = (\mathbf{e}^\top \mathbf{e}) \mathbf{e} = \mathbf{e}$$",
         r"$$e = 1$$",
+        r"$$c = \mathop{argmax}_w p(w) = \mathop{argmax}_w \log p(w)$$",
+        r"$$s = loss + 1 = sols + 1$$",
         r"$$s = \exp(\mathbf{a} \mathbf{b}) = \prod_i \exp(a_i b_i)$$",
         r"$$\sum_{i=1}^n i = 55$$",
         r"$$\theta_{t+1} = \theta_t - \eta g$$",
@@ -108,6 +112,10 @@ def test_a_step_says_which_equation_it_used():
     result = last("$$Q^\\top Q = I$$\n\nHence\n\n$$s = x^\\top Q^\\top Q x = x^\\top x$$")
     assert result.verdict in PASSES
     assert any("from line 1" in guess for guess in result.guesses)
+
+
+def test_a_matrix_that_leaves_a_mean_is_constant():
+    assert last(r"$$m = \mathbb{E}[X^\top y] = X^\top \mathbb{E}[y]$$").verdict in PASSES
 
 
 def test_definitions_and_restatements():
