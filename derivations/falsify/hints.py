@@ -11,7 +11,7 @@ from derivations import printing
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.confirm import Examined
-from derivations.falsify.outcomes import Held, Unevaluable
+from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
 from derivations.falsify.sampling.space import Sizes, Space
@@ -123,9 +123,13 @@ def _difference(seen: list[Observation]) -> str:
 
 
 def _holds(search: Search, choices: list[Sizes]) -> bool:
-    batches = [search.batch(Space(search.plan, sizes, search.meter), 24) for sizes in choices]
-    excess = np.concatenate([[], *(batch.excess for batch in batches)])
-    return bool(np.isfinite(excess).any() and not (excess > search.plan.tolerance).any())
+    seen = False
+    for sizes in choices:
+        excess = search.batch(Space(search.plan, sizes, search.meter), 24).excess
+        if (excess > search.plan.tolerance).any():
+            return False
+        seen |= bool(np.isfinite(excess).any())
+    return seen
 
 
 def _special_case(search: Search) -> str:
@@ -153,7 +157,7 @@ def _special_case(search: Search) -> str:
     for names, trait, text in options:
         extra = [t.Hypothesis("", t.Trait(name, trait)) for name in names]  # type: ignore[arg-type]
         narrower = Search(Plan(plan.goal, (*plan.context, *extra)), meter, search.random)
-        if isinstance(narrower.run(), Held) and not narrower.limit:
+        if _holds(narrower, size_choices.schedule(narrower.plan, meter, search.random)):
             listed = " and ".join(printing.text(t.Use(Name(name.latex))) for name in names)
             return f"it holds on samples where {listed} {text}"
     return f"it holds when {' = '.join(words)} = 1, and not beyond" if largest == 1 else ""

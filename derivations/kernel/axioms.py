@@ -1,16 +1,25 @@
 """What is true of particular atoms, and the standard inequalities. Trusted."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from derivations.kernel.facts import Fact, check, real
 from derivations.kernel.forms.binding import opened, rebuild, substitute
 from derivations.kernel.forms.factors import scaled
-from derivations.kernel.forms.matrices import at, contract, inverse, shape, split_scale
+from derivations.kernel.forms.matrices import array, at, contract, determinant, inverse, shape, split_scale
 from derivations.kernel.forms.means import mean
 from derivations.kernel.forms.poly import ONE, Atom, Poly, Symbol, limits
 from derivations.kernel.forms.scalars import HALF, conjugate, delta, exp, index, log, power, step
 from derivations.kernel.forms.signs import evident, infinite
 from derivations.kernel.forms.sums import summation
+
+
+@dataclass(frozen=True)
+class Definite:
+    """An array that lowering found to be positive-semidefinite, and perhaps `strictly` so."""
+
+    value: Poly
+    strictly: bool
 
 
 def reciprocal(item: Atom) -> Fact:
@@ -101,15 +110,17 @@ def cauchy_schwarz(variables: Sequence[Symbol] | None, left: Poly, right: Poly, 
     return facts
 
 
-def largest(item: Atom) -> Fact:
-    """A maximum is at least each value."""
-    check(item.head == "extreme")
+def above_parts(item: Atom) -> list[Fact]:
+    """A maximum is at least each value, and so is a sum of terms that are not negative."""
+    if item.head not in ("sum", "extreme"):
+        return []
     variables, [body] = opened(item)
-    return Fact(item.poly - body, ">=", variables=variables)
+    return [Fact(item.poly - body, ">=", variables=variables)] if item.head == "extreme" or evident(body, ">=") else []
 
 
-def form(value: Poly, item: Atom, place: Symbol, vector: Poly) -> list[Fact]:
+def form(matrix: Definite, item: Atom, place: Symbol, vector: Poly) -> list[Fact]:
     """uᵀMu ≥ 0, where `item` is an entry of a semidefinite matrix or of its inverse, and u has `vector` at `place`."""
+    value = matrix.value
     size = shape(value)[0]
     i, j = index(size), index(size)
     if place.span != i.span or not real(vector):
@@ -127,3 +138,17 @@ def form(value: Poly, item: Atom, place: Symbol, vector: Poly) -> list[Fact]:
         return []
     left, right = (substitute(vector, {place: each.poly}) for each in (i, j))
     return [Fact(summation([i, j], left * middle * right), ">=")]
+
+
+def of_definite(first: Definite, second: Definite | None) -> list[Fact]:
+    """The eigenvalues λ of AB⁻¹ and of AB are positive, and log λ ≤ λ - 1. With no second matrix, B is the identity."""
+    a, size = first.value, shape(first.value)[0]
+    b = second.value if second else array(size, size, lambda i, j: delta(i - j))
+    check(first.strictly and (second is None or second.strictly) and shape(b)[0] == size)
+
+    def trace(entries: Callable[[Poly, Poly, Poly], Poly]) -> Poly:
+        i, j = index(size), index(size)
+        return summation([i, j], at(a, i.poly, j.poly) * entries(b, j.poly, i.poly))
+
+    gap = trace(inverse) - size - log(determinant(a)) + log(determinant(b))
+    return [Fact(trace(at), ">"), Fact(trace(inverse), ">"), Fact(gap, ">=")]

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from derivations import terms as t
 from derivations.kernel.analysis.expansions import Owed
+from derivations.kernel.axioms import Definite
 from derivations.kernel.facts import Fact, Source, check
 from derivations.kernel.forms import matrices
 from derivations.kernel.forms.factors import cleared
@@ -31,7 +32,7 @@ class Given:
     """What search has to work with."""
 
     facts: tuple[Fact, ...]
-    definite: Sequence[Poly]  # positive-semidefinite arrays
+    definite: Sequence[Definite]
     pairings: Sequence[tuple[Sequence[Symbol] | None, Poly, Poly]]
     universal: frozenset[Symbol]
     hasty: bool  # another attempt follows, so search should be brief
@@ -133,8 +134,14 @@ class Sequent:
                 for each in claims:
                     self._suppose(each, hypothesis, scope, variables, premises)
             case t.Trait(name, adjective):
-                if "definite" in adjective and not name.ranges and not name.inputs and name.shape != t.SCALAR:
-                    low.definite[matrices.array(*low.shape(t.Use(name), scope), low.entries(t.Use(name), scope))] = 1
+                if (
+                    "definite" in adjective
+                    and claim is hypothesis.claim
+                    and not name.ranges
+                    and not name.inputs
+                    and name.shape != t.SCALAR
+                ):
+                    low.definite[low.array(t.Use(name), scope)] = 1 + (adjective == "positive-definite")
                 if (meant := meaning(claim)) is not None:
                     self._suppose(meant, hypothesis, scope, variables, premises)
             case t.ForAll(names, inner):
@@ -174,7 +181,7 @@ class Sequent:
         for poly, sign in self.unsettled:
             given = Given(
                 tuple(self.facts),
-                list(low.definite),
+                [Definite(value, level == 2) for value, level in low.definite.items()],
                 low.pairings,
                 frozenset(low.universal),
                 hasty,

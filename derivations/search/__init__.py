@@ -39,6 +39,7 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (inequalities.by_logarithms, ("=", ">=", ">"), 2),
     (inequalities.by_summands, (">=", ">"), 2),
     (inequalities.by_subtracting, (">=", ">"), 2),
+    (inequalities.by_contradiction, (">=", ">"), 3),
     (equations.by_induction, ("=", ">=", ">"), 3),
     (inequalities.by_vanishing, ("=",), 3),
 ]
@@ -49,7 +50,11 @@ def prove(
 ) -> Proof | None:
     """A proof of the claim from the context, by the `allowed` lemmas alone. With `total`, its terms are defined too."""
     workspace.start(QUICK_WORK if quickly else WORK)
-    prover = Prover(None if quickly else _search, frozenset(LEMMAS) if allowed is None else allowed, total)
+    prover = Prover(
+        None if quickly else _search,
+        frozenset() if quickly else frozenset(LEMMAS) if allowed is None else allowed,
+        total,
+    )
     try:
         return prover.prove(claim, context)
     except (Exhausted, RecursionError):

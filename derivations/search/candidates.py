@@ -10,7 +10,7 @@ from derivations.kernel import axioms
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import opened
-from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Stuck, reduced, single, total
+from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Stuck, is_random, reduced, single, total
 from derivations.kernel.forms.signs import bounds
 from derivations.search import convexity, squares
 from derivations.search.goals import Goal
@@ -33,6 +33,8 @@ def by_positive_combination(goal: Goal) -> Fact | None:
         if effort == 1 and goal.depth > 0:
             candidates.learn(squares.of_written_products(goal))
             candidates.add(squares.mixed_forms(goal))
+            candidates.learn(squares.of_spectra(goal))
+            candidates.learn([fact for item in goal.poly.atoms for fact in axioms.above_parts(item)])
             candidates.visited.clear()
         if effort == 2:
             candidates.add(convexity.tangents(goal))
@@ -110,8 +112,6 @@ class Candidates:
         with suppress(Stuck):
             if item.head == "abs":
                 facts += axioms.above(item)
-            elif item.head == "extreme":
-                facts.append(axioms.largest(item))
             elif rich and (item.head, item.data) in (("sum", None), ("mean", "all")):
                 facts += self._inside(item)
         return facts
@@ -122,10 +122,10 @@ class Candidates:
         over = variables if item.head == "sum" else None
         halved = [reduced({each: n // 2 for each, n in m}) for m in body.terms if all(n % 2 == 0 for _, n in m)]
         facts = [axioms.cauchy_schwarz(over, root, ONE)[0] for root in halved]
-        if over is None:
-            inner = Candidates(replace(self.goal, depth=0))
-            for monomial in body.terms:
-                inner.visit(monomial, rich=False)
-            facts += [rules.averaged(fact) for fact in inner.found.values() if any(a.random for a in fact.poly.atoms)]
-            facts += squares.split_products(None, body)
-        return facts
+        if over is not None:
+            return facts
+        inner = Candidates(replace(self.goal, depth=0))
+        for monomial in body.terms:
+            inner.visit(monomial, rich=False)
+        facts += [rules.averaged(fact) for fact in inner.found.values() if is_random(fact.poly)]
+        return [*facts, *squares.split_products(None, body)]

@@ -78,6 +78,7 @@ class Alphabet:
 
     def __init__(self) -> None:
         self.letters: list[tuple[Poly, End, End]] = []
+        self.ranks: list[tuple[int, int]] = []  # simpler letters rank higher
         self.numbers: dict[object, int] = {}
         self.places: dict[object, Symbol] = {}
 
@@ -99,6 +100,7 @@ class Alphabet:
             )
             if letter not in self.numbers:
                 self.numbers[letter] = len(self.letters)
+                self.ranks.append((-letter[0].atoms[0].size, len(self.letters)))
                 self.letters.append(letter)
             self.numbers[poly, row, column] = self.numbers[letter]
         return self.numbers[poly, row, column]

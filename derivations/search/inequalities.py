@@ -94,6 +94,17 @@ def by_subtracting(goal: Goal) -> Fact | None:
     return None
 
 
+def by_contradiction(goal: Goal) -> Fact | None:
+    """Suppose the opposite, whose products with other inequalities may clash with the hypotheses."""
+    if not any(fact.sources and fact.poly.free & goal.poly.free for fact in goal.facts) or len(goal.poly.terms) > 4:
+        return None
+    holds, fails = rules.suppose(goal.poly, goal.sign), rules.suppose(-goal.poly, ">=" if goal.sign == ">" else ">")
+    if (fact := goal.prove(goal.poly, None, fails, cost=goal.depth)) is None:
+        return None
+    branches = ((holds, holds), (fails, fact))
+    return rules.cases(goal.poly, goal.sign, *(branches if goal.sign == ">=" else branches[::-1]))
+
+
 def by_change_of_vector(goal: Goal) -> Fact | None:
     """Where an inverse acts on a vector x, show the goal for x = M y and any y; then take y = M⁻¹x."""
     inverses = [item for item in goal.poly.walk() if inverts(item) and item.args[0].free <= goal.poly.free]

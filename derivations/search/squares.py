@@ -9,6 +9,7 @@ from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import opened, substitute
 from derivations.kernel.forms.derivatives import derivative
+from derivations.kernel.forms.matrices import shape
 from derivations.kernel.forms.poly import ONE, Atom, Poly, Rational, Stuck, Symbol, magnitude, product, reduced, single
 from derivations.kernel.forms.scalars import HALF, delta, index
 from derivations.kernel.forms.signs import evident
@@ -92,6 +93,20 @@ def mixed_forms(goal: Goal) -> Iterator[Fact]:
                 yield from (
                     fact for definite in goal.given.definite for fact in axioms.form(definite, item, place, vector)
                 )
+
+
+def of_spectra(goal: Goal) -> list[Fact]:
+    """What the eigenvalues say of the traces and determinants of positive-definite matrices."""
+    if any(symbol.rank == 1 for symbol in goal.poly.free):
+        return []
+    matrices = [each for each in goal.given.definite if each.strictly and each.value.free <= goal.poly.free][:3]
+    pairs = [
+        (a, b)
+        for a in matrices
+        for b in (None, *matrices)
+        if b is None or (b is not a and shape(a.value) == shape(b.value))
+    ]
+    return [fact for pair in pairs for fact in axioms.of_definite(*pair)]
 
 
 def _sides_of_matrices(goal: Goal, site: Site) -> Iterator[tuple[Atom, Symbol, Poly, list[Symbol]]]:

@@ -55,7 +55,7 @@ class Words:
 
     def _order(self, word: Word) -> tuple[int, list[tuple[int, int]]]:
         """Longer words are rewritten first, and among equals those with simpler letters."""
-        return len(word), [(-self.alphabet.letters[letter][0].atoms[0].size, letter) for letter in word]
+        return len(word), [self.alphabet.ranks[letter] for letter in word]
 
     def learn(self, fact: Fact) -> bool:
         """Take in an equation, and its transpose, if it is one between products of matrices."""

@@ -34,6 +34,11 @@ def is_rough(nodes: Sequence[t.Node]) -> bool:
     return False
 
 
+def is_slow(nodes: Sequence[t.Node]) -> bool:
+    """Whether it has a logarithm, so that a bound may fail only at astronomical scales."""
+    return any(type(item) is t.Apply and item.function == "log" for item in nodes)
+
+
 def is_series(item: t.Node) -> bool:
     return type(item) is t.Reduce and bool(infinity(item.lower) or infinity(item.upper))
 

@@ -114,6 +114,7 @@ class Space:
         if style == "extreme":
             scales = np.where(random.random(shape) < 0.7, 10 ** random.uniform(-9, 9, shape), 1)
             scales[::2] = scales[::2, self.owner]  # one scale for each name
+            scales[::4] **= 16 if plan.slow else 1
             return generic * scales, generic
         rows, half = generic.copy(), (count + 1) // 2
         if style == "mixed" and (plan.rough or plan.equations) and count > 3:

@@ -5,7 +5,6 @@ named by its nesting height and ordered by colour refinement. A tie may lose a m
 """
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
@@ -113,7 +112,7 @@ def opened(item: Atom, values: Values | None = None) -> tuple[tuple[Symbol, ...]
     fresh = []
     for variable in item.bound:
         span = variable.span and (substitute(variable.span[0], values), substitute(variable.span[1], values))
-        fresh.append(replace(variable, span=span, key=workspace.next_key()))
+        fresh.append(Symbol(variable.label, 0, 0, variable.bounds, span, variable.ordered, variable.integer))
     values |= {old: new.poly for old, new in zip(item.bound, fresh, strict=True)}
     return tuple(fresh), [substitute(arg, values) for arg in item.args]
 
@@ -185,7 +184,9 @@ def rename(variables: list[Symbol], *args: Poly) -> tuple[tuple[Symbol, ...], li
         if identity not in workspace.slots:
             key = hash((height, position, _span_key(variable)))
 
-            workspace.slots[identity] = replace(variable, label="", bounds=bounds, key=key)
+            workspace.slots[identity] = Symbol(
+                "", 0, 0, bounds, variable.span, variable.ordered, variable.integer, key=key
+            )
         slots.append(workspace.slots[identity])
     values = {old: new.poly for old, new in zip(variables, slots, strict=True)}
     renamed = [substitute(arg, values) for arg in args]

@@ -20,6 +20,7 @@ Rational: TypeAlias = int | Fraction
 Monomial: TypeAlias = "tuple[tuple[Atom, Rational], ...]"  # sorted by key
 Pure = TypeVar("Pure", bound=Callable[..., Any])
 MAX_POWER = 2000
+NOTHING: frozenset[Symbol] = frozenset()
 
 
 class Stuck(Exception):
@@ -121,18 +122,22 @@ class Atom:
 
     def __init__(self, head: str, args: tuple[Poly, ...], data: Hashable, bound: tuple[Symbol, ...]) -> None:
         self.head, self.args, self.data, self.bound = head, args, data, bound
-        inner = [item for poly in (*args, *limits(bound)) for monomial in poly.terms for item, _ in monomial]
-        own = frozenset([data] if isinstance(data, Symbol) else [])
-        self.free: frozenset[Symbol] = own.union(*[item.free for item in inner]).difference(bound)
-        self.random: frozenset[Symbol] = frozenset(symbol for symbol in own if symbol.random)
-        self.random = self.random.union(*[item.random for item in inner])
+        symbol = data if isinstance(data, Symbol) else None
+        free = frozenset([symbol] if symbol else ())
+        random = free if symbol and symbol.random else NOTHING
+        real, height, size = head not in ("i", "complex") and (symbol is None or symbol.real), 0, 1
+        for poly in (*args, *limits(bound)) if bound else args:
+            for monomial in poly.terms:
+                for item, _ in monomial:
+                    free, random, size = free | item.free, random | item.random, size + item.size
+                    real, height = real and item.real, item.height if item.height > height else height
         if head == "mean":
-            self.random = self.random - data if isinstance(data, frozenset) else frozenset()
-        self.real: bool = head in ("abs", "log", "delta", "step") or (
-            head not in ("i", "complex") and all(symbol.real for symbol in own) and all(item.real for item in inner)
-        )
-        self.height: int = max([item.height for item in inner], default=0) + bool(bound)
-        self.size: int = 1 + sum(item.size for item in inner)
+            random = random - data if isinstance(data, frozenset) else NOTHING
+        self.free: frozenset[Symbol] = free.difference(bound) if bound else free
+        self.random: frozenset[Symbol] = random
+        self.real: bool = real or head in ("abs", "log", "delta", "step")
+        self.height: int = height + bool(bound)
+        self.size: int = size
         self.key: int = hash((label_key(head, data), *[poly.key for poly in args], *[item.key for item in bound]))
         self.period: int | None = None
         self.value: Poly | None = None

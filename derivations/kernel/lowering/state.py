@@ -16,7 +16,7 @@ from derivations.kernel.analysis.expansions import Owed
 from derivations.kernel.forms.binding import substitute
 from derivations.kernel.forms.intervals import Interval
 from derivations.kernel.forms.matrices import array
-from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, product, workspace
+from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, is_random, product, workspace
 from derivations.kernel.forms.scalars import delta, index, step
 from derivations.kernel.forms.signs import Sign, evident, infinite, risks
 from derivations.kernel.forms.sums import values_of
@@ -164,10 +164,12 @@ class Lowering:
 
     def square(self, poly: Poly, *roots: Poly) -> Poly:
         """Note that a sum of squares is not negative, if no condition went into its form."""
+        doubts = (risk for each in (poly, *roots) for risk in risks(each) if not evident(*risk))
+        assured = self.guard is None and not self.total  # a denominator is then known not to be zero
         if (
             len(poly.terms) > 1
             and not self.owed
-            and all(evident(*risk) for each in (poly, *roots) for risk in risks(each))
+            and all(assured and sign == "!=" and not is_random(base) for base, sign in doubts)
         ):
             self.squares[poly] = None
         return poly
