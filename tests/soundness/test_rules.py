@@ -31,6 +31,8 @@ def uses():
         each.atom for each in (matrices.inverse(A, ONE, ONE), *(matrices.exponential(M, ONE, ONE, ONE) for M in (A, B)))
     )
 
+    at_a_point = Fact(ft, "=", variables=(t,), premises=((t.poly, ">="), (-t.poly, ">=")))
+
     def known(poly, sign, *variables):
         return Fact(poly, sign, variables=variables)
 
@@ -50,10 +52,10 @@ def uses():
         return facts.rewritten(poly, lambda _: True, lambda item: fact if item.poly in (x, X) else None)
 
     def inductive(poly, variable):
-        return facts.induction(poly, ">", variable, lambda goal, _: known(goal, ">"))
+        return facts.induction(poly, ">", variable, (), lambda goal, _: known(goal, ">"))
 
     def form(place, vector):
-        return axioms.form(A, matrices.at(A, ONE, ONE).atom, place, vector)
+        return axioms.form(axioms.Definite(A, False), matrices.at(A, ONE, ONE).atom, place, vector)
 
     return {
         "by_intervals": [
@@ -140,6 +142,7 @@ def uses():
             lambda: facts.differentiated(known(entry(f, k.poly), "=", k), k),
             lambda: facts.differentiated(known(ft - absolute(t.poly), "=", t), t),
             lambda: facts.differentiated(Fact(ft, "=", variables=(t,), premises=((t.poly, "="),)), t),
+            lambda: shown(facts.instance(facts.differentiated(at_a_point, t), {t: ZERO})),
         ],
         "rewritten": [
             lambda: swapped(entry(f, x), zero).poly == entry(f, x) - entry(f, ZERO),
@@ -202,7 +205,12 @@ def uses():
             lambda: inductive(exp(right.poly) - right.poly, right),
             lambda: inductive(exp(n) - k.poly, size),
             lambda: inductive(power(n - 2, -2), size),
-            lambda: facts.induction(ONE * 2 - n, ">", size, lambda goal, given: given or facts.by_intervals(goal, ">")),
+            lambda: facts.induction(
+                exp(n) * x, ">", size, [x.symbol], lambda goal, _: Fact(goal, ">", positive.sources)
+            ),
+            lambda: facts.induction(
+                ONE * 2 - n, ">", size, (), lambda goal, given: given or facts.by_intervals(goal, ">")
+            ),
         ],
         "reciprocal": [lambda: axioms.reciprocal(power(x + 1, -1).atoms[0]), lambda: axioms.reciprocal(step(x).atom)],
         "of_indicator": [lambda: axioms.of_indicator(delta(x).atom), lambda: axioms.of_indicator(absolute(x).atom)],
@@ -217,7 +225,7 @@ def uses():
             lambda: axioms.of_matrix(grown, other),
             lambda: axioms.of_matrix(inverse, inverse),
         ],
-        "square": [lambda: axioms.square(x - y), lambda: axioms.square(x - z)],
+        "square": [lambda: axioms.square(x - y), lambda: axioms.square(z).poly == z * z],
         "above": [lambda: axioms.above(absolute(x).atom), lambda: axioms.above(absolute(z).atom)],
         "tangent": [lambda: axioms.tangent(x), lambda: axioms.tangent(z)],
         "cauchy_schwarz": [
@@ -225,7 +233,15 @@ def uses():
             lambda: axioms.cauchy_schwarz([k], vk, ONE, vk),
             lambda: axioms.cauchy_schwarz([k], vk + z, ONE),
         ],
-        "largest": [lambda: axioms.largest(maximum([k], vk).atom), lambda: axioms.largest(summation([k], vk).atom)],
+        "above_parts": [
+            lambda: axioms.above_parts(maximum([k], vk).atom) and axioms.above_parts(summation([k], vk * vk).atom),
+            lambda: axioms.above_parts(summation([k], vk).atom),
+        ],
+        "of_definite": [
+            lambda: axioms.of_definite(axioms.Definite(A, True), axioms.Definite(B, True)),
+            lambda: axioms.of_definite(axioms.Definite(A, False), None),
+            lambda: axioms.of_definite(axioms.Definite(A, True), axioms.Definite(B, False)),
+        ],
         "form": [lambda: form(k, vk), lambda: form(k, vk * z), lambda: form(maybe, entry(v, maybe.poly))],
     }
 
