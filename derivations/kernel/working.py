@@ -1,5 +1,6 @@
 """Normal forms in index notation, for people. No verdict depends on this."""
 
+import re
 from collections.abc import Iterable
 
 from derivations.kernel.forms.poly import Atom, Monomial, Poly, Rational, Symbol
@@ -7,6 +8,7 @@ from derivations.kernel.forms.signs import Sign
 from derivations.printing import plain
 
 LETTERS = "ijklmpqrsuvwabcdefgh"
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 MAX_TERMS = 24
 
 
@@ -34,7 +36,7 @@ class _Writer:
 
     def name(self, symbol: Symbol) -> str:
         if symbol.label:
-            return plain(symbol.label)
+            return plain(re.sub(r"\^\{\(?\\bullet\)?\}", "", symbol.label))
         if symbol not in self.names:
             count = len(self.names)
             self.names[symbol] = self.letters[count % len(self.letters)] + "′" * (count // len(self.letters))
@@ -45,21 +47,27 @@ class _Writer:
         return (" + ".join(terms).replace("+ −", "− ") or "0") + (" + …" if len(poly.terms) > MAX_TERMS else "")
 
     def term(self, monomial: Monomial, number: Rational) -> str:
-        ordered = sorted(monomial, key=lambda pair: bool(pair[0].bound))
-        factors = [self.factor(item, power, last=n == len(ordered)) for n, (item, power) in enumerate(ordered, 1)]
-        return "−" * (number < 0) + " ".join([str(abs(number))] * (abs(number) != 1 or not factors) + factors)
+        above = sorted((p for p in monomial if p[1] > 0 or p[0].head == "exp"), key=lambda pair: bool(pair[0].bound))
+        below = [self.factor(item, -power, last=False) for item, power in monomial if (item, power) not in above]
+        below = [str(number.denominator)] * (number.denominator != 1) + below
+        factors = [self.factor(*pair, last=n == len(above) and not below) for n, pair in enumerate(above, 1)]
+        text = " ".join([str(abs(number.numerator))] * (abs(number.numerator) != 1 or not factors) + factors)
+        return (
+            "−" * (number < 0) + text + (f"/({' '.join(below)})" if len(below) > 1 else "".join(f"/{x}" for x in below))
+        )
 
     def factor(self, item: Atom, power: Rational, last: bool) -> str:
         if item.head == "exp":
             return f"exp({self.poly(item.args[0] * power)})"
         text = self.atom(item)
         text = f"({text})" if item.bound and (power != 1 or not last) else text
-        return (
-            text if power == 1 else f"{text}^{power}" if power > 0 and power.denominator == 1 else f"{text}^({power})"
-        )
+        if power.denominator != 1:
+            return f"√{text}" if 2 * power == 1 else f"{text}^({power})"
+        return text if power == 1 else text + str(power).translate(SUPERSCRIPTS)
 
     def atom(self, item: Atom) -> str:
-        bound, args = " ".join(map(self.name, item.bound)), [self.poly(arg) for arg in item.args]
+        used = [variable for variable in item.bound if item.head != "array" or variable in item.args[0].free]
+        bound, args = ",".join(map(self.name, used)), [self.poly(arg) for arg in item.args]
         if isinstance(item.data, Symbol):
             rank, end = item.data.rank, item.data.rank + item.data.arity
             indices = f"[{', '.join(args[:rank])}]" if rank else ""
@@ -75,7 +83,7 @@ class _Writer:
             "series": "Σ_{bound} {0}",
             "product": "Π_{bound} {0}",
             "integral": "∫ d{bound} {0}",
-            "array": "{bound} ↦ {0}",
+            "array": "{0} over {bound}",
             "group": "({0})",
             "abs": "|{0}|",
             "log": "log|{0}|",
