@@ -1,4 +1,4 @@
-"""Finds proofs for the kernel to check. Untrusted: a mistake here can lose a proof, but not make one."""
+"""Finds proofs for the kernel to check. Every fact here comes from one of the kernel's rules."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,8 @@ from derivations.kernel.forms.signs import Sign
 from derivations.kernel.lemmas import LEMMAS
 from derivations.kernel.proof import Prover
 from derivations.kernel.sequent import Given, Proof
-from derivations.search import candidates, convexity, equations, inequalities, squares
+from derivations.search import candidates, cases, convexity, equations, inequalities, rewriting, squares
+from derivations.search.consequences import consequences, rates
 from derivations.search.goals import DeadEnd, Goal
 from derivations.terms import Claim, Context
 
@@ -24,15 +25,15 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (equations.by_cancelling, ("=",), 2),
     (inequalities.by_monomial, (">=", ">", "!="), -1),
     (inequalities.by_either_sign, ("!=",), -1),
-    (equations.by_known_signs, ("=", ">=", ">", "!="), 1),
+    (rewriting.by_known_signs, ("=", ">=", ">", "!="), 1),
     (candidates.by_positive_combination, (">=", ">"), -1),
-    (equations.by_substitution, ("=", ">=", ">", "!="), 0),
+    (rewriting.by_substitution, ("=", ">=", ">", "!="), 0),
     (inequalities.by_factors, (">=", ">", "!="), 0),
     (inequalities.by_change_of_vector, (">=",), 2),
     (equations.by_clearing, (">=", ">", "!="), 0),
-    (equations.by_cases, ("=", ">=", ">", "!="), 1),
-    (equations.by_reducing_arguments, ("=", ">=", ">"), 2),
-    (equations.by_congruence, ("=",), 2),
+    (cases.by_cases, ("=", ">=", ">", "!="), 1),
+    (rewriting.by_reducing_arguments, ("=", ">=", ">"), 2),
+    (rewriting.by_congruence, ("=",), 2),
     (squares.by_completing, (">=", ">"), 1),
     (inequalities.by_squaring, ("=", ">=", ">"), 1),
     (convexity.by_taylor, (">=",), 2),
@@ -40,7 +41,7 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (inequalities.by_summands, (">=", ">"), 2),
     (inequalities.by_subtracting, (">=", ">"), 2),
     (inequalities.by_contradiction, (">=", ">"), 3),
-    (equations.by_induction, ("=", ">=", ">"), 3),
+    (cases.by_induction, ("=", ">=", ">"), 3),
     (inequalities.by_vanishing, ("=",), 3),
 ]
 
@@ -48,32 +49,31 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
 def prove(
     claim: Claim, context: Context, allowed: frozenset[str] | None = None, total: bool = False, quickly: bool = False
 ) -> Proof | None:
-    """A proof of the claim from the context, by the `allowed` lemmas alone. With `total`, its terms are defined too."""
+    """A proof of the claim from the context, by the `allowed` lemmas alone. With `total`, its terms are defined too.
+
+    Done `quickly`, it only compares normal forms.
+    """
     workspace.start(QUICK_WORK if quickly else WORK)
-    prover = Prover(
-        None if quickly else _search,
-        frozenset() if quickly else frozenset(LEMMAS) if allowed is None else allowed,
-        total,
-    )
+    lemmas = frozenset(LEMMAS) if allowed is None else allowed
+    prover = Prover(None, frozenset(), total) if quickly else Prover(_search, lemmas, total)
     try:
         return prover.prove(claim, context)
-    except (Exhausted, RecursionError):
+    except (Exhausted, RecursionError, Stuck):
         return None
 
 
 def _search(poly: Poly, sign: Sign, given: Given) -> Fact | None:
     useful = [fact for fact in given.facts if not rules.by_intervals(fact.poly, fact.sign)]
-    facts = [each for fact in useful for each in equations.consequences(fact, given.facts)]
-    facts += equations.rates(poly, facts)
+    facts = [each for fact in useful for each in consequences(fact, given.facts)]
+    facts += rates(poly, facts)
     return _solve(Goal(poly, sign, tuple(facts), given, 0 if given.hasty else DEPTH, _solve))
 
 
 def _solve(goal: Goal) -> Fact | None:
     poly, sign = goal.poly, goal.sign
     workspace.spend(10)
-    if fact := rules.by_intervals(poly, sign) or next(
-        (each for each in goal.facts if each.shows(poly, sign) and not each.variables), None
-    ):
+    known = (each for each in goal.facts if not each.variables and each.shows(poly, sign))
+    if fact := rules.by_intervals(poly, sign) or next(known, None):
         return fact
     for tactic, signs, depth in TACTICS:
         if sign in signs and goal.depth >= depth:

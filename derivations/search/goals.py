@@ -8,7 +8,7 @@ from functools import cached_property
 
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.forms.poly import Poly, Symbol
+from derivations.kernel.forms.poly import Monomial, Poly, Symbol
 from derivations.kernel.forms.signs import Sign
 from derivations.kernel.sequent import Given
 from derivations.search.span import Span, settled
@@ -28,6 +28,11 @@ def sides(poly: Poly) -> tuple[Poly, Poly]:
     """P and Q, with positive coefficients, such that the form is P - Q."""
     left = Poly({monomial: number for monomial, number in poly.terms.items() if number > 0})
     return left, left - poly
+
+
+def has_root(monomial: Monomial) -> bool:
+    """Whether squaring would simplify it."""
+    return any((power.denominator != 1 and item.head != "exp") or item.head == "abs" for item, power in monomial)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Tactics for signs. Each returns a fact that shows the goal, or None."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -12,11 +11,11 @@ from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import entry, opened, substitute
 from derivations.kernel.forms.factors import factored
 from derivations.kernel.forms.matrices import at, contract, inverse, shape
-from derivations.kernel.forms.poly import ONE, Poly, Symbol, reduced, single, total
+from derivations.kernel.forms.poly import ONE, Atom, Poly, Symbol, reduced, single, total
 from derivations.kernel.forms.scalars import exp, index, log, power
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.sums import span, summation
-from derivations.search.goals import Goal, sides
+from derivations.search.goals import Goal, has_root, sides
 from derivations.search.matching import Pattern, Site, occurrences
 from derivations.search.span import inverts
 from derivations.search.squares import nonnegative
@@ -155,67 +154,53 @@ def by_logarithms(goal: Goal) -> Fact | None:
 
 def by_squaring(goal: Goal) -> Fact | None:
     """Compare the squares of the sides of a goal with roots or absolute values."""
-    rooted = Poly(
-        {
-            m: c
-            for m, c in goal.poly.terms.items()
-            if any((n.denominator != 1 and a.head != "exp") or a.head == "abs" for a, n in m)
-        }
-    )
-    for left, right in (
-        dict.fromkeys([sides(goal.poly), (rooted, rooted - goal.poly), (goal.poly - rooted, -rooted)]) if rooted else ()
-    ):
+    poly = goal.poly
+    if not (rooted := Poly({monomial: number for monomial, number in poly.terms.items() if has_root(monomial)})):
+        return None
+    for left, right in dict.fromkeys([sides(poly), (rooted, rooted - poly), (poly - rooted, -rooted)]):
         above = goal.side_condition(left, ">=")
         below = goal.side_condition(right, ">=") if above and goal.sign == "=" else None
         if above and above.sign != "=" and (below or goal.sign != "=") and (fact := goal.prove(left**2 - right**2)):
-            return (
-                rules.roots(fact, above, right, below)
-                if fact.sign == goal.sign or (goal.sign == ">=" and fact.sign == ">")
-                else rules.roots(rules.weakened(fact), above, right)
-            )
+            return rules.roots(rules.weakened(fact) if goal.sign == ">=" else fact, above, right, below)
     return None
 
 
 def by_summands(goal: Goal) -> Fact | None:
     """A goal that is one sum, or one mean, holds if it holds of each summand."""
-    sums = [item for item in goal.poly.atoms if item.head in ("sum", "mean")]
-    if not sums:
+    wholes = [item for item in goal.poly.atoms if item.head in ("sum", "mean")]
+    wholes = [item for item in wholes if item.head == wholes[0].head]
+    if not wholes:
         return None
-    variable = (
-        None
-        if sums[0].head == "mean"
-        else index(span(min(sums, key=lambda item: len(item.bound) or math.inf).bound[0])[1])
-    )
+    variables = [index(span(each)[1]) for each in min((item.bound for item in wholes), key=len)[:1]]
     parts = []
     for monomial, number in goal.poly.terms.items():
-        outer = [item for item, n in monomial if item.head == sums[0].head and n == 1]
-        if len(outer) > 1:
+        inside = [item for item, power in monomial if item in wholes and power == 1]
+        if len(inside) > 1 or (summand := _summand(inside[0] if inside else None, variables)) is None:
             return None
-        rest = single(pair for pair in monomial if pair[0] not in outer) * number
-        if not outer or variable is None:
-            parts.append(
-                rest * (outer[0].args[0] if outer else ONE if variable is None else power(span(variable)[1], -1))
-            )
-            continue
-        own, [body] = opened(outer[0])
-        chosen = next((each for each in own if each.span == variable.span), None)
-        if chosen is None:
-            return None
-        parts.append(rest * summation([v for v in own if v is not chosen], substitute(body, {chosen: variable.poly})))
+        parts.append(single(pair for pair in monomial if pair[0] not in inside) * summand * number)
     fact = goal.prove(total(parts))
-    found = fact and (rules.averaged(fact) if variable is None else rules.summed(fact, [variable]))
-    return found if found and found.shows(goal.poly, goal.sign) else None
+    return goal.from_like(fact and (rules.summed(fact, variables) if variables else rules.averaged(fact)))
+
+
+def _summand(item: Atom | None, variables: list[Symbol]) -> Poly | None:
+    """What sums over the variable to the atom, or to 1. With no variable, what has it as its mean."""
+    if not variables:
+        return item.args[0] if item else ONE
+    if item is None:
+        return power(span(variables[0])[1], -1)
+    own, [body] = opened(item)
+    chosen = next((each for each in own if each.span == variables[0].span), None)
+    others = [each for each in own if each is not chosen]
+    return summation(others, substitute(body, {chosen: variables[0].poly})) if chosen else None
 
 
 def by_vanishing(goal: Goal) -> Fact | None:
     """An equation from inequalities: the sum of its squares is at most 0, or it is bounded on both sides."""
-    if not any(
-        ">" in fact.sign and any(source.hypothesis for source in fact.sources) for fact in goal.facts
-    ) and not any(fact.sign == "=" for fact in goal.facts):
+    if not any(fact.sign == "=" or any(source.hypothesis for source in fact.sources) for fact in goal.facts):
         return None
     variables = goal.entries_of(goal.poly)
-    if len(goal.poly.terms) <= 6 and (fact := goal.prove(-summation(variables, goal.poly**2), ">=", cost=goal.depth)):
+    if len(goal.poly.terms) <= 6 and (fact := goal.side_condition(-summation(variables, goal.poly**2), ">=")):
         return rules.vanishing(fact, goal.poly, variables)
-    above = goal.prove(goal.poly, ">=", cost=goal.depth)
-    below = above and goal.prove(-goal.poly, ">=", cost=goal.depth)
+    above = goal.side_condition(goal.poly, ">=")
+    below = above and goal.side_condition(-goal.poly, ">=")
     return above and below and rules.squeezed(above, below)

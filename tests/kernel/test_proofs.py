@@ -1,5 +1,6 @@
 """The kernel and search alone, with no falsifier behind them."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,11 @@ def test_a_step_is_proved_and_its_near_miss_is_not(line, miss):
     assert found
     assert proof_of(line)
     assert not proof_of(before + new + after)
+
+
+def test_search_makes_no_fact_of_its_own():
+    for path in Path(search.__file__).parent.glob("*.py"):
+        assert not re.search(r"\b(Fact|Source|Definite|atom)\(|replace\(fact", path.read_text("utf-8")), path
 
 
 def test_every_node_has_a_rule():
