@@ -46,6 +46,7 @@ class Search:
     def __init__(self, plan: Plan, meter: Meter, random: np.random.Generator) -> None:
         self.plan, self.meter, self.random = plan, meter, random
         self.held = self.valid = 0
+        self.general = False  # whether it has held at sizes that are all above 1, and reach 3
         self.met: set[str] = set()  # the labels of the hypotheses that some sample met
         self.limit = ""  # that some round ran into
         self.doubt = ""  # why samples that seemed to fail neither refute the goal nor let it hold
@@ -222,6 +223,9 @@ class Search:
                 for sizes in size_choices.uniform(plan, self.meter, size) if cheap else ():
                     yield Round(sizes, descend=bool(plan.equations))
                     yield from [Round(sizes, "binary")] * (size > 9 and not plan.equations)
+        if len(plan.sizes) > 1 and not self.general:  # swapped indices may leave the step defined only at equal sizes
+            for size in (2, 3):
+                yield from (Round(sizes, optional=False) for sizes in size_choices.uniform(plan, self.meter, size))
         if not self.held and plan.shown:
             self.count = max(self.count, 8)
             for sizes in (size_choices.ascending(plan, self.meter) * 4)[:8]:
@@ -239,6 +243,7 @@ class Search:
                     if found := self._play(turn):
                         return found
                     larger += [self.held > held or self.valid == valid] * beyond
+                    self.general |= self.held > held and 1 not in turn.sizes.values() and 3 in turn.sizes.values()
                 except TooLarge as error:
                     self.limit = str(error)
         except OutOfWork as error:
