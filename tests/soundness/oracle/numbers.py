@@ -74,7 +74,7 @@ class Calculus:
     """Counts its work, and keeps in `noise` how far the methods that truncate may have moved a result."""
 
     def __init__(self):
-        self.work, self.noise = 0, 0.0
+        self.work, self.noise, self.moving = 0, 0.0, 0
 
     def spend(self):
         self.work += 1
@@ -104,6 +104,8 @@ class Calculus:
         if is_integer(y):
             return x ** integer(y) if integer(y) >= 0 else self.divide(1, x) ** -integer(y)
         if self.is_zero(x):
+            if self.moving:
+                raise Unknown
             if complex or self.sign(y) < 0:
                 raise Undefined
             return acb(0)
@@ -134,6 +136,8 @@ class Calculus:
 
     def apply(self, function, x, y=None, complex=False):
         size(x)
+        if self.moving and function in ("abs", "max", "min") and self.is_zero(x if y is None else x - y):
+            raise Unknown  # a kink, even if nothing moves it
         match function:
             case "sqrt":
                 return self.power(x, acb(0.5), complex)
@@ -230,7 +234,11 @@ class Calculus:
         """The derivative at 0. The noise is above the step, so a kink within the step is `Unknown`."""
         function(acb(0))
         step, self.noise = acb(2) ** -60, max(self.noise, 1e-9)
-        return (function(step) - function(-step)) / (2 * step)
+        self.moving += 1
+        try:
+            return (function(step) - function(-step)) / (2 * step)
+        finally:
+            self.moving -= 1
 
     def integral(self, function, lower, upper):
         """By the double-exponential rules, at two spacings. An infinite limit is a float."""

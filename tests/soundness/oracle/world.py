@@ -205,5 +205,7 @@ class World(Calculus):
                 if not self.rough:
                     return values[0]
         finally:
+            passed_on = bool(over) and self.rough  # an outer mean may have the quadrature to do
             self.fine, self.rough, self.averaging = outer
+            self.rough |= passed_on
         return self.settled(*values, 1e-9)
