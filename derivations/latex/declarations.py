@@ -113,6 +113,8 @@ def declared(attempt: Attempt, tokens: Tokens, clause: Tokens, adjectives: Seque
         if sign == r"\sim":
             item = _drawn(attempt, binding, indices, attempt.parsed(rest))
         elif sign in COMPARISONS:
+            if signs[2:] or signs[-1][1] not in COMPARISONS:
+                raise Unreadable("a name takes one bound, or two as in 0 < p < 1; state more with `assume`")
             sides = [attempt.parsed(side) for side in split(tokens, SIGNS)]
             item = _bounded(attempt, binding, indices, sides, [text for _, text in signs])
         elif sign in (":", r"\in") or (not sign and adjectives):

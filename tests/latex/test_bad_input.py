@@ -60,9 +60,9 @@ def test_mutated_examples_never_raise(author):
             pieces[start : start + chance.randint(0, 2)] = chance.choices(pool, k=chance.randint(0, 2))
         return "".join(pieces)
 
-    base, end = author(*context).reader, time.monotonic() + float(os.environ.get("FUZZ_SECONDS", 0))
+    base, end = author(*context).reader, time.process_time() + float(os.environ.get("FUZZ_SECONDS", 0))
     writer, outcomes, rounds = author(), set(), 0
-    while (rounds := rounds + 1) <= ROUNDS or time.monotonic() < end:
+    while (rounds := rounds + 1) <= ROUNDS or time.process_time() < end:
         writer.reader = base.copy()
         for directive in chance.choices(others, k=4):
             with suppress(DirectiveError):

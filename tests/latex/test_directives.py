@@ -58,6 +58,8 @@ def test_what_directives_say_and_do_not_say(author, directives, holds, false):
         (r"let x_i \in RR^i for i = 1..n", "one shape"),
         (r"let x \sim \mathrm{Cauchy}(0, 1)", "the laws that are read"),
         ("define w = w + 1", "in terms of itself"),
+        ("let a < b < c < d", "one bound"),
+        (r"let a = b : \mathbb{R}", "one bound"),
         ("define a + b = 1", "a name was expected"),
         ("assume x", "an equation or an inequality"),
         ("independent x, y", "not declared"),
