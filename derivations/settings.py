@@ -32,7 +32,9 @@ def load_settings(start: Path | str = ".") -> Settings:
     for folder in (start, *start.parents):
         for file in (folder / "derivations.toml", folder / "pyproject.toml"):
             if (table := _table(file)) is not None:
-                return Settings(folder, file, **{key: _strings(file, key, value) for key, value in table.items()})
+                settings = Settings(folder, file, **{key: _strings(file, key, value) for key, value in table.items()})
+                _check_paths(settings)
+                return settings
         if _marked(folder, REPOSITORY_MARKS):
             break
     return Settings(project_root(start))
@@ -48,9 +50,25 @@ def _marked(folder: Path, marks: tuple[str, ...]) -> bool:
     return any(os.path.exists(os.path.join(folder, mark)) for mark in marks)
 
 
+def is_within(path: Path | str, root: Path) -> bool:
+    """With links resolved."""
+    return "\0" not in str(path) and Path(os.path.realpath(path)).is_relative_to(root)
+
+
+def _check_paths(settings: Settings) -> None:
+    """Settings arrive in pull requests as documents do, so they may neither leave the root nor run code."""
+    for path in settings.paths:
+        if not is_within(settings.root / path, settings.root):
+            raise SettingsError(f"{settings.file}: paths: {path} is outside the project's root")
+        if Path(os.path.abspath(settings.root / path)).suffix == ".py":
+            raise SettingsError(f"{settings.file}: paths: {path} is code, which runs only if the command names it")
+
+
 def _table(file: Path) -> dict[str, Any] | None:
     if not os.path.isfile(file):
         return None
+    if not is_within(file, project_root(file.parent)):
+        raise SettingsError(f"{file}: a link to a file outside the project's root")
     try:
         content = tomllib.loads(file.read_text("utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:

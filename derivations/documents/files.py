@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from derivations.settings import is_within
+
 MAX_BYTES = 5_000_000
 MAX_NOTEBOOK_BYTES = 100_000_000  # most of a notebook is its outputs
 MAX_READS = 1000  # of other files, for one document
@@ -64,7 +66,7 @@ class Project:
     reads: int = 0
 
     def holds(self, path: Path) -> bool:
-        return "\0" not in str(path) and Path(os.path.realpath(path)).is_relative_to(self.root)
+        return is_within(path, self.root)
 
     def read(self, path: Path) -> str:
         if not self.holds(path):

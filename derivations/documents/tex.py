@@ -24,7 +24,7 @@ _DEFINITION = (
 )
 _LET = r"\\let\s*\\[A-Za-z@]+\s*=?\s*\\[A-Za-z@]+"
 _OPENING = rf"""(?P<definition>{_DEFINITION}|{_LET})
-    |{INPUT}\s*(?:\[[^\]]*\])?\s*\{{?(?P<input>[^{{}}\s\\][^{{}}\n\\]*)\}}?
+    |{INPUT}\s*(?:\[[^\]]{{0,2000}}+\])?\s*\{{?(?P<input>[^{{}}\s\\][^{{}}\n\\]*)\}}?
     |(?P<display>\$\$|\\\[|\\begin\s*\{{{ENVIRONMENT}\}}SHORTHANDS)
     |\\(?:chapter|(?:sub)*section|paragraph)\*?\s*(?=\{{(?P<heading>[^\n]{{0,200}}))
     |\\\((?P<round>(?s:.){{1,2000}}?)\\\)

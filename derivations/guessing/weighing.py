@@ -62,10 +62,11 @@ class Weighing:
         )
         link = replace(link, left=statement.sides[position], right=statement.sides[position + 1])
         found = introduction(self.facts, statement, position, derived=self.premise is not None)
+        parsed = tree_of(link.left.tokens) and tree_of(link.right.tokens)
         if found and not self.is_declared(statement.sides[found[0]]):
             self.subjects.add(found[0])
-            return replace(step, settled="definition", reason=found[1])
-        parsed = tree_of(link.left.tokens) and tree_of(link.right.tokens)
+            if parsed:  # what cannot be read must not pass, but it still ends the name's earlier meaning
+                return replace(step, settled="definition", reason=found[1])
         if not parsed or not (link.is_arrow or link.sign.text in _CHECKED):
             return replace(
                 self.stage.reader.step(link, place, define=False),

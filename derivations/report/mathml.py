@@ -14,6 +14,8 @@ from latex2mathml import exceptions
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
+from derivations.present.safe import printable
+
 LONGEST = 20_000  # characters; longer LaTeX is shown as its source
 TOKENS = {"mi", "mn", "mo", "mtext"}
 TAGS = TOKENS | {
@@ -60,7 +62,7 @@ def formula(tex: str, after: str = "") -> Markup:
     """`tex` typeset. If it carries on from the formula `after`, the side that they share is not repeated."""
     own = sides(tex)
     if not own:
-        return Markup("<code>{}</code>").format(tex)
+        return Markup("<code>{}</code>").format(printable(tex))
     if len(own) == 2 == len(sides(after)) and sides(after)[1].pieces == own[0].pieces:
         own = own[1:]
     pieces = (piece for side in own for piece in (side.sign + side.pieces[0], *side.pieces[1:]))
@@ -102,7 +104,7 @@ def _text(element: Element) -> str:
 
 
 def _written(element: Element, unary: bool) -> Markup:
-    tag, text = element.tag if element.tag in TAGS else "mrow", _text(element)
+    tag, text = element.tag if element.tag in TAGS else "mrow", printable(_text(element))
     attributes = {
         key: value
         for key, value in element.attrib.items()

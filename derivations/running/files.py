@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+from collections.abc import Callable
 from glob import glob
 from pathlib import Path
 from stat import S_ISDIR
@@ -33,20 +34,20 @@ def stamp(path: str | Path) -> tuple[int, ...]:
 
 
 class Dependencies:
-    """The files that some work uses, each as it was when first noted."""
+    """The files that some work uses, each as it was when first noted. One that it may not read counts as missing."""
 
-    def __init__(self) -> None:
+    def __init__(self, may_read: Callable[[str], bool]) -> None:
+        self._may_read = may_read
         self.digests: dict[str, str | None] = {}
         self._stamps: dict[str, tuple[int, ...]] = {}
         self._started = time.time_ns()
-        self._raced = (
-            False  # a file changed between the start and its noting, so its digest may not be of what was used
-        )
+        self._raced = False  # a file changed before it was noted, so its digest may not be of what was used
 
     def note(self, *files: str) -> None:
         for file in files:
             if file not in self.digests:
-                self._stamps[file], self.digests[file] = stamp(file), digest(file)
+                self._stamps[file] = stamp(file)
+                self.digests[file] = digest(file) if self._stamps[file] and self._may_read(file) else None
                 self._raced |= any(self._started <= moment <= time.time_ns() for moment in self._stamps[file][:2])
 
     @property

@@ -20,13 +20,13 @@ class Job:
         self.checked: dict[int, Checked] = {}
         self.errors: tuple[Problem, ...] = ()
         self.share = 0.0  # of the unit in hand, if it tells
-        self.files = Dependencies()
+        self.files = Dependencies(target.may_read)
         self.files.note(*self.known.files or ())
         self.is_read = self.files.digests == self.known.files
         if self.is_read:
             self.checked = {number: Checked(results) for number, (_, results) in enumerate(self.known.units)}
         else:
-            self.files = Dependencies()
+            self.files = Dependencies(target.may_read)
             self.files.note(*filter(None, [target.path]))
 
     @property

@@ -10,7 +10,7 @@ from typing import Literal
 from derivations.documents.files import Problem
 from derivations.documents.walk import find_documents
 from derivations.running.outcome import UsageError
-from derivations.settings import Settings, SettingsError, load_settings
+from derivations.settings import Settings, SettingsError, is_within, load_settings
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Target:
     @property
     def size(self) -> int:
         return os.path.getsize(self.path) if os.path.isfile(self.path) else 0
+
+    def may_read(self, file: str) -> bool:
+        """A document reaches only itself and what is inside its project's root."""
+        return not self.settings or is_within(file, self.settings.root) or is_within(file, Path(self.path).resolve())
 
 
 Listing = tuple[list[Target], list[Problem]]
