@@ -25,6 +25,7 @@ class Examined:
     row: Array
     balls: Balls
     scope: Scope | None = None
+    point: Array | None = None  # the row in balls, moved until it solves the equations
 
 
 def _bits(plan: Plan) -> int:
@@ -47,7 +48,7 @@ def _once(space: Space, row: Array, balls: Balls, effort: int, written: bool) ->
         status: Status = "fails" if excess > 0 else "holds" if excess <= 0 else "unknown"
         if status == "fails" and not all(surely(piece.claim, scope).flat[0] < 0 for piece in space.plan.replay):
             status = "invalid"
-        return Examined(status, space, row, balls, scope)
+        return Examined(status, space, row, balls, scope, point)
 
 
 def examine(space: Space, row: Array, written: bool = True) -> Examined:

@@ -1,6 +1,7 @@
 """A sample as people and JSON read it."""
 
 import math
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -69,6 +70,8 @@ def _member(found: Examined, scope: Scope, name: Name, member: tuple[int, ...]) 
 def values(found: Examined) -> dict[str, Any]:
     """Random names list their values, and each group of them the probabilities of those."""
     space, plan, shown = found.space, found.space.plan, dict[str, Any]()
+    if plan.equations and found.point is not None:
+        found = replace(found, row=found.balls.floats(found.point).real)
     scope = space.scope(found.row[None])
     for name in plan.shown:
         if name in space.sizes:

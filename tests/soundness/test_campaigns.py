@@ -87,6 +87,11 @@ def test_a_counterexample_must_meet_the_hypotheses_and_break_the_claim(value, re
         assert real_steps.replay(x**2 > x, (t.Hypothesis("positive", x > 0),), {"x": value}) is replays
 
 
+def test_a_printed_counterexample_solves_the_assumed_equations():
+    [number] = [n for n, step in enumerate(sources.true_steps()) if step.label == "newton-error-recursion-right:1"]
+    assert passes(real_steps.mutant, [number])["counterexamples replayed by the oracle"] >= 3
+
+
 A, B, C = variable("A", 3, 3), variable("B", 3, 3), variable("C", 2, 3)
 AGAINST_SYMPY = [
     (C * A * B.T - 2 * C, lambda a, b, c: c * a * b.T - 2 * c),
