@@ -18,7 +18,7 @@ from derivations.search.matching import MAX_MATCHES, Pattern, Site, kinds_of, oc
 from derivations.search.simplex import balance
 from derivations.search.squares import nonnegative
 
-MAX_CANDIDATES = 120
+MAX_CANDIDATES = 50
 
 
 def by_positive_combination(goal: Goal) -> Fact | None:
@@ -29,7 +29,7 @@ def by_positive_combination(goal: Goal) -> Fact | None:
         *goal.poly.terms,
     ]
     tried = 0
-    for effort in range(4 if goal.depth > 0 else goal.depth + 2):
+    for effort in range(3 if goal.depth > 0 else goal.depth + 2):
         if effort == 1 and goal.depth > 0:
             candidates.learn(squares.of_written_products(goal))
             candidates.add(squares.mixed_forms(goal))
