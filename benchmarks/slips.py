@@ -53,11 +53,12 @@ def slips(tex: str, link: Link, turn: int) -> Iterator[tuple[str, str]]:
 
 
 def forked(guesser: Guesser) -> Guesser:
-    facts, aliases = (
+    facts, aliases, dialect = (
         type(part)(**{key: copy(value) for key, value in vars(part).items()})
-        for part in (guesser.facts, guesser.aliases)
+        for part in (guesser.facts, guesser.aliases, guesser.dialect)
     )
-    return replace(guesser, reader=guesser.reader.copy(), facts=facts, aliases=aliases, unread=list(guesser.unread))
+    reader, unread = guesser.reader.copy(), list(guesser.unread)
+    return replace(guesser, reader=reader, facts=facts, aliases=aliases, dialect=dialect, unread=unread)
 
 
 def main() -> None:

@@ -69,19 +69,27 @@ class Aliases:
 
     def restored(self, text: str) -> str:
         """A message with its probabilities spelt as in the document."""
-        return re.sub(r"(\\mathrm\{\w\d+\})(?:\([^()]*\))?", lambda match: self.meanings.get(match[1], match[0]), text)
+
+        def meaning(match: re.Match[str]) -> str:
+            return self.meanings.get(match[0].replace(" ", "")) or self.meanings.get(match[1], match[0])
+
+        return re.sub(r"(\\mathrm\{\w\d+\})(?:\([^()]*\))?", meaning, text)
 
     def change(self, mention: Mention, name: Tokens, bracket: Tokens) -> list[Token] | None:
         if bracket and texts(mention.node.sup) == ("-", "1") and mention.key.base in ("f", "g", "h", "F", r"\Phi"):
             return [name[0].spelt(self.alias(name, (), name)), *bracket]
         parts = split(bracket[1:-1], {",", ";", *BARS})
         kept = [split(part, SIGNS)[-1] for part in parts if r"\{" not in texts(part)]
+        written = spell((*name, *bracket)).strip()
         if is_probability(mention, bracket) and not any(r"\dots" in texts(part) for part in parts):
             name = (name[0].spelt(self.alias(name, bracket, (*name, *_pattern(bracket)))),)
         elif len(kept) == len(parts) or not kept or mention.key.base in (r"\mathrm{max}", r"\mathrm{min}"):
             return None
         inside = [token for part in kept for token in (Token(","), *part)][1:]
-        return [*name, Token("("), *inside, Token(")")] if inside else list(name)
+        call = [*name, Token("("), *inside, Token(")")] if inside else list(name)
+        if name[0].text in self.meanings:
+            self.meanings[spell(call).replace(" ", "")] = written
+        return call
 
     def alias(self, name: Tokens, bracket: Tokens, pattern: Tokens) -> str:
         label = tuple(re.sub(r"\\(?:mathbf|hat)\{(.*?)\}", r"\1", text) for text in texts(pattern))

@@ -147,7 +147,7 @@ class Cast:
             return 2
         if is_bold(key.base):
             entry = capital and len(key.lower) == 2 and Key(key.base) in self.uses
-            return 0 if entry else len(note.sizes) or typeset_rank(key)
+            return 0 if entry else len(note.sizes) or (1 if note.rank == 1 else typeset_rank(key))
         return self.habits.get(key) if note.rank is None and capital and key not in self.functions else note.rank
 
     def _inference(self) -> Ranks:
@@ -193,7 +193,10 @@ class Cast:
 
     def _part(self, key: Key) -> Part:
         uses = self.uses[key]
-        part = Part(key, self.ranks.get(key, 0), note=self.note(key), random=key in self.random)
+        label = texts(uses[0].node.sub)
+        joined = len(label) == len(key.lower) == 2 and None not in key.lower  # as in S_{xy}, which has no comma
+        written = key._replace(lower=(" ".join(label) if label[0][1:] else "".join(label),)) if joined else key
+        part = Part(written, self.ranks.get(key, 0), note=self.note(key), random=key in self.random)
         part.first = int(not (self.from_zero or any("0" in use.key.parts for use in uses)))
         if key in self.functions:
             arguments = next((use.arguments for use in uses if use.call), ())

@@ -44,10 +44,13 @@ class Fact:
         return f"{self.text}, {'by' if self.kind == 'convention' else 'from'} {self.line}"
 
     @cached_property
+    def parameters(self) -> set[Key]:
+        return {mention.key for mention in mentions(self.left)[1:]}
+
+    @cached_property
     def needs(self) -> list[Mention]:
         """The mentions in its body, less its parameters."""
-        parameters = {mention.key for mention in mentions(self.left)[1:]}
-        return [mention for mention in variables(self.bodies[-1]) if mention.key not in parameters]
+        return [mention for mention in variables(self.bodies[-1]) if mention.key not in self.parameters]
 
 
 def variables(*sides: Side) -> list[Mention]:
@@ -83,6 +86,7 @@ class Facts:
     respelt: dict[Fact, Fact] = field(default_factory=dict)
     section: int = 0
     display: int = 0
+    lead: str = ""  # the words next to the latest display
 
     def made(
         self,
@@ -215,11 +219,21 @@ class Facts:
                     lasting = fact.kind == "definition" and self.display - fact.display <= (
                         2 * FRESH if fact.section == self.section and not fact.inline else 3
                     )
-                    called = mention.has("rate") or (fact.head.call and mention.call)
+                    between = mention.key not in moving and not moving.isdisjoint(fact.parameters)
+                    called = mention.has("rate") or (fact.head.call and mention.call) or between
                     lasting &= mention.key.base.startswith(r"\bar") or not letters(fact.needs) <= in_sight
                     wanted = {"called": False, "unshared": not shared, "all": not shared or lasting}[reach]
                     if called or (wanted and mention.key not in moving):
                         yield fact
+
+    def in_terms_of(self, fact: Fact, keys: Collection[Key]) -> "Facts | None":
+        """What was known of a function when it last had one of some names as a parameter, if it now has none."""
+        name = letter(fact.head.key.base).lower()
+        known = self.definitions.get(name, [])
+        fitting = [old for old in known if old.head.key == fact.head.key and not old.parameters.isdisjoint(keys)]
+        if not fitting or not fact.parameters or not fact.parameters.isdisjoint(keys):
+            return None
+        return replace(self, definitions={**self.definitions, name: fitting})
 
     def is_stale(self, fact: Fact) -> bool:
         return fact.kind != "convention" and fact.section != self.section and self.display - fact.display > FRESH

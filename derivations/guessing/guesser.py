@@ -11,7 +11,9 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from derivations.guessing.calls import Aliases
+from derivations.guessing.dialect import PRIME_TRANSPOSE, Dialect
 from derivations.guessing.facts import Fact, Facts, definable, variables
+from derivations.guessing.figures import doubts
 from derivations.guessing.mentions import head_of
 from derivations.guessing.notes import Phrase, declared, described
 from derivations.guessing.spelling import orthogonality, tidied, worded
@@ -27,6 +29,7 @@ from derivations.results import Place
 from derivations.steps import Step
 
 MAX_PHRASES = 400  # of the prose before one display
+MAX_LEAD = 120  # characters of that prose that may give a reason for the display
 _SIGN = re.compile(r"[=:<>∈≤≥]|\\(?:in|sim|perp|equiv|coloneqq|triangleq|[gl]eq?)(?![a-z])")
 
 
@@ -35,6 +38,7 @@ class Guesser:
     reader: Reader = field(default_factory=Reader)
     facts: Facts = field(default_factory=Facts)
     aliases: Aliases = field(default_factory=Aliases)
+    dialect: Dialect = field(default_factory=Dialect)
     unread: list[Phrase] = field(default_factory=list)
     previous: Fact | None = None  # the latest equation, if it may be a condition
     directed: bool = False
@@ -44,7 +48,7 @@ class Guesser:
         self.directed = True
         word, *rest = text.split(maxsplit=1)
         if word == "reset":
-            self.facts, self.unread, self.previous = Facts(), [], None
+            self.facts, self.dialect, self.unread, self.previous = Facts(), Dialect(), [], None
         elif word == "forget":
             self.read_prose()
             self.facts.forget(self.tokens(rest[0]), notes=True)
@@ -68,6 +72,8 @@ class Guesser:
         marks, reader.pending = reader.pending, {}
         places = [replace(locate(link.sign.start), step=number) for number, link in enumerate(found, 1)]
         steps = list(self.exact(found, places))
+        before, after = ("".join(phrase.text for phrase in part[-MAX_LEAD:]) for part in (self.unread, where))
+        self.facts.lead = " ".join((before[-MAX_LEAD:] + " " + after[:MAX_LEAD]).split())
         self.read_prose(where)
         self.facts.display += bool(found)
         if None in steps:
@@ -113,7 +119,11 @@ class Guesser:
         for start, end in pairwise([*starts, len(found)]):
             chain = tuple(found[start:end])
             written = tuple(Side(tidied(side.tokens)) for side in (chain[0].left, *(link.right for link in chain)))
-            yield start, Statement(chain, written, tuple(map(self.aliases, written)), lines[start])
+            self.dialect.learn(written)
+            transposed = tuple(map(self.dialect.transposed, written))
+            notations = (PRIME_TRANSPOSE,) * (transposed != written)
+            sides = tuple(self.aliases(self.dialect.averaged(side, self.facts)) for side in transposed)
+            yield start, Statement(chain, transposed, sides, lines[start], notations)
 
     def tokens(self, tex: str) -> Tokens:
         with suppress(Unreadable):
@@ -149,7 +159,8 @@ class Guesser:
 def _is_arithmetic(link: Link) -> bool:
     """Whether both sides are numbers, or both are about integers alone. A lone e or I may be a name."""
     names = [{use.key.base for use in variables(side)} for side in (link.left, link.right)]
-    return names[0] | names[1] <= set("ijkmnN") and bool(names[0]) == bool(names[1]) and not head_of(link.left)
+    whole = names[0] | names[1] <= set("ijkmnN") and bool(names[0]) == bool(names[1])
+    return whole and not head_of(link.left) and (bool(names[0]) or not doubts(link))
 
 
 def line_name(place: Place) -> str:

@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from derivations.guessing.calls import plain, same_calls
 from derivations.guessing.closure import added_and_subtracted, is_closed, is_computation, unknowns
 from derivations.guessing.facts import Fact, definable, letters, variables
-from derivations.guessing.mentions import Mention, head_of, is_capital
+from derivations.guessing.figures import beyond_rounding
+from derivations.guessing.hedges import Hedge, hedges
+from derivations.guessing.mentions import Mention, head_of
 from derivations.guessing.repairs import repairs
 from derivations.guessing.scripts import NEIGHBOURS
 from derivations.guessing.staging import Script, Stage, Staged
@@ -18,6 +21,7 @@ from derivations.latex.heads import TRANSPOSES
 from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import texts
 from derivations.steps import Reading
+from derivations.terms import Or
 
 _QUALIFIED = re.compile(r"\b(?:if|when|for|assum\w*|given|provided|since|because|independen\w*|hypothesis)\b", re.I)
 
@@ -36,14 +40,22 @@ class Judge:
     rows: Sequence[Statement]  # of the display
     found: Sequence[Staged]
 
+    @cached_property
+    def hedges(self) -> list[Hedge]:
+        return list(hedges(self.stage.facts, self.statement, self.link, self.found[0]))
+
     def is_claim(self) -> bool:
         link = self.link
         if not variables(link.left, link.right):
-            return link.length > 1 or not (head_of(link.left) or head_of(link.right))
+            return (link.length > 1 or not (head_of(link.left) or head_of(link.right))) and not beyond_rounding(link)
+        return self._seems_claim and not self.hedges
+
+    @cached_property
+    def _seems_claim(self) -> bool:
+        link = self.link
         called = set(self.stage.facts.unfolding([link.left], [link.right], "called"))
         complete = same_calls(link) or any(called <= set(staged.script.definitions) for staged in self.found)
-        hedged = _QUALIFIED.search(link.because) or self._is_constrained()
-        return complete and not hedged and any(map(self._is_decisive, self.found))
+        return complete and not _QUALIFIED.search(link.because) and any(map(self._is_decisive, self.found))
 
     def repairs(self) -> tuple[tuple[str, Reading], ...]:
         """What would show it to be a slip all the same.
@@ -51,22 +63,18 @@ class Judge:
         A lone equation that is short, or whose sides mirror each other, may be a condition however near to an identity.
         """
         link, facts = self.link, self.stage.facts
+        if not variables(link.left, link.right) and (gap := beyond_rounding(link)):
+            staged = self.stage.best(Script(gap), [])
+            return (("number", replace(staged.readings[0], claim=Or((staged.readings[0].claim,)))),) if staged else ()
         derived = bool(self.premise) and not link.position and (link.length > 1 or len(self.rows) > 2)
         old = facts.definition(head) if (head := definable(link.left)) and not link.position else None
         shorter, longer = sorted(len(plain(side.tokens)) for side in (link.left, link.right))
         worked = shorter > 4 and longer - shorter > 4
-        if not (link.length > 1 or derived or worked) or (old and facts.display - old.display > 2):
+        if not (link.length > 1 or derived or worked or self._seems_claim) or (old and facts.display - old.display > 2):
             return ()
         likeliest = [staged for staged in self.found if derived or not staged.script.premises][:2]
-        return tuple(repair for staged in likeliest for repair in repairs(staged.readings[0]))
-
-    def _is_constrained(self) -> bool:
-        """Whether the text says something of the link's names, such as "orthonormal", that no reading includes."""
-        for use in variables(self.link.left, self.link.right):
-            said = self.stage.facts.note(use.key).adjectives
-            if "special" in said or ("related" in said and (use.key.lower or is_capital(use.key.base))):
-                return True
-        return False
+        explained = {kind for hedge in self.hedges for kind in hedge}
+        return tuple(repair for staged in likeliest for repair in repairs(staged.readings[0], explained))
 
     def _is_decisive(self, staged: Staged) -> bool:
         script, reading, link = staged.script, staged.readings[0], self.link
@@ -74,6 +82,8 @@ class Judge:
             return False
         if script.premises:
             return not staged.misshapen and script.premises == (self.premise,) and self._is_solving(reading)
+        if script.laws and r"\frac" not in link.left.text + link.right.text:
+            return False  # a factorisation may state an independence
         if not link.position and definable(link.left):
             return False
         if staged.misshapen and not self._has_transposes():

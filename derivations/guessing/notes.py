@@ -50,7 +50,7 @@ _ADJECTIVES = (
         r"one[- ]hot|probabilit(?:y (?:vector|distribution)|ies)|(?:sum|add)s? (?:up )?to (?:1|one)|独热|ワンホット",
     ),
     ("random", r"random|stochastic|aléatoire|zufalls\w*|aleatori\w|確率変数|随机"),
-    ("special", r"\bunit\b|normali[sz]ed|cent[e]?red|standardi[sz]ed|binary|indicator|単位|单位"),
+    ("special", r"\bunit\b|normali[sz]ed|cent[e]?red|standardi[sz]ed|binary|bernoulli|indicator|単位|单位"),
     (
         "related",
         r"ortho(?:gonal|normal)\b|perpendic|eigen|singular|basis|idempot|projecti|linear (?:map|op|func|trans)|"
@@ -60,7 +60,7 @@ _ADJECTIVES = (
 _IS = re.compile(r"\s*(?:,? ?(?:is|are|be|being|denotes?|est|sont|ist|sind|es|son)\b|an?\b|は|を|が|是|为|表示)", re.I)
 _CLAUSE_END = re.compile(r"[.;:。．；，、]|,\s*(?:and|so|then|where|we)\b|\b(?:and|of|with|that|whose|which|if|in)\b")
 _WHERE = re.compile(
-    r"(?:\s*(?:\{#.*\}|\(\S+\)|:\w+:\S+))?[\s,]*(?:where|with|here|since|because|for|où|wobei|donde|ここで|ただし|其中|这里)",
+    r"(?:\s*(?:\{#.*\}|\(\S+\)|:\w+:\S+))?[\s,]*(?:where|with|here|since|because|(?-i:as)\b|for|où|wobei|donde|ここで|ただし|其中|这里)",
     re.I,
 )
 _JOINT = re.compile(r"\s*(?:,|、|と|和|,? ?(?:and|et|und|y))\s*")
@@ -138,6 +138,8 @@ def declared(tokens: Tokens, line: str) -> Iterator[tuple[Key, Note]]:
         heads = [mentions(Side(side)) for side in split(part, {"="})]
         if [len(found) for found in heads] == [1, 1] and heads[0][0].key == heads[1][0].key and "-" not in texts(part):
             yield from _symmetric(heads[0][0], heads[1][0], line)
+    if said[-3:] == ("=", r"\pm", "1"):
+        yield from ((key, Note(line, adjectives=("special",))) for key in names_in(tokens[:-3]))
     for sign in (r"\sim", r"\in", ":"):
         if sign in said and len(sides := split(tokens, {sign})) == 2:
             subject, rest = split(sides[0], {"="})[0], sides[1]
@@ -167,6 +169,8 @@ def _covariances(law: Tokens, line: str) -> Iterator[tuple[Key, Note]]:
 
 
 def _space(tokens: Tokens) -> Note | None:
+    if texts(tokens[:1]) == (r"\{",) and set(texts(tokens[1:-1])) <= {*"01,+-", r"\pm"}:
+        return Note(adjectives=("special",))
     if texts(tokens) == (r"\mathbb{N}",):
         return Note(rank=0, integer=True)
     if not tokens or tokens[0].text not in _REALS or (tokens[1:] and tokens[1].text != "^"):

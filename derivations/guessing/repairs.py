@@ -1,6 +1,6 @@
 """The small edits that undo a slip. A false step that one of them makes true is no condition, but a mistake."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -16,6 +16,7 @@ from derivations.terms import (
     Neg,
     Number,
     Or,
+    Pow,
     Reduce,
     Relation,
     ShapeError,
@@ -36,8 +37,20 @@ def _signs(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> list[Ter
 
 def _factors(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> list[Term]:
     if isinstance(node, Number):
-        return [term(node.value + step) for step in (-1, 1) if node.value.denominator == 1 and node.value > 1]
+        return [] if _is_exponent(node, parent) else _neighbours(node)
     return [term(2) * node, node / 2] if parent is None or isinstance(parent, Add) else []
+
+
+def _exponents(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> list[Term]:
+    return _neighbours(node) if isinstance(node, Number) and _is_exponent(node, parent) else []
+
+
+def _is_exponent(node: Term, parent: Term | None) -> bool:
+    return isinstance(parent, Pow) and node is parent.exponent
+
+
+def _neighbours(node: Number) -> list[Term]:
+    return [term(node.value + step) for step in (-1, 1) if node.value.denominator == 1 and node.value > 1]
 
 
 def _transposes(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> list[Term]:
@@ -57,15 +70,21 @@ def _is_index(node: Term, parent: Term | None) -> bool:
     )
 
 
-_KINDS: dict[str, Edit] = {"sign": _signs, "factor": _factors, "transpose": _transposes, "index": _indices}
+_KINDS: dict[str, Edit] = {
+    "sign": _signs,
+    "factor": _factors,
+    "exponent": _exponents,
+    "transpose": _transposes,
+    "index": _indices,
+}
 
 
-def repairs(reading: Reading) -> Iterator[tuple[str, Reading]]:
-    """For each kind of slip, the claim that an equation holds after some one edit of either side."""
+def repairs(reading: Reading, barred: Container[str]) -> Iterator[tuple[str, Reading]]:
+    """For each kind of slip that is not barred, the claim that an equation holds after some one edit of either side."""
     claim = reading.claim
     if not isinstance(claim, Relation | BigO) or (isinstance(claim, Relation) and claim.sign != "="):
         return
-    for kind, edit in _KINDS.items():
+    for kind, edit in ((kind, edit) for kind, edit in _KINDS.items() if kind not in barred):
         pairs = [(claim.left, right) for right in islice(_edited(claim.right, None, (), edit), MAX_EDITS)]
         pairs += [(left, claim.right) for left in islice(_edited(claim.left, None, (), edit), MAX_EDITS)]
         if claims := [replace(claim, left=left, right=right) for left, right in pairs if left.shape == right.shape]:

@@ -7,6 +7,8 @@ from dataclasses import replace
 from derivations.guessing.calls import BARS, arguments, is_probability, plain, rewritten
 from derivations.guessing.conventions import conventions, slices
 from derivations.guessing.facts import Fact, Facts, definable, letters, variables
+from derivations.guessing.families import typeset_rank
+from derivations.guessing.figures import in_bits
 from derivations.guessing.mentions import Mention, head_of, mentions
 from derivations.guessing.staging import Script, Staged
 from derivations.guessing.statements import Statement
@@ -43,6 +45,8 @@ def scripts(facts: Facts, statement: Statement, link: Link, premise: Fact | None
     yield defining(facts.unfolding(own[:1], own[1:], "called"))
     yield defining([fact for fact in eager if fact in needed or fact.head.call or fact.head.key not in moving])
     yield defining(facts.unfolding(own[:1], own[1:], "unshared", first=True))
+    for then in filter(None, (facts.in_terms_of(fact, moving) for fact in needed)):
+        yield defining(then.unfolding(own[:1], own[1:], "unshared"))
     yield base
     yield from derived
     if premises := [premise] if premise and link.position else _hypotheses(facts, link):
@@ -101,9 +105,14 @@ def respellings(script: Script, first: Staged | None, statement: Statement) -> I
         yield replace(script, extras=(("notation einstein", ""),), remarks=("repeated indices are summed",))
     if first and first.misshapen and any(use.has("moving") for use in variables(link.left, link.right)):
         yield replace(script, extras=(("notation row-gradients", ""),), remarks=("gradients are rows",))
+    if first and first.misshapen:  # a bold X_i may be one observation of a random vector
+        members = (use.key for use in variables(link.left, link.right) if use.key.parts == (None,))
+        if columns := frozenset(key for key in members if typeset_rank(key) == 2):
+            yield replace(script, columns=columns)
     for definitions in slices([link.left, link.right], script.definitions):
         yield replace(script, definitions=(*script.definitions, *definitions))
     yield from _unadorned(script)
+    yield from () if variables(link.left, link.right) else in_bits(link)
     yield from _distributed(link, statement)
 
 

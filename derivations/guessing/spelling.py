@@ -7,7 +7,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.tokens import Token, Tokens, argument, outermost, split, texts
 
 _WORDS = re.compile(
-    r"(?:Var|Cov|KL|LL|Pr|log|exp|max|min|det|sin|cos|tan|ln|tr)(?=[(\[])|ELBO|R?MSE|MAE|RSS|SS[ERT]|TSS|ESS|NLL|"
+    r"(?:Var|Cov|KL|LL|Pr|log|exp|max|min|det|sin|cos|tan|ln|tr)(?=[(\[])|log(?=_)|ELBO|R?MSE|MAE|RSS|SS[ERT]|TSS|ESS|NLL|"
     r"arg ?(?:max|min)|(?P<run>[A-Z]?[a-z]{4,})"
 )
 

@@ -20,7 +20,20 @@ from derivations.latex.reader import Reader
 from derivations.latex.scope import walk
 from derivations.results import Place
 from derivations.steps import Reading
-from derivations.terms import Claim, Derivative, Entry, Misshapen, Name, ShapeError, Use
+from derivations.terms import (
+    Claim,
+    Derivative,
+    Entry,
+    Misshapen,
+    Mul,
+    Name,
+    Neg,
+    Relation,
+    ShapeError,
+    Term,
+    Transpose,
+    Use,
+)
 
 MAX_TRIALS = 30
 MAX_NAMES = 60
@@ -40,6 +53,7 @@ class Script:
     remarks: tuple[str, ...] = ()  # guesses that no directive states
     neighbours: tuple[Side, ...] = ()
     informed: bool = True  # by the shapes that the prose and earlier displays gave
+    columns: frozenset[Key] = frozenset()  # bold capitals to read as vectors
 
 
 @dataclass(frozen=True)
@@ -103,7 +117,7 @@ class Stage:
             if isinstance(reader := self.scope(script.laws), DirectiveError):
                 raise Unreadable(str(reader)) from reader
             staged = Stage(reader, self.facts).read(replace(script, laws=()))
-            return replace(staged, directives=(*script.laws, *staged.directives))
+            return replace(staged, script=script, directives=(*script.laws, *staged.directives))
         if _FUNCTIONAL.search(script.link.left.text + script.link.right.text):
             raise Unreadable("a functional derivative is not read")
         link, facts = with_calls_settled(script.link, (*script.definitions, *script.premises))
@@ -134,6 +148,8 @@ class Stage:
     def cast(self, script: Script, link: Link, facts: Sequence[Fact]) -> Cast:
         def note(key: Key) -> Note:
             found = self.facts.note(key)
+            if key in script.columns:
+                return Note(rank=1)
             return found if script.informed else replace(found, rank=None, sizes=(), signature="")
 
         equations = [(link.left, link.right), *((fact.left, fact.bodies[-1]) for fact in facts)]
@@ -183,11 +199,14 @@ def _named(parts: Iterable[Part], reader: Reader) -> dict[Name, Part]:
     }
 
 
-def _has_idle_derivative(claims: Iterable[Claim]) -> bool:
+def _has_idle_derivative(claims: Sequence[Claim]) -> bool:
     """Whether a defined name is differentiated by what it does not depend on, beside a derivative that is not so.
 
-    Any other such derivative is refused: it is 0 as read, and then any slip would pass.
+    Any other such derivative is refused, as is one that is a factor of a whole side: it is 0 as read, and then any
+    slip would pass.
     """
+    sides = (side for claim in claims if isinstance(claim, Relation) for side in (claim.left, claim.right))
+    factors = [factor for side in sides for factor in _factors(side)]
     found = [node for claim in claims for node in walk(claim) if isinstance(node, Derivative) and node.body.free]
     idle = [
         node
@@ -195,10 +214,16 @@ def _has_idle_derivative(claims: Iterable[Claim]) -> bool:
         if not any(isinstance(part, Use) and part.name is _moving(node) for part in walk(node.body))
     ]
     for node in idle:
-        if len(idle) == len(found) or (isinstance(node.body, Use) and node.body.name.body is None):
+        if len(idle) == len(found) or node in factors or (isinstance(node.body, Use) and node.body.name.body is None):
             name = next((name.latex for name in node.body.free if name.field != "integer"), "it")
             raise Unreadable(f"nothing says how {name} depends on {_moving(node).latex}", f"define {name} = ...")
     return bool(idle)
+
+
+def _factors(node: Term) -> list[Term]:
+    if isinstance(node, Mul | Neg | Transpose):
+        return [factor for part in node.args for factor in _factors(part)]
+    return [node]
 
 
 def _moving(node: Derivative) -> Name:

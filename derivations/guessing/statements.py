@@ -11,6 +11,7 @@ from derivations.guessing.calls import arguments, is_probability, plain
 from derivations.guessing.facts import Fact, Facts, Kind, definable, letters, variables
 from derivations.guessing.mentions import Mention, head_of, is_bold, is_capital, letter, mentions, tree_of
 from derivations.guessing.notes import Note, declared
+from derivations.guessing.parts import Directive
 from derivations.latex.layout import Link, Side
 from derivations.latex.syntax import Bracket, Grid, scripted
 from derivations.latex.tokens import Token, spell, texts
@@ -27,6 +28,7 @@ class Statement:
     written: tuple[Side, ...]
     sides: tuple[Side, ...]  # with its probabilities named
     line: str
+    notations: tuple[Directive, ...] = ()  # by which its sides were respelt
 
     @property
     def equal(self) -> tuple[Side, ...]:

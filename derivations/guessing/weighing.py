@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from derivations.guessing.calls import Aliases, plain
 from derivations.guessing.closure import is_closed
 from derivations.guessing.facts import Fact, definable, letters, variables
+from derivations.guessing.figures import doubts
 from derivations.guessing.judging import Judge
 from derivations.guessing.mentions import head_of, tree_of
 from derivations.guessing.restrictions import restricted
@@ -89,7 +90,8 @@ class Weighing:
         judge = Judge(self.stage, statement, link, self.premise, self.rows, fitting or stagings[:1])
         claim = judge.is_claim() and (bool(fitting) or all(map(_is_of_context, errors)))
         readings = tuple(reading for staged in judge.found for reading in self.readings(staged))[:MAX_READINGS]
-        step = replace(step, readings=readings, advice=judge.found[0].advice)
+        advice = [*(text for text, _ in statement.notations), judge.found[0].advice]
+        step = replace(step, readings=readings, advice="\n".join(advice) if advice[-1] else "")
         return step if claim else replace(step, may_be_condition=True, repairs=judge.repairs())
 
     def is_declared(self, side: Side) -> bool:
@@ -119,12 +121,12 @@ class Weighing:
 
     def readings(self, staged: Staged) -> Iterator[Reading]:
         """Each as it is and then restricted, and never without a guess unless it has no free name."""
-        solving = bool(staged.script.premises and self.premise) or staged.script.link.is_arrow
+        link, remarks = staged.script.link, (*(said for _, said in self.statement.notations), *staged.script.remarks)
+        solving = bool(staged.script.premises and self.premise) or link.is_arrow
+        remarks = remarks if variables(link.left, link.right) else (*remarks, *doubts(link))
         for reading in staged.readings:
             free = ", ".join(name.latex for name in reading.claim.free)
-            guesses = (*staged.script.remarks, *reading.guesses) or (f"{free} may be any positive integer",) * bool(
-                free
-            )
+            guesses = (*remarks, *reading.guesses) or (f"{free} may be any positive integer",) * bool(free)
             reading = replace(reading, guesses=guesses)
             narrower = None if staged.misshapen else restricted(reading, staged.parts, solving=solving)
             for each in filter(None, (reading, narrower)):

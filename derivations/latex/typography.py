@@ -57,7 +57,7 @@ _SYNONYMS = _table(r"""
     \hat \widehat
     \tilde \widetilde
     \bar \overline
-    \mathbf \boldsymbol \bm \pmb \bold \mathbfit
+    \mathbf \boldsymbol \bm \pmb \bold \mathbfit \symbf \symbfit \symbfup
     \mathbb \mathbbm \mathds \Bbb
     \mathcal \mathscr
     \mathrm \mathsf \mathtt \operatorname \mathit
@@ -130,6 +130,9 @@ def clean(tokens: Sequence[Token], depth: int = 0) -> list[Token]:
             before = result.pop()
             joined = {":": ":=", "<": r"\le", ">": r"\ge", r"\not": r"\ne", "=": "="}[before.text]
             made = [Token(joined, before.start, token.end, before.space)]
+        if text == ">" and result and result[-1].text == "=" and not (space or token.space):
+            before = result.pop()
+            made = [Token(r"\implies", before.start, token.end, before.space)]
         if made:
             made[0].space, space = space or token.space or made[0].space, ""
             made[0].start = min(made[0].start, token.start)

@@ -52,6 +52,21 @@ PAIRS = {
     "symmetry by equation": r"As $A = A^«\top|2»$, $$\nabla_x x^\top A x = 2 A x$$",
     "plain arrow": r"$$2 a x - b = 0 \to x = \frac{b}{«2|» a}$$",
     "cancelling": r"$$d = a - b = (a - c) «+|-» (c - b)$$",
+    "primes": r"$$q = (u - Ab)'(u - Ab) = u'u - «2|3» b'A'u + b'A'Ab$$",
+    "primes, once seen": r"$$G = A'A$$ $$q = (u + v)^{\prime} u = u^\prime u «+|-» v'u$$",
+    "observations": r"$$g = (t_i - \mathbf{Z}_i^T \mathbf{c}) \mathbf{Z}_i "
+    r"= \mathbf{Z}_i t_i «-|+» \mathbf{Z}_i \mathbf{Z}_i^T \mathbf{c}$$",
+    "plain means": r"$$v = E((u - E(u))^2) = E(u^2) «-|+» E(u)^2$$",
+    "bits": r"$$H = -\frac14 \log \frac14 - 3 \cdot \frac14 \log \frac14 = «2|3»$$",
+    "decimals": r"$$z = \frac{1.25}{0.25} = «5|6»$$",
+    "typed arrow": r"$$3 a x - b = 0 => x = \frac{b}{«3|2» a}$$",
+    "italic base": r"$$c = log_2(8 u^2) = «3|4» + log_2(u^2)$$",
+    "exponent": r"$$\sum_{i=1}^n (u_i - c)^2 = \sum_{i=1}^n u_i^2 - 2c \sum_{i=1}^n u_i + n c^«2|3»$$",
+    "labelled vectors": r"$$s = (w^T (m_{c1} - m_{c2}))^2 = w^T (m_{c1} - m_{c2}) (m_{c1} «-|+» m_{c2})^T w$$",
+    "chain rule": r"$$h(u) = u^2, \quad u(s) = s^3, \quad s(r) = 2r$$ "
+    r"$$\frac{\partial h}{\partial r} = «|2» \frac{\partial h}{\partial s} \frac{\partial s}{\partial r}$$",
+    "earlier form": r"$$h(u) = u^2, \quad u(s) = s^3, \quad s(r) = 2r$$ $$h(r) = 64 r^6$$ "
+    r"$$\frac{\partial h}{\partial s} = «|2» \frac{\partial h}{\partial u} \frac{\partial u}{\partial s}$$",
     "italic words": r"$$L = log(a^2 b^2) = log(a^2) «+|-» log(b^2)$$",
 }
 
@@ -95,6 +110,7 @@ def test_conditions_and_unstated_hypotheses_are_not_flagged(text):
         r"$$\mathbf{C} = \mathbf{A}\mathbf{B} = \mathbf{B}\mathbf{A}$$",  # not as scalars
         r"$$P = X (X^\top X)^{-1} X^\top = I$$",  # not as a square matrix
         r"$$\frac{\partial y}{\partial w} = 2 \frac{\partial y}{\partial w}$$",  # not as 0 = 0
+        r"$$C = a^2$$ $$u = 3w$$ $$\frac{\partial C}{\partial w} = 5 \frac{\partial C}{\partial u} \frac{du}{dw}$$",
         r"$$v = x + \mathbb{E}[x^2] = x + \mathbb{E}[x]^2$$",  # not as a constant
         r"At $t = 0$ it is least. $$g = (1 + t)^2 = 1 - 2t + t^2$$",  # not at one value
         r"$$s = (a + b)^2 = a^2 + b^2$$ $$(a + b)^2 = a^2 + b^2$$",  # not by an earlier slip
@@ -108,10 +124,60 @@ def test_no_guess_makes_a_false_step_pass(text):
     assert last(text).verdict not in PASSES
 
 
+# Each may be true by something that is not read. With the part after the bar, it is a slip all the same.
+HEDGED = {
+    "zero mean": r"$$R = E[(c - \eta)^2] = c^2 «+|-» E[\eta^2] «|- 2c E[\eta]»$$",
+    "known mean": r"$$v = E[(Z - m)^2] = E[Z^2] «- m^2|+ 2m E[Z] + m^2»$$",
+    "signs": r"With $t \in \{-1, +1\}$, $$c = (s - t)^2 = s^2 «- 2st + 1|+ 2st + t^2»$$",
+    "binary": r"For a Bernoulli $t$, $$c = (s - t)^2 = s^2 «- 2st + t|+ 2st + t^2»$$",
+    "symmetric": r"$$\nabla_u \, u^T K u = «2 K u|K u - K^T u»$$",
+    "orthogonal": r"$$s = (Uz)^T (Uz) + z^T z = «2 z^T z|z^T U^T U z - z^T z»$$",
+    "weights": r"$$s = \sum_{i=1}^n \sum_{j=1}^n w_{ij} (a_i + a_j) = \sum_{i=1}^n \sum_{j=1}^n "
+    r"«2 w_{ij} a_i|(w_{ij} a_i - w_{ij} a_j)»$$",
+    "kernel": r"$$s = k(u, v) + k(v, u) = «2 k(u, v)|k(v, u) - k(u, v)»$$",
+    "reason in words": r"The cross term vanishes: $$s = (a + b)^2 = a^2 + b^2 «|- 2ab»$$",
+    "dropped factor": r"Omitting a constant, $$g = 2 (a - b) c = «ac - bc|2ac + 2bc»$$",
+    "set to zero": r"$$\frac{d}{dc} (a - bc)^2 = «b (bc - a)|2b^2 c + 2ab» = 0$$",
+    "one case": r"$$\frac{\partial}{\partial u_j} \frac{u_i}{\sum_k u_k} = -\frac{u_i}{(\sum_k u_k)^2}$$",
+    "normaliser": r"$$\ell = \log \frac{e^{-u^2}}{\sqrt{\pi}} + u = u - u^2$$",
+    "differentials": r"$$d(uv) = (du) v + u (dv)$$",
+    "independence": r"$$L = p(u, v \mid c) = p(u \mid c) p(v \mid c)$$",
+    "substitution": r"$$r = e^s$$ $$r = e^s \implies 3 = e^s$$",
+    "rounded input": r"$$t = \frac{2.4}{0.17} = «14.3|16.3»$$",
+}
+
+
+@pytest.mark.parametrize("text", HEDGED.values(), ids=HEDGED)
+def test_a_hedged_step_is_open_unless_one_edit_repairs_it(text):
+    right, wrong = (
+        [each.verdict for each in results(re.sub(r"«(.*?)\|(.*?)»", part, text))] for part in (r"\1", r"\2")
+    )
+    assert set(right) <= {"open", "definition"}
+    assert ("suspect" in wrong) == ("«" in text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"$$G = A'A$$ $$\frac{d}{dx} f(x)^2 = 2 f(x) f'(x)$$",
+        r"$$G = A'A$$ $$d = 2 (y' + y) = y' + 2 y + y'$$",
+        r"$$G = A'A$$ $$H = B^T B$$ $$d = (x - x')^2 = x^2 - 2 x x' + {x'}^2$$",
+        r"$$v = \mathrm{Var}(u)$$ $$E(w) = w^2$$ $$d = \mathrm{Var}(u) + E(3) = \mathrm{Var}(u) + 9$$",
+    ],
+)
+def test_primes_and_energies_keep_their_other_meanings(text):
+    assert last(text).verdict in PASSES
+
+
 def test_a_step_says_which_equation_it_used():
     result = last("$$Q^\\top Q = I$$\n\nHence\n\n$$s = x^\\top Q^\\top Q x = x^\\top x$$")
     assert result.verdict in PASSES
     assert any("from line 1" in guess for guess in result.guesses)
+
+
+def test_guesses_spell_each_probability_as_it_was_written():
+    result = last(r"$$r = p(x \mid c_1) / p(x \mid c_2)$$ $$s = r \, p(x \mid c_2) = p(x \mid c_1)$$")
+    assert r"r = p(x \mid c_1) / p(x \mid c_2), from line 1" in result.guesses
 
 
 def test_a_matrix_that_leaves_a_mean_is_constant():
