@@ -44,7 +44,7 @@ def hedges(facts: Facts, statement: Statement, link: Link, staged: Staged) -> It
     yield from _of_adjectives(facts, link)
     if _is_one_case(link) or _has_tied_names(link, staged) or _swaps_arguments(link):
         yield ()
-    if link.position == link.length - 2 and plain(statement.sides[-1].tokens) == ("0",):
+    if [plain(side.tokens) for side in statement.equal[link.position + 2 :]] == [("0",)]:
         yield ("factor",)  # what is set to 0 may have been divided
     if _loses_normaliser(link) or _substitutes(link):
         yield ()

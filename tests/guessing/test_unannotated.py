@@ -169,6 +169,10 @@ def test_primes_and_energies_keep_their_other_meanings(text):
     assert last(text).verdict in PASSES
 
 
+def test_a_bound_by_zero_excuses_no_factor():
+    assert results(r"$$s = a^2 + 2a + 1 = 2 (a + 1)^2 \ge 0$$")[1].verdict == "suspect"
+
+
 def test_a_step_says_which_equation_it_used():
     result = last("$$Q^\\top Q = I$$\n\nHence\n\n$$s = x^\\top Q^\\top Q x = x^\\top x$$")
     assert result.verdict in PASSES
