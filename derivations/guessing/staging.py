@@ -202,11 +202,14 @@ def _named(parts: Iterable[Part], reader: Reader) -> dict[Name, Part]:
 def _has_idle_derivative(claims: Sequence[Claim]) -> bool:
     """Whether a defined name is differentiated by what it does not depend on, beside a derivative that is not so.
 
-    Any other such derivative is refused, as is one that is a factor of a whole side: it is 0 as read, and then any
-    slip would pass.
+    Any other such derivative is refused, as is one that is a factor of a whole side or a link of a chain rule: it is
+    0 as read, and then any slip would pass.
     """
     sides = (side for claim in claims if isinstance(claim, Relation) for side in (claim.left, claim.right))
     factors = [factor for side in sides for factor in _factors(side)]
+    for product in (node for claim in claims for node in walk(claim) if isinstance(node, Mul)):
+        links = [factor for factor in _factors(product) if isinstance(factor, Derivative)]
+        factors += links if len(links) > 1 else []
     found = [node for claim in claims for node in walk(claim) if isinstance(node, Derivative) and node.body.free]
     idle = [
         node

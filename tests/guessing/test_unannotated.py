@@ -111,6 +111,7 @@ def test_conditions_and_unstated_hypotheses_are_not_flagged(text):
         r"$$P = X (X^\top X)^{-1} X^\top = I$$",  # not as a square matrix
         r"$$\frac{\partial y}{\partial w} = 2 \frac{\partial y}{\partial w}$$",  # not as 0 = 0
         r"$$C = a^2$$ $$u = 3w$$ $$\frac{\partial C}{\partial w} = 5 \frac{\partial C}{\partial u} \frac{du}{dw}$$",
+        r"$$C = a^2$$ $$u = 3w$$ $$\frac{dC}{dw} + 1 = 1 + 7 \frac{dC}{du} \frac{du}{dw}$$",
         r"$$v = x + \mathbb{E}[x^2] = x + \mathbb{E}[x]^2$$",  # not as a constant
         r"At $t = 0$ it is least. $$g = (1 + t)^2 = 1 - 2t + t^2$$",  # not at one value
         r"$$s = (a + b)^2 = a^2 + b^2$$ $$(a + b)^2 = a^2 + b^2$$",  # not by an earlier slip

@@ -207,4 +207,4 @@ def gather(scope: Scope, table: Array, position: Array) -> Array:
     if not missing.any():
         return np.asarray(table[(*_grid(table.shape[:-3]), position.astype(np.intp))])
     chosen = table[(*_grid(table.shape[:-3]), np.where(missing, 0, position).astype(np.intp))]
-    return scope.only(~missing[..., None, None], chosen)
+    return scope.only(~missing[..., None, None], scope.arithmetic.cast(chosen))
