@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from derivations.guessing.calls import plain
+from derivations.guessing.figures import Figures
 from derivations.guessing.mentions import Key, Mention, head_of, is_bold, letter, mentions
 from derivations.guessing.notes import Note, names_in
 from derivations.latex.layout import Side
@@ -84,6 +85,7 @@ class Facts:
     notes: dict[Key, Note] = field(default_factory=dict)
     habits: dict[Key, int] = field(default_factory=dict)
     respelt: dict[Fact, Fact] = field(default_factory=dict)
+    figures: Figures = field(default_factory=Figures)
     section: int = 0
     display: int = 0
     lead: str = ""  # the words next to the latest display

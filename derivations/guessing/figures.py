@@ -1,17 +1,19 @@
-"""Sums with numbers alone that are not exact as printed: their logarithms have no base, or their inputs are rounded."""
+"""Sums with numbers alone that are not exact as printed: they are in bits, or their inputs are rounded.
+
+Logarithms are natural and decimals exact, unless the text before has given a reason to doubt it.
+"""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from derivations.guessing.staging import Script
 from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import Token, texts, tokenise
 from derivations.latex.typography import clean
 
 MAX_ROUNDED = 12  # numbers in a link
 _ROUNDED = re.compile(r"(?<![\d.])\d{0,12}\.\d{2,12}(?![\d.])")
+_BITS = re.compile(r"\bbits?\b|base[- ]?(?:2|two)|entrop|information gain|比特|熵|ビット|エントロピー", re.IGNORECASE)
 _LOG = r"\mathrm{log}"
 
 
@@ -20,37 +22,45 @@ def _bare_logs(side: Side) -> set[Token]:
     return {token for token, after in zip(side.tokens, following, strict=False) if token.text == _LOG and after != "_"}
 
 
-def _has_rounded_input(side: Side) -> bool:
-    return bool(_ROUNDED.search(side.text)) and not re.fullmatch(r"[-\d. ]+(?:\\%)?", side.text.strip())
+@dataclass
+class Figures:
+    bits: bool = False  # whether the text has spoken of bits or of entropy
+    printed: set[str] = field(default_factory=set)  # the decimals so far, any of which may be a rounded result
 
+    def read(self, text: str) -> None:
+        self.bits |= bool(_BITS.search(text))
+        self.printed.update(_ROUNDED.findall(text))
 
-def doubts(link: Link) -> tuple[str, ...]:
-    """What is guessed in reading a link of numbers as it stands."""
-    sides = link.left, link.right
-    logs, rounded = any(map(_bare_logs, sides)), link.sign.text == "=" and any(map(_has_rounded_input, sides))
-    return ("logarithms are natural",) * logs + ("no input is rounded",) * rounded
+    def doubts(self, link: Link) -> tuple[str, ...]:
+        """What is guessed in reading a link of numbers as it stands."""
+        return ("logarithms are natural",) * bool(self.in_bits(link)) + ("no input is rounded",) * self._rounded(link)
 
+    def _rounded(self, link: Link) -> bool:
+        worked = [
+            side.text for side in (link.left, link.right) if not re.fullmatch(r"[-\d. ]+(?:\\%)?", side.text.strip())
+        ]
+        return link.sign.text == "=" and any(self.printed.intersection(_ROUNDED.findall(text)) for text in worked)
 
-def in_bits(link: Link) -> Iterator[Script]:
-    def based(side: Side) -> Side:
-        bare = _bare_logs(side)
-        parts = ((token, Token("_"), Token("2")) if token in bare else (token,) for token in side.tokens)
-        return Side(tuple(token for part in parts for token in part))
+    def in_bits(self, link: Link) -> Link | None:
+        def based(side: Side) -> Side:
+            bare = _bare_logs(side)
+            parts = ((token, Token("_"), Token("2")) if token in bare else (token,) for token in side.tokens)
+            return Side(tuple(token for part in parts for token in part))
 
-    if _bare_logs(link.left) or _bare_logs(link.right):
-        yield Script(replace(link, left=based(link.left), right=based(link.right)), remarks=("logarithms have base 2",))
-
-
-def beyond_rounding(link: Link) -> Link | None:
-    """The claim that the sides differ by more than a unit in the last place of each decimal could explain."""
-    gap = f"(({link.left.text}) - ({link.right.text}))"
-    found = list(_ROUNDED.finditer(gap))
-    if not found or len(found) > MAX_ROUNDED or "no input is rounded" not in doubts(link):
+        if self.bits and (_bare_logs(link.left) or _bare_logs(link.right)):
+            return replace(link, left=based(link.left), right=based(link.right))
         return None
-    moved = (f"{gap[: match.start()]}{Decimal(match[0]) + _unit(match[0]):f}{gap[match.end() :]}" for match in found)
-    tolerance = " + ".join(rf"\lvert {other} - {gap} \rvert" for other in moved)
-    left, right = (Side(tuple(clean(tokenise(tex)))) for tex in (rf"\lvert {gap} \rvert", tolerance))
-    return replace(link, left=left, sign=Token(">"), right=right)
+
+    def beyond_rounding(self, link: Link) -> Link | None:
+        """The claim that the sides differ by more than a unit in the last place of each decimal could explain."""
+        gap = f"(({link.left.text}) - ({link.right.text}))"
+        found = list(_ROUNDED.finditer(gap))
+        if not self._rounded(link) or len(found) > MAX_ROUNDED:
+            return None
+        moved = (f"{gap[: each.start()]}{Decimal(each[0]) + _unit(each[0]):f}{gap[each.end() :]}" for each in found)
+        tolerance = " + ".join(rf"\lvert {other} - {gap} \rvert" for other in moved)
+        left, right = (Side(tuple(clean(tokenise(tex)))) for tex in (rf"\lvert {gap} \rvert", tolerance))
+        return replace(link, left=left, sign=Token(">"), right=right)
 
 
 def _unit(number: str) -> Decimal:

@@ -13,7 +13,7 @@ from itertools import pairwise
 from derivations.guessing.calls import Aliases
 from derivations.guessing.dialect import PRIME_TRANSPOSE, Dialect
 from derivations.guessing.facts import Fact, Facts, definable, variables
-from derivations.guessing.figures import doubts
+from derivations.guessing.figures import Figures
 from derivations.guessing.mentions import head_of
 from derivations.guessing.notes import Phrase, declared, described
 from derivations.guessing.spelling import orthogonality, tidied, worded
@@ -55,6 +55,7 @@ class Guesser:
 
     def prose(self, phrase: Phrase) -> None:
         self.unread.append(phrase)
+        self.facts.figures.read(phrase.text)
 
     def heading(self) -> None:
         self.read_prose()
@@ -78,6 +79,7 @@ class Guesser:
         self.facts.display += bool(found)
         if None in steps:
             self.guess(found, places, steps, keep="wrong" not in marks)
+        self.facts.figures.read(tex)
         return [replace(step, expected=True) if "wrong" in marks else step for step in steps if step]
 
     def exact(self, found: list[Link], places: list[Place]) -> Iterator[Step | None]:
@@ -85,7 +87,7 @@ class Guesser:
         memory = Memory()
         for link, place in zip(found, places, strict=True):
             memory = memory if link.position else Memory()
-            if not self.directed and not _is_arithmetic(link):
+            if not self.directed and not _is_arithmetic(link, self.facts.figures):
                 yield None
             elif link.sign.text in (":=", "=:", r"\equiv") and (step := self.exact_definition(link, place)):
                 yield step
@@ -156,11 +158,11 @@ class Guesser:
                 )
 
 
-def _is_arithmetic(link: Link) -> bool:
+def _is_arithmetic(link: Link, figures: Figures) -> bool:
     """Whether both sides are numbers, or both are about integers alone. A lone e or I may be a name."""
     names = [{use.key.base for use in variables(side)} for side in (link.left, link.right)]
     whole = names[0] | names[1] <= set("ijkmnN") and bool(names[0]) == bool(names[1])
-    return whole and not head_of(link.left) and (bool(names[0]) or not doubts(link))
+    return whole and not head_of(link.left) and (bool(names[0]) or not figures.doubts(link))
 
 
 def line_name(place: Place) -> str:

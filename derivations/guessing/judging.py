@@ -9,7 +9,6 @@ from functools import cached_property
 from derivations.guessing.calls import plain, same_calls
 from derivations.guessing.closure import added_and_subtracted, is_closed, is_computation, unknowns
 from derivations.guessing.facts import Fact, definable, letters, variables
-from derivations.guessing.figures import beyond_rounding
 from derivations.guessing.hedges import Hedge, hedges
 from derivations.guessing.mentions import Mention, head_of
 from derivations.guessing.repairs import repairs
@@ -47,7 +46,8 @@ class Judge:
     def is_claim(self) -> bool:
         link = self.link
         if not variables(link.left, link.right):
-            return (link.length > 1 or not (head_of(link.left) or head_of(link.right))) and not beyond_rounding(link)
+            named = link.length == 1 and (head_of(link.left) or head_of(link.right))
+            return not named and not self.stage.facts.figures.beyond_rounding(link)
         return self._seems_claim and not self.hedges
 
     @cached_property
@@ -63,7 +63,7 @@ class Judge:
         A lone equation that is short, or whose sides mirror each other, may be a condition however near to an identity.
         """
         link, facts = self.link, self.stage.facts
-        if not variables(link.left, link.right) and (gap := beyond_rounding(link)):
+        if not variables(link.left, link.right) and (gap := facts.figures.beyond_rounding(link)):
             staged = self.stage.best(Script(gap), [])
             return (("number", replace(staged.readings[0], claim=Or((staged.readings[0].claim,)))),) if staged else ()
         derived = bool(self.premise) and not link.position and (link.length > 1 or len(self.rows) > 2)

@@ -8,7 +8,6 @@ from derivations.guessing.calls import BARS, arguments, is_probability, plain, r
 from derivations.guessing.conventions import conventions, slices
 from derivations.guessing.facts import Fact, Facts, definable, letters, variables
 from derivations.guessing.families import typeset_rank
-from derivations.guessing.figures import in_bits
 from derivations.guessing.mentions import Mention, head_of, mentions
 from derivations.guessing.staging import Script, Staged
 from derivations.guessing.statements import Statement
@@ -112,7 +111,6 @@ def respellings(script: Script, first: Staged | None, statement: Statement) -> I
     for definitions in slices([link.left, link.right], script.definitions):
         yield replace(script, definitions=(*script.definitions, *definitions))
     yield from _unadorned(script)
-    yield from () if variables(link.left, link.right) else in_bits(link)
     yield from _distributed(link, statement)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from derivations.guessing.calls import Aliases, plain
 from derivations.guessing.closure import is_closed
 from derivations.guessing.facts import Fact, definable, letters, variables
-from derivations.guessing.figures import doubts
 from derivations.guessing.judging import Judge
 from derivations.guessing.mentions import head_of, tree_of
 from derivations.guessing.restrictions import restricted
@@ -115,15 +114,16 @@ class Weighing:
                 yield staged
         needed = tuple(facts.unfolding([link.left], [link.right], "unshared"))
         likeliest = first.script if first and len(first.script.definitions) >= len(needed) else Script(link, needed)
-        yield from filter(
-            None, (self.stage.best(script, []) for script in respellings(likeliest, first, self.statement))
-        )
+        others = list(respellings(likeliest, first, self.statement))
+        if not variables(link.left, link.right) and (based := facts.figures.in_bits(link)):
+            others.append(Script(based, remarks=("logarithms have base 2",)))
+        yield from filter(None, (self.stage.best(script, []) for script in others))
 
     def readings(self, staged: Staged) -> Iterator[Reading]:
         """Each as it is and then restricted, and never without a guess unless it has no free name."""
         link, remarks = staged.script.link, (*(said for _, said in self.statement.notations), *staged.script.remarks)
         solving = bool(staged.script.premises and self.premise) or link.is_arrow
-        remarks = remarks if variables(link.left, link.right) else (*remarks, *doubts(link))
+        remarks = remarks if variables(link.left, link.right) else (*remarks, *self.facts.figures.doubts(link))
         for reading in staged.readings:
             free = ", ".join(name.latex for name in reading.claim.free)
             guesses = (*remarks, *reading.guesses) or (f"{free} may be any positive integer",) * bool(free)

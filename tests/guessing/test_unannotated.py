@@ -57,8 +57,8 @@ PAIRS = {
     "observations": r"$$g = (t_i - \mathbf{Z}_i^T \mathbf{c}) \mathbf{Z}_i "
     r"= \mathbf{Z}_i t_i «-|+» \mathbf{Z}_i \mathbf{Z}_i^T \mathbf{c}$$",
     "plain means": r"$$v = E((u - E(u))^2) = E(u^2) «-|+» E(u)^2$$",
-    "bits": r"$$H = -\frac14 \log \frac14 - 3 \cdot \frac14 \log \frac14 = «2|3»$$",
-    "decimals": r"$$z = \frac{1.25}{0.25} = «5|6»$$",
+    "bits": r"The entropy is $$H = -\frac14 \log \frac14 - 3 \cdot \frac14 \log \frac14 = «2|3»$$",
+    "decimals": r"With a step of 0.25, $$z = \frac{1.25}{0.25} = «5|6»$$",
     "typed arrow": r"$$3 a x - b = 0 => x = \frac{b}{«3|2» a}$$",
     "italic base": r"$$c = log_2(8 u^2) = «3|4» + log_2(u^2)$$",
     "exponent": r"$$\sum_{i=1}^n (u_i - c)^2 = \sum_{i=1}^n u_i^2 - 2c \sum_{i=1}^n u_i + n c^«2|3»$$",
@@ -144,7 +144,7 @@ HEDGED = {
     "differentials": r"$$d(uv) = (du) v + u (dv)$$",
     "independence": r"$$L = p(u, v \mid c) = p(u \mid c) p(v \mid c)$$",
     "substitution": r"$$r = e^s$$ $$r = e^s \implies 3 = e^s$$",
-    "rounded input": r"$$t = \frac{2.4}{0.17} = «14.3|16.3»$$",
+    "rounded input": r"The error was 0.17, so $$t = \frac{2.4}{0.17} = «14.3|16.3»$$",
 }
 
 
@@ -215,6 +215,11 @@ def test_pasted_advice_makes_the_verdict_exact(name):
 def test_directives_beat_guesses():
     text = "<!-- derive let A, B > 0 -->\n$$A^\\top B c = c B A$$"
     assert (last(text).verdict, last(text).guesses) == ("proved", ("c is a real scalar",))
+
+
+@pytest.mark.parametrize("tex", [r"\log 8 = 3", r"\log(1 + e^{120}) = 120", r"\frac{2.4}{0.17} = 14.3"])
+def test_with_no_reason_for_doubt_logarithms_are_natural_and_decimals_exact(tex):
+    assert last(f"We find $${tex}$$").verdict == "refuted"
 
 
 def test_an_unreadable_step_about_a_declared_name_is_open():
