@@ -153,6 +153,8 @@ class Calculus:
                 return acb(x.real if function == "re" else x.imag)
             case "gamma" | "factorial":
                 return self.gamma(x + (function == "factorial"))
+            case "digamma":
+                self.gamma(x)  # it has the same poles
             case "binomial":
                 return self.binomial(x, y)
             case "tan":
