@@ -209,6 +209,10 @@ class Search:
                 optional=number > size_choices.separating(len(plan.sizes)) + (not plan.analytic),
             )
         integers = any(name.field == "integer" and not (name.within and name.within[1].free) for name in plan.names)
+        if (
+            plan.truncates and sum(name.field == "integer" for name in plan.names) > 1
+        ):  # few rows seldom hold equal ones
+            yield Round(modest, "binary", optional=False)
         if integers and not plan.tame and not any(name.ranges for name in plan.rules):
             reaches = (24,) if not plan.rough else (24, 300, 40_000) if plan.summed else (24, 300, 10**5, 10**9)
             for reach in reaches:
