@@ -25,23 +25,29 @@ def check(step: Step, seed: int = 0) -> Result:
     )
     if step.settled or not step.readings:
         return replace(blank, advice=step.advice)
+
+    def outcome(reading: Reading, accuse: bool) -> Result:
+        return _check_reading(step, reading, replace(blank, guesses=reading.guesses), seed, accuse)
+
     results = []
     for reading in step.readings:
-        results.append(_check_reading(step, reading, replace(blank, guesses=reading.guesses), seed))
+        results.append(outcome(reading, accuse=not reading.guesses))
         if results[-1].verdict in ("proved", "tested") or results[-1].fault:
             return results[-1]
     if all(result.reason == CONDITION for result in results) and (kind := _slip(step, seed)):
         result = check(replace(step, may_be_condition=False), seed)
         return replace(result, reason=f"{result.reason}, and would hold with one {kind} changed")
-    result = min(results, key=lambda each: PREFERENCE.index(each.verdict))
-    return result if result.verdict == "refuted" else replace(result, advice=step.advice)
+    if {result.verdict for result in results} - {"refuted"} == {"suspect"}:
+        results = [outcome(reading, accuse=True) for reading in step.readings]
+    result = min(results, key=lambda each: (not each.fault, PREFERENCE.index(each.verdict)))
+    return result if result.verdict == "refuted" or result.fault else replace(result, advice=step.advice)
 
 
 def _slip(step: Step, seed: int) -> str | None:
     """The kind of small edit that would make a false step true, if there is one."""
 
     def holds(claim: Claim, reading: Reading) -> bool:
-        return isinstance(falsify(claim, relevant(reading.context, claim), seed), Held)
+        return isinstance(falsify(claim, relevant(reading.context, claim), seed, explain=False), Held)
 
     for kind, edits in step.repairs:  # one counterexample to all the edits at once settles most
         if holds(edits.claim, edits) and any(holds(claim, edits) for claim in leaves(edits.claim.parts, Claim)):
@@ -49,12 +55,13 @@ def _slip(step: Step, seed: int) -> str | None:
     return None
 
 
-def _check_reading(step: Step, reading: Reading, blank: Result, seed: int) -> Result:
+def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accuse: bool) -> Result:
+    """Most guessed readings that fail are never reported. Only to `accuse` is a failure cross-checked and explained."""
     claim = reading.claim
     context = relevant(reading.context, claim)
-    outcome = falsify(claim, context, seed)
+    outcome = falsify(claim, context, seed, explain=accuse)
     if isinstance(outcome, Counterexample):
-        if search.prove(claim, context, step.allowed, step.total, quickly=True):
+        if accuse and search.prove(claim, context, step.allowed, step.total, quickly=True):
             reason = "the checker is at fault: it found both a proof and a counterexample"
             return replace(blank, reason=reason, fault=True, counterexample=outcome.values, values=outcome.sides)
         return _falsified(

@@ -24,9 +24,10 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as shells report these signals
 def main(arguments: Sequence[str] | None = None) -> int:
     call = _parse(arguments)
 
-    from derivations.running.units import guarded, tune_process
+    from derivations import process
+    from derivations.running.units import guarded
 
-    tune_process()
+    process.tune()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     return guarded(lambda: _obey(call), lambda reason: _stop(f"error: {reason}", 1))

@@ -12,7 +12,8 @@ ROOT = Path(__file__).parents[1]
 BUILDS_ON = {
     "results": [],
     "settings": [],
-    "terms": ["results"],
+    "process": [],
+    "terms": ["process", "results"],
     "steps": ["terms"],
     "printing": ["terms"],
     "kernel": ["printing"],

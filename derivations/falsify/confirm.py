@@ -27,6 +27,11 @@ class Examined:
     scope: Scope | None = None
     point: Array | None = None  # the row in balls, moved until it solves the equations
 
+    @classmethod
+    def unseen(cls, space: Space, row: Array) -> "Examined":
+        """One that only floats have seen."""
+        return cls("unknown", space, row, Balls(0))
+
 
 def _bits(plan: Plan) -> int:
     """Enough for an error of 1e-40 to show after the differences have spent their share."""
@@ -65,6 +70,12 @@ def examine(space: Space, row: Array, written: bool = True) -> Examined:
     if found.status != "holds" or bits / 4 < span < MAX_BITS:
         found = _once(space, row, Balls(min(max(4 * bits, bits + 2 * span), MAX_BITS), cheap), effort, written)
     return found
+
+
+def glance(space: Space, row: Array) -> Examined:
+    """As `examine`, with just the precision and the nodes that a plain failure needs."""
+    plan = space.plan
+    return _once(space, row, Balls((192 if plan.tame or plan.equations else 96) << max(0, plan.order - 1)), 0, True)
 
 
 def confirm(found: Examined) -> Examined | None:

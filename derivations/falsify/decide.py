@@ -28,8 +28,7 @@ def generator(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed % 2**64)
 
 
-def _counterexample(claim: Claim, search: Search, found: Examined) -> Counterexample:
-    found = shrink(search, found)
+def _counterexample(claim: Claim, search: Search, found: Examined, explain: bool) -> Counterexample:
     values = display.values(found)
     if isinstance(claim, t.Misshapen):
         sizes = {name.latex for name in found.space.plan.shown if name.field == "integer"}
@@ -42,7 +41,7 @@ def _counterexample(claim: Claim, search: Search, found: Examined) -> Counterexa
     if isinstance(search.plan.goal, t.BigO):
         values.pop(search.plan.goal.variable.latex, None)
         return Counterexample(values, None, "the remainder, divided by the stated order, grows without bound")
-    return Counterexample(values, display.sides(found), hint(search, found))
+    return Counterexample(values, display.sides(found), hint(search, found) if explain else "")
 
 
 def _identities(plan: Plan, meter: Meter, seed: int) -> list[Claim]:
@@ -62,31 +61,36 @@ def planned(goal: Claim, context: Context, meter: Meter, seed: int) -> Plan:
     return Plan(goal, context, identities) if (identities := _identities(plan, meter, seed)) else plan
 
 
-def _search(goal: Claim, context: Context, meter: Meter, seed: int) -> tuple[Search, Examined | Held | Undecided]:
+def _search(
+    goal: Claim, context: Context, meter: Meter, seed: int, explain: bool
+) -> tuple[Search, Examined | Held | Undecided]:
+    def run(plan: Plan) -> tuple[Search, Examined | Held | Undecided]:
+        search = Search(plan, meter, generator(seed))
+        search.shrink = shrink if explain else None
+        return search, search.run()
+
     try:
-        search = Search(planned(goal, context, meter, seed), meter, generator(seed))
-        return search, search.run()
+        return run(planned(goal, context, meter, seed))
     except Circular:
-        search = Search(Plan(goal, context, [item.claim for item in context]), meter, generator(seed))
-        return search, search.run()
+        return run(Plan(goal, context, [item.claim for item in context]))
 
 
-def _decide(claim: Claim, goal: Claim, context: Context, meter: Meter, seed: int) -> Outcome:
-    search, found = _search(goal, context, meter, seed)
+def _decide(claim: Claim, goal: Claim, context: Context, meter: Meter, seed: int, explain: bool) -> Outcome:
+    search, found = _search(goal, context, meter, seed, explain)
     if isinstance(found, Examined):
-        return _counterexample(claim, search, found)
+        return _counterexample(claim, search, found, explain)
     if isinstance(claim, t.Misshapen) and isinstance(found, Held):
         return Undecided(f"{claim.message}, although the assumptions make those sizes equal")
     return found
 
 
-def _outcomes(claim: Claim, context: Context, seed: int) -> Iterator[Outcome]:
+def _outcomes(claim: Claim, context: Context, seed: int, explain: bool) -> Iterator[Outcome]:
     """One for each goal. A goal holds if it does in some branch of the hypotheses and none is left in doubt."""
     meter = Meter()
     for goal, hypotheses in goals(claim, context):
         held, undecided = 0, []
         for branch in branches(hypotheses):
-            outcome = _decide(claim, goal, branch, meter, seed)
+            outcome = _decide(claim, goal, branch, meter, seed, explain)
             if isinstance(outcome, Held):
                 held += outcome.samples
             elif isinstance(outcome, Undecided):
@@ -97,12 +101,15 @@ def _outcomes(claim: Claim, context: Context, seed: int) -> Iterator[Outcome]:
         yield doubts[0] if doubts else Held(held)
 
 
-def falsify(claim: Claim, context: Context = (), seed: int = 0) -> Outcome:
-    """A confirmed counterexample that meets every hypothesis, or the number of samples that held, or why neither."""
+def falsify(claim: Claim, context: Context = (), seed: int = 0, explain: bool = True) -> Outcome:
+    """A confirmed counterexample that meets every hypothesis, or the number of samples that held, or why neither.
+
+    To `explain` a counterexample is to shrink it and look for a hint, which costs more than finding it.
+    """
     held, undecided = 0, []
     try:
         with np.errstate(all="ignore"):
-            for outcome in _outcomes(claim, tuple(context), seed):
+            for outcome in _outcomes(claim, tuple(context), seed, explain):
                 if isinstance(outcome, Counterexample):
                     return outcome
                 if isinstance(outcome, Held):

@@ -14,6 +14,7 @@ from derivations.falsify.confirm import Examined
 from derivations.falsify.evaluation.names import spans
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.evaluation.truth import judge
+from derivations.falsify.evaluation.truth import sides as values_of
 from derivations.falsify.sampling.chance import probabilities
 from derivations.falsify.sampling.values import WAVES, Smooth, with_trait
 from derivations.falsify.survey import bare_random
@@ -146,8 +147,7 @@ def sides(found: Examined) -> tuple[str, str] | None:
     with found.balls.precision():
         if scope.run.chance is not None and (names := bare_random(goal)):
             scope = scope.run.chance.outcomes(scope, names)
-        left, right = np.broadcast_arrays(
-            *map(scope.of, (goal.exact, goal.decimal) if isinstance(goal, t.Rounded) else (goal.left, goal.right))
-        )
+        compared = t.Relation(goal.exact, "=", goal.decimal) if isinstance(goal, t.Rounded) else goal
+        left, right = np.broadcast_arrays(*values_of(compared, scope))
         place = np.unravel_index(np.argmax(judge(goal, scope) > 0) if left.ndim > 3 else 0, left.shape[:-2])
         return _pair(found.balls, left[place], right[place])

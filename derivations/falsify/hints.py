@@ -11,6 +11,7 @@ from derivations import printing
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.confirm import Examined
+from derivations.falsify.evaluation.truth import sides
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
@@ -20,41 +21,39 @@ from derivations.falsify.survey import bare_random
 from derivations.terms import Name
 
 BUDGET = 8_000_000
+ROWS = 12
 POWERS = {1: "{}", 2: "{}²", 3: "{}³", 4: "{}⁴", 0.5: "√{}"}
 
 
 @dataclass(frozen=True)
 class Observation:
-    scalars: dict[Name, float]
+    """Generic samples at one choice of sizes, along the first axis."""
+
+    scalars: dict[Name, Array]
     left: Array
     right: Array
 
 
 def _observe(search: Search, goal: t.Relation) -> Iterator[Observation]:
+    """Sizes of 1 come last, since they show least."""
     plan = search.plan
-    for sizes in size_choices.schedule(plan, search.meter, search.random)[: 1 if plan.truncates else 4]:
+    plain = [name for name in plan.shown if name.shape == t.SCALAR and not (name.ranges or name.inputs or name.random)]
+    uses = {name: t.Use(name) for name in ([] if plan.equations else plain)}
+    choices = size_choices.schedule(plan, search.meter, search.random)[: 1 if plan.truncates else 4]
+    for sizes in choices[1:] + choices[:1]:
         space = Space(plan, sizes, search.meter)
-        batch = search.batch(space, 6 if len(plan.sizes) > 1 else 12, "generic")
-        if len(rows := batch.rows[np.isfinite(batch.excess)]):
-            scope = space.scope(rows)
-            names = (
-                []
-                if plan.equations
-                else [
-                    name
-                    for name in plan.shown
-                    if name.shape == t.SCALAR and not (name.ranges or name.inputs or name.random)
-                ]
-            )
-            arrays = [
-                scope.of(term) + np.zeros((len(rows), 1, 1)) for term in (goal.left, goal.right, *map(t.Use, names))
-            ]
-            for left, right, *scalars in zip(*arrays, strict=True):
-                yield Observation({name: x.real.item() for name, x in zip(names, scalars, strict=True)}, left, right)
+        if len(rows := search.batch(space, ROWS, "generic", judged=False).rows):
+            scope, each = space.scope(rows), np.zeros((len(rows), 1, 1))
+            left, right = scope.of(goal.left) + each, scope.of(goal.right) + each
+            if (defined := np.isfinite(left - right).all((1, 2))).any():
+                scalars = {name: (scope.of(use) + each)[defined].real.ravel() for name, use in uses.items()}
+                yield Observation(scalars, left[defined], right[defined])
 
 
 def _close(a: Array, b: Array) -> bool:
-    return a.shape == b.shape and bool(abs(a - b).max() <= 1e-5 * (abs(a).max() + abs(b).max()) + 1e-9)
+    """For each matrix of a batch."""
+    sizes = (abs(a) + abs(b)).max((-2, -1), keepdims=True) if a.shape == b.shape else None
+    return sizes is not None and bool((abs(a - b) <= 1e-5 * sizes + 1e-9).all())
 
 
 def _constant(value: float) -> str | None:
@@ -70,18 +69,15 @@ def _constant(value: float) -> str | None:
 
 def _monomial(values: Array, seen: list[Observation]) -> str | None:
     """The values, or else None, as a constant times powers of the scalars, by fitting exponents to logarithms."""
-    names = [
-        name
-        for name in seen[0].scalars
-        if len({item.scalars[name] for item in seen}) > 1 and all(item.scalars[name] for item in seen)
-    ]
-    table = np.array([[item.scalars[name] for name in names] for item in seen]).reshape(len(seen), len(names))
-    if not values.all() or (names and len(seen) < len(names) + 3):
+    columns = {name: np.concatenate([item.scalars[name] for item in seen]) for name in seen[0].scalars}
+    names = [name for name, column in columns.items() if column.all() and (column != column[0]).any()]
+    table = np.array([columns[name] for name in names]).reshape(len(names), len(values)).T
+    if not values.all() or (names and len(values) < len(names) + 3):
         return None
-    fit = np.linalg.lstsq(np.column_stack([np.ones(len(seen)), np.log(abs(table))]), np.log(abs(values)))[0]
+    fit = np.linalg.lstsq(np.column_stack([np.ones(len(values)), np.log(abs(table))]), np.log(abs(values)))[0]
     powers = np.rint(2 * fit[1:]) / 2
     rest = values / (table**powers).prod(1)
-    if not np.isfinite(rest).all() or not _close(rest / rest[0], np.ones(len(rest))):
+    if not np.isfinite(rest).all() or abs(rest / rest[0] - 1).max() > 2e-5:
         return None
 
     def product(sign: int) -> list[str]:
@@ -92,7 +88,7 @@ def _monomial(values: Array, seen: list[Observation]) -> str | None:
     constant, inverse = _constant(size), _constant(1 / size)
     if inverse and "/" not in inverse and constant != "1":
         below.insert(0, inverse)
-    elif constant is None and len(seen) < 3:
+    elif constant is None and len(values) < 3:
         return None  # any two numbers have a ratio
     elif constant != "1":
         text = constant or f"{size:.6g}"
@@ -110,21 +106,52 @@ def _difference(seen: list[Observation]) -> str:
         return ""
     if all(_close(item.left, -item.right) for item in seen):
         return "the sides differ by a sign"
-    if all(_close(item.left, item.right.T) for item in seen):
+    if all(_close(item.left, item.right.mT) for item in seen):
         return "the sides are transposes of each other"
-    ratios = np.array([(item.left * item.right).sum().real / (item.right * item.right).sum().real for item in seen])
+    ratios = [_inner(item.left, item.right) / _inner(item.right, item.right) for item in seen]
     if all(_close(item.left, ratio * item.right) for item, ratio in zip(seen, ratios, strict=True)):
-        for side, values in (("right", ratios), ("left", 1 / ratios)):
+        flat = np.concatenate(ratios).ravel()
+        for side, values in (("right", flat), ("left", 1 / flat)):
             if (factor := _monomial(values, seen)) and not (side == "right" and factor.startswith("1/")):
                 return f"the sides differ by the factor {factor}, which the {side} side lacks"
-    gaps = np.array([(item.left - item.right).flat[0].real for item in seen])
+    gaps = [(item.left - item.right)[:, :1, :1].real for item in seen]
     constant = all(_close(item.left, item.right + gap) for item, gap in zip(seen, gaps, strict=True))
-    return f"the left side minus the right is {summand}" if constant and (summand := _monomial(gaps, seen)) else ""
+    summand = constant and _monomial(np.concatenate(gaps).ravel(), seen)
+    return f"the left side minus the right is {summand}" if summand else ""
+
+
+def _inner(a: Array, b: Array) -> Array:
+    return np.asarray((a * b).sum((1, 2), keepdims=True).real)
+
+
+def _order(seen: list[Observation], sign: str) -> str:
+    gaps = np.concatenate([(item.left - item.right).real.ravel() for item in seen]) * (1 if "<" in sign else -1)
+    if sum(len(item.left) for item in seen) <= 5 or (gaps <= -1e-9).any():
+        return ""
+    return "the sides are equal on samples" if (gaps < 1e-9).all() else "the opposite inequality holds on samples"
+
+
+def _pattern(search: Search, goal: t.Relation) -> tuple[str, bool]:
+    """How the sides are related at every size, and whether they were seen to differ."""
+
+    def pattern(seen: list[Observation]) -> str:
+        return _difference(seen) if goal.sign == "=" else "" if goal.sign == "!=" else _order(seen, goal.sign)
+
+    seen, differ, observations = list[Observation](), False, _observe(search, goal)
+    for item in observations:
+        seen.append(item)
+        if differ := not _close(item.left, item.right):
+            first = pattern([item])
+            if not first and len(item.left) >= max(6, len(item.scalars) + 3):
+                return "", True  # so it is no pattern of all sizes
+            seen += observations
+            return first if len(seen) == 1 else pattern(seen), True
+    return pattern(seen) if seen else "", differ
 
 
 def _holds(search: Search, choices: list[Sizes]) -> bool:
     seen = False
-    for sizes in choices:
+    for sizes in choices[1:] + choices[:1]:
         excess = search.batch(Space(search.plan, sizes, search.meter), 24).excess
         if (excess > search.plan.tolerance).any():
             return False
@@ -132,13 +159,16 @@ def _holds(search: Search, choices: list[Sizes]) -> bool:
     return seen
 
 
-def _special_case(search: Search) -> str:
+def _special_case(search: Search, failing: Space) -> str:
     """A narrower claim that does hold."""
     plan, meter = search.plan, search.meter
     sizes = [name for name in plan.sizes if name is not OUTCOMES]
     words = [printing.text(t.Use(name)) for name in sizes if not name.ranges]
     largest = 0
-    while words and largest < 4 and _holds(search, size_choices.uniform(plan, meter, largest + 1)):
+    while words and largest < 4:
+        equal = size_choices.uniform(plan, meter, largest + 1)
+        if failing.sizes in equal or not _holds(search, equal):
+            break
         largest += 1
     if largest == 4 and len(words) > 1 and not _holds(search, size_choices.schedule(plan, meter, search.random)):
         return f"it holds when {' = '.join(words)}"
@@ -148,6 +178,7 @@ def _special_case(search: Search) -> str:
         name for name in plan.names if name.field == "real" and name not in plan.rules and name not in plan.laws
     ]
     squares = [name for name in variables if name.shape[0] == name.shape[1] != t.ONE]
+    squares *= any(failing.frame.size(name.shape[0]) > 1 for name in squares)  # or the counterexample has every trait
     scalars = [name for name in variables if name.shape == t.SCALAR and not name.inputs and name not in plan.bounds]
     options = [([name], "symmetric", "is symmetric") for name in squares[:3]]
     options += [(squares, "symmetric", "are symmetric"), (squares, "diagonal", "commute")] * (len(squares) > 1)
@@ -163,30 +194,23 @@ def _special_case(search: Search) -> str:
     return f"it holds when {' = '.join(words)} = 1, and not beyond" if largest == 1 else ""
 
 
+def _followed(found: Examined, goal: t.Relation) -> bool:
+    """Whether floats give what the balls gave."""
+    assert found.scope
+    with found.balls.precision():
+        exact = found.balls.floats(sides(goal, found.scope)[0])
+    return _close(exact.reshape(-1, 1), found.space.scope(found.row[None]).of(goal.left).reshape(-1, 1))
+
+
 def hint(search: Search, found: Examined) -> str:
     plan, goal = search.plan, search.plan.goal
     if plan.delicate or not isinstance(goal, t.Relation) or bare_random(goal) or found.scope is None:
         return ""
     search.meter.limit = search.meter.work + BUDGET
     try:
-        with found.balls.precision():
-            exact = found.balls.floats(found.scope.of(goal.left))
-        if not _close(exact.ravel(), found.space.scope(found.row[None]).of(goal.left).ravel()):
-            return ""  # floats do not follow this step
-        seen = list(_observe(search, goal))
-        if seen and goal.sign == "=" and (difference := _difference(seen)):
-            return difference
-        if len(seen) > 5 and goal.sign not in ("=", "!="):
-            gaps = np.concatenate(
-                [(item.left - item.right).real.ravel() * (1 if "<" in goal.sign else -1) for item in seen]
-            )
-            if (gaps > -1e-9).all():
-                return (
-                    "the sides are equal on samples"
-                    if (gaps < 1e-9).all()
-                    else "the opposite inequality holds on samples"
-                )
-        visible = any(not _close(item.left, item.right) for item in seen)
-        return _special_case(search) if visible and not plan.truncates else ""
+        if not _followed(found, goal):
+            return ""
+        pattern, differ = _pattern(search, goal)
+        return pattern or (_special_case(search, found.space) if differ and not plan.truncates else "")
     except Unevaluable:
         return ""

@@ -1,6 +1,6 @@
 """Looks for a counterexample to one goal: floats propose, a batch for each choice of sizes, and balls decide."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +20,7 @@ from derivations.terms import Relation
 BATCH = 32
 CHEAP = 600_000  # the work of a round after which the batches shrink
 ENOUGH = 8_000_000  # the work after which a step that has held at unequal sizes is tried no further
+PLAIN = 1e-3  # an excess that rounding seldom explains
 CHAINS, PROPOSALS = 6, 24
 
 
@@ -43,8 +44,11 @@ class Round:
 
 
 class Search:
-    def __init__(self, plan: Plan, meter: Meter, random: np.random.Generator) -> None:
+    def __init__(self, plan: Plan, meter: Meter, random: np.random.Generator, cleared: Sequence[Sizes] = ()) -> None:
         self.plan, self.meter, self.random = plan, meter, random
+        self.cleared = list(cleared)  # the sizes at which a round found nothing
+        self.shrink: Callable[[Search, Examined], Examined | None] | None = None
+        self.misled = False  # by a failure that was shrunk before it was confirmed, and then was not confirmed
         self.held = self.valid = 0
         self.general = False  # whether it has held at sizes that are all above 1, and reach 3
         self.met: set[str] = set()  # the labels of the hypotheses that some sample met
@@ -55,26 +59,30 @@ class Search:
 
     def screen(self, space: Space, rows: Array, judged: bool = True) -> tuple[Array, Array]:
         """Which rows meet the hypotheses, and the goal's excess if it is to be `judged` and floats can follow it."""
-        scope, valid = space.scope(rows), np.asarray(np.isfinite(rows).all(1))
+        valid = np.asarray(np.isfinite(rows).all(1))
+        judged = judged and not self.plan.delicate
+        if not judged and not self.plan.checks:
+            return valid, np.full(len(rows), np.nan)
+        scope = space.scope(rows)
         for piece in self.plan.checks:
             met = surely(piece.claim, scope) < 0
             valid &= met
             if piece.label not in self.met and met.any():
                 self.met.add(piece.label)
-        if self.plan.delicate or not judged or not valid.any():
+        if not judged or not valid.any():
             return valid, np.full(len(rows), np.nan)
         return valid, surely(self.plan.goal, scope) + np.zeros(len(rows))
 
-    def batch(self, space: Space, count: int, style: Style = "mixed", integers: int = 8) -> Batch:
+    def batch(self, space: Space, count: int, style: Style = "mixed", integers: int = 8, judged: bool = True) -> Batch:
         rows = space.draw(self.random, count if space.length else 1, style, integers)
         if self.plan.equations:
             rows = project(space, rows, self.random)
         elif self.plan.delicate and style == "binary":
-            rows = np.unique(rows, axis=0)  # each costs a walk in balls
-        valid, excess = self.screen(space, rows)
+            rows = np.array(sorted(set(map(tuple, rows.tolist()))))  # each costs a walk in balls
+        valid, excess = self.screen(space, rows, judged)
         if style == "mixed" and not self.plan.equations and valid.sum() * 5 < len(rows):
             rows = np.concatenate([rows[valid], project(space, rows[~valid][::2], self.random)])
-            valid, excess = self.screen(space, rows)
+            valid, excess = self.screen(space, rows, judged)
         return Batch(rows[valid], excess[valid])
 
     def _suspicious(self, batch: Batch, noise: float) -> list[int]:
@@ -92,6 +100,17 @@ class Search:
             return list(close[np.argsort(abs(excess[close]), kind="stable")][[0, -1]])
         return []
 
+    def _shrunk_first(self, found: Examined) -> Examined | None:
+        """Most failures are real, and a small sample is the cheaper one to confirm."""
+        if not self.shrink or self.misled:
+            return None
+        self.misled = True
+        return self.shrink(self, found)
+
+    def _confirmed_first(self, found: Examined) -> Examined | None:
+        confirmed = confirm(found)
+        return (confirmed and self.shrink and self.shrink(self, found)) or confirmed
+
     def _decide(self, space: Space, batch: Batch, routine: bool, overflows: bool = False) -> Examined | None:
         """Counts the rows that hold, and takes those that floats cannot vouch for to the balls."""
         plan, excess = self.plan, batch.excess
@@ -100,13 +119,16 @@ class Search:
         self.valid += len(excess)
         self.held += int(holding.sum())
         chosen = [] if plan.is_equation and holding.all() else self._suspicious(batch, noise)
+        plain = chosen and excess[chosen[0]] > PLAIN and not overflows and not plan.doubts
+        if plain and (confirmed := self._shrunk_first(Examined.unseen(space, batch.rows[chosen[0]]))):
+            return confirmed
         if len(unknown) == len(excess) or overflows:
             count = min(len(unknown), 2 if overflows or plan.sizes else 8)
             chosen += unknown[np.linspace(0, len(unknown) - 1, count).astype(int)].tolist()
         elif routine:
             chosen.append(int(holding.argmax()))
         before = self.doubt
-        if chosen and not overflows and (excess > 1e-3).sum() > 0.3 * (len(excess) - len(unknown)):
+        if chosen and not overflows and (excess > PLAIN).sum() > 0.3 * (len(excess) - len(unknown)):
             self.doubt = "it fails in floats on many samples, and ball arithmetic could not settle them"
         for position in dict.fromkeys(chosen):
             found = examine(space, batch.rows[position], written=not (routine and position == 0))
@@ -116,7 +138,7 @@ class Search:
                 self.doubt = before
             elif found.status == "fails" and plan.doubts:
                 self.doubt = before = f"it fails on some samples, but {plan.doubts[0]}"
-            elif confirmed := confirm(found):
+            elif found.status == "fails" and (confirmed := self._shrunk_first(found) or self._confirmed_first(found)):
                 return confirmed
             if self.meter.work - start > ENOUGH * (4 if self.doubt else 1):
                 break
@@ -246,6 +268,7 @@ class Search:
                 try:
                     if found := self._play(turn):
                         return found
+                    self.cleared += [turn.sizes] * (self.held > held)
                     larger += [self.held > held or self.valid == valid] * beyond
                     self.general |= self.held > held and 1 not in turn.sizes.values() and 3 in turn.sizes.values()
                 except TooLarge as error:

@@ -1,93 +1,141 @@
-"""Makes a counterexample smaller: smaller sizes first, and then simpler numbers. Every result is confirmed again."""
+"""Makes a counterexample smaller: smaller sizes first, and then simpler numbers. Only a confirmed one is given out."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from derivations.falsify.arithmetic import Array
-from derivations.falsify.confirm import Examined, confirm, examine
+from derivations.falsify.confirm import Examined, confirm, examine, glance
+from derivations.falsify.evaluation.scope import MAX_WORK, Meter
 from derivations.falsify.evaluation.truth import surely
-from derivations.falsify.outcomes import OutOfWork, TooLarge
+from derivations.falsify.outcomes import OutOfWork, TooLarge, Unevaluable
 from derivations.falsify.sampling.sizes import ascending, uniform
 from derivations.falsify.sampling.space import Space, Style
 from derivations.falsify.search import Search
 
 BUDGET = 25_000_000
 STYLES: tuple[Style, ...] = ("binary", "small", "mixed")
+MAX_MOVES = 40
+PLACES = 12  # how many of the least simple numbers a move may replace
+SCALES = 10.0 ** np.arange(7)
+SIMPLE = np.array([0.0, 1.0, -1.0, 2.0])
+SHARES = 1 - 0.25 ** np.array([0.5, 1, 2, 3, 5, 7])
 
 
-def complexity(rows: Array) -> Array:
+def _rounded(x: Array) -> Array:
+    """To 0, 1, ..., 6 decimals, along a new last axis."""
+    return np.asarray(np.rint(x[..., None] * SCALES) / SCALES)
+
+
+def _intricacy(x: Array) -> Array:
     """The order that defines "simpler": 0, 1, -1, 2, ..., then numbers by how many decimals they have."""
-    decimals = 0 if (rows == np.rint(rows)).all() else sum(rows != rows.round(digits) for digits in range(7))
-    return np.asarray((np.log2(1 + abs(rows)) + 0.3 * (rows < 0) + 12 * decimals).sum(-1))
+    size = np.log2(1 + abs(x)) + 0.3 * (x < 0)
+    return np.asarray(size + 12 * (x[..., None] != _rounded(x)).sum(-1) if np.count_nonzero(x % 1) else size)
 
 
-def _first(space: Space, rows: Array, tries: int = 2) -> Examined | None:
-    examined = (examine(space, row) for row in rows[np.argsort(complexity(rows), kind="stable")][:tries])
-    return next((found for found in examined if found.status == "fails"), None)
+def _by_simplicity(rows: Array) -> Array:
+    return np.asarray(rows[_intricacy(rows).sum(-1).argsort(kind="stable")])
 
 
 def _neighbours(space: Space, row: Array) -> Array:
-    """The row with everything rounded, or with one of its least simple numbers replaced."""
-    rows = [row.round(digits) for digits in range(6)]
-    for place in np.argsort(-complexity(row[:, None]), kind="stable")[:12]:
-        if not (x := row[place]):
-            break
-        rounded = (round(float(x), digits) for digits in range(6))
-        for value in dict.fromkeys((0, 1, -1, 2, *rounded, *(int(x * (1 - 0.25**n)) for n in (0.5, 1, 2, 3, 5, 7)))):
-            rows.append(np.where(np.arange(len(row)) == place, value, row))
-    simpler = np.array(rows) + 0.0
-    kept = complexity(simpler) < complexity(row)
-    for piece in space.plan.ranges:
-        kept &= surely(piece.claim, space.scope(simpler)) < 0
-    return np.asarray(simpler[kept])
+    """The simpler rows with everything rounded, or with one number replaced: the simplest first."""
+    costs = _intricacy(row)
+    places = (-costs).argsort(kind="stable")[: min(PLACES, np.count_nonzero(row))]
+    x = row[places]
+    values = np.hstack([SIMPLE + 0 * x[:, None], _rounded(x), np.trunc(x[:, None] * SHARES)])
+    values.sort()
+    gains = costs[places, None] - _intricacy(values)
+    gains[:, 1:][values[:, 1:] == values[:, :-1]] = 0
+    which, option = np.nonzero(gains > 0)
+    rows, gains = row[None].repeat(len(which), 0), gains[which, option]
+    rows[np.arange(len(which)), places[which]] = values[which, option]
+    if np.count_nonzero(row % 1):
+        whole = _rounded(row).T
+        rows, gains = np.vstack([whole, rows]), np.hstack([(costs - _intricacy(whole)).sum(1), gains])
+    rows = rows[(-gains).argsort(kind="stable")[: np.count_nonzero(gains > 0)]] + 0.0
+    for piece in space.plan.ranges if len(rows) else ():
+        rows = rows[(surely(piece.claim, space.scope(rows)) < 0) | np.zeros(len(rows), bool)]
+    return np.asarray(rows)
 
 
-def _smaller(search: Search, found: Examined) -> Iterator[Examined]:
-    plan, meter = search.plan, search.meter
-    noise = 0 if plan.is_equation else -plan.tolerance
-    visible = search.screen(found.space, found.row[None])[1][0] > noise
-    count = 8 if plan.truncates else 48
+@dataclass(frozen=True)
+class _Shrinking:
+    search: Search
+    visible: bool  # floats see the failure
+    wary: bool  # each move is put to the balls
 
-    def failing(rows: Array, excess: Array) -> Array:
-        return rows[excess > noise] if visible else rows
+    @property
+    def count(self) -> int:
+        return 8 if self.search.plan.truncates else 48
 
-    largest = max(found.space.sizes.values(), default=0)
-    choices = ascending(plan, meter)[:14] + [
-        sizes for n in range(5, min(largest, 17)) for sizes in uniform(plan, meter, n)
-    ]
-    smaller = [sizes for sizes in choices if sum(sizes.values()) < sum(found.space.sizes.values())]
-    for sizes in [*smaller, found.space.sizes]:
-        space, last = Space(plan, sizes, meter), sizes is found.space.sizes
-        if plan.analytic and visible and not last and not (search.batch(space, 8).excess > 0).any():
-            continue  # it holds at these sizes
-        batches = (search.batch(space, count, style) for style in STYLES[: 2 if last else 3])
-        better = next(filter(None, (_first(space, failing(batch.rows, batch.excess)) for batch in batches)), None)
-        if better and (not last or complexity(better.row) < complexity(found.row)):
+    def failing(self, rows: Array, excess: Array) -> Array:
+        return rows[excess > _noise(self.search)] if self.visible else rows
+
+    def first(self, space: Space, rows: Array, tries: int) -> Examined | None:
+        if not self.wary:
+            return Examined.unseen(space, rows[0]) if len(rows) else None
+        return next((found for row in rows[:tries] if (found := examine(space, row)).status == "fails"), None)
+
+    def redrawn(self, found: Examined) -> Examined | None:
+        """A simpler sample, at the smallest sizes that have one."""
+        search, plan, meter, own = self.search, self.search.plan, self.search.meter, found.space.sizes
+        choices = ascending(plan, meter)[:14] if sum(own.values()) > len(own) else []
+        choices += [sizes for n in range(5, min(max(own.values(), default=0), 17)) for sizes in uniform(plan, meter, n)]
+        for sizes in [*(sizes for sizes in choices if sum(sizes.values()) < sum(own.values())), own]:
+            generic = sizes is not own and plan.analytic and self.visible  # a few samples show whether it holds here
+            if generic and sizes in search.cleared:
+                continue
+            space = found.space if sizes is own else Space(plan, sizes, meter)
+            if generic and not (search.batch(space, 8).excess > 0).any():
+                continue
+            for style in STYLES[: 2 if sizes is own else 3]:
+                batch = search.batch(space, self.count, style)
+                if better := self.first(space, _by_simplicity(self.failing(batch.rows, batch.excess)), 2):
+                    if sizes is not own or _intricacy(better.row).sum() < _intricacy(found.row).sum():
+                        return better
+                    break
+        return None
+
+    def steps(self, found: Examined) -> Iterator[Examined]:
+        """Ever simpler samples that fail."""
+        if (smaller := self.redrawn(found)) is not None:
+            yield (found := smaller)
+        search, space, row, path = self.search, found.space, found.row, list[Array]()
+        while not self.visible and not search.plan.tame and len(rows := _neighbours(space, found.row)):
+            if (better := self.first(space, rows[search.screen(space, rows)[0]], 8)) is None:
+                break
             yield (found := better)
-            break
-    space, row, path = found.space, found.row, list[Array]()
-    while not visible and not plan.tame and len(rows := _neighbours(space, found.row)):
-        if (better := _first(space, rows[search.screen(space, rows)[0]], 8)) is None:
-            break
-        yield (found := better)
-    while visible and len(path) < 40 and len(rows := _neighbours(space, row)):
-        rows = rows[np.argsort(complexity(rows), kind="stable")][: 2 * count]
-        valid, excess = search.screen(space, rows)
-        if not len(rows := failing(rows[valid], excess[valid])):
-            break
-        path.append(row := rows[0])
-    if path and (better := _first(space, np.array(path), 6)):
-        yield better
+        while self.visible and len(path) < MAX_MOVES and len(rows := _neighbours(space, row)[: 2 * self.count]):
+            valid, excess = search.screen(space, rows)
+            if not len(rows := self.failing(rows[valid], excess[valid])):
+                break
+            path.append(row := rows[0])
+        if path and (better := self.first(space, np.array(path[::-1]), 6)):
+            yield better
 
 
-def shrink(search: Search, found: Examined) -> Examined:
-    meter, steps = search.meter, list[Examined]()
-    meter.limit = meter.work + BUDGET
-    try:
+def _noise(search: Search) -> float:
+    return 0 if search.plan.is_equation else -search.plan.tolerance
+
+
+def shrink(search: Search, found: Examined) -> Examined | None:
+    """The simplest sample that the balls confirm, from one that failed in balls or plainly in floats.
+
+    From the second kind it moves by floats alone, so that the balls see just the last sample. It has its own meter and
+    draws, and so leaves the search as it was.
+    """
+    meter, wary = Meter(BUDGET), found.status == "fails"
+    aside = Search(search.plan, meter, np.random.default_rng(0), search.cleared)
+    steps = [found := replace(found, space=Space(search.plan, found.space.sizes, meter))]
+    with suppress(OutOfWork, TooLarge):  # what has been found so far stands
         if found.space.length or found.space.sizes:
-            steps.extend(_smaller(search, found))
-    except (OutOfWork, TooLarge):
-        pass  # what has been found so far stands
-    meter.limit = np.inf
-    return next(filter(None, map(confirm, reversed(steps))), found)
+            visible = not wary or aside.screen(found.space, found.row[None])[1][0] > _noise(search)
+            steps.extend(_Shrinking(aside, visible, wary).steps(found))
+    meter.limit = meter.work + MAX_WORK
+    with suppress(Unevaluable):
+        for step in reversed(steps) if wary else [glance(steps[-1].space, steps[-1].row)]:
+            if confirmed := confirm(step):
+                return confirmed
+    return None

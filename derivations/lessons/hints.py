@@ -14,7 +14,7 @@ def slip(claim: Relation, author: Term | None, context: Context, seed: int) -> s
     """What to change in the right side. It names no term of the `author`, which a quiz may be hiding."""
     for repaired, hint in _repairs(claim.right, author):
         candidate = replace(claim, right=repaired)
-        if isinstance(falsify(candidate, relevant(context, candidate), seed), Held):
+        if isinstance(falsify(candidate, relevant(context, candidate), seed, explain=False), Held):
             return hint
     return ""
 

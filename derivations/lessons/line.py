@@ -13,7 +13,7 @@ from derivations.lessons.lemmas import statement_of
 from derivations.lessons.numbers import Numbers, numbers
 from derivations.lessons.scope import LessonError, names_in
 from derivations.lessons.sheets import Answer, Row, Sheet, evidence, formula, listed, stated, verdict_row
-from derivations.printing import latex, plain, text, to_sympy
+from derivations.printing import latex, plain, text
 from derivations.printing.layout import SIGNS
 from derivations.results import Result, Verdict
 from derivations.steps import Reading, Step
@@ -80,6 +80,8 @@ class Line(Sheet):
     @property
     def sides(self) -> tuple[Any, Any]:
         """The left and the right side, as ordinary sympy expressions."""
+        from derivations.printing.stock import to_sympy
+
         if self.relation is None:
             raise LessonError(f"step {self.number} is not a relation between two terms")
         return to_sympy(self.relation.left), to_sympy(self.relation.right)

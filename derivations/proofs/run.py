@@ -91,7 +91,7 @@ def judge_steps(derivation: Derivation[Any], seed: int = 0, without: Collection[
     @cache
     def contradictory(context: Context) -> bool:
         """Each step has met its own context, but the hypotheses of several may still exclude each other."""
-        unmet = len(context) > 1 and isinstance(falsify(ZERO < ONE, context, seed), Undecided)
+        unmet = len(context) > 1 and isinstance(falsify(ZERO < ONE, context, seed, explain=False), Undecided)
         return unmet and search.prove(ZERO > ONE, context) is not None
 
     everything = _conditions([row.fact for row in proof.rows if row.fact], without)

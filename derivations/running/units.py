@@ -5,7 +5,6 @@ A unit is one step of a document or one whole Python derivation. Everything heav
 
 from __future__ import annotations
 
-import gc
 import hashlib
 import os
 import pickle
@@ -109,13 +108,6 @@ def fingerprint(step: Step) -> str:
 
     readings = tuple(replace(item, context=relevant(item.context, item.claim)) for item in step.readings)
     return hashlib.sha256(pickle.dumps(replace(step, place=Place("", 0), readings=readings))).hexdigest()
-
-
-def tune_process() -> None:
-    """For a process of our own, before numpy loads: arrays are tiny, and terms are many and long-lived."""
-    for library in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
-        os.environ[library] = "1"
-    gc.set_threshold(200_000, 10, 10)
 
 
 def _document(target: Target, fingerprints: bool) -> Source:

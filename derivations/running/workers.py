@@ -15,10 +15,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
+from derivations import process
 from derivations.documents.files import Problem
 from derivations.running.job import Job
 from derivations.running.targets import Target
-from derivations.running.units import AT_FAULT, Checked, Outline, read, tune_process
+from derivations.running.units import AT_FAULT, Checked, Outline, read
 
 TICK = 0.1  # seconds between looks at the clock
 PAYS_AFTER = 0.5  # unless told how many to use, add a worker each time that the run has lasted this much longer
@@ -27,9 +28,9 @@ ALLOWANCE = 20  # reading a file, or checking a whole Python derivation, has the
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, runs_python: bool) -> None:
         self.connection, theirs = multiprocessing.Pipe()
-        self.process = multiprocessing.Process(target=_serve, args=(theirs,))
+        self.process = multiprocessing.Process(target=_serve, args=(theirs, runs_python))
         self.process.start()
         theirs.close()
         self.job: Job | None = None  # whose target it has read
@@ -55,12 +56,13 @@ class Worker:
             self.connection.send(request)
 
 
-def _serve(connection: Connection) -> None:
+def _serve(connection: Connection, runs_python: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     os.dup2(2, 1)  # what a Python derivation prints must not land in the report
     sys.stdout = sys.stderr
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    tune_process()
+    process.tune()
+    process.shares_terms = runs_python
     with suppress(EOFError, ConnectionError):
         while True:
             match connection.recv():
@@ -84,6 +86,7 @@ class Pool:
     def __init__(self, jobs: int | None, deadline: float | None) -> None:
         self.jobs, self.deadline = jobs, deadline
         self.workers: list[Worker] = []
+        self.runs_python = False  # whether any target so far has been a derivation in Python
         self.deaths: set[tuple[Job, int | None]] = set()
 
     def close(self) -> None:
@@ -92,6 +95,9 @@ class Pool:
 
     def complete(self, jobs: Sequence[Job], tick: Callable[[], None]) -> Iterator[Job]:
         """Do the jobs, and give each as it is finished."""
+        if not self.runs_python and any(job.target.kind != "document" for job in jobs):
+            self.close()
+            self.runs_python = True
         started, unread = time.monotonic(), deque(jobs)
         active: list[Job] = []
         while unread or active:
@@ -118,7 +124,7 @@ class Pool:
             if job is None:
                 return
             if not idle:
-                self.workers.append(Worker())
+                self.workers.append(Worker(self.runs_python))
             (idle[0] if idle else self.workers[-1]).begin(job)
 
     def _next(self, unread: deque[Job], active: list[Job]) -> Job | None:

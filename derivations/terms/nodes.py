@@ -9,13 +9,14 @@ compared by identity, so a new `Name` can capture nothing.
 
 from __future__ import annotations
 
+from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import MISSING, FrozenInstanceError, dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property, reduce
 from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar, dataclass_transform
 
-import sympy
+from derivations.terms.base import Expression
 
 Shape: TypeAlias = "tuple[Term, Term]"
 Range: TypeAlias = "tuple[Term, Term]"  # both ends included
@@ -34,7 +35,12 @@ class ShapeError(ValueError):
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 def node(cls: type[N]) -> type[N]:
-    return dataclass(frozen=True, eq=False, repr=False)(cls)
+    """Declares the parts of a node as a dataclass does, but shares one constructor, which saves compiling fifty."""
+    parts = fields(dataclass(init=False, eq=False, repr=False)(cls))  # type: ignore[arg-type]
+    defaults = [part.default for part in parts if part.default is not MISSING]
+    signature = namedtuple(cls.__name__, [part.name for part in parts], defaults=defaults)  # type: ignore[misc]
+    cls._bind = signature  # type: ignore[attr-defined]
+    return cls
 
 
 class Node:
@@ -42,10 +48,20 @@ class Node:
 
     __match_args__: ClassVar[tuple[str, ...]]
     printers: ClassVar[dict[str, Callable[[Node], str]]] = {}  # "text" and "latex", once `printing` is imported
+    _bind: ClassVar[Callable[..., tuple[Any, ...]]]
+    parts: tuple[Any, ...]
 
-    @cached_property
-    def parts(self) -> tuple[Any, ...]:
-        return tuple([getattr(self, field) for field in self.__match_args__])
+    def __init__(self, *parts: Any, **named: Any) -> None:
+        if named or len(parts) != len(self.__match_args__):
+            parts = tuple(type(self)._bind(*parts, **named))
+        self.__dict__.update(zip(self.__match_args__, parts, strict=True), parts=parts)
+        self.__post_init__()
+
+    def __post_init__(self) -> None:
+        """Checks the parts."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to {name!r} of a term or a claim")
 
     @cached_property
     def _hash(self) -> int:
@@ -123,23 +139,18 @@ class Claim(Node):
         raise TypeError("a claim has no truth value until it is checked; write a < b and b < c as two claims")
 
 
-class Term(Node, sympy.Expr):  # type: ignore[misc]
+class Term(Node, Expression):
     """A matrix-valued expression. `*` and `@` are both the matrix product, and indices count from 1."""
 
     shape: Shape
-    _iterable = False
-    _op_priority = 100.0
+    is_scalar: bool
     __iter__ = None
     __array_ufunc__ = None
     __hash__ = Node.__hash__
 
-    def __new__(cls, *parts: object, **named: object) -> Self:
-        term = object.__new__(cls)
-        object.__setattr__(term, "_assumptions", cls.default_assumptions)
-        return term
-
     def __post_init__(self) -> None:
-        self.__dict__["shape"] = self._shape()
+        shape = self.__dict__["shape"] = self._shape()
+        self.__dict__["is_scalar"] = shape[0] is self or shape == SCALAR
 
     def _shape(self) -> Shape:
         return SCALAR
@@ -155,10 +166,6 @@ class Term(Node, sympy.Expr):  # type: ignore[misc]
             return self.map(lambda child: next(rest) if isinstance(child, Term) else child)
 
         return rebuild
-
-    @property
-    def is_scalar(self) -> bool:
-        return self.shape == SCALAR
 
     @property
     def is_vector(self) -> bool:

@@ -4,7 +4,8 @@ import pytest
 import sympy
 
 from derivations import terms as t
-from derivations.printing import latex, layout, plain, stock, text, to_sympy
+from derivations.printing import latex, layout, plain, stock, text
+from derivations.printing.stock import to_sympy
 from derivations.terms.build import Function, apply, define, delta, equal, exp, index, size, sqrt, total, variable
 
 n, m = size("n"), size("m")

@@ -137,7 +137,8 @@ def tabulate(item: t.Tabulate, scope: Scope) -> Array:
     rows, columns = scope.shape(item.shape)
     inner = scope.deeper(rows * columns)
     places = np.indices((rows, columns), float).reshape(2, -1) + 1
-    inner.values |= {item.row: scope.axis(places[0]), item.column: scope.axis(places[1])}
+    for variable, place, most in zip((item.row, item.column), places, (rows, columns), strict=True):
+        inner.values[variable] = scope.counter(place.reshape(-1, *(1,) * (scope.depth + 2)), 1, most)
     entries = np.moveaxis(scope.along(inner.of(item.body), rows * columns)[..., 0, 0], 0, -1)
     return entries.reshape(*entries.shape[:-1], rows, columns)
 

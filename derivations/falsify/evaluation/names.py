@@ -81,7 +81,7 @@ def call(scope: Scope, name: Name, value: Value | None, indices: Sequence[Array]
         raise Unevaluable(f"{name.latex} has no value")
     if not name.parameters:
         return scope.of(name.body)
-    positions = [scope.arithmetic.cast(np.asarray(index)[..., None, None]) for index in indices]
+    positions = [scope.counter(np.asarray(index)[..., None, None]) for index in indices]
     result = scope.bind(dict(zip(name.parameters, [*positions, *arguments], strict=True))).of(name.body)
     return scope.only(~np.isnan(sum(indices, np.zeros(1)))[..., None, None], result) if indices else result
 

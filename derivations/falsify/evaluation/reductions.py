@@ -17,10 +17,10 @@ from derivations.falsify.survey import infinity
 from derivations.terms import ONE, ZERO, Cases, Indicator, Reduce
 
 
-def _terms(item: Reduce, scope: Scope, index: Array) -> tuple[Array, Array]:
+def _terms(item: Reduce, scope: Scope, index: Array, *ends: float) -> tuple[Array, Array]:
     """The body at each index along the first axis, and whether it counts. A NaN index is padding."""
     inner = scope.deeper(len(index))
-    inner.values[item.variable] = scope.arithmetic.cast(index)
+    inner.values[item.variable] = scope.counter(index, *ends)
     counted = ~np.isnan(index)
     if item.where is None:
         return scope.along(inner.of(item.body), len(index)), counted
@@ -65,13 +65,15 @@ def reduction(item: Reduce, scope: Scope) -> Array:
         return _series(item, scope)
     lower, upper = scope.whole(item.lower)[..., None, None], scope.whole(item.upper)[..., None, None]
     extent = upper - lower
-    length = int(np.fmax.reduce(extent, None, initial=-1)) + 1 if not np.isinf(extent).any() else 2**62
+    longest = extent.item() if extent.size == 1 else np.fmax.reduce(extent, None)
+    length = int(min(longest, 2**62)) + 1 if longest >= 0 else 0
     if length <= 0:
         return scope.only(~np.isnan(extent), _neutral(item, scope))
     scope.deeper(length)
     index = lower + np.arange(float(length)).reshape(-1, *(1,) * (scope.depth + 2))
     ragged = extent.size > 1 and not (extent == length - 1).all()
-    values, counted = _terms(item, scope, np.where(index <= upper, index, np.nan) if ragged else index)
+    ends = (lower.item(), upper.item()) if extent.size == 1 else ()
+    values, counted = _terms(item, scope, np.where(index <= upper, index, np.nan) if ragged else index, *ends)
     if item.operation in ("max", "min"):
         values, counted = np.broadcast_arrays(values, padded(counted, values.ndim))
         first = np.take_along_axis(values, counted.argmax(0)[None], 0)

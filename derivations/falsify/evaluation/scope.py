@@ -6,10 +6,11 @@ walk of a term evaluates every summand, node and outcome, and broadcasting lines
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -48,6 +49,15 @@ class Meter:
     unsure: bool = False  # some numerical method failed to converge
 
 
+class Counter(NamedTuple):
+    """A value that is known to hold integers from `least` to `most`, or NaN."""
+
+    value: Array
+    whole: Array
+    least: float
+    most: float
+
+
 @dataclass
 class Run:
     """What all the scopes of one evaluation share."""
@@ -62,6 +72,7 @@ class Run:
     range: float = 0  # the largest binary exponent, of either sign, among the powers and exponentials
     outside: list[Array] | None = None  # where an index fell out of range, if anyone is asking
     notes: dict[Any, Any] = field(default_factory=dict)
+    counters: dict[int, Counter] = field(default_factory=dict)  # by the identity of their values
 
 
 class Scope:
@@ -110,18 +121,30 @@ class Scope:
         value = padded(value, self.depth + 3)
         return value if len(value) == length else np.broadcast_to(value, (length, *value.shape[1:]))
 
+    def counter(self, integers: Array, least: float = -math.inf, most: float = math.inf) -> Array:
+        """Scalars that are integers or NaN, as a value that need not be tested again each time that it is an index."""
+        value = self.arithmetic.cast(integers)
+        self.run.counters[id(value)] = Counter(value, integers[..., 0, 0], least, most)
+        return value
+
+    def _counted(self, term: Term) -> tuple[Array, float, float]:
+        if type(term) is Number and term.value.denominator == 1 and abs(number := term.value.numerator) < 2**53:
+            return np.array(float(number)), number, number
+        known = self.run.counters.get(id(value := self.of(term)))
+        return known[1:] if known else (self.arithmetic.whole(value)[..., 0, 0], -math.inf, math.inf)
+
     def whole(self, term: Term) -> Array:
         """An integer scalar as floats without the matrix axes."""
-        if type(term) is Number and term.value.denominator == 1 and abs(term.value.numerator) < 2**53:
-            return np.array(float(term.value.numerator))
-        return self.arithmetic.whole(self.of(term))[..., 0, 0]
+        return self._counted(term)[0]
 
     def index(self, term: Term, lower: float, upper: float) -> Array:
         """As `whole`, with NaN where it is out of range."""
         if (known := self.memo.get(key := (term, lower, upper))) is None:
-            index = self.whole(term)
-            outside = (index < lower) | (index > upper)
-            known = self.memo[key] = (np.where(outside, np.nan, index), outside) if outside.any() else (index, None)
+            index, least, most = self._counted(term)
+            known = index, None
+            if (least < lower or most > upper) and np.count_nonzero(outside := (index < lower) | (index > upper)):
+                known = np.where(outside, np.nan, index), outside
+            self.memo[key] = known
         if known[1] is not None and self.run.outside is not None:
             self.run.outside.append(known[1])
         result: Array = known[0]
@@ -132,8 +155,8 @@ class Scope:
         if type(term) is Number:
             return term.value.numerator
         if (known := self.run.notes.get(term)) is None:
-            values = self.whole(term)
-            if not (values == values.flat[0]).all():
+            values, least, most = self._counted(term)
+            if least != most and not (values == values.flat[0]).all():
                 raise Unevaluable("a size is not one fixed integer")
             known = self.run.notes[term] = int(values.flat[0])
         return int(known)
@@ -204,7 +227,7 @@ def gather(scope: Scope, table: Array, position: Array) -> Array:
     if position.size == 1 and (only := position.item()) == only:
         return table[..., int(only), :, :]
     missing = np.isnan(position)
-    if not missing.any():
+    if not np.count_nonzero(missing):
         return np.asarray(table[(*_grid(table.shape[:-3]), position.astype(np.intp))])
     chosen = table[(*_grid(table.shape[:-3]), np.where(missing, 0, position).astype(np.intp))]
     return scope.only(~missing[..., None, None], scope.arithmetic.cast(chosen))

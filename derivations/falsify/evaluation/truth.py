@@ -55,8 +55,14 @@ def every(excess: Array, depth: int) -> Array:
     return np.asarray(np.where(worst > 0, worst, excess.max(axes)))
 
 
+def sides(claim: t.Relation, scope: Scope) -> tuple[Array, Array]:
+    """As they were when the claim was judged in this scope, if it was."""
+    return scope.memo.get(claim) or (scope.of(claim.left), scope.of(claim.right))
+
+
 def relation(claim: t.Relation, scope: Scope) -> Array:
-    left, right, sign = scope.of(claim.left), scope.of(claim.right), claim.sign
+    left, right = scope.memo[claim] = scope.of(claim.left), scope.of(claim.right)
+    sign = claim.sign
     if scope.moving or scope.switches is not None:
         left = scope.branch(left - right, left)
     if sign in (">", ">="):
@@ -88,7 +94,7 @@ def instances(variables: tuple[t.Name, ...], scope: Scope, seed: int = 0) -> tup
             inner = scope.deeper(length)
             index = lower + np.arange(float(length)).reshape(-1, *(1,) * scope.depth)
             padding = padding | ~(index <= upper)
-            inner.values[variable] = scope.arithmetic.cast(index[..., None, None])
+            inner.values[variable] = scope.counter(index[..., None, None])
             scope = inner
     if real := [variable for variable in variables if variable.field != "integer" or variable.shape != t.SCALAR]:
         inner, random = scope.deeper(PROBES), np.random.default_rng(seed)

@@ -60,7 +60,7 @@ def whole_name(piece: Piece, term: Term) -> Name | None:
     """The variable of which `term` runs over all the members or entries."""
     term, places = plain(term), []
     if isinstance(term, t.Entry):
-        term, places = term.array, [place for place in (term.row, term.column) if place != t.ONE]
+        places, term = [place for place in (term.row, term.column) if place != t.ONE], term.array
     if not isinstance(term, Use) or term.arguments or term.name.body is not None or term.name in piece.variables:
         return None
     places += term.indices
@@ -200,7 +200,7 @@ def tabulated(piece: Piece) -> Piece:
     for item in walk(body) if body.left.is_scalar and piece.guard is None else ():
         if isinstance(item, t.Entry) and derivative_of(item.array):
             places, shape = (item.row, item.column), item.array.shape
-            ranging = {Use(name): name for name in piece.variables}
+            ranging: dict[Term, Name] = {Use(name): name for name in piece.variables}
             names = [
                 Name("j") if size == t.ONE else ranging.get(place) for place, size in zip(places, shape, strict=True)
             ]

@@ -25,14 +25,17 @@ MAX_NUMBERS = 100_000  # in one sample
 SMALL = (0.0, 0.0, 1.0, 1.0, 1.0, -1.0, -1.0, 2.0, -2.0, 3.0, 0.5)
 
 
-def _size_value(name: Name, value: Array) -> Value:
+def _size_value(scope: Scope, name: Name, sizes: Array) -> Value:
     """A family of sizes has equal members, so that every array keeps one shape."""
-    return (lambda scope, indices, arguments: scope.arithmetic.cast(value)) if name.ranges else value
+    if name.ranges:
+        return lambda inner, indices, arguments: inner.arithmetic.cast(sizes)
+    return scope.counter(sizes, sizes.item(), sizes.item()) if sizes.size == 1 else scope.counter(sizes)
 
 
 def sizes_scope(plan: Plan, meter: Meter, arithmetic: Arithmetic, sizes: Mapping[Name, Array], width: int = 1) -> Scope:
-    values = {name: _size_value(name, arithmetic.cast(value)) for name, value in sizes.items()}
-    return Scope(Run(RULES, meter, plan.order), arithmetic, values, width)
+    scope = Scope(Run(RULES, meter, plan.order), arithmetic, {}, width)
+    scope.values.update({name: _size_value(scope, name, value) for name, value in sizes.items()})
+    return scope
 
 
 class Space:

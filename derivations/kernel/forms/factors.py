@@ -3,6 +3,8 @@
 import math
 from fractions import Fraction
 
+import flint
+
 from derivations.kernel.forms.poly import (
     Atom,
     Monomial,
@@ -76,8 +78,6 @@ def _irreducibles(poly: Poly) -> list[tuple[Poly, int]]:
         return [(poly, 1)]
     if not all(0 <= degree <= MAX_DEGREE for column in columns for degree in column):
         return [(poly, 1)]
-    import flint
-
     workspace.spend(10 * len(rows))
     ring = flint.fmpq_mpoly_ctx.get(("x", len(atoms)), "lex")
     numbers = [flint.fmpq(c.numerator, c.denominator) for c in poly.terms.values()]

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
-import sympy
+from flint import fmpz
 
 from derivations.kernel.forms.binding import BUILDERS, builds, opened, rebuild
 from derivations.kernel.forms.factors import factored, group, primitive
@@ -80,7 +80,7 @@ def _primes(number: Fraction) -> list[tuple[int, int]]:
     parts = ((abs(number.numerator), 1), (number.denominator, -1))
     if max(parts)[0] >> 200:
         return [part for part in parts if part[0] != 1]
-    return [(int(p), sign * n) for whole, sign in parts for p, n in sympy.factorint(whole, limit=1000).items()]
+    return [(int(p), sign * int(n)) for whole, sign in parts for p, n in fmpz(whole).factor_smooth(10)]
 
 
 def divide(numerator: Poly, denominator: Poly) -> Poly:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import reduce
 
 from derivations.latex.errors import MAX_MONOMIALS, over_limit
-from derivations.terms import INFINITY, ONE, Add, Mul, Name, Neg, Number, Range, Term, Use, dimension, term
+from derivations.terms import INFINITY, Add, Mul, Name, Neg, Number, Range, Term, Use, dimension, term
 
 
 def expanded(size: Term) -> Term:
@@ -61,7 +61,7 @@ def solution(hole: Use, left: Term, right: Term) -> Term | None:
         if part in rights:
             lefts.remove(part)
             rights.remove(part)
-    value = expanded(reduce(Mul, rights, ONE) - reduce(Mul, lefts, ONE) + hole)
+    value = expanded(reduce(Mul, rights, term(1)) - reduce(Mul, lefts, term(1)) + hole)
     numbers = [part.value for summand in _summands(value) for part in _factors(summand) if isinstance(part, Number)]
     return value if hole.name not in value.free and all(number > 0 for number in numbers) else None
 
