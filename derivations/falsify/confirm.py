@@ -63,6 +63,10 @@ def examine(space: Space, row: Array, written: bool = True) -> Examined:
     """
     plan, bits, before = space.plan, _bits(space.plan), space.meter.work
     effort = 0 if plan.shown else 2
+    if plan.delicate:  # less precision settles most, and these sines are dear
+        found = _once(space, row, Balls(bits * 5 // 8), effort, written)
+        if found.status in ("holds", "fails"):
+            return found
     found = _once(space, row, Balls(bits), effort, written)
     if found.scope is None or found.status == "fails" or plan.tame:
         return found

@@ -13,7 +13,7 @@ from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.outcomes import OutOfWork, TooLarge, Unevaluable
 from derivations.falsify.sampling.sizes import ascending, uniform
 from derivations.falsify.sampling.space import Space, Style
-from derivations.falsify.search import Search
+from derivations.falsify.search import Batch, Search
 
 BUDGET = 25_000_000
 STYLES: tuple[Style, ...] = ("binary", "small", "mixed")
@@ -39,7 +39,7 @@ def _by_simplicity(rows: Array) -> Array:
     return np.asarray(rows[_intricacy(rows).sum(-1).argsort(kind="stable")])
 
 
-def _neighbours(space: Space, row: Array) -> Array:
+def _neighbours(row: Array) -> Array:
     """The simpler rows with everything rounded, or with one number replaced: the simplest first."""
     costs = _intricacy(row)
     places = (-costs).argsort(kind="stable")[: min(PLACES, np.count_nonzero(row))]
@@ -54,10 +54,15 @@ def _neighbours(space: Space, row: Array) -> Array:
     if np.count_nonzero(row % 1):
         whole = _rounded(row).T
         rows, gains = np.vstack([whole, rows]), np.hstack([(costs - _intricacy(whole)).sum(1), gains])
-    rows = rows[(-gains).argsort(kind="stable")[: np.count_nonzero(gains > 0)]] + 0.0
-    for piece in space.plan.ranges if len(rows) else ():
-        rows = rows[(surely(piece.claim, space.scope(rows)) < 0) | np.zeros(len(rows), bool)]
-    return np.asarray(rows)
+    return np.asarray(rows[(-gains).argsort(kind="stable")[: np.count_nonzero(gains > 0)]] + 0.0)
+
+
+def _combined(row: Array, moved: Array) -> Array:
+    """The row with the first two, three and more of the moves made together: the most moves first."""
+    changed = moved != row
+    first = np.where(changed.any(0), changed.argmax(0), len(moved))
+    counts = sorted({*first.tolist()} - {0, len(moved)}, reverse=True)
+    return np.where(first <= np.array(counts)[:, None], moved[first % len(moved), np.arange(len(row))], row)
 
 
 @dataclass(frozen=True)
@@ -70,8 +75,17 @@ class _Shrinking:
     def count(self) -> int:
         return 8 if self.search.plan.truncates else 48
 
-    def failing(self, rows: Array, excess: Array) -> Array:
-        return rows[excess > _noise(self.search)] if self.visible else rows
+    def among(self, batch: Batch) -> Array:
+        return batch.rows[batch.excess > _noise(self.search)] if self.visible else batch.rows
+
+    def failing(self, space: Space, rows: Array) -> Array:
+        """Of rows that were altered, and so may have left their ranges."""
+        for piece in space.plan.ranges:
+            rows = rows[(surely(piece.claim, space.scope(rows)) < 0) | np.zeros(len(rows), bool)]
+            if not len(rows):
+                return rows
+        valid, excess = self.search.screen(space, rows)
+        return self.among(Batch(rows[valid], excess[valid]))
 
     def first(self, space: Space, rows: Array, tries: int) -> Examined | None:
         if not self.wary:
@@ -92,7 +106,7 @@ class _Shrinking:
                 continue
             for style in STYLES[: 2 if sizes is own else 3]:
                 batch = search.batch(space, self.count, style)
-                if better := self.first(space, _by_simplicity(self.failing(batch.rows, batch.excess)), 2):
+                if better := self.first(space, _by_simplicity(self.among(batch)), 2):
                     if sizes is not own or _intricacy(better.row).sum() < _intricacy(found.row).sum():
                         return better
                     break
@@ -102,16 +116,17 @@ class _Shrinking:
         """Ever simpler samples that fail."""
         if (smaller := self.redrawn(found)) is not None:
             yield (found := smaller)
-        search, space, row, path = self.search, found.space, found.row, list[Array]()
-        while not self.visible and not search.plan.tame and len(rows := _neighbours(space, found.row)):
-            if (better := self.first(space, rows[search.screen(space, rows)[0]], 8)) is None:
+        space, row, path, leaps = found.space, found.row, list[Array](), found.row[None][:0]
+        while not self.visible and not self.search.plan.tame and len(rows := _neighbours(found.row)):
+            if (better := self.first(space, self.failing(space, rows), 8)) is None:
                 break
             yield (found := better)
-        while self.visible and len(path) < MAX_MOVES and len(rows := _neighbours(space, row)[: 2 * self.count]):
-            valid, excess = search.screen(space, rows)
-            if not len(rows := self.failing(rows[valid], excess[valid])):
+        while self.visible and len(path) < MAX_MOVES and len(rows := _neighbours(row)[: 2 * self.count]):
+            if not len(rows := self.failing(space, np.vstack([leaps, rows]))):
                 break
-            path.append(row := rows[0])
+            simpler = _intricacy(leaps := _combined(row, rows)).sum(1) < _intricacy(rows[0]).sum()
+            row, leaps = rows[0], leaps[simpler]
+            path.append(row)
         if path and (better := self.first(space, np.array(path[::-1]), 6)):
             yield better
 

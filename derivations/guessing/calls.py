@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from derivations.guessing.mentions import INDICES, Mention, letter, mentions
+from derivations.guessing.mentions import INDICES, Mention, mentions
 from derivations.latex.layout import Link, Side
 from derivations.latex.meaning.functions import STANDARD
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, argument, closing, spell, split, texts
-from derivations.latex.typography import is_name, word
+from derivations.latex.typography import is_name, letter, word
 
 PROBABILITIES = ("p", "q", "P", "Q", r"\mathrm{Pr}", r"\mathbb{P}", r"\tilde{p}", r"\hat{p}")
 BARS = ("|", r"\mid")

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from itertools import count
 
 from derivations.guessing.families import grouped, is_entry, typeset_rank
-from derivations.guessing.mentions import Key, Mention, is_bold, is_capital, is_transposed, letter, mentions, tree_of
+from derivations.guessing.mentions import Key, Mention, is_bold, is_capital, is_transposed, mentions, tree_of
 from derivations.guessing.notes import SQUARE, Note
 from derivations.guessing.parts import Part
 from derivations.guessing.ranks import Ranks, rank_of
 from derivations.latex.layout import Side
 from derivations.latex.syntax import Chain, Listing, Numeral, Sum, base_text
 from derivations.latex.tokens import Token, split, texts
-from derivations.latex.typography import is_name, word
+from derivations.latex.typography import is_name, letter, word
 from derivations.terms import ONE, Name
 
 Equation = tuple[Side, ...]

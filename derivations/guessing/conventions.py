@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from derivations.guessing.facts import Fact, variables
-from derivations.guessing.mentions import Key, is_bold, is_capital, letter
+from derivations.guessing.mentions import Key, is_bold, is_capital
 from derivations.latex.layout import Side
 from derivations.latex.tokens import tokenise
-from derivations.latex.typography import clean
+from derivations.latex.typography import clean, letter
 
 _COUNT = re.compile(r"\\sum(?:_\{[^{}]*\})?\^\{? ?([A-Za-z])\b")
 

@@ -7,11 +7,12 @@ from typing import Any, Literal, TypeAlias
 
 from derivations.guessing.calls import plain
 from derivations.guessing.figures import Figures
-from derivations.guessing.mentions import Key, Mention, head_of, is_bold, letter, mentions
+from derivations.guessing.mentions import Key, Mention, head_of, is_bold, mentions
 from derivations.guessing.notes import Note, names_in
 from derivations.latex.layout import Side
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Tokens
+from derivations.latex.typography import letter
 
 MAX_DEFINITIONS = 12  # behind one step
 MAX_RECALL = 60  # equations searched for one step
@@ -32,11 +33,11 @@ class Fact:
     sign: str = "="
     inline: bool = False
 
-    @property
+    @cached_property
     def head(self) -> Mention:
         return mentions(self.left)[0]
 
-    @property
+    @cached_property
     def text(self) -> str:
         return f"{self.left.text.strip()} {self.sign} {self.bodies[-1].text.strip()}"
 

@@ -10,11 +10,12 @@ from derivations import terms as t
 from derivations.guessing.calls import arguments, plain
 from derivations.guessing.closure import has
 from derivations.guessing.facts import Facts, letters, variables
-from derivations.guessing.mentions import is_capital, is_transposed, letter
+from derivations.guessing.mentions import is_capital, is_transposed
 from derivations.guessing.notes import SQUARE
 from derivations.guessing.staging import Staged
 from derivations.guessing.statements import Statement
 from derivations.latex.layout import Link, Side
+from derivations.latex.typography import letter
 
 Hedge = tuple[str, ...]  # the kinds of slip that it explains
 _ANY: Hedge = ("sign", "factor", "exponent", "transpose", "index")

@@ -35,7 +35,7 @@ from derivations.latex.syntax import (
     unwrapped,
 )
 from derivations.latex.tokens import Token, Tokens, depth_change, spell, split, texts
-from derivations.latex.typography import is_name, word
+from derivations.latex.typography import is_name, letter, word
 
 MAX_TOKENS = 2000  # in a side
 INDICES = frozenset(("i", "j", "k", "l", "m", "n", r"\ell"))
@@ -59,6 +59,8 @@ class Key(NamedTuple):
 
     def covers(self, other: "Key") -> bool:
         """Whether the other is this name, or a member of this family."""
+        if self == other:
+            return True
         if self[::3] != other[::3] or (len(self.upper), len(self.lower), self.primes) != (
             len(other.upper),
             len(other.lower),
@@ -74,6 +76,7 @@ class Key(NamedTuple):
         return self.base + "'" * self.primes + (f"_{{{lower}}}" if lower else "") + (f"^{{{upper}}}" if upper else "")
 
 
+@lru_cache(maxsize=1024)
 def _may_index(part: str | None) -> bool:
     return part is None or bool(re.fullmatch(r"[1-9]\d*|\\?[A-Za-z]+(?: ?[+-] ?\d)?", part))
 
@@ -113,11 +116,6 @@ class Mention:
 
     def has(self, *roles: str) -> bool:
         return not self.roles.isdisjoint(roles)
-
-
-def letter(base: str) -> str:
-    """A name without its font and accents."""
-    return re.sub(r"\\\w+\{|\}", "", base)
 
 
 def is_bold(base: str) -> bool:

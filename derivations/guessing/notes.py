@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from derivations.guessing.mentions import Key, Mention, head_of, is_capital, is_transposed, letter, mentions
+from derivations.guessing.mentions import Key, Mention, head_of, is_capital, is_transposed, mentions
 from derivations.latex.layout import Side
 from derivations.latex.tokens import Tokens, spell, split, texts
+from derivations.latex.typography import letter
 
 
 class Phrase(NamedTuple):

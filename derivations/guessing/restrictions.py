@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from derivations import terms as t
 from derivations.guessing.closure import applies, has
-from derivations.guessing.mentions import letter
 from derivations.guessing.notes import SQUARE
 from derivations.guessing.parts import Part
 from derivations.latex.declarations import trait
 from derivations.latex.scope import walk
+from derivations.latex.typography import letter
 from derivations.steps import Reading
 
 _WEIGHTS = ("p", "q", r"\pi")

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 
 from derivations.guessing.calls import arguments, is_probability, plain
 from derivations.guessing.facts import Fact, Facts, Kind, definable, letters, variables
-from derivations.guessing.mentions import Mention, head_of, is_bold, is_capital, letter, mentions, tree_of
+from derivations.guessing.mentions import Mention, head_of, is_bold, is_capital, mentions, tree_of
 from derivations.guessing.notes import Note, declared
 from derivations.guessing.parts import Directive
 from derivations.latex.layout import Link, Side
 from derivations.latex.syntax import Bracket, Grid, scripted
 from derivations.latex.tokens import Token, spell, texts
-from derivations.latex.typography import word
+from derivations.latex.typography import letter, word
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
 INEQUALITIES = ("<", ">", r"\le", r"\ge")

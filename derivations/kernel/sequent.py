@@ -27,7 +27,7 @@ from derivations.kernel.lowering.state import Lowering, Scope
 from derivations.kernel.lowering.symbols import bare, meaning
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Given:
     """What search has to work with."""
 

@@ -14,7 +14,7 @@ from derivations.latex.meaning.hypotheses import ranges
 from derivations.latex.meaning.probability import named_law
 from derivations.latex.meaning.reductions import integer_set
 from derivations.latex.meaning.sizes import gap
-from derivations.latex.parse import COMPARISONS, SIGNS
+from derivations.latex.parse import COMPARISONS, SIGNS, parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, items_of, parts_of, scripted
 from derivations.latex.tokens import Tokens, outermost, split, texts
@@ -100,7 +100,7 @@ def declared(attempt: Attempt, tokens: Tokens, clause: Tokens, adjectives: Seque
         names = tokens[cut + 1 : signs[1][0]]
     found = []
     for part in split(names, {","}):
-        node, parameters = head_of(attempt.parsed(part))
+        node, parameters = head_of(parse(part))
         squared = texts(node.sup) == ("2",) and sign in (">", r"\ge") and texts(rest) == ("0",)
         node = replace(node, sup=()) if squared else node
         head, indices = family(attempt, node)
@@ -111,11 +111,11 @@ def declared(attempt: Attempt, tokens: Tokens, clause: Tokens, adjectives: Seque
         )
         binding = Binding(head, name)
         if sign == r"\sim":
-            item = _drawn(attempt, binding, indices, attempt.parsed(rest))
+            item = _drawn(attempt, binding, indices, parse(rest))
         elif sign in COMPARISONS:
             if signs[2:] or signs[-1][1] not in COMPARISONS:
                 raise Unreadable("a name takes one bound, or two as in 0 < p < 1; state more with `assume`")
-            sides = [attempt.parsed(side) for side in split(tokens, SIGNS)]
+            sides = [parse(side) for side in split(tokens, SIGNS)]
             item = _bounded(attempt, binding, indices, sides, [text for _, text in signs])
         elif sign in (":", r"\in") or (not sign and adjectives):
             item = _typed(attempt, binding, indices, sign, rest, parameters)
@@ -192,10 +192,8 @@ def _typed(
     *domain, target = split(rest, {r"\to"})
     if len(domain) != (sign == ":"):
         raise Unreadable("a function is declared as f : \\mathbb{R}^n \\to \\mathbb{R}")
-    space = _space(attempt, attempt.parsed(target)) if sign else _Space()
-    inputs = tuple(
-        _space(attempt, attempt.parsed(part)).shape for side in domain for part in split(side, {r"\times", ","})
-    )
+    space = _space(attempt, parse(target)) if sign else _Space()
+    inputs = tuple(_space(attempt, parse(part)).shape for side in domain for part in split(side, {r"\times", ","}))
     if parameters and binding.name.random:
         binding = replace(binding, fixed=", ".join(latex_of(scripted(part)) for part in parameters))
     elif parameters:
@@ -241,7 +239,7 @@ def _space(attempt: Attempt, node: Syntax) -> _Space:
     base, sub, sup = written.base, key(written.sub), written.sup
     if key(sup) in ("+", "++"):
         sub, sup = "++", ()
-    sizes = [attempt.size(attempt.parsed(part)) for part in split(sup, {r"\times"})] if sup else []
+    sizes = [attempt.size(parse(part)) for part in split(sup, {r"\times"})] if sup else []
     if len(sizes) > 2:
         raise Unreadable("an array has at most two sizes; declare a family with `for`")
     if any(isinstance(size, Number) and (size.value < 1 or size.value.denominator > 1) for size in sizes):

@@ -13,6 +13,7 @@ from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.distributions import conditional, law, outcome, summed
 from derivations.latex.meaning.hypotheses import ranges
 from derivations.latex.meaning.names import lookup, variable
+from derivations.latex.parse import parse
 from derivations.latex.scope import Binding, Scope, mentions
 from derivations.latex.syntax import Scripted, Syntax, base_text, scripted
 from derivations.latex.tokens import Tokens, split
@@ -22,7 +23,7 @@ from derivations.terms.build import define, index, size
 
 def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tuple[Binding, Attempt]:
     """The binding that `left = right` makes. A function's parameters take any shapes that its body allows."""
-    node, parameters = head_of(attempt.parsed(left))
+    node, parameters = head_of(parse(left))
     if not all(base_text(part) for part in parameters):
         raise Unreadable("the parameters of a definition must be names")
     read = partial(_definition, node, parameters, right, clause)
@@ -51,7 +52,7 @@ def _tabulated(node: Scripted, parameters: Sequence[Syntax], right: Tokens, atte
     """A function of a distribution's variables that needs their probabilities, and not only their values."""
     bound = tuple(variable(attempt, part) for part in parameters)
     with attempt.binding(*bound):
-        body = attempt.term(attempt.parsed(right))
+        body = attempt.term(parse(right))
     indices = tuple(binding.name for binding in bound)
     name = define(latex_of(node), body, indices, spans(indices))
     return Binding(Head.of(node), name, "tabulated", defaults=tuple(parameters), variables=bound)
@@ -110,7 +111,7 @@ def _definition(
     bound = [_parameter(attempt, part, shape) for part, shape in zip(parameters, shapes, strict=True)]
     earlier = attempt.scope.get(Head.of(node))
     with attempt.binding(*bound):
-        body = attempt.term(attempt.parsed(right))
+        body = attempt.term(parse(right))
     for part, binding in zip(parameters, bound, strict=True):
         hidden = outcome(attempt, part)
         indexed = any(head.base == binding.head.base and head.letters for head in attempt.memory.implicit)
@@ -154,7 +155,7 @@ def distribution(attempt: Attempt, names: Tokens, variables: Tokens) -> list[Dec
     """A joint law for each name, over variables that keep their finite sets if they have them already."""
     found: list[Declared] = []
     own: list[Binding] = []
-    nodes = [head_of(attempt.parsed(part))[0] for part in split(variables, {","})]
+    nodes = [head_of(parse(part))[0] for part in split(variables, {","})]
     for node in nodes:
         head, latex = Head.of(node), latex_of(node)
         binding = attempt.scope.get(head)
@@ -168,7 +169,7 @@ def distribution(attempt: Attempt, names: Tokens, variables: Tokens) -> list[Dec
             raise Unreadable(f"{latex} is listed twice")
         own.append(binding)
     for part in split(names, {","}):
-        node = head_of(attempt.parsed(part))[0]
+        node = head_of(parse(part))[0]
         name = Name(latex_of(node), ranges=spans([binding.name for binding in own]))
         found.append(
             Declared(Binding(Head.of(node), name, defaults=tuple(nodes), variables=tuple(own)), [Trait(name, "joint")])

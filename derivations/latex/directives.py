@@ -96,7 +96,7 @@ class Directive:
             premises = [
                 claim for part in conditions if part for claim in side_conditions(attempt, (Token(r"\forall"), *part))
             ]
-            node = attempt.parsed(statement)
+            node = parse(statement)
             if (definite := _definiteness(attempt, node)) is not None:
                 return [definite]
             whole = attempt.claim(node)

@@ -1,5 +1,7 @@
 """A recursive-descent parser from clean tokens to syntax. It uses every token, or refuses."""
 
+from functools import lru_cache
+
 from derivations.latex.cursor import DIGITS, Budget, Cursor
 from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, Unreadable, over_limit
 from derivations.latex.syntax import (
@@ -53,6 +55,7 @@ _BARS = {r"\lvert": "|", r"\lVert": r"\|"}
 _D = ("d", r"\partial")
 
 
+@lru_cache(maxsize=2048)
 def parse(tokens: Tokens) -> Syntax:
     if len(tokens) == 1 and is_name(tokens[0].text):
         return Symbol(tokens[0])

@@ -6,7 +6,7 @@ It never drops what it does not understand, and no input makes it raise anything
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, lru_cache, partial
 
 from derivations.latex.claims import claims_of, readings
 from derivations.latex.declarations import head_of
@@ -14,7 +14,7 @@ from derivations.latex.directives import Directive
 from derivations.latex.errors import DirectiveError, Unreadable
 from derivations.latex.heads import Head
 from derivations.latex.layout import ARROWS, Link, Side, Statement, links, statements
-from derivations.latex.macros import STANDARD, Macros, expand
+from derivations.latex.macros import DEFINERS, STANDARD, Macros, expand
 from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.conventions import gathered
 from derivations.latex.meaning.expressions import GRAMMAR, is_standard
@@ -32,6 +32,13 @@ from derivations.terms import Context, Name, ShapeError, Term
 __all__ = ["DirectiveError", "Reader", "Unreadable"]
 
 _MARKS = ("suppose", "wrong", "trust", "skip")  # the directives that apply to the next display
+
+
+@lru_cache(maxsize=2048)
+def _prepared(tex: str) -> tuple[frozenset[str], Callable[[], list[Token]]]:
+    """The symbols of a text, and its tokens if none of those is a macro."""
+    tokens = tokenise(tex)
+    return frozenset(texts(tokens)), cache(lambda: clean(expand(tokens, Macros())))
 
 
 @dataclass
@@ -58,10 +65,17 @@ class Reader:
         return reader
 
     def copy(self) -> "Reader":
-        return replace(self, scope=self.scope.copy(), macros=Macros(self.macros), pending=dict(self.pending))
+        return Reader(self.scope.copy(), Macros(self.macros), dict(self.pending), self.previous)
 
     def tokens(self, tex: str) -> Tokens:
         return joined(clean(expand(tokenise(tex), self.macros)), self.scope.compounds, self.scope.bindings)
+
+    def _recurring_tokens(self, tex: str) -> Tokens:
+        """For a directive. The same few recur in every guess, and the same tokens need no second parse."""
+        written, plain = _prepared(tex)
+        if not (self.macros.keys().isdisjoint(written) and written.isdisjoint(DEFINERS)):
+            return self.tokens(tex)
+        return joined(plain(), self.scope.compounds, self.scope.bindings)
 
     def directive(self, text: str, guess: str = "") -> None:
         """Carry out one directive. With `guess`, what it says is only a guess, which the steps that use it report."""
@@ -186,4 +200,4 @@ class Reader:
         return Attempt(self.scope, GRAMMAR, memory)
 
     def _carry_out(self, text: str, guess: str) -> Directive:
-        return Directive(text, self.scope, self.tokens, lambda: self._attempt(Memory()), guess)
+        return Directive(text, self.scope, self._recurring_tokens, lambda: self._attempt(Memory()), guess)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from derivations.latex.errors import Unreadable
 
@@ -144,6 +144,7 @@ def spell(tokens: Sequence[Token]) -> str:
     return "".join(pieces)
 
 
+@lru_cache(maxsize=4096)
 def depth_change(text: str) -> int:
     if text in OPENERS or text.startswith(r"\begin{"):
         return 1
@@ -162,6 +163,8 @@ def outermost(tokens: Sequence[Token]) -> Iterator[tuple[int, str]]:
 
 def split(tokens: Sequence[Token], separators: Container[str]) -> list[Tokens]:
     """The pieces between the separators that are in no bracket."""
+    if not [token for token in tokens if token.text in separators]:
+        return [tuple(tokens)]
     cuts = [position for position, text in outermost(tokens) if text in separators]
     return [tuple(tokens[a + 1 : b]) for a, b in zip([-1, *cuts], [*cuts, len(tokens)], strict=True)]
 

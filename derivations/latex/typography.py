@@ -6,7 +6,7 @@ token `\\text{...}`. What is malformed stays as it is, for the parser to refuse.
 
 import re
 from collections.abc import Container, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from derivations.latex.errors import MAX_NESTING, Unreadable
 from derivations.latex.tokens import Token, Tokens, argument, spell, texts
@@ -99,9 +99,16 @@ def is_name(text: str) -> bool:
     return text in GREEK or (text.endswith("}") and text[0] == "\\" and not text.startswith((r"\begin{", r"\end{")))
 
 
+@lru_cache(maxsize=4096)
 def word(text: str) -> str:
     """The letters of an upright word or of prose; nothing for any other token."""
     return text[text.index("{") + 1 : -1] if text.startswith((r"\mathrm{", r"\text{")) else ""
+
+
+@lru_cache(maxsize=4096)
+def letter(text: str) -> str:
+    """A name without its font and accents."""
+    return re.sub(r"\\\w+\{|\}", "", text)
 
 
 def clean(tokens: Sequence[Token], depth: int = 0) -> list[Token]:
@@ -298,10 +305,10 @@ def _styled(font: str, tokens: list[Token]) -> list[Token]:
             position = argument(result, position + 1)[1]
             continue
         if is_name(text) or (len(result) == 1 and text in ("0", "1")):
-            letter = re.sub(r"\\\w+\{|\}", "", text)
+            bare = letter(text)
             accents = re.findall(r"\\(?!math)\w+\{", text)
-            if len(letter) == 1 or letter in GREEK:
-                result[position] = result[position].spelt(f"{''.join(accents)}{font}{{{letter}}}{'}' * len(accents)}")
+            if len(bare) == 1 or bare in GREEK:
+                result[position] = result[position].spelt(f"{''.join(accents)}{font}{{{bare}}}{'}' * len(accents)}")
         position += 1
     return result
 

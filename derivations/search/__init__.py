@@ -70,8 +70,17 @@ def _search(poly: Poly, sign: Sign, given: Given) -> Fact | None:
 
 
 def _solve(goal: Goal) -> Fact | None:
-    poly, sign = goal.poly, goal.sign
+    """Side conditions recur, so each answer is remembered."""
     workspace.spend(10)
+    key = (_solve, goal.poly, goal.sign, goal.facts, goal.depth, goal.given)
+    if key not in workspace.memo:
+        workspace.memo[key] = _by_tactics(goal)
+    fact: Fact | None = workspace.memo[key]
+    return fact
+
+
+def _by_tactics(goal: Goal) -> Fact | None:
+    poly, sign = goal.poly, goal.sign
     known = (each for each in goal.facts if not each.variables and each.shows(poly, sign))
     if fact := rules.by_intervals(poly, sign) or next(known, None):
         return fact

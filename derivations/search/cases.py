@@ -1,10 +1,11 @@
 """Tactics that split a goal: into cases, or into the base and the step of an induction."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.forms.poly import Poly, Symbol
+from derivations.kernel.forms.poly import Poly, Stuck, Symbol
 from derivations.kernel.forms.signs import bounds
 from derivations.search.consequences import consequences
 from derivations.search.goals import Goal
@@ -56,8 +57,9 @@ def by_induction(goal: Goal) -> Fact | None:
         symbol for symbol in sorted(goal.poly.free, key=lambda each: each.key) if symbol.integer and not symbol.rank
     ]
     for size in [size for size in sizes if _worth_induction(goal.poly, size) or _recurs(goal, size)]:
-        if fact := rules.induction(goal.poly, goal.sign, size, goal.entries_of(goal.poly), prove):
-            return fact
+        with suppress(Stuck):  # as on the size of an array, which must not keep the other integers from their turn
+            if fact := rules.induction(goal.poly, goal.sign, size, goal.entries_of(goal.poly), prove):
+                return fact
     return None
 
 

@@ -8,7 +8,18 @@ from typing import TypeAlias
 
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import flatten, substitute
-from derivations.kernel.forms.poly import Atom, Monomial, Poly, Rational, Stuck, Symbol, natural, reduced, workspace
+from derivations.kernel.forms.poly import (
+    Atom,
+    Monomial,
+    Poly,
+    Rational,
+    Stuck,
+    Symbol,
+    memoised,
+    natural,
+    reduced,
+    workspace,
+)
 from derivations.kernel.forms.sums import span
 
 Match: TypeAlias = dict[Symbol, Poly]
@@ -23,7 +34,9 @@ class Site:
     factors: Monomial
 
     @staticmethod
-    def of(monomial: Monomial) -> "Site":
+    @memoised
+    def of(monomial: Monomial, role: str = "site") -> "Site":
+        """With the same variables each time in one role, so that what was worked out about them is remembered."""
         variables, body = flatten(monomial)
         return Site(variables, next(iter(body.terms))) if len(body.terms) == 1 else Site((), monomial)
 
@@ -44,7 +57,7 @@ class Pattern:
     @staticmethod
     def all_of(fact: Fact) -> "list[Pattern]":
         idle = tuple(variable for variable in fact.variables if variable.span and variable not in fact.poly.free)
-        return [Pattern(fact.variables, Site.of(monomial), idle) for monomial in fact.poly.terms if monomial]
+        return [Pattern(fact.variables, Site.of(monomial, "pattern"), idle) for monomial in fact.poly.terms if monomial]
 
 
 def patterns(facts: Iterable[Fact]) -> list[tuple[Fact, Pattern]]:

@@ -48,6 +48,7 @@ class Words:
     def __init__(self) -> None:
         self.alphabet = Alphabet()
         self.rules: dict[Word, Rule] = {}
+        self.lengths: set[int] = set()  # of their leads
         self.overlaps: list[tuple[int, int, Step, Step]] = []
         self.loose: list[Rule] = []  # those whose first coefficient may be zero, and so cannot rewrite
         self.count = 0
@@ -95,20 +96,24 @@ class Words:
 
     def _reduce(self, terms: Combination, steps: list[Step], whole: Word = ()) -> None:
         """Rewrite in place, adding to `steps` what was added."""
-        lengths, done = sorted({len(lead) for lead in self.rules}), set[Word]()
+        done = set[Word]()
         while pending := [word for word in terms if word not in done]:
-            word = max(pending, key=self._order)
-            cuts = ((n, start) for n in lengths for start in range(len(word) - n + 1))
-            found = ((self.rules.get(word[start : start + n]), start, n) for n, start in cuts)
-            rule, start, n = next(
-                (each for each in found if each[0] and (each[0].steps or not whole or each[2] < len(word))),
-                (None, 0, 0),
-            )
-            if rule is None:
-                done.add(word)
-            else:
-                steps.append((-terms[word], word[:start], rule, word[start + n :]))
+            word = max(pending, key=self._order) if pending[1:] else pending[0]
+            if found := self._rule_in(word, only_derived=bool(whole)):
+                rule, start = found
+                steps.append((-terms[word], word[:start], rule, word[start + len(rule.lead) :]))
                 _add(terms, *steps[-1])
+            else:
+                done.add(word)
+
+    def _rule_in(self, word: Word, only_derived: bool) -> tuple[Rule, int] | None:
+        """The shortest lead in the word, and its place. `only_derived` bars other rules from taking the whole word."""
+        for length in sorted(self.lengths):
+            for start in range(len(word) - length + 1):
+                rule = self.rules.get(word[start : start + length])
+                if rule and (rule.steps or not only_derived or length < len(word)):
+                    return rule, start
+        return None
 
     def _admit(self, terms: Combination, steps: list[Step]) -> None:
         self._reduce(terms, steps)
@@ -128,11 +133,13 @@ class Words:
 
     def _insert(self, rule: Rule) -> None:
         self.rules[rule.lead] = rule
+        self.lengths.add(len(rule.lead))
         for other in self.rules.values():
             for first, second in ((rule, other), (other, rule))[other is rule :]:
                 a, b = first.lead, second.lead
                 for start in range(first is second, len(a)):
-                    if a[start : start + len(b)] == b[: len(a) - start] and start + len(b) <= MAX_LENGTH:
+                    overlap = a[start] == b[0] and a[start : start + len(b)] == b[: len(a) - start]
+                    if overlap and start + len(b) <= MAX_LENGTH:
                         self.count += 1
                         steps = (ONE, (), first, b[len(a) - start :]), (-ONE, a[:start], second, a[start + len(b) :])
                         heapq.heappush(self.overlaps, (max(len(a), start + len(b)), self.count, *steps))

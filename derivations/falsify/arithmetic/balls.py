@@ -263,8 +263,9 @@ class Balls:
         return each(acb if x.dtype == complex else _rational if self.rational else arb)(x)
 
     def number(self, value: Fraction) -> Array:
-        exact = fmpq(value.numerator, value.denominator)
-        return np.array([[exact if self.rational else arb(exact)]], object)
+        exact, array = fmpq(*value.as_integer_ratio()), np.empty((1, 1), object)
+        array[0, 0] = exact if self.rational else arb(exact)
+        return array
 
     def constant(self, symbol: str) -> Array:
         makers = {"e": arb.const_e, "pi": arb.pi, "i": lambda: acb(0, 1), "infinity": arb.nan}

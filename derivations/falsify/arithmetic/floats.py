@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,14 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
+@lru_cache(maxsize=1024)
+def _number(numerator: int, denominator: int) -> Array:
+    huge = numerator.bit_length() - denominator.bit_length() > 1000
+    array = np.array([[math.nan if huge else numerator / denominator]])
+    array.flags.writeable = False
+    return array
+
+
 def _size(x: Array) -> Array:
     size: Array = np.abs(x).sum((-2, -1), keepdims=True)
     return size
@@ -52,8 +61,7 @@ class Floats:
         return SPECIAL.floats(x) if x.dtype == object else x
 
     def number(self, value: Fraction) -> Array:
-        huge = value.numerator.bit_length() - value.denominator.bit_length() > 1000
-        return np.array([[math.nan if huge else value.numerator / value.denominator]])
+        return _number(*value.as_integer_ratio())
 
     def constant(self, symbol: str) -> Array:
         return np.array([[{"e": math.e, "pi": math.pi, "i": 1j, "infinity": math.nan}[symbol]]])
@@ -91,7 +99,7 @@ class Floats:
         return result
 
     def divide(self, x: Array, y: Array) -> Array:
-        result: Array = x / (y if y.all() else np.where(y == 0, np.nan, y))
+        result: Array = x / (y if np.count_nonzero(y) == y.size else np.where(y == 0, np.nan, y))
         return result
 
     def power(self, base: Array, exponent: Array, principal: bool = False) -> Array:

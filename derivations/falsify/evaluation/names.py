@@ -12,6 +12,7 @@ from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.survey import infinity
 from derivations.terms import SCALAR, Name, Range, Use
 
+_FIRST = np.array(0.0)
 PERIOD = 13  # an endless family repeats after this many members
 
 
@@ -45,11 +46,12 @@ class Table:
     periodic: bool = True  # or else an endless family is unknown beyond its spans
 
     def __call__(self, scope: Scope, indices: Sequence[Array], arguments: Sequence[Array]) -> Array:
-        position = np.array(0.0)
+        position = _FIRST
         for index, span in zip(indices, self.spans, strict=True):
             known = index if self.periodic else np.where((index >= span.start) & (index < span.stop), index, np.nan)
             offset = known - span.start
-            position = position * len(span) + (offset % PERIOD if len(span) == PERIOD else offset)
+            offset = offset % PERIOD if len(span) == PERIOD else offset
+            position = offset if position is _FIRST else position * len(span) + offset
         return scope.arithmetic.cast(gather(scope, self.members, np.asarray(position)))
 
 
@@ -99,7 +101,7 @@ def entrywise(scope: Scope, arguments: Sequence[Array], function: Callable[[Scop
 
 
 def is_entrywise(name: Name) -> bool:
-    return bool(name.inputs) and all(shape == SCALAR for shape in (name.shape, *name.inputs))
+    return bool(name.inputs) and (name.shape, *name.inputs).count(SCALAR) > len(name.inputs)
 
 
 def use(item: Use, scope: Scope) -> Array:

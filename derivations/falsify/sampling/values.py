@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,8 +13,11 @@ from derivations.falsify.evaluation.scope import Scope, Value, aligned, column
 from derivations.terms import Name
 
 WAVES = 3
+ORTHOGONAL = ("signs", "reflection", "orthogonal")
 # An array is built to have the first of these that it must have, and with it those that follow from that.
 BUILT = {
+    "signs": {"diagonal", "symmetric", "orthogonal", "invertible"},
+    "reflection": {"symmetric", "orthogonal", "invertible"},
     "diagonal": {"symmetric"},
     "positive-definite": {"symmetric", "positive-semidefinite"},
     "orthogonal": {"invertible", "full-column-rank", "full-row-rank"},
@@ -29,11 +33,19 @@ BUILT = {
 def construction(name: Name, traits: Collection[str]) -> str:
     """The trait that the name is built to have."""
     possible = [trait for trait in BUILT if trait in traits]
+    if "orthogonal" in traits and not name.inputs:
+        possible = ["signs"] * ("diagonal" in traits) + ["reflection"] * ("symmetric" in traits) + possible
     if name.field != "real":
         possible = [trait for trait in possible if trait in ("diagonal", "symmetric")]
     if name.shape[0] != name.shape[1]:
-        possible = [trait for trait in possible if trait != "orthogonal"]
+        possible = [trait for trait in possible if trait not in ORTHOGONAL]
     return possible[0] if possible else ""
+
+
+@lru_cache(maxsize=64)
+def _masks(size: int) -> tuple[Array, Array]:
+    """Of the diagonal, and of what is below it."""
+    return np.eye(size), np.tri(size, k=-1)
 
 
 def with_trait(scope: Scope, x: Array, trait: str, smooth: bool = False) -> Array:
@@ -48,16 +60,19 @@ def with_trait(scope: Scope, x: Array, trait: str, smooth: bool = False) -> Arra
             if trait == "positive"
             else arithmetic.divide(x, total(x).sum(-3, keepdims=True) if trait == "joint" else total(x))
         )
-    unit, below = arithmetic.cast(np.eye(size)), x * arithmetic.cast(np.tri(size, k=-1))
+    unit, below = arithmetic.cast(_masks(size)[0]), x * arithmetic.cast(_masks(size)[1])
     if trait == "diagonal":
         return np.asarray(x * unit)
     if trait == "symmetric":
         return np.asarray(below + below.mT + x * unit)
-    if trait == "orthogonal":  # Cayley's transform, with reflections
+    if trait in ORTHOGONAL:  # Cayley's transform, with reflections
         signs = 1 if smooth else arithmetic.cast(np.where(arithmetic.floats(diagonal(x)) < 0, -1.0, 1.0))
-        return np.asarray(signs * (unit - below + below.mT) @ arithmetic.inverse(unit + below - below.mT))
+        if trait == "signs":
+            return np.asarray(signs * unit)
+        turn = (unit - below + below.mT) @ arithmetic.inverse(unit + below - below.mT)
+        return np.asarray(signs * turn if trait == "orthogonal" else turn.mT @ (signs * turn))
     lower = below + unit * (arithmetic.apply("exp", diagonal(x) / 2) if smooth else x)
-    return np.asarray(lower @ (unit + (x * arithmetic.cast(1 - np.tri(size))) if trait == "invertible" else lower.mT))
+    return np.asarray(lower @ (unit + (x * arithmetic.cast(_masks(size)[1].T)) if trait == "invertible" else lower.mT))
 
 
 def free_shape(scope: Scope, name: Name) -> tuple[int, int]:

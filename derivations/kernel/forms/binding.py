@@ -4,7 +4,7 @@ A binder is always opened with fresh variables before anything looks inside it. 
 named by its nesting height and ordered by colour refinement. A tie may lose a match, but never soundness.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
@@ -57,6 +57,8 @@ def entry(symbol: Symbol, *args: Poly) -> Poly:
 
 def rebuild(item: Atom, args: Iterable[Poly], bound: tuple[Symbol, ...] = (), power: Rational = 1) -> Poly:
     """A power of the atom, with new arguments."""
+    if item.head == "entry":
+        return raised(BUILDERS["entry"](item.data, *args), power)
     if item.head == "exp":  # here a power multiplies the exponent, whatever its branch
         return BUILDERS["exp"](*(arg * power for arg in args))
     data: tuple[Any, ...] = () if item.data is None else (item.data,)
@@ -71,39 +73,39 @@ def raised(poly: Poly, power: Rational) -> Poly:
 
 def substitute(poly: Poly, values: Values) -> Poly:
     """The poly with symbols replaced, all at once."""
-    done: dict[tuple[Atom, Rational], Poly] = {}
+    return _substitute(poly, values, {})
 
-    def factor(item: Atom, power: Rational) -> Poly:
-        if isinstance(item.data, Symbol) and (value := values.get(item.data)) is not None:
-            if isinstance(value, Poly):
-                return raised(value, power)
-            return raised(value(*map(visit, item.args)), power)
-        if item.head == "mean" and any(
-            is_random(v) for s, v in values.items() if s in item.free and isinstance(v, Poly)
-        ):
-            raise Stuck("a random value put under a mean")
-        if not item.bound:
-            return rebuild(item, map(visit, item.args), power=power)
+
+def _substitute(poly: Poly, values: Values, done: dict[tuple[Atom, Rational], Poly]) -> Poly:
+    if poly.free.isdisjoint(values):
+        return poly
+    parts = []
+    for monomial, coefficient in poly.terms.items():
+        workspace.spend(len(monomial))
+        kept, factors = [], []
+        for pair in monomial:
+            if pair[0].free.isdisjoint(values):
+                kept.append(pair)
+                continue
+            if (found := done.get(pair)) is None:
+                found = done[pair] = _substitute_factor(*pair, values, done)
+            factors.append(found)
+        part = product([single(kept), *factors] if kept else factors) if kept or len(factors) != 1 else factors[0]
+        parts.append(part if coefficient == 1 else part * coefficient)
+    return parts[0] if len(parts) == 1 else total(parts)
+
+
+def _substitute_factor(item: Atom, power: Rational, values: Values, done: dict[tuple[Atom, Rational], Poly]) -> Poly:
+    value = values.get(item.data) if isinstance(item.data, Symbol) else None
+    if isinstance(value, Poly):
+        return raised(value, power)
+    if item.head == "mean" and any(is_random(v) for s, v in values.items() if s in item.free and isinstance(v, Poly)):
+        raise Stuck("a random value put under a mean")
+    if item.bound:
         bound, args = opened(item, values)
         return rebuild(item, args, bound, power)
-
-    def visit(inner: Poly) -> Poly:
-        if inner.free.isdisjoint(values):
-            return inner
-        if (variable := inner.symbol) and isinstance(value := values[variable], Poly):
-            return value
-        parts = []
-        for monomial, coefficient in inner.terms.items():
-            workspace.spend(len(monomial))
-            changed = [pair for pair in monomial if not pair[0].free.isdisjoint(values)]
-            for pair in changed:
-                if pair not in done:
-                    done[pair] = factor(*pair)
-            kept = [] if len(changed) == len(monomial) else [single(pair for pair in monomial if pair not in changed)]
-            parts.append(product([*kept, *[done[pair] for pair in changed]]) * coefficient)
-        return total(parts)
-
-    return visit(poly)
+    args = [_substitute(arg, values, done) for arg in item.args]
+    return rebuild(item, args, power=power) if value is None else raised(value(*args), power)
 
 
 def opened(item: Atom, values: Values | None = None) -> tuple[tuple[Symbol, ...], list[Poly]]:
@@ -203,7 +205,7 @@ def _span_key(variable: Symbol) -> int:
     return hash(tuple([limit.key for limit in variable.span or ()]))
 
 
-def canonical_order(variables: list[Symbol], body: Monomial) -> list[Symbol]:
+def canonical_order(variables: Sequence[Symbol], body: Monomial) -> list[Symbol]:
     """The variables, in an order that depends on their places in the body rather than on their names."""
     colours = {variable: _span_key(variable) for variable in variables}
     uses = {variable: [pair for pair in body if variable in pair[0].free] for variable in variables}

@@ -10,7 +10,8 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
+from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 from zlib import crc32
 
@@ -21,6 +22,7 @@ Monomial: TypeAlias = "tuple[tuple[Atom, Rational], ...]"  # sorted by key
 Pure = TypeVar("Pure", bound=Callable[..., Any])
 MAX_POWER = 2000
 NOTHING: frozenset[Symbol] = frozenset()
+_KEY = attrgetter("key")
 
 
 class Stuck(Exception):
@@ -127,9 +129,10 @@ class Atom:
         random = free if symbol and symbol.random else NOTHING
         real, height, size = head not in ("i", "complex") and (symbol is None or symbol.real), 0, 1
         for poly in (*args, *limits(bound)) if bound else args:
+            free |= poly.free
             for monomial in poly.terms:
                 for item, _ in monomial:
-                    free, random, size = free | item.free, random | item.random, size + item.size
+                    random, size = random | item.random if item.random else random, size + item.size
                     real, height = real and item.real, item.height if item.height > height else height
         if head == "mean":
             random = random - data if isinstance(data, frozenset) else NOTHING
@@ -143,6 +146,7 @@ class Atom:
         self.value: Poly | None = None
         self.bounds: Interval | None = None
         self.poly = Poly({((self, 1),): 1})
+        self.poly._free = self.free
 
     def __repr__(self) -> str:
         return f"{self.data if self.head == 'entry' else self.head}{list(self.bound) or ''}{self.args or ''}"
@@ -181,7 +185,7 @@ def number_key(value: Rational) -> tuple[int, int]:
 
 
 def monomial_key(monomial: Monomial) -> int:
-    return hash(tuple([(item.key, number_key(power)) for item, power in monomial]))
+    return hash(tuple([(item.key, (2 * n.numerator, n.denominator)) for item, n in monomial]))
 
 
 def magnitude(value: Rational) -> Rational:
@@ -195,11 +199,12 @@ def whole(value: Rational) -> Rational:
 class Poly:
     """A sum of monomials with non-zero rational coefficients. Never changed once made."""
 
-    __slots__ = ("_free", "_key", "terms")
+    __slots__ = ("_atoms", "_free", "_key", "terms")
 
     def __init__(self, terms: dict[Monomial, Rational]) -> None:
         self.terms = terms
         self._key: int | None = None
+        self._atoms: tuple[Atom, ...] | None = None
         self._free: frozenset[Symbol] | None = None
 
     @property
@@ -222,8 +227,10 @@ class Poly:
         return " + ".join(f"{c}" + "".join(f"*{a}^{e}" for a, e in m) for m, c in self.terms.items()) or "0"
 
     @property
-    def atoms(self) -> list[Atom]:
-        return list({item: None for monomial in self.terms for item, _ in monomial})
+    def atoms(self) -> tuple[Atom, ...]:
+        if self._atoms is None:
+            self._atoms = tuple({item: None for monomial in self.terms for item, _ in monomial})
+        return self._atoms
 
     def walk(self) -> Iterator[Atom]:
         """Its atoms at every depth. Those under a binder use that binder's variables."""
@@ -365,7 +372,9 @@ def total(polys: Iterable[Poly]) -> Poly:
     for poly in parts[1:]:
         workspace.work -= len(poly.terms)
         for monomial, coefficient in poly.terms.items():
-            if value := terms.get(monomial, 0) + coefficient:
+            if (known := terms.get(monomial)) is None:
+                terms[monomial] = coefficient
+            elif value := known + coefficient:
                 terms[monomial] = whole(value)
             else:
                 del terms[monomial]
@@ -397,7 +406,8 @@ def times(left: Monomial, right: Monomial, coefficient: Rational = 1) -> Poly:
 def reduced(powers: Mapping[Atom, Rational], coefficient: Rational = 1) -> Poly:
     """A product of powers, with whole periods taken out."""
     factors, extras = [], []
-    for item, power in powers.items():
+    for item in sorted(powers, key=_KEY) if len(powers) > 1 else powers:
+        power = powers[item]
         if power and item.period == 0:
             power = 1
         elif item.period and item.value is not None and (power >= item.period or len(item.value.terms) == 1):
@@ -405,10 +415,27 @@ def reduced(powers: Mapping[Atom, Rational], coefficient: Rational = 1) -> Poly:
             if periods:
                 extras.append(item.value**periods if periods > 0 else _reciprocal(item.value) ** -periods)
         if power:
-            factors.append((item, whole(power)))
-    factors.sort(key=lambda pair: pair[0].key)
-    result = Poly({tuple(factors): whole(coefficient)})
-    return math.prod(extras, start=result)
+            factors.append((item, power if type(power) is int else _exponent(*power.as_integer_ratio())))
+    result = Poly({tuple(factors): coefficient if type(coefficient) is int else whole(coefficient)})
+    return math.prod(extras, start=result) if extras else result
+
+
+class _Exponent(Fraction):
+    """A monomial is hashed at every lookup, and a fraction's hash takes a modular power."""
+
+    hashed: int
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return self.hashed
+
+
+@lru_cache(maxsize=1024)
+def _exponent(numerator: int, denominator: int) -> Rational:
+    if denominator == 1:
+        return numerator
+    exponent = _Exponent(numerator, denominator)
+    exponent.hashed = Fraction.__hash__(exponent)
+    return exponent
 
 
 def _reciprocal(poly: Poly) -> Poly:

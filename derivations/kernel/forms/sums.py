@@ -21,6 +21,7 @@ from derivations.kernel.forms.poly import (
     atom,
     constant,
     limits,
+    memoised,
     natural,
     product,
     separate,
@@ -52,7 +53,7 @@ def summation(variables: Sequence[Symbol], body: Poly) -> Poly:
     if not variables:
         return body
     if all(map(_standard, variables)) and all(limit.free.isdisjoint(variables) for limit in limits(variables)):
-        return total([_sum(list(variables), monomial) * number for monomial, number in body.terms.items()])
+        return _sum_all(variables, body)
     *outer, variable = variables
     if (values := values_of(variable)) is not None:
         return summation(outer, total([substitute(body, {variable: value}) for value in values]))
@@ -132,18 +133,19 @@ def _shifted(variable: Symbol, body: Monomial) -> tuple[Symbol, Poly] | None:
     return moved, substitute(single(body), {variable: (moved.poly - offset) * slope})
 
 
-def _sum(variables: list[Symbol], monomial: Monomial) -> Poly:
+@memoised
+def _sum(variables: tuple[Symbol, ...], monomial: Monomial) -> Poly:
     """The sum of a monomial over standard variables."""
     summed = frozenset(variables)
     inner, body = flatten(monomial, lambda item: not item.free.isdisjoint(summed))
     if inner and (merged := _rectangular(inner, summed, body)):
-        return _sum_all(variables + merged[0], merged[1])
+        return _sum_all([*variables, *merged[0]], merged[1])
     for variable in variables:
         if (contracted := _contract(variable, monomial)) is not None:
             return _sum_all([other for other in variables if other is not variable], contracted)
     parts = [single(pair for pair in monomial if pair[0].free.isdisjoint(summed))]
     for connected, factors in components(variables, monomial):
-        parts.append(_connected(connected, factors) if factors else span(connected[0])[1])
+        parts.append(_connected(tuple(connected), factors) if factors else span(connected[0])[1])
     return product(parts)
 
 
@@ -161,8 +163,8 @@ def _rectangular(inner: list[Symbol], outer: frozenset[Symbol], body: Poly) -> t
     return variables, body
 
 
-def _sum_all(variables: list[Symbol], body: Poly) -> Poly:
-    return total([_sum(variables, monomial) * number for monomial, number in body.terms.items()]) if variables else body
+def _sum_all(variables: Sequence[Symbol], body: Poly) -> Poly:
+    return total([_sum(tuple(variables), m) * number for m, number in body.terms.items()]) if variables else body
 
 
 def components(variables: Iterable[Symbol], monomial: Monomial) -> list[tuple[list[Symbol], Monomial]]:
@@ -189,7 +191,8 @@ def _contract(variable: Symbol, monomial: Monomial) -> Poly | None:
     return None
 
 
-def _connected(variables: list[Symbol], body: Monomial) -> Poly:
+@memoised
+def _connected(variables: tuple[Symbol, ...], body: Monomial) -> Poly:
     if len(variables) == 1:
         if shifted := _shifted(variables[0], body):
             moved = [_standardise(shifted[0], m, shift=False) * c for m, c in shifted[1].terms.items()]
@@ -209,13 +212,13 @@ def _power_sum(degree: int, upper: Poly) -> Poly:
     return ((upper + 1) ** (degree + 1) - 1 - total(lower)) * Fraction(1, degree + 1)
 
 
-def _cancel(variables: list[Symbol], body: Monomial) -> Poly | None:
+def _cancel(variables: Sequence[Symbol], body: Monomial) -> Poly | None:
     """The sum, after re-forming an inner sum that cancels against a denominator or a root of itself."""
     for item, exponent in body:
         if item.head == "sum" and not natural(exponent):
             others = [variable for variable in variables if variable not in item.free]
             for connected, factors in components(others, body):
-                if factors and len(connected) == len(item.bound) and _connected(connected, factors) == item.poly:
+                if factors and len(connected) == len(item.bound) and _connected(tuple(connected), factors) == item.poly:
                     rest = single(pair for pair in body if pair not in factors) * item.poly
                     return _sum_all([variable for variable in variables if variable not in connected], rest)
     return None

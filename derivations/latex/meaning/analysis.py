@@ -9,6 +9,7 @@ from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.distributions import outcome, summed
 from derivations.latex.meaning.names import check_untied, is_known, variable
 from derivations.latex.meaning.uses import is_function
+from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import (
     Chain,
@@ -58,9 +59,9 @@ def integral(attempt: Attempt, node: Integration) -> Term:
 def _integrated(attempt: Attempt, part: Syntax, node: Integration) -> Binding:
     """The variable of an integral. Over R^n, or in bold, an undeclared one is a vector."""
     binding = variable(attempt, part)
-    region = scripted(attempt.parsed(node.lower)) if texts(node.lower[:1]) == (r"\mathbb{R}",) else None
+    region = scripted(parse(node.lower)) if texts(node.lower[:1]) == (r"\mathbb{R}",) else None
     if region and region.sup and texts(region.sup) != ("+",) and len(node.variables) == 1:
-        rows = attempt.size(attempt.parsed(region.sup))
+        rows = attempt.size(parse(region.sup))
     elif binding.kind == "default" and r"\mathbf" in binding.head.base:
         rows = attempt.hole(part)
     else:
@@ -72,12 +73,12 @@ def _integrated(attempt: Attempt, part: Syntax, node: Integration) -> Binding:
 
 def _limits(attempt: Attempt, node: Integration) -> tuple[Term, Term] | None:
     """The limits, or nothing if the variable takes all its values."""
-    region = attempt.parsed(node.lower) if node.lower else None
+    region = parse(node.lower) if node.lower else None
     if region and node.upper:
         if len(node.variables) > 1:
             raise Unreadable("one pair of limits stands for several variables")
         lower = region.sides[1] if isinstance(region, Chain) and region.signs == ("=",) else region
-        return attempt.term(lower), attempt.term(attempt.parsed(node.upper))
+        return attempt.term(lower), attempt.term(parse(node.upper))
     said = texts(node.lower)
     if said[:1] == (r"\mathbb{R}",) and "+" not in said and "_" not in said:
         return Neg(INFINITY), INFINITY
@@ -96,7 +97,7 @@ def limit(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor
     for ending in (("^", "{", "+", "}"), ("^", "{", "-", "}"), ("^", "+"), ("^", "-"), ("+",), ("-",)):
         if texts(point[-len(ending) :]) == ending:
             side, point = "+" if "+" in ending else "-", point[: -len(ending)]
-    target, letter = attempt.term(attempt.parsed(point)), attempt.parsed(parts[0])
+    target, letter = attempt.term(parse(point)), parse(parts[0])
     counting = target == INFINITY and base_text(letter) in tuple("ijklmnKMNT")
     binding = variable(attempt, letter, "integer" if counting else "real")
     if binding.interval and not side and target in binding.interval and target not in (INFINITY, Neg(INFINITY)):
@@ -117,14 +118,14 @@ def evaluated(attempt: Attempt, node: Evaluated) -> Term:
     if not node.sub:
         raise Unreadable("an evaluation bar has no point")
     if node.sup:
-        lower, upper = attempt.parsed(node.sub), attempt.parsed(node.sup)
+        lower, upper = parse(node.sub), parse(node.sup)
         named = lower.sides[0] if isinstance(lower, Chain) else attempt.memory.integrand
         if named is None:
             raise Unreadable("an evaluation bar does not name its variable; write |_{x=a}^{b}")
         ends = (end.sides[-1] if isinstance(end, Chain) else end for end in (upper, lower))
         top, bottom = (_at(attempt, [Chain((named, end), ("=",))], node.body) for end in ends)
         return top - bottom
-    return _at(attempt, parts_of(attempt.parsed(node.sub)), node.body)
+    return _at(attempt, parts_of(parse(node.sub)), node.body)
 
 
 def _at(attempt: Attempt, settings: Sequence[Syntax], body: Syntax) -> Term:

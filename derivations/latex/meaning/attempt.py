@@ -77,7 +77,6 @@ class Memory:
     moving: list[Term] = field(default_factory=list)  # the variables of the derivatives so far
     integrand: Syntax | None = None  # the variable of the latest integral
     summed: dict[Syntax, Token] = field(default_factory=dict)  # the index of each sum that names none
-    scripts: dict[Tokens, Syntax] = field(default_factory=dict)
     work: int = 0
 
     def begin_step(self) -> None:
@@ -152,11 +151,6 @@ class Attempt:
             self.heights[id(node)] = node, 1 + max(map(self._height, node.children), default=0)
         return self.heights[id(node)][1]
 
-    def parsed(self, tokens: Tokens) -> Syntax:
-        if tokens not in self.memory.scripts:
-            self.memory.scripts[tokens] = parse(tokens)
-        return self.memory.scripts[tokens]
-
     @contextmanager
     def reading(self, role: Role) -> Iterator[None]:
         """Within this, an undeclared letter is a value, a free index or a size."""
@@ -175,7 +169,8 @@ class Attempt:
             self.local = outer
 
     def guess(self, *notes: str) -> None:
-        self.guesses.update(dict.fromkeys(notes))
+        if notes:
+            self.guesses.update(dict.fromkeys(notes))
 
     def alternatively(self, note: str) -> bool:
         """Whether to take the less usual reading of an ambiguity, which `note` describes. Both will be tried."""
@@ -230,7 +225,7 @@ class Attempt:
     def index(self, tokens: Tokens, span: Range | None = None) -> Term:
         """An index that must stay within `span`."""
         with self.reading("index"):
-            found = self.term(self.parsed(tokens))
+            found = self.term(parse(tokens))
         if isinstance(found, Use) and found.name.body is None and found.name.field != "integer":
             raise Unreadable(f"{found.name.latex} is an index here, but it is not declared an integer")
         if span and (place := offset(found)):
@@ -282,7 +277,7 @@ class Attempt:
     def settle(self, read: Callable[[Attempt], T]) -> tuple[T, Attempt]:
         """What `read` makes of the step once nothing more is learnt, and the last attempt."""
         for _ in range(MAX_PASSES):
-            attempt = replace(self)
+            attempt = Attempt(self.scope, self.grammar, self.memory, self.flipped, self.depth)
             try:
                 result = read(attempt)
             except Again:

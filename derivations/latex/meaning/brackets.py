@@ -11,6 +11,7 @@ from derivations.latex.meaning.conditions import indicator
 from derivations.latex.meaning.ellipses import listed
 from derivations.latex.meaning.probability import mean
 from derivations.latex.meaning.scripts import decorated
+from derivations.latex.parse import parse
 from derivations.latex.syntax import (
     Bracket,
     Chain,
@@ -101,7 +102,7 @@ def _norm(attempt: Attempt, value: Term, sub: Tokens) -> Term:
         return Norm(value, "max" if label == r"\infty" else "1")
     if label == "0" or any(word(text) or r"\mathcal" in text for text in texts(sub)):
         raise Unreadable(f"the norm {label} is not read")
-    weight = attempt.term(attempt.parsed(sub))
+    weight = attempt.term(parse(sub))
     if not weight.is_scalar:
         return sqrt(Transpose(value) * weight * value)
     if value.is_scalar:
@@ -173,7 +174,7 @@ def grid(attempt: Attempt, node: Grid) -> Term:
     if node.kind not in ("matrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "smallmatrix", "array") or not node.rows:
         raise Unreadable(f"the environment {node.kind} is not read here")
     rows = ([cell for cell in row if cell] if r"\dots" in texts(sum(row, ())) else row for row in node.rows)
-    value = _matrix(attempt, [[attempt.parsed(cell) if cell else Numeral("0") for cell in row] for row in rows])
+    value = _matrix(attempt, [[parse(cell) if cell else Numeral("0") for cell in row] for row in rows])
     return Det(value) if node.kind == "vmatrix" else value
 
 
@@ -185,10 +186,10 @@ def _cases(attempt: Attempt, node: Grid) -> Term:
         cells = [cell for cell in map(_trimmed, (row[0][:cut], row[0][cut:], *row[1:])) if cell]
         if len(cells) != 2 or len(conditions) < len(values):
             raise Unreadable("each case needs a value and a condition, and only the last may be `otherwise`")
-        values.append(attempt.term(attempt.parsed(cells[0])))
+        values.append(attempt.term(parse(cells[0])))
         said = word(cells[1][0].text).lower().strip(" .,")
         if said not in _CASE_WORDS[3:] or len(cells[1]) > 1:
-            conditions.append(attempt.claim(attempt.parsed(cells[1][said in _CASE_WORDS[:3] :])))
+            conditions.append(attempt.claim(parse(cells[1][said in _CASE_WORDS[:3] :])))
     if not conditions:
         raise Unreadable("cases need a condition")
     values = fitted(attempt, values, spread=False)

@@ -7,6 +7,7 @@ from derivations.latex.meaning.algebra import counter, tabulated
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.names import lookup, own_scripts, unbold
 from derivations.latex.meaning.scripts import decorated, is_label, is_operation, kronecker
+from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Scripted, Symbol, base_text
 from derivations.latex.tokens import Token, Tokens, split
@@ -45,7 +46,7 @@ def _sized(attempt: Attempt, node: Scripted, parts: list[Tokens]) -> Term:
     named = [attempt.scope.get(Head(part[0].text)) for part in parts]
     entry = base in _IDENTITIES and len(parts) == 2 and not any(item and item.kind == "size" for item in named)
     written = split(node.sub, {r"\times", ","}) if node.sub and not entry else []
-    rows, columns = (*(attempt.size(attempt.parsed(part)) for part in written), ONE, ONE)[:2]
+    rows, columns = (*(attempt.size(parse(part)) for part in written), ONE, ONE)[:2]
     rows = rows if written else attempt.hole(node.base)
     array = Identity(rows) if base in _IDENTITIES else Filled(_FILLS[base], rows, columns)
     return decorated(attempt, array, node.sub if entry else (), node.sup, node.primes)

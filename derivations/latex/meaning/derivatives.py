@@ -12,6 +12,7 @@ from derivations.latex.meaning.names import check_untied, is_known, lookup, vari
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
 from derivations.latex.meaning.time import plain_scalar
 from derivations.latex.meaning.uses import is_function
+from derivations.latex.parse import parse
 from derivations.latex.scope import mentions, walk
 from derivations.latex.syntax import (
     Bracket,
@@ -53,7 +54,7 @@ from derivations.terms.build import exp, sqrt
 def leibniz(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> tuple[list[Factor], int]:
     """The factors that a derivative in fraction form makes, and how many of the following items they take."""
     if _is_quotient(attempt, node):
-        above, below = (attempt.term(attempt.parsed(part)) for part in node.fraction)
+        above, below = (attempt.term(parse(part)) for part in node.fraction)
         return [Factor("", divided(above, below))], 0
     variables = _repeated(node.variables, derivative_order(node.order))
     if node.body is None:
@@ -98,7 +99,7 @@ def nabla(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor
     order = derivative_order(node.sup[: len(node.sup) - transposed])
     letters = all(is_name(text) or text == "," for text in texts(node.sub))
     parts = index_parts(node.sub) if letters and (order > 1 or base_text(node) == r"\partial") else [node.sub]
-    variables = [attempt.parsed(part) if part else None for part in parts or [()]]
+    variables = [parse(part) if part else None for part in parts or [()]]
     entry: Tokens = ()
     if len(rest) > 1 and bracket_of(rest[1]) and isinstance(call := rest[1].node, Scripted):
         found = lookup(attempt, scripted(rest[0].node)) if is_function(attempt, rest[0].node) else None

@@ -18,7 +18,7 @@ from derivations.latex.meaning.reductions import reduced
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
 from derivations.latex.meaning.time import rate
 from derivations.latex.meaning.uses import as_array, used
-from derivations.latex.parse import SIGNS
+from derivations.latex.parse import SIGNS, parse
 from derivations.latex.syntax import (
     Bracket,
     Chain,
@@ -115,7 +115,7 @@ def _item(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made:
     if dotted := _dotted(written):
         return _named(attempt, dotted[0], rest, dotted[1])
     if base == Numeral("1") and not SIGNS.isdisjoint(texts(written.sub)):
-        return [Factor("", indicator(attempt, attempt.parsed(written.sub)))], 0
+        return [Factor("", indicator(attempt, parse(written.sub)))], 0
     start = attempt.omissions
     value = attempt.term(node)
     call = bracket_of(rest[0] if rest else None, "(")
@@ -202,7 +202,7 @@ def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | 
     if name in _STATISTICS and (made := _statistic(attempt, name, node, rest)):
         return made
     if text in _INDICATORS and not SIGNS.isdisjoint(texts(node.sub)):
-        return [Factor("", indicator(attempt, attempt.parsed(node.sub)))], 0
+        return [Factor("", indicator(attempt, parse(node.sub)))], 0
     if call is None:
         return None
     if text in _INDICATORS and any(isinstance(part, Chain) for part in descend(call.body)):

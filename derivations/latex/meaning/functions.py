@@ -18,6 +18,7 @@ from derivations.latex.meaning.algebra import (
 )
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
+from derivations.latex.parse import parse
 from derivations.latex.syntax import Bracket, Command, Item, Scripted, Sum, base_text, parts_of
 from derivations.latex.tokens import texts
 from derivations.terms import (
@@ -159,9 +160,9 @@ def standard(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]) 
         if name == "diag" and is_matrix(arguments[0]) and attempt.alternatively("diag of a matrix is a matrix"):
             result = Diag(result)
         if sub and name == "log":
-            result = result / log(attempt.term(attempt.parsed(sub)))
+            result = result / log(attempt.term(parse(sub)))
         if sup and is_matrix(result) and name not in (*_OF_ARRAYS, "exp") and texts(sup)[0].isdigit():
-            return entrywise_power(result, attempt.term(attempt.parsed(sup)))
+            return entrywise_power(result, attempt.term(parse(sup)))
         return decorated(attempt, result, () if name == "log" else sub, sup, 0)
 
     bracket = bracket_of(rest[0], "([{")

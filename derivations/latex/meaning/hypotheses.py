@@ -7,7 +7,7 @@ from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.reductions import integer_set
 from derivations.latex.meaning.time import is_real_scalar, plain_scalar
-from derivations.latex.parse import SIGNS
+from derivations.latex.parse import SIGNS, parse
 from derivations.latex.scope import Binding, walk
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Token, Tokens, closing, outermost, spell, split, texts
@@ -132,10 +132,10 @@ def ranges(attempt: Attempt, tokens: Tokens) -> None:
             raise Unreadable("a range is written i = 1..n")
         span: Range
         if len(ends) == 1:
-            span = integer_set(attempt, attempt.parsed(ends[0]))
+            span = integer_set(attempt, parse(ends[0]))
         else:
-            span = attempt.size(attempt.parsed(ends[0])), attempt.size(attempt.parsed(ends[1]))
-        for node in (scripted(attempt.parsed(tokens)) for tokens in waiting):
+            span = attempt.size(parse(ends[0])), attempt.size(parse(ends[1]))
+        for node in (scripted(parse(tokens)) for tokens in waiting):
             attempt.local.insert(0, Binding(Head.of(node), Name(latex_of(node), field="integer", within=span), "index"))
         waiting = []
     if waiting:
@@ -165,15 +165,11 @@ def side_conditions(attempt: Attempt, tokens: Tokens) -> list[Claim]:
             ranges(attempt, part)
         elif part:
             names = split(split(part, SIGNS)[0], {","})
-            if SIGNS.isdisjoint(outside) and (
-                part[0] is tokens[0] or not all(base_text(attempt.parsed(n)) for n in names)
-            ):
+            if SIGNS.isdisjoint(outside) and (part[0] is tokens[0] or not all(base_text(parse(n)) for n in names)):
                 raise Unreadable(f"{spell(part)} stands apart from the step, and is neither a label nor a condition")
             if tokens[0].text == r"\forall":
-                values = [
-                    attempt.term(attempt.parsed(name)) for name in names if len(name) == 1 and name[0].text not in "ijk"
-                ]
+                values = [attempt.term(parse(name)) for name in names if len(name) == 1 and name[0].text not in "ijk"]
                 attempt.quantified |= {value.name for value in values if isinstance(value, Use)}
             if not SIGNS.isdisjoint(outside):
-                claims.append(attempt.claim(attempt.parsed(part)))
+                claims.append(attempt.claim(parse(part)))
     return claims

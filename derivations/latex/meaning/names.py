@@ -12,6 +12,7 @@ from derivations.latex.meaning.scripts import is_label, is_operation
 from derivations.latex.scope import Binding, walk
 from derivations.latex.syntax import Scripted, Syntax, base_text, scripted
 from derivations.latex.tokens import Token, texts
+from derivations.latex.typography import letter as bare_letter
 from derivations.latex.typography import word
 from derivations.terms import ONE, SCALAR, ForAll, Name, Relation, Term, Use, free_names
 
@@ -26,10 +27,12 @@ class Found(NamedTuple):
 def lookup(attempt: Attempt, node: Scripted, base: str = "", *, entry: bool = False) -> Found | None:
     """The most specific binding that accounts for the scripts; with `entry`, one of which they pick an entry."""
     base = base or base_text(node)
-    candidates = [binding for binding in attempt.local if binding.head.base == base]
-    sub = key(node.sub)
-    candidates += [binding for binding in attempt.scope.bindings.get(base, ()) if sub.startswith(binding.head.label)]
-    candidates += [binding for head, binding in attempt.memory.implicit.items() if head.base == base]
+    candidates = [binding for binding in attempt.local if binding.head.base == base] if attempt.local else []
+    if declared := attempt.scope.bindings.get(base):
+        sub = key(node.sub) if node.sub else ""
+        candidates += [binding for binding in declared if sub.startswith(binding.head.label)]
+    if attempt.memory.implicit:
+        candidates += [binding for head, binding in attempt.memory.implicit.items() if head.base == base]
     if len(candidates) > 1:
         candidates.sort(key=lambda binding: -binding.head.specificity)
     captive = None
@@ -53,7 +56,7 @@ def bound_letters(attempt: Attempt) -> list[str]:
 
 def _is_captive(attempt: Attempt, head: Head) -> bool:
     """Whether a label of this name is a bound index here."""
-    labels = [part for part in (*head.sub, *head.sup) if part not in head.letters]
+    labels = [part for part in (*head.sub, *head.sup) if part not in head.letters] if attempt.local else []
     return bool(labels) and not set(labels).isdisjoint(bound_letters(attempt))
 
 
@@ -113,7 +116,7 @@ def varied(attempt: Attempt) -> tuple[Name, ...]:
 
 
 def emboldened(base: str) -> Iterator[str]:
-    letter = re.sub(r"\\\w+\{|\}", "", base)
+    letter = bare_letter(base)
     if r"\mathbf" not in base and letter and not word(base) and letter in base:
         start = base.rindex(letter)
         capital = "\\" + letter[1:].title() if letter[0] == "\\" else letter.upper()

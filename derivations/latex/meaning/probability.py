@@ -11,6 +11,7 @@ from derivations.latex.meaning.algebra import HALF, counter, fitted, is_column, 
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.distributions import conditional, drawn, law, outcome, sides, summed
 from derivations.latex.meaning.names import kindred, lookup, variable
+from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import (
     Bracket,
@@ -108,7 +109,7 @@ def averaging(attempt: Attempt, sub: Tokens, given: Sequence[Syntax] = ()) -> It
     means: list[Mean] = []
     over: list[Syntax] = []
     with attempt.binding():
-        for part in parts_of(attempt.parsed(sub)) if sub else ():
+        for part in parts_of(parse(sub)) if sub else ():
             if isinstance(part, Chain) and part.signs == (r"\sim",):
                 means.append(_drawing(attempt, [*over, part.sides[0]], part.sides[1]))
                 over = []

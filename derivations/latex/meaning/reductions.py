@@ -13,7 +13,7 @@ from derivations.latex.meaning.attempt import POSITIVE, Again, Attempt, Factor
 from derivations.latex.meaning.distributions import outcome
 from derivations.latex.meaning.names import lookup, variable
 from derivations.latex.meaning.sizes import gap, meet, shifted
-from derivations.latex.parse import COMPARISONS, SIGNS
+from derivations.latex.parse import COMPARISONS, SIGNS, parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Item, Scripted, Symbol, Syntax, base_text, parts_of, scripted
 from derivations.latex.tokens import Token, Tokens, outermost, split, texts
@@ -114,18 +114,18 @@ def _indices(attempt: Attempt, node: Scripted) -> list[_Index]:
             waiting += index_parts(part)
         elif len(signs) == 1 and _introduces(part[: signs[0]], [*waiting, *(item.tokens for item in indices)]):
             fresh = [_bind(attempt, tokens) for tokens in (*waiting, *index_parts(part[: signs[0]]))]
-            _restrict(attempt, fresh, part[signs[0]].text, attempt.parsed(part[signs[0] + 1 :]))
+            _restrict(attempt, fresh, part[signs[0]].text, parse(part[signs[0] + 1 :]))
             indices, waiting = indices + fresh, []
         else:
             indices += [_bind(attempt, tokens) for tokens in waiting]
             waiting = []
-            _ordered(attempt, indices, attempt.parsed(part))
+            _ordered(attempt, indices, parse(part))
     indices += [_bind(attempt, tokens) for tokens in waiting]
     if not indices:
         raise Unreadable("a big operator names no index")
     for index in indices:
         if node.sup and index.upper is None:
-            index.upper = _limit(attempt, attempt.parsed(node.sup))
+            index.upper = _limit(attempt, parse(node.sup))
             index.lower = ONE if index.lower is None and index.upper != INFINITY else index.lower
         if index.lower is not None and index.upper is not None and not _uses_bound(attempt, index.lower, index.upper):
             attempt.memory.ranges.setdefault(index.binding.name.latex, (index.lower, index.upper))
@@ -144,7 +144,7 @@ def _uses_bound(attempt: Attempt, *ends: Term) -> bool:
 
 
 def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
-    node = attempt.parsed(tokens)
+    node = parse(tokens)
     if outcome(attempt, node):
         binding = variable(attempt, node)
         assert binding.name.within

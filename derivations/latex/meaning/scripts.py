@@ -16,6 +16,7 @@ from derivations.latex.meaning.algebra import (
 )
 from derivations.latex.meaning.attempt import Attempt, Given
 from derivations.latex.meaning.time import rate
+from derivations.latex.parse import parse
 from derivations.latex.syntax import Bracket, Command, Item, Scripted, Syntax
 from derivations.latex.tokens import Tokens, spell, texts
 from derivations.latex.typography import word
@@ -138,10 +139,10 @@ def _raised(attempt: Attempt, base: Term, sup: Tokens) -> Term:
     if said in _STARS and (said != ("H",) or base.complex_valued):
         return _starred(attempt, base, said[0])
     if said[0] in (r"\odot", r"\circ") and len(said) > 1:
-        return entrywise_power(base, attempt.term(attempt.parsed(sup[1:])))
+        return entrywise_power(base, attempt.term(parse(sup[1:])))
     if not is_operation(sup) and word(said[0]):
         raise Unreadable(f"the superscript {key(sup)} is not known")
-    return power(base, attempt.term(attempt.parsed(sup)))
+    return power(base, attempt.term(parse(sup)))
 
 
 def _transposes(attempt: Attempt, base: Term, mark: str) -> bool:
