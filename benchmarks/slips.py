@@ -12,9 +12,10 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
+
+from msgspec.structs import asdict, replace
 
 from derivations.checker import check
 from derivations.documents.read import read_document
@@ -54,7 +55,7 @@ def slips(tex: str, link: Link, turn: int) -> Iterator[tuple[str, str]]:
 
 def forked(guesser: Guesser) -> Guesser:
     facts, aliases, dialect = (
-        type(part)(**{key: copy(value) for key, value in vars(part).items()})
+        type(part)(**{key: copy(value) for key, value in asdict(part).items()})
         for part in (guesser.facts, guesser.aliases, guesser.dialect)
     )
     reader, unread = guesser.reader.copy(), list(guesser.unread)

@@ -1,6 +1,6 @@
 """One step to one result. `proved` needs both engines: a proof, and samples on which the step held."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from derivations import search
 from derivations.falsify import Counterexample, Held, falsify

@@ -1,13 +1,13 @@
 """What checking a step gives. Plain data with no heavy import, so that cached results print at once."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct, field
 
 Verdict: TypeAlias = Literal["proved", "tested", "refuted", "suspect", "open", "definition", "assumed"]
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     file: str
     line: int  # of the relation sign; in a notebook, within its cell
     step: int = 1  # within its display or derivation
@@ -17,8 +17,7 @@ class Place:
     derivation: str | None = None
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(Struct, frozen=True):
     place: Place
     written: str  # the step in LaTeX
     verdict: Verdict

@@ -2,9 +2,10 @@
 
 import os
 import tomllib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 KEYS = ("paths", "exclude", "macros", "directives")
 REPOSITORY_MARKS = (".git", ".hg", "derivations.toml")
@@ -15,8 +16,7 @@ class SettingsError(ValueError):
     """Settings that cannot be used. The message names the file and the cause."""
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(Struct, frozen=True):
     root: Path  # absolute, with links resolved; documents may read nothing outside it
     file: Path | None = None  # where the settings came from
     paths: tuple[str, ...] = ()  # what to check, relative to the root

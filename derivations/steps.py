@@ -1,15 +1,15 @@
 """A step as a reader hands it to the checker."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from derivations.results import Place
 from derivations.terms.context import Context
 from derivations.terms.nodes import Claim
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """One meaning of a step."""
 
     claim: Claim
@@ -17,8 +17,7 @@ class Reading:
     guesses: tuple[str, ...] = ()  # what no directive covers; with any, a false step is only `suspect`
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     place: Place
     written: str  # in LaTeX
     readings: tuple[Reading, ...] = ()  # likeliest first; the step passes if any does

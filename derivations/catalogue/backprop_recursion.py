@@ -1,8 +1,9 @@
 """Backpropagation, and the gradient of the output by each layer's weights."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
+
+from msgspec import Struct
 
 from derivations.catalogue.experiments.kernel_cost import kernel_cost
 from derivations.catalogue.perceptron import Perceptron, draw
@@ -17,8 +18,7 @@ from numeric.kernels import fields
 from numeric.network import Network, jacobian
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(Struct, frozen=True):
     """One set of weights at time t, and how the output for sample μ depends on it."""
 
     name: str
@@ -31,8 +31,7 @@ class Layer:
     formula: Fact  # the slope in terms of g and φ(h), for all indices, μ and t
 
 
-@dataclass(frozen=True)
-class Backprop:
+class Backprop(Struct, frozen=True):
     net: Perceptron
     layers: tuple[Layer, Layer, Layer]
     z: Family

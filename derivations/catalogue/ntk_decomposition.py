@@ -1,8 +1,7 @@
 """The neural tangent kernel as a sum over layers, at two different times."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from derivations.catalogue.backprop_recursion import backprop_recursion
 from derivations.catalogue.experiments.figures import measured, plot, theory
@@ -17,8 +16,7 @@ from numeric.network import Network, ntk_network
 from numeric.training import gradient_descent
 
 
-@dataclass(frozen=True)
-class Kernels:
+class Kernels(Struct, frozen=True):
     Kx: Function
     Phi: Family
     G: Family

@@ -1,6 +1,6 @@
 """The weights as their initial values plus all the updates so far."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from derivations.catalogue.backprop_recursion import backprop_recursion
 from derivations.catalogue.perceptron import Perceptron, draw
@@ -13,8 +13,7 @@ from derivations.terms.build import equal, sqrt, total
 END = 0.02
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(Struct, frozen=True):
     net: Perceptron
     y: Use
     Delta: Family

@@ -1,8 +1,9 @@
 """Every read of a file. What a document asks for is read only inside the project's root, with links resolved."""
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from derivations.settings import is_within
 
@@ -15,8 +16,7 @@ class Unreadable(ValueError):
     """A file that cannot be used. The message gives the cause."""
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(Struct, frozen=True):
     """An unreadable file or a malformed directive."""
 
     file: str
@@ -57,8 +57,7 @@ def _decode(data: bytes) -> str:
     return str(match)
 
 
-@dataclass
-class Project:
+class Project(Struct):
     """The files around one document."""
 
     root: Path

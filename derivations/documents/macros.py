@@ -6,8 +6,9 @@ Configuration is only ever parsed. No file is read twice for one document, so no
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from derivations.documents import tex
 from derivations.documents.files import Project
@@ -21,8 +22,7 @@ _ENTRY = re.compile(rf"""["']?\\*(\w+)["']?\s*:\s*\[?\s*({_STRING})""")
 _NAMED_FILE = re.compile(r"[\w./-]+\.(?:tex|sty|html|js|q?md|ya?ml)")
 
 
-@dataclass
-class Gatherer:
+class Gatherer(Struct):
     project: Project
     seen: set[str] = field(default_factory=set)
 

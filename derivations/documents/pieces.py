@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 Kind: TypeAlias = Literal["prose", "inline", "heading", "display", "unclosed", "directive", "macros", "input", "error"]
 
@@ -23,8 +24,7 @@ class Piece(NamedTuple):
     offset: int
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True, dict=True):
     """The text of a file, or of one cell of a notebook."""
 
     text: str

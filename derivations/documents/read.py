@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from derivations.documents import markdown, tex
 from derivations.documents.files import Problem, Project, Unreadable, load, plain_lines
@@ -20,8 +21,7 @@ from derivations.settings import Settings, load_settings
 from derivations.steps import Step
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     steps: tuple[Step, ...] = ()
     errors: tuple[Problem, ...] = ()
     dependencies: tuple[Path, ...] = ()  # every file read or looked for, and every folder listed
@@ -44,8 +44,7 @@ def read_text(text: str, suffix: str = ".md", name: str = "<text>") -> Document:
     return _Reading(name, Path.cwd() / f"text{suffix}", project).read(plain_lines(text), None)
 
 
-@dataclass
-class _Reading:
+class _Reading(Struct):
     name: str
     path: Path
     project: Project

@@ -1,7 +1,8 @@
 """Decides one sample in ball arithmetic. This is the only place that can call a sample a counterexample."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array, Balls
 from derivations.falsify.arithmetic.balls import as_written
@@ -16,8 +17,7 @@ CHEAP = 400_000  # the work below which a doubt is settled in exact fractions
 Status = Literal["fails", "holds", "unknown", "invalid"]
 
 
-@dataclass(frozen=True)
-class Examined:
+class Examined(Struct, frozen=True):
     """A sample in balls. Evaluate in `scope` only inside `balls.precision()`."""
 
     status: Status

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Floats
@@ -20,8 +20,7 @@ from derivations.terms import Name, Term
 Values = Mapping[Any, Any]  # by Name, or by the term that uses one
 
 
-@dataclass(frozen=True)
-class FiniteLaw:
+class FiniteLaw(Struct, frozen=True):
     """The joint law of some random names: `outcomes[name][k]` has probability `weights[k]`."""
 
     weights: Sequence[float]
@@ -49,8 +48,7 @@ def _checked(scope: Scope, name: Name, value: Any) -> Array:
     return array
 
 
-@dataclass(frozen=True)
-class Given:
+class Given(Struct, frozen=True):
     """A family or a function, as nested sequences or as a callable of one point at a time."""
 
     name: Name
@@ -113,8 +111,7 @@ def inferred_sizes(values: Mapping[Name, Any]) -> dict[Name, int]:
     return sizes
 
 
-@dataclass(frozen=True)
-class Enumerated:
+class Enumerated(Struct, frozen=True):
     laws: Sequence[FiniteLaw]
 
     def mean(self, scope: Scope, body: Term, names: tuple[Name, ...]) -> Array:

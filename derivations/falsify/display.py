@@ -1,11 +1,11 @@
 """A sample as people and JSON read it."""
 
 import math
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Balls

@@ -1,8 +1,9 @@
 """A claim as the simple goals that must all hold, each under its own hypotheses."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice, product
+
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.falsify.evaluation.truth import spelt

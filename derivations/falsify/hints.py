@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from msgspec import Struct
 
 from derivations import printing
 from derivations import terms as t
@@ -25,8 +25,7 @@ ROWS = 12
 POWERS = {1: "{}", 2: "{}²", 3: "{}³", 4: "{}⁴", 0.5: "√{}"}
 
 
-@dataclass(frozen=True)
-class Observation:
+class Observation(Struct, frozen=True):
     """Generic samples at one choice of sizes, along the first axis."""
 
     scalars: dict[Name, Array]

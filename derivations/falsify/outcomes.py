@@ -1,11 +1,11 @@
 """What the falsifier answers, and why it may stop."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Counterexample:
+
+class Counterexample(Struct, frozen=True):
     """Values that meet every hypothesis and break the claim, confirmed in ball arithmetic."""
 
     values: dict[str, Any]  # JSON, by the names' LaTeX
@@ -13,19 +13,16 @@ class Counterexample:
     hint: str = ""
 
 
-@dataclass(frozen=True)
-class Held:
+class Held(Struct, frozen=True):
     samples: int  # that met the hypotheses and left both sides defined
 
 
-@dataclass(frozen=True)
-class Undecided:
+class Undecided(Struct, frozen=True):
     reason: str
     exhausted: bool = False  # the numerics fell short, rather than the claim having no valid sample
 
 
-@dataclass(frozen=True)
-class Instance:
+class Instance(Struct, frozen=True):
     """Small values that meet the hypotheses, and the claim at them."""
 
     values: dict[str, Any]

@@ -1,9 +1,9 @@
 """Looks for a counterexample to one goal: floats propose, a batch for each choice of sizes, and balls decide."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.arithmetic.floats import TINY
@@ -24,16 +24,14 @@ PLAIN = 1e-3  # an excess that rounding seldom explains
 CHAINS, PROPOSALS = 6, 24
 
 
-@dataclass(frozen=True)
-class Batch:
+class Batch(Struct, frozen=True):
     """Rows that meet the hypotheses in floats, and the excess of the goal at each."""
 
     rows: Array
     excess: Array
 
 
-@dataclass(frozen=True)
-class Round:
+class Round(Struct, frozen=True):
     sizes: Sizes
     style: Style = "mixed"
     integers: int = 8  # how large they are

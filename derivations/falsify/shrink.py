@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.confirm import Examined, confirm, examine, glance
@@ -65,8 +66,7 @@ def _combined(row: Array, moved: Array) -> Array:
     return np.where(first <= np.array(counts)[:, None], moved[first % len(moved), np.arange(len(row))], row)
 
 
-@dataclass(frozen=True)
-class _Shrinking:
+class _Shrinking(Struct, frozen=True):
     search: Search
     visible: bool  # floats see the failure
     wary: bool  # each move is put to the balls

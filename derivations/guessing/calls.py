@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from derivations.guessing.mentions import INDICES, Mention, mentions
 from derivations.latex.layout import Link, Side
@@ -55,8 +56,7 @@ def is_probability(mention: Mention, bracket: Tokens) -> bool:
     )
 
 
-@dataclass
-class Aliases:
+class Aliases(Struct):
     """Gives each form of a probability, such as p(x | z) and p(z), a function of its own."""
 
     names: dict[tuple[str, ...], str] = field(default_factory=dict)

@@ -5,8 +5,9 @@ Prose comes first, then typography, then what the name was in earlier displays, 
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import count
+
+from msgspec import Struct
 
 from derivations.guessing.families import grouped, is_entry, typeset_rank
 from derivations.guessing.mentions import Key, Mention, is_bold, is_capital, is_transposed, mentions, tree_of
@@ -27,8 +28,7 @@ _RANDOM = ("X", "Y", "Z", r"\epsilon", r"\varepsilon")
 _SUMMED = re.compile(r"\\(?:sum|prod)[^_]{0,8}_\{? ?(\\?[A-Za-z]+)")
 
 
-@dataclass
-class Cast:
+class Cast(Struct, dict=True):
     equations: Sequence[Equation]  # the step, and then what it is read with
     defined: Sequence[Key]  # the names that will get a `define`
     declared: Callable[[Mention], Name | None]  # by the author's directives

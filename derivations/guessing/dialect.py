@@ -1,6 +1,6 @@
 """Habits that only a whole text shows: a prime for a transpose, and a plain E(...) for a mean."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from derivations.guessing.calls import arguments, plain, rewritten
 from derivations.guessing.facts import Facts
@@ -14,8 +14,7 @@ _FUNCTIONS = ("f", "g", "h", "F", "G", "J", "L", r"\ell", r"\sigma", r"\phi", r"
 _MOMENTS = frozenset((r"\mathbb{E}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}"))
 
 
-@dataclass
-class Dialect:
+class Dialect(Struct):
     primes: bool = False  # they are transposes, until the text uses another mark
     means: bool = False
 

@@ -1,9 +1,11 @@
 """What the text has said so far: definitions, other equations and notes on names. The latest prevails."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct, field
+from msgspec.structs import asdict, replace
 
 from derivations.guessing.calls import plain
 from derivations.guessing.figures import Figures
@@ -22,8 +24,7 @@ Reach: TypeAlias = Literal["called", "unshared", "all"]
 Kind: TypeAlias = Literal["definition", "solution", "value", "convention", "equation"]
 
 
-@dataclass(frozen=True, eq=False)
-class Fact:
+class Fact(Struct, frozen=True, eq=False, dict=True):
     left: Side
     bodies: tuple[Side, ...]  # what it equals, in the order written
     line: str
@@ -79,8 +80,7 @@ def definable(side: Side) -> Mention | None:
     return head if simple and not standard else None
 
 
-@dataclass
-class Facts:
+class Facts(Struct):
     definitions: dict[str, list[Fact]] = field(default_factory=dict)  # by letter
     equations: list[Fact] = field(default_factory=list)
     notes: dict[Key, Note] = field(default_factory=dict)
@@ -117,7 +117,7 @@ class Facts:
             old = Note()
         if note.sizes or note.signature:
             self._drop(key, before=self.display - 1)
-        changes: dict[str, Any] = {name: value for name, value in vars(note).items() if value}
+        changes: dict[str, Any] = {name: value for name, value in asdict(note).items() if value}
         changes["adjectives"] = tuple(dict.fromkeys((*old.adjectives, *note.adjectives)))
         self.notes[key] = replace(old, **changes) if note.rank != 0 else replace(old, **changes, rank=0)
 

@@ -4,8 +4,10 @@ Logarithms are natural and decimals exact, unless the text before has given a re
 """
 
 import re
-from dataclasses import dataclass, field, replace
 from decimal import Decimal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import Token, texts, tokenise
@@ -22,8 +24,7 @@ def _bare_logs(side: Side) -> set[Token]:
     return {token for token, after in zip(side.tokens, following, strict=False) if token.text == _LOG and after != "_"}
 
 
-@dataclass
-class Figures:
+class Figures(Struct):
     bits: bool = False  # whether the text has spoken of bits or of entropy
     printed: set[str] = field(default_factory=set)  # the decimals so far, any of which may be a rounded result
 

@@ -7,8 +7,10 @@ be `suspect` but never `refuted`.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from itertools import pairwise
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.guessing.calls import Aliases
 from derivations.guessing.dialect import PRIME_TRANSPOSE, Dialect
@@ -33,8 +35,7 @@ MAX_LEAD = 120  # characters of that prose that may give a reason for the displa
 _SIGN = re.compile(r"[=:<>∈≤≥]|\\(?:in|sim|perp|equiv|coloneqq|triangleq|[gl]eq?)(?![a-z])")
 
 
-@dataclass
-class Guesser:
+class Guesser(Struct):
     reader: Reader = field(default_factory=Reader)
     facts: Facts = field(default_factory=Facts)
     aliases: Aliases = field(default_factory=Aliases)

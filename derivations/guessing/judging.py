@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.guessing.calls import plain, same_calls
 from derivations.guessing.closure import added_and_subtracted, is_closed, is_computation, unknowns
@@ -30,8 +32,7 @@ def _unfolded(found: list[Mention], fact: Fact) -> list[Mention]:
     return found if len(others) == len(found) else [*others, *fact.needs]
 
 
-@dataclass(frozen=True)
-class Judge:
+class Judge(Struct, frozen=True, dict=True):
     stage: Stage
     statement: Statement
     link: Link

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from derivations.latex.errors import MAX_NESTING, Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, key
@@ -81,8 +83,7 @@ def _may_index(part: str | None) -> bool:
     return part is None or bool(re.fullmatch(r"[1-9]\d*|\\?[A-Za-z]+(?: ?[+-] ?\d)?", part))
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(Struct, frozen=True, dict=True):
     node: Scripted
     key: Key
     call: Bracket | None = None  # the bracket after it, which may hold its arguments
@@ -174,8 +175,7 @@ def _summed(tokens: Tokens) -> frozenset[str]:
     return frozenset(filter(is_name, found))
 
 
-@dataclass(frozen=True)
-class _Walk:
+class _Walk(Struct, frozen=True):
     indices: frozenset[str]
 
     def visit(self, node: Syntax, roles: frozenset[str]) -> Iterator[Mention]:
@@ -209,7 +209,7 @@ class _Walk:
                         tuple(token for token in cell if not token.text.startswith(r"\text{")), roles
                     )
             case _:
-                for child in _children(tuple(vars(node).values())):
+                for child in _children(astuple(node)):
                     yield from self.visit(child, roles | {"averaged"} if _is_average(node) else roles)
 
     def script(self, tokens: Tokens, roles: frozenset[str]) -> Iterator[Mention]:

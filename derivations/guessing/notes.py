@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.guessing.mentions import Key, Mention, head_of, is_capital, is_transposed, mentions
 from derivations.latex.layout import Side
@@ -19,8 +21,7 @@ class Phrase(NamedTuple):
     line: str  # as a report names it
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(Struct, frozen=True):
     line: str = ""
     rank: int | None = None  # 0 for a scalar, 1 for a vector and 2 for a matrix
     sizes: tuple[str, ...] = ()

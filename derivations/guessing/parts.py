@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from derivations.guessing.mentions import Key
 from derivations.guessing.notes import Note
@@ -11,8 +12,7 @@ Directive = tuple[str, str]  # its text, and the guess in words
 _KINDS = ("a real scalar", "a vector", "a matrix")
 
 
-@dataclass
-class Part:
+class Part(Struct):
     key: Key
     rank: int = 0
     inputs: tuple[int, ...] = ()  # their ranks

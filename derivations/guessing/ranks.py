@@ -1,8 +1,9 @@
 """Which names are vectors and matrices, from how they are used. Sizes are found later, by trial."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
+
+from msgspec import Struct, field
 
 from derivations.guessing.mentions import Key, Mention, is_bold, is_capital, is_transposed, tree_of
 from derivations.latex.meaning.scripts import bracket_of
@@ -45,8 +46,7 @@ def rank_of(form: Form) -> int:
     return {"scalar": 0, "matrix": 2}.get(form, 1)
 
 
-@dataclass
-class Ranks:
+class Ranks(Struct, dict=True):
     """Spreads what is evident, such as that what is transposed is an array, until nothing changes."""
 
     named: Mapping[Token, tuple[Key, Mention]]  # the names that may be arrays, by their tokens

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from derivations.steps import Reading
 from derivations.terms import (
@@ -59,7 +60,7 @@ def _transposes(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> lis
 
 def _indices(node: Term, parent: Term | None, bound: tuple[Name, ...]) -> list[Term]:
     if isinstance(node, Use) and len(node.indices) == 2:
-        return [replace(node, indices=node.indices[::-1])]
+        return [node.having(indices=node.indices[::-1])]
     padding = isinstance(parent, Entry) and node is parent.column and parent.array.shape[1] == ONE
     return [Use(name) for name in bound if Use(name) != node] if _is_index(node, parent) and not padding else []
 
@@ -87,7 +88,7 @@ def repairs(reading: Reading, barred: Container[str]) -> Iterator[tuple[str, Rea
     for kind, edit in ((kind, edit) for kind, edit in _KINDS.items() if kind not in barred):
         pairs = [(claim.left, right) for right in islice(_edited(claim.right, None, (), edit), MAX_EDITS)]
         pairs += [(left, claim.right) for left in islice(_edited(claim.left, None, (), edit), MAX_EDITS)]
-        if claims := [replace(claim, left=left, right=right) for left, right in pairs if left.shape == right.shape]:
+        if claims := [claim.having(left=left, right=right) for left, right in pairs if left.shape == right.shape]:
             yield kind, replace(reading, claim=Or(tuple(claims)))
 
 

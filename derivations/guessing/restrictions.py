@@ -1,7 +1,8 @@
 """The usual restrictions on guessed names, to try before objecting: a variance is positive, a covariance symmetric."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.guessing.closure import applies, has

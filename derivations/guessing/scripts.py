@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from derivations.guessing.calls import BARS, arguments, is_probability, plain, rewritten
 from derivations.guessing.conventions import conventions, slices

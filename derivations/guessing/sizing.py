@@ -1,7 +1,8 @@
 """Finds the most general sizes that fit, by trial: every unknown size starts distinct, and each clash joins two."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from derivations.guessing.mentions import is_bold
 from derivations.guessing.notes import SQUARE
@@ -13,8 +14,7 @@ from derivations.printing import latex
 from derivations.terms import INFINITY, ONE, Entry, Name, Node, Number, Reduce, Tabulate, Term, Use
 
 
-@dataclass
-class Sizes:
+class Sizes(Struct):
     unknown: list[str] = field(default_factory=list)
     optional: set[str] = field(default_factory=set)  # the columns of a capital that may turn out to be a vector
     joined: dict[str, str] = field(default_factory=dict)

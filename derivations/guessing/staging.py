@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.guessing.cast import Cast
 from derivations.guessing.facts import Fact, Facts, in_order
@@ -41,8 +43,7 @@ _ABOUT_SHAPES = re.compile("cannot|entry|index")
 _FUNCTIONAL = re.compile(r"\\frac\{ ?\\delta[^_].*?\}\{ ?\\delta[^_]")
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(Struct, frozen=True):
     """A link, and what to read it with."""
 
     link: Link
@@ -56,8 +57,7 @@ class Script:
     columns: frozenset[Key] = frozenset()  # bold capitals to read as vectors
 
 
-@dataclass(frozen=True)
-class Staged:
+class Staged(Struct, frozen=True):
     script: Script
     readings: tuple[Reading, ...]
     directives: tuple[Directive, ...]
@@ -76,8 +76,7 @@ class Staged:
         return isinstance(self.readings[0].claim, Misshapen)
 
 
-@dataclass
-class Stage:
+class Stage(Struct):
     reader: Reader
     facts: Facts
     scopes: dict[tuple[Directive, ...], Reader | DirectiveError] = field(default_factory=dict)

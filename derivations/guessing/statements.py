@@ -5,7 +5,8 @@ An equation that was itself checked is never kept: if it is true it adds nothing
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from derivations.guessing.calls import arguments, is_probability, plain
 from derivations.guessing.facts import Fact, Facts, Kind, definable, letters, variables
@@ -22,8 +23,7 @@ INEQUALITIES = ("<", ">", r"\le", r"\ge")
 _VERBS = {r"\sim": "declares", r"\in": "declares", r"\gets": "updates", ":=": "defines"}
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(Struct, frozen=True):
     links: tuple[Link, ...]
     written: tuple[Side, ...]
     sides: tuple[Side, ...]  # with its probabilities named

@@ -4,7 +4,8 @@ Authors write J(w), J and dJ/dw for one thing, and make one function's parameter
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from derivations.guessing.calls import arguments, plain, rewritten
 from derivations.guessing.facts import Fact

@@ -1,7 +1,9 @@
 """Makes each link of a statement a step: a definition, a claim, or perhaps a condition, with all its readings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.guessing.calls import Aliases, plain
 from derivations.guessing.closure import is_closed
@@ -27,8 +29,7 @@ def _is_of_context(error: Unreadable) -> bool:
     return isinstance(error.__cause__, DirectiveError)
 
 
-@dataclass
-class Weighing:
+class Weighing(Struct, dict=True):
     stage: Stage
     aliases: Aliases
     statement: Statement

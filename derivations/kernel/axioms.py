@@ -1,7 +1,8 @@
 """What is true of particular atoms, and the standard inequalities. Trusted."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from derivations.kernel.facts import Fact, check, real
 from derivations.kernel.forms.binding import opened, rebuild, substitute
@@ -14,8 +15,7 @@ from derivations.kernel.forms.signs import evident, infinite
 from derivations.kernel.forms.sums import summation
 
 
-@dataclass(frozen=True)
-class Definite:
+class Definite(Struct, frozen=True):
     """An array that lowering found to be positive-semidefinite, and perhaps `strictly` so."""
 
     value: Poly

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from fractions import Fraction
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.kernel.forms.binding import rewrite, substitute
 from derivations.kernel.forms.derivatives import derivative
@@ -23,8 +25,7 @@ from derivations.kernel.forms.sums import summation
 from derivations.terms import Hypothesis
 
 
-@dataclass(frozen=True, eq=False)
-class Source:
+class Source(Struct, frozen=True, eq=False):
     """Something supposed. A `pointwise` one holds of the outcome at hand, rather than of almost every outcome."""
 
     free: frozenset[Symbol]
@@ -33,8 +34,7 @@ class Source:
     supposed: tuple[Poly, Sign] | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Fact:
+class Fact(Struct, frozen=True, eq=False):
     """`poly sign 0`, for all values of `variables` that meet the `premises`, given the `sources`."""
 
     poly: Poly
@@ -203,7 +203,7 @@ def differentiated(fact: Fact, variable: Symbol) -> Fact:
     check(safe(fact.poly, variable, smooth=True))
     result = _from(derivative(fact.poly, variable), "=", fact)
     interior = tuple((poly, ">") for poly, sign in limiting if sign == ">=" and len(limiting) > 1)  # it may be a point
-    return replace(result, premises=(*result.premises, *interior))  # type: ignore[arg-type]
+    return replace(result, premises=(*result.premises, *interior))
 
 
 def rewritten(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TypeAlias
+
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.kernel.analysis.expansions import Owed, bounded_by, near

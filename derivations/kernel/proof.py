@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.kernel.bounds import declared_bounds, implied_bounds
@@ -15,8 +17,7 @@ from derivations.kernel.lowering.state import Lowering
 from derivations.kernel.sequent import Proof, Sequent, Solver
 
 
-@dataclass(frozen=True)
-class Prover:
+class Prover(Struct, frozen=True):
     solve: Solver | None  # without one, only normal forms are compared
     allowed: frozenset[str] = frozenset(LEMMAS)
     total: bool = False  # also show that the claim's terms are defined

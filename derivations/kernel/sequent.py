@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from derivations import terms as t
 from derivations.kernel.analysis.expansions import Owed
@@ -27,8 +28,7 @@ from derivations.kernel.lowering.state import Lowering, Scope
 from derivations.kernel.lowering.symbols import bare, meaning
 
 
-@dataclass(frozen=True, eq=False)
-class Given:
+class Given(Struct, frozen=True, eq=False):
     """What search has to work with."""
 
     facts: tuple[Fact, ...]
@@ -42,11 +42,10 @@ DETERMINANT_LEMMA = t.Hypothesis("determinant-lemma", t.And(()))
 Solver: TypeAlias = Callable[[Poly, Sign, Given], Fact | None]
 
 
-@dataclass(frozen=True)
-class Proof:
+class Proof(Struct, frozen=True):
     hypotheses: tuple[t.Hypothesis, ...] = ()
     lemmas: tuple[str, ...] = ()
-    goals: tuple[tuple[Poly, Sign, Poly], ...] = field(default=(), repr=False)  # the sides in normal form
+    goals: tuple[tuple[Poly, Sign, Poly], ...] = ()  # the sides in normal form
 
     def __add__(self, other: Proof) -> Proof:
         hypotheses, lemmas = (

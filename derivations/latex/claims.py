@@ -1,9 +1,10 @@
 """What a link claims, under each reading of its ambiguities."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head
@@ -75,7 +76,7 @@ def readings(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> list[R
         memory = replace(attempt.memory, solved={}, implicit=dict(attempt.memory.implicit))
         memory.begin_step()
         try:
-            others = _read(replace(attempt, memory=memory, flipped=flipped), read)[0]
+            others = _read(attempt.afresh(memory, flipped), read)[0]
         except Unreadable:
             continue
         found += [other for other in others if all(other.claim != known.claim for known in found)]

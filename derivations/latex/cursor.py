@@ -1,8 +1,10 @@
 """A position in tokens, and what is read there without any grammar: arguments, numerals and scripts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.latex.errors import MAX_DIGITS, MAX_NESTING, MAX_ORDER, MAX_WORK, Unreadable, over_limit
 from derivations.latex.syntax import (
@@ -16,8 +18,7 @@ from derivations.latex.tokens import Token, Tokens, argument, closing, texts
 DIGITS = frozenset("0123456789")
 
 
-@dataclass
-class Budget:
+class Budget(Struct):
     """What the parsers of one expression have spent."""
 
     depth: int = 0

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, key, latex_of
@@ -49,16 +51,14 @@ _FIELDS: dict[str, Field] = {
 _SQUARE = ("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal")
 
 
-@dataclass
-class Declared:
+class Declared(Struct):
     """A binding, and what its directive says of it."""
 
     binding: Binding
     claims: list[Claim] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Space:
+class _Space(Struct, frozen=True):
     shape: Shape = SCALAR
     field: Field = "real"
     within: Range | None = None

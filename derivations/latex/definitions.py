@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache, partial, reduce
+
+from msgspec.structs import replace
 
 from derivations.latex.declarations import Declared, family, head_of, spans
 from derivations.latex.errors import MAX_NESTING, Unreadable, over_limit
@@ -69,7 +70,7 @@ def _first_fitting(
             return read([_parameter_shape(trial, part, rank) for part in parameters], trial)
 
         try:
-            return replace(attempt, memory=Memory()).settle(shaped)
+            return attempt.afresh(Memory(), attempt.flipped).settle(shaped)
         except (ShapeError, Unreadable) as error:
             errors.append(error)
     raise errors[0]

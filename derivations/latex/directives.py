@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.latex.declarations import Declared, declared, head_of, trait
 from derivations.latex.definitions import defined, distribution, factorised
@@ -33,8 +35,7 @@ _STRAY = re.compile(r"(?<=[\w})\]]) ([a-z]{3,}(?:-[a-z]+)*)$")
 _AFTER_NAMES = SIGNS | {":"}
 
 
-@dataclass
-class Directive:
+class Directive(Struct):
     """One directive, being carried out."""
 
     text: str

@@ -1,9 +1,10 @@
 """How a name is written: a base with scripts, each part of which is a label or the place of an index."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.syntax import Scripted, base_text
@@ -55,8 +56,7 @@ class Match(NamedTuple):
     primes: int
 
 
-@dataclass(frozen=True)
-class Head:
+class Head(Struct, frozen=True, dict=True):
     base: str
     sub: tuple[str, ...] = ()
     sup: tuple[str, ...] = ()

@@ -5,9 +5,10 @@ This needs no declarations. A remark with mathematics in it is kept as a conditi
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import zip_longest
+
+from msgspec import Struct, field
 
 from derivations.latex.parse import ADDITIVE, MULTIPLICATIVE, SIGNS, parse
 from derivations.latex.syntax import Syntax
@@ -24,8 +25,7 @@ _CONDITION = re.compile(r"\(?\s*(for|if|when|whenever|where|with|provided|given|
 _CONSEQUENCE = re.compile(r"(so|then|hence|thus|therefore|i\.e)\W*", re.I)
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True, dict=True):
     tokens: Tokens
 
     @cached_property
@@ -37,8 +37,7 @@ class Side:
         return parse(self.tokens)
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(Struct, frozen=True):
     """Two sides and the sign between them. The sides of an arrow are whole statements."""
 
     left: Side
@@ -63,8 +62,7 @@ class Link:
         return f"{self.left.text} {self.sign.text} {self.right.text}".strip()
 
 
-@dataclass
-class Statement:
+class Statement(Struct):
     """A chain of sides, while it is being collected."""
 
     joint: Token | None = None  # the arrow, "and" or "or" before it
@@ -85,8 +83,7 @@ class Statement:
         return not self.sides[-1] or self.sides[-1][-1].text in _OPERATORS - {"*"}
 
 
-@dataclass
-class _Piece:
+class _Piece(Struct):
     """What lies between two gaps of a row."""
 
     row: int

@@ -1,14 +1,14 @@
 """Authors' macros. They override built-in commands, and what they expand to keeps the place of the call."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from derivations.latex.errors import MAX_EXPANSIONS, MAX_TOKENS, Unreadable, over_limit
 from derivations.latex.tokens import Token, Tokens, argument, closing, texts, tokenise
 
 
-@dataclass(frozen=True)
-class Macro:
+class Macro(Struct, frozen=True):
     body: Tokens
     arity: int = 0
     default: Tokens | None = None  # of an optional first argument

@@ -5,8 +5,10 @@ It never drops what it does not understand, and no input makes it raise anything
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.latex.claims import claims_of, readings
 from derivations.latex.declarations import head_of
@@ -41,8 +43,7 @@ def _prepared(tex: str) -> tuple[frozenset[str], Callable[[], list[Token]]]:
     return frozenset(texts(tokens)), cache(lambda: clean(expand(tokens, Macros())))
 
 
-@dataclass
-class Reader:
+class Reader(Struct):
     scope: Scope = field(default_factory=Scope)
     macros: Macros = field(default_factory=lambda: Macros(STANDARD))
     pending: dict[str, str] = field(default_factory=dict)

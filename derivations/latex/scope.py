@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from bisect import insort_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.latex.heads import Head
 from derivations.latex.syntax import Scripted, Syntax
@@ -13,8 +15,7 @@ from derivations.terms import SCALAR, ZERO, Claim, Hypothesis, Name, Node, Range
 from derivations.terms.build import Function
 
 
-@dataclass(frozen=True, eq=False)
-class Binding:
+class Binding(Struct, frozen=True, eq=False):
     """What a written name means.
 
     Its kind is "declared" by a directive; a "size" or an "index", which need none; the "default" guess; a definition
@@ -43,8 +44,7 @@ class Binding:
         return replace(self, name=name, guesses=())
 
 
-@dataclass
-class Scope:
+class Scope(Struct):
     bindings: dict[str, tuple[Binding, ...]] = field(default_factory=dict)  # by base, the most specific first
     hypotheses: tuple[Hypothesis, ...] = ()
     doubts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the guesses behind a hypothesis, by its label

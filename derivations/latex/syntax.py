@@ -4,23 +4,23 @@ Scripts stay tokens, because only a declaration tells a label from an index or a
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from derivations.latex.tokens import Token, Tokens
 
 
-class Syntax:
+class Syntax(Struct, frozen=True):
     """A node of the tree."""
 
 
-@dataclass(frozen=True)
-class Numeral(Syntax):
+class Numeral(Syntax, frozen=True):
     text: str
 
 
-@dataclass(frozen=True)
-class Symbol(Syntax):
+class Symbol(Syntax, frozen=True):
     """A name, or an operator such as \\sum, \\nabla or \\dots."""
 
     token: Token
@@ -30,16 +30,14 @@ class Symbol(Syntax):
         return self.token.text
 
 
-@dataclass(frozen=True)
-class Scripted(Syntax):
+class Scripted(Syntax, frozen=True):
     base: Syntax
     sub: Tokens = ()
     sup: Tokens = ()
     primes: int = 0
 
 
-@dataclass(frozen=True)
-class Sum(Syntax):
+class Sum(Syntax, frozen=True):
     terms: tuple[tuple[str, Syntax], ...]  # each after its sign: +, -, \pm or \mp
 
 
@@ -48,45 +46,38 @@ class Item(NamedTuple):
     node: Syntax
 
 
-@dataclass(frozen=True)
-class Product(Syntax):
+class Product(Syntax, frozen=True):
     items: tuple[Item, ...]
 
 
-@dataclass(frozen=True)
-class Quotient(Syntax):
+class Quotient(Syntax, frozen=True):
     numerator: Syntax
     denominator: Syntax
 
 
-@dataclass(frozen=True)
-class Command(Syntax):
+class Command(Syntax, frozen=True):
     """A root, a binomial, an accent over an expression, or a postfix ! or \\%."""
 
     name: str
     arguments: tuple[Syntax, ...]
 
 
-@dataclass(frozen=True)
-class Bracket(Syntax):
+class Bracket(Syntax, frozen=True):
     kind: str  # its opener; "|" and "\|" for bars, "{" for invisible braces, "(]" and "[)" for intervals
     body: Syntax
 
 
-@dataclass(frozen=True)
-class Listing(Syntax):
+class Listing(Syntax, frozen=True):
     parts: tuple[Syntax, ...]
     separators: tuple[str, ...]  # a comma, a semicolon, a colon, \mid, \|, \land or \lor
 
 
-@dataclass(frozen=True)
-class Chain(Syntax):
+class Chain(Syntax, frozen=True):
     sides: tuple[Syntax, ...]
     signs: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Leibniz(Syntax):
+class Leibniz(Syntax, frozen=True):
     """A derivative written as a fraction. With no body it acts on what follows."""
 
     order: Tokens
@@ -95,16 +86,14 @@ class Leibniz(Syntax):
     fraction: tuple[Tokens, Tokens]  # as written, in case d turns out to be a name
 
 
-@dataclass(frozen=True)
-class Integration(Syntax):
+class Integration(Syntax, frozen=True):
     lower: Tokens
     upper: Tokens
     variables: tuple[Syntax, ...]
     body: Syntax
 
 
-@dataclass(frozen=True)
-class Evaluated(Syntax):
+class Evaluated(Syntax, frozen=True):
     """An expression before an evaluation bar."""
 
     body: Syntax
@@ -112,8 +101,7 @@ class Evaluated(Syntax):
     sup: Tokens
 
 
-@dataclass(frozen=True)
-class Grid(Syntax):
+class Grid(Syntax, frozen=True):
     """A matrix or a list of cases."""
 
     kind: str
@@ -158,6 +146,6 @@ def descend(part: object) -> Iterator[Syntax]:
         part = stack.pop()
         if isinstance(part, Syntax):
             yield part
-            stack += reversed(vars(part).values())
+            stack += reversed(astuple(part))
         elif isinstance(part, tuple):
             stack += reversed(part)

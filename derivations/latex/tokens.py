@@ -3,14 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
+
+from msgspec import Struct
 
 from derivations.latex.errors import Unreadable
 
 
-@dataclass(eq=False, slots=True)
-class Token:
+class Token(Struct, eq=False):
     text: str
     start: int = 0
     end: int = 0

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.latex.reader import Reader, Unreadable
 from derivations.lessons.hints import slip
@@ -34,8 +36,7 @@ SIGNS: dict[str, Sign] = {
 _OPENING_SIGN = re.compile(r"&?\s*(\\[lg](?:eq?|t)(?![a-zA-Z])|[<>]=?|[=≤≥])")
 
 
-@dataclass(frozen=True, repr=False)
-class Attempt(Sheet):
+class Attempt(Sheet, frozen=True):
     claim: Claim
     result: Result
 
@@ -86,7 +87,7 @@ def proposed(tex: str, names: Sequence[Name], context: Context, start: Relation 
     opening = _OPENING_SIGN.match(tex)
     reader, rest = Reader.of(names, context), tex[opening.end() :] if opening else tex
     if start is not None and rest.replace(" ", "") == latex(start.right).replace(" ", ""):
-        return [replace(start, sign=SIGNS[opening[1]]) if opening else start]
+        return [start.having(sign=SIGNS[opening[1]]) if opening else start]
     try:
         links = [link for link in reader.copy().links(rest) if link.sign.text]
         claims = [_known(reader.claim(link.written), names) for link in links]
@@ -111,8 +112,7 @@ def _known(reading: Reading, names: Sequence[Name]) -> Claim:
     return reading.claim
 
 
-@dataclass(frozen=True)
-class Judge:
+class Judge(Struct, frozen=True):
     cited: Context  # by the author's step
     assumable: Context  # all that may be taken for granted
     known: Relation | None  # the author's line, if it holds
@@ -130,7 +130,7 @@ class Judge:
         readings = [Reading(claim, context) for context in (self.cited, simple, self.assumable)]
         known = self.known
         if known is not None and known.sign == "=" and isinstance(claim, Relation) and claim.left == known.left:
-            readings.insert(1, Reading(replace(claim, left=known.right), self.cited))
+            readings.insert(1, Reading(claim.having(left=known.right), self.cited))
         results = {}
         for reading in dict.fromkeys(readings):
             results[reading] = check_step(Step(Place("", 1), latex(claim), (reading,)), self.seed)

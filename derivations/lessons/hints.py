@@ -1,7 +1,6 @@
 """Finds the one slip, if there is just one, that makes a student's equation false. It never bears on a verdict."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from derivations.falsify import Held, falsify
 from derivations.printing import text
@@ -13,7 +12,7 @@ MOST_TERMS = 8
 def slip(claim: Relation, author: Term | None, context: Context, seed: int) -> str:
     """What to change in the right side. It names no term of the `author`, which a quiz may be hiding."""
     for repaired, hint in _repairs(claim.right, author):
-        candidate = replace(claim, right=repaired)
+        candidate = claim.having(right=repaired)
         if isinstance(falsify(candidate, relevant(context, candidate), seed, explain=False), Held):
             return hint
     return ""

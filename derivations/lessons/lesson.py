@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from derivations.lessons.attempts import PASSING
 from derivations.lessons.line import Line
@@ -19,8 +20,7 @@ from derivations.steps import Step
 from derivations.terms import Context, Name, free_names
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Lesson(Sheet):
+class Lesson(Sheet, frozen=True, eq=False, dict=True):
     """The steps of a derivation or a document, each checked when it is first asked about. Iterating gives lines."""
 
     title: str
@@ -121,8 +121,7 @@ class Lesson(Sheet):
         yield list(dict.fromkeys(label for label, spelling in spellings if any(form in spelling for form in forms)))
 
 
-@dataclass(frozen=True, repr=False)
-class Drop(Sheet):
+class Drop(Sheet, frozen=True):
     """What breaks without some hypotheses."""
 
     labels: tuple[str, ...]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
 
 from derivations import search
 from derivations.lessons.attempts import PASSING, Attempt, Judge, premises_in, proposed, relation_in
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
     from derivations.lessons.lesson import Lesson
 
 
-@dataclass(frozen=True, repr=False)
-class Line(Sheet):
+class Line(Sheet, frozen=True):
     lesson: Lesson
     number: int
 

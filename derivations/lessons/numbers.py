@@ -1,7 +1,6 @@
 """Both sides of a step on a small concrete instance, in which a student may set any value."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,7 @@ from derivations.terms import SCALAR, Name, free_names, relevant
 MOST_ENTRIES = 400  # of one value
 
 
-@dataclass(frozen=True, repr=False)
-class Numbers(Sheet):
+class Numbers(Sheet, frozen=True):
     values: dict[str, Any]  # by the names' LaTeX
     sides: tuple[str, str] | None
     holds: bool | None

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
+
+from msgspec.structs import replace
 
 from derivations import catalogue
 from derivations.documents.read import Document, read_document

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import cycle
+
+from msgspec.structs import replace
 
 from derivations.printing import latex, plain
 from derivations.terms import INFINITY, ONE, SCALAR, ForAll, Name, Node, Shape, Use

@@ -3,8 +3,9 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise
+
+from msgspec import Struct
 
 from derivations.lessons.cases import written_out
 from derivations.present.safe import printable
@@ -21,8 +22,7 @@ BADGES = {"proved": "✓", "tested": "≈", "refuted": "✗", "suspect": "!", "o
 _BEFORE_SIGN = re.compile(rf" (?={MARK}?(?:[+−=≤≥⇒]|and|for all) )")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     """Words, a formula, or both. A row labelled None is a heading."""
 
     label: str | None
@@ -71,7 +71,7 @@ def verdict_row(result: Result) -> Row:
     return Row("", words, style=result.verdict)
 
 
-class Sheet:
+class Sheet(Struct, frozen=True):
     """Something that has rows to show."""
 
     @property
@@ -85,8 +85,7 @@ class Sheet:
         return "\n\n".join(map(_markdown, self.rows))
 
 
-@dataclass(frozen=True, repr=False)
-class Answer(Sheet):
+class Answer(Sheet, frozen=True):
     content: list[Row]
 
     @property

@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from msgspec.structs import asdict
+
 from derivations.present.wording import tally
 from derivations.results import Result
 from derivations.running.outcome import Run
@@ -15,7 +17,7 @@ def render(run: Run) -> str:
         _step(result) | {"fails": position in run.failures} | _filled({"baselined": position in run.baselined})
         for position, result in enumerate(run.results)
     ]
-    errors = [_filled(vars(error)) for error in run.errors]
+    errors = [_filled(asdict(error)) for error in run.errors]
     summary = {"steps": len(steps), **tally(run.results), "failed": len(run.failures), "status": run.status}
     parts = {"version": VERSION, "steps": _rows(steps), "errors": _rows(errors), "summary": json.dumps(summary)}
     return "{" + ",\n".join(f'"{name}": {part}' for name, part in parts.items()) + "}\n"
@@ -25,7 +27,7 @@ def _step(result: Result) -> dict[str, Any]:
     place = result.place
     always = {"file": place.file, "line": place.line, "step": place.step, "verdict": result.verdict}
     always |= {"reason": result.reason, "counterexample": result.counterexample}
-    return always | _filled(vars(place)) | _filled(vars(result) | {"place": None})
+    return always | _filled(asdict(place)) | _filled(asdict(result) | {"place": None})
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:

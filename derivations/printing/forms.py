@@ -5,8 +5,9 @@ binds at least as tightly as a product.
 """
 
 import re
-from dataclasses import dataclass
 from enum import IntEnum
+
+from msgspec import Struct
 
 
 class Level(IntEnum):
@@ -24,8 +25,7 @@ class Level(IntEnum):
     ATOM = 9
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(Struct, frozen=True):
     tex: str
     level: Level = Level.ATOM
 

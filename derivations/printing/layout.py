@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.printing.forms import LATEX, ONE_LINE, Form, Level, Piece, fill
@@ -31,8 +33,7 @@ def text(node: t.Node, marked: Iterable[t.Node] = ()) -> str:
     return plain(Layout(ONE_LINE, frozenset(map(id, marked))).piece(node).tex)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     forms: Mapping[str, Form]
     marked: frozenset[int] = frozenset()
     renamed: Mapping[t.Name, str] = field(default_factory=dict)

@@ -5,10 +5,11 @@ Definitions are unfolded. A scalar is an `Expr` and an array a `MatrixExpr`, who
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations import terms as t
 
@@ -27,8 +28,7 @@ def to_sympy(node: t.Node) -> Any:
     return Converter()(node)
 
 
-@dataclass(frozen=True)
-class Converter:
+class Converter(Struct, frozen=True):
     bound: Mapping[t.Name, Any] = field(default_factory=dict)
     moved: Mapping[t.Name, tuple[tuple[Any, ...], Any]] = field(default_factory=dict)  # at what, and its stand-in
 

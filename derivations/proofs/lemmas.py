@@ -7,7 +7,8 @@ a variable such as `t`, the other terms are read as functions of it.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from derivations.proofs.substitution import ProofError, substitute
 from derivations.terms import (
@@ -42,8 +43,7 @@ from derivations.terms import (
 from derivations.terms.build import equal, exp, log, sqrt, total, variable
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(Struct, frozen=True):
     """The premises give the conclusions, for some values of the fresh `names`."""
 
     premises: tuple[Claim, ...]
@@ -51,8 +51,7 @@ class Statement:
     names: tuple[Use, ...] = ()
 
 
-@dataclass(frozen=True)
-class Lemma:
+class Lemma(Struct, frozen=True):
     name: str
     statement: str
     state: Callable[..., Statement]
@@ -63,8 +62,7 @@ class Lemma:
         return Citation(self, terms)
 
 
-@dataclass(frozen=True)
-class Citation:
+class Citation(Struct, frozen=True):
     """A lemma with its terms, for `Proof.apply` or `Proof.obtain`."""
 
     lemma: Lemma

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.proofs import facts
 from derivations.proofs.facts import Fact
@@ -16,8 +18,7 @@ from derivations.terms.build import Function
 Dimensions: TypeAlias = "Operand | tuple[Operand, Operand]"  # a length, or rows and columns
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(Struct, frozen=True):
     """A family of functions, used as `h[l, mu](t)`."""
 
     name: Name

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from typing import Any
+
+from msgspec.structs import replace
 
 from derivations import checker, printing, search
 from derivations.falsify import Undecided, falsify

@@ -6,10 +6,11 @@ import inspect
 import itertools
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.proofs.values import Mismatch, Values
 from derivations.results import Place, Result
@@ -48,8 +49,7 @@ class Trial(Values):
         return self.choice(name, [low + (high - low) * k / 63 for k in range(64)])
 
 
-@dataclass(frozen=True)
-class Witness:
+class Witness(Struct, frozen=True):
     text: str
     test: Callable[[Trial], None]
     examples: int

@@ -5,9 +5,10 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
+
+from msgspec import Struct
 
 from derivations.proofs import facts
 from derivations.proofs.facts import Fact, Goal
@@ -23,8 +24,7 @@ Reason: TypeAlias = "Fact | Chain | str"  # a string names one of the kernel's l
 Reasons: TypeAlias = "Reason | Sequence[Reason]"
 
 
-@dataclass(frozen=True, eq=False)
-class Derivation(Generic[Exports]):
+class Derivation(Struct, Generic[Exports], frozen=True, eq=False, dict=True):
     """A function that writes a proof. What it returns is what other derivations get by citing it."""
 
     name: str
@@ -56,8 +56,7 @@ def derivation(
     return mark
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     """One line of a proof: a goal for the checker, a rule's conclusion, a definition or something taken on trust."""
 
     kind: Literal["step", "rule", "definition", "assumed"]
@@ -75,8 +74,7 @@ class Row:
         return self.fact.goals[-1] if self.fact and self.kind == "step" else None
 
 
-@dataclass(frozen=True)
-class Chain:
+class Chain(Struct, frozen=True):
     """A calculation so far. Cited in `by=`, it is the relation between its two ends."""
 
     proof: Proof

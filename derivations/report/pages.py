@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from derivations import catalogue
 from derivations.lessons.lemmas import statement_of
@@ -21,8 +22,7 @@ _TYPOGRAPHY = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     number: int  # on its page
     result: Result
     failure: str | None  # why it fails, or "" if its verdict says so
@@ -36,8 +36,7 @@ class Item:
         return written if not expanded or all(map(_TYPOGRAPHY.fullmatch, vanished)) else expanded
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     title: str
     file: str
     items: list[Item]

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from derivations.printing import plain
 
@@ -12,8 +13,7 @@ LEFT, RIGHT, TOP, BOTTOM = 62, 404, 10, 234
 STYLES = 7  # of colour, marker and dash, in the style sheet
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     label: str
     log: bool
     low: float  # like `high`, a power of ten on a log axis
@@ -40,8 +40,7 @@ class Axis:
         return [(self.position(value), number(value)) for value in values]
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     label: str
     role: str  # "theory" or "network"
     joined: bool
@@ -54,8 +53,7 @@ class Series:
         return self.label, self.role
 
 
-@dataclass(frozen=True)
-class Plot:
+class Plot(Struct, frozen=True):
     x: Axis
     y: Axis
     series: list[Series]

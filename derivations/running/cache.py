@@ -12,12 +12,13 @@ import os
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import platformdirs
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from derivations.results import Place, Result
 from derivations.running.files import digest, write_atomically
@@ -27,8 +28,7 @@ PACKAGES = tuple(Path(__file__).parents[2] / name for name in ("derivations", "n
 KEPT_SECONDS = 30 * 24 * 3600
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     units: list[tuple[str, list[Result]]]  # by fingerprint
     files: dict[str, str | None] | None  # the digest of each dependency; None if some unit is missing
 
@@ -49,7 +49,7 @@ def load(target: Target, seed: int) -> Entry:
 
 
 def store(target: Target, seed: int, entry: Entry) -> None:
-    body = json.dumps(entry, default=vars).encode()
+    body = json.dumps(entry, default=asdict).encode()
     path = _path(target, seed)
     with suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,7 +1,8 @@
 """One target on its way through a run: what the cache knew of it, what is left to check, and what to keep."""
 
 from collections import deque
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from derivations.documents.files import Problem
 from derivations.results import Result

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from derivations.documents.files import Problem
 from derivations.results import Result
@@ -12,8 +13,7 @@ class UsageError(Exception):
     """A call that cannot be carried out at all."""
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Struct, frozen=True):
     results: tuple[Result, ...]
     errors: tuple[Problem, ...]
     failures: dict[int, str]  # by position in `results`: why the step fails, or "" if its verdict says so

@@ -1,9 +1,10 @@
 """A run from start to end. Its results are the same with any number of jobs, and with or without the cache."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
+
+from msgspec import Struct
 
 from derivations.documents.files import Problem
 from derivations.running import baseline
@@ -18,8 +19,7 @@ if TYPE_CHECKING:
 Progress = Callable[[Sequence[Job]], None]
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     """With one job and no deadline, the checks run in the calling process."""
 
     seed: int = 0

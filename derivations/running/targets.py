@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from derivations.documents.files import Problem
 from derivations.documents.walk import find_documents
@@ -13,8 +14,7 @@ from derivations.running.outcome import UsageError
 from derivations.settings import Settings, SettingsError, is_within, load_settings
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     kind: Literal["document", "python", "catalogue"]
     name: str  # the path as given, or a name in the catalogue
     path: str = ""  # absolute; empty for the catalogue

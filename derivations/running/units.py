@@ -11,8 +11,10 @@ import pickle
 import re
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.documents.files import Problem
 from derivations.results import Place, Result
@@ -26,8 +28,7 @@ T = TypeVar("T")
 AT_FAULT = "the checker is at fault"
 
 
-@dataclass(frozen=True)
-class Unit:
+class Unit(Struct, frozen=True):
     place: Place
     written: str
     fingerprint: str = ""  # equal only for steps that differ in nothing but their place
@@ -36,22 +37,19 @@ class Unit:
         return Result(self.place, self.written, "open", reason, fault=fault)
 
 
-@dataclass(frozen=True)
-class Outline:
+class Outline(Struct, frozen=True):
     units: tuple[Unit, ...] = ()
     errors: tuple[Problem, ...] = ()
     dependencies: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(Struct, frozen=True):
     results: list[Result]
     dependencies: tuple[str, ...] = ()
     lasting: bool = True
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     """A target that has been read. Its outline is plain data; its terms stay in this process."""
 
     target: Target

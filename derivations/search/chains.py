@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
+
+from msgspec import Struct
 
 from derivations.kernel.forms.binding import substitute
 from derivations.kernel.forms.poly import ONE, Atom, Poly, Symbol, natural, product
@@ -24,8 +25,7 @@ class Link(NamedTuple):
         return Link(self.item, self.column, self.row)
 
 
-@dataclass(frozen=True)
-class Chain:
+class Chain(Struct, frozen=True):
     """Factors that form a matrix product."""
 
     links: tuple[Link, ...]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
@@ -35,8 +37,7 @@ def has_root(monomial: Monomial) -> bool:
     return any((power.denominator != 1 and item.head != "exp") or item.head == "abs" for item, power in monomial)
 
 
-@dataclass(frozen=True)
-class Goal:
+class Goal(Struct, frozen=True, dict=True):
     poly: Poly
     sign: Sign
     facts: tuple[Fact, ...]

@@ -1,9 +1,10 @@
 """Tactics for signs. Each returns a fact that shows the goal, or None."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
+
+from msgspec.structs import replace
 
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules

@@ -1,10 +1,11 @@
 """Finding a monomial of a fact inside another monomial, up to the names of indices."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import flatten, substitute
@@ -26,8 +27,7 @@ Match: TypeAlias = dict[Symbol, Poly]
 MAX_MATCHES = 8
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(Struct, frozen=True):
     """A monomial with its sums opened: the sum over `variables` of the product of `factors`."""
 
     variables: Sequence[Symbol]
@@ -41,8 +41,7 @@ class Site:
         return Site(variables, next(iter(body.terms))) if len(body.terms) == 1 else Site((), monomial)
 
 
-@dataclass(frozen=True)
-class Pattern:
+class Pattern(Struct, frozen=True, dict=True):
     """A monomial to look for, whose `variables` may take any values."""
 
     variables: tuple[Symbol, ...]

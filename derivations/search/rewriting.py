@@ -1,9 +1,10 @@
 """Tactics that replace parts of a goal by their equals."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import combinations, islice
+
+from msgspec.structs import replace
 
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules

@@ -6,9 +6,10 @@ through the kernel.
 
 import heapq
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from itertools import permutations
 from typing import TypeAlias
+
+from msgspec import Struct, field
 
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
@@ -23,8 +24,7 @@ Step: TypeAlias = "tuple[Poly, Word, Rule, Word]"  # a multiple of a rule, betwe
 MAX_LENGTH, MAX_RULES, MAX_OVERLAPS = 12, 80, 400
 
 
-@dataclass(eq=False)
-class Rule:
+class Rule(Struct, eq=False):
     """`terms` sum to zero, and the coefficient of `lead` is 1. It is the sum of `steps`, or else it is `fact`."""
 
     lead: Word

@@ -1,9 +1,11 @@
 """Where a student stands in a lesson, and what each command does from there. It answers in rows and prints nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.lessons.attempts import PASSING, Attempt
 from derivations.lessons.lesson import Lesson
@@ -23,8 +25,7 @@ def note(words: str) -> Row:
     return Row("", words, style="faint")
 
 
-@dataclass
-class Walk:
+class Walk(Struct):
     lesson: Lesson
     number: int = 0  # of the current step
     quiz: bool = False

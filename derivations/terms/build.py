@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.terms.arrays import Filled
 from derivations.terms.binders import Derivative, Reduce
@@ -46,8 +48,7 @@ def variable(latex: str, rows: Operand = 1, columns: Operand = 1, *, random: boo
     return Use(Name(latex, shape(rows, columns), random=random))
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Struct, frozen=True):
     """A family or a function, waiting for `[indices]` and then `(arguments)`."""
 
     name: Name

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from derivations.terms.claims import Distributed, Trait
 from derivations.terms.nodes import Claim, Name, free_names
 
 
-@dataclass(frozen=True)
-class Hypothesis:
+class Hypothesis(Struct, frozen=True):
     label: str  # how a report names it
     claim: Claim
     trust: str = ""  # the author's reason, if it is an `assumed` step or rests on one

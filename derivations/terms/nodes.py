@@ -11,10 +11,13 @@ from __future__ import annotations
 
 from collections import namedtuple
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import MISSING, FrozenInstanceError, dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property, reduce
+from inspect import get_annotations
 from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar, dataclass_transform
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.terms.base import Expression
 
@@ -35,11 +38,11 @@ class ShapeError(ValueError):
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 def node(cls: type[N]) -> type[N]:
-    """Declares the parts of a node as a dataclass does, but shares one constructor, which saves compiling fifty."""
-    parts = fields(dataclass(init=False, eq=False, repr=False)(cls))  # type: ignore[arg-type]
-    defaults = [part.default for part in parts if part.default is not MISSING]
-    signature = namedtuple(cls.__name__, [part.name for part in parts], defaults=defaults)  # type: ignore[misc]
-    cls._bind = signature  # type: ignore[attr-defined]
+    """Declares the parts of a node by its annotations, as a dataclass does, but with one constructor for all."""
+    fields = tuple(get_annotations(cls))
+    defaults = [vars(cls)[name] for name in fields if name in vars(cls)]
+    signature = namedtuple(cls.__name__, fields, defaults=defaults)  # type: ignore[misc]
+    cls.__match_args__, cls._bind = fields, signature  # type: ignore[attr-defined, misc]
     return cls
 
 
@@ -61,7 +64,7 @@ class Node:
         """Checks the parts."""
 
     def __setattr__(self, name: str, value: object) -> None:
-        raise FrozenInstanceError(f"cannot assign to {name!r} of a term or a claim")
+        raise AttributeError(f"cannot assign to {name!r} of a term or a claim")
 
     @cached_property
     def _hash(self) -> int:
@@ -96,6 +99,10 @@ class Node:
         """The undefined names that the value depends on, sizes included, in order of appearance."""
         names = dict.fromkeys(leaves(self.parts, Name))
         return free_names(*self.children, *(size for name in names for size in name.sizes)) | names
+
+    def having(self, **parts: Any) -> Self:
+        """This node with some of its parts replaced."""
+        return type(self)(**dict(zip(self.__match_args__, self.parts, strict=True)) | parts)
 
     def map(self, change: Callable[[Any], Any]) -> Self:
         """This node with `change` applied to each child."""
@@ -285,8 +292,7 @@ E, PI, IMAGINARY, INFINITY = Constant("e"), Constant("pi"), Constant("i"), Const
 # Names
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Name:
+class Name(Struct, frozen=True, eq=False):
     """A variable, a family of them (`ranges`), a smooth function (`inputs`), or a family of functions.
 
     What else is known of it, such as a bound or symmetry, is a hypothesis of the context.

@@ -1,9 +1,9 @@
 import json
 import re
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 
 from derivations.documents.files import Problem
 from derivations.present import github, junit, terminal

@@ -1,6 +1,6 @@
 """Small slips in a term or a claim, and rewritings that change nothing. Every result is well typed."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from derivations import terms as t
 
@@ -18,10 +18,10 @@ def _slips(node):
         case t.Entry(array, row, column):
             yield "index", lambda: t.Entry(array, column, row) if not array.is_vector else array[1]
         case t.Use(_, (first, *rest)):
-            yield "index", lambda: replace(node, indices=(first + 1, *rest))
+            yield "index", lambda: node.having(indices=(first + 1, *rest))
         case t.Reduce(_, _, lower, upper):
-            yield "index", lambda: replace(node, lower=lower + 1)
-            yield "index", lambda: replace(node, upper=upper - 1) if upper != t.INFINITY else node
+            yield "index", lambda: node.having(lower=lower + 1)
+            yield "index", lambda: node.having(upper=upper - 1) if upper != t.INFINITY else node
         case t.Pow(base, exponent):
             yield "exponent", lambda: t.Pow(base, exponent + 1)
         case t.Add(terms) if len(terms) > 1:
@@ -93,7 +93,7 @@ def _synonyms(node):
         case t.Reduce(_, variable) | t.Integral(variable):  # rename the variable
             fresh = replace(variable, latex=variable.latex + "'")
             if getattr(node, "where", None) is None and not variable.ranges:
-                return [replace(node, variable=fresh, body=t.At(variable, t.Use(fresh), node.body))]
+                return [node.having(variable=fresh, body=t.At(variable, t.Use(fresh), node.body))]
         case t.Relation(left, sign, right):
             return [t.Relation(right, sign.translate(str.maketrans("<>", "><")), left)]
     return []

@@ -4,10 +4,10 @@ In balls a third point estimates the error, and the step shrinks with the accura
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array, Balls
 from derivations.falsify.evaluation.algebra import position
@@ -17,8 +17,7 @@ from derivations.falsify.survey import derivative_of, order
 from derivations.terms import Derivative, Entry, Name, Use
 
 
-@dataclass(frozen=True)
-class Nudged:
+class Nudged(Struct, frozen=True):
     """A name whose value has moved by `change`, at one member and one point only."""
 
     name: Name

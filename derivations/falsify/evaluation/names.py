@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.scope import NODE_COST, Scope, Value, aligned, gather, padded
@@ -37,8 +37,7 @@ def indices_of(use: Use, scope: Scope) -> list[Array]:
     return [scope.index(index, *bounds(scope, span)) for index, span in zip(use.indices, use.name.ranges, strict=True)]
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     """A family whose members lie along the third axis from the end."""
 
     members: Array

@@ -2,7 +2,6 @@
 
 import math
 import operator
-from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -44,7 +43,7 @@ def _series(item: Reduce, scope: Scope) -> Array:
     if infinity(item.lower) > 0 or infinity(item.upper) < 0:
         return _neutral(item, scope)
     if infinity(item.lower) and infinity(item.upper):
-        below, above = _series(replace(item, upper=ZERO), scope), _series(replace(item, lower=ONE), scope)
+        below, above = _series(item.having(upper=ZERO), scope), _series(item.having(lower=ONE), scope)
         both: Array = below + above if add else below * above
         return both
     end, direction = (item.upper, -1) if infinity(item.lower) else (item.lower, 1)

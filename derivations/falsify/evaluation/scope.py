@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
+from msgspec import Struct, field
 
 from derivations.falsify.arithmetic import Arithmetic, Array
 from derivations.falsify.arithmetic.balls import shortened
@@ -38,8 +38,7 @@ class Chance(Protocol):
         """A deeper scope whose new axes run over values that the names can take."""
 
 
-@dataclass
-class Meter:
+class Meter(Struct):
     """Counts work rather than time, so that a verdict is the same on any machine."""
 
     limit: float = MAX_WORK
@@ -58,8 +57,7 @@ class Counter(NamedTuple):
     most: float
 
 
-@dataclass
-class Run:
+class Run(Struct):
     """What all the scopes of one evaluation share."""
 
     rules: Mapping[type, Callable[[Any, Scope], Array]]

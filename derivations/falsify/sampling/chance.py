@@ -7,10 +7,10 @@ for each member. Three names that are only independent in pairs are coupled in a
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.names import spans
@@ -22,8 +22,7 @@ from derivations.falsify.survey import is_kinked, random_degree
 from derivations.terms import Distributed, Name, Term, free_names
 
 
-@dataclass(frozen=True)
-class Dependence:
+class Dependence(Struct, frozen=True):
     factors: Mapping[Name, tuple[Name, ...]]  # each factor, which names its weights, and the names that depend on it
     iid: Collection[Name]
     coupled: tuple[Name, ...]  # three factors, or none
@@ -61,8 +60,7 @@ def probabilities(numbers: Array) -> Array:
     return np.asarray(weights / weights.sum(-3, keepdims=True))
 
 
-@dataclass(frozen=True)
-class Joint:
+class Joint(Struct, frozen=True):
     """The law in one batch of samples."""
 
     dependence: Dependence

@@ -6,11 +6,11 @@ one tiny Runge-Kutta step. Further away the midpoint rule is extrapolated, with 
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
+from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.limits import numbers
@@ -134,8 +134,7 @@ class System:
         return {name: Flow(self, name) for name in self.places}
 
 
-@dataclass(frozen=True)
-class Flow:
+class Flow(Struct, frozen=True):
     system: System
     name: Name
 

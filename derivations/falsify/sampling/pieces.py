@@ -1,7 +1,9 @@
 """Hypotheses cut into single statements, and the forms of them that can be met by construction."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.falsify.evaluation.truth import is_finite
@@ -12,8 +14,7 @@ from derivations.terms import Claim, Name, Term, Use
 FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
-@dataclass(frozen=True, eq=False)
-class Piece:
+class Piece(Struct, frozen=True, eq=False):
     """`body` holds for all `variables` that pass the `guard`."""
 
     label: str
@@ -259,7 +260,7 @@ def with_slack(piece: Piece, others: Sequence[Piece]) -> tuple[Piece, list[Piece
         return None
     side, sign, limit = first
     use = next(item for item in walk(side) if isinstance(item, Use) and item.arguments)
-    slack = t.Apply("exp", (replace(use, name=replace(use.name, latex="slack", body=None, parameters=())),))
+    slack = t.Apply("exp", (use.having(name=replace(use.name, latex="slack", body=None, parameters=())),))
     for other in others:
         if other.variables == piece.variables and (second := bound(other)) and second[0] == side and second[1] != sign:
             return replace(piece, body=t.Relation(side, "=", limit + (second[2] - limit) / (1 + slack))), [piece, other]

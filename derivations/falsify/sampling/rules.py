@@ -5,10 +5,11 @@ name, as a derivative does, leaves it where it is.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from math import factorial
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.names import bounds, call, memberwise
@@ -25,8 +26,7 @@ class Circular(Unevaluable):
     """The hypotheses determine a name in terms of itself."""
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """For all `variables` that pass the `guard`, the derivative of `target` of this `order` is given by `term`.
 
     It equals `term` if the rule is `explicit`. Otherwise it is whatever makes `term` vanish.
@@ -85,8 +85,7 @@ def _solve(scope: Scope, residual: Callable[[Scope, Array], Array], start: Array
     return start if affine else scope.converged(arithmetic.sign(error - 1e-9) < 0, start, 16 * error)
 
 
-@dataclass(frozen=True)
-class Ruled:
+class Ruled(Struct, frozen=True):
     """A name's value: by the first rule that speaks of the member, or else `base`."""
 
     name: Name
@@ -154,8 +153,7 @@ class Ruled:
         return _solve(scope, residual, start(), rule.affine)
 
 
-@dataclass(frozen=True)
-class Jet:
+class Jet(Struct, frozen=True):
     """A function near one time: its `state` is the lower derivatives there, and `top` gives the next."""
 
     name: Name

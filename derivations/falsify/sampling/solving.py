@@ -1,7 +1,8 @@
 """Chooses which name each equation determines."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.falsify.sampling import pieces as forms

@@ -1,10 +1,10 @@
 """From free numbers to the value of a name: arrays that have their traits, and smooth functions."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.algebra import diagonal, total
@@ -83,8 +83,7 @@ def free_shape(scope: Scope, name: Name) -> tuple[int, int]:
     return WAVES + rows * columns, WAVES + 1 + sum(a * b for a, b in map(scope.shape, name.inputs))
 
 
-@dataclass(frozen=True)
-class Smooth:
+class Smooth(Struct, frozen=True):
     """x ↦ c + L x + A sin(b + W x): nonlinear, not monotone, and of linear growth, so that its means are finite.
 
     A member's free numbers are the matrix [[b, W, unused], [c, L, A]].

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from fractions import Fraction
+
+from msgspec import Struct
 
 from derivations.kernel.analysis.expansions import Owed, limit
 from derivations.kernel.forms.binding import entry, opened, substitute
@@ -30,8 +31,7 @@ from derivations.kernel.forms.signs import closure, evident, infinite, risks, sa
 from derivations.kernel.forms.sums import continuum, integral, span
 
 
-@dataclass(frozen=True)
-class Summand:
+class Summand(Struct, frozen=True):
     """The monomial under an integral or a sum, read as x^degree exp(exponent) times `rest`."""
 
     x: Symbol

@@ -1,7 +1,8 @@
 """Means under the named laws, each by a named lemma. Trusted. A rule that does not apply returns None."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from derivations.kernel.forms.binding import entry, rewrite, substitute
 from derivations.kernel.forms.derivatives import derivative
@@ -12,8 +13,7 @@ from derivations.kernel.forms.signs import evident, safe
 from derivations.kernel.forms.sums import continuum, integral, summation
 
 
-@dataclass(frozen=True)
-class Law:
+class Law(Struct, frozen=True):
     """A symbol's law. `parameters(place, other)` are those of one entry, with its covariance with `other`."""
 
     name: str

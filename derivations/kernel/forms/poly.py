@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, lru_cache, wraps
 from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar
 from zlib import crc32
+
+from msgspec import Struct, field
 
 from derivations.kernel.forms.intervals import REALS, Interval
 
@@ -72,8 +73,7 @@ def memoised(function: Pure) -> Pure:
     return remembered  # type: ignore[return-value]
 
 
-@dataclass(eq=False)
-class Symbol:
+class Symbol(Struct, eq=False, dict=True):
     """A variable, or an array or function whose entries take `rank` indices and then `arity` arguments."""
 
     label: str

@@ -1,7 +1,8 @@
 """The normal forms of sums, integrals, limits, means and derivatives. Trusted."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.kernel.analysis.expansions import Owed, limit

@@ -1,7 +1,8 @@
 """The normal forms of names: variables, families, functions and definitions. Trusted."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.kernel.forms import matrices

@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations import terms
 from derivations.kernel.analysis.expansions import Owed
@@ -38,8 +40,7 @@ def lowers(kind: type) -> Callable[[Rule], Rule]:
     return register
 
 
-@dataclass(frozen=True, eq=False)
-class Scope:
+class Scope(Struct, frozen=True, eq=False):
     """The names that binders have given values."""
 
     values: dict[Name, Value] = field(default_factory=dict)
@@ -54,8 +55,7 @@ class Scope:
         return Scope(self.values | {name: lambda _, __, i, j: entries(i, j)}, False, self.complex or complex, self.cuts)
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(Struct, frozen=True):
     poly: Poly
     sign: Sign
     certain: bool  # it follows from the term's being defined; otherwise it is merely enough

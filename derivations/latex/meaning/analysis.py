@@ -1,7 +1,8 @@
 """Integrals, limits and evaluation bars."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import fitted, multiplied

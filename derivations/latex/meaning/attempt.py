@@ -8,8 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeVar
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, MAX_PASSES, MAX_WORK, Unreadable, over_limit
 from derivations.latex.heads import Head
@@ -48,15 +50,13 @@ class Factor(NamedTuple):
     kind: Literal["plain", "bracket", "call", "bare", "function", "big", "derivative"] = "plain"
 
 
-@dataclass(frozen=True)
-class Given(Syntax):
+class Given(Syntax, frozen=True):
     """A term in the place of syntax."""
 
     term: Term
 
 
-@dataclass(frozen=True)
-class Grammar:
+class Grammar(Struct, frozen=True):
     """The rules, passed in so that the modules that state them need not import each other."""
 
     terms: Mapping[type, Callable[[Attempt, Any], Term]]
@@ -64,8 +64,7 @@ class Grammar:
     claim: Callable[[Attempt, Syntax], Claim]
 
 
-@dataclass
-class Memory:
+class Memory(Struct):
     """What the passes over the steps of one chain have learnt."""
 
     holes: dict[object, Use] = field(default_factory=dict)  # by the token whose size is unknown
@@ -84,8 +83,7 @@ class Memory:
         self.implicit = {head: binding for head, binding in self.implicit.items() if binding.kind != "index"}
 
 
-@dataclass
-class Attempt:
+class Attempt(Struct, dict=True):
     scope: Scope
     grammar: Grammar
     memory: Memory = field(default_factory=Memory)
@@ -115,6 +113,9 @@ class Attempt:
         self.plus: bool | None = None  # how \pm is read; None refuses it
         self.remainder: Callable[[Term], Term] | None = None  # what O(...) stands for; None refuses it
         self.heights: dict[int, tuple[Node, int]] = {}
+
+    def afresh(self, memory: Memory, flipped: frozenset[str]) -> Attempt:
+        return Attempt(self.scope, self.grammar, memory, flipped, self.depth)
 
     def term(self, node: Syntax) -> Term:
         with self.nested():
@@ -277,7 +278,7 @@ class Attempt:
     def settle(self, read: Callable[[Attempt], T]) -> tuple[T, Attempt]:
         """What `read` makes of the step once nothing more is learnt, and the last attempt."""
         for _ in range(MAX_PASSES):
-            attempt = Attempt(self.scope, self.grammar, self.memory, self.flipped, self.depth)
+            attempt = self.afresh(self.memory, self.flipped)
             try:
                 result = read(attempt)
             except Again:

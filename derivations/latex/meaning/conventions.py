@@ -1,6 +1,6 @@
 """The names that have a meaning without being declared: e, pi, i, I, 1, 0, deltas and basis vectors."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from derivations.latex.heads import Head, index_parts, latex_of
 from derivations.latex.meaning.algebra import counter, tabulated

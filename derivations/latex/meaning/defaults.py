@@ -1,6 +1,6 @@
 """The default reading of an undeclared name. Unless it is a size or an index, it is recorded as a guess."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, index_parts, latex_of

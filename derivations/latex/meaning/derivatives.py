@@ -1,8 +1,9 @@
 """Derivatives: which variable each is by, and how far an operator reaches."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
+
+from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, latex_of

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, index_parts, latex_of
@@ -40,8 +42,7 @@ from derivations.terms.build import equal
 Operation = Literal["sum", "product", "max", "min"]
 
 
-@dataclass
-class _Index:
+class _Index(Struct):
     tokens: Tokens
     binding: Binding
     lower: Term | None = None

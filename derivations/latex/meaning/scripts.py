@@ -1,6 +1,6 @@
 """What the scripts that are not part of a name do to a term: entries, rows, powers, transposes and primes."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from derivations.latex.errors import MAX_ORDER, Unreadable
 from derivations.latex.heads import TRANSPOSES, Head, index_parts, key
