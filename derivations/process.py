@@ -12,4 +12,4 @@ def tune() -> None:
     """Arrays are tiny, and terms are many and long-lived."""
     for library in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[library] = "1"
-    gc.set_threshold(50_000, 20, 10)
+    gc.set_threshold(400_000, 10, 10)

@@ -97,18 +97,19 @@ class _Shrinking(Struct, frozen=True):
         search, plan, meter, own = self.search, self.search.plan, self.search.meter, found.space.sizes
         choices = ascending(plan, meter)[:14] if sum(own.values()) > len(own) else []
         choices += [sizes for n in range(5, min(max(own.values(), default=0), 17)) for sizes in uniform(plan, meter, n)]
-        for sizes in [*(sizes for sizes in choices if sum(sizes.values()) < sum(own.values())), own]:
+        few = self.visible and found.space.length <= 2 and not plan.equations  # so that moves alone do as well
+        for sizes in [*(sizes for sizes in choices if sum(sizes.values()) < sum(own.values())), *[own] * (not few)]:
             generic = sizes is not own and plan.analytic and self.visible  # a few samples show whether it holds here
             if generic and sizes in search.cleared:
                 continue
             space = found.space if sizes is own else Space(plan, sizes, meter)
-            if generic and not (search.batch(space, 8).excess > 0).any():
-                continue
             for style in STYLES[: 2 if sizes is own else 3]:
                 batch = search.batch(space, self.count, style)
                 if better := self.first(space, _by_simplicity(self.among(batch)), 2):
                     if sizes is not own or _intricacy(better.row).sum() < _intricacy(found.row).sum():
                         return better
+                    break
+                if generic and style == "binary" and not (search.batch(space, 8).excess > 0).any():
                     break
         return None
 

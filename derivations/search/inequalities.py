@@ -197,7 +197,8 @@ def _summand(item: Atom | None, variables: list[Symbol]) -> Poly | None:
 
 def by_vanishing(goal: Goal) -> Fact | None:
     """An equation from inequalities: the sum of its squares is at most 0, or it is bounded on both sides."""
-    if not any(fact.sign == "=" or any(source.hypothesis for source in fact.sources) for fact in goal.facts):
+    bounding = (fact for fact in goal.facts if fact.sign != "!=")
+    if not any(fact.sign == "=" or any(source.hypothesis for source in fact.sources) for fact in bounding):
         return None
     variables = goal.entries_of(goal.poly)
     if len(goal.poly.terms) <= 6 and (fact := goal.side_condition(-summation(variables, goal.poly**2), ">=")):

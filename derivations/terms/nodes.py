@@ -10,7 +10,7 @@ compared by identity, so a new `Name` can capture nothing.
 from __future__ import annotations
 
 from collections import namedtuple
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property, reduce
 from inspect import get_annotations
@@ -97,7 +97,8 @@ class Node:
     @cached_property
     def free(self) -> dict[Name, None]:
         """The undefined names that the value depends on, sizes included, in order of appearance."""
-        names = dict.fromkeys(leaves(self.parts, Name))
+        if not (names := dict.fromkeys(leaves(self.parts, Name))):
+            return free_names(*self.children)
         return free_names(*self.children, *(size for name in names for size in name.sizes)) | names
 
     def having(self, **parts: Any) -> Self:
@@ -122,12 +123,14 @@ def structure(part: Any) -> str:
     return f"({', '.join(map(structure, part))})" if isinstance(part, tuple) else repr(part)
 
 
-def leaves(part: Any, kind: type[N]) -> Iterator[N]:
-    if isinstance(part, kind):
-        yield part
-    elif isinstance(part, tuple):
-        for item in part:
-            yield from leaves(item, kind)
+def leaves(parts: tuple[Any, ...], kind: type[N]) -> list[N]:
+    found = []
+    for part in parts:
+        if isinstance(part, kind):
+            found.append(part)
+        elif isinstance(part, tuple):
+            found += leaves(part, kind)
+    return found
 
 
 def free_names(*nodes: Node, bound: Iterable[Name] = ()) -> dict[Name, None]:
@@ -292,7 +295,7 @@ E, PI, IMAGINARY, INFINITY = Constant("e"), Constant("pi"), Constant("i"), Const
 # Names
 
 
-class Name(Struct, frozen=True, eq=False):
+class Name(Struct, frozen=True, eq=False, dict=True):
     """A variable, a family of them (`ranges`), a smooth function (`inputs`), or a family of functions.
 
     What else is known of it, such as a bound or symmetry, is a hypothesis of the context.
@@ -311,10 +314,16 @@ class Name(Struct, frozen=True, eq=False):
     def __repr__(self) -> str:
         return f"<{self.latex}>"
 
-    @property
+    @cached_property
     def sizes(self) -> tuple[Term, ...]:
         """The terms in its shapes and ranges."""
         return tuple(leaves((self.shape, self.within, self.ranges, self.inputs), Term))
+
+    @cached_property
+    def free(self) -> dict[Name, None]:
+        """What any use of it depends on."""
+        own = {self: None} if self.body is None else free_names(self.body, bound=self.parameters)
+        return free_names(*self.sizes) | own
 
     def fresh(self) -> Name:
         """A distinct name that looks the same."""
@@ -336,6 +345,8 @@ class Use(Term):
         name = self.name
         if len(self.indices) != len(name.ranges) or len(self.arguments) != len(name.inputs):
             raise TypeError(f"{name.latex} takes {len(name.ranges)} indices and {len(name.inputs)} arguments")
+        if not name.ranges and not name.inputs:
+            return name.shape
         scalar_shape("use as an index", *self.indices)
         if name.inputs and all(shape == SCALAR for shape in (name.shape, *name.inputs)):
             return broadcast_shape(f"apply {name.latex} to", self.arguments)
@@ -345,9 +356,8 @@ class Use(Term):
 
     @cached_property
     def free(self) -> dict[Name, None]:
-        name = self.name
-        own = {name: None} if name.body is None else free_names(name.body, bound=name.parameters)
-        return free_names(*name.sizes) | own | free_names(*self.children)
+        own = self.name.free
+        return own | free_names(*self.indices, *self.arguments) if self.indices or self.arguments else own
 
     @cached_property
     def complex_valued(self) -> bool:
