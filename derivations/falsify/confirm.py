@@ -42,6 +42,11 @@ def _bits(plan: Plan) -> int:
     return min(288 << plan.order - 1, MAX_BITS) if plan.order else 384 if plan.shown else 2048
 
 
+def _effort(plan: Plan) -> int:
+    """A step without names has one sample, which can afford finer quadrature."""
+    return 0 if plan.shown else 2
+
+
 def _once(space: Space, row: Array, balls: Balls, effort: int, written: bool) -> Examined:
     with balls.precision():
         start = as_written(row) if written and not balls.rational else balls.cast(row)
@@ -62,7 +67,7 @@ def examine(space: Space, row: Array, written: bool = True) -> Examined:
     Its numbers are taken as they would be `written`, so 0.1 is a tenth. For a generic sample that is wasted work.
     """
     plan, bits, before = space.plan, _bits(space.plan), space.meter.work
-    effort = 0 if plan.shown else 2
+    effort = _effort(plan)
     if plan.delicate:  # less precision settles most, and these sines are dear
         found = _once(space, row, Balls(bits * 5 // 8), effort, written)
         if found.status in ("holds", "fails"):
@@ -79,6 +84,8 @@ def examine(space: Space, row: Array, written: bool = True) -> Examined:
 def glance(space: Space, row: Array) -> Examined:
     """As `examine`, with just the precision and the nodes that a plain failure needs."""
     plan = space.plan
+    if not plan.moderate:
+        return examine(space, row)
     return _once(space, row, Balls((192 if plan.tame or plan.equations else 96) << max(0, plan.order - 1)), 0, True)
 
 
@@ -90,5 +97,7 @@ def confirm(found: Examined) -> Examined | None:
     bits = 2 * balls.bits + (
         0 if plan.tame else 2 * int(min(found.scope.run.range + abs(found.row).max(initial=0), 8192))
     )
-    again = _once(found.space, found.row, Balls(bits, balls.rational), found.scope.run.effort + 1, True)
+    again = _once(
+        found.space, found.row, Balls(bits, balls.rational), max(found.scope.run.effort + 1, _effort(plan)), True
+    )
     return again if again.status == "fails" else None

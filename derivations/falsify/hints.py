@@ -11,7 +11,6 @@ from derivations import printing
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.confirm import Examined
-from derivations.falsify.evaluation.truth import sides
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
@@ -194,22 +193,12 @@ def _special_case(search: Search, failing: Space) -> str:
     return f"it holds when {' = '.join(words)} = 1, and not beyond" if largest == 1 else ""
 
 
-def _followed(found: Examined, goal: t.Relation) -> bool:
-    """Whether floats give what the balls gave."""
-    assert found.scope
-    with found.balls.precision():
-        exact = found.balls.floats(sides(goal, found.scope)[0])
-    return _close(exact.reshape(-1, 1), found.space.scope(found.row[None]).of(goal.left).reshape(-1, 1))
-
-
 def hint(search: Search, found: Examined) -> str:
     plan, goal = search.plan, search.plan.goal
-    if plan.delicate or not isinstance(goal, t.Relation) or bare_random(goal) or found.scope is None:
+    if plan.delicate or not isinstance(goal, t.Relation) or bare_random(goal):
         return ""
     search.meter.limit = search.meter.work + BUDGET
     try:
-        if not _followed(found, goal):
-            return ""
         pattern, differ = _pattern(search, goal)
         return pattern or (_special_case(search, found.space) if differ and not plan.truncates else "")
     except Unevaluable:

@@ -21,13 +21,14 @@ class Job:
         self.checked: dict[int, Checked] = {}
         self.errors: tuple[Problem, ...] = ()
         self.share = 0.0  # of the unit in hand, if it tells
-        self.files = Dependencies(target.may_read)
+        may_read = target.may_read if cached else lambda file: False  # only the cache needs digests
+        self.files = Dependencies(may_read)
         self.files.note(*self.known.files or ())
         self.is_read = self.files.digests == self.known.files
         if self.is_read:
             self.checked = {number: Checked(results) for number, (_, results) in enumerate(self.known.units)}
         else:
-            self.files = Dependencies(target.may_read)
+            self.files = Dependencies(may_read)
             self.files.note(*filter(None, [target.path]))
 
     @property

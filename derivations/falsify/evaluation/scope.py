@@ -66,7 +66,7 @@ class Run(Struct):
     effort: int = 0  # each step up doubles the nodes of a quadrature
     hypotheses: tuple[Claim, ...] = ()
     chance: Chance | None = None
-    sample: Scope | None = None  # the outermost scope
+    sample: Scope | None = None  # the outermost scope, if rules need it
     range: float = 0  # the largest binary exponent, of either sign, among the powers and exponentials
     outside: list[Array] | None = None  # where an index fell out of range, if anyone is asking
     notes: dict[Any, Any] = field(default_factory=dict)
@@ -76,16 +76,21 @@ class Run(Struct):
 class Scope:
     """Values by name, under `depth` batch axes that hold `width` points in all."""
 
-    __slots__ = ("arithmetic", "depth", "memo", "moving", "nested", "root", "run", "switches", "values", "width")
+    __slots__ = ("arithmetic", "depth", "memo", "moving", "nested", "rooted", "run", "switches", "values", "width")
 
     def __init__(self, run: Run, arithmetic: Arithmetic, values: dict[Name, Value], width: int = 1) -> None:
         self.run, self.arithmetic, self.values, self.width = run, arithmetic, values, width
         self.depth = 1
-        self.root = self  # where the hypotheses hold: no binder or derivative has moved a name
+        self.rooted: Scope | None = None  # None for itself, since a cycle would keep its arrays from being freed
         self.moving: tuple[int, ...] = ()  # the axes along which derivatives step
         self.switches: list[tuple[Array, bool]] | None = None  # collects what decides a branch or a peak
         self.nested = False  # inside an integral
         self.memo: dict[Any, Any] = {}
+
+    @property
+    def root(self) -> Scope:
+        """Where the hypotheses hold: no binder or derivative has moved a name."""
+        return self.rooted or self
 
     def of(self, term: Term) -> Array:
         value = self.run.rules[type(term)](term, self)
@@ -98,7 +103,7 @@ class Scope:
     def bind(self, values: Mapping[Name, Value], base: Scope | None = None) -> Scope:
         """This scope with more values, on top of its own or those of `base`."""
         inner = Scope(self.run, self.arithmetic, {**(base or self).values, **values}, self.width)
-        inner.depth, inner.root, inner.moving = self.depth, self.root, self.moving
+        inner.depth, inner.rooted, inner.moving = self.depth, self.rooted or self, self.moving
         inner.switches, inner.nested = self.switches, self.nested
         return inner
 

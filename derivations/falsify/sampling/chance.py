@@ -133,8 +133,8 @@ class Joint(Struct, frozen=True):
             return scope
         drawn: dict[Name, Value] = {name: scope.values[name] for name in names}
         inner = scope.bind({})
-        inner.root = scope.bind(drawn, scope.root)
-        inner.root.root = inner.root
+        inner.rooted = scope.bind(drawn, scope.root)
+        inner.rooted.rooted = None
         return inner
 
     def mean(self, scope: Scope, body: Term, names: tuple[Name, ...]) -> Array:

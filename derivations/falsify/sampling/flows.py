@@ -65,7 +65,7 @@ class System:
             lower = {member: [self.part(state, top.name, place) for place in places] for member, places in members}
             jets[top.name] = Jet(top.name, time, lower, top)
         inner = scope.bind(jets, self.sample)
-        inner.root, inner.moving, inner.switches = inner, (), None
+        inner.rooted, inner.moving, inner.switches = None, (), None
         parts = [
             column(x)
             for top in self.tops

@@ -194,8 +194,9 @@ class Plan:
         self.rough = not self.is_equation or character.is_rough(nodes)
         written = character.constants(nodes)
         self.constants = [size for size in written if 1e-9 < size < 1e9]
+        self.moderate = all(1e-4 < size < 1e4 for size in written)
         # An equation between analytic sides that holds at generic values holds everywhere, so it takes few samples.
-        self.analytic = not (self.rough or self.equations or self.tame) and all(1e-4 < x < 1e4 for x in written)
+        self.analytic = not (self.rough or self.equations or self.tame) and self.moderate
         self.tolerance = 10.0 ** max(
             -9 + 2 * min(self.order, 3), -6 if self.truncates else -7 if self.equations else -9
         )

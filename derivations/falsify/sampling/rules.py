@@ -146,8 +146,9 @@ class Ruled(Struct, frozen=True):
 
             current = inner.values[self.name]
             tried = inner.bind({self.name: replace(current, top=trial) if isinstance(current, Jet) else trial})
-            tried.root = inner.bind({self.name: tried.values[self.name]}, inner.root)  # coupled names follow the trial
-            tried.root.root = tried.root
+            # Coupled names follow the trial.
+            tried.rooted = inner.bind({self.name: tried.values[self.name]}, inner.root)
+            tried.rooted.rooted = None
             return tried.of(rule.term)
 
         return _solve(scope, residual, start(), rule.affine)

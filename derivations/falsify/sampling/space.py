@@ -83,7 +83,7 @@ class Space:
         plan, arithmetic = self.plan, arithmetic or self.floats
         scope = sizes_scope(plan, self.meter, arithmetic, self._arrays, len(rows))
         run, values, rows, random = scope.run, scope.values, arithmetic.cast(rows), {}
-        run.sample, run.effort, run.notes = scope, effort, self.frame.run.notes.copy()
+        run.sample, run.effort, run.notes = scope if plan.rules else None, effort, self.frame.run.notes.copy()
         self.meter.work += rows.size * arithmetic.cost
         for name, (place, shape) in self.slots.items():
             members = rows[:, place].reshape(len(rows), *shape)
