@@ -81,14 +81,6 @@ def examine(space: Space, row: Array, written: bool = True) -> Examined:
     return found
 
 
-def glance(space: Space, row: Array) -> Examined:
-    """As `examine`, with just the precision and the nodes that a plain failure needs."""
-    plan = space.plan
-    if not plan.moderate:
-        return examine(space, row)
-    return _once(space, row, Balls((192 if plan.tame or plan.equations else 96) << max(0, plan.order - 1)), 0, True)
-
-
 def confirm(found: Examined) -> Examined | None:
     """The same failure again, hypotheses included, with twice the bits and other nodes of quadrature."""
     if found.status != "fails" or found.scope is None:
@@ -101,3 +93,15 @@ def confirm(found: Examined) -> Examined | None:
         found.space, found.row, Balls(bits, balls.rational), max(found.scope.run.effort + 1, _effort(plan)), True
     )
     return again if again.status == "fails" else None
+
+
+def confirm_plain(sample: Examined) -> Examined | None:
+    """Confirms what fails plainly in floats. A failure so large needs little precision for its first sighting."""
+    space, plan = sample.space, sample.space.plan
+    if not plan.moderate:
+        return confirm(examine(space, sample.row))
+    if plan.enclosed:  # no error is a mere estimate, so the failure is proved the first time
+        found = examine(space, sample.row)
+        return found if found.status == "fails" else None
+    bits = (192 if plan.tame or plan.equations else 96) << max(0, plan.order - 1)
+    return confirm(_once(space, sample.row, Balls(bits), 0, True))

@@ -109,9 +109,10 @@ def _difference(seen: list[Observation]) -> str:
     ratios = [_inner(item.left, item.right) / _inner(item.right, item.right) for item in seen]
     if all(_close(item.left, ratio * item.right) for item, ratio in zip(seen, ratios, strict=True)):
         flat = np.concatenate(ratios).ravel()
-        for side, values in (("right", flat), ("left", 1 / flat)):
-            if (factor := _monomial(values, seen)) and not (side == "right" and factor.startswith("1/")):
-                return f"the sides differ by the factor {factor}, which the {side} side lacks"
+        if factor := _monomial(flat, seen):
+            inverse = factor.startswith("1/") and _monomial(1 / flat, seen)
+            side = "left" if inverse else "right"
+            return f"the sides differ by the factor {inverse or factor}, which the {side} side lacks"
     gaps = [(item.left - item.right)[:, :1, :1].real for item in seen]
     constant = all(_close(item.left, item.right + gap) for item, gap in zip(seen, gaps, strict=True))
     summand = constant and _monomial(np.concatenate(gaps).ravel(), seen)
@@ -187,6 +188,7 @@ def _special_case(search: Search, failing: Space) -> str:
     for names, trait, text in options:
         extra = [t.Hypothesis("", t.Trait(name, trait)) for name in names]  # type: ignore[arg-type]
         narrower = Search(Plan(plan.goal, (*plan.context, *extra)), meter, search.random)
+        narrower.hasty = True
         if _holds(narrower, size_choices.schedule(narrower.plan, meter, search.random)):
             listed = " and ".join(printing.text(t.Use(Name(name.latex))) for name in names)
             return f"it holds on samples where {listed} {text}"
@@ -197,7 +199,7 @@ def hint(search: Search, found: Examined) -> str:
     plan, goal = search.plan, search.plan.goal
     if plan.delicate or not isinstance(goal, t.Relation) or bare_random(goal):
         return ""
-    search.meter.limit = search.meter.work + BUDGET
+    search.meter.limit, search.hasty = search.meter.work + BUDGET, True
     try:
         pattern, differ = _pattern(search, goal)
         return pattern or (_special_case(search, found.space) if differ and not plan.truncates else "")

@@ -46,6 +46,7 @@ class Search:
         self.plan, self.meter, self.random = plan, meter, random
         self.cleared = list(cleared)  # the sizes at which a round found nothing
         self.shrink: Callable[[Search, Examined], Examined | None] | None = None
+        self.hasty = False  # once a counterexample is in hand, a few valid rows are enough
         self.misled = False  # by a failure that was shrunk before it was confirmed, and then was not confirmed
         self.held = self.valid = 0
         self.general = False  # whether it has held at sizes that are all above 1, and reach 3
@@ -74,12 +75,12 @@ class Search:
     def batch(self, space: Space, count: int, style: Style = "mixed", integers: int = 8, judged: bool = True) -> Batch:
         rows = space.draw(self.random, count if space.length else 1, style, integers)
         if self.plan.equations:
-            rows = project(space, rows, self.random)
+            rows = project(space, rows, self.random, self.hasty)
         elif self.plan.delicate and style == "binary":
             rows = np.array(sorted(set(map(tuple, rows.tolist()))))  # each costs a walk in balls
         valid, excess = self.screen(space, rows, judged)
         if style == "mixed" and not self.plan.equations and valid.sum() * 5 < len(rows):
-            rows = np.concatenate([rows[valid], project(space, rows[~valid][::2], self.random)])
+            rows = np.concatenate([rows[valid], project(space, rows[~valid][::2], self.random, self.hasty)])
             valid, excess = self.screen(space, rows, judged)
         return Batch(rows[valid], excess[valid])
 

@@ -1,6 +1,6 @@
 """Makes a counterexample smaller: smaller sizes first, and then simpler numbers. Only a confirmed one is given out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.falsify.arithmetic import Array
-from derivations.falsify.confirm import Examined, confirm, examine, glance
+from derivations.falsify.arithmetic.floats import TINY
+from derivations.falsify.confirm import Examined, confirm, confirm_plain, examine
 from derivations.falsify.evaluation.scope import MAX_WORK, Meter
 from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.outcomes import OutOfWork, TooLarge, Unevaluable
@@ -34,6 +35,10 @@ def _intricacy(x: Array) -> Array:
     """The order that defines "simpler": 0, 1, -1, 2, ..., then numbers by how many decimals they have."""
     size = np.log2(1 + abs(x)) + 0.3 * (x < 0)
     return np.asarray(size + 12 * (x[..., None] != _rounded(x)).sum(-1) if np.count_nonzero(x % 1) else size)
+
+
+def _total(sample: Examined) -> float:
+    return float(_intricacy(sample.row).sum())
 
 
 def _by_simplicity(rows: Array) -> Array:
@@ -76,7 +81,11 @@ class _Shrinking(Struct, frozen=True):
         return 8 if self.search.plan.truncates else 48
 
     def among(self, batch: Batch) -> Array:
-        return batch.rows[batch.excess > _noise(self.search)] if self.visible else batch.rows
+        """Those that may fail. Unless the balls will judge them, a tie counts only against a strict inequality."""
+        plan, excess = self.search.plan, batch.excess
+        if self.wary or plan.is_equation:
+            return batch.rows[excess > _noise(self.search)] if self.visible else batch.rows
+        return np.asarray(batch.rows[(excess > plan.tolerance) | (excess == TINY)])
 
     def failing(self, space: Space, rows: Array) -> Array:
         """Of rows that were altered, and so may have left their ranges."""
@@ -103,15 +112,25 @@ class _Shrinking(Struct, frozen=True):
             if generic and sizes in search.cleared:
                 continue
             space = found.space if sizes is own else Space(plan, sizes, meter)
-            for style in STYLES[: 2 if sizes is own else 3]:
-                batch = search.batch(space, self.count, style)
-                if better := self.first(space, _by_simplicity(self.among(batch)), 2):
-                    if sizes is not own or _intricacy(better.row).sum() < _intricacy(found.row).sum():
-                        return better
-                    break
-                if generic and style == "binary" and not (search.batch(space, 8).excess > 0).any():
-                    break
+            drawn = self.drawn(space, STYLES[: 2 if sizes is own else 3], generic)
+            if drawn and (sizes is not own or _total(drawn) < _total(found)):
+                return drawn
         return None
+
+    def drawn(self, space: Space, styles: Sequence[Style], generic: bool) -> Examined | None:
+        """The simplest failure in the first style that has one, or in the next if solving has spoilt its numbers."""
+        found = list[Examined]()
+        for style in styles:
+            rows = _by_simplicity(self.among(self.search.batch(space, self.count, style)))
+            if not self.visible:  # the plainest rows are often too plain to fail
+                rows = rows[len(rows) // 3 :: len(rows) // 3 or 1]
+            if better := self.first(space, rows, 2):
+                found.append(better)
+            if found and (style != "binary" or not np.count_nonzero(found[0].row * 100 % 1)):
+                break
+            if generic and style == "binary" and not (self.search.batch(space, 8).excess > 0).any():
+                break
+        return min(found, key=_total, default=None)
 
     def steps(self, found: Examined) -> Iterator[Examined]:
         """Ever simpler samples that fail."""
@@ -143,7 +162,8 @@ def shrink(search: Search, found: Examined) -> Examined | None:
     draws, and so leaves the search as it was.
     """
     meter, wary = Meter(BUDGET), found.status == "fails"
-    aside = Search(search.plan, meter, np.random.default_rng(0), search.cleared)
+    aside = Search(search.plan, meter, search.random.spawn(1)[0], search.cleared)
+    aside.hasty = True
     steps = [found := replace(found, space=Space(search.plan, found.space.sizes, meter))]
     with suppress(OutOfWork, TooLarge):  # what has been found so far stands
         if found.space.length or found.space.sizes:
@@ -151,7 +171,5 @@ def shrink(search: Search, found: Examined) -> Examined | None:
             steps.extend(_Shrinking(aside, visible, wary).steps(found))
     meter.limit = meter.work + MAX_WORK
     with suppress(Unevaluable):
-        for step in reversed(steps) if wary else [glance(steps[-1].space, steps[-1].row)]:
-            if confirmed := confirm(step):
-                return confirmed
+        return next(filter(None, map(confirm, reversed(steps))), None) if wary else confirm_plain(steps[-1])
     return None

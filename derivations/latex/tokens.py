@@ -112,8 +112,9 @@ def tokenise(tex: str) -> list[Token]:
         if text is None:
             space = " "
             continue
+        start, end = match.span()
         for piece in (text,) if text.isascii() else _plain(text):
-            tokens.append(Token(piece, match.start(), match.end(), space))
+            tokens.append(Token(piece, start, end, space))
             space = ""
     return tokens
 

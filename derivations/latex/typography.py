@@ -122,7 +122,11 @@ def clean(tokens: Sequence[Token], depth: int = 0) -> list[Token]:
         if text in _SPACES:
             space = r"\,"
             continue
-        if (len(text) == 1 and text != "$") or text in GREEK:
+        if (len(text) == 1 and text not in "$=>") or text in GREEK:
+            result.append(Token(text, token.start, token.end, space or token.space))
+            space = ""
+            continue
+        if text in ("=", ">"):
             made = [token.spelt(text)]
         elif _SIZES.fullmatch(text) and position < len(tokens):
             made, position = _delimiter(text, tokens[position], lefts), position + 1

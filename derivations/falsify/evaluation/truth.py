@@ -155,8 +155,8 @@ def big_o(claim: t.BigO, scope: Scope) -> Array:
     scales = (4, 5, 6, 7, 8) if slow else (3, 6, 12, 24, 48) if integer else (4, 8, 16, 32, 64)
     sizes = [Fraction(size) for n in scales for size in (2**n, 2**n * 7 // 8 | 1)]
     verdicts = []
-    for points in [sizes] if integer else [[sign / size for size in sizes] for sign in (1, -1)]:
-        logs = _remainders(claim, scope, points)
+    points = sizes if integer else [sign / size for sign in (1, -1) for size in sizes]
+    for logs in np.split(_remainders(claim, scope, points), len(points) // len(sizes), 1):
         lower, upper = logs.reshape(2, len(scales), 2, *logs.shape[2:]).max(2)
         rises = lower[2:] - upper[1:-1]
         steady = rises.min(0) > 0.8 * rises.max(0) if slow else rises[-1] > 0.7 * rises[-2]

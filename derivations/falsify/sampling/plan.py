@@ -190,6 +190,7 @@ class Plan:
             bool(self.laws) or not self.local or t.Integral in kinds or any(map(character.is_series, nodes))
         )
         self.tame = self.truncates or self.delicate or bool(self.motions)
+        self.enclosed = not (self.tame or self.order or self.equations or self.rules)  # every radius is a true bound
         self.slow = not self.is_equation and character.is_slow(nodes)
         self.rough = not self.is_equation or character.is_rough(nodes)
         written = character.constants(nodes)

@@ -82,8 +82,11 @@ def _errors(space: Space, pieces: Sequence[Piece], rows: Array) -> Array:
     return np.array([abs(residual).max(1) for residual in _residuals(pieces, space.scope(rows))])
 
 
-def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
-    """Rows moved towards the hypotheses. Some hold a name or an entry still, and so find other branches."""
+def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool = False) -> Array:
+    """Rows moved towards the hypotheses. Some hold a name or an entry still, and so find other branches.
+
+    If `hasty`, it stops once a third of them have arrived.
+    """
     plan, meter, start = space.plan, space.meter, space.meter.work
     pieces = [piece for piece in plan.checks if isinstance(piece.body, t.Relation) and piece.body.sign != "!="]
     pieces = [piece for piece in pieces if any(name.field != "integer" for name in piece.claim.free)]
@@ -113,6 +116,9 @@ def project(space: Space, rows: Array, random: np.random.Generator) -> Array:
         if iteration >= 5 and (error < space.plan.tolerance).sum() + len(rows) - len(active) > 0.7 * len(rows):
             going &= error < 0.05 * previous[active]
         previous[active] = error
+        arrived = len(rows) - len(active) + (error < plan.tolerance * 1e-4).sum() if hasty else 0
+        if hasty and (iteration == 8 or 3 * arrived > len(rows)):
+            break
         if not going.any() or (iteration > 5 and meter.work - start > 3 * BUDGET):
             break
         active, residual, slope = active[going], residual[going], slope[going]

@@ -108,12 +108,12 @@ class Space:
     def _numbers(self, random: np.random.Generator, count: int, style: Style) -> tuple[Array, Array]:
         """Rows of numbers in the style, and the generic rows that they began as."""
         plan, shape = self.plan, (count, self.length)
-        generic = random.standard_normal(shape)
-        generic = (generic.clip(-2, 2) if plan.tame else generic).round(6)
         if style == "binary":
-            return (random.random(shape) < random.random((count, 1))).astype(float), generic
+            return ((random.random(shape) < random.random((count, 1))).astype(float),) * 2
         if style == "small":
-            return np.array(SMALL)[random.integers(len(SMALL), size=shape)], generic
+            return (np.array(SMALL)[random.integers(len(SMALL), size=shape)],) * 2
+        generic = random.standard_normal(shape)
+        generic = np.rint((generic.clip(-2, 2) if plan.tame else generic) * 1e6) / 1e6
         if style == "extreme":
             scales = np.where(random.random(shape) < 0.7, 10 ** random.uniform(-9, 9, shape), 1)
             scales[::2] = scales[::2, self.owner]  # one scale for each name

@@ -242,7 +242,7 @@ class Poly:
     @property
     def free(self) -> frozenset[Symbol]:
         if self._free is None:
-            self._free = frozenset().union(*[item.free for monomial in self.terms for item, _ in monomial])
+            self._free = NOTHING.union(*[item.free for monomial in self.terms for item, _ in monomial])
         return self._free
 
     @property
@@ -350,12 +350,15 @@ def natural(power: Rational) -> bool:
 
 
 def constant(value: Rational) -> Poly:
-    return Poly({(): whole(value)}) if value else ZERO
+    return ONE if value == 1 else Poly({(): whole(value)}) if value else ZERO
 
 
 def single(monomial: Iterable[tuple[Atom, Rational]]) -> Poly:
     """Some of the factors of a monomial, in their order."""
-    return Poly({tuple(monomial): 1})
+    factors = tuple(monomial)
+    if len(factors) == 1 and factors[0][1] == 1:
+        return factors[0][0].poly  # which has its key and its symbols already
+    return Poly({factors: 1}) if factors else ONE
 
 
 def separate(monomial: Monomial, symbol: Symbol) -> tuple[Monomial, Monomial]:
@@ -416,7 +419,7 @@ def reduced(powers: Mapping[Atom, Rational], coefficient: Rational = 1) -> Poly:
                 extras.append(item.value**periods if periods > 0 else _reciprocal(item.value) ** -periods)
         if power:
             factors.append((item, power if type(power) is int else _exponent(*power.as_integer_ratio())))
-    result = Poly({tuple(factors): coefficient if type(coefficient) is int else whole(coefficient)})
+    result = single(factors) if coefficient == 1 else Poly({tuple(factors): whole(coefficient)})
     return math.prod(extras, start=result) if extras else result
 
 

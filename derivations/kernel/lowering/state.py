@@ -86,8 +86,11 @@ class Lowering:
         self.pairings: list[tuple[Sequence[Symbol] | None, Poly, Poly]] = []  # inner products, as hints for search
 
     def entry(self, term: Term, scope: Scope, row: Poly, column: Poly) -> Poly:
-        rows, columns = term.shape
-        key = (term, scope, ONE if rows == terms.ONE else row, ONE if columns == terms.ONE else column)
+        if term.is_scalar:
+            key = (term, scope, ONE, ONE)
+        else:
+            rows, columns = term.shape
+            key = (term, scope, ONE if rows == terms.ONE else row, ONE if columns == terms.ONE else column)
         if (found := self.memo.get(key)) is None:
             workspace.spend(2)
             found = self.memo[key] = RULES[type(term)](self, *key)
