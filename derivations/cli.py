@@ -11,6 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from derivations import process
+
 if TYPE_CHECKING:
     from derivations.running.outcome import Run
     from derivations.running.run import Options, Runner
@@ -24,7 +26,6 @@ INTERRUPTED, PIPE_CLOSED = 130, 141  # as shells report these signals
 def main(arguments: Sequence[str] | None = None) -> int:
     call = _parse(arguments)
 
-    from derivations import process
     from derivations.running.units import guarded
 
     process.tune()
@@ -171,6 +172,8 @@ def _list(call: argparse.Namespace) -> int:
 
 
 def _step(call: argparse.Namespace) -> int:
+    process.shares_terms = "." not in call.target or ".py" in call.target  # anything else is a document
+
     from derivations.stepper import main as walk
 
     return walk(call.target, call.seed)
@@ -186,6 +189,8 @@ def _report(call: argparse.Namespace) -> int:
     for problem in run.errors:
         print(wording.problem_line(problem), file=sys.stderr)
     if run.results or not run.errors:
+        process.shares_terms = any(result.place.derivation for result in run.results)
+
         from derivations.report import write
 
         try:

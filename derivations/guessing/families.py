@@ -1,9 +1,9 @@
 """Which mentions are one name: x_1 and x_N may be members of a family x_i, and x_i an entry of a bold x."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from derivations.guessing.mentions import Key, Mention, is_bold, is_capital
+from derivations.latex.meaning.names import unbold
 from derivations.latex.typography import is_name, word
 
 
@@ -49,7 +49,7 @@ def is_entry(key: Key, arrays: Iterable[Key], ranks: Mapping[Key, int]) -> bool:
     """Whether a name is an entry of one of the arrays, as x_i is of a bold x and a_{ij} of A."""
     for array in arrays:
         rank, extra = ranks.get(array, typeset_rank(array)), len(key.lower) - len(array.lower)
-        light = re.sub(r"\\mathbf\{(.*?)\}", r"\1", array.base)
+        light = unbold(array.base)
         column = extra == 1 and rank == 2 and not is_bold(array.base) and not array.lower  # a capital may be a vector
         if rank and (extra == rank or column) and key.base in (array.base, light, light.lower()):
             member = key._replace(base=array.base, lower=key.lower[: len(array.lower)])

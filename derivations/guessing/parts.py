@@ -50,7 +50,8 @@ class Part(Struct):
     def _written(self, size: Callable[[str], str]) -> tuple[str, str, list[str]]:
         """Its name, its `for` clause and its other sizes."""
         sizes = [size(text) for text in self.sizes]
-        letters = "".join(item for item in "ijklmnabc" if not any(re.search(rf"\b{item}\b", text) for text in sizes))
+        taken = re.findall(r"\w+", " ".join(sizes))
+        letters = "".join(item for item in "ijklmnabc" if item not in taken)
         spans = ", ".join(
             f"{item} = {self.first}..{end}" for item, end in zip(letters, sizes[: self.arity], strict=False)
         )

@@ -100,18 +100,24 @@ def _children(parent: Element) -> Iterator[tuple[Element, bool]]:
 
 
 def _text(element: Element) -> str:
-    return re.sub(r"&#x[0-9A-Fa-f]+;", lambda reference: html.unescape(reference[0]), element.text or "")
+    text = element.text or ""
+    return re.sub(r"&#x[0-9A-Fa-f]+;", lambda reference: html.unescape(reference[0]), text) if "&" in text else text
 
 
 def _written(element: Element, unary: bool) -> Markup:
-    tag, text = element.tag if element.tag in TAGS else "mrow", printable(_text(element))
-    attributes = {
-        key: value
-        for key, value in element.attrib.items()
-        if key in ATTRIBUTES and re.fullmatch(ATTRIBUTES[key], value)
-    }
+    tag = element.tag if element.tag in TAGS else "mrow"
     if tag in LIMITS_BELOW and len(element) and _text(element[0]) in ("∑", "∏", "lim", "max", "min"):
         tag = LIMITS_BELOW[tag]
+    opening, closing = _ends(tag, _text(element), tuple(element.attrib.items()), unary)
+    children = () if tag in TOKENS else (_written(*child) for child in _children(element))
+    return Markup().join((opening, *children, closing))
+
+
+@lru_cache(maxsize=4096)
+def _ends(tag: str, text: str, given: tuple[tuple[str, str], ...], unary: bool) -> tuple[Markup, Markup]:
+    """An element's opening tag, with its text if it is a token, and its closing tag."""
+    attributes = {key: value for key, value in given if key in ATTRIBUTES and re.fullmatch(ATTRIBUTES[key], value)}
+    text = printable(text)
     if tag == "mo" and text in set("|‖⟨⟩⌊⌋⌈⌉"):
         attributes = {"stretchy": "false", "lspace": "0", "rspace": "0"} | attributes
     if unary:
@@ -120,6 +126,5 @@ def _written(element: Element, unary: bool) -> Markup:
         tag, text = MISTAKEN.get(text, (tag, text))
     if tag == "mi" and re.fullmatch("[Α-Ω]", text):
         attributes["mathvariant"] = "normal"
-    inside = Markup.escape(text) if tag in TOKENS else Markup().join(_written(*child) for child in _children(element))
     written = Markup().join(Markup(' {}="{}"').format(*pair) for pair in attributes.items())
-    return Markup("<{0}{1}>{2}</{0}>").format(tag, written, inside)
+    return Markup("<{}{}>{}").format(tag, written, text if tag in TOKENS else ""), Markup("</{}>").format(tag)

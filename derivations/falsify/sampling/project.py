@@ -14,6 +14,7 @@ from derivations.falsify.survey import bare_random, derivative_of
 
 ITERATIONS = 30
 BUDGET = 6_000_000  # the work of one iteration, beyond which fewer numbers move
+DEAR = 1_000_000  # and beyond which its slopes are kept while they serve
 NEAR = 2.0**-20  # how far from a solution a refined row may be, at most
 ACCURACY = 140  # bits, to which a solution is refined
 
@@ -82,6 +83,14 @@ def _errors(space: Space, pieces: Sequence[Piece], rows: Array) -> Array:
     return np.array([abs(residual).max(1) for residual in _residuals(pieces, space.scope(rows))])
 
 
+def _least_move(slope: Array, target: Array) -> Array:
+    wide = slope.shape[1] <= slope.shape[2]
+    gram = slope @ slope.mT if wide else slope.mT @ slope
+    gram += np.eye(gram.shape[1]) * (1e-10 * gram.trace(0, 1, 2)[:, None, None] + 1e-200)
+    move: Array = slope.mT @ np.linalg.solve(gram, target) if wide else np.linalg.solve(gram, slope.mT @ target)
+    return move[..., 0]
+
+
 def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool = False) -> Array:
     """Rows moved towards the hypotheses. Some hold a name or an entry still, and so find other branches.
 
@@ -107,9 +116,13 @@ def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool 
     free = (random.random((len(rows), len(space.slots))) < 0.5)[:, space.owner[columns]]
     free[::2] = True
     free[2::4] = random.permuted(np.broadcast_to(np.arange(len(columns)), free[2::4].shape), axis=1) > 0
-    previous = np.full(len(rows), np.inf)
+    previous, dear = np.full(len(rows), np.inf), cost * len(columns) > DEAR
+    residual, slope, loose = _linearised(space, pieces, rows, columns, _step_size(space))
     for iteration in range(ITERATIONS):
-        residual, slope, loose = _linearised(space, pieces, rows[active], columns, _step_size(space))
+        if iteration and dear:
+            residual = np.concatenate(list(_residuals(pieces, space.scope(rows[active]))), 1).real
+        if iteration and not (dear and (abs(residual).max(1) < 0.01 * previous[active]).all()):  # or the slope serves
+            residual, slope, loose = _linearised(space, pieces, rows[active], columns, _step_size(space))
         error = abs(residual).max(1)
         going = np.isfinite(slope).all((1, 2)) & (error > space.plan.tolerance * 1e-4 * ~residual[:, loose].any(1))
         going &= (error < 0.7 * previous[active]) | (iteration < 8)
@@ -124,15 +137,12 @@ def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool 
         active, residual, slope = active[going], residual[going], slope[going]
         if not iteration:
             free[active] |= ~(slope.any(1) & free[active]).any(1, keepdims=True)
-        slope = slope * free[active, None, :] * (~loose | (residual > 0))[..., None]
+        usable = slope * free[active, None, :] * (~loose | (residual > 0))[..., None]
         target = np.where(loose, 1.5 * residual + 1e-9 * (residual > 0), residual)[..., None]
-        wide = slope.shape[1] <= slope.shape[2]
-        gram = slope @ slope.mT if wide else slope.mT @ slope
-        gram += np.eye(gram.shape[1]) * (1e-10 * gram.trace(0, 1, 2)[:, None, None] + 1e-200)
-        move = (slope.mT @ np.linalg.solve(gram, target) if wide else np.linalg.solve(gram, slope.mT @ target))[..., 0]
+        move = _least_move(usable, target)
         reach = 1 + abs(rows[active][:, columns]).max(1, keepdims=True)
         rows[active[:, None], columns] -= move / np.maximum(1, abs(move).max(1, keepdims=True) / reach)
-        space.meter.work += slope.size * gram.shape[1] // 4 + 80_000
+        space.meter.work += slope.size * min(slope.shape[1:]) // 4 + 80_000
     return _snapped(space, pieces, rows)
 
 

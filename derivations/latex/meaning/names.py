@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -130,6 +131,7 @@ def own_scripts(node: Scripted) -> Scripted:
     return replace(node, sup=()) if node.sup and is_operation(node.sup) else node
 
 
+@lru_cache(maxsize=1024)
 def unbold(base: str) -> str:
     return re.sub(r"\\mathbf\{(.*?)\}", r"\1", base)
 
