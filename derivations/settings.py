@@ -1,7 +1,6 @@
 """A project's settings, from derivations.toml or `[tool.derivations]` of pyproject.toml. No heavy import."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +68,8 @@ def _table(file: Path) -> dict[str, Any] | None:
         return None
     if not is_within(file, project_root(file.parent)):
         raise SettingsError(f"{file}: a link to a file outside the project's root")
+    import tomllib  # most folders have no settings
+
     try:
         content = tomllib.loads(file.read_text("utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:

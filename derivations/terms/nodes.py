@@ -325,6 +325,11 @@ class Name(Struct, frozen=True, eq=False, dict=True):
         own = {self: None} if self.body is None else free_names(self.body, bound=self.parameters)
         return free_names(*self.sizes) | own
 
+    @cached_property
+    def use(self) -> Use:
+        """The one node for a name without indices or arguments, which is the quickest to compare."""
+        return Use(self)
+
     def fresh(self) -> Name:
         """A distinct name that looks the same."""
         return replace(self)

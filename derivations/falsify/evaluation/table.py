@@ -39,6 +39,7 @@ RULES: dict[type, Rule] = {
     **algebra.RULES,
     t.Use: names.use,
     t.Entry: remembered(algebra.entry),
+    **{kind: remembered(algebra.RULES[kind]) for kind in (t.Pow, t.Apply, t.Det, t.MatrixExp, t.Norm)},
     t.Indicator: reductions.indicator,
     t.Cases: reductions.cases,
     t.Reduce: remembered(reductions.reduction),

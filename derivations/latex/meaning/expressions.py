@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import key
@@ -44,11 +45,16 @@ from derivations.latex.syntax import (
 )
 from derivations.latex.tokens import Tokens, texts
 from derivations.latex.typography import is_name, word
-from derivations.terms import INFINITY, SCALAR, Name, Neg, Number, Reduce, Term, term
+from derivations.terms import INFINITY, ONE, SCALAR, Name, Neg, Number, Reduce, Term, term
 from derivations.terms.build import apply, sqrt
 
 Made = tuple[list[Factor], int]  # factors, and how many of the following items they took
 DOTS = r"\dots"
+
+
+@lru_cache(maxsize=1024)
+def _number(digits: str) -> Term:
+    return ONE if digits == "1" else Number(Fraction(digits))
 
 
 def _sum(attempt: Attempt, node: Sum) -> Term:
@@ -319,7 +325,7 @@ def _refuse(reason: str) -> Callable[[Attempt, Syntax], Term]:
 GRAMMAR = Grammar(
     {
         Given: lambda attempt, node: node.term,
-        Numeral: lambda attempt, node: Number(Fraction(node.text)),
+        Numeral: lambda attempt, node: _number(node.text),
         Symbol: _product,
         Product: _product,
         Leibniz: _product,

@@ -59,7 +59,7 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
             raise Unreadable(f"{name.latex} has several arguments, so a prime or a dot is ambiguous")
         value, dots = reduce(lambda use, _: attempt.scope.prime(use), range(dots), value), 0
     else:
-        value = Use(name, indices)
+        value = Use(name, indices) if name.ranges else name.use
         called = bracket is not None and _repeats_arguments(attempt, binding, value, bracket)
     for _ in range(dots):
         value = rate(attempt, value, rf"let {name.latex} : \mathbb{{R}} \to \mathbb{{R}}")
