@@ -142,6 +142,21 @@ def start_up(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
             )
 
 
+def editing(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
+    halves, cached, edited = [book(cases[start::2] or cases, 150) for start in (0, 1)], [*CHECK, "edited.md"], []
+    for number in range(options.repeats + 1):
+        write("edited.md", markdown([r"let a \in \mathbb{R}"], f"a + {number} = {number} + a").join(halves))
+        edited.append(once(cached).cpu)
+    whole, again = edited[0], median(edited[1:])
+    yield (
+        "a 300-step file after one step is edited, over its first check (CPU)",
+        f"{again:.2f} s",
+        f"{whole:.2f} s",
+        again / whole,
+        "",
+    )
+
+
 def scaling(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
     for kind, text in (("the cases", lambda steps: book(cases, steps)), ("a growing context", growing)):
         commands = ([*COLD, write(f"scale{steps}.md", text(steps))] for steps in (300, 3000))
@@ -169,7 +184,7 @@ def jobs(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
         )
 
 
-PARTS = {"peers": against_peers, "start-up": start_up, "scaling": scaling, "jobs": jobs}
+PARTS = {"peers": against_peers, "start-up": start_up, "editing": editing, "scaling": scaling, "jobs": jobs}
 
 
 def main() -> None:

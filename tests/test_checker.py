@@ -55,3 +55,11 @@ def test_a_step_is_false_only_if_every_reading_is():
 def test_what_rests_on_trust_says_so():
     found = result(Reading(FALSE, (Hypothesis("earlier", equal(x * y, 0), trust="from the appendix"),)))
     assert (found.verdict, found.assumed) == ("proved", ("from the appendix",))
+
+
+def test_a_guessed_reading_is_explained_and_cross_checked_before_it_is_suspected(monkeypatch):
+    guessed = [Reading(claim, (), ("x is a scalar",)) for claim in (FALSE, equal(x, y))]
+    found = result(*guessed)
+    assert found.verdict == "suspect" and "2xy" in found.hint and found.counterexample == {"x": 1, "y": 1}
+    monkeypatch.setattr(checker.search, "prove", lambda claim, *_, **__: Proof() if claim == equal(x, y) else None)
+    assert result(*guessed).fault

@@ -17,13 +17,13 @@ def of_kind(kind):
     return [line.partition(" ; ")[2] for line in LINES if line.startswith(kind)]
 
 
-def decide(line, seed=0):
+def decide(line, seed=0, explain=True):
     *directives, tex = line.split(" ; ")
     reader = Reader()
     for directive in directives:
         reader.directive(directive)
     reading = reader.display(tex, lambda offset: Place("claims.txt", 1))[0].readings[-1]
-    return falsify(reading.claim, relevant(reading.context, reading.claim), seed)
+    return falsify(reading.claim, relevant(reading.context, reading.claim), seed, explain)
 
 
 @pytest.mark.parametrize("line", of_kind("true"))
@@ -37,6 +37,7 @@ def test_false_claims_are_refuted(line):
     outcome = decide(line)
     assert isinstance(outcome, Counterexample)
     assert json.loads(json.dumps(outcome.values, allow_nan=False)) == outcome.values
+    assert isinstance(decide(line, explain=False), Counterexample)
 
 
 @pytest.mark.parametrize("line", of_kind("unsure"))
@@ -79,6 +80,12 @@ def test_a_counterexample_is_small():
     assert {entry for name in "AB" for row in values[name] for entry in row} == {0, 1}
 
 
+def test_a_tie_does_not_lead_shrinking_astray():
+    line = r"let X, Y \in \mathbb{R} random ; \mathbb{E}[\max(X, Y)] \le \max(\mathbb{E}[X], \mathbb{E}[Y])"
+    for values in (decide(line, seed).values for seed in range(5)):
+        assert {*values["X"], *values["Y"]} <= {-1, 0, 1}
+
+
 def test_a_counterexample_meets_an_assumed_equation():
     values = decide(r"let a, b, c \in \mathbb{R} ; assume ab = ac ; b = c").values
     assert values["a"] == 0 and values["b"] != values["c"]
@@ -96,6 +103,7 @@ def test_the_sides_have_enough_digits_to_differ():
         (SQUARE + r"(AB)^\top = AB", "transposes"),
         (REAL + "(x + 1)^2 = x^2 + 2x", "minus the right is 1"),
         (COMMUTING, "commute"),
+        (r"let Q \in \mathbb{R}^{n \times n} orthogonal ; Q Q = I", "Q is symmetric"),
         (SQUARE + r"\operatorname{tr}(AABBAB) = \operatorname{tr}(AABABB)", "n ≤ 2"),
         (r"let \sigma > 0 ; \int_{-\infty}^\infty e^{-u^2 / (2\sigma^2)} du = 1", "√(2π)σ"),
     ],

@@ -7,6 +7,7 @@ import pytest
 
 from derivations import search, terms
 from derivations.documents.read import read_text
+from derivations.kernel.forms.poly import Workspace
 from derivations.kernel.lowering.state import RULES
 from derivations.terms import ONE, Det, Hypothesis, Reduce, Term, relevant
 from derivations.terms.build import equal, exp, index, log, size, variable
@@ -84,3 +85,15 @@ def test_work_is_bounded():
 def test_the_working_is_in_index_notation():
     [line] = proof_of(r"let A, B \in RR^{n \times n} |- tr(AB) = tr(BA)").working
     assert line.startswith("both sides are Σ") and "A[" in line and "B[" in line
+
+
+@pytest.mark.parametrize("salt", range(1, 9))
+def test_induction_does_not_depend_on_the_order_of_the_symbols(salt, monkeypatch):
+    usual = Workspace.start
+
+    def start(workspace, work):
+        usual(workspace, work)
+        workspace.serial = 100_000 * salt
+
+    monkeypatch.setattr(Workspace, "start", start)
+    assert proof_of(r"let A \in RR^{n \times n}; let N \in \mathbb{N} |- (I - A) \sum_{k=0}^{N-1} A^k = I - A^N")

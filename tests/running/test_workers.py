@@ -134,3 +134,23 @@ def test_watch_rechecks_on_each_kind_of_change(project):
         finally:
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=60)[1]
+
+
+def test_documents_are_checked_without_importing_sympy(project):
+    name = project.notes(project.TRUE, project.FALSE, r"\sqrt{8} = 2 \sqrt{2}")
+    done = project.command("check", name, program=("-X", "importtime", "-m", "derivations"))
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "2 proved, 1 refuted" in done.stdout
+    assert "derivations.checker" in imported and "sympy" not in imported
+
+
+def test_a_derivation_gets_sympy_terms_even_from_workers_that_began_with_documents(project):
+    proof = project.proof("    assert isinstance(x, sympy.Expr)", head="import sympy")
+    script = f"""
+from derivations.running.run import Options, Runner
+from derivations.running.targets import find_targets
+
+with Runner(Options(deadline=60)) as runner:
+    print([runner.run(*find_targets([name])).status for name in ({project.notes(project.TRUE)!r}, {proof!r})])
+"""
+    assert project.command(program=("-c", script)).stdout == "[0, 0]\n"
