@@ -42,11 +42,6 @@ def _bits(plan: Plan) -> int:
     return min(288 << plan.order - 1, MAX_BITS) if plan.order else 384 if plan.shown else 2048
 
 
-def _effort(plan: Plan) -> int:
-    """A step without names has one sample, which can afford finer quadrature."""
-    return 0 if plan.shown else 2
-
-
 def _once(space: Space, row: Array, balls: Balls, effort: int, written: bool) -> Examined:
     with balls.precision():
         start = as_written(row) if written and not balls.rational else balls.cast(row)
@@ -67,7 +62,7 @@ def examine(space: Space, row: Array, written: bool = True) -> Examined:
     Its numbers are taken as they would be `written`, so 0.1 is a tenth. For a generic sample that is wasted work.
     """
     plan, bits, before = space.plan, _bits(space.plan), space.meter.work
-    effort = _effort(plan)
+    effort = 0 if plan.shown else 2
     if plan.delicate:  # less precision settles most, and these sines are dear
         found = _once(space, row, Balls(bits * 5 // 8), effort, written)
         if found.status in ("holds", "fails"):
@@ -81,27 +76,28 @@ def examine(space: Space, row: Array, written: bool = True) -> Examined:
     return found
 
 
+def scale(found: Examined) -> float:
+    """The largest binary exponent, of either sign, among the step's constants, written or worked out."""
+    return max(found.space.plan.scale, found.scope.run.scale if found.scope else 0)
+
+
 def confirm(found: Examined) -> Examined | None:
     """The same failure again, hypotheses included, with twice the bits and other nodes of quadrature."""
     if found.status != "fails" or found.scope is None:
         return None
-    plan, balls = found.space.plan, found.balls
-    bits = 2 * balls.bits + (
-        0 if plan.tame else 2 * int(min(found.scope.run.range + abs(found.row).max(initial=0), 8192))
-    )
+    plan, balls, run = found.space.plan, found.balls, found.scope.run
+    spread = 0 if plan.tame else 2 * int(min(run.range + abs(found.row).max(initial=0), 8192))
+    steepness = int(min(scale(found), 4096)) << min(plan.order, 3) if plan.order else 0  # the step must resolve it
     again = _once(
-        found.space, found.row, Balls(bits, balls.rational), max(found.scope.run.effort + 1, _effort(plan)), True
+        found.space, found.row, Balls(2 * balls.bits + max(spread, steepness), balls.rational), run.effort + 1, True
     )
-    return again if again.status == "fails" else None
+    if again.status != "fails" or again.scope is None:
+        return None
+    # Differences that get worse with a finer step have not yet resolved the function.
+    return None if again.scope.run.slip > max(run.slip + 16, -balls.bits >> plan.order) else again
 
 
 def confirm_plain(sample: Examined) -> Examined | None:
-    """Confirms what fails plainly in floats. A failure so large needs little precision for its first sighting."""
-    space, plan = sample.space, sample.space.plan
-    if not plan.moderate:
-        return confirm(examine(space, sample.row))
-    if plan.enclosed:  # no error is a mere estimate, so the failure is proved the first time
-        found = examine(space, sample.row)
-        return found if found.status == "fails" else None
-    bits = (192 if plan.tame or plan.equations else 96) << max(0, plan.order - 1)
-    return confirm(_once(space, sample.row, Balls(bits), 0, True))
+    """Confirms what fails plainly in floats. Where no error is a mere estimate, one failure in balls is a proof."""
+    found = examine(sample.space, sample.row)
+    return found if found.status == "fails" and sample.space.plan.enclosed else confirm(found)

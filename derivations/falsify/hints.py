@@ -10,10 +10,11 @@ from msgspec import Struct
 from derivations import printing
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
-from derivations.falsify.confirm import Examined
+from derivations.falsify.confirm import Examined, scale
+from derivations.falsify.evaluation.truth import sides
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling import sizes as size_choices
-from derivations.falsify.sampling.plan import OUTCOMES, Plan
+from derivations.falsify.sampling.plan import MODERATE, OUTCOMES, Plan
 from derivations.falsify.sampling.space import Sizes, Space
 from derivations.falsify.search import Search
 from derivations.falsify.survey import bare_random
@@ -195,12 +196,25 @@ def _special_case(search: Search, failing: Space) -> str:
     return f"it holds when {' = '.join(words)} = 1, and not beyond" if largest == 1 else ""
 
 
+def _followed(found: Examined, goal: t.Relation) -> bool:
+    """Whether floats give what the balls gave. They do unless some number is large or tiny."""
+    if found.scope is None or max(scale(found), found.scope.run.range) < MODERATE / 2:
+        return True
+    with found.balls.precision():
+        left, right = sides(goal, found.scope)
+        exact = [found.balls.floats(x).reshape(-1, 1) for x in (left, right, left - right)]
+    left, right = sides(goal, found.space.scope(found.row[None]))
+    return all(_close(a, b.reshape(-1, 1)) for a, b in zip(exact, (left, right, left - right), strict=True))
+
+
 def hint(search: Search, found: Examined) -> str:
     plan, goal = search.plan, search.plan.goal
     if plan.delicate or not isinstance(goal, t.Relation) or bare_random(goal):
         return ""
     search.meter.limit, search.hasty = search.meter.work + BUDGET, True
     try:
+        if not _followed(found, goal):
+            return ""
         pattern, differ = _pattern(search, goal)
         return pattern or (_special_case(search, found.space) if differ and not plan.truncates else "")
     except Unevaluable:

@@ -113,6 +113,19 @@ def test_hints(line, words):
 
 
 @pytest.mark.parametrize(
+    "tex",
+    [
+        r"\frac{d}{dx} \sin(10^6 x) = \cos(10^6 x)",
+        "(10^{17} + x) - 10^{17} = 2x",
+        r"\frac{d}{dx} (e^{60} + x^3) = 3x",
+        "(e^{40} + x)^2 - e^{80} = 2 x e^{40}",
+    ],
+)
+def test_rounding_errors_make_no_hint(tex):
+    assert decide(REAL + tex).hint == ""
+
+
+@pytest.mark.parametrize(
     ("line", "words", "exhausted"),
     [
         ("9^{9^{9^9}} > 1", "1,000,000 digits", True),

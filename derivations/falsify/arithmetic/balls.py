@@ -289,7 +289,7 @@ class Balls:
 
     def exponent(self, x: Array) -> float:
         """The largest binary exponent among the entries."""
-        return max(_bits(_magnitude(item)) for item in x.flat)
+        return _bits(max((ball(item).abs_upper() for item in x.flat if ball(item).is_finite()), default=NAN))
 
     def accuracy(self, x: Array) -> float:
         """How many bits are right in a typical entry, relative to 1 or to its size."""

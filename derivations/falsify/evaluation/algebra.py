@@ -29,7 +29,7 @@ def multiply(item: t.Mul, scope: Scope) -> Array:
     else:
         product = left @ right
         scope.run.meter.work += product.size * left.shape[-1] * scope.arithmetic.cost
-    return product
+    return product if item.free else measured(item, scope, product)
 
 
 def measured(item: t.Term, scope: Scope, value: Array) -> Array:
@@ -38,14 +38,16 @@ def measured(item: t.Term, scope: Scope, value: Array) -> Array:
         size = abs(scope.arithmetic.exponent(value))
         if MAX_DIGITS * math.log2(10) < size < math.inf and not item.free:
             raise Unevaluable(f"a number has more than the limit of {MAX_DIGITS:,} digits")
-        scope.run.range = max(scope.run.range, size if size < math.inf else 0)
+        if size < math.inf:
+            scope.run.range = max(scope.run.range, size)
+            scope.run.scale = scope.run.scale if item.free else max(scope.run.scale, size)
     return value
 
 
-def peaked(scope: Scope, value: Array) -> Array:
-    """Marks an exponent or a denominator: an integrand may have a narrow peak where it turns."""
+def peaked(scope: Scope, value: Array, crossing: bool = False) -> Array:
+    """An integrand may have a narrow peak where an exponent or a denominator turns, or a step at a `crossing` of 0."""
     if scope.switches is not None:
-        scope.switches.append((value, False))
+        scope.switches.append((value, crossing))
     return value
 
 
@@ -95,7 +97,7 @@ def power(item: t.Pow, scope: Scope) -> Array:
         count = -literal.value.numerator if negated else literal.value.numerator
         if abs(count) <= MAX_POWER:
             value = repeated(scope, base, count, matrix)
-            return measured(item, scope, value) if abs(count) > 8 else value
+            return measured(item, scope, value) if abs(count) > 8 or not item.free else value
         if item.base.free:
             raise Unevaluable(f"a power is higher than the limit of {MAX_POWER:,}")
     if matrix:
@@ -109,8 +111,8 @@ def apply(item: t.Apply, scope: Scope) -> Array:
     arguments = [scope.of(argument) for argument in item.arguments]
     value = arithmetic.apply(function, *arguments, principal=item.complex_valued)
     scope.run.meter.work += 6 * value.size * arithmetic.cost
-    if function in ("exp", "cosh", "tanh"):
-        peaked(scope, arguments[0])
+    if function in ("exp", "cosh", "tanh", "arctan", "erf"):
+        peaked(scope, arguments[0], crossing=function != "cosh")
     if function in ("max", "min"):
         return scope.branch(arguments[0] - arguments[1], value)
     if function in ("abs", "sign") and not item.arguments[0].complex_valued:

@@ -84,7 +84,9 @@ def _in_balls(item: Derivative, scope: Scope, arithmetic: Balls) -> Array:
             break
         bits = scope.run.notes[key] = int(accuracy / 2)
     central = (forth - back) / (2 * step)
-    return arithmetic.widen(central, 4 * arithmetic.magnitude((further - forth) / step - central))
+    error = arithmetic.magnitude((further - forth) / step - central)
+    scope.run.slip = max(scope.run.slip, arithmetic.exponent(error))
+    return arithmetic.widen(central, 4 * error)
 
 
 def derivative(item: Derivative, scope: Scope) -> Array:

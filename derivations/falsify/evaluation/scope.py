@@ -68,6 +68,8 @@ class Run(Struct):
     chance: Chance | None = None
     sample: Scope | None = None  # the outermost scope, if rules need it
     range: float = 0  # the largest binary exponent, of either sign, among the powers and exponentials
+    scale: float = 0  # the same among the constants
+    slip: float = -math.inf  # the binary exponent of the largest error of a difference quotient
     outside: list[Array] | None = None  # where an index fell out of range, if anyone is asking
     notes: dict[Any, Any] = field(default_factory=dict)
     counters: dict[int, Counter] = field(default_factory=dict)  # by the identity of their values

@@ -1,5 +1,6 @@
 """Decides, once for each goal, how each hypothesis will be met and how the goal must be searched."""
 
+import math
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 
@@ -16,6 +17,7 @@ from derivations.terms import Claim, Name, Term, Use, build
 
 OUTCOMES = build.size("outcomes").name  # a size that sets how many atoms the finite laws have
 SIGNED = ("positive", "simplex", "joint")
+MODERATE = math.log2(1e4)  # the binary exponent below which floats cope with a constant
 LATER = Fraction(3, 8)  # how long after the start an identity in time is tried again
 
 
@@ -195,9 +197,9 @@ class Plan:
         self.rough = not self.is_equation or character.is_rough(nodes)
         written = character.constants(nodes)
         self.constants = [size for size in written if 1e-9 < size < 1e9]
-        self.moderate = all(1e-4 < size < 1e4 for size in written)
+        self.scale = max((abs(math.log2(size)) for size in written), default=0)
         # An equation between analytic sides that holds at generic values holds everywhere, so it takes few samples.
-        self.analytic = not (self.rough or self.equations or self.tame) and self.moderate
+        self.analytic = not (self.rough or self.equations or self.tame) and self.scale < MODERATE
         self.tolerance = 10.0 ** max(
             -9 + 2 * min(self.order, 3), -6 if self.truncates else -7 if self.equations else -9
         )

@@ -426,7 +426,9 @@ def reduced(powers: Mapping[Atom, Rational], coefficient: Rational = 1) -> Poly:
 class _Exponent(Fraction):
     """A monomial is hashed at every lookup, and a fraction's hash takes a modular power."""
 
-    hashed: int
+    @cached_property
+    def hashed(self) -> int:
+        return Fraction.__hash__(self)
 
     def __hash__(self) -> int:  # type: ignore[override]
         return self.hashed
@@ -434,11 +436,7 @@ class _Exponent(Fraction):
 
 @lru_cache(maxsize=1024)
 def _exponent(numerator: int, denominator: int) -> Rational:
-    if denominator == 1:
-        return numerator
-    exponent = _Exponent(numerator, denominator)
-    exponent.hashed = Fraction.__hash__(exponent)
-    return exponent
+    return numerator if denominator == 1 else _Exponent(numerator, denominator)
 
 
 def _reciprocal(poly: Poly) -> Poly:
