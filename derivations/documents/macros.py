@@ -6,6 +6,7 @@ Configuration is only ever parsed. No file is read twice for one document, so no
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -22,6 +23,11 @@ _ENTRY = re.compile(rf"""["']?\\*(\w+)["']?\s*:\s*\[?\s*({_STRING})""")
 _NAMED_FILE = re.compile(r"[\w./-]+\.(?:tex|sty|html|js|q?md|ya?ml)")
 
 
+@lru_cache(maxsize=256)
+def _within(folder: Path, names: tuple[str, ...]) -> list[Path]:
+    return [folder / name for name in names]
+
+
 class Gatherer(Struct):
     project: Project
     seen: set[str] = field(default_factory=set)
@@ -29,8 +35,8 @@ class Gatherer(Struct):
     def around_markdown(self, path: Path) -> Iterator[str]:
         """From the site's or the book's configuration, outermost first."""
         for folder in self.project.folders(path):
-            layouts = [file for name in LAYOUTS for file in self.project.listing(folder / name, ".html")]
-            for file in (*(folder / name for name in CONFIGURATIONS), *layouts):
+            layouts = [file for inner in _within(folder, LAYOUTS) for file in self.project.listing(inner, ".html")]
+            for file in (*_within(folder, CONFIGURATIONS), *layouts):
                 yield from self.optional(file, folder)
 
     def around_latex(self, path: Path, text: str) -> tuple[Path, list[str]]:

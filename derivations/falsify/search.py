@@ -192,9 +192,13 @@ class Search:
         if turn.routine and self.plan.analytic and self.plan.sizes:  # floats would add nothing to the balls
             row = space.draw(self.random, 1)
             valid = not self.plan.checks or self.screen(space, row, judged=False)[0].all()
-            if valid and examine(space, row[0], written=False).status == "holds":
+            status = examine(space, row[0], written=False).status if valid else "invalid"
+            if status == "holds":
                 self.held += 1
                 return None
+            failed = status == "fails" and not self.plan.doubts
+            if failed and (found := self._shrunk_first(Examined.unseen(space, row[0]))):
+                return found
         batch = self._fitting_batch(space, turn)
         spent = self.meter.work - before
         if spent > CHEAP * (4 if self.plan.equations else 1):

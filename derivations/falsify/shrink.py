@@ -49,17 +49,18 @@ def _neighbours(row: Array) -> Array:
     """The simpler rows with everything rounded, or with one number replaced: the simplest first."""
     costs = _intricacy(row)
     places = (-costs).argsort(kind="stable")[: min(PLACES, np.count_nonzero(row))]
-    x = row[places]
-    values = np.hstack([SIMPLE + 0 * x[:, None], _rounded(x), np.trunc(x[:, None] * SHARES)])
+    x, fractional = row[places, None], np.count_nonzero(row % 1)
+    options = [SIMPLE + 0 * x, np.trunc(x * SHARES)]
+    values = np.concatenate([*options, _rounded(x[:, 0])] if fractional else options, 1)
     values.sort()
     gains = costs[places, None] - _intricacy(values)
     gains[:, 1:][values[:, 1:] == values[:, :-1]] = 0
     which, option = np.nonzero(gains > 0)
     rows, gains = row[None].repeat(len(which), 0), gains[which, option]
     rows[np.arange(len(which)), places[which]] = values[which, option]
-    if np.count_nonzero(row % 1):
+    if fractional:
         whole = _rounded(row).T
-        rows, gains = np.vstack([whole, rows]), np.hstack([(costs - _intricacy(whole)).sum(1), gains])
+        rows, gains = np.concatenate([whole, rows]), np.concatenate([(costs - _intricacy(whole)).sum(1), gains])
     return np.asarray(rows[(-gains).argsort(kind="stable")[: np.count_nonzero(gains > 0)]] + 0.0)
 
 
@@ -142,10 +143,11 @@ class _Shrinking(Struct, frozen=True):
                 break
             yield (found := better)
         while self.visible and len(path) < MAX_MOVES and len(rows := _neighbours(row)[: 2 * self.count]):
-            if not len(rows := self.failing(space, np.vstack([leaps, rows]))):
+            if not len(rows := self.failing(space, np.concatenate([leaps, rows]))):
                 break
-            simpler = _intricacy(leaps := _combined(row, rows)).sum(1) < _intricacy(rows[0]).sum()
-            row, leaps = rows[0], leaps[simpler]
+            row, leaps = rows[0], _combined(row, rows)
+            if len(leaps):
+                leaps = leaps[_intricacy(leaps).sum(1) < _intricacy(row).sum()]
             path.append(row)
         if path and (better := self.first(space, np.array(path[::-1]), 6)):
             yield better
@@ -169,6 +171,8 @@ def shrink(search: Search, found: Examined) -> Examined | None:
         if found.space.length or found.space.sizes:
             visible = not wary or aside.screen(found.space, found.row[None])[1][0] > _noise(search)
             steps.extend(_Shrinking(aside, visible, wary).steps(found))
+    if not wary and len(steps) == 1 and np.count_nonzero(found.row % 1):
+        return None  # floats do not see the failure after all
     meter.limit = meter.work + MAX_WORK
     with suppress(Unevaluable):
         return next(filter(None, map(confirm, reversed(steps))), None) if wary else confirm_plain(steps[-1])

@@ -8,7 +8,7 @@ import numpy as np
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Balls
-from derivations.falsify.evaluation.scope import Scope, aligned, column, gather
+from derivations.falsify.evaluation.scope import Scope, aligned, column, gather, matmul
 from derivations.falsify.outcomes import Unevaluable
 
 MAX_POWER = 2_000  # written as an exponent of something that varies
@@ -27,7 +27,7 @@ def multiply(item: t.Mul, scope: Scope) -> Array:
     if left.shape[-1] == 1 or right.shape[-2] == 1:  # a scalar on either side, or an outer product
         product: Array = left * right
     else:
-        product = left @ right
+        product = matmul(left, right)
         scope.run.meter.work += product.size * left.shape[-1] * scope.arithmetic.cost
     return product if item.free else measured(item, scope, product)
 

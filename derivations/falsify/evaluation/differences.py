@@ -71,7 +71,7 @@ def _stepped(item: Derivative, scope: Scope, steps: Array) -> Array:
         change = scope.only(~np.isnan(sum(indices, np.zeros(1)))[..., None, None], change)
         inner.values[moved.name] = Nudged(moved.name, before, indices, arguments, change)
     values = middle.along(inner.of(item.body), len(steps))
-    return np.broadcast_to(values, (len(steps), count, *values.shape[2:]))
+    return values if values.shape[1] == count else np.broadcast_to(values, (len(steps), count, *values.shape[2:]))
 
 
 def _in_balls(item: Derivative, scope: Scope, arithmetic: Balls) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -99,6 +100,7 @@ def entrywise(scope: Scope, arguments: Sequence[Array], function: Callable[[Scop
     return result.reshape(result.shape[:-1] + shape)
 
 
+@lru_cache(maxsize=1024)
 def is_entrywise(name: Name) -> bool:
     return bool(name.inputs) and (name.shape, *name.inputs).count(SCALAR) > len(name.inputs)
 

@@ -33,8 +33,10 @@ def _nodes(bits: int | None, level: int, reach: int, short: bool) -> tuple[Array
         decay = arithmetic.apply("exp", -steps)
         nodes = arithmetic.apply("exp", steps - decay)
         return nodes, nodes * (1 + decay) / 2**level
-    nodes = arithmetic.apply("exp", arithmetic.apply("sinh", steps) * 1.5)
-    return nodes, nodes * arithmetic.apply("cosh", steps) * (1.5 / 2**level)
+    rising = arithmetic.apply("exp", steps)
+    upper = arithmetic.apply("exp", (rising - rising[::-1])[reach << level :] * 0.75)  # exp(1.5 sinh t), for t ≥ 0
+    nodes = np.concatenate([1 / upper[:0:-1], upper])
+    return nodes, nodes * (rising + rising[::-1]) * (0.75 / 2**level)
 
 
 def _place(u: Array, lower: End, upper: End) -> Array:

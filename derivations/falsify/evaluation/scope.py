@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from msgspec import Struct, field
@@ -48,7 +48,7 @@ class Meter(Struct):
     unsure: bool = False  # some numerical method failed to converge
 
 
-class Counter(NamedTuple):
+class Counter(Struct):
     """A value that is known to hold integers from `least` to `most`, or NaN."""
 
     value: Array
@@ -135,8 +135,9 @@ class Scope:
     def _counted(self, term: Term) -> tuple[Array, float, float]:
         if type(term) is Number and term.value.denominator == 1 and abs(number := term.value.numerator) < 2**53:
             return np.array(float(number)), number, number
-        known = self.run.counters.get(id(value := self.of(term)))
-        return known[1:] if known else (self.arithmetic.whole(value)[..., 0, 0], -math.inf, math.inf)
+        if known := self.run.counters.get(id(value := self.of(term))):
+            return known.whole, known.least, known.most
+        return self.arithmetic.whole(value)[..., 0, 0], -math.inf, math.inf
 
     def whole(self, term: Term) -> Array:
         """An integer scalar as floats without the matrix axes."""
@@ -213,8 +214,17 @@ def trimmed(value: Array) -> Array:
 
 def aligned(arrays: Sequence[Array], tail: int = 2) -> list[Array]:
     """The arrays with one batch shape, each keeping its last `tail` axes."""
-    batch = np.broadcast_shapes(*(x.shape[:-tail] for x in arrays))
+    if len(batches := {x.shape[:-tail] for x in arrays}) == 1:
+        return list(arrays)
+    batch = np.broadcast_shapes(*batches)
     return [x if x.shape[:-tail] == batch else np.broadcast_to(x, batch + x.shape[-tail:]) for x in arrays]
+
+
+def matmul(left: Array, right: Array) -> Array:
+    """For many small matrices times columns, `@` spends its time on calling BLAS."""
+    if right.shape[-1] == 1 and right.size > 1000 and left.dtype == right.dtype == float:
+        return np.asarray(np.einsum("...ij,...jk->...ik", left, right))
+    return np.asarray(left @ right)
 
 
 def column(x: Array, tail: int = 2) -> Array:

@@ -100,7 +100,7 @@ class Joint(Struct, frozen=True):
         atoms = dict(zip(used, np.indices(sizes).reshape(len(sizes), -1), strict=True))
 
         def spread(table: Array, positions: Array) -> Array:
-            picked = np.moveaxis(arithmetic.cast(table)[:, positions], 1, 0)
+            picked = arithmetic.cast(table)[:, positions].swapaxes(0, 1)
             return picked.reshape(len(picked), *(1,) * (scope.depth - 1), *picked.shape[1:])
 
         weights = np.asarray(math.prod(spread(self.numbers[factor], atom) for (factor, _), atom in atoms.items()))

@@ -16,7 +16,7 @@ from derivations.falsify.evaluation.algebra import total
 from derivations.falsify.evaluation.limits import numbers
 from derivations.falsify.evaluation.names import spans
 from derivations.falsify.evaluation.quadrature import MAX_DIMENSIONS, End, iterated
-from derivations.falsify.evaluation.scope import Scope, aligned, column
+from derivations.falsify.evaluation.scope import Scope, aligned, column, matmul
 from derivations.falsify.outcomes import TooLarge, Unevaluable
 from derivations.falsify.sampling.values import value_of
 from derivations.falsify.survey import bare_random
@@ -67,7 +67,7 @@ def _transform(scope: Scope, law: Distributed) -> Function:
     arithmetic, (first, *rest) = scope.arithmetic, _parameters(scope, law)
     if law.law == "normal" and rest[0].shape[-1] > 1:
         factor = _cholesky(scope, rest[0])
-        return lambda inner, z: inner.arithmetic.cast(first) + inner.arithmetic.cast(factor) @ z
+        return lambda inner, z: inner.arithmetic.cast(first) + matmul(inner.arithmetic.cast(factor), z)
     if law.law == "normal":
         centre, scale = first, arithmetic.apply("sqrt", rest[0])
     elif law.law == "uniform":

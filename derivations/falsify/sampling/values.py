@@ -9,7 +9,7 @@ from msgspec import Struct
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.algebra import diagonal, total
 from derivations.falsify.evaluation.names import Table, is_entrywise, spans
-from derivations.falsify.evaluation.scope import Scope, Value, aligned, column
+from derivations.falsify.evaluation.scope import Scope, Value, aligned, column, matmul
 from derivations.terms import Name
 
 WAVES = 3
@@ -96,20 +96,20 @@ class Smooth(Struct, frozen=True):
 
     def __call__(self, scope: Scope, indices: Sequence[Array], arguments: Sequence[Array]) -> Array:
         numbers = self.numbers(scope, indices, ())
-        if is_entrywise(self.name):
+        if entrywise := is_entrywise(self.name):
             numbers = numbers[..., None, None, :, :]
-            x = np.stack(np.broadcast_arrays(*arguments), -1)[..., None]
+            x = (np.stack(np.broadcast_arrays(*arguments), -1) if arguments[1:] else arguments[0][..., None])[..., None]
         else:
             x = (
                 arguments[0]
                 if len(arguments) == 1 and arguments[0].shape[-1] == 1
                 else np.concatenate(aligned([column(x) for x in arguments]), -2)
             )
-        affine = numbers[..., :1] + numbers[..., 1:-WAVES] @ x
+        affine = numbers[..., :1] + matmul(numbers[..., 1:-WAVES], x)
         waves = scope.arithmetic.apply("sin", affine[..., :WAVES, :])
-        value = affine[..., WAVES:, :] + numbers[..., WAVES:, -WAVES:] @ waves
+        value = affine[..., WAVES:, :] + matmul(numbers[..., WAVES:, -WAVES:], waves)
         scope.run.meter.work += 8_000 + (8 * waves.size + affine.size * (x.shape[-2] + WAVES)) * scope.arithmetic.cost
-        if is_entrywise(self.name):
+        if entrywise:
             return with_trait(scope, value, self.trait, True)[..., 0, 0]
         return with_trait(scope, value.reshape(value.shape[:-2] + scope.shape(self.name.shape)), self.trait, True)
 

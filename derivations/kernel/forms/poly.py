@@ -125,7 +125,7 @@ class Atom:
     def __init__(self, head: str, args: tuple[Poly, ...], data: Hashable, bound: tuple[Symbol, ...]) -> None:
         self.head, self.args, self.data, self.bound = head, args, data, bound
         symbol = data if isinstance(data, Symbol) else None
-        free = frozenset([symbol] if symbol else ())
+        free = frozenset([symbol]) if symbol else NOTHING
         random = free if symbol and symbol.random else NOTHING
         real, height, size = head not in ("i", "complex") and (symbol is None or symbol.real), 0, 1
         for poly in (*args, *limits(bound)) if bound else args:

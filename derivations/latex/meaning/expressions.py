@@ -101,7 +101,7 @@ def _factors(attempt: Attempt, items: Sequence[Item]) -> list[Factor]:
             position, dots = position + 1, len(factors)
             continue
         made, taken = _item(attempt, node, items[position + 1 :])
-        factors += (made[0]._replace(operator=operator), *made[1:])
+        factors += made if made[0].operator == operator else (made[0]._replace(operator=operator), *made[1:])
         position += 1 + taken
     if not dots:
         return factors
