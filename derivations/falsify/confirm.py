@@ -82,15 +82,15 @@ def scale(found: Examined) -> float:
 
 
 def confirm(found: Examined) -> Examined | None:
-    """The same failure again, hypotheses included, with twice the bits and other nodes of quadrature."""
+    """The same failure again, hypotheses included, with finer differences and finer quadrature."""
     if found.status != "fails" or found.scope is None:
         return None
     plan, balls, run = found.space.plan, found.balls, found.scope.run
     spread = 0 if plan.tame else 2 * int(min(run.range + abs(found.row).max(initial=0), 8192))
     steepness = int(min(scale(found), 4096)) << min(plan.order, 3) if plan.order else 0  # the step must resolve it
-    again = _once(
-        found.space, found.row, Balls(2 * balls.bits + max(spread, steepness), balls.rational), run.effort + 1, True
-    )
+    finer = 1 if plan.truncates and not (plan.order or plan.delicate or plan.equations) else 2  # or nodes alone matter
+    bits = finer * balls.bits + max(spread, steepness)
+    again = _once(found.space, found.row, Balls(bits, balls.rational), run.effort + 1, True)
     if again.status != "fails" or again.scope is None:
         return None
     # Differences that get worse with a finer step have not yet resolved the function.

@@ -19,9 +19,7 @@ from derivations.guessing.figures import Figures
 from derivations.guessing.mentions import head_of
 from derivations.guessing.notes import Phrase, declared, described
 from derivations.guessing.spelling import orthogonality, tidied, worded
-from derivations.guessing.staging import Stage
 from derivations.guessing.statements import INEQUALITIES, Statement, introduction, record
-from derivations.guessing.weighing import Weighing
 from derivations.latex.errors import Unreadable
 from derivations.latex.layout import Link, Side, links, statements
 from derivations.latex.meaning.attempt import Memory
@@ -107,6 +105,9 @@ class Guesser(Struct):
 
     def guess(self, found: list[Link], places: list[Place], steps: list[Step | None], *, keep: bool) -> None:
         """Fill in the missing steps. What a display says is kept for later ones, unless it is wrong on purpose."""
+        from derivations.guessing.staging import Stage  # a text with directives throughout needs none of these
+        from derivations.guessing.weighing import Weighing
+
         stage, chains = Stage(self.reader, self.facts), list(self.statements(found, list(map(line_name, places))))
         for start, statement in chains:
             weighing = Weighing(stage, self.aliases, statement, self.previous, [chain for _, chain in chains])

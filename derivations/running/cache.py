@@ -16,7 +16,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from msgspec import Struct
 from msgspec.structs import asdict
 
@@ -63,6 +62,8 @@ def _result(fields: dict[str, Any]) -> Result:
 
 
 def _path(target: Target, seed: int) -> Path:
+    import platformdirs
+
     folder = os.environ.get("DERIVATIONS_CACHE_DIR") or platformdirs.user_cache_dir("derivations", appauthor=False)
     name = ascii((target.name, target.path, target.only, seed, sys.prefix))
     return Path(folder, hashlib.sha256(name.encode()).hexdigest()[:32] + ".results")

@@ -72,6 +72,14 @@ def _columns(space: Space, names: Iterable[t.Name]) -> Array:
     return np.flatnonzero(chosen & space.movable)
 
 
+def _positive(space: Space) -> Array:
+    """Which numbers of a row must not fall below 0."""
+    found = np.zeros(space.length, bool)
+    for name, (place, _) in space.slots.items():
+        found[place] = any(">" in sign and end == t.ZERO for sign, end in space.plan.bounds.get(name, ()))
+    return found
+
+
 def _outermost(space: Space, piece: Piece) -> Iterable[t.Name]:
     """The name that stands alone on a side of the piece, or else all its names."""
     alone = (found[0].name for side in piece.body.children if (found := derivative_of(side)))
@@ -116,6 +124,7 @@ def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool 
     free = (random.random((len(rows), len(space.slots))) < 0.5)[:, space.owner[columns]]
     free[::2] = True
     free[2::4] = random.permuted(np.broadcast_to(np.arange(len(columns)), free[2::4].shape), axis=1) > 0
+    positive = _positive(space)[columns]
     previous, dear = np.full(len(rows), np.inf), cost * len(columns) > DEAR
     residual, slope, loose = _linearised(space, pieces, rows, columns, _step_size(space))
     for iteration in range(ITERATIONS):
@@ -126,8 +135,8 @@ def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool 
         error = abs(residual).max(1)
         going = np.isfinite(slope).all((1, 2)) & (error > space.plan.tolerance * 1e-4 * ~residual[:, loose].any(1))
         going &= (error < 0.7 * previous[active]) | (iteration < 8)
-        if iteration >= 5 and (error < space.plan.tolerance).sum() + len(rows) - len(active) > 0.7 * len(rows):
-            going &= error < 0.05 * previous[active]
+        if iteration >= 3 and (error < space.plan.tolerance).sum() + len(rows) - len(active) > 0.7 * len(rows):
+            going &= error < (0.05 if iteration >= 5 else 0.9) * previous[active]
         previous[active] = error
         arrived = len(rows) - len(active) + (error < plan.tolerance * 1e-4).sum() if hasty else 0
         if hasty and (iteration == 8 or 3 * arrived > len(rows)):
@@ -139,7 +148,8 @@ def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool 
             free[active] |= ~(slope.any(1) & free[active]).any(1, keepdims=True)
         usable = slope * free[active, None, :] * (~loose | (residual > 0))[..., None]
         target = np.where(loose, 1.5 * residual + 1e-9 * (residual > 0), residual)[..., None]
-        move = _least_move(usable, target)
+        ease = np.where(positive, np.sqrt(abs(rows[active][:, columns])) + 1e-3, 1)  # so small ones stay positive
+        move = ease * _least_move(usable * ease[:, None], target)
         reach = 1 + abs(rows[active][:, columns]).max(1, keepdims=True)
         rows[active[:, None], columns] -= move / np.maximum(1, abs(move).max(1, keepdims=True) / reach)
         space.meter.work += slope.size * min(slope.shape[1:]) // 4 + 80_000
