@@ -73,8 +73,8 @@ def _monomial(values: Array, seen: list[Observation]) -> str | None:
     table = np.array([columns[name] for name in names]).reshape(len(names), len(values)).T
     if not values.all() or (names and len(values) < len(names) + 3):
         return None
-    logs = np.log(abs(table / table[0]))
-    powers = np.rint(2 * np.linalg.lstsq(logs, np.log(abs(values / values[0])))[0]) / 2 if names else np.zeros(0)
+    logs, target = np.log(abs(table)), np.log(abs(values))
+    powers = np.rint(2 * np.linalg.lstsq(logs - logs[0], target - target[0])[0]) / 2 if names else np.zeros(0)
     rest = values / (table**powers).prod(1)
     if not np.isfinite(rest).all() or abs(rest / rest[0] - 1).max() > 2e-5:
         return None

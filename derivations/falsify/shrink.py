@@ -12,7 +12,7 @@ from derivations.falsify.arithmetic.floats import TINY
 from derivations.falsify.confirm import Examined, confirm, confirm_plain, examine
 from derivations.falsify.evaluation.scope import MAX_WORK, Meter
 from derivations.falsify.evaluation.truth import surely
-from derivations.falsify.outcomes import OutOfWork, TooLarge, Unevaluable
+from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling.sizes import ascending, uniform
 from derivations.falsify.sampling.space import Space, Style
 from derivations.falsify.search import Batch, Search
@@ -167,7 +167,7 @@ def shrink(search: Search, found: Examined) -> Examined | None:
     aside = Search(search.plan, meter, search.random.spawn(1)[0], search.cleared)
     aside.hasty = True
     steps = [found := replace(found, space=Space(search.plan, found.space.sizes, meter))]
-    with suppress(OutOfWork, TooLarge):  # what has been found so far stands
+    with suppress(Unevaluable):  # what has been found so far stands
         if found.space.length or found.space.sizes:
             visible = not wary or aside.screen(found.space, found.row[None])[1][0] > _noise(search)
             steps.extend(_Shrinking(aside, visible, wary).steps(found))

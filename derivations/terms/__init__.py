@@ -6,3 +6,4 @@ from derivations.terms.binders import *
 from derivations.terms.claims import *
 from derivations.terms.context import *
 from derivations.terms.nodes import *
+from derivations.terms.sizes import *

@@ -12,13 +12,13 @@ from derivations.terms.nodes import (
     Shape,
     Term,
     broadcast_shape,
-    dimension,
     free_names,
     node,
     same_shape,
     scalar_shape,
     square_shape,
 )
+from derivations.terms.sizes import dimension
 
 
 @node

@@ -24,9 +24,9 @@ from derivations.terms.nodes import (
     Sign,
     Term,
     Use,
-    dimension,
     term,
 )
+from derivations.terms.sizes import dimension
 
 
 def size(latex: str) -> Use:
