@@ -102,7 +102,8 @@ def mutant(number, count=PER_STEP):
 def rewording(number, count=3):
     step, random = sources.true_steps()[number], Random(number)
     for seed in range(count):
-        claim, context = reworded(step.claim, random), tuple(random.sample(step.context, len(step.context)))
+        claim = reworded(step.claim if step.rounded is None else step.rounded, random)
+        context = tuple(random.sample(step.context, len(step.context)))
         outcome = falsify(claim, context, seed)
         if isinstance(outcome, Counterexample):
             yield FAULT, f"{step.label} is refuted as {claim}: {outcome}"

@@ -8,7 +8,7 @@ from pathlib import Path
 from derivations import catalogue
 from derivations.documents.read import read_text
 from derivations.proofs.run import steps_of
-from derivations.terms import Claim, Context, relevant
+from derivations.terms import Claim, Context, Rounded, relevant
 
 HERE = Path(__file__).parent
 
@@ -18,6 +18,7 @@ class Sample:
     label: str
     claim: Claim
     context: Context
+    rounded: Claim | None = None  # its other reading, in which a decimal is rounded
 
 
 def read(directives, tex):
@@ -35,7 +36,8 @@ def read_line(line):
 
 def sample(label, step):
     reading = step.readings[0]
-    return Sample(label, reading.claim, relevant(reading.context, reading.claim))
+    rounded = next((each.claim for each in step.readings if isinstance(each.claim, Rounded)), None)
+    return Sample(label, reading.claim, relevant(reading.context, reading.claim), rounded)
 
 
 def lines(name):
