@@ -168,7 +168,8 @@ def _special_case(search: Search, failing: Space) -> str:
     largest = 0
     while words and largest < 4:
         equal = size_choices.uniform(plan, meter, largest + 1)
-        if failing.sizes in equal or not _holds(search, equal):
+        seen = bool(equal) and equal[0] in search.cleared
+        if failing.sizes in equal or not (seen or _holds(search, equal)):
             break
         largest += 1
     if largest == 4 and len(words) > 1 and not _holds(search, size_choices.schedule(plan, meter, search.random)):

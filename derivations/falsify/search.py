@@ -44,7 +44,7 @@ class Round(Struct, frozen=True):
 class Search:
     def __init__(self, plan: Plan, meter: Meter, random: np.random.Generator, cleared: Sequence[Sizes] = ()) -> None:
         self.plan, self.meter, self.random = plan, meter, random
-        self.cleared = list(cleared)  # the sizes at which a round found nothing
+        self.cleared = list(cleared)  # the sizes at which the goal was seen to hold
         self.shrink: Callable[[Search, Examined], Examined | None] | None = None
         self.hasty = False  # once a counterexample is in hand, a few valid rows are enough
         self.misled = False  # by a failure that was shrunk before it was confirmed, and then was not confirmed
@@ -271,7 +271,8 @@ class Search:
                 try:
                     if found := self._play(turn):
                         return found
-                    self.cleared += [turn.sizes] * (self.held > held)
+                    telling = 1 if self.plan.analytic and self.plan.connected else BATCH // 2
+                    self.cleared += [turn.sizes] * (self.held - held >= telling)
                     larger += [self.held > held or self.valid == valid] * beyond
                     self.general |= self.held > held and 1 not in turn.sizes.values() and 3 in turn.sizes.values()
                 except TooLarge as error:

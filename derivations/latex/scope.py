@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct, field
@@ -46,6 +46,7 @@ class Binding(Struct, frozen=True, eq=False):
 
 class Scope(Struct):
     bindings: dict[str, tuple[Binding, ...]] = field(default_factory=dict)  # by base, the most specific first
+    labelled: dict[tuple[str, str], tuple[Binding, ...]] = field(default_factory=dict)  # the same, by base and label
     hypotheses: tuple[Hypothesis, ...] = ()
     doubts: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the guesses behind a hypothesis, by its label
     letters: dict[str, Range] = field(default_factory=dict)  # the range that a `for` clause last gave each letter
@@ -56,19 +57,37 @@ class Scope(Struct):
     primes: dict[tuple[Name, int], Name] = field(default_factory=dict)
 
     def copy(self) -> Scope:
-        return replace(self, bindings=dict(self.bindings), doubts=dict(self.doubts), letters=dict(self.letters))
+        tables = ("bindings", "labelled", "doubts", "letters")
+        return replace(self, **{name: dict(getattr(self, name)) for name in tables})
 
     def __iter__(self) -> Iterator[Binding]:
         return (binding for bindings in self.bindings.values() for binding in bindings)
 
     def get(self, head: Head) -> Binding | None:
-        return next((item for item in self.bindings.get(head.base, ()) if item.head.slots == head.slots), None)
+        alike = self.labelled.get((head.base, head.label), ())
+        return next((item for item in alike if item.head.slots == head.slots), None)
+
+    def under(self, base: str, subscript: str) -> Sequence[Binding]:
+        """The bindings of a base whose labels begin the subscript, the most specific first."""
+        bindings = self.bindings.get(base, ())
+        if len(bindings) <= len(subscript) + 1:
+            return [item for item in bindings if subscript.startswith(item.head.label)]
+        found = [item for end in range(len(subscript) + 1) for item in self.labelled.get((base, subscript[:end]), ())]
+        return sorted(found, key=bindings.index) if found[1:] else found
 
     def add(self, binding: Binding) -> None:
         head = binding.head
-        others = [item for item in self.bindings.get(head.base, ()) if item.head.slots != head.slots]
+        if earlier := self.get(head):
+            self._drop(earlier)
+        others = list(self.bindings.get(head.base, ()))
         insort_left(others, binding, key=lambda item: -item.head.specificity)
         self.bindings[head.base] = tuple(others)
+        self.labelled[head.base, head.label] = (*self.labelled.get((head.base, head.label), ()), binding)
+
+    def _drop(self, binding: Binding) -> None:
+        base, label = binding.head.base, binding.head.label
+        self.bindings[base] = tuple(other for other in self.bindings[base] if other is not binding)
+        self.labelled[base, label] = tuple(other for other in self.labelled[base, label] if other is not binding)
 
     def assume(self, label: str, claim: Claim, guesses: tuple[str, ...] = (), trust: str = "") -> None:
         self.hypotheses += (Hypothesis(label, claim, trust),)
@@ -81,8 +100,7 @@ class Scope(Struct):
         dependents = [item for item in self if item.name.body is not None and mentions(item.name.body, name)]
         dependents = [item for item in dependents if name not in item.name.parameters]
         for item in (binding, *dependents):
-            base = item.head.base
-            self.bindings[base] = tuple(other for other in self.bindings[base] if other is not item)
+            self._drop(item)
         self.hypotheses = tuple(item for item in self.hypotheses if not mentions(item.claim, name))
         return sorted(
             dependents, key=lambda item: sum(1 for _ in walk(item.name.body if item.name.body is not None else ZERO))

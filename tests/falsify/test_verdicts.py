@@ -80,6 +80,11 @@ def test_a_counterexample_is_small():
     assert {entry for name in "AB" for row in values[name] for entry in row} == {0, 1}
 
 
+def test_one_lucky_sign_does_not_clear_a_size():
+    line = r"let P, Q \in \mathbb{R}^{n \times n} orthogonal ; P Q^\top = P"
+    assert [decide(line, seed).values["n"] for seed in range(8)] == [1] * 8
+
+
 def test_a_tie_does_not_lead_shrinking_astray():
     line = r"let X, Y \in \mathbb{R} random ; \mathbb{E}[\max(X, Y)] \le \max(\mathbb{E}[X], \mathbb{E}[Y])"
     for values in (decide(line, seed).values for seed in range(5)):

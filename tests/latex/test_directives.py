@@ -133,3 +133,9 @@ def test_the_same_directive_follows_the_macros_in_force(author):
         writer.reader.directive(r"define c = \alpha b")
         writer.reader.macros.clear()
         assert writer.outcomes(r"c = \alpha b") == [outcome]
+
+
+def test_each_of_many_names_on_one_letter_is_found(author):
+    writer = author(*(f"define a_{{{n}}} = {n}" for n in range(1, 30)), "define a_{12} = 0", "forget a_{13}")
+    assert writer.outcomes("a_1 + a_{12} + a_{21} = 22") == ["holds"]
+    assert writer.outcomes("a_{13} + 1 = 14") == ["false as guessed"]

@@ -148,7 +148,11 @@ def _extreme(method: str) -> Callable[[Ball, Ball], Ball]:
 
 
 def _method(name: str) -> Callable[[Ball], Ball]:
+    real = getattr(arb, name)
+
     def call(x: Ball) -> Ball:
+        if type(x) is arb:
+            return real(x) if x.is_finite() else NAN
         if type(x) is fmpq and name in ("floor", "ceil"):
             return fmpq(getattr(x, name)())
         x = _real(x) if name in ("floor", "ceil") else ball(x)

@@ -12,7 +12,7 @@ from derivations.falsify.sampling import character, solving
 from derivations.falsify.sampling import pieces as forms
 from derivations.falsify.sampling.chance import dependence
 from derivations.falsify.sampling.pieces import Piece
-from derivations.falsify.sampling.values import BUILT, construction
+from derivations.falsify.sampling.values import BUILT, ORTHOGONAL, construction
 from derivations.terms import Claim, Name, Term, Use, build
 
 OUTCOMES = build.size("outcomes").name  # a size that sets how many atoms the finite laws have
@@ -200,6 +200,8 @@ class Plan:
         self.scale = max((abs(math.log2(size)) for size in written), default=0)
         # An equation between analytic sides that holds at generic values holds everywhere, so it takes few samples.
         self.analytic = not (self.rough or self.equations or self.tame) and self.scale < MODERATE
+        discrete = self.choices or any(name.field == "integer" for name in self.names)
+        self.connected = not discrete and set(self.built.values()).isdisjoint(ORTHOGONAL)  # one sample speaks for all
         self.tolerance = 10.0 ** max(
             -9 + 2 * min(self.order, 3), -6 if self.truncates else -7 if self.equations else -9
         )

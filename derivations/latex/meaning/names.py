@@ -30,9 +30,8 @@ def lookup(attempt: Attempt, node: Scripted, base: str = "", *, entry: bool = Fa
     """The most specific binding that accounts for the scripts; with `entry`, one of which they pick an entry."""
     base = base or base_text(node)
     candidates = [binding for binding in attempt.local if binding.head.base == base] if attempt.local else []
-    if declared := attempt.scope.bindings.get(base):
-        sub = key(node.sub) if node.sub else ""
-        candidates += [binding for binding in declared if sub.startswith(binding.head.label)]
+    if base in attempt.scope.bindings:
+        candidates += attempt.scope.under(base, key(node.sub) if node.sub else "")
     if attempt.memory.implicit:
         candidates += [binding for head, binding in attempt.memory.implicit.items() if head.base == base]
     if len(candidates) > 1:
