@@ -9,8 +9,8 @@ from derivations import terms as t
 from derivations.falsify.evaluation.truth import spelt
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling.pieces import Piece, cut, finite_set
-from derivations.falsify.survey import renamed, size_names, walk
-from derivations.terms import Claim, Context, Hypothesis
+from derivations.falsify.survey import renamed, size_names
+from derivations.terms import Claim, Context, Hypothesis, walk
 
 MAX_BRANCHES = 16
 PREMISE = "the premise"

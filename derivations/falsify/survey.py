@@ -1,32 +1,18 @@
 """Facts read off the way a term is written. Nothing here simplifies or differentiates."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from derivations import terms as t
-from derivations.terms import Name, Node, Term
+from derivations.terms import Name, Node, Term, walk
 
 N = TypeVar("N", bound=Node)
 KINKS = frozenset({"abs", "sign", "floor", "ceil", "max", "min"})
 LINEAR = (t.Add, t.Neg, t.Transpose, t.Written, t.Trace, t.Diag, t.Vec, t.Blocks, t.Filled, t.Tabulate)
-
-
-def walk(*roots: Node) -> Iterator[Node]:
-    """Each node once, those of the definitions in use included."""
-    seen: set[int] = set()
-    pending = list(reversed(roots))
-    while pending:
-        item = pending.pop()
-        if id(item) not in seen:
-            seen.add(id(item))
-            yield item
-            pending.extend(reversed(item.children))
-            if type(item) is t.Use and item.name.body is not None:
-                pending.append(item.name.body)
 
 
 @lru_cache(maxsize=4096)

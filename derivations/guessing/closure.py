@@ -6,9 +6,9 @@ from derivations import terms as t
 from derivations.guessing.facts import variables
 from derivations.guessing.mentions import Key
 from derivations.latex.layout import Side
-from derivations.latex.scope import walk
 from derivations.latex.tokens import texts
 from derivations.steps import Reading
+from derivations.terms import walk
 
 
 def has(node: t.Node, *kinds: type) -> bool:

@@ -9,9 +9,9 @@ from derivations.guessing.closure import applies, has
 from derivations.guessing.notes import SQUARE
 from derivations.guessing.parts import Part
 from derivations.latex.declarations import trait
-from derivations.latex.scope import walk
 from derivations.latex.typography import letter
 from derivations.steps import Reading
+from derivations.terms import walk
 
 _WEIGHTS = ("p", "q", r"\pi")
 _POSITIVE = (r"\sigma", r"\tau", r"\lambda", r"\eta", r"\Delta", r"\epsilon", r"\varepsilon")

@@ -9,9 +9,8 @@ from derivations.guessing.notes import SQUARE
 from derivations.guessing.parts import Part
 from derivations.latex.meaning.attempt import POSITIVE
 from derivations.latex.meaning.sizes import gap, offset, shifted
-from derivations.latex.scope import walk
 from derivations.printing import latex
-from derivations.terms import INFINITY, ONE, Entry, Name, Node, Number, Reduce, Tabulate, Term, Use
+from derivations.terms import INFINITY, ONE, Entry, Name, Node, Number, Reduce, Tabulate, Term, Use, walk
 
 
 class Sizes(Struct):

@@ -19,7 +19,6 @@ from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.expressions import GRAMMAR
 from derivations.latex.meaning.names import kindred, lookup
 from derivations.latex.reader import Reader
-from derivations.latex.scope import walk
 from derivations.results import Place
 from derivations.steps import Reading
 from derivations.terms import (
@@ -35,6 +34,7 @@ from derivations.terms import (
     Term,
     Transpose,
     Use,
+    walk,
 )
 
 MAX_TRIALS = 30

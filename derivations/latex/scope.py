@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from derivations.latex.heads import Head
 from derivations.latex.syntax import Scripted, Syntax
-from derivations.terms import SCALAR, ZERO, Claim, Hypothesis, Name, Node, Range, Shape, Trait, Use
+from derivations.terms import SCALAR, ZERO, Claim, Hypothesis, Name, Node, Range, Shape, Trait, Use, walk
 from derivations.terms.build import Function
 
 
@@ -125,19 +125,6 @@ class Scope(Struct):
             operator = r"\nabla " if len(name.inputs) == 1 else rf"\partial_{slot + 1} "
             self.primes[name, slot] = Function(name).prime(slot, "" if scalar else operator + name.latex).name
         return Use(self.primes[name, slot], use.indices, use.arguments)
-
-
-def walk(node: Node) -> Iterator[Node]:
-    """Each distinct node below this one, those in the definitions that it uses included."""
-    stack, seen = [node], {id(node)}
-    while stack:
-        node = stack.pop()
-        yield node
-        body = node.name.body if isinstance(node, Use) else None
-        for child in node.children if body is None else (*node.children, body):
-            if id(child) not in seen:
-                seen.add(id(child))
-                stack.append(child)
 
 
 def mentions(node: Node, name: Name) -> bool:

@@ -7,3 +7,4 @@ from derivations.terms.claims import *
 from derivations.terms.context import *
 from derivations.terms.nodes import *
 from derivations.terms.sizes import *
+from derivations.terms.walking import *

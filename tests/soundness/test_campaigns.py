@@ -14,8 +14,8 @@ from soundness.random_terms import FAULT
 
 from derivations import falsify, search
 from derivations import terms as t
-from derivations.falsify.survey import walk
 from derivations.kernel.lowering.state import RULES
+from derivations.terms import walk
 from derivations.terms.build import apply, exp, variable
 
 

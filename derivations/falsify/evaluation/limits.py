@@ -9,8 +9,8 @@ import numpy as np
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.outcomes import Unevaluable
-from derivations.falsify.survey import infinity, walk
-from derivations.terms import Limit, Name, Node, Reduce, Use, free_names
+from derivations.falsify.survey import infinity
+from derivations.terms import Limit, Name, Node, Reduce, Use, free_names, walk
 
 LENGTH = 240
 STRIDE = 12  # so that terms which repeat every 2, 3, 4 or 6 places look smooth

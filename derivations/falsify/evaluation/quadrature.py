@@ -13,8 +13,8 @@ import numpy as np
 from derivations.falsify.arithmetic import Arithmetic, Array, Balls, Floats
 from derivations.falsify.evaluation.scope import Scope, aligned, padded
 from derivations.falsify.outcomes import TooLarge
-from derivations.falsify.survey import infinity, is_kinked, walk
-from derivations.terms import Integral
+from derivations.falsify.survey import infinity, is_kinked
+from derivations.terms import Integral, walk
 
 Integrand = Callable[[Scope, Array], Array]
 End = Array | int  # 1 and -1 stand for the infinities

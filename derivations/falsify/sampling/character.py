@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from derivations import terms as t
 from derivations.falsify.evaluation.limits import LENGTH, counts_terms
-from derivations.falsify.survey import KINKS, has_kink, infinity, walk
+from derivations.falsify.survey import KINKS, has_kink, infinity
+from derivations.terms import walk
 
 PARTIAL = frozenset({"log", "sqrt", "arcsin", "arccos", "arctan", "artanh"})  # functions that pick a branch
 
@@ -19,19 +20,16 @@ def _is_whole(exponent: t.Term) -> bool:
 
 def is_rough(nodes: Sequence[t.Node]) -> bool:
     """Whether an equation could hold on an open set of values and yet fail elsewhere."""
-    squared: set[int] = set()
     for item in nodes:
         if type(item) is t.Pow:
             if not _is_whole(item.exponent) and item.base != t.E:
                 return True
-            if isinstance(item.exponent, t.Number) and item.exponent.value.numerator % 2 == 0:
-                squared.add(id(item.base))
         elif type(item) is t.Apply:
             if item.function in PARTIAL or item.function in KINKS:
                 return True
-        elif has_kink(item) or (type(item) is t.Norm and id(item) not in squared):
+        elif has_kink(item):
             return True
-    return False
+    return any(type(item) is t.Norm for item in t.unsquared(nodes))
 
 
 def is_slow(nodes: Sequence[t.Node]) -> bool:

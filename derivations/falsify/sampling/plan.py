@@ -30,7 +30,7 @@ class Plan:
         pieces = [piece for item in context for piece in forms.cut(Piece(item.label, item.claim))]
         claims = [piece.claim for piece in pieces]
         self.shown = list(t.free_names(goal, *claims))
-        nodes = list(survey.walk(goal, *claims))
+        nodes = list(t.walk(goal, *claims))
         self.sizes = self._sizes(nodes)
         self.names = [name for name in self.shown if name not in self.sizes]
 
@@ -117,7 +117,7 @@ class Plan:
         """Whether a piece that passes the replay is true, although the replay tries finitely many cases."""
         if self.laws and any(name in self.laws for name in survey.bare_random(piece.claim)):
             return False
-        parts = survey.walk(piece.body) if piece.guard is None else survey.walk(piece.body, piece.guard)
+        parts = t.walk(piece.body) if piece.guard is None else t.walk(piece.body, piece.guard)
         if any(isinstance(part, t.ForAll) and not all(map(is_finite, part.variables)) for part in parts):
             return False
         if drawn or not piece.is_endless:
@@ -128,7 +128,7 @@ class Plan:
 
     def _place(self, piece: Piece) -> None:
         about_sizes = not piece.variables and all(name in self.sizes for name in piece.body.free)
-        if about_sizes and all(item.is_scalar for item in survey.walk(piece.body) if isinstance(item, Term)):
+        if about_sizes and all(item.is_scalar for item in t.walk(piece.body) if isinstance(item, Term)):
             self.size_claims.append(piece)
             return
         drawn = self._is_drawn_to_meet(piece)

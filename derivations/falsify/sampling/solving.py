@@ -8,8 +8,7 @@ from derivations import terms as t
 from derivations.falsify.sampling import pieces as forms
 from derivations.falsify.sampling.pieces import Piece
 from derivations.falsify.sampling.rules import Rule
-from derivations.falsify.survey import walk
-from derivations.terms import Name, Term
+from derivations.terms import Name, Term, walk
 
 
 def _options(piece: Piece, sizes: Collection[Name]) -> list[Rule]:

@@ -14,7 +14,7 @@ from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_
 from derivations.latex.meaning.time import plain_scalar
 from derivations.latex.meaning.uses import is_function
 from derivations.latex.parse import parse
-from derivations.latex.scope import mentions, walk
+from derivations.latex.scope import mentions
 from derivations.latex.syntax import (
     Bracket,
     Item,
@@ -48,6 +48,8 @@ from derivations.terms import (
     Transpose,
     Use,
     term,
+    unsquared,
+    walk,
 )
 from derivations.terms.build import exp, sqrt
 
@@ -316,7 +318,4 @@ def _is_positive(attempt: Attempt, name: Name) -> bool:
 
 def _is_even(body: Term, name: Name) -> bool:
     """Whether a scalar appears in `body` only under even powers."""
-    nodes = list(walk(body))
-    powers = (node for node in nodes if isinstance(node, Pow) and isinstance(node.exponent, Number))
-    even = {id(node.base) for node in powers if node.exponent.parts[0] % 2 == 0}
-    return name.shape == SCALAR and all(id(node) in even for node in nodes if node == Use(name))
+    return name.shape == SCALAR and Use(name) not in (body, *unsquared(walk(body)))

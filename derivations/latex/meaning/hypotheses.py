@@ -8,7 +8,7 @@ from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.reductions import integer_set
 from derivations.latex.meaning.time import is_real_scalar, plain_scalar
 from derivations.latex.parse import SIGNS, parse
-from derivations.latex.scope import Binding, walk
+from derivations.latex.scope import Binding
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Token, Tokens, closing, outermost, spell, split, texts
 from derivations.latex.typography import word
@@ -34,6 +34,7 @@ from derivations.terms import (
     Transpose,
     Use,
     free_names,
+    walk,
 )
 
 _FILLERS = frozenset(("for", "all", "any", "every", "each", "if", "when", "whenever", "where", "with", "provided"))

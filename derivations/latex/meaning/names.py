@@ -11,12 +11,12 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, Match, index_parts, key, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.scripts import is_label, is_operation
-from derivations.latex.scope import Binding, walk
+from derivations.latex.scope import Binding
 from derivations.latex.syntax import Scripted, Syntax, base_text, scripted
 from derivations.latex.tokens import Token, texts
 from derivations.latex.typography import letter as bare_letter
 from derivations.latex.typography import word
-from derivations.terms import ONE, SCALAR, ForAll, Name, Relation, Term, Use, free_names
+from derivations.terms import ONE, SCALAR, ForAll, Name, Relation, Term, Use, free_names, walk
 
 _VARIANTS = {a: b for pair in ((r"\epsilon", r"\varepsilon"), (r"\phi", r"\varphi")) for a, b in (pair, pair[::-1])}
 

@@ -12,7 +12,7 @@ from derivations.latex.meaning.distributions import probability, tabulated_call
 from derivations.latex.meaning.names import Found, is_known, lookup
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished, is_operation
 from derivations.latex.meaning.time import plain_scalar, rate, time
-from derivations.latex.scope import Binding, mentions, walk
+from derivations.latex.scope import Binding, mentions
 from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, base_text, parts_of, scripted
 from derivations.latex.tokens import texts
 from derivations.terms import (
@@ -30,6 +30,7 @@ from derivations.terms import (
     Transpose,
     Use,
     dimension,
+    walk,
 )
 
 

@@ -1,0 +1,32 @@
+"""Looks through a term or a claim, and through the definitions that it uses.
+
+One node may stand in many places, so a question about where it stands is put to its parents, never to its identity.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from derivations.terms.nodes import Node, Number, Pow, Use
+
+
+def below(item: Node) -> tuple[Node, ...]:
+    """Its children, after the body of its definition if it has one."""
+    return (item.name.body, *item.children) if type(item) is Use and item.name.body is not None else item.children
+
+
+def walk(*roots: Node) -> Iterator[Node]:
+    """Each node once, parents first."""
+    seen: set[int] = set()
+    pending = list(reversed(roots))
+    while pending:
+        item = pending.pop()
+        if id(item) not in seen:
+            seen.add(id(item))
+            yield item
+            pending.extend(reversed(below(item)))
+
+
+def unsquared(parents: Iterable[Node]) -> Iterator[Node]:
+    """What stands just below these nodes, other than in an even power."""
+    for item in parents:
+        if not (type(item) is Pow and type(item.exponent) is Number and item.exponent.value % 2 == 0):
+            yield from below(item)
