@@ -6,5 +6,6 @@ from derivations.terms.binders import *
 from derivations.terms.claims import *
 from derivations.terms.context import *
 from derivations.terms.nodes import *
+from derivations.terms.records import *
 from derivations.terms.sizes import *
 from derivations.terms.walking import *

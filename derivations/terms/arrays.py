@@ -13,11 +13,11 @@ from derivations.terms.nodes import (
     Term,
     broadcast_shape,
     free_names,
-    node,
     same_shape,
     scalar_shape,
     square_shape,
 )
+from derivations.terms.records import node
 from derivations.terms.sizes import dimension
 
 

@@ -12,12 +12,11 @@ from derivations.terms.nodes import (
     Term,
     Use,
     free_names,
-    leaves,
-    node,
     same_shape,
     scalar_shape,
     square_shape,
 )
+from derivations.terms.records import leaves, node
 
 
 class Binder(Term):

@@ -6,7 +6,8 @@ As a goal, a claim holds wherever its terms are defined. As a hypothesis, it als
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from derivations.terms.nodes import Claim, Name, Term, free_names, node, same_shape
+from derivations.terms.nodes import Claim, Name, Term, free_names, same_shape
+from derivations.terms.records import node
 
 Adjective: TypeAlias = Literal[
     "symmetric",

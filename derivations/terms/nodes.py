@@ -9,23 +9,21 @@ compared by identity, so a new `Name` can capture nothing.
 
 from __future__ import annotations
 
-from collections import namedtuple
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
-from inspect import get_annotations
-from typing import Any, ClassVar, Literal, Self, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.terms.base import Expression
+from derivations.terms.records import Record, leaves, node
 
 Shape: TypeAlias = "tuple[Term, Term]"
 Range: TypeAlias = "tuple[Term, Term]"  # both ends included
 Operand: TypeAlias = "Term | int | float | Fraction"
 Sign: TypeAlias = Literal["=", "!=", "<", "<=", ">", ">="]
-N = TypeVar("N")
 
 
 class ShapeError(ValueError):
@@ -36,51 +34,10 @@ class ShapeError(ValueError):
         self.clashes = tuple((a, b) for a, b in clashes if a != b)
 
 
-@dataclass_transform(frozen_default=True, eq_default=False)
-def node(cls: type[N]) -> type[N]:
-    """Declares the parts of a node by its annotations, as a dataclass does, but with one constructor for all."""
-    fields = tuple(get_annotations(cls))
-    defaults = [vars(cls)[name] for name in fields if name in vars(cls)]
-    signature = namedtuple(cls.__name__, fields, defaults=defaults)  # type: ignore[misc]
-    cls.__match_args__, cls._bind = fields, signature  # type: ignore[attr-defined, misc]
-    return cls
+class Node(Record):
+    """What terms and claims share: children, free names and printing."""
 
-
-class Node:
-    """What terms and claims share: structural equality, children and free names."""
-
-    __match_args__: ClassVar[tuple[str, ...]]
     printers: ClassVar[dict[str, Callable[[Node], str]]] = {}  # "text" and "latex", once `printing` is imported
-    _bind: ClassVar[Callable[..., tuple[Any, ...]]]
-    parts: tuple[Any, ...]
-
-    def __init__(self, *parts: Any, **named: Any) -> None:
-        if named or len(parts) != len(self.__match_args__):
-            parts = tuple(type(self)._bind(*parts, **named))
-        self.__dict__.update(zip(self.__match_args__, parts, strict=True), parts=parts)
-        self.__post_init__()
-
-    def __post_init__(self) -> None:
-        """Checks the parts."""
-
-    def __setattr__(self, name: str, value: object) -> None:
-        raise AttributeError(f"cannot assign to {name!r} of a term or a claim")
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash((type(self), self.parts))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return self is other or (type(other) is type(self) and self._hash == other._hash and self.parts == other.parts)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return type(self), self.parts
 
     def __repr__(self) -> str:
         return self.printers.get("text", structure)(self)
@@ -101,10 +58,6 @@ class Node:
             return free_names(*self.children)
         return free_names(*self.children, *(size for name in names for size in name.sizes)) | names
 
-    def having(self, **parts: Any) -> Self:
-        """This node with some of its parts replaced."""
-        return type(self)(**dict(zip(self.__match_args__, self.parts, strict=True)) | parts)
-
     def map(self, change: Callable[[Any], Any]) -> Self:
         """This node with `change` applied to each child."""
 
@@ -121,16 +74,6 @@ def structure(part: Any) -> str:
     if isinstance(part, Node):
         return type(part).__name__ + structure(part.parts)
     return f"({', '.join(map(structure, part))})" if isinstance(part, tuple) else repr(part)
-
-
-def leaves(parts: tuple[Any, ...], kind: type[N]) -> list[N]:
-    found = []
-    for part in parts:
-        if isinstance(part, kind):
-            found.append(part)
-        elif isinstance(part, tuple):
-            found += leaves(part, kind)
-    return found
 
 
 def free_names(*nodes: Node, bound: Iterable[Name] = ()) -> dict[Name, None]:
@@ -330,6 +273,11 @@ class Name(Struct, frozen=True, eq=False, dict=True):
         """The one node for a name without indices or arguments, which is the quickest to compare."""
         return Use(self)
 
+    @cached_property
+    def entrywise(self) -> bool:
+        """Whether it is a scalar function of scalars, which acts on arrays entry by entry."""
+        return bool(self.inputs) and all(shape == SCALAR for shape in (self.shape, *self.inputs))
+
     def fresh(self) -> Name:
         """A distinct name that looks the same."""
         return replace(self)
@@ -353,7 +301,7 @@ class Use(Term):
         if not name.ranges and not name.inputs:
             return name.shape
         scalar_shape("use as an index", *self.indices)
-        if name.inputs and all(shape == SCALAR for shape in (name.shape, *name.inputs)):
+        if name.entrywise:
             return broadcast_shape(f"apply {name.latex} to", self.arguments)
         for shape, argument in zip(name.inputs, self.arguments, strict=True):
             same_shape(f"match the input of {name.latex} with its argument:", shape, argument.shape)

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array, Balls
 from derivations.falsify.evaluation.algebra import position
-from derivations.falsify.evaluation.names import call, entrywise, indices_of, is_entrywise
+from derivations.falsify.evaluation.names import call, entrywise, indices_of
 from derivations.falsify.evaluation.scope import Scope, Value
 from derivations.falsify.survey import derivative_of, order
 from derivations.terms import Derivative, Entry, Name, Use
@@ -29,7 +29,7 @@ class Nudged(Struct, frozen=True):
 
     def __call__(self, scope: Scope, indices: Sequence[Array], arguments: Sequence[Array]) -> Array:
         arithmetic, name, before = scope.arithmetic, self.name, self.before
-        if is_entrywise(name) and not isinstance(before, Nudged):
+        if name.entrywise and not isinstance(before, Nudged):
             value = entrywise(scope, arguments, lambda inner, entries: call(inner, name, before, indices, entries))
         else:
             value = call(scope, name, before, indices, arguments)

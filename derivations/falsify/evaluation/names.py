@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -11,7 +10,7 @@ from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.scope import NODE_COST, Scope, Value, aligned, gather, padded
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.survey import infinity
-from derivations.terms import SCALAR, Name, Range, Use
+from derivations.terms import Name, Range, Use
 
 _FIRST = np.array(0.0)
 PERIOD = 13  # an endless family repeats after this many members
@@ -100,11 +99,6 @@ def entrywise(scope: Scope, arguments: Sequence[Array], function: Callable[[Scop
     return result.reshape(result.shape[:-1] + shape)
 
 
-@lru_cache(maxsize=1024)
-def is_entrywise(name: Name) -> bool:
-    return bool(name.inputs) and (name.shape, *name.inputs).count(SCALAR) > len(name.inputs)
-
-
 def use(item: Use, scope: Scope) -> Array:
     name = item.name
     value = scope.values.get(name)
@@ -112,7 +106,7 @@ def use(item: Use, scope: Scope) -> Array:
         return scope.arithmetic.cast(value)
     if (known := scope.memo.get(item)) is None:
         indices, arguments = indices_of(item, scope), [scope.of(argument) for argument in item.arguments]
-        if is_entrywise(name) and not getattr(value, "takes_arrays", False):
+        if name.entrywise and not getattr(value, "takes_arrays", False):
             known = entrywise(scope, arguments, lambda inner, entries: call(inner, name, value, indices, entries))
         else:
             known = call(scope, name, value, indices, arguments)

@@ -105,7 +105,7 @@ class Scope:
     def bind(self, values: Mapping[Name, Value], base: Scope | None = None) -> Scope:
         """This scope with more values, on top of its own or those of `base`."""
         inner = Scope(self.run, self.arithmetic, {**(base or self).values, **values}, self.width)
-        inner.depth, inner.rooted, inner.moving = self.depth, self.rooted or self, self.moving
+        inner.depth, inner.rooted, inner.moving = self.depth, self.root, self.moving
         inner.switches, inner.nested = self.switches, self.nested
         return inner
 

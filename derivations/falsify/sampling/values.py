@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.algebra import diagonal, total
-from derivations.falsify.evaluation.names import Table, is_entrywise, spans
+from derivations.falsify.evaluation.names import Table, spans
 from derivations.falsify.evaluation.scope import Scope, Value, aligned, column, matmul
 from derivations.terms import Name
 
@@ -60,7 +60,8 @@ def with_trait(scope: Scope, x: Array, trait: str, smooth: bool = False) -> Arra
             if trait == "positive"
             else arithmetic.divide(x, total(x).sum(-3, keepdims=True) if trait == "joint" else total(x))
         )
-    unit, below = arithmetic.cast(_masks(size)[0]), x * arithmetic.cast(_masks(size)[1])
+    unit, triangle = map(arithmetic.cast, _masks(size))
+    below = x * triangle
     if trait == "diagonal":
         return np.asarray(x * unit)
     if trait == "symmetric":
@@ -72,7 +73,7 @@ def with_trait(scope: Scope, x: Array, trait: str, smooth: bool = False) -> Arra
         turn = (unit - below + below.mT) @ arithmetic.inverse(unit + below - below.mT)
         return np.asarray(signs * turn if trait == "orthogonal" else turn.mT @ (signs * turn))
     lower = below + unit * (arithmetic.apply("exp", diagonal(x) / 2) if smooth else x)
-    return np.asarray(lower @ (unit + (x * arithmetic.cast(_masks(size)[1].T)) if trait == "invertible" else lower.mT))
+    return np.asarray(lower @ (unit + x * triangle.T if trait == "invertible" else lower.mT))
 
 
 def free_shape(scope: Scope, name: Name) -> tuple[int, int]:
@@ -96,7 +97,7 @@ class Smooth(Struct, frozen=True):
 
     def __call__(self, scope: Scope, indices: Sequence[Array], arguments: Sequence[Array]) -> Array:
         numbers = self.numbers(scope, indices, ())
-        if entrywise := is_entrywise(self.name):
+        if entrywise := self.name.entrywise:
             numbers = numbers[..., None, None, :, :]
             x = (np.stack(np.broadcast_arrays(*arguments), -1) if arguments[1:] else arguments[0][..., None])[..., None]
         else:

@@ -57,8 +57,6 @@ def entry(symbol: Symbol, *args: Poly) -> Poly:
 
 def rebuild(item: Atom, args: Iterable[Poly], bound: tuple[Symbol, ...] = (), power: Rational = 1) -> Poly:
     """A power of the atom, with new arguments."""
-    if item.head == "entry":
-        return raised(BUILDERS["entry"](item.data, *args), power)
     if item.head == "exp":  # here a power multiplies the exponent, whatever its branch
         return BUILDERS["exp"](*(arg * power for arg in args))
     data: tuple[Any, ...] = () if item.data is None else (item.data,)
@@ -90,9 +88,9 @@ def _substitute(poly: Poly, values: Values, done: dict[tuple[Atom, Rational], Po
             if (found := done.get(pair)) is None:
                 found = done[pair] = _substitute_factor(*pair, values, done)
             factors.append(found)
-        part = product([single(kept), *factors] if kept else factors) if kept or len(factors) != 1 else factors[0]
-        parts.append(part if coefficient == 1 else part * coefficient)
-    return parts[0] if len(parts) == 1 else total(parts)
+        part = product([single(kept), *factors]) if kept or len(factors) != 1 else factors[0]
+        parts.append(part * coefficient)
+    return total(parts)
 
 
 def _substitute_factor(item: Atom, power: Rational, values: Values, done: dict[tuple[Atom, Rational], Poly]) -> Poly:

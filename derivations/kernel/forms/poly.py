@@ -185,7 +185,7 @@ def number_key(value: Rational) -> tuple[int, int]:
 
 
 def monomial_key(monomial: Monomial) -> int:
-    return hash(tuple([(item.key, (2 * n.numerator, n.denominator)) for item, n in monomial]))
+    return hash(tuple([(item.key, number_key(n)) for item, n in monomial]))
 
 
 def magnitude(value: Rational) -> Rational:

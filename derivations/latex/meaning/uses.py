@@ -161,7 +161,7 @@ def applied(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], argum
 
 def _acts_entrywise(name: Name) -> bool:
     """Whether a definition is of a scalar function that would mean nothing else on arrays."""
-    if name.body is None or any(shape != SCALAR for shape in (name.shape, *name.inputs)):
+    if name.body is None or not name.entrywise:
         return False
     arrayish = (node for node in walk(name.body) if isinstance(node, Transpose | Norm | Trace | Det))
     return all(node.free.keys().isdisjoint(name.parameters) for node in arrayish)
