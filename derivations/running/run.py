@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
 
+from derivations import process
 from derivations.documents.files import Problem
 from derivations.running import baseline
 from derivations.running.job import Job
@@ -91,6 +92,7 @@ class Runner:
             yield from self._pool.complete(jobs, tick)
 
 
+@process.roomy
 def _complete_here(job: Job) -> Job:
     source = read(job.target, job.cached)
     job.accept_outline(source.outline)
