@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cached_property
 
 from msgspec import Struct
@@ -17,7 +16,6 @@ from derivations.guessing.repairs import repairs
 from derivations.guessing.scripts import NEIGHBOURS
 from derivations.guessing.staging import Script, Stage, Staged
 from derivations.guessing.statements import Statement
-from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES
 from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import texts
@@ -116,10 +114,8 @@ class Judge(Struct, frozen=True, dict=True):
 
     def _has_shape(self, side: Side) -> bool:
         """Whether a side fits together by itself. If neither does, the guessed shapes are more likely at fault."""
-        with suppress(Unreadable):
-            script = Script(replace(self.link, left=side, right=side), neighbours=(self.link.left, self.link.right))
-            return not self.stage.read(script).misshapen
-        return False
+        script = Script(replace(self.link, left=side, right=side), neighbours=(self.link.left, self.link.right))
+        return isinstance(found := self.stage.read(script), Staged) and not found.misshapen
 
     def _is_solving(self, reading: Reading) -> bool:
         """Whether the rows of a display end by solving for a name, so that they are not a system of equations."""

@@ -76,10 +76,19 @@ class Staged(Struct, frozen=True):
         return isinstance(self.readings[0].claim, Misshapen)
 
 
+class Refusal(Struct, frozen=True):
+    """Why something was not read. An exception kept instead would hold all its frames until the next collection."""
+
+    reason: str
+    advice: str = ""
+    of_context: bool = False  # a guessed directive is at fault, rather than the link
+    clashes: tuple[tuple[Term, Term], ...] | None = None  # if its shapes are
+
+
 class Stage(Struct):
     reader: Reader
     facts: Facts
-    scopes: dict[tuple[Directive, ...], Reader | DirectiveError] = field(default_factory=dict)
+    scopes: dict[tuple[Directive, ...], Reader | Refusal] = field(default_factory=dict)
 
     def declared(self, mention: Mention) -> Name | None:
         """What the author's directives make of a name."""
@@ -92,17 +101,16 @@ class Stage(Struct):
             return None
         return found.binding.name if found else None
 
-    def best(self, script: Script, errors: list[Unreadable], spare: int = 0) -> Staged | None:
+    def best(self, script: Script, errors: list[Refusal], spare: int = 0) -> Staged | None:
         """Falls back on the step's own evidence of shapes, and then on doing without `spare` of its definitions."""
         misshapen: Staged | None = None
         total = len(script.definitions)
         for count in range(total, max(total - spare - 1, 0), -1) or [0]:
             for informed in (True, False):
-                try:
-                    found = self.read(replace(script, definitions=script.definitions[:count], informed=informed))
-                except Unreadable as error:
-                    errors.append(error)
-                    if _ABOUT_SHAPES.search(str(error)):
+                found = self.read(replace(script, definitions=script.definitions[:count], informed=informed))
+                if isinstance(found, Refusal):
+                    errors.append(found)
+                    if _ABOUT_SHAPES.search(found.reason):
                         continue
                     break
                 if not found.misshapen:
@@ -110,13 +118,21 @@ class Stage(Struct):
                 misshapen = misshapen or found
         return misshapen
 
-    def read(self, script: Script) -> Staged:
-        """Raises `Unreadable` if the link, or anything that it is to be read with, cannot be read."""
-        if script.laws:
-            if isinstance(reader := self.scope(script.laws), DirectiveError):
-                raise Unreadable(str(reader)) from reader
-            staged = Stage(reader, self.facts).read(replace(script, laws=()))
-            return replace(staged, script=script, directives=(*script.laws, *staged.directives))
+    def read(self, script: Script) -> Staged | Refusal:
+        """A refusal, if the link or anything that it is to be read with cannot be read."""
+        try:
+            return self._after_laws(script) if script.laws else self._sized(script)
+        except Unreadable as error:
+            return Refusal(str(error), error.advice)
+
+    def _after_laws(self, script: Script) -> Staged | Refusal:
+        if isinstance(reader := self.scope(script.laws), Refusal):
+            return reader
+        if isinstance(staged := Stage(reader, self.facts).read(replace(script, laws=())), Refusal):
+            return staged
+        return replace(staged, script=script, directives=(*script.laws, *staged.directives))
+
+    def _sized(self, script: Script) -> Staged | Refusal:
         if _FUNCTIONAL.search(script.link.left.text + script.link.right.text):
             raise Unreadable("a functional derivative is not read")
         link, facts = with_calls_settled(script.link, (*script.definitions, *script.premises))
@@ -129,10 +145,10 @@ class Stage(Struct):
         for _ in range(MAX_TRIALS):
             directives = (*self.lets(cast, sizes), *said)
             reader = self.scope(directives)
-            if isinstance(reader, DirectiveError):
-                if isinstance(reader.__cause__, ShapeError) and sizes.join(reader.__cause__.clashes):
+            if isinstance(reader, Refusal):
+                if reader.clashes and sizes.join(reader.clashes):
                     continue
-                raise Unreadable(str(reader)) from reader
+                return reader
             step = reader.step(link, Place("", 0), define=False)
             if not step.readings:
                 raise Unreadable(step.reason, step.advice)
@@ -170,11 +186,11 @@ class Stage(Struct):
         found += [part.directive(sizes) for part in cast.parts if not part.is_plain]
         for law in filter(None, (part.law(sizes) for part in cast.parts)):
             made = self.scope((*found, law))
-            if isinstance(made, Reader) or isinstance(made.__cause__, ShapeError):
+            if isinstance(made, Reader) or made.clashes is not None:
                 found.append(law)
         return found
 
-    def scope(self, directives: tuple[Directive, ...]) -> Reader | DirectiveError:
+    def scope(self, directives: tuple[Directive, ...]) -> Reader | Refusal:
         if not directives:
             return self.reader
         if directives not in self.scopes:
@@ -184,7 +200,8 @@ class Stage(Struct):
                 try:
                     made.directive(directives[-1][0], directives[-1][1])
                 except DirectiveError as error:
-                    made = error
+                    clashes = error.__cause__.clashes if isinstance(error.__cause__, ShapeError) else None
+                    made = Refusal(str(error), of_context=True, clashes=clashes)
             self.scopes[directives] = made
         return self.scopes[directives]
 

@@ -12,9 +12,8 @@ from derivations.guessing.judging import Judge
 from derivations.guessing.mentions import head_of, tree_of
 from derivations.guessing.restrictions import restricted
 from derivations.guessing.scripts import respellings, scripts
-from derivations.guessing.staging import Script, Stage, Staged
+from derivations.guessing.staging import Refusal, Script, Stage, Staged
 from derivations.guessing.statements import EQUALS, INEQUALITIES, Statement, introduction, is_loose, record
-from derivations.latex.errors import DirectiveError, Unreadable
 from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import split
 from derivations.results import Place
@@ -22,11 +21,6 @@ from derivations.steps import Reading, Step
 
 MAX_READINGS = 16
 _CHECKED = (*EQUALS, *INEQUALITIES, r"\ne", r"\approx", r"\propto")
-
-
-def _is_of_context(error: Unreadable) -> bool:
-    """Whether a guessed directive is at fault, rather than the link."""
-    return isinstance(error.__cause__, DirectiveError)
 
 
 class Weighing(Struct, dict=True):
@@ -75,7 +69,7 @@ class Weighing(Struct, dict=True):
                 expanded=step.expanded,
                 may_be_condition=True,
             )
-        errors: list[Unreadable] = []
+        errors: list[Refusal] = []
         stagings = list(self.stagings(link, errors))
         fitting = [staged for staged in stagings if not staged.misshapen]
         if fitting:
@@ -83,12 +77,12 @@ class Weighing(Struct, dict=True):
         elif not position and link.sign.text in EQUALS and definable(link.left) and not self.is_declared(link.left):
             return replace(step, settled="definition", reason=f"it defines {statement.name(0)}")
         elif not stagings:
-            error = min(errors, key=_is_of_context)
-            return replace(step, settled="open", reason=self.aliases.restored(str(error)), advice=error.advice)
+            error = min(errors, key=lambda each: each.of_context)
+            return replace(step, settled="open", reason=self.aliases.restored(error.reason), advice=error.advice)
         if any(not staged.script.premises and is_closed(staged.readings[0]) for staged in fitting):
             self.closed.add(position)
         judge = Judge(self.stage, statement, link, self.premise, self.rows, fitting or stagings[:1])
-        claim = judge.is_claim() and (bool(fitting) or all(map(_is_of_context, errors)))
+        claim = judge.is_claim() and (bool(fitting) or all(error.of_context for error in errors))
         readings = tuple(reading for staged in judge.found for reading in self.readings(staged))[:MAX_READINGS]
         advice = [*(text for text, _ in statement.notations), judge.found[0].advice]
         step = replace(step, readings=readings, advice="\n".join(advice) if advice[-1] else "")
@@ -97,7 +91,7 @@ class Weighing(Struct, dict=True):
     def is_declared(self, side: Side) -> bool:
         return bool((head := head_of(side)) and self.stage.declared(head))
 
-    def stagings(self, link: Link, errors: list[Unreadable]) -> Iterator[Staged]:
+    def stagings(self, link: Link, errors: list[Refusal]) -> Iterator[Staged]:
         """The link under each plausible script."""
         facts, zero = self.facts, self.statement.sides[0]
         premise = self.premise

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache, partial, reduce
 
 from msgspec.structs import replace
@@ -63,17 +64,19 @@ def _first_fitting(
     attempt: Attempt, read: Callable[..., Binding], parameters: Sequence[Syntax]
 ) -> tuple[Binding, Attempt]:
     """Try undeclared parameters as their type suggests, then as scalars, vectors and matrices."""
-    errors: list[ValueError] = []
-    for rank in (None, 0, 1, 2):
 
-        def shaped(trial: Attempt, rank: int | None = rank) -> Binding:
-            return read([_parameter_shape(trial, part, rank) for part in parameters], trial)
+    def settled(rank: int | None) -> tuple[Binding, Attempt]:
+        return attempt.afresh(Memory(), attempt.flipped).settle(
+            lambda trial: read([_parameter_shape(trial, part, rank) for part in parameters], trial)
+        )
 
-        try:
-            return attempt.afresh(Memory(), attempt.flipped).settle(shaped)
-        except (ShapeError, Unreadable) as error:
-            errors.append(error)
-    raise errors[0]
+    try:
+        return settled(None)
+    except (ShapeError, Unreadable):
+        for rank in (0, 1, 2):
+            with suppress(ShapeError, Unreadable):
+                return settled(rank)
+        raise
 
 
 def _parameter_shape(attempt: Attempt, node: Syntax, rank: int | None) -> Shape:

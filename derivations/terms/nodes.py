@@ -60,13 +60,13 @@ class Node(Record):
 
     def map(self, change: Callable[[Any], Any]) -> Self:
         """This node with `change` applied to each child."""
+        return type(self)(*_mapped(self.parts, change))
 
-        def mapped(part: Any) -> Any:
-            if isinstance(part, tuple):
-                return tuple(map(mapped, part))
-            return change(part) if isinstance(part, Node) else part
 
-        return type(self)(*mapped(self.parts))
+def _mapped(part: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(part, tuple):
+        return tuple([_mapped(each, change) for each in part])
+    return change(part) if isinstance(part, Node) else part
 
 
 def structure(part: Any) -> str:
@@ -483,15 +483,15 @@ class Relation(Claim):
 
 def describe(shape: Shape) -> str:
     """A shape in words: "a scalar", "a vector of length n" or "an array of m × n"."""
-
-    def word(size: Node) -> str:
-        if isinstance(size, Number | Use):
-            return str(size.value) if isinstance(size, Number) else size.name.latex
-        return f"({(' + ' if isinstance(size, Add) else ' ').join(map(word, size.children))})"
-
     if shape[1] == ONE:
-        return "a scalar" if shape[0] == ONE else f"a vector of length {word(shape[0])}"
-    return f"an array of {word(shape[0])} × {word(shape[1])}"
+        return "a scalar" if shape[0] == ONE else f"a vector of length {_word(shape[0])}"
+    return f"an array of {_word(shape[0])} × {_word(shape[1])}"
+
+
+def _word(size: Node) -> str:
+    if isinstance(size, Number | Use):
+        return str(size.value) if isinstance(size, Number) else size.name.latex
+    return f"({(' + ' if isinstance(size, Add) else ' ').join(map(_word, size.children))})"
 
 
 def same_shape(action: str, first: Shape, *others: Shape) -> Shape:

@@ -74,25 +74,27 @@ def entry(array: Term, row: Term, column: Term) -> Term:
 
 def fitted(attempt: Attempt, terms: Sequence[Term], *, spread: bool) -> list[Term]:
     """Terms that must share a shape, which 0, 1 and I take. With `spread`, a scalar fills a vector."""
-
-    def adapts(item: Term) -> bool:
-        item = item.operand if isinstance(item, Neg) else item
-        return item == ZERO or (isinstance(item, Filled | Identity) and attempt.is_hole(item.shape[0]))
-
-    def fit(item: Term, shape: Shape) -> Term:
-        if isinstance(item, Neg) and adapts(item):
-            return Neg(fit(item.operand, shape))
-        if adapts(item) and (shape[0] == shape[1] or not isinstance(item, Identity)):
-            attempt.unify([] if item == ZERO else [(item.shape[0], shape[0])])
-            value = item.value if isinstance(item, Filled) else item
-            return Identity(shape[0]) if isinstance(item, Identity) else Filled(value, *shape)
-        oblong = shape[0] != shape[1] and (ONE in shape or isinstance(item, Number))
-        return Filled(item, *shape) if spread and item.is_scalar and oblong else item
-
     if all(item.shape == terms[0].shape for item in terms):
         return list(terms)
-    arrays = sorted((item for item in terms if not item.is_scalar), key=adapts)
-    return [item if item.shape == arrays[0].shape else fit(item, arrays[0].shape) for item in terms]
+    shape = min((item for item in terms if not item.is_scalar), key=lambda item: _adapts(attempt, item)).shape
+    return [item if item.shape == shape else _fit(attempt, item, shape, spread) for item in terms]
+
+
+def _adapts(attempt: Attempt, item: Term) -> bool:
+    item = item.operand if isinstance(item, Neg) else item
+    return item == ZERO or (isinstance(item, Filled | Identity) and attempt.is_hole(item.shape[0]))
+
+
+def _fit(attempt: Attempt, item: Term, shape: Shape, spread: bool) -> Term:
+    adapts = _adapts(attempt, item)
+    if isinstance(item, Neg) and adapts:
+        return Neg(_fit(attempt, item.operand, shape, spread))
+    if adapts and (shape[0] == shape[1] or not isinstance(item, Identity)):
+        attempt.unify([] if item == ZERO else [(item.shape[0], shape[0])])
+        value = item.value if isinstance(item, Filled) else item
+        return Identity(shape[0]) if isinstance(item, Identity) else Filled(value, *shape)
+    oblong = shape[0] != shape[1] and (ONE in shape or isinstance(item, Number))
+    return Filled(item, *shape) if spread and item.is_scalar and oblong else item
 
 
 def added(attempt: Attempt, terms: Sequence[Term]) -> Term:

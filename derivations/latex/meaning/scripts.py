@@ -37,13 +37,13 @@ def bracket_of(item: Item | None, kinds: str = "([") -> Bracket | None:
 
 def finished(attempt: Attempt, value: Term, bracket: Syntax) -> Term:
     """The value of a call, under the scripts of its bracket."""
+    return value if isinstance(bracket, Bracket) else attempt.term(_swapped(bracket, value))
 
-    def swapped(node: Syntax) -> Syntax:
-        if isinstance(node, Scripted):
-            return replace(node, base=swapped(node.base))
-        return replace(node, arguments=(swapped(node.arguments[0]),)) if isinstance(node, Command) else Given(value)
 
-    return value if isinstance(bracket, Bracket) else attempt.term(swapped(bracket))
+def _swapped(node: Syntax, value: Term) -> Syntax:
+    if isinstance(node, Scripted):
+        return replace(node, base=_swapped(node.base, value))
+    return replace(node, arguments=(_swapped(node.arguments[0], value),)) if isinstance(node, Command) else Given(value)
 
 
 def is_label(script: Tokens) -> bool:
