@@ -1,6 +1,6 @@
 """Finds the most general sizes that fit, by trial: every unknown size starts distinct, and each clash joins two."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from msgspec import Struct, field
 
@@ -64,8 +64,11 @@ def _text(size: Term) -> str:
     return size.name.latex if isinstance(size, Use) and not size.indices else latex(size)
 
 
-def demands(nodes: Iterable[Node]) -> list[tuple[Term, Term]]:
-    """For each size, how far the indices into it run: x_i under a sum up to n makes x as long as n."""
+def demands(nodes: Iterable[Node], unknown: Container[str]) -> list[tuple[Term, Term]]:
+    """For each size, how far the indices into it run: x_i under a sum up to n makes x as long as n.
+
+    The firmest come first, wherever they stand: an end that the text names, then an `unknown` one, then a numeral.
+    """
     below = [node for root in nodes for node in walk(root)]
     ends: dict[Name, Term] = {node.variable: node.upper for node in below if isinstance(node, Reduce)}
     for node in below:
@@ -85,7 +88,7 @@ def demands(nodes: Iterable[Node]) -> list[tuple[Term, Term]]:
         named = [end for end in found if not isinstance(end, Number)] or found
         named.sort(key=[*named].count, reverse=True)
         pairs += [(size, end) for end in named if not any((gap(other, end) or 0) > 0 for other in named)]
-    return sorted(pairs, key=lambda pair: isinstance(pair[1], Number))
+    return sorted(pairs, key=lambda pair: (isinstance(pair[1], Number), _text(pair[1]) in unknown))
 
 
 def _lookups(node: Node) -> list[tuple[Term, Term]]:

@@ -154,7 +154,7 @@ class Stage(Struct):
                 raise Unreadable(step.reason, step.advice)
             claim, context = step.readings[0].claim, step.readings[0].context
             claims = [claim, *(item.claim for item in context[len(self.reader.scope.hypotheses) :])]
-            if not sizes.join(claim.clashes if isinstance(claim, Misshapen) else demands(claims)):
+            if not sizes.join(claim.clashes if isinstance(claim, Misshapen) else demands(claims, sizes.unknown)):
                 lawless = any(law and law not in directives for law in (part.law(sizes) for part in cast.parts))
                 doubtful = _has_idle_derivative(claims) or lawless
                 return Staged(script, step.readings, directives, _named(cast.parts, reader), cast.ranks, doubtful)

@@ -236,3 +236,11 @@ def test_the_documented_example():
     found = results(re.search(r"```markdown\n(.*?)```", page, re.DOTALL)[1])
     assert [result.verdict for result in found] == ["definition", "proved", "suspect"]
     assert found[-1].advice in page
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_sizes_are_guessed_alike_whichever_side_comes_first(order):
+    sides = [r"\sum_{n=1}^N \sum_{k=1}^K a_{nj} a_{nk} z_j z_k", r"\sum_{n=1}^N a_{jn} z_j \sum_{k=1}^K a_{nk} z_k"]
+    guesses = "\n".join(last(f"$$s = {' = '.join(sides[::order])}$$").guesses)
+    assert "for i = 1..N, j = 1..K" in guesses
+    assert "z_{i} is a real scalar for i = 1..K" in guesses
