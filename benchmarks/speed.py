@@ -170,7 +170,7 @@ def scaling(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
 def jobs(cases: list[dict], options: argparse.Namespace) -> Iterator[Row]:
     chapters = [write(f"chapter{number}.md", book(cases[number::10] or cases, 100)) for number in range(10)]
     for kind, files in (("one file", [write("long.md", book(cases, 1000))]), ("ten files", chapters)):
-        one, two = (once([*CHECK, "--no-cache", "--jobs", count, *files]) for count in "12")
+        one, two = measure(options.repeats, *([*CHECK, "--no-cache", "--jobs", count, *files] for count in "12"))
         if one.output != two.output:
             sys.exit(f"one job and two gave different reports on {kind}")
         name = f"one job over two, on 1,000 steps in {kind} (wall time)"
