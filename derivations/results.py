@@ -4,7 +4,9 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct, field
 
-Verdict: TypeAlias = Literal["proved", "tested", "refuted", "suspect", "open", "definition", "assumed"]
+Verdict: TypeAlias = Literal[
+    "proved", "tested", "conditional", "refuted", "suspect", "open", "given", "definition", "assumed"
+]
 
 
 class Place(Struct, frozen=True):
@@ -28,6 +30,7 @@ class Result(Struct, frozen=True):
     hint: str = ""
     advice: str = ""  # directives, ready to paste, that would settle it
     guesses: tuple[str, ...] = ()  # the reading that the verdict rests on, where no directive gave it
+    conditions: tuple[str, ...] = ()  # that a `conditional` step needs, and the text does not state
     samples: int = 0
     hypotheses: tuple[str, ...] = ()  # those that the proof used
     lemmas: tuple[str, ...] = ()

@@ -14,6 +14,8 @@ Kind: TypeAlias = Literal[
     "prose",
     "inline",
     "heading",
+    "open",  # of a theorem, a proof or the like; its text is a `Division`
+    "close",
     "display",
     "equations",  # a display in which a blank line starts a new equation
     "stray",  # mathematics that stands in no display that is known
@@ -24,6 +26,7 @@ Kind: TypeAlias = Literal[
     "include",  # the name of one that a site's theme may supply
     "error",
 ]
+Division: TypeAlias = Literal["theorem", "proof", "example", "solution", "definition", "remark"]
 
 ROWS = ("aligned", "alignedat", "gathered", "split")  # with these, even inline mathematics is a display
 _KEYWORD = (  # and enough after it to tell a directive from a remark
@@ -40,6 +43,9 @@ class Piece(NamedTuple):
     text: str
     offset: int
     formula: "Formula | None" = None  # if it is expanded already
+    level: int = 0  # of a heading; a deeper one has a larger number
+    labels: tuple[str, ...] = ()  # by which a display or a division is cited
+    cites: tuple[str, ...] = ()  # the labels that prose refers to, or that a proof says it is of
 
 
 class Source(Struct, frozen=True, dict=True):

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from derivations.latex.heads import Head
 from derivations.latex.syntax import Scripted, Syntax
+from derivations.latex.tokens import Tokens
 from derivations.terms import SCALAR, ZERO, Claim, Hypothesis, Name, Node, Range, Shape, Trait, Use, walk
 from derivations.terms.build import Function
 
@@ -55,6 +56,9 @@ class Scope(Struct):
     vary: tuple[Scripted, ...] = ()  # as written, since a free index is known only within a step
     notations: frozenset[str] = frozenset()
     primes: dict[tuple[Name, int], Name] = field(default_factory=dict)
+    limit: tuple[Scripted, Tokens] | None = None  # what `as` says: a variable, and where it tends
+    stand_ins: dict[object, Name] | None = None  # for what is not interpreted; None refuses it. Copies share them
+    abstract: bool = False  # integrals, series and limits get stand-ins too
 
     def copy(self) -> Scope:
         tables = ("bindings", "labelled", "doubts", "letters")

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import key
-from derivations.latex.meaning import analysis, brackets, derivatives, probability
+from derivations.latex.meaning import analysis, brackets, derivatives, opaque, probability
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
 from derivations.latex.meaning.conditions import condition, indicator
@@ -100,7 +100,7 @@ def _factors(attempt: Attempt, items: Sequence[Item]) -> list[Factor]:
         if base_text(node) == DOTS and factors and not dots:
             position, dots = position + 1, len(factors)
             continue
-        made, taken = _item(attempt, node, items[position + 1 :])
+        made, taken = opaque.tolerating(_item, attempt, node, items[position + 1 :])
         factors += made if made[0].operator == operator else (made[0]._replace(operator=operator), *made[1:])
         position += 1 + taken
     if not dots:
