@@ -30,7 +30,9 @@ from derivations.latex.syntax import (
     Scripted,
     Symbol,
     Syntax,
+    Unparsed,
     base_text,
+    descend,
     items_of,
     parts_of,
     scripted,
@@ -138,7 +140,8 @@ def tree_of(tokens: Tokens) -> Syntax | None:
     if len(tokens) > MAX_TOKENS or max(accumulate(map(depth_change, texts(tokens))), default=0) > MAX_NESTING:
         return None
     with suppress(Unreadable):
-        return parse(tokens)
+        tree = parse(tokens)
+        return None if any(isinstance(node, Unparsed) for node in descend(tree)) else tree
     return None
 
 

@@ -21,9 +21,13 @@ class Unreadable(ValueError):
         self.advice = advice
 
 
+class OverLimit(Unreadable):
+    """Mathematics that is too large to read."""
+
+
 class DirectiveError(ValueError):
     """A malformed directive."""
 
 
 def over_limit(what: str, limit: int) -> Unreadable:
-    return Unreadable(f"past the limit of {limit:,} {what}")
+    return OverLimit(f"past the limit of {limit:,} {what}")

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.latex.parse import ADDITIVE, MULTIPLICATIVE, SIGNS, parse
 from derivations.latex.syntax import Syntax
@@ -303,6 +304,48 @@ def _is_note(remark: list[Token]) -> bool:
     return bare[0] == r"\because" or (bool(word(bare[0])) and not called and f"\\{word(bare[0])}" not in STANDARD)
 
 
+def continued(found: list[Statement], previous: Statement | None) -> list[Statement]:
+    """The statements of a display, with what the first takes from the last statement of the display before.
+
+    Tokens from there have the position -1.
+    """
+    if not found or not previous or not previous.tokens:
+        return found
+    first, opening = found[0], texts(found[0].sides[0])
+    sides = [_moved(side) for side in previous.sides]
+    conditions = [*(tuple(_moved(condition)) for condition in previous.conditions), *first.conditions]
+    if first.joint and first.joint.text in ARROWS:
+        premise = Statement(None, -1, -1, sides, previous.signs, concluded=previous.joint)
+        return [premise, *found] if previous.signs else found
+    if first.signs and opening in ((), (r"\dots",)):
+        left = next((side for side in reversed(sides) if side), [])
+        return [replace(first, sides=[left, *first.sides[1:]], conditions=conditions), *found[1:]]
+    if not opening or not _completes(first, previous):
+        return found
+    repeated = opening[0] in _OPERATORS and texts(sides[-1][-1:]) == opening[:1]
+    signs = [first.sides[0][0].spelt(sign.text) for sign in previous.signs[-1:]]
+    whole = replace(
+        first,
+        sides=[*sides[-2:-1], sides[-1] + first.sides[0][repeated:], *first.sides[1:]],
+        signs=signs + first.signs,
+        reasons={position + len(signs): reason for position, reason in first.reasons.items()},
+        conditions=conditions,
+    )
+    return [whole, *found[1:]]
+
+
+def _completes(first: Statement, previous: Statement) -> bool:
+    """Whether a display opens with the rest of the side on which the one before ended."""
+    opening = first.sides[0][0].text
+    if previous.unfinished:
+        return opening in _OPERATORS or not first.signs
+    return opening == "+" and not first.signs
+
+
+def _moved(tokens: Sequence[Token]) -> list[Token]:
+    return [Token(token.text, -1, -1, token.space) for token in tokens]
+
+
 def links(found: list[Statement], tex: str, *, suppose: bool = False) -> list[Link]:
     """The steps of the statements. Under `suppose`, each row follows from the one before."""
     groups: list[list[Statement]] = []  # the statements that an arrow takes together
@@ -368,7 +411,9 @@ def _source(tex: str, left: Side, sign: Token, right: Side) -> str:
     """The step as typed, unless that would not stand alone: it may span rows, or start in another display."""
 
     def typed(side: Side) -> str:
-        text = tex[side.tokens[0].start : max(token.end for token in side.tokens)] if side.tokens else ""
+        if not side.tokens or side.tokens[0].start < 0:
+            return side.text
+        text = tex[side.tokens[0].start : max(token.end for token in side.tokens)]
         text = re.sub(r"(\\.)|%.*", r"\1", text) if "%" in text else text
         whole = text.count("{") == text.count("}") and text.count(r"\left") == text.count(r"\right")
         spans = ("&" in text or "\\\\" in text) and r"\begin" not in side.text

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from derivations.latex.cursor import DIGITS, Budget, Cursor
-from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, Unreadable, over_limit
+from derivations.latex.errors import MAX_HEIGHT, MAX_NESTING, OverLimit, Unreadable, over_limit
 from derivations.latex.syntax import (
     Bracket,
     Chain,
@@ -21,6 +21,7 @@ from derivations.latex.syntax import (
     Sum,
     Symbol,
     Syntax,
+    Unparsed,
     base_text,
     items_of,
     product_of,
@@ -54,6 +55,7 @@ _INTEGRALS = frozenset((r"\int", r"\iint", r"\iiint"))
 _PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"\lvert": r"\rvert"}
 _PAIRS |= {r"\lVert": r"\rVert", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil", r"\left.": r"\right|"}
 _BARS = {r"\lvert": "|", r"\lVert": r"\|"}
+_INVISIBLE = ("{", r"\left.")
 _D = ("d", r"\partial")
 
 
@@ -262,7 +264,14 @@ class _Parser(Cursor):
             kind += self.texts[end]
         elif self.texts[end] != _PAIRS[kind]:
             raise Unreadable(f"the bracket {kind} is closed by {self.texts[end]}")
-        return Bracket(_BARS.get(kind, kind), self.inner(self.tokens[start + 1 : end]))
+        inside, depth = self.tokens[start + 1 : end], self.budget.depth
+        try:
+            body = self.inner(inside)
+        except Unreadable as error:
+            if kind in _INVISIBLE or isinstance(error, OverLimit):
+                raise
+            body, self.budget.depth = Unparsed(inside, str(error), error.advice), depth
+        return Bracket(_BARS.get(kind, kind), body)
 
     # Derivatives and integrals
 

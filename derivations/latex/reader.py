@@ -18,7 +18,7 @@ from derivations.latex.expansion.expander import Expander
 from derivations.latex.expansion.formulas import Formula, expand
 from derivations.latex.grouping import printed
 from derivations.latex.heads import Head
-from derivations.latex.layout import ARROWS, Link, Side, Statement, links, statements
+from derivations.latex.layout import Link, Side, Statement, continued, links, statements
 from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.conventions import gathered
 from derivations.latex.meaning.expressions import GRAMMAR, is_standard
@@ -105,14 +105,7 @@ class Reader(Struct):
 
     def links(self, written: Formula | str) -> list[Link]:
         tokens, tex = self.tokens(written), written if isinstance(written, str) else written.text
-        found = statements(tokens)
-        if found and self.previous and self.previous.signs:
-            first, earlier = found[0], self.previous
-            moved = [[Token(token.text, -1, -1, token.space) for token in side] for side in earlier.sides]
-            if first.joint and first.joint.text in ARROWS:
-                found.insert(0, Statement(None, -1, -1, moved, earlier.signs, concluded=earlier.joint))
-            elif first.signs and not first.sides[0]:
-                first.sides[0] = moved[-1]
+        found = continued(statements(tokens), self.previous)
         self.previous = found[-1] if found else self.previous
         result = links(found, tex, suppose="suppose" in self.pending)
         if not result and not all(token.text.startswith(_LAYOUT) for token in tokens):

@@ -67,6 +67,14 @@ class Bracket(Syntax, frozen=True):
     body: Syntax
 
 
+class Unparsed(Syntax, frozen=True):
+    """The inside of a bracket that does not parse."""
+
+    tokens: Tokens
+    reason: str
+    advice: str = ""
+
+
 class Listing(Syntax, frozen=True):
     parts: tuple[Syntax, ...]
     separators: tuple[str, ...]  # a comma, a semicolon, a colon, \mid, \|, \land or \lor

@@ -37,6 +37,7 @@ from derivations.latex.syntax import (
     Sum,
     Symbol,
     Syntax,
+    Unparsed,
     base_text,
     descend,
     items_of,
@@ -326,6 +327,10 @@ def _refuse(reason: str) -> Callable[[Attempt, Syntax], Term]:
     return rule
 
 
+def _unparsed(attempt: Attempt, node: Unparsed) -> Term:
+    raise Unreadable(node.reason, node.advice)
+
+
 GRAMMAR = Grammar(
     {
         Given: lambda attempt, node: node.term,
@@ -342,6 +347,7 @@ GRAMMAR = Grammar(
         Integration: analysis.integral,
         Evaluated: analysis.evaluated,
         Listing: _refuse("a list or a condition stands where one value was expected"),
+        Unparsed: _unparsed,
         Chain: _refuse("a relation stands where a value was expected"),
     },
     _factors,
