@@ -21,7 +21,7 @@ _RST_MATH = re.compile(r"^( *)\.\. math::.*(?:\n(?:\1 +\S.*| *$))*", re.MULTILIN
 class Block(NamedTuple):
     """Lines that are not prose, counted from 0 and without `last`."""
 
-    kind: Literal["code", "indented", "math", "fence", "html", "include", "unclosed"]
+    kind: Literal["code", "indented", "math", "fence", "opener", "closer", "html", "include", "unclosed"]
     first: int
     last: int
 
@@ -59,9 +59,9 @@ def blocks(text: str, indented_code: bool, line: int = 0, depth: int = 0) -> Ite
         elif re.match(r"\{=html\}|\{raw\} *html|\{include\}", info):
             yield Block("include" if "include" in info else "html", line + first, line + last)
         elif info.startswith(("{", "ad-")) and not re.match(_CODE_DIRECTIVE, info) and depth < MAX_NESTING:
-            yield Block("fence", line + first, line + first + 1)
+            yield Block("opener", line + first, line + first + 1)
             yield from blocks(content, indented_code, line + first + 1, depth + 1)
-            yield Block("fence", line + inside, line + last)
+            yield Block("closer", line + inside, line + last)
         else:
             start, display = first, _DISPLAY.search(content)
             for match in _RST_MATH.finditer(content) if info == "{eval-rst}" else ():

@@ -12,7 +12,9 @@ from msgspec import Struct, field
 
 from derivations.documents.fences import Block, blocks, may_hold_code
 from derivations.documents.pieces import ROWS, Piece, Source, blank, in_comment, unclosed, unopened
+from derivations.documents.references import labels_in
 from derivations.documents.scripts import DEFINER
+from derivations.documents.structure import Fence, structured
 from derivations.latex.expansion.definitions import DISPLAYS
 from derivations.latex.expansion.formulas import definitions_end
 
@@ -56,6 +58,10 @@ _MYST = re.compile(r"^(?:```+|:::+)\{(?:math|code-cell|note|prf:\w+|admonition|f
 
 def scan(source: Source, suffix: str = ".md", myst: bool = False) -> Iterator[Piece]:
     """With `myst`, the page belongs to a MyST project."""
+    return structured(_pieces(source, suffix, myst), len(source.text), latex=False)
+
+
+def _pieces(source: Source, suffix: str, myst: bool) -> Iterator[Piece | Fence]:
     text = source.text
     myst = myst or source.bare or suffix == ".myst" or bool(_MYST.search(text))
     if header := FRONT_MATTER.match(text):
@@ -94,12 +100,14 @@ class _Page(Struct, dict=True):
     absent: set[str] = field(default_factory=set)  # what is known not to come in it, so that none is sought twice
     never: set[str] = field(default_factory=set)  # the same, for the rest of the page
 
-    def block(self, block: Block, start: int, end: int) -> Iterator[Piece]:
+    def block(self, block: Block, start: int, end: int) -> Iterator[Piece | Fence]:
         opener = self.text[start:end].partition("\n")[0]
         if block.kind == "math":
             argument = re.search(r"\{math\}|math::", opener)
             after = start + (argument.end() if argument else len(opener))
             yield self.display(after, end, start)._replace(kind="equations" if argument else "display")
+        elif block.kind in ("opener", "closer"):
+            yield Fence(re.split("```+|~~~+", opener, maxsplit=1)[-1] if block.kind == "opener" else None, start)
         elif block.kind == "html":
             yield Piece("script", self.text[start:end], start)
         elif block.kind == "include":
@@ -195,8 +203,11 @@ class _Page(Struct, dict=True):
             case "input" | "include":
                 needed = kind == "input" and self.needs_input(start)
                 return [Piece("input" if needed else "include", match[kind], start)], after
-            case "heading" | "underline":
-                return [Piece("heading", match[kind], start)], after
+            case "heading":
+                return [Piece("heading", match[kind], start, level=match[0].count("#"))], after
+            case "underline":
+                title = text[text.rfind("\n", 0, start - 1) + 1 : start - 1]
+                return [Piece("heading", title, start, level=1 if "=" in match[kind] else 2)], after
             case "role" | "round" | "inline":
                 rows = re.match(rf"\s*(?:\\(?:displaystyle|[lL]arge)\s*)?\\begin\{{{_ENVIRONMENT}\}}", match[kind])
                 if not rows and re.search(rf"<!--|\\begin\{{{_ENVIRONMENT}\}}|(?<!\\)\\\[.*=|\n *\\\[", match[kind]):
@@ -254,7 +265,7 @@ class _Page(Struct, dict=True):
     def display(self, start: int, end: int, opening: int) -> Piece:
         tex = _OPTION.sub(blank, self.unquoted(start, end, opening))
         tex = _ESCAPE.sub(lambda match: html.unescape(match[0]).lstrip("\\").rjust(len(match[0])), tex)
-        return Piece("display", tex, start)
+        return Piece("display", tex, start, labels=labels_in(self.text[start:end]))
 
 
 def _line_end(text: str, offset: int) -> int:

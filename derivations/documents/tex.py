@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 
 from derivations.documents.pieces import BARE_DERIVE, ROWS, Piece, in_comment, unclosed, unopened
+from derivations.documents.references import labels_in
+from derivations.documents.structure import Environment, structured
+from derivations.documents.words import named, titled
 from derivations.latex.errors import MAX_NESTING, Unreadable
 from derivations.latex.expansion.control import PICTURES
 from derivations.latex.expansion.definitions import DISPLAYS, HEADINGS
+from derivations.latex.expansion.environments import OWN, recorded
 from derivations.latex.expansion.expander import Exhausted, Expander, Failure
 from derivations.latex.expansion.formulas import Formula
-from derivations.latex.expansion.stream import PARAGRAPH, Unclosed, UnclosedEnvironment
+from derivations.latex.expansion.stream import PARAGRAPH, Unclosed, UnclosedEnvironment, joined
 from derivations.latex.tokens import Token
 
 _ENVIRONMENTS = {rf"\begin{{{name}{star}}}": rf"\end{{{name}{star}}}" for name in DISPLAYS + ROWS for star in ("", "*")}
@@ -19,6 +24,7 @@ _ROWS = frozenset(rf"\begin{{{name}}}" for name in ROWS)
 _OUTERMOST = _DISPLAYS.keys() - _ROWS
 _CLOSERS = frozenset(_DISPLAYS.values()) - {"$$"}
 _ONLY_IN_MATH = frozenset(("^", r"\frac", r"\sum", r"\int", r"\sqrt", r"\prod", r"\nabla", r"\partial", r"\left"))
+_EDGE = re.compile(r"\\(begin|end)\{(.+)\}")
 _COMMENT = re.compile(r"\\.|%+(.*)")
 
 
@@ -27,7 +33,11 @@ class Missing(Unreadable):
 
 
 def scan(text: str, expander: Expander) -> Iterator[Piece]:
-    """The pieces in order, each given while the expander stands just after it. A directive in a display comes first."""
+    """The pieces in order. A directive is given while the expander stands just after it, and before its display."""
+    return structured(_pieces(text, expander), len(text), latex=True)
+
+
+def _pieces(text: str, expander: Expander) -> Iterator[Piece | Environment]:
     for comment in _COMMENT.finditer(text):
         if comment[1] and not re.match(r"\s*derive(?![\w-])", comment[1]):
             yield from in_comment(comment[1], comment.start(1))
@@ -47,7 +57,7 @@ class _Scanner:
         self.depth = 0  # of formulas within formulas
         self.held: Token | None = None  # it ended a formula too early, and is read again
 
-    def pieces(self) -> Iterator[Piece]:
+    def pieces(self) -> Iterator[Piece | Environment]:
         while token := self.held or self.expander.next(words=True):
             self.held, text = None, token.text
             if token.start < 0:  # of another file, which is checked by itself
@@ -62,15 +72,43 @@ class _Scanner:
                 yield from in_comment(text.lstrip("%"), token.end - len(text.lstrip("%")))
             elif text in HEADINGS:
                 yield from self.flushed()
-                yield Piece("heading", text, token.start)
+                yield Piece("heading", text, token.start, level=HEADINGS.index(text) + 1)
             elif text in _CLOSERS:
                 self.prose.clear()
                 yield unopened(text, token.start)
             elif text == r"\ensuremath" and self.expander.peek() == "{":
                 self.expander.push((token.spelt("$"), *self.argument(), token.spelt("$")))
-            elif not any(group.name in PICTURES for group in self.expander.groups[-20:]):
+            elif edge := self.division(token):
+                yield from self.flushed()
+                yield edge
+            elif not text.startswith(OWN) and not any(group.name in PICTURES for group in self.expander.groups[-20:]):
                 self.prose.append(token)
         yield from self.flushed()
+
+    def division(self, token: Token) -> Environment | None:
+        """The edge of a theorem or the like, known by the title that it was declared with, or else by its name."""
+        edge = _EDGE.fullmatch(token.text.removeprefix(OWN))
+        if not edge:
+            return None
+        name, begins = edge[2], edge[1] == "begin"
+        if name.rstrip("*") == "restatable" and not begins:
+            return Environment(name, None, token.start)
+        kind = self.restated() if name.rstrip("*") == "restatable" else name
+        title = recorded(self.expander, "title", kind) or recorded(self.expander, "title", kind.rstrip("*")) or ""
+        division = head.division if (head := titled(title)) else named(title) or named(kind)
+        prefix = recorded(self.expander, "prefix", kind)
+        return Environment(name, division if begins else None, token.start, prefix) if division else None
+
+    def restated(self) -> str:
+        """The environment that a `restatable` stands for. Its arguments are left to be read."""
+        taken: list[Token] = []
+        kind = None
+        with suppress(Unreadable):
+            for brackets in ("[]", "{}"):
+                kind = self.expander.between(brackets[0], brackets[1])
+                taken += self.expander.latest if kind is not None else ()
+        self.expander.push(taken)
+        return joined(kind or ())
 
     def argument(self) -> tuple[Token, ...]:
         try:
@@ -93,22 +131,19 @@ class _Scanner:
             yield Piece("error", f"in {call.text}: {call.error}", call.start)
 
     def flushed(self) -> Iterator[Piece]:
-        """The prose so far. An equation in it comes of a display whose delimiters are not known."""
+        """The prose so far, by paragraphs. An equation in it comes of a display whose delimiters are not known."""
         tokens, self.prose = self.prose, []
-        words, sign, mathematics = list[str](), None, False
+        sign, mathematics = None, False
         for token in (*tokens, Token(PARAGRAPH)):
             if token.text != PARAGRAPH:
-                words += token.space, token.text
                 mathematics |= token.text in _ONLY_IN_MATH
                 sign = sign or (token if "=" in token.text else None)
                 continue
             if sign and mathematics and not self.expander.text.preamble:
                 start, end = self.text.rfind("\n", 0, sign.start) + 1, self.text.find("\n", sign.start)
                 yield Piece("stray", self.text[start : end if end >= 0 else None], sign.start)
-            words.append("\n\n")
             sign, mathematics = None, False
-        if tokens:
-            yield Piece("prose", "".join(words[:-1]) + " ", tokens[0].start)
+        yield from _paragraphs(tokens)
 
     def formula(self, opener: Token) -> Iterator[Piece]:
         expander, tokens = self.expander, [opener] * (opener.text in _ENVIRONMENTS)
@@ -133,7 +168,8 @@ class _Scanner:
             or (framed and opener.text == "$")
             or not _ROWS.isdisjoint([token.text for token in tokens])
         )
-        yield Piece("display" if shown else "inline", formula.text, start, formula)
+        labels = labels_in("".join([token.space + token.text for token in tokens])) if shown else ()
+        yield Piece("display" if shown else "inline", formula.text, start, formula, labels=labels)
 
     def inline(self, opener: Token, tokens: list[Token]) -> Generator[Piece, None, Token | None]:
         """Adds the formula's tokens, and gives its closer. It ends with its group, as in a table's columns."""
@@ -191,3 +227,17 @@ class _Scanner:
             tokens.append(token.spelt(token.text) if type(token) is Token else token)
         elif token.start >= 0:
             yield from in_comment(token.text.lstrip("%"), token.start)
+
+
+def _paragraphs(tokens: list[Token]) -> Iterator[Piece]:
+    r"""Each with the break that ends it. An \item is one too."""
+    words, start = list[str](), 0
+    for token in tokens:
+        start = start if words else token.start
+        if token.text in (PARAGRAPH, r"\item"):
+            yield Piece("prose", "".join(words) + "\n\n", start)
+            words = []
+        else:
+            words += token.space, token.text
+    if tokens:
+        yield Piece("prose", "".join(words) + " ", start if words else tokens[-1].start)

@@ -24,6 +24,7 @@ from derivations.running.files import digest, write_atomically
 from derivations.running.targets import Target
 
 PACKAGES = tuple(Path(__file__).parents[2] / name for name in ("derivations", "numeric"))
+SOURCES = (".py", ".toml")
 KEPT_SECONDS = 30 * 24 * 3600
 
 
@@ -79,7 +80,7 @@ def environment() -> str:
     """A hash of Python's version, the version of each installed library, and the checker's own source."""
     folders = [folder for folder in sys.path if os.path.isdir(folder)]
     libraries = sorted(path.name for folder in folders for path in Path(folder).glob("*.dist-info"))
-    sources = [digest(file) for package in PACKAGES for file in sorted(package.rglob("*.py"))]
+    sources = [digest(file) for package in PACKAGES for file in sorted(package.rglob("*")) if file.suffix in SOURCES]
     return hashlib.sha256(ascii((sys.version, libraries, sources)).encode()).hexdigest()
 
 

@@ -7,8 +7,16 @@ from derivations.latex.expansion.conditionals import UNDECIDED, unknown_conditio
 from derivations.latex.expansion.definitions import DISPLAYS, VERBATIM
 from derivations.latex.expansion.expander import Alias, Expander, Primitive
 from derivations.latex.expansion.macros import Macro
-from derivations.latex.expansion.stream import Unclosed, braced, joined
-from derivations.latex.tokens import Token
+from derivations.latex.expansion.stream import Unclosed, braced, joined, separated
+from derivations.latex.tokens import Token, spell
+
+OWN = "\\own:"  # before the \begin or \end of an author's environment, which is handed on too outside mathematics
+
+
+def recorded(expander: Expander, what: str, name: str) -> str | None:
+    r"""The title or the prefix that \newtheorem or its kin gave an environment."""
+    meaning = expander.meanings.get(rf"\@{what}@{name}")
+    return spell(meaning.body) if isinstance(meaning, Macro) else None
 
 
 def _begin(expander: Expander, call: Token) -> Token | None:
@@ -23,7 +31,7 @@ def _begin(expander: Expander, call: Token) -> Token | None:
     if _is_authors(expander, name):
         expander.push([whole.spelt(f"\\{name}")])
         expander.opening = whole.start
-        return None
+        return _announced(expander, whole)
     if name.rstrip("*") in VERBATIM:
         _verbatim(expander, whole)
     return whole
@@ -39,6 +47,26 @@ def _end(expander: Expander, call: Token) -> Token | None:
         return None
     expander.close(name)
     return whole
+
+
+def _close(expander: Expander, call: Token) -> Token | None:
+    name = joined(expander.argument())
+    expander.close(name)
+    return _announced(expander, call.spelt(rf"\end{{{name}}}"))
+
+
+def _announced(expander: Expander, edge: Token) -> Token | None:
+    return None if expander.in_math else edge.spelt(OWN + edge.text)
+
+
+def _declare_theorem(expander: Expander, call: Token) -> None:
+    """From thmtools' options, and a list of names."""
+    options, names = separated(expander.argument()), separated(expander.argument())
+    for key, *value in (separated(option, "=") for option in options):
+        if value and joined(key) in ("name", "title", "heading"):
+            for name in names:
+                expander.globally = True
+                expander.define(rf"\@title@{joined(name)}", Macro((), value[0]))
 
 
 def _is_authors(expander: Expander, name: str) -> bool:
@@ -154,7 +182,8 @@ _VERBATIM_COMMAND = Primitive(_verbatim_command)
 PRIMITIVES = {
     r"\begin": Primitive(_begin),
     r"\end": Primitive(_end),
-    r"\@close": Primitive(lambda expander, call: expander.close(joined(expander.argument()))),
+    r"\@close": Primitive(_close),
+    r"\@declaretheorem": Primitive(_declare_theorem),
     r"\@verbatim": Primitive(_verbatim),
     **dict.fromkeys((r"\comment", r"\verbatim", r"\Verbatim", r"\lstlisting", r"\alltt"), _VERBATIM_COMMAND),
     r"\VerbatimEnvironment": Primitive(_verbatim),

@@ -121,7 +121,10 @@ CHOOSING = r"""
 
 COUNTING = r"""
     newcounter :: m o :: \IfValueF{#2}{\expandafter\newcount\csname c@#1\endcsname\csgdef{the#1}{\arabic{#1}}}
-    newtheorem :: s m o :: \IfValueT{#3}{\usecounter{#3}}
+    newtheorem spnewtheorem newshadetheorem :: s m o m :: \IfValueT{#3}{\usecounter{#3}}\csgdef{@title@#2}{#4}
+    newmdtheoremenv mdtheorem :: o :: \newtheorem
+    declaretheorem :: O{} m O{} :: \@declaretheorem{#1,#3}{#2}
+    newtcbtheorem NewTcbTheorem DeclareTcbTheorem :: o m m m m :: \csgdef{@title@#2}{#3}\csgdef{@prefix@#2}{#5}
     usecounter numberwithin counterwithin :: s m :: \global\csundef{c@#2}
     value :: m :: \csname c@#1\endcsname
     setcounter :: m m :: \ifcsdef{c@#1}{\global\value{#1}=\numexpr#2\relax}{}
