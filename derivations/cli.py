@@ -92,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--jobs", type=_jobs, metavar="N", help="worker processes (default: as many as pay)")
     add("--no-cache", action="store_true", help="neither read nor write cached results")
     add("--deadline", type=_seconds, default=DEADLINE, metavar="SECONDS", help="for a step (default: 60; 0 for none)")
-    add("--strict", action="store_true", help="fail on open steps too")
+    add("--strict", action="store_true", help="fail on open and conditional steps too")
     add("--baseline", type=Path, metavar="FILE", help="recorded steps (default: derivations-baseline.json, if there)")
 
     check = commands.add_parser("check", parents=[running], help="check documents, Python files or the catalogue")
@@ -101,7 +101,9 @@ def _parser() -> argparse.ArgumentParser:
     add("-v", "--verbose", action="store_true", help="show every step in full")
     add = check.add_mutually_exclusive_group().add_argument
     add(
-        "--update-baseline", action="store_true", help="record today's steps, and accept those that are suspect or open"
+        "--update-baseline",
+        action="store_true",
+        help="record today's steps, and accept the suspect, open and conditional",
     )
     add("--watch", action="store_true", help="check again on each save")
     check.set_defaults(command=_check)

@@ -55,6 +55,7 @@ class Attempt(Sheet, frozen=True):
         words = {
             "proved": "✓ Correct, and proved.",
             "tested": f"✓ Correct on all {self.result.samples} cases tried, though not proved.",
+            "conditional": "◐ True only under a condition that is not stated.",
             "refuted": "✗ Not true in general.",
         }.get(verdict, f"? Not decided: {self.result.reason}")
         if verdict == "open" and self.result.counterexample is not None and not self.result.fault:

@@ -119,6 +119,8 @@ class Line(Sheet, frozen=True):
         lemmas = listed("lemmas", [Row("", f"{name}: {statement_of(name)}") for name in result.lemmas])
         if result.verdict == "definition":
             return Answer([Row("", "It introduces a name, so there is nothing to prove."), *lemmas])
+        if result.verdict == "given":
+            return Answer([Row("", "It is given and not claimed, so there is nothing to prove.")])
         if reading is None or result.verdict not in PASSING:
             return Answer([verdict_row(result), *evidence(result)])
         context, proved = relevant(reading.context, reading.claim), result.verdict == "proved"

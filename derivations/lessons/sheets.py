@@ -17,7 +17,17 @@ from derivations.terms import Hypothesis, Node
 REPR_WIDTH = 100
 HANG = "    "  # before the later lines of a formula
 DEEPEST_BREAK = 3  # brackets; past that, a formula breaks at any space
-BADGES = {"proved": "✓", "tested": "≈", "refuted": "✗", "suspect": "!", "open": "?", "definition": "≔", "assumed": "○"}
+BADGES = {
+    "proved": "✓",
+    "tested": "≈",
+    "conditional": "◐",
+    "refuted": "✗",
+    "suspect": "!",
+    "open": "?",
+    "given": "▹",
+    "definition": "≔",
+    "assumed": "○",
+}
 
 _BEFORE_SIGN = re.compile(rf" (?={MARK}?(?:[+−=≤≥⇒]|and|for all) )")
 
@@ -56,7 +66,8 @@ def assignments(label: str, values: dict[str, object]) -> list[Row]:
 
 
 def evidence(result: Result) -> Iterator[Row]:
-    """The counterexample to a step, if it has one, and the hint."""
+    """The conditions of a step or its counterexample, if it has any, and the hint."""
+    yield from listed("holds if", [Row("", condition) for condition in result.conditions])
     yield from assignments("counterexample", result.counterexample or {})
     if result.values:
         yield from (Row("left side", result.values[0]), Row("right side", result.values[1]))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from derivations.present import wording
 from derivations.present.safe import printable
 from derivations.results import Place, Result
-from derivations.running.outcome import UNDECIDED, Finding, Run
+from derivations.running.outcome import UNSETTLED, Finding, Run
 
 SHOWN = 10  # GitHub shows this many annotations of each level for a step, and drops the others
 SUMMARY_BYTES = 1_000_000  # it refuses a summary of over 1 MiB
@@ -81,7 +81,7 @@ def _errors(run: Run) -> Iterator[Message]:
 
 def _warnings(run: Run) -> Iterator[Message]:
     for position, result in enumerate(run.results):
-        if result.verdict in UNDECIDED and not (
+        if result.verdict in UNSETTLED and not (
             position in run.failures or position in run.baselined or result.expected
         ):
             yield _of_step("warning", result)

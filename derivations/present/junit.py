@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from derivations.present import wording
 from derivations.present.safe import printable
 from derivations.results import Result
-from derivations.running.outcome import Run
+from derivations.running.outcome import EXCUSABLE, Run
 
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -41,7 +41,7 @@ def _case(result: Result, why: str | None) -> Element:
     if why is not None:
         failure = SubElement(case, "error" if result.fault else "failure", type=result.verdict, message=message)
         failure.text = f"{wording.where(result)}: {result.verdict}: {wording.explanation(result, why)}"
-    elif result.verdict in ("open", "suspect", "assumed"):
+    elif result.verdict in (*EXCUSABLE, "assumed"):
         SubElement(case, "skipped").text = message
     return case
 

@@ -8,11 +8,13 @@ from typing import TypeAlias
 from derivations.present import wording
 from derivations.present.safe import printable
 from derivations.results import Result
-from derivations.running.outcome import Run
+from derivations.running.outcome import UNSETTLED, Run
 
 Piece: TypeAlias = tuple[str, str]  # text, and its style in rich's words
 
-_COLOURS = {"proved": "green", "tested": "green", "refuted": "red", "suspect": "magenta", "open": "yellow"}
+_COLOURS = {"proved": "green", "tested": "green", "refuted": "red", "suspect": "magenta"}
+_COLOURS |= dict.fromkeys(UNSETTLED, "yellow")
+BRIEF = 120  # characters of the reason of an open step, where that describes a counterexample
 
 
 def render(run: Run, verbose: bool = False) -> str:
@@ -53,13 +55,21 @@ def _pieces(run: Run, verbose: bool = False) -> Iterator[Piece]:
     for problem in run.errors:
         yield f"{wording.problem_line(problem)}\n", "red"
     yield f"{wording.summary(run)}\n", f"bold {'red' if run.status else 'green' if run.decided else 'yellow'}"
-    shown = (
+    if not verbose:
+        yield from ((f"--verbose shows {what}.\n", "dim") for what in _withheld(run))
+
+
+def _withheld(run: Run) -> Iterator[str]:
+    """What was left out of the steps that got only a line."""
+    brief = [
         result
         for position, result in enumerate(run.results)
-        if position not in run.failures and position not in run.baselined
-    )
-    if not verbose and any(result.verdict == "open" and result.advice for result in shown):
-        yield "--verbose shows directives that would settle the open steps.\n", "dim"
+        if result.verdict in UNSETTLED and position not in run.failures and position not in run.baselined
+    ]
+    if advised := [verdict for verdict in UNSETTLED if any(it.verdict == verdict and it.advice for it in brief)]:
+        yield f"directives that would settle the {' and '.join(advised)} steps"
+    if any(result.verdict == "open" and result.counterexample for result in brief):
+        yield "the counterexamples to the open steps that failed as read"
 
 
 def _heading(result: Result, text: str) -> Iterator[Piece]:
@@ -82,10 +92,12 @@ def _labelled(lines: Iterable[tuple[str, str]]) -> Iterator[Piece]:
 
 
 def _remark(result: Result) -> str:
-    """What to say of a document's step that passes: nothing, unless it is open or rests on trust."""
+    """What to say of a document's step that passes: nothing, unless it is open or conditional, or rests on trust."""
     if result.place.derivation or result.expected:
         return ""
-    if result.verdict == "open":
+    if result.verdict == "open" and result.counterexample:
+        return wording.headline(result, BRIEF)
+    if result.verdict in UNSETTLED:
         return wording.headline(result)
     if result.assumed and result.verdict != "assumed":
         return f"{wording.subject(result)} rests on an assumed step: {printable('; '.join(result.assumed))}"

@@ -49,8 +49,13 @@ def subject(result: Result) -> str:
     return f"{'witness' if result.witness else 'step'} {result.place.step}{owner}"
 
 
-def headline(result: Result) -> str:
-    return subject(result) + (f": {_shortened(result.reason)}" if result.reason else "")
+def holds_if(result: Result) -> str:
+    return f"holds if: {'; '.join(result.conditions)}" if result.conditions else ""
+
+
+def headline(result: Result, longest: int = LONGEST_LINE) -> str:
+    said = holds_if(result) or result.reason
+    return subject(result) + (f": {_shortened(said, longest)}" if said else "")
 
 
 def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
@@ -59,6 +64,7 @@ def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
     sections: dict[str, Iterable[str]] = {
         "step": [result.written],
         "because": [result.because],
+        "reason": [result.reason] if result.conditions else [],  # or else the headline has it
         "counterexample": _assignments(result.counterexample or {}),
         "left side": [left],
         "right side": [right],
@@ -129,6 +135,6 @@ def shown(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _shortened(text: str) -> str:
-    half = LONGEST_LINE // 2
-    return printable(text if len(text) <= LONGEST_LINE else f"{text[:half]} … {text[-half:]}")
+def _shortened(text: str, longest: int = LONGEST_LINE) -> str:
+    half = longest // 2
+    return printable(text if len(text) <= longest else f"{text[:half]} … {text[-half:]}")

@@ -9,8 +9,9 @@ from msgspec import Struct
 from derivations.documents.files import Problem
 from derivations.results import Result
 
-UNDECIDED = ("open",)  # the verdicts that fail only under --strict or a baseline
-EXCUSABLE = ("suspect", *UNDECIDED)
+UNSETTLED = ("open", "conditional")  # the verdicts that fail only under --strict or a baseline
+EXCUSABLE = ("suspect", *UNSETTLED)
+DECIDED = ("proved", "tested", "conditional", "refuted", "suspect")
 
 
 class UsageError(Exception):
@@ -53,7 +54,7 @@ class Run(Struct, frozen=True):
     @property
     def decided(self) -> bool:
         """Whether any step was found to be true or false."""
-        return any(result.verdict in ("proved", "tested", "refuted", "suspect") for result in self.results)
+        return any(result.verdict in DECIDED for result in self.results)
 
 
 def judge(
@@ -85,14 +86,14 @@ def _why_it_fails(result: Result, strict: bool, in_baseline: bool | None) -> str
         return "a fault of the checker always fails"
     if result.timed_out:
         return "a step that was not checked in time may be false, so it always fails"
-    if result.verdict in UNDECIDED and result.place.derivation is not None:
-        return "an open step of a Python derivation always fails"
+    if result.verdict in UNSETTLED and result.place.derivation is not None:
+        return f"{'an open' if result.verdict == 'open' else 'a conditional'} step of a Python derivation always fails"
     if result.expected:
         return None
     if result.verdict == "refuted":
         return ""
-    if result.verdict in UNDECIDED and strict:
-        return "--strict allows no open step"
+    if result.verdict in UNSETTLED and strict:
+        return f"--strict allows no {result.verdict} step"
     if result.verdict in EXCUSABLE and in_baseline is False:
         return "the baseline does not hold it"
     return "" if result.verdict == "suspect" and not in_baseline else None

@@ -23,8 +23,8 @@ STYLE = Style.from_dict(
     {
         **dict.fromkeys(("proved", "tested"), "ansigreen"),
         **dict.fromkeys(("refuted", "suspect"), "ansired"),
-        **dict.fromkeys(("open", "assumed"), "ansiyellow"),
-        **dict.fromkeys(("label", "definition"), "ansicyan"),
+        **dict.fromkeys(("open", "conditional", "assumed"), "ansiyellow"),
+        **dict.fromkeys(("label", "given", "definition"), "ansicyan"),
         "heading": "bold",
         "changed": "bold underline ansimagenta",
         "faint": "italic",

@@ -39,12 +39,13 @@ MARKED_UP = judge(
             MARKUP,
             MARKUP,
             (MARKUP,),
+            (MARKUP,) * (verdict == "conditional"),
             1,
             (MARKUP,),
             (MARKUP,),
             (MARKUP,),
         )
-        for verdict in ("refuted", "open", "proved", "assumed")
+        for verdict in ("refuted", "open", "proved", "assumed", "conditional", "given")
         for derivation in (None, MARKUP)
     ],
     [Problem(MARKUP, MARKUP)],
@@ -163,7 +164,7 @@ def test_document_text_stays_text(module):
     assert text.replace("\n", "").isprintable()
     assert "##[" not in text
     commands = re.findall(r"^\s*::", text, re.MULTILINE)
-    assert len(commands) == (6 if module is github else 0)
+    assert len(commands) == (8 if module is github else 0)
     if module is junit:
         assert "]]></failure>&" in ElementTree.fromstring(text.encode()).find(".//failure").text
 

@@ -347,7 +347,10 @@ def test_an_update_migrates_version_1_and_keeps_the_files_that_it_did_not_read(v
         ("[]", "not a baseline"),
         ('{"version": 3, "steps": []}', "version 3"),
         ('{"version": 2, "steps": [], "files": {"a.md": {"checked": [1]}}}', r"not a baseline.*checked\[0\]"),
-        ('{"version": 1, "steps": [{"file": "notes.md", "step": "a = b", "verdict": "refuted"}]}', "only suspect and"),
+        (
+            '{"version": 1, "steps": [{"file": "notes.md", "step": "a = b", "verdict": "refuted"}]}',
+            "only suspect, open",
+        ),
         (r'{"version": 1, "steps": [{"file": "a\u0000", "step": "a = b", "verdict": "open"}]}', "not a baseline"),
         ('{"version": 2, "steps": [], "files": {"": {"checked": ["a = a"]}}}', "not a baseline"),
     ],

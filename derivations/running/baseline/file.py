@@ -70,7 +70,7 @@ def load(path: Path) -> Baseline:
     entries = [Entry(row.file, row.step, row.verdict, row.reason, row.meaning) for row in content.steps]
     for entry in entries:
         if not entry.accepted:
-            allowed = " and ".join(EXCUSABLE)
+            allowed = f"{', '.join(EXCUSABLE[:-1])} and {EXCUSABLE[-1]}"
             raise UsageError(f"the baseline {path} may accept only {allowed} steps; {entry.step} is {entry.verdict}")
     for file, document in content.files.items():
         entries += (Entry(file, step, CHECKED) for step in document.checked)
