@@ -13,7 +13,7 @@ from derivations.falsify.sampling import quadratic
 from derivations.falsify.sampling.functions import Form
 from derivations.falsify.sampling.pieces import FLIPPED, Piece, plain, two_sided
 from derivations.falsify.sampling.plan import Plan
-from derivations.falsify.survey import bare_random, derivative_of
+from derivations.falsify.survey import bare_random, derivative_of, renamed
 from derivations.terms import Hypothesis, Name, build
 
 
@@ -173,7 +173,60 @@ def _of_bounds(plan: Plan) -> Iterator[Plan]:
         yield _narrowed(plan, changes)
 
 
+def _of_dependence(plan: Plan) -> Iterator[Plan]:
+    """Random names that move with one that has a law, unless they are declared independent of it.
+
+    The usual samples draw the two kinds apart. Here the goal and the hypotheses are about a changed copy of each name.
+    """
+    claims = [plan.goal, *(piece.claim for piece in plan.pieces)]
+    held = {name for item in t.walk(*claims) if isinstance(item, t.Expectation) for name in item.over}
+    bounded = {name for piece in plan.pieces for name in bare_random(piece.claim)}
+    for source in (name for name in plan.laws if name not in held):
+        copies = {
+            name: copy
+            for name in plan.finite
+            if name not in held and not any({name, source} <= set(group) for group in plan.independent)
+            if (copy := _moving_with(plan, name, source, name in bounded))
+        }
+        if copies:
+            context = [
+                item
+                if isinstance(item.claim, t.Trait | t.Independent)
+                else replace(item, claim=renamed(item.claim, dict(copies)))
+                for item in plan.context
+            ]
+            coupled = Plan(renamed(plan.goal, dict(copies)), context)
+            for name in copies:  # copies that share one source are no longer independent
+                if "iid" in plan.traits.get(name, ()) and not _is_paired(name, plan.laws[source]):
+                    coupled.doubts.append(f"only if {name.latex} depends on {source.latex}; is it independent?")
+            yield coupled
+
+
+def _moving_with(plan: Plan, name: Name, source: Name, bounded: bool) -> Name | None:
+    """A copy of a name that depends on the source and keeps its adjectives. A bounded one only shrinks towards 0."""
+    traits, paired = set(plan.traits.get(name, ())), name.ranges == source.ranges
+    if name.inputs or name.field != "real" or traits & {"simplex", "joint", "orthogonal"}:
+        return None
+    indices = tuple(build.index("i", *span) for span in name.ranges)
+    drawn = t.Use(source, indices if paired else tuple(lower for lower, _ in source.ranges))
+    value, entry = t.Use(name, indices), drawn if drawn.is_scalar else t.Entry(drawn, t.ONE, t.ONE)
+    linear, square = (t.Use(Name(f"part of {name.latex} that is {source.latex}{power}")) for power in ("", "^2"))
+    if bounded or traits - {"iid"}:
+        body = value / (1 + (linear + square * entry) ** 2)
+    else:
+        shift = linear * entry + square * entry**2
+        body = value + (shift if value.is_scalar else t.Filled(shift, *value.shape))
+    return build.define(name.latex, body, tuple(index.name for index in indices), name.ranges)
+
+
+def _is_paired(name: Name, law: t.Distributed) -> bool:
+    """Whether the law has one independent copy for each member of the name."""
+    return name.ranges == law.name.ranges and t.free_names(*law.parameters).keys().isdisjoint(law.indices)
+
+
 def variants(plan: Plan) -> Iterator[Plan]:
+    if plan.laws and plan.finite:
+        yield from _of_dependence(plan)
     if plan.sweeping:
         yield from _of_functions(plan)
         yield from _of_bounds(plan)

@@ -55,9 +55,10 @@ def goals_of(low: Lowering, claim: t.Claim, context: t.Context, sides: Sides) ->
             return _constant_between(low, claim)
         case t.BigO(left, right, order, name) if low.may_use("taylor"):
             check(not any(name in each.claim.free and equates(each.claim) for each in context))
-            large = name.field == "integer"
-            one_sided = large or evident(low.symbols[name].poly, ">=")
-            variable = Symbol(name.latex, bounds=POSITIVE if one_sided else REALS, integer=large)
+            check(claim.target in (t.ZERO, t.INFINITY))  # and what holds from both sides holds from one
+            large = claim.target == t.INFINITY
+            one_sided = large or claim.side == "+" or evident(low.symbols[name].poly, ">=")
+            variable = Symbol(name.latex, bounds=POSITIVE if one_sided else REALS, integer=name.field == "integer")
             scope = low.top.ranging(name, variable.poly)
             with low.guarded(ONE):
                 gaps = low.everywhere(left, scope, lambda i, j: low.entry(left - right, scope, i, j))

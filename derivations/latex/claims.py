@@ -1,8 +1,6 @@
 """What a link claims, under each reading of its ambiguities."""
 
-from collections.abc import Callable, Sequence
-from decimal import Decimal
-from fractions import Fraction
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -11,48 +9,37 @@ from derivations.latex.heads import Head
 from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.conditions import all_of, compared, has_both_signs
-from derivations.latex.meaning.hypotheses import generalised, side_conditions
+from derivations.latex.meaning.conditions import compared, has_both_signs
+from derivations.latex.meaning.densities import for_densities
+from derivations.latex.meaning.hypotheses import for_all, ranging_in_premise, side_conditions
 from derivations.latex.meaning.names import check_untied, varied
+from derivations.latex.meaning.orders import BIG_O, big_o
+from derivations.latex.meaning.rounding import Decimals, roundings
 from derivations.latex.parse import COMPARISONS, ORDERS
 from derivations.latex.syntax import (
-    Bracket,
-    Command,
     Integration,
-    Leibniz,
     Numeral,
-    Product,
     Quotient,
-    Scripted,
     Sum,
     Syntax,
     base_text,
     descend,
-    items_of,
 )
 from derivations.latex.tokens import texts
-from derivations.latex.typography import GREEK, word
+from derivations.latex.typography import word
 from derivations.steps import Reading
 from derivations.terms import (
-    ZERO,
-    Add,
-    BigO,
+    And,
     Claim,
     ForAll,
     Hypothesis,
     Iff,
     Implies,
     Misshapen,
-    Name,
-    Norm,
-    Number,
     Or,
     Relation,
-    Rounded,
     ShapeError,
-    Term,
     UpTo,
-    free_names,
     relevant,
 )
 
@@ -63,7 +50,7 @@ _NOT_CLAIMS = {
     r"\gets": "this is an assignment, which is not a claim to check",
     r"\in": "this states membership, which is not a claim to check",
     r"\overset{!}{=}": "this is a condition, which is not a claim to check",
-    r"\approx": "an approximation is checked only against a lone decimal; write the error as O(...)",
+    r"\approx": "an approximation is checked only among numbers, against a decimal; write the error as O(...)",
 }
 
 
@@ -92,6 +79,8 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
         claims = [Misshapen(str(error), error.clashes)]
     scope = attempt.scope
     context = (*scope.hypotheses, *attempt.hypotheses)
+    if attempt.integrated:
+        claims, context = for_densities(attempt, claims, context)
     found = []
     for claim in claims:
         doubtful = relevant(context, claim) if scope.doubts else ()
@@ -105,7 +94,7 @@ def claims_of(link: Link, attempt: Attempt) -> list[Claim]:
     sign = link.sign.text
     if link.after:
         raise Unreadable(f"after `{link.after}` this may be a claim or a condition; write `and` or `if` to say which")
-    if sign in _NOT_CLAIMS and not (sign == r"\approx" and _decimals(link)):
+    if sign in _NOT_CLAIMS and not (sign == r"\approx" and "." in texts((*link.left.tokens, *link.right.tokens))):
         raise Unreadable(_NOT_CLAIMS[sign], f"let {link.written}" if sign in (r"\sim", r"\in") else "")
     premises = [claim for tokens in link.conditions for claim in side_conditions(attempt, tokens)]
     claims = _inference(link, attempt) if link.is_arrow else _comparison(link, attempt)
@@ -132,17 +121,20 @@ def _is_alone(link: Link, head: Head) -> bool:
 
 
 def _inference(link: Link, attempt: Attempt) -> list[Claim]:
-    """A free index or a time ranges over all its values in each statement; an arrow may also hold value by value."""
+    """The arrow between statements about all the values that they range over, if any, and then value by value."""
     left, right = attempt.claim(link.left.tree), attempt.claim(link.right.tree)
     if link.sign.text == r"\impliedby":
         left, right = right, left
     arrow = Iff if link.sign.text == r"\iff" else Implies
-    whole = arrow(generalised(attempt, left), generalised(attempt, right) if arrow is Iff else right)
+    ranging = ranging_in_premise(attempt, left, right)
+    ranging |= ranging_in_premise(attempt, right, left) if arrow is Iff else set()
+    whole = arrow(for_all(attempt, left, ranging), for_all(attempt, right, ranging) if arrow is Iff else right)
     return list(dict.fromkeys([whole, arrow(left, right)]))
 
 
 def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
     sign, left, right = link.sign.text, link.left.tree, link.right.tree
+    attempt.sides = left, right
     if sign == r"\propto":
         return [_up_to(attempt, left, "factor", right)]
     if sign not in (*COMPARISONS, *ORDERS, r"\approx", r"\equiv", ":=", "=:"):
@@ -154,51 +146,26 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
         and not any(text in attempt.scope.bindings for text in said if _is_constant(text))
     ):
         return [_up_to(attempt, _without_constant(left), "summand", _without_constant(right))]
-    if sign == "=" and any(text in said and text not in attempt.scope.bindings for text in _BIG_O):
-        return [_big_o(attempt, left, right)]
-    sign = "=" if sign in (r"\approx", "=:") else sign
-    if not said.isdisjoint((r"\pm", r"\mp")):
-        either = []
-        for attempt.plus in (True, False):
-            either.append(compared(attempt, attempt.term(left), sign, attempt.term(right)))
-        return [all_of(either) if has_both_signs(left) and has_both_signs(right) else Or(tuple(either))]
-    sides = attempt.term(left), attempt.term(right)
-    exact = [] if link.sign.text == r"\approx" else [compared(attempt, sides[0], sign, sides[1])]
-    if sign == "=" and (decimals := _decimals(link)):
-        unit, place = max(decimals)
-        other = sides[1 - place]
-        fixed = all(name.random or _is_pinned(attempt, name) for name in other.free)
-        if other.is_scalar and fixed:
-            return [*exact, Rounded(other, sides[place], Number(unit))]
-    if not exact:
+    if sign == "=" and any(text in said and text not in attempt.scope.bindings for text in BIG_O):
+        return [big_o(attempt, left, right)]
+    if said.isdisjoint((r"\pm", r"\mp")):
+        return _related(attempt, left, sign, right)
+    either = []
+    for attempt.plus in (True, False):
+        either.append(_related(attempt, left, sign, right))
+    each = has_both_signs(left) or sign == r"\ne"
+    return [And(pair) if each else Or(pair) for pair in zip(*either, strict=False)]
+
+
+def _related(attempt: Attempt, left: Syntax, sign: str, right: Syntax) -> list[Claim]:
+    """The exact relation, then the ways in which an equation may hold once decimals are rounded."""
+    sides = Decimals.of(attempt, left), Decimals.of(attempt, right)
+    sign = "=" if sign == "=:" else sign
+    claims = [] if sign == r"\approx" else [compared(attempt, sides[0].value, sign, sides[1].value)]
+    claims += roundings(attempt, *sides) if sign in ("=", r"\approx") else ()
+    if not claims:
         raise Unreadable(_NOT_CLAIMS[r"\approx"])
-    return exact
-
-
-def _is_pinned(attempt: Attempt, name: Name) -> bool:
-    claims = (hypothesis.claim for hypothesis in attempt.scope.hypotheses)
-    return any(isinstance(claim, Relation) and claim.sign == "=" and list(claim.free) == [name] for claim in claims)
-
-
-def _decimals(link: Link) -> list[tuple[Fraction, int]]:
-    """The unit of the last printed digit of each side that is a lone decimal, and which side it is."""
-    units = (_unit(side.tree) for side in (link.left, link.right))
-    return [(unit, place) for place, unit in enumerate(units) if unit is not None]
-
-
-def _unit(node: Syntax) -> Fraction | None:
-    match node:
-        case Numeral(text) if "." in text:
-            return Fraction(10) ** int(Decimal(text).as_tuple().exponent)
-        case Sum(((_, inner),)):
-            return _unit(inner)
-        case Command(r"\%", (inner,)):
-            return (unit := _unit(inner)) and unit / 100
-        case Product(((_, mantissa), (r"\times" | r"\cdot", Scripted(Numeral("10"), (), power, 0)))):
-            exponent = "".join(texts(power))
-            if exponent.removeprefix("-").isdecimal() and len(exponent) < 5:
-                return (unit := _unit(mantissa)) and unit * Fraction(10) ** int(exponent)
-    return None
+    return claims
 
 
 # Up to a constant
@@ -223,116 +190,3 @@ def _up_to(attempt: Attempt, left: Syntax, kind: str, right: Syntax) -> Claim:
     for name in vary:
         check_untied(attempt, name, a, b)
     return UpTo(a, "factor" if kind == "factor" else "summand", b, vary)
-
-
-# Orders of growth
-
-_BIG_O = ("O", r"\mathcal{O}")
-
-
-def _big_o(attempt: Attempt, left: Syntax, right: Syntax) -> Claim:
-    (a, before), (b, after) = _with_remainder(attempt, left), _with_remainder(attempt, right)
-    a, b = fitted(attempt, [a, b], spread=False)
-    orders = after or before
-    if not orders:
-        return Relation(a, "=", b)
-    variable = _small(attempt, orders[0][0], a, b)
-    order = _magnitude([scaled for _, scaled in orders])
-    claims: list[Claim] = [BigO(a, b, order, variable)]
-    if after and before and _magnitude([scaled for _, scaled in before]) != order:
-        claims.append(BigO(_magnitude([scaled for _, scaled in before]), ZERO, order, variable))
-    return all_of(claims)
-
-
-def _magnitude(orders: Sequence[Term]) -> Term:
-    sizes = [order if order.is_scalar else Norm(order) for order in orders]
-    return sizes[0] if len(sizes) == 1 else Add(tuple(map(abs, sizes)))
-
-
-def _with_remainder(attempt: Attempt, node: Syntax) -> tuple[Term, list[tuple[Term, Term]]]:
-    """A side without its O(...) terms, and for each its order and what it adds to the side."""
-    orders: list[Term] = []
-
-    def read(chosen: int) -> Term:
-        seen: list[Term] = []
-
-        def remainder(order: Term) -> Term:
-            seen.append(order)
-            return order if len(seen) == chosen else ZERO
-
-        attempt.remainder = remainder
-        value = attempt.term(node)
-        orders[:], attempt.remainder = seen, None
-        return value
-
-    terms = node.terms if isinstance(node, Sum) else (("+", node),)
-    plain = tuple(pair for pair in terms if not _has_remainder(pair[1]))
-    if len(plain) == len(terms):
-        return attempt.term(node), []
-    if all(_is_remainder(part) for _, part in terms if _has_remainder(part)):
-        found = [attempt.term(_order(part)) for _, part in terms if _has_remainder(part)]
-        return attempt.term(Sum(plain)) if plain else ZERO, [(order, order) for order in found]
-    if not _is_linear(node):
-        raise Unreadable("O(...) is read only where the side is linear in it")
-    main = read(0)
-    return main, [(order, read(number) - main) for number, order in enumerate(list(orders), 1)]
-
-
-def _has_remainder(node: Syntax) -> bool:
-    return any(base_text(part) in _BIG_O for part in descend(node))
-
-
-def _is_remainder(node: Syntax) -> bool:
-    items = items_of(node)
-    return len(items) == 2 and base_text(items[0].node) in _BIG_O and isinstance(items[1].node, Bracket)
-
-
-def _order(node: Syntax) -> Syntax:
-    bracket = items_of(node)[1].node
-    assert isinstance(bracket, Bracket)
-    return bracket.body
-
-
-def _is_linear(node: Syntax) -> bool:
-    """Whether a side is linear in its O(...) terms."""
-    match node:
-        case _ if base_text(node) in _BIG_O or not _has_remainder(node):
-            return True
-        case Sum(terms):
-            return all(_is_linear(part) for _, part in terms)
-        case Bracket("(" | "[" | "{", body):
-            return _is_linear(body)
-        case Quotient(numerator, denominator):
-            return _is_linear(numerator) and not _has_remainder(denominator)
-        case Product(items):
-            place, *others = (n for n, item in enumerate(items) if _has_remainder(item.node))
-            nodes = [item.node for item in items]
-            named = (
-                place
-                and not items[place].operator
-                and base_text(nodes[place - 1])
-                and isinstance(nodes[place], Bracket)
-            )
-            operators = any(
-                (len(base_text(item)) > 1 and base_text(item) not in GREEK) or isinstance(item, Leibniz)
-                for item in nodes[:place]
-            )
-            powered = base_text(nodes[place]) and not all(
-                isinstance(item, Bracket) for item in nodes[place + 1 : place + 2]
-            )
-            return not (others or named or operators or powered or items[place].operator == "/") and _is_linear(
-                nodes[place]
-            )
-    return False
-
-
-def _small(attempt: Attempt, order: Term, *sides: Term) -> Name:
-    """The variable that tends to its limit."""
-    free = order.free or free_names(*sides)
-    names = [name for name in free if not any(name in size.free for other in free for size in other.sizes)]
-    names = [name for name in names if name in varied(attempt)] or names
-    names = [name for name in names if name.latex in (r"\epsilon", r"\varepsilon", "h")] or names
-    if len(names) != 1:
-        advice = f"vary {names[0].latex}" if names else ""
-        raise Unreadable("O(...) must show which one variable tends to its limit", advice)
-    return names[0]

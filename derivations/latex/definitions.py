@@ -126,7 +126,9 @@ def _definition(
     attempt.local += free
     head, indices = family(attempt, node)
     circular = [
-        item.name for item in (earlier, *attempt.memory.implicit.values()) if item and item.head.slots == head.slots
+        item.name
+        for item in (earlier, *attempt.memory.implicit.values())
+        if item and item.head.slots == head.slots and not (bound and item.kind == "size")
     ]
     if any(mentions(body, name) for name in circular):
         raise Unreadable(f"{latex_of(node)} is defined in terms of itself; state a recurrence with `assume`")

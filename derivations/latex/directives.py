@@ -12,8 +12,10 @@ from derivations.latex.declarations import Declared, declared, head_of, trait
 from derivations.latex.definitions import defined, distribution, factorised
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
+from derivations.latex.meaning.analysis import ARROWS, approached
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of
+from derivations.latex.meaning.defaults import beside_function, is_called
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
 from derivations.latex.meaning.names import lookup, whole
 from derivations.latex.parse import SIGNS, parse
@@ -28,7 +30,7 @@ ADJECTIVES = (
     *("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal"),
     *("full-column-rank", "full-row-rank", "positive", "simplex", "random", "iid"),
 )
-NOTATIONS = ("row-gradients", "prime-transpose", "einstein")
+NOTATIONS = ("row-gradients", "prime-transpose", "einstein", "log-2", "log-10", "log-e")
 _ADJECTIVE = re.compile(rf"(?<![\w\\{{-])({'|'.join(name.replace('-', '[- ]') for name in ADJECTIVES)})(?![\w}}-]),?")
 _FOR = re.compile(r",?\s+for\s+(?:all\s+)?(?![^{]*\})")
 _STRAY = re.compile(r"(?<=[\w})\]]) ([a-z]{3,}(?:-[a-z]+)*)$")
@@ -142,7 +144,20 @@ class Directive(Struct):
         for name in rest.replace(",", " ").split():
             if name not in NOTATIONS:
                 raise Unreadable(f"{name} is not a notation; they are {', '.join(NOTATIONS)}")
-            self.scope.notations |= {name}
+            bases = {other for other in NOTATIONS if other.startswith("log-") and name.startswith("log-")}
+            self.scope.notations = self.scope.notations - bases | {name}
+
+    def limit(self, rest: str) -> None:
+        tokens = self.tokens(rest)
+        parts = split(tokens, ARROWS)
+        if len(parts) != 2 or not all(parts):
+            raise Unreadable("a limit is written as n \\to \\infty, or as h \\to 0")
+        node, parameters = head_of(parse(parts[0]))
+        side = ARROWS[tokens[len(parts[0])].text]
+        point = (*parts[1], Token(side)) if side else parts[1]
+        if parameters or not self.attempt().settle(lambda attempt: approached(attempt, point))[0][0].is_scalar:
+            raise Unreadable("only a scalar tends to a limit")
+        self.scope.limit = node, point
 
     def _clause(self, rest: str) -> tuple[str, Tokens]:
         body, *clauses = _FOR.split(rest)
@@ -185,8 +200,11 @@ class Directive(Struct):
         self._keep(attempt)
         for item in found:
             binding = replace(item.binding, source=self.text, guess=self.guess, guesses=self._guesses(attempt))
+            binding = replace(binding, integrated=frozenset(attempt.integrated))
             earlier = scope.get(binding.head)
-            if earlier and earlier.name is not binding.name:
+            if earlier and earlier.kind == "size" and is_called(binding):
+                scope.add(replace(earlier, head=beside_function(earlier.head)))
+            elif earlier and earlier.name is not binding.name:
                 stale += scope.remove(earlier)
             scope.add(binding)
             scope.letters.update(zip(binding.head.letters, binding.name.ranges, strict=False))
@@ -222,6 +240,7 @@ _KEYWORDS = {
     "assume": Directive.assume,
     "independent": Directive.independent,
     "vary": Directive.vary,
+    "as": Directive.limit,
     "forget": Directive.forget,
     "notation": Directive.notation,
 }

@@ -36,6 +36,7 @@ class Binding(Struct, frozen=True, eq=False):
     template: Callable[[tuple[Shape, ...]], Name] | None = None  # the same definition for arguments of other shapes
     variables: tuple[Binding, ...] = ()  # of a distribution, or of a definition over its values
     values: Name | None = None  # of a distribution's variable, whose `name` is the index of its value
+    integrated: frozenset[Name] = frozenset()  # the `values` that its definition integrates over
 
     @property
     def is_law(self) -> bool:

@@ -6,7 +6,7 @@ As a goal, a claim holds wherever its terms are defined. As a hypothesis, it als
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from derivations.terms.nodes import Claim, Name, Term, free_names, same_shape
+from derivations.terms.nodes import INFINITY, ZERO, Claim, Name, Term, free_names, same_shape
 from derivations.terms.records import node
 
 Adjective: TypeAlias = Literal[
@@ -87,15 +87,24 @@ class UpTo(Claim):
 
 @node
 class BigO(Claim):
-    """left = right + O(order) in every entry, as a real `variable` tends to 0 or an integer one to infinity."""
+    """left = right + O(order) in every entry, as `variable` tends to `point`, from one `side` or both.
+
+    Without a point, a real variable tends to 0 and an integer one to infinity.
+    """
 
     left: Term
     right: Term
     order: Term
     variable: Name
+    point: Term | None = None
+    side: Literal["+", "-", ""] = ""
 
     def __post_init__(self) -> None:
         same_shape("compare", self.left.shape, self.right.shape)
+
+    @property
+    def target(self) -> Term:
+        return self.point if self.point is not None else INFINITY if self.variable.field == "integer" else ZERO
 
 
 @node

@@ -150,11 +150,16 @@ def _remainders(ratio: t.Limit, scope: Scope, direction: int, sizes: Array) -> A
     return np.stack([x.reshape(sizes.shape[:2] + x.shape[1:]).max(1) for x in logs])
 
 
+def _is_exponential(claim: t.BigO) -> bool:
+    powers = (item for item in t.walk(claim.order) if isinstance(item, t.Apply) and item.function == "exp")
+    return bool(infinity(claim.target)) and any(claim.variable in item.free for item in powers)
+
+
 def big_o(claim: t.BigO, scope: Scope) -> Array:
     """Fails if the scaled remainder grows steadily through five scales, and holds if it has stopped growing."""
     integer, slow = claim.variable.field == "integer", limits.counts_terms(claim.variable, claim)
     scales = (4, 5, 6, 7, 8) if slow else (3, 6, 12, 24, 48) if integer else (4, 8, 16, 32, 64)
-    ratio = t.Limit(claim.variable, t.INFINITY if integer else t.ZERO, (claim.left - claim.right) / claim.order)
+    ratio = t.Limit(claim.variable, claim.target, (claim.left - claim.right) / claim.order, claim.side)
     verdicts = []
     for direction in approach.directions(ratio):
         sizes = approach.few_tracks(scope, scales) if slow else approach.tracks(ratio, scope, direction, scales)
@@ -163,6 +168,9 @@ def big_o(claim: t.BigO, scope: Scope) -> Array:
         steady = rises.min(0) > 0.8 * rises.max(0) if slow else rises[-1] > 0.7 * rises[-2]
         grows = (rises > (0.3 if slow else 0.7)).all(0) & steady
         bounded = upper[-1] < np.fmax.reduce(upper[:-1], 0) + (0.1 if slow else 0.3)
+        if _is_exponential(claim):  # far out, the remainder is lost in rounding; nearer in, only a bound can show
+            near = _remainders(ratio, scope, direction, approach.few_tracks(scope, (4, 5, 6, 7)))[1]
+            bounded |= ~(lower[-1] > -50) & (near[-1] < np.fmax.reduce(near[:-1], 0) + 0.1)
         bounded &= ~limits.soars(ratio, scope, direction)
         scope.run.meter.unsure |= bool((~grows & ~bounded & ~np.isnan(upper[-1])).any())
         verdicts.append(np.where(grows, 1.0, np.where(bounded, -1.0, np.nan)))

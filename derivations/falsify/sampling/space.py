@@ -216,5 +216,6 @@ class Space:
         if reach:
             spread = random.integers(reach // 2 if reach > 8 else 0, reach, x.shape) * np.where(x < 0, -1, 1)
             x = np.where((x == np.rint(x)) & (abs(x) <= 200) & (reach <= 8), x, spread)
+        x = np.rint(x)
         moved = np.where(np.isfinite(lower), lower + abs(x) % (upper - lower + 1).clip(0), upper - abs(x))
         return np.where((x >= lower) & (x <= upper), x, moved)

@@ -1,6 +1,7 @@
 """Integrals, limits and evaluation bars."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -8,7 +9,9 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import fitted, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.distributions import outcome, summed
-from derivations.latex.meaning.names import check_untied, is_known, variable
+from derivations.latex.meaning.letters import free_letters
+from derivations.latex.meaning.names import check_untied, is_known, lookup, variable
+from derivations.latex.meaning.time import is_real_scalar
 from derivations.latex.meaning.uses import is_function
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
@@ -18,12 +21,13 @@ from derivations.latex.syntax import (
     Integration,
     Item,
     Scripted,
+    Symbol,
     Syntax,
     base_text,
     parts_of,
     scripted,
 )
-from derivations.latex.tokens import split, texts
+from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.terms import (
     INFINITY,
     ONE,
@@ -36,6 +40,9 @@ from derivations.terms import (
     Use,
 )
 
+Side = Literal["+", "-", ""]
+ARROWS: dict[str, Side] = {r"\to": "", r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
+
 
 def integral(attempt: Attempt, node: Integration) -> Term:
     bound = [_integrated(attempt, part, node) for part in node.variables]
@@ -47,6 +54,7 @@ def integral(attempt: Attempt, node: Integration) -> Term:
         name = binding.name
         if outcome(attempt, part) and limits is None:
             body = summed([name], body)
+            attempt.integrated |= {binding.values} if binding.values else set()
         elif name.field != "real":
             raise Unreadable(f"{name.latex} is not a real variable, so it cannot be integrated over")
         else:
@@ -89,16 +97,20 @@ def _limits(attempt: Attempt, node: Integration) -> tuple[Term, Term] | None:
     return None
 
 
-def limit(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor]:
-    arrows = {r"\to": "", r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
-    parts = split(node.sub, arrows)
-    if len(parts) != 2 or not rest or node.sup:
-        raise Unreadable("a limit is written \\lim_{x \\to a}")
-    side, point = arrows[node.sub[len(parts[0])].text], parts[1]
+def approached(attempt: Attempt, point: Tokens) -> tuple[Term, Side]:
+    """The point after an arrow, and the side that a sign after it gives."""
     for ending in (("^", "{", "+", "}"), ("^", "{", "-", "}"), ("^", "+"), ("^", "-"), ("+",), ("-",)):
         if texts(point[-len(ending) :]) == ending:
-            side, point = "+" if "+" in ending else "-", point[: -len(ending)]
-    target, letter = attempt.term(parse(point)), parse(parts[0])
+            return attempt.term(parse(point[: -len(ending)])), "+" if "+" in ending else "-"
+    return attempt.term(parse(point)), ""
+
+
+def limit(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor]:
+    parts = split(node.sub, ARROWS)
+    if len(parts) != 2 or not rest or node.sup:
+        raise Unreadable("a limit is written \\lim_{x \\to a}")
+    (target, side), letter = approached(attempt, parts[1]), parse(parts[0])
+    side = side or ARROWS[node.sub[len(parts[0])].text]
     counting = target == INFINITY and base_text(letter) in tuple("ijklmnKMNT")
     binding = variable(attempt, letter, "integer" if counting else "real")
     if binding.interval and not side and target in binding.interval and target not in (INFINITY, Neg(INFINITY)):
@@ -109,7 +121,7 @@ def limit(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor
     body = multiplied(attempt, factors[:last])
     check_untied(attempt, binding.name, body)
     return [
-        Factor("", Limit(binding.name, target, body, "+" if side == "+" else "-" if side else ""), "big"),
+        Factor("", Limit(binding.name, target, body, side), "big"),
         *factors[last:],
     ]
 
@@ -121,12 +133,33 @@ def evaluated(attempt: Attempt, node: Evaluated) -> Term:
     if node.sup:
         lower, upper = parse(node.sub), parse(node.sup)
         named = lower.sides[0] if isinstance(lower, Chain) else attempt.memory.integrand
-        if named is None:
-            raise Unreadable("an evaluation bar does not name its variable; write |_{x=a}^{b}")
+        evident = named is None
+        named = named or _evident_variable(attempt, node)
         ends = (end.sides[-1] if isinstance(end, Chain) else end for end in (upper, lower))
         top, bottom = (_at(attempt, [Chain((named, end), ("=",))], node.body) for end in ends)
+        if evident and not (isinstance(top, At | Limit) and top.variable in top.body.free):
+            raise Unreadable(_UNNAMED)
         return top - bottom
     return _at(attempt, parts_of(parse(node.sub)), node.body)
+
+
+_UNNAMED = "an evaluation bar does not name its variable; write |_{x=a}^{b}"
+
+
+def _evident_variable(attempt: Attempt, node: Evaluated) -> Syntax:
+    """The only real scalar in the body, or the only one that is neither in a limit nor free elsewhere in the step."""
+
+    def is_variable(token: Token) -> bool:
+        found = lookup(attempt, Scripted(Symbol(token)))
+        return is_real_scalar(found.binding.name) if found else token.text not in ("e", "i", r"\pi")
+
+    letters = {token.text: token for token in free_letters(attempt, node.body) if is_variable(token)}
+    if len(letters) > 1:
+        taken = [*node.sub, *node.sup, *(token for side in attempt.sides for token in free_letters(attempt, side))]
+        letters = {text: token for text, token in letters.items() if text not in texts(taken)}
+    if len(letters) != 1:
+        raise Unreadable(_UNNAMED)
+    return Symbol(*letters.values())
 
 
 def _at(attempt: Attempt, settings: Sequence[Syntax], body: Syntax) -> Term:

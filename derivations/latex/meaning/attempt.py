@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct, field
@@ -102,6 +103,11 @@ class Attempt(Struct, dict=True):
         self.presumed: list[Head] = []  # letters read on the presumption that they are not free indices
         self.used: list[Name] = []  # each name as it is read
         self.quantified: set[Name] = set()  # the names after "for all"
+        self.universal: set[str] = set()  # the same, as letters, which may be indices that are not yet read
+        self.sides: tuple[Syntax, ...] = ()  # of the step, if it is a comparison
+        self.decimals: dict[str, None] = {}  # each as it is read
+        self.nudges: dict[str, Fraction] = {}  # what is added to a decimal, to see how its rounding spreads
+        self.integrated: set[Name] = set()  # the values of the distributions' variables that are integrated over
         self.dotted = False  # whether dots have been seen, which make any short subscript an index
         self.omissions = 0  # how often a function's argument was left out
         self.clocks: list[Name] = []  # the scalars that are differentiated by, and so may be the time

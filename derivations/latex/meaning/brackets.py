@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import key
-from derivations.latex.meaning.algebra import counter, fitted, inner_product, is_matrix, length
+from derivations.latex.meaning.algebra import counter, fitted, inner_product, is_column, is_matrix, length
 from derivations.latex.meaning.analysis import evaluated
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import indicator
-from derivations.latex.meaning.ellipses import listed
+from derivations.latex.meaning.ellipses import listed, padded
+from derivations.latex.meaning.names import lookup
 from derivations.latex.meaning.probability import mean
 from derivations.latex.meaning.scripts import decorated
 from derivations.latex.parse import parse
@@ -22,17 +23,22 @@ from derivations.latex.syntax import (
     Scripted,
     Syntax,
     base_text,
+    descend,
+    scripted,
 )
 from derivations.latex.tokens import Tokens, texts
 from derivations.latex.typography import word
 from derivations.terms import (
     ONE,
+    SCALAR,
     ZERO,
     Blocks,
     Cases,
     Claim,
     Det,
+    Diag,
     Filled,
+    Identity,
     Norm,
     Reduce,
     Term,
@@ -47,7 +53,7 @@ def bracketed(attempt: Attempt, node: Scripted) -> Term:
     bracket, sub = node.base, node.sub
     assert isinstance(bracket, Bracket)
     body = bracket.body
-    if bracket.kind == "[" and sub and node.sup and _is_evaluation(attempt, node):
+    if bracket.kind == "[" and sub and node.sup and _is_evaluation(attempt, node, body):
         return evaluated(attempt, Evaluated(body, sub, node.sup))
     if bracket.kind == r"\|" or (bracket.kind == "|" and sub):
         value, sub = _norm(attempt, attempt.term(body), sub), ()
@@ -76,9 +82,18 @@ def bracketed(attempt: Attempt, node: Scripted) -> Term:
     return decorated(attempt, value, sub, node.sup, node.primes)
 
 
-def _is_evaluation(attempt: Attempt, node: Scripted) -> bool:
+def _is_evaluation(attempt: Attempt, node: Scripted, body: Syntax) -> bool:
     """Whether [F]_a^b is a difference of two values, as it is after an integral, and not a power of an entry."""
-    return attempt.memory.integrand is not None and texts(node.sub)[0] not in ("i", "j", "k")
+    if texts(node.sub)[0] in ("i", "j", "k") or texts(node.sub) == ("+",):
+        return False
+    return attempt.memory.integrand is not None or not any(_is_array(attempt, part) for part in descend(body))
+
+
+def _is_array(attempt: Attempt, node: Syntax) -> bool:
+    if isinstance(node, Grid | Listing) or r"\mathbf" in base_text(node):
+        return True
+    found = lookup(attempt, scripted(node)) if base_text(node) else None
+    return bool(found and found.binding.name.shape != SCALAR)
 
 
 def _modulus(attempt: Attempt, value: Term) -> Term:
@@ -129,10 +144,12 @@ def _matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
         before, after = ([item if item.is_scalar else Transpose(item) for item in part] for part in parts)
         return Transpose(listed(before, after, across))
 
-    written = {cell for row in cells for cell in row if not _is_dots(cell)}
-    if len(written) == 1 and isinstance(value := written.pop(), Numeral) and 1 in (len(cells), len(cells[0])):
-        column = Filled(attempt.term(value), attempt.hole(tuple(map(tuple, cells))), ONE)
-        return column if len(cells) > 1 else Transpose(column)
+    flat = [cell for row in cells for cell in row]
+    if len(flat) in (len(cells), len(cells[0])) and sum(map(_is_dots, flat)) == 1:
+        cut = next(n for n, cell in enumerate(flat) if _is_dots(cell))
+        before, after = ([attempt.term(cell) for cell in part] for part in (flat[:cut], flat[cut + 1 :]))
+        if (column := padded(attempt, before, after, tuple(flat))) is not None:
+            return column if len(cells) > 1 else Transpose(column)
     gaps = [n for n, row in enumerate(cells) if all(map(_is_dots, row))]
     if not gaps:
         return line(cells[0]) if len(cells) == 1 else Blocks(tuple((line(row),) for row in cells))
@@ -142,7 +159,9 @@ def _matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
 def _tuple(attempt: Attempt, node: Scripted, kind: str, body: Listing) -> Term:
     """(a, b) is a column, and [a, b] is a row, as is (a, b) before a transpose."""
     row = body.separators[0] == "," and (kind == "[" or bool(node.sup))
-    if body.separators[0] == "," and attempt.alternatively(f"a list of entries is a {'column' if row else 'row'}"):
+    if body.separators[0] == "," and any(map(_is_dots, body.parts[1:])) and is_column(attempt.term(body.parts[0])):
+        row = True  # the columns of a matrix
+    elif body.separators[0] == "," and attempt.alternatively(f"a list of entries is a {'column' if row else 'row'}"):
         row = not row
     return _matrix(attempt, [body.parts] if row else [[part] for part in body.parts])
 
@@ -173,9 +192,33 @@ def grid(attempt: Attempt, node: Grid) -> Term:
         return _cases(attempt, node)
     if node.kind not in ("matrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "smallmatrix", "array") or not node.rows:
         raise Unreadable(f"the environment {node.kind} is not read here")
-    rows = ([cell for cell in row if cell] if r"\dots" in texts(sum(row, ())) else row for row in node.rows)
-    value = _matrix(attempt, [[parse(cell) if cell else Numeral("0") for cell in row] for row in rows])
+    value = _dotted_diagonal(attempt, node)
+    if value is None:
+        rows = ([cell for cell in row if cell] if r"\dots" in texts(sum(row, ())) else row for row in node.rows)
+        value = _matrix(attempt, [[parse(cell) if cell else Numeral("0") for cell in row] for row in rows])
     return Det(value) if node.kind == "vmatrix" else value
+
+
+def _dotted_diagonal(attempt: Attempt, node: Grid) -> Term | None:
+    """A square matrix with dots on its diagonal, and only zeros, dots and blanks off it."""
+    rows, count = node.rows, len(node.rows)
+    if count < 3 or max(map(len, rows)) != count or any(len(row) <= n for n, row in enumerate(rows)):
+        return None
+    off = {texts(cell) for n, row in enumerate(rows) for cell in (*row[:n], *row[n + 1 :])}
+    gaps = [n for n, row in enumerate(rows) if texts(row[n]) in ((), (r"\dots",))]
+    if len(gaps) != 1 or r"\dots" not in texts(sum(rows[gaps[0]], ())) or not off <= {(), ("0",), (r"\dots",)}:
+        return None
+    if all(texts(row[n]) == ("0",) for n, row in enumerate(rows) if n not in gaps):
+        return Filled(ZERO, attempt.hole((node, 0)), attempt.hole((node, 1)))
+    attempt.dotted = True
+    parts = range(gaps[0]), range(gaps[0] + 1, count)
+    before, after = ([attempt.term(parse(rows[n][n])) for n in part] for part in parts)
+    if not all(item.is_scalar for item in (*before, *after)):
+        raise Unreadable("the blocks of a diagonal matrix with dots are not read")
+    column = padded(attempt, before, after, node)
+    if isinstance(column, Filled):
+        return Identity(column.shape[0]) if column.value == ONE else column.value * Identity(column.shape[0])
+    return Diag(listed(before, after, counter("i")) if column is None else column)
 
 
 def _cases(attempt: Attempt, node: Grid) -> Term:

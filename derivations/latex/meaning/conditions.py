@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from msgspec.structs import astuple
+
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter, entry, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt
@@ -23,6 +25,7 @@ from derivations.latex.syntax import (
     parts_of,
     scripted,
 )
+from derivations.latex.tokens import Token, texts
 from derivations.terms import (
     INFINITY,
     ONE,
@@ -38,6 +41,7 @@ from derivations.terms import (
     Relation,
     Term,
     Use,
+    leaves,
     square_shape,
 )
 from derivations.terms.build import relate
@@ -82,7 +86,8 @@ def condition(attempt: Attempt, node: Syntax) -> Claim:
         for attempt.plus in (True, False):
             either.append(attempt.claim(node))
         attempt.plus = None
-        return Or(tuple(either))
+        each = has_both_signs(node.sides[0]) or node.signs == (r"\ne",)
+        return all_of(either) if each else Or(tuple(either))
     sides = pairwise(_sides(attempt, node))
     return all_of([compared(attempt, a, sign, b) for (a, b), sign in zip(sides, node.signs, strict=True)])
 
@@ -101,7 +106,11 @@ def _sides(attempt: Attempt, chain: Chain) -> list[Term]:
 
 
 def has_both_signs(node: Syntax) -> bool:
-    return any(sign in (r"\pm", r"\mp") for item in descend(node) if isinstance(item, Sum) for sign, _ in item.terms)
+    for item in descend(node):
+        said = [sign for sign, _ in item.terms] if isinstance(item, Sum) else texts(leaves(astuple(item), Token))
+        if r"\pm" in said or r"\mp" in said:
+            return True
+    return False
 
 
 def _distributed(parts: Sequence[Syntax]) -> list[Syntax]:

@@ -35,6 +35,31 @@ def guessed(attempt: Attempt, node: Scripted, call: Bracket | None) -> Found:
     return Found(binding, match)
 
 
+def size_or_function(attempt: Attempt, node: Scripted, call: Bracket | None) -> Found | None:
+    """As `lookup`, but one letter may be both: it is the function before a bracket, and otherwise the size."""
+    found = lookup(attempt, node)
+    if found is None:
+        return None
+    binding = found.binding
+    if binding.kind == "size" and call and call.kind == "(" and isinstance(call.body, Listing):
+        raise Unreadable(f"{binding.name.latex} is a size, and is not declared as a function too")
+    if call or not is_called(binding):
+        return found
+    if attempt.role == "size" and not lookup(attempt, node, beside_function(binding.head).base):
+        twin = _integer(attempt, own_scripts(node))
+        attempt.memory.implicit[beside_function(twin.head)] = replace(twin, head=beside_function(twin.head))
+    return lookup(attempt, node, beside_function(binding.head).base) or found
+
+
+def is_called(binding: Binding) -> bool:
+    return bool(binding.name.inputs or binding.variables)
+
+
+def beside_function(head: Head) -> Head:
+    """Where a size is kept when a function has its letter. No text can spell it."""
+    return replace(head, base=f"{head.base} as a size")
+
+
 def _unknown(node: Scripted, call: Bracket | None) -> Unreadable:
     latex = latex_of(own_scripts(node))
     if call and isinstance(call.body, Listing) and r"\mid" in call.body.separators:

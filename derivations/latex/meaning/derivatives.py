@@ -11,7 +11,7 @@ from derivations.latex.meaning.algebra import JUXTAPOSED, divided, is_matrix, mu
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.names import check_untied, is_known, lookup, varied
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
-from derivations.latex.meaning.time import plain_scalar
+from derivations.latex.meaning.time import is_real_scalar, plain_scalar
 from derivations.latex.meaning.uses import is_function
 from derivations.latex.parse import parse
 from derivations.latex.scope import mentions
@@ -25,11 +25,12 @@ from derivations.latex.syntax import (
     Symbol,
     Syntax,
     base_text,
+    items_of,
     scripted,
     unwrapped,
 )
 from derivations.latex.tokens import Tokens, texts
-from derivations.latex.typography import is_name
+from derivations.latex.typography import is_name, word
 from derivations.terms import (
     ONE,
     SCALAR,
@@ -56,7 +57,7 @@ from derivations.terms.build import exp, sqrt
 
 def leibniz(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> tuple[list[Factor], int]:
     """The factors that a derivative in fraction form makes, and how many of the following items they take."""
-    if _is_quotient(attempt, node):
+    if _is_quotient(attempt, node, rest):
         above, below = (attempt.term(parse(part)) for part in node.fraction)
         return [Factor("", divided(above, below))], 0
     variables = _repeated(node.variables, derivative_order(node.order))
@@ -70,13 +71,26 @@ def leibniz(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> tuple[list
     return _operator(attempt, variables, [Item("", Bracket("(", node.body))], tight=False), 0
 
 
-def _is_quotient(attempt: Attempt, node: Leibniz) -> bool:
-    """Whether d is a name, and is followed below by what cannot be a variable, as in d^2 / (d (d + 1))."""
+def _is_quotient(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> bool:
+    """Whether d is a name in a fraction that makes no sense as a derivative, such as d^2 / (d (d + 1))."""
     d, first = Symbol(node.fraction[1][0]), node.variables[0]
     if d.text != "d" or not is_known(attempt, d):
         return False
     found = lookup(attempt, scripted(first)) if base_text(first) else None
-    return isinstance(unwrapped(first), Sum) or bool(found and found.binding.name.field == "integer")
+    if isinstance(unwrapped(first), Sum) or (found and found.binding.name.field == "integer"):
+        return True
+    if node.body is None:
+        return not rest or rest[0].operator not in JUXTAPOSED
+    if isinstance(node.body, Sum):
+        return True
+    factor = lookup(attempt, Scripted(d))
+    if not (found and factor and factor.binding.kind == "declared" and not factor.binding.guesses):
+        return False
+    above = [lookup(attempt, scripted(item.node)) if base_text(item.node) else None for item in items_of(node.body)]
+    if factor.binding.name.shape != SCALAR or not all(each and is_real_scalar(each.binding.name) for each in above):
+        return False
+    moves = any(token.text == base_text(first) for token in node.fraction[0][1:])
+    return not moves or attempt.alternatively("d is a factor, not a differential")
 
 
 def _repeated(variables: Sequence[Syntax], order: int) -> list[Syntax]:
@@ -129,6 +143,7 @@ def _operator(
         for node, item in pairs
     ]
     end = _extent(attempt, factors, moving[0], tight=tight)
+    end = 1 if end > 1 and _ends_with_bracket(attempt, rest[0].node, factors, moving[0]) else end
     last, outside = _lifted(factors[end - 1].term, len(variables) if tight else 0)
     body = multiplied(attempt, [*factors[: end - 1], factors[end - 1]._replace(term=last)])
     return [Factor("", outside(_derived(attempt, body, moving)), "derivative"), *factors[end:]]
@@ -192,6 +207,17 @@ def _extent(attempt: Attempt, factors: list[Factor], moving: Term, *, tight: boo
             if not (dotted and attempt.alternatively("the derivative is of the whole dot product")):
                 return end
     return len(factors)
+
+
+def _ends_with_bracket(attempt: Attempt, node: Syntax, factors: list[Factor], moving: Term) -> bool:
+    """Whether the bracket just after a derivative is all that it acts on, and not the first factor of a product."""
+    first, second = factors[:2]
+    if not isinstance(node, Bracket) or node.kind not in ("(", "[", r"\{") or second.operator not in (*JUXTAPOSED, "/"):
+        return False
+    needed = node.kind == "(" and (isinstance(node.body, Sum) or not first.term.is_scalar)  # by a factor, too
+    if needed or second.kind == "bracket" or second.operator == "/" or not _depends(first.term, moving):
+        return attempt.alternatively("a derivative ends with the bracket after it")
+    return True
 
 
 def _is_named(value: Term) -> bool:
@@ -274,6 +300,9 @@ def _by(attempt: Attempt, body: Term, moving: Term) -> Term:
 def _check_dependence(attempt: Attempt, body: Term, moving: Name) -> None:
     """Refuse, or guess, where the author may mean that the body moves in a way that no definition gives."""
     check_untied(attempt, moving, body)
+    for law in (binding for binding in attempt.scope if binding.is_law):
+        if {moving.latex, word(moving.latex)} & {*law.head.sub, *law.head.sup} and mentions(body, law.name):
+            raise Unreadable(f"nothing says how {law.name.latex} depends on {moving.latex}")
     lone = body.array if isinstance(body, Entry) else body
     if isinstance(lone, Use) and lone.name.body is None and not mentions(lone, moving):
         if any(binding.name is lone.name for binding in attempt.memory.implicit.values()):

@@ -2,18 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import Literal
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter, entry, tabulated
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.sizes import expanded, gap
+from derivations.latex.meaning.sizes import expanded, gap, is_integer, shifted
 from derivations.terms import (
     INFINITY,
     ONE,
     ZERO,
     Add,
+    Apply,
+    Cases,
     Div,
+    Filled,
+    Identity,
     Mul,
     Neg,
     Node,
@@ -25,22 +30,13 @@ from derivations.terms import (
     Use,
     term,
 )
-
-
-def _is_integer(node: Node) -> bool:
-    if isinstance(node, Number | Use):
-        return (
-            node.value.denominator == 1
-            if isinstance(node, Number)
-            else node.name.field == "integer" and not node.children
-        )
-    return isinstance(node, Add | Neg | Mul) and all(map(_is_integer, node.children))
+from derivations.terms.build import equal
 
 
 def _integers(node: Node, model: Node) -> list[Term] | None:
     """The integers of `node` at the places where `model` has them, if it has the model's form."""
-    if _is_integer(model):
-        return [node] if isinstance(node, Term) and _is_integer(node) else None
+    if is_integer(model):
+        return [node] if isinstance(node, Term) and is_integer(node) else None
     for form in _forms(node, model):
         labels = [[part for part in item.parts if not isinstance(part, Node | tuple)] for item in (form, model)]
         labels = [label[: 1 if isinstance(model, Tabulate) else None] for label in labels]  # but for an unused column
@@ -52,12 +48,13 @@ def _integers(node: Node, model: Node) -> list[Term] | None:
 
 
 def _forms(node: Node, model: Node) -> Iterator[Node]:
-    """The node, and the ways to write it like the model: x is x^1, x/1 or 1 x, and 1 is x^0."""
+    """The node, and the ways to write it like the model: x is x^1, x/1 or 1 x, and 1 or I is x^0, or 1!."""
     yield node
     if isinstance(node, Term) and isinstance(model, Pow):
-        yield from (
-            [Pow(node, ONE), *([Pow(model.base, ZERO)] if node == ONE else [])] if node.shape == model.shape else []
-        )
+        yield from [Pow(node, ONE)] if node.shape == model.shape else []
+        yield from [Pow(model.base, ZERO)] if (node == ONE if model.is_scalar else isinstance(node, Identity)) else []
+    elif node == ONE and isinstance(model, Apply) and model.function == "factorial":
+        yield Apply("factorial", (ONE,))
     elif isinstance(node, Term) and isinstance(model, Div):
         yield Div(node, ONE)
     elif isinstance(node, Term) and isinstance(model, Mul):
@@ -65,7 +62,7 @@ def _forms(node: Node, model: Node) -> Iterator[Node]:
 
 
 def _filled(model: Node, integers: Iterator[Term]) -> Node:
-    return next(integers) if _is_integer(model) else model.map(lambda child: _filled(child, integers))
+    return next(integers) if is_integer(model) else model.map(lambda child: _filled(child, integers))
 
 
 class _Pattern:
@@ -110,7 +107,7 @@ class _Pattern:
         places = {expanded((a - b) * term(1 / stride)) for a, b, stride in triples if stride}
         steady = all(gap(a, b) == 0 for a, b, stride in triples if not stride)
         place = places.pop() if len(places) == 1 and steady else None
-        return place if place is not None and _is_integer(place) else None
+        return place if place is not None and is_integer(place) else None
 
     def member(self, index: Term) -> Term:
         """The term numbered `index`, counting from 1 at the first that fits."""
@@ -138,19 +135,41 @@ def _direction(difference: Term) -> Fraction:
     return Fraction((first.value > 0) - (first.value < 0)) if isinstance(first, Number) else Fraction(1)
 
 
+def _alternates(terms: Sequence[Term]) -> bool:
+    return len(terms) > 2 and all(isinstance(a, Neg) != isinstance(b, Neg) for a, b in pairwise(terms))
+
+
 def continued(
     attempt: Attempt, operation: Literal["sum", "product"], before: list[Term], after: list[Term]
 ) -> list[Term]:
     """The terms around the dots, with those that fit the pattern gathered into one sum or product."""
+    signed = before
+    if alternates := operation == "sum" and not after and _alternates(before):
+        before = [item.operand if isinstance(item, Neg) else item for item in before]
     pattern, index = _Pattern(before, after), counter("k")
+    member = pattern.member(index)
+    if alternates:
+        member = Pow(term(-1), index if isinstance(signed[-pattern.leading], Neg) else index - 1) * member
     if not after:
         if pattern.leading < 2 + (not any(isinstance(item, Use) and item.indices for item in before)):
             raise Unreadable("too few terms stand before the dots to show a pattern")
         attempt.guess("the dots continue the pattern for ever")
     elif pattern.leading == 1 and any(abs(stride) != 1 for stride in pattern.strides if stride):
         attempt.guess("the dots continue the pattern")
-    whole = Reduce(operation, index.name, ONE, pattern.length, pattern.member(index))
-    return [*before[: len(before) - pattern.leading], whole, *after[pattern.trailing :]]
+    whole = Reduce(operation, index.name, ONE, pattern.length, member)
+    return [*signed[: len(before) - pattern.leading], whole, *after[pattern.trailing :]]
+
+
+def padded(attempt: Attempt, before: list[Term], after: list[Term], owner: object) -> Term | None:
+    """A column such as 1, 0, ..., 0, in which the dots repeat one scalar, at the length that fits."""
+    if not (before and after and before[-1] == after[0] and all(item.is_scalar for item in (*before, *after))):
+        return None
+    row, rows, usual = counter("r"), attempt.hole(owner), after[0]
+    places = [*map(term, range(1, len(before) + 1)), *(shifted(rows, n + 1 - len(after)) for n in range(len(after)))]
+    others = [(equal(row, at), item) for at, item in zip(places, (*before, *after), strict=True) if item != usual]
+    if not others:
+        return Filled(usual, rows, ONE)
+    return tabulated((rows, ONE), row, counter("c"), Cases(tuple(others), usual))
 
 
 def listed(before: list[Term], after: list[Term], index: Use) -> Term:

@@ -3,20 +3,22 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
+from itertools import takewhile
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import key
+from derivations.latex.heads import TRANSPOSES, key
 from derivations.latex.meaning import analysis, brackets, derivatives, opaque, probability
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
 from derivations.latex.meaning.conditions import condition, indicator
-from derivations.latex.meaning.conventions import conventional, gathered
-from derivations.latex.meaning.defaults import guessed
+from derivations.latex.meaning.conventions import conventional, filled, gathered
+from derivations.latex.meaning.defaults import guessed, size_or_function
 from derivations.latex.meaning.ellipses import continued
-from derivations.latex.meaning.functions import STANDARD, extreme, root, standard
+from derivations.latex.meaning.functions import STANDARD, double_factorial, extreme, root, standard
 from derivations.latex.meaning.names import kindred, lookup
 from derivations.latex.meaning.reductions import reduced
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
+from derivations.latex.meaning.summands import with_whole_summands
 from derivations.latex.meaning.time import rate
 from derivations.latex.meaning.uses import as_array, used
 from derivations.latex.parse import SIGNS, parse
@@ -58,7 +60,16 @@ def _number(digits: str) -> Term:
     return ONE if digits == "1" else Number(Fraction(digits))
 
 
+def _numeral(attempt: Attempt, node: Numeral) -> Term:
+    if "." in node.text:
+        attempt.decimals[node.text] = None
+    if node.text in attempt.nudges:
+        return Number(Fraction(node.text) + attempt.nudges[node.text])
+    return _number(node.text)
+
+
 def _sum(attempt: Attempt, node: Sum) -> Term:
+    node = with_whole_summands(attempt, node)
     terms: list[Term] = []
     dots: list[int] = []
     start = len(attempt.used)
@@ -123,6 +134,8 @@ def _item(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made:
         return _named(attempt, dotted[0], rest, dotted[1])
     if base == Numeral("1") and not SIGNS.isdisjoint(texts(written.sub)):
         return [Factor("", indicator(attempt, parse(written.sub)))], 0
+    if rest and _is_mixed(node, rest[0]) and attempt.alternatively("an integer before a fraction is a mixed number"):
+        return [Factor("", attempt.term(node) + attempt.term(rest[0].node))], 1
     start = attempt.omissions
     value = attempt.term(node)
     call = bracket_of(rest[0] if rest else None, "(")
@@ -131,6 +144,14 @@ def _item(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made:
     if isinstance(base, Bracket | Integration):
         return [Factor("", value, "bracket" if isinstance(base, Bracket) else "big")], 0
     return [Factor("", value)], 0
+
+
+def _is_mixed(whole: Syntax, following: Item) -> bool:
+    """Whether these are an integer and a proper fraction, side by side."""
+    match whole, following:
+        case Numeral(units), Item(operator, Quotient(Numeral(above), Numeral(below))) if operator in JUXTAPOSED:
+            return (units + above + below).isdecimal() and 0 < int(above) < int(below)
+    return False
 
 
 def _dotted(node: Scripted) -> tuple[Scripted, int] | None:
@@ -147,7 +168,7 @@ def _dotted(node: Scripted) -> tuple[Scripted, int] | None:
 def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0) -> Made:
     following = rest[0] if rest else None
     call = bracket_of(following)
-    found = lookup(attempt, node)
+    found = size_or_function(attempt, node, call) if not dots else lookup(attempt, node)
     if found and base_text(node) == "e" and _is_euler(found.binding.name, node):
         found = None
     if found is None and not dots and (made := _operator(attempt, node, rest)):
@@ -264,6 +285,9 @@ def _statistic(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]
         return None
     if name == "P" and not (call and any(isinstance(part, Chain) for part in descend(call.body))):
         return None
+    if call and rule is probability.mean and not node.sup and (count := _averaged(attempt, call, rest)):
+        value = decorated(attempt, rule(attempt, node.sub, product_of(rest[:count])), (), (), node.primes)
+        return [Factor("", value, "function")], count
     if call:
         value = decorated(attempt, rule(attempt, node.sub, call.body), (), node.sup, node.primes)
         return [Factor("", finished(attempt, value, rest[0].node), "function")], 1
@@ -272,6 +296,17 @@ def _statistic(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]
     stops = (n for n, item in enumerate(rest) if n and _ends_mean(item, rest[n - 1]))
     end = next(stops, len(rest))
     return [Factor("", rule(attempt, node.sub, product_of(rest[:end])), "function")], end
+
+
+def _averaged(attempt: Attempt, call: Bracket, rest: Sequence[Item]) -> int:
+    """How many brackets are under the mean in E(X - m)^2 or E(X - m)(Y - n), or 0 if the first is its argument."""
+    if call.kind != "(" or not isinstance(call.body, Sum) or len(call.body.terms) < 2:
+        return 0
+    count = 1 + len(list(takewhile(lambda item: not item.operator and bracket_of(item, "("), rest[1:])))
+    power = scripted(rest[0].node).sup
+    if count == 1 and (not power or texts(power)[-1] in TRANSPOSES):
+        return 0
+    return 0 if attempt.alternatively("a mean ends with its round bracket") else count
 
 
 def _ends_mean(item: Item, previous: Item) -> bool:
@@ -292,6 +327,8 @@ def _scripted(attempt: Attempt, node: Scripted) -> Term:
         return brackets.bracketed(attempt, node)
     if isinstance(node.base, Symbol) or _dotted(node):
         return _product(attempt, node)
+    if node.sub and node.base in (Numeral("0"), Numeral("1")) and SIGNS.isdisjoint(texts(node.sub)):
+        return filled(attempt, node)
     return decorated(attempt, attempt.term(node.base), node.sub, node.sup, node.primes)
 
 
@@ -316,6 +353,7 @@ _COMMANDS: dict[str, Callable[..., Term]] = {
     r"\wedge": partial(extreme, "min"),
     r"\vee": partial(extreme, "max"),
     "!": lambda n: apply("factorial", n),
+    "!!": double_factorial,
     r"\%": lambda n: n / term(100),
 }
 
@@ -334,7 +372,7 @@ def _unparsed(attempt: Attempt, node: Unparsed) -> Term:
 GRAMMAR = Grammar(
     {
         Given: lambda attempt, node: node.term,
-        Numeral: lambda attempt, node: _number(node.text),
+        Numeral: _numeral,
         Symbol: _product,
         Product: _product,
         Leibniz: _product,

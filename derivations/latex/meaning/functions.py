@@ -18,6 +18,7 @@ from derivations.latex.meaning.algebra import (
 )
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
+from derivations.latex.meaning.sizes import expanded, is_integer
 from derivations.latex.parse import parse
 from derivations.latex.syntax import Bracket, Command, Item, Scripted, Sum, base_text, parts_of
 from derivations.latex.tokens import texts
@@ -25,10 +26,12 @@ from derivations.terms import (
     FUNCTIONS,
     ONE,
     ZERO,
+    Apply,
     Blocks,
     Derivative,
     Det,
     Diag,
+    Div,
     Name,
     Number,
     Pow,
@@ -38,6 +41,7 @@ from derivations.terms import (
     Transpose,
     Use,
     Vec,
+    term,
 )
 from derivations.terms.build import apply, define, exp, log, sqrt
 
@@ -54,6 +58,23 @@ def _logarithm(value: Term) -> Term:
     if is_matrix(value) and value.is_square:
         raise Unreadable("the logarithm of a square matrix is not read")
     return log(value)
+
+
+def log_base(attempt: Attempt) -> Term | None:
+    """The base of a bare \\log, unless it is natural."""
+    return next((term(base) for base in (2, 10) if f"log-{base}" in attempt.scope.notations), None)
+
+
+def double_factorial(n: Term) -> Term:
+    """n (n - 2) (n - 4) ..., in factorials where the parity of n is evident."""
+    if not is_integer(n):
+        raise Unreadable("a double factorial is read only of an integer")
+    if is_integer(half := expanded(n * HALF)):
+        return Pow(term(2), half) * apply("factorial", half)
+    if is_integer(half := expanded((n + 1) * HALF)):
+        return apply("factorial", expanded(n + 1)) / (Pow(term(2), half) * apply("factorial", half))
+    index = counter("k")
+    return Reduce("product", index.name, ONE, apply("ceil", n / 2), n + 2 - 2 * index)
 
 
 def root(value: Term, degree: Term | None = None) -> Term:
@@ -161,6 +182,8 @@ def standard(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]) 
             result = Diag(result)
         if sub and name == "log":
             result = result / log(attempt.term(parse(sub)))
+        elif name in ("log", "logdet") and (base := log_base(attempt)):
+            result = result / log(base)
         if sup and is_matrix(result) and name not in (*_OF_ARRAYS, "exp") and texts(sup)[0].isdigit():
             return entrywise_power(result, attempt.term(parse(sup)))
         return decorated(attempt, result, () if name == "log" else sub, sup, 0)
@@ -203,6 +226,10 @@ def _takes_power(attempt: Attempt, name: str, item: Item, bracket: Bracket) -> b
     return power not in (("2",), ("-", "1")) or not attempt.alternatively(f"the power after {name}(...) is outside it")
 
 
+def _is_exponential(value: Term) -> bool:
+    return isinstance(value, Apply) and value.function == "exp"
+
+
 def _extent(attempt: Attempt, name: str, factors: list[Factor]) -> int:
     """A function without brackets takes the product, and stops at a sign or another function."""
     for end, (before, factor) in enumerate(pairwise(factors), 1):
@@ -221,6 +248,8 @@ def _extent(attempt: Attempt, name: str, factors: list[Factor]) -> int:
         else:
             apart = factor.operator or before.kind in ("call", "function")
             stops = bool(apart) and attempt.alternatively(f"{name} stops at a space or after a function")
+            if not apart and name in _LOGARITHMS and (isinstance(before.term, Div) or _is_exponential(factor.term)):
+                stops = attempt.alternatively(f"{name} stops after a fraction or before an exponential")
         if stops:
             return end
     return len(factors)

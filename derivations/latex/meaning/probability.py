@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from functools import reduce
 
 from derivations.latex.errors import Unreadable
+from derivations.latex.heads import latex_of
 from derivations.latex.meaning.algebra import HALF, counter, fitted, is_column, length
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.distributions import conditional, drawn, law, outcome, sides, summed
+from derivations.latex.meaning.functions import log_base
 from derivations.latex.meaning.names import kindred, lookup, variable
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
@@ -22,8 +24,10 @@ from derivations.latex.syntax import (
     items_of,
     parts_of,
     scripted,
+    unwrapped,
 )
-from derivations.latex.tokens import Tokens
+from derivations.latex.tokens import Tokens, spell
+from derivations.latex.typography import word
 from derivations.terms import (
     ONE,
     PI,
@@ -46,6 +50,7 @@ from derivations.terms import (
     Shape,
     Term,
     Trace,
+    Use,
     same_shape,
 )
 from derivations.terms.build import exp, log, sqrt
@@ -115,13 +120,20 @@ def averaging(attempt: Attempt, sub: Tokens, given: Sequence[Syntax] = ()) -> It
                 over = []
             elif law(attempt, part) or drawn(attempt, part):
                 means.append(_drawing(attempt, [], part))
+            elif all(map(base_text, names := _listed(part))):
+                over += names
             else:
-                over += [part] if isinstance(part, Listing) else [item.node for item in items_of(part)]
+                raise Unreadable(f"the subscript {spell(sub)} of a mean is neither variables nor a declared law")
         if over or not means:
             means.append(lambda body: _mean_over(attempt, over, given, body))
         elif given:
             raise Unreadable("a mean has both a law and a condition")
         yield lambda body: reduce(lambda inner, mean: mean(inner), reversed(means), body)
+
+
+def _listed(node: Syntax) -> list[Syntax]:
+    """The names in XY or (X, Y)."""
+    return [item.node for part in parts_of(unwrapped(node)) for item in items_of(part)]
 
 
 def _drawing(attempt: Attempt, variables: list[Syntax], source: Syntax) -> Mean:
@@ -135,6 +147,11 @@ def _drawing(attempt: Attempt, variables: list[Syntax], source: Syntax) -> Mean:
         elif all(outcome(attempt, node) for node in written or variables):
             bound = [variable(attempt, node) for node in written or variables]
         else:
+            bound = []
+        drawing = {binding.values for binding in bound}
+        listed = {binding and binding.values for binding in (outcome(attempt, node) for node in variables)}
+        foreign = whole and not drawing <= {own.values for own in whole.variables}
+        if not bound or foreign or (variables and listed != drawing):
             raise Unreadable("a distribution is averaged over something that is not its variable")
         attempt.local[:0] = bound
         weight = conditional(whole, bound) if whole else attempt.term(source)
@@ -164,6 +181,8 @@ def _mean_over(attempt: Attempt, over: Sequence[Syntax], given: Sequence[Syntax]
     variables = [b for b in (*attempt.local, *attempt.scope) if b.values is not None and b.name in body.free]
     chosen = [binding for node in over if (binding := outcome(attempt, node))]
     if variables or chosen:
+        if len(chosen) < len(over):
+            raise Unreadable("the subscript of a mean is neither a declared distribution nor its variables")
         fixed = [binding for node in given if (binding := outcome(attempt, node))]
         chosen = chosen or [binding for binding in dict.fromkeys(variables) if binding not in fixed]
         needed = {binding.values for binding in (*chosen, *fixed)}
@@ -193,11 +212,13 @@ def _sources(attempt: Attempt, node: Syntax, body: Term) -> list[Name]:
         return names
     if found and found.binding.name.body is not None and (names := _random(found.binding.name.body)):
         return names
-    label = base_text(node)
-    names = [item.name for item in attempt.scope if item.name.random and label in (*item.head.sub, *item.head.sup)]
-    if not names and len(_random(body)) != 1:
+    label = latex_of(scripted(node))
+    spellings = {label, label.replace("{", "").replace("}", ""), word(label)}
+    heads = ((item.name, item.head) for item in attempt.scope if item.name.random)
+    names = [name for name, head in heads if spellings & {*head.sub, *head.sup} - {*head.letters}]
+    if not names:
         raise Unreadable(f"the subscript {label} of a mean is neither a random variable nor a distribution")
-    return names or _random(body)
+    return names
 
 
 def conditioned(node: Syntax) -> tuple[Sequence[Syntax], Sequence[Syntax]]:
@@ -245,6 +266,28 @@ def chance(attempt: Attempt, sub: Tokens, node: Syntax) -> Term:
 
 
 def divergence(attempt: Attempt, sub: Tokens, node: Syntax) -> Term:
+    if sub:
+        raise Unreadable(f"the subscript {spell(sub)} of a divergence is not read")
+    nats, base = _divergence(attempt, node), log_base(attempt)
+    return nats / log(base) if base and attempt.alternatively("a divergence has the base of \\log") else nats
+
+
+def _normal_law(attempt: Attempt, node: Syntax, shape: Shape | None = None) -> tuple[Term, Term, Shape] | None:
+    """The mean, covariance and shape of a normal law, written out or as the name of a variable that has it."""
+    if base_text(items_of(node)[0].node) in NORMAL and len(items_of(node)) == 2:
+        _, (centre, spread), shape = named_law(attempt, node, shape)
+        return centre, spread, shape
+    value = attempt.term(node) if base_text(node) else None
+    if not isinstance(value, Use) or value.children or value.shape[1] != ONE:
+        return None
+    for claim in (item.claim for item in attempt.scope.hypotheses):
+        if isinstance(claim, Distributed) and claim.law == "normal" and claim.name is value.name:
+            centre, spread = _gaussian(attempt, value, *claim.parameters)
+            return centre, spread, value.shape
+    return None
+
+
+def _divergence(attempt: Attempt, node: Syntax) -> Term:
     """The Kullback-Leibler divergence between two distributions, two normal laws or two probability vectors."""
     if not isinstance(node, Listing) or node.separators not in ((r"\|",), (",",), (r"\mid",)):
         raise Unreadable("a divergence is written \\mathrm{KL}(q \\,\\|\\, p)")
@@ -260,17 +303,17 @@ def divergence(attempt: Attempt, sub: Tokens, node: Syntax) -> Term:
         with attempt.binding(*bound):
             q, p = attempt.term(first), attempt.term(second)
         return summed([binding.name for binding in bound], q * log(q / p))
-    if base_text(items_of(first)[0].node) in NORMAL and len(items_of(first)) == 2:
-        _, (a, s), shape = named_law(attempt, first)
-        kind, parameters, _ = named_law(attempt, second, shape)
-        if kind != "normal":
+    if normal := _normal_law(attempt, first):
+        a, s, shape = normal
+        if (compared := _normal_law(attempt, second, shape)) is None:
             raise Unreadable("a normal law is compared only with another")
-        b, t = _gaussian(attempt, a, *parameters)
+        b, t = _gaussian(attempt, a, *compared[:2])
         if shape == SCALAR:
             return HALF * (log(t / s) + (s + (a - b) ** 2) / t - 1)
         return HALF * (log(Det(t)) - log(Det(s)) + Trace(t**-1 * s) + (a - b).T * t**-1 * (a - b) - shape[0])
     q, p = attempt.term(first), attempt.term(second)
-    if not is_column(q):
+    lawful = {item.claim.name for item in attempt.scope.hypotheses if isinstance(item.claim, Distributed)}
+    if not is_column(q) or any(isinstance(side, Use) and side.name in lawful for side in (q, p)):
         raise Unreadable("a divergence needs declared distributions", "let q distribution of x")
     same_shape("compare the distributions", q.shape, p.shape)
     index = counter("i")

@@ -94,15 +94,19 @@ def _evident_index(attempt: Attempt, operation: str, node: Scripted, rest: Seque
 def _extent(attempt: Attempt, operation: str, names: list[Name], factors: list[Factor]) -> int:
     """How many factors are the body. After the last that has the index, a sign or another big operator ends it."""
     last = max((n for n, item in enumerate(factors) if not item.term.free.keys().isdisjoint(names)), default=0)
-    for end in range(last + 1, len(factors)):
-        linear = operation == "sum" and factors[end].operator != r"\otimes"
-        if factors[end].kind == "big" or (factors[end].operator not in JUXTAPOSED and not linear):
-            bare = end == last + 1 and operation != "sum" and factors[end].kind != "big"
-            return len(factors) if bare and attempt.alternatively(f"a {operation} takes all that follows") else end
-    apart = any(factor.operator or factor.kind == "call" for factor in factors[last + 1 : last + 2])
-    if apart and operation != "sum" and attempt.alternatively(f"a {operation} ends with its index"):
-        return last + 1
-    return len(factors)
+
+    def ends(factor: Factor) -> bool:
+        linear = operation == "sum" and factor.operator != r"\otimes"
+        return factor.kind == "big" or (factor.operator not in JUXTAPOSED and not linear)
+
+    end = next((n for n in range(last + 1, len(factors)) if ends(factors[n])), len(factors))
+    if operation == "sum" or last + 1 == len(factors) or factors[last + 1].kind == "big":
+        return end
+    if end == last + 1:
+        return len(factors) if attempt.alternatively(f"a {operation} takes all that follows") else end
+    closed, following = factors[last].kind in ("bracket", "call", "function"), factors[last + 1]
+    apart = closed or following.operator or following.kind == "call"
+    return last + 1 if apart and attempt.alternatively(f"a {operation} ends with its index") else end
 
 
 def _indices(attempt: Attempt, node: Scripted) -> list[_Index]:

@@ -153,7 +153,9 @@ def _transposes(attempt: Attempt, base: Term, mark: str) -> bool:
     known = attempt.scope.get(head) or attempt.memory.implicit.get(head) or any(b.head == head for b in attempt.local)
     if base.is_scalar:
         inner = isinstance(base, Mul) and not base.right.is_scalar
-        return inner or (mark == "T" and not known and base != E and bool(base.children))
+        bare = mark == "T" and not known and base != E and bool(base.children)
+        attempt.presumed += [head] * (bare and not inner)  # it is a power after all if r^T is one
+        return inner or bare
     if mark == "t" and not known:
         attempt.guess("an upper t is a transpose")
     if mark == "T" and known and base.is_square:

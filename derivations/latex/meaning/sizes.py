@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import reduce
 
 from derivations.latex.errors import MAX_MONOMIALS, over_limit
-from derivations.terms import INFINITY, Add, Mul, Name, Neg, Number, Range, Term, Use, dimension, term
+from derivations.terms import INFINITY, Add, Mul, Name, Neg, Node, Number, Range, Term, Use, dimension, term
 
 
 def expanded(size: Term) -> Term:
@@ -21,6 +21,15 @@ def _monomials(size: Term) -> int:
     if isinstance(size, Mul):
         return _monomials(size.left) * _monomials(size.right)
     return sum(map(_monomials, size.args)) if isinstance(size, Add | Neg) else 1
+
+
+def is_integer(node: Node) -> bool:
+    """Whether it is a polynomial in plain integers."""
+    if isinstance(node, Number):
+        return node.value.denominator == 1
+    if isinstance(node, Use):
+        return node.name.field == "integer" and not node.children
+    return isinstance(node, Add | Neg | Mul) and all(map(is_integer, node.children))
 
 
 def gap(left: Term, right: Term) -> Fraction | None:

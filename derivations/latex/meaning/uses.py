@@ -41,6 +41,7 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
     promoted(attempt, binding)
     attempt.guess(*binding.guesses)
     attempt.used.append(name)
+    attempt.integrated |= binding.integrated
     indices = tuple([attempt.index(part, span) for part, span in zip(parts, name.ranges, strict=False)])
     value: Term
     if binding.variables:

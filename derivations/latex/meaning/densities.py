@@ -1,0 +1,44 @@
+"""A step that integrates over a distribution's variable must hold for densities, and not only for masses.
+
+Each value gets a positive width. A density is the mass over the width, and the integral is the sum of the values times
+their widths, as for a histogram. So a density may exceed 1, while means, marginals and Bayes' rule are as before.
+"""
+
+from functools import cache, reduce
+from operator import truediv
+from typing import Any
+
+from msgspec.structs import replace
+
+from derivations.latex.meaning.attempt import Attempt
+from derivations.terms import Claim, Context, Hypothesis, Mul, Name, Reduce, Trait, Use
+
+
+def for_densities(attempt: Attempt, claims: list[Claim], context: Context) -> tuple[list[Claim], Context]:
+    """The claims, their definitions and their hypotheses, with widths for the variables that are integrated over."""
+    widths = {
+        binding.values.ranges[0]: Name(rf"\mathrm{{width}}_{{{binding.name.latex}}}", ranges=binding.values.ranges)
+        for binding in attempt.scope
+        if binding.values is not None and binding.values in attempt.integrated
+    }
+    laws = {binding.name for binding in attempt.scope if binding.is_law}
+
+    @cache
+    def defined(name: Name) -> Name:
+        return (
+            name if name.body is None or weighted(name.body) == name.body else replace(name, body=weighted(name.body))
+        )
+
+    @cache
+    def weighted(node: Any) -> Any:
+        if isinstance(node, Use) and node.name in laws:
+            pairs = zip(node.name.ranges, node.indices, strict=True)
+            return reduce(truediv, (Use(widths[span], (index,)) for span, index in pairs if span in widths), node)
+        node = node.map(weighted) if node.children else node
+        if isinstance(node, Reduce) and node.operation == "sum" and (width := widths.get((node.lower, node.upper))):
+            return node.having(body=Mul(Use(width, (Use(node.variable),)), node.body))
+        return node.having(name=defined(node.name)) if isinstance(node, Use) else node
+
+    positive = (Hypothesis("a density is per unit width", Trait(width, "positive")) for width in widths.values())
+    hypotheses = (replace(item, claim=weighted(item.claim)) for item in context)
+    return list(map(weighted, claims)), (*hypotheses, *positive)
