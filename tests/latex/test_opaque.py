@@ -1,10 +1,11 @@
 """Rows with pieces that are not read: those that only rearrange them pass, and no false one does."""
 
 import pytest
+from msgspec.structs import replace
 
 from derivations.checker import check
 from derivations.latex.errors import Unreadable
-from derivations.latex.meaning.opaque import check_claim, pieces_in
+from derivations.latex.meaning.opaque import admitted, pieces_in
 
 NAMES = (
     r"let a, b, c, s, x, y, z, \theta \in RR",
@@ -31,11 +32,10 @@ def passes(author):
             writer.reader.directive(directive)
         (step,) = writer.steps(tex.replace("EE", r"\mathbb{E}").replace("SS", r"\mathcal{S}"))
         try:
-            for reading in step.readings:
-                check_claim(scope, reading.claim)
+            readings = [replace(reading, claim=admitted(scope, reading.claim)) for reading in step.readings]
         except Unreadable:
             return False
-        result = check(step)
+        result = check(replace(step, readings=tuple(readings)))
         assert not result.fault
         passes.reason = result.reason
         return result.verdict in ("proved", "tested")
@@ -73,6 +73,8 @@ H(X \mid Y) + a - H(X \mid Y) = a
 \sup_{f \in SS} (f(a) + f(b)) = \sup_{g \in SS} (g(b) + g(a))
 \max_{\|u\| \le 1} u^\top (A + B) u = \max_{\|u\| \le 1} (u^\top A u + u^\top B u)
 \arg\min_x (f(x) + c) = \arg\max_x (-2 f(x))
+\arg\min_{x, y} (h(x, y) + a) = \arg\min_{x, y} h(x, y)
+\arg\max_i (r_i + a) = \arg\max_i r_i
 \int_{SS} (a f(x) + g(x)) dx = a \int_{SS} f(x) dx + \int_{SS} g(y) dy
 \int_{SS} \int_{T} f(x) g(y) dy dx = \int_{SS} f(x) dx \cdot \int_T g(y) dy
 \frac{d}{d\theta} \int_{SS} h(x, \theta) dx = \int_{SS} \frac{\partial}{\partial \theta} h(x, \theta) dx
@@ -86,6 +88,9 @@ EE_t[a e_{t+1} + b] = a EE_t e_{t+1} + b
 EE_{x \sim D}[f(x) - a g(x)] = EE_{x \sim D}[f(x)] - a EE_{x \sim D}[g(x)]
 EE_{q(z)}[f(x) + g(z)] = f(x) + EE_{q(z)}[g(z)]
 \langle a f(z) + b \rangle_{q(z)} = a \langle f(z) \rangle_{q(z)} + b
+\int f(r_n) \phi(r_1, \dots, r_n) dr_1 \dots dr_{n-1} = f(r_n) \int \phi(r_1, \dots, r_n) dr_1 \dots dr_{n-1}
+\int (a f(x) + g(x)) dP(x) = a \int f(x) dP(x) + \int g(x) dP(x)
+\mathcal{N}(a + b, c) = \mathcal{N}(b + a, c)
 """
 FALSE = r"""
 H(X \mid Y) = H(Y \mid X)
@@ -162,6 +167,12 @@ o(x) - o(x) = 0
 \inf_{x \in SS} e^x > 0
 EE[\sup_{x \in SS} h(x, Y)] = \sup_{x \in SS} EE[h(x, Y)]
 \arg\min_x f(x) = \arg\max_x f(x)
+\arg\min_{x, y} h(x, y) = \arg\min_{y, x} h(x, y)
+\arg\min_{x, y} (h(x, y) + y) = \arg\min_{x, y} h(x, y)
+\arg\max_i (r_i + w_i) = \arg\max_i r_i
+\arg\max_{i \in SS} r_i = \arg\max_i r_i
+\arg\min_{\|u\| \le 1} (u^\top v + \|u\|^2) = \arg\min_{\|u\| \le 1} (u^\top v + 2 \|u\|^2)
+\arg\min_x (f(x) + 0.01 g(x)) = \arg\min_x (f(x) + 0.02 g(x))
 \arg\min_x c f(x) = \arg\min_x f(x)
 \arg\min_x f(x) + g(x) = \arg\min_x 2 f(x) + g(x)
 \arg\min_x f(x) + L + \theta = \arg\min_x f(x) + L
@@ -199,6 +210,35 @@ EE_{x \sim D} EE_{y \sim q(y \mid x)} [f(x) g(y)] = EE_{x \sim D}[f(x)] EE_{y \s
 EE_{(x, y) \sim D}[f(x) g(y)] = EE_{(x, y) \sim D}[f(x)] EE_{(x, y) \sim D}[g(y)]
 EE_{(x, y) \sim D}[h(x, y)] = EE_{(y, x) \sim D}[h(x, y)]
 \langle f(z)^2 \rangle_{q(z)} = \langle f(z) \rangle_{q(z)}^2
+\sum_{i=1}^n EE_{q(r_i)}[r_i] = n EE_{q(r_i)}[r_i]
+\sum_{x \in SS} \mathbb{1}[x = a] = 0
+EE_{x \sim D} \mathbb{1}[f(x) \ne g(x)] = 1
+\int_{SS} x f(x) dP(x) = x \int_{SS} f(x) dP(x)
+\int_{SS} f(x) dP(x) = \int_{SS} f(x) dQ(x)
+\int_{SS} X f(Y) dP = X \int_{SS} f(Y) dP
+\int_{SS} a dx = a \int_{SS} dx + \int_{SS} b dy - b \int_{SS} dy
+\int f(r_1) \phi(r_1, \dots, r_n) dr_1 \dots dr_{n-1} = f(r_1) \int \phi(r_1, \dots, r_n) dr_1 \dots dr_{n-1}
+\phi(r_1, \dots, r_n) - \phi(r_1, \dots, r_{n-1}) = 0
+\sup_{n \in SS} (\|u\| f(n)) = \|u\| \sup_{n \in SS} f(n)
+\sum_{x \in SS} L f(x) - \sum_{\theta \in SS} L f(\theta) = 0
+\sum_{x \in SS, y \in B(x)} f(y) = |SS| \sum_{y \in B(x)} f(y)
+\sum_{x \le y} f(x) = \sum_{y \le x} f(y)
+\sup_{x > 0} (x f(x)) = x \sup_{x > 0} f(x)
+\sum_{x + y = z} h(x, y) y = y \sum_{x + y = z} h(x, y)
+\sum_{x = a - y} h(x, y) y = y \sum_{x = a - y} h(x, y) + 1
+\sum_{x \in SS} \frac{d}{dx} f(x) = 0
+EE_{X}[X Y \mid Z] = X EE_{X}[Y \mid Z]
+EE[X ; Z] = EE[X \mid Z]
+EE^Q[a X] = EE^P[a X]
+\operatorname{Var}(X + Y \mid Z) = \operatorname{Var}(X \mid Z) + \operatorname{Var}(Y \mid Z)
+\frac{dA}{dB} \frac{dB}{dA} = \frac{dB}{dA} \frac{dA}{dB}
+\Pr(X \mid Y = a) + \Pr(X \mid Y = b) = 2 \Pr(X \mid Y = a)
+\sum_{t=1}^m EE_t[X] = m EE_t[X]
+\sum_{t=1}^m EE[X \mid e_t] = m EE[X \mid e_t]
+\sum_{t=1}^m EE[X \mid \mathcal{F}_t] = m EE[X \mid \mathcal{F}_t]
+EE[EE[X \mid \mathcal{F}]] = EE[X \mid \mathcal{F}]
+EE[e_t e_{t+1} \mid e_t] = e_{t+1} EE[e_t \mid e_t]
+EE[\sum_{i \in SS} r_i \mid Z] = \sum_{i \in SS} r_i + 1
 """
 ABSTRACT_TRUE = r"""
 \int \frac{f(x)}{g(x)} g(x) dx = \int f(x) dx
@@ -260,6 +300,13 @@ def test_a_definition_shares_its_stand_ins_and_keeps_their_dependence(passes):
     assert not passes(r"\sum_{\theta \in SS} D = |SS| D", *definitions)
     assert not passes(r"\frac{dD}{dy} = 0", *definitions)
     assert not passes(r"EE[M] = M", *definitions)
+
+
+def test_a_constant_is_free_of_what_a_piece_mentions(passes):
+    assert passes(r"\phi(y \mid z) f(x) \propto f(x)", "vary x")
+    assert not passes(r"\phi(y \mid x) f(x) \propto f(x)", "vary x")
+    assert not passes(r"\phi(y \mid r_{1:n}) r_1 \propto r_1", "vary r")
+    assert not passes(r"\sum_{x \in SS} f(x) \propto \sum_{x \in SS} g(x)", "vary x")
 
 
 def test_a_hypothesis_on_a_piece_does_not_make_it_constant(passes):

@@ -11,7 +11,20 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.names import unbold
 from derivations.latex.meaning.sizes import gap
 from derivations.latex.meaning.stand_ins import stem
-from derivations.terms import At, Binder, Covariance, Derivative, Entry, Expectation, Name, Node, Term, Use
+from derivations.terms import (
+    ZERO,
+    At,
+    Binder,
+    Covariance,
+    Derivative,
+    Entry,
+    Expectation,
+    Name,
+    Node,
+    Relation,
+    Term,
+    Use,
+)
 
 _SYMBOL = re.compile(r"\\(?:mathrm|text)\{\w{2,}\}|\\(?!mathbf|mathrm|text)[a-zA-Z]+\{[^{}]*\}|\\[a-zA-Z]+|[a-zA-Z]")
 
@@ -22,6 +35,8 @@ def is_kin(name: Name, variable: str) -> bool:
     scripts, others = own[len(stem(own)) :], unbold(variable)[len(letter) :]
     if stem(own) != letter:
         return letter in _SYMBOL.findall(scripts)
+    if "'" in others and "'" not in scripts and (name.ranges or "_" in scripts):  # the copies z_i' of z_i
+        return False
     if name.ranges or scripts == others or ":" in scripts + others or "-" in scripts[:3] + others[:3]:
         return True
     whole, part = sorted((scripts, others), key=len)
@@ -35,6 +50,7 @@ class Move(Struct):
     varies: Callable[[Name], bool]  # which other names change
     moved: Callable[[Use], Term]  # what such a name becomes
     held: Callable[[Node], bool]  # the parts that stay as they are
+    equal: Callable[[Term, Term], Term] | None = None  # positive where two reals that change are equal
     averages: bool = False  # whether it is a mean
     done: dict[tuple[Node | Name, frozenset[Name]], Any] = field(default_factory=dict)
 
@@ -64,6 +80,8 @@ class Move(Struct):
         if isinstance(node, Derivative) and self.of(node.variable, hidden) != node.variable:
             return self._derivative(node, hidden)
         changed = node.map(lambda child: self.of(child, hidden))
+        if self.equal and isinstance(changed, Relation) and changed != node and _equates_reals(changed):
+            return Relation(self.equal(changed.left, changed.right), ">" if changed.sign == "=" else "<=", ZERO)
         return self._use(changed, hidden) if isinstance(changed, Use) else changed
 
     def _use(self, use: Use, hidden: frozenset[Name]) -> Term:
@@ -98,6 +116,19 @@ class Move(Struct):
         fellows = [others for point in self.points for own, others in [_member(point)] if own == owner]
         apart = (any(gap(a, b) for a, b in zip(indices, others, strict=True)) for others in fellows)
         return owner is not None and bool(fellows) and all(apart)
+
+
+def _equates_reals(relation: Relation) -> bool:
+    """Sampled points never coincide, although the members of a set may."""
+    return relation.sign in ("=", "!=") and any(name.field == "real" for name in relation.free)
+
+
+def is_outside(node: Node, first: Term, last: Term) -> bool:
+    """Whether this is a member of their family that comes before the first or after the last."""
+    (owner, own), (start, before), (end, after) = map(_member, (node, first, last))
+    if owner is None or not owner == start == end or before[1:] != after[1:]:
+        return False
+    return (gap(before[0], own[0]) or 0) > 0 or (gap(own[0], after[0]) or 0) > 0
 
 
 def _member(node: Node) -> tuple[object, tuple[Term, ...]]:

@@ -1,6 +1,6 @@
 """Keeps one piece that is not read from blocking a step: it gets a table, or else a stand-in.
 
-A step that holds for all values of the stand-ins, and passes `check_claim`, holds as the author means it. One that
+A step that holds for all values of the stand-ins, and is `admitted`, holds as the author means it. One that
 fails may still be true.
 """
 
@@ -16,7 +16,7 @@ from derivations.latex.meaning.reach import regrouped
 from derivations.latex.meaning.regions import is_clause
 from derivations.latex.meaning.scripts import bracket_of
 from derivations.latex.meaning.stand_ins import DOTS, Kind, kinds
-from derivations.latex.meaning.tabled import MEANS, Made, counted, operator_name, tabled
+from derivations.latex.meaning.tabled import MEANS, Made, counted, measured, operator_name, tabled
 from derivations.latex.meaning.tables import series
 from derivations.latex.scope import Scope
 from derivations.latex.syntax import Bracket, Integration, Item, Sum, Syntax, base_text, scripted
@@ -35,7 +35,9 @@ from derivations.terms import (
     Node,
     Relation,
     Term,
+    UpTo,
     Use,
+    free_names,
     walk,
 )
 
@@ -96,7 +98,12 @@ def _exactly(read: Read, attempt: Attempt, node: Syntax, rest: Sequence[Item]) -
     abstract, rangeless = attempt.scope.abstract, len(attempt.rangeless)
     if abstract and (isinstance(node, Integration) or operator_name(node) == "lim"):
         raise Unreadable("an integral or a limit is left abstract")
-    (first, *others), taken = read(attempt, node, rest)
+    if isinstance(node, Integration) and measured(node, rest):
+        raise Unreadable("an integral against a measure is not read")
+    try:
+        (first, *others), taken = read(attempt, node, rest)
+    except TypeError as error:  # how terms refuse what has no meaning
+        raise Unreadable(str(error)) from error
     if letters := attempt.rangeless[rangeless:]:
         raise Unreadable(f"nothing gives the range of {letters[0]}; write its limits")
     following = bracket_of(rest[taken], "([" if operator_name(node) in MEANS else "(") if rest[taken:] else None
@@ -138,15 +145,25 @@ def _follows(node: Node, use: Use, roles: Mapping[Name, Kind]) -> bool:
     return any(name.random for name in node.free)
 
 
-def check_claim(scope: Scope, claim: Claim) -> None:
-    """Refuse what may hold of every smooth stand-in or finite table, yet fail of the piece itself."""
+def admitted(scope: Scope, claim: Claim) -> Claim:
+    """The claim to check. Refuses what may hold of every smooth stand-in or finite table, and not of the piece."""
     roles = kinds(scope)
-    for node in walk(claim) if roles else ():
+    if roles.keys().isdisjoint(claim.free):
+        return claim
+    for node in walk(claim):
         if isinstance(node, BigO) and not roles.keys().isdisjoint(node.free):
             raise Unreadable(f"the order of {pieces_in(scope, node)[0]} is not known")
     strict = any(isinstance(node, Relation) and node.sign in ("<", ">", "!=") for node in _stated(claim))
     if strict and any(roles.get(name) in ("region", "member", "law") for name in claim.free):
         raise Unreadable(f"a strict inequality may fail in the limit of {pieces_in(scope, claim)[0]}")
+    if not isinstance(claim, UpTo):
+        return claim
+    letters = [name for name in claim.free if roles.get(name) == "letter"]
+    vary = [name for name in letters if any(is_kin(name, other.latex) for other in claim.vary)]
+    vary += [name for name in claim.free if roles.get(name) == "state"]
+    if free_names(claim.left, claim.right).keys().isdisjoint((*claim.vary, *vary)):
+        raise Unreadable("nothing says what the constant is free of")
+    return UpTo(claim.left, claim.kind, claim.right, (*claim.vary, *vary))
 
 
 def _stated(claim: Node) -> list[Node]:

@@ -1,5 +1,7 @@
 """A piece of a step that is not read, as an arbitrary function of what it mentions."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -32,14 +34,27 @@ from derivations.latex.syntax import (
 )
 from derivations.latex.tokens import CLOSERS, OPENERS, Tokens, texts
 from derivations.latex.typography import is_name, letter, word
-from derivations.terms import SCALAR, Term
+from derivations.terms import SCALAR, Shape, Term
 
 _REACHING = (*OPERATIONS, "arg", "argmax", "argmin", "lim", "liminf", "limsup", "plim", r"\nabla", r"\partial")
 _ORDERS = ("O", "o", r"\Theta", r"\Omega", r"\omega", "poly", "polylog", "negl")
 _VAGUE = (r"\pm", r"\mp", "const", "const.", "constant", "constants", "cst", "cte")
 _SETS = ("span", "ker", "range", "im", "dom", "epi", "conv", "cone", "null", "col", "row", "supp", "int", "cl")
 _SCALARS = ("rank", "dim", "vol", "pr", "prob", "P", r"\mathbb{P}", "kl", "tr", "trace", "det", "corr", "dist", "gcd")
-_LAWS = ("N", "U", "normal", "gaussian", "unif", "uniform", "bern", "bernoulli", "bin", "binomial", "poisson", "pois")
+_LAWS: Words = (
+    "N",
+    "U",
+    "normal",
+    "gaussian",
+    "unif",
+    "uniform",
+    "bern",
+    "bernoulli",
+    "bin",
+    "binomial",
+    "poisson",
+    "pois",
+)
 _LAWS += ("gam", "gamma", "dir", "cat", "mult", r"\chi")
 _POWERS = (*((mark,) for mark in TRANSPOSES), *((digit,) for digit in "234"), ("-", "1"))
 
@@ -61,13 +76,16 @@ def piece(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made | None:
     if power:
         items[-1] = items[-1]._replace(node=_without_power(scripted(items[-1].node)))
     whole = product_of(items)
-    if not _is_value(attempt, items, words(whole)):
+    if not _is_value(items, words(whole), alone=whole in attempt.sides):
         return None
     text, arguments = template(attempt, whole, () if reaching or DOTS in words(whole) else list(_slots(items)))
-    shape = (attempt.hole((text, 0)), attempt.hole((text, 1))) if _may_be_array(attempt, items, arguments) else SCALAR
+    shape = _declared_shape(attempt, items)
+    if shape is None:
+        array = _may_be_array(attempt, items, arguments)
+        shape = (attempt.hole((text, 0)), attempt.hole((text, 1))) if array else SCALAR
     value = stand_in(attempt, "piece", text, latex(words(whole)), arguments, shape)
-    kind = "big" if reaching else "call" if taken else "plain"
-    return [Factor("", decorated(attempt, value, (), power, 0), kind)], taken
+    raised = decorated(attempt, value, (), power, 0)
+    return [Factor("", raised, "big" if reaching else "call" if taken else "plain")], taken
 
 
 def _reaches(node: Syntax, rest: Sequence[Item]) -> bool:
@@ -103,26 +121,35 @@ def _without_power(node: Scripted) -> Syntax:
     return replace(node, sup=()) if node.sub or node.primes else node.base
 
 
-def _is_value(attempt: Attempt, items: Sequence[Item], said: Words) -> bool:
-    """Whether two copies are sure to be one number or array. Sets, laws, orders and open-ended dots are not."""
+def _is_value(items: Sequence[Item], said: Words, *, alone: bool) -> bool:
+    """Whether two copies are sure to be one number or array.
+
+    Sets, orders and open-ended dots are not, nor is a law unless it is a side `alone`.
+    """
     first = items[0].node
     base, name = scripted(first).base, operator_name(first)
     if len(items) == 1 and (isinstance(first, Symbol) or (base_text(first) and not is_name(base_text(first)))):
         return False
-    if isinstance(base, Bracket) and base.kind not in ("|", r"\|", r"\langle"):
-        if base.kind not in ("(", "[", "{") or is_clause(base.body) or (base is first and parts_of(base.body)[1:]):
-            return False
+    if isinstance(base, Bracket) and not _encloses_value(base, plain=base is first):
+        return False
     if name in (*_SETS, DOTS, r"\cdot") or (name == r"\partial" and not scripted(first).sub):
         return False
     if name.startswith(r"\mathbb") and letter(name) not in tuple("EPVI1"):
         return False
     call = bracket_of(items[1]) if items[1:] else None
-    if call and letter(name) in _LAWS and not is_clause(call.body) and ";" not in said:
+    if call and not alone and letter(name) in _LAWS and not is_clause(call.body) and ";" not in said:
         return False
-    return not any(_is_vague(attempt, said, position) for position in range(len(said)))
+    return not any(_is_vague(said, position) for position in range(len(said)))
 
 
-def _is_vague(attempt: Attempt, said: Words, position: int) -> bool:
+def _encloses_value(bracket: Bracket, *, plain: bool) -> bool:
+    """A condition or a list in plain brackets may be the argument of the name before it."""
+    if bracket.kind in ("(", "[", "{"):
+        return not is_clause(bracket.body) and not (plain and parts_of(bracket.body)[1:])
+    return bracket.kind in ("|", r"\|", r"\langle")
+
+
+def _is_vague(said: Words, position: int) -> bool:
     text, before, after = said[position], said[:position][-1:] or ("(",), (*said[position + 1 :], ")")
     if text == DOTS:
         return before[0] in OPENERS or after[0] in CLOSERS
@@ -146,6 +173,15 @@ def _slots(items: Sequence[Item]) -> Iterator[Syntax]:
 def _arguments(body: Syntax) -> Iterator[Syntax]:
     for part in body.parts if isinstance(body, Listing) else (body,):
         yield from part.sides[1:] if isinstance(part, Chain) else (part,)
+
+
+def _declared_shape(attempt: Attempt, items: Sequence[Item]) -> Shape | None:
+    """That of a declared function whose arguments are not read."""
+    first = items[0].node
+    if not isinstance(first, Symbol) or len(items) != 2 or not isinstance(items[1].node, Bracket):
+        return None
+    shapes = {binding.name.shape for binding in alike(attempt, first.text) if binding.name.inputs}
+    return shapes.pop() if len(shapes) == 1 else None
 
 
 def _may_be_array(attempt: Attempt, items: Sequence[Item], arguments: Sequence[Term]) -> bool:

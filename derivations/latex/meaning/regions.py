@@ -18,6 +18,7 @@ from derivations.latex.syntax import (
     base_text,
     items_of,
     parts_of,
+    scripted,
     unwrapped,
 )
 from derivations.latex.tokens import Tokens, outermost, split, texts
@@ -29,6 +30,7 @@ class Region(NamedTuple):
     where: Syntax | None  # a set, a constraint or a law; nothing for all their values
     is_set: bool = False  # `where` does not use the variables, so they may be renamed
     loose: tuple[str, ...] = ()  # letters that may vary too
+    ends: tuple[Syntax, ...] = ()  # the first and last of x_2, ..., x_n, outside which its family stays fixed
 
 
 def loosely(tokens: Tokens) -> Syntax:
@@ -48,13 +50,29 @@ def _letters(tokens: Tokens) -> tuple[str, ...]:
     return tuple(dict.fromkeys(text for text in texts(tokens) if is_name(text) and not word(text)))
 
 
+def _letter(node: Syntax) -> str:
+    return base_text(node) + "'" * scripted(node).primes
+
+
+def spread(variables: Sequence[Syntax], where: Syntax) -> Region:
+    """The region of some variables among which dots stand."""
+    named = [node for node in variables if is_variable(node)]
+    letters = tuple(dict.fromkeys(map(_letter, named)))
+    between = len(letters) == 1 and len(named) == 2 and base_text(variables[1]) == DOTS and len(variables) == 3
+    return Region((), where, loose=letters, ends=tuple(named) if between else ())
+
+
+def _items(tokens: Tokens) -> list[Syntax]:
+    return [item.node for part in parts_of(unwrapped(loosely(tokens))) for item in items_of(part)]
+
+
 def _listed(tokens: Tokens) -> tuple[tuple[Syntax, ...], tuple[str, ...]] | None:
     """The names in x, y or (x, y), and the letters of those that dots hide. Nothing if it is not such a list."""
-    parts = [item.node for part in parts_of(unwrapped(loosely(tokens))) for item in items_of(part)]
+    parts = _items(tokens)
     if not all(is_variable(part) or base_text(part) == DOTS for part in parts):
         return None
     if DOTS in map(base_text, parts):
-        return (), tuple(base_text(part) for part in parts if is_variable(part))
+        return (), tuple(_letter(part) for part in parts if is_variable(part))
     return tuple(parts), ()
 
 
@@ -63,7 +81,7 @@ def regions(sub: Tokens) -> list[Region]:
     if not sub:
         raise Unreadable("a big operator names no variable")
     if listed := _listed(sub):
-        return [Region((part,), None) for part in listed[0]] or [Region((), loosely(sub), loose=listed[1])]
+        return [Region((part,), None) for part in listed[0]] or [spread(_items(sub), loosely(sub))]
     if (separate := _memberships(sub, r"\in")) is not None:
         return separate
     head, *others = split(sub, {":", r"\mid", r"\in", "=", r"\text{s.t.}"})
@@ -93,7 +111,7 @@ def _memberships(sub: Tokens, sign: str) -> list[Region] | None:
         where, names = loosely(right[0]), [node for each in lists if each for node in each[0]]
         loose = [text for each in lists if each for text in each[1]]
         if len(lists) < len(waiting) or loose:
-            found.append(Region((), loosely(sub), loose=(*loose, *map(base_text, names))))
+            found.append(Region((), loosely(sub), loose=(*loose, *map(_letter, names))))
         elif sign == r"\in":
             found += [Region(each[0], where, is_set=True) for each in lists if each]
         else:
@@ -111,6 +129,8 @@ def laws(sub: Tokens) -> list[Region]:
     where = loosely(sub)
     if variables := _drawn(where):
         return [Region(variables, where)]
+    if _listed(sub):
+        return [Region((), where, loose=tuple(_letter(node) for node in _items(sub) if is_variable(node)))]
     first = split(sub, {r"\sim", r"\mid", "|", r"\in"})[0]
     outer = [part[0].text for piece in split(first, {","}) for part in index_parts(piece) if part]
     called = isinstance(where, Unparsed) or "(" in texts(sub)

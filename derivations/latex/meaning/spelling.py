@@ -1,7 +1,6 @@
 """Syntax as LaTeX tokens again, in one form for all spacings and braces."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import zip_longest
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.syntax import (
@@ -47,9 +46,9 @@ def words(node: Syntax, instead: Callable[[Syntax], Words | None] = lambda _: No
         case Sum(terms):
             return _joined((sign, *of(part)) for sign, part in terms)[terms[0][0] == "+" :]
         case Product(items):
-            return _joined((*[sign] * (sign not in ("", r"\,")), *of(part)) for sign, part in items)
+            return _joined((*[item.operator] * (item.operator not in ("", r"\,")), *of(item.node)) for item in items)
         case Listing(parts, signs) | Chain(parts, signs):
-            return _joined((*of(part), sign) for part, sign in zip_longest(parts, signs, fillvalue=""))[:-1]
+            return _joined((*of(part), sign) for part, sign in zip(parts, (*signs, ""), strict=True))[:-1]
         case Bracket("(]" | "[)" as kind, body):
             return (kind[0], *of(body), kind[1])
         case Bracket(kind, body):

@@ -4,6 +4,7 @@ A stand-in is an arbitrary function. Too many arguments can only lose a proof, w
 """
 
 from collections.abc import Container, Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from derivations.latex.errors import OverLimit, Unreadable
@@ -37,6 +38,7 @@ Kind = Literal[
     "region",  # the size, points or weights of a table
     "member",  # positive at the points that are in a set
     "rank",  # the share of a point in an arg max, by its place in the order
+    "count",  # only marks a set whose size is the number of its points
     "law",  # the weights of a mean
     "moved",  # what a name is at each point of a table
 ]
@@ -150,7 +152,7 @@ def _value(attempt: Attempt, node: Syntax) -> Term | None:
 
 def _callees(node: Syntax) -> list[Syntax]:
     products = (part.items for part in descend(node) if isinstance(part, Product))
-    pairs = (pair for items in products for pair in zip(items, items[1:], strict=False))
+    pairs = (pair for items in products for pair in pairwise(items))
     return [scripted(item.node).base for item, following in pairs if bracket_of(following)]
 
 

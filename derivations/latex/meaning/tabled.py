@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import JUXTAPOSED, multiplied
 from derivations.latex.meaning.attempt import Again, Attempt, Factor
-from derivations.latex.meaning.regions import Region, is_variable, laws, loosely, regions
+from derivations.latex.meaning.regions import Region, is_variable, laws, loosely, regions, spread
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
 from derivations.latex.meaning.spelling import words
 from derivations.latex.meaning.stand_ins import DOTS, Key, registry, template
@@ -20,7 +20,9 @@ from derivations.latex.syntax import (
     Item,
     Listing,
     Numeral,
+    Product,
     Scripted,
+    Sum,
     Symbol,
     Syntax,
     base_text,
@@ -28,7 +30,7 @@ from derivations.latex.syntax import (
     scripted,
 )
 from derivations.latex.tokens import Token, Tokens, split, texts
-from derivations.latex.typography import word
+from derivations.latex.typography import is_name, word
 from derivations.terms import ONE, Name, Term
 
 Made = tuple[list[Factor], int]  # factors, and how many of the following items they took
@@ -48,7 +50,8 @@ def tabled(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made | None:
     written, name = scripted(node), operator_name(node)
     base = written.base
     if isinstance(node, Integration):
-        return [Factor("", _integral(attempt, node), "big")], 0
+        against = measured(node, rest)
+        return [Factor("", _integral(attempt, node, against), "big")], bool(against)
     if isinstance(base, Bracket) and base.kind == r"\langle" and written.sub and not _is_list(base.body):
         value = _mean(attempt, written.sub, base.body)
         return [Factor("", decorated(attempt, value, (), written.sup, written.primes), "bracket")], 0
@@ -59,7 +62,7 @@ def tabled(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made | None:
     if name in ("argmax", "argmin"):
         return _best(attempt, name[3:], written, rest), len(rest)
     if name in OPERATIONS:
-        return _big(attempt, OPERATIONS[name], _ranges(attempt, written), "set", rest), len(rest)
+        return _big(attempt, OPERATIONS[name], _ranges(written), "set", rest), len(rest)
     if name == "lim" and len(parts := split(written.sub, {r"\to"})) == 2 and is_variable(loosely(parts[0])):
         return _big(attempt, "sum", [Region((loosely(parts[0]),), loosely(written.sub))], "law", rest), len(rest)
     return _statistic(attempt, name, written, rest) if name in (*MEANS, *_SPREADS) else None
@@ -69,7 +72,7 @@ def _is_list(node: Syntax) -> bool:
     return isinstance(node, Listing) and (len(node.parts) > 1) and node.separators[0] == ","
 
 
-def _ranges(attempt: Attempt, node: Scripted) -> list[Region]:
+def _ranges(node: Scripted) -> list[Region]:
     if not node.sup:
         return regions(node.sub)
     parts = split(node.sub, {"="})
@@ -110,25 +113,22 @@ def _big(
 
 def _note_set(attempt: Attempt, where: Syntax) -> None:
     """From now on its size is the number of its points."""
-    key = Key("region", ("counted", template(attempt, where).text))
+    key = Key("count", template(attempt, where).text)
     if key not in registry(attempt.scope):
-        registry(attempt.scope)[key] = Name("")
+        registry(attempt.scope)[key] = registry(attempt.scope)[_opening(where)] = Name("")
         raise Again
 
 
 def counted(attempt: Attempt, node: Scripted) -> Term | None:
     """The number of points, if this is |S| for a set that is summed over, or n_i for the end of a sum."""
-    known = [key.text[1] for key in registry(attempt.scope) if isinstance(key, Key) and _is_count(key)]
     if isinstance(node.base, Bracket) and node.base.kind == "|" and not node.sub:
         where = node.base.body
     elif base_text(node) and node.sub:
         where = _first(Scripted(node.base, node.sub, (), node.primes))
     else:
         return None
-    said = words(where)
-    if not any(text[:2] == said[:2] or text[0] == said[0] != "[" for text in known):
-        return None
-    if template(attempt, where).text not in known:
+    known = registry(attempt.scope)
+    if _opening(where) not in known or Key("count", template(attempt, where).text) not in known:
         return None
     region = Region((Symbol(Token("j")),), where, is_set=True)
     points = table(attempt, region, "set")
@@ -136,28 +136,42 @@ def counted(attempt: Attempt, node: Scripted) -> Term | None:
     return decorated(attempt, points.reduced("sum", ONE), (), node.sup, 0)
 
 
-def _is_count(key: Key) -> bool:
-    return key.kind == "region" and isinstance(key.text, tuple) and key.text[0] == "counted"
+def _opening(where: Syntax) -> Key:
+    """A key for its first letter, which is found without reading any."""
+    return Key("count", next(filter(is_name, words(where)), ""))
 
 
 def _best(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]) -> list[Factor]:
     found = regions(node.sub)
-    if not rest or node.sup or len(found) != 1 or len(found[0].variables) != 1:
-        raise Unreadable(f"arg {name} is read only over one variable")
-    with bound(attempt, [lambda: replace(table(attempt, found[0], "set"), extreme=True)]) as (points,):
+    if not rest or node.sup:
+        raise Unreadable(f"arg {name} has nothing to act on")
+    variables = tuple(part for each in found for part in each.variables)
+    loose = tuple(text for each in found for text in each.loose)
+    region = Region(variables, loosely(node.sub), loose=loose) if found[1:] else found[0]
+    with bound(attempt, [lambda: replace(table(attempt, region, "set"), extreme=True)]) as (points,):
         body = multiplied(attempt, attempt.factors(rest))
         return [Factor("", points.best("<" if name == "min" else ">", body), "big")]
 
 
-def _integral(attempt: Attempt, node: Integration) -> Term:
+def measured(node: Integration, rest: Sequence[Item]) -> Region | None:
+    """The variables and the measure of an integral that ends as dP(x) does."""
+    bracket = bracket_of(rest[0], "(") if rest and not rest[0].operator else None
+    if bracket is None or isinstance(bracket.body, Sum):
+        return None
+    where = replace(node, body=Product((Item("", node.variables[-1]), rest[0])))
+    letters = [text for text in words(rest[0].node) if is_name(text)]
+    return Region((), where, loose=(*letters, *(base_text(part) for part in node.variables[:-1] if is_variable(part))))
+
+
+def _integral(attempt: Attempt, node: Integration, against: Region | None) -> Term:
     """Between two limits its weights may be negative, since the limits may be in either order."""
     lower, upper = (loosely(end) if end else None for end in (node.lower, node.upper))
     named = [part for part in node.variables if base_text(part) != DOTS]
     if not all(map(is_variable, named)):
         raise Unreadable("the variables of this integral are not read")
     measure: Measure = "volume"
-    if len(named) < len(node.variables):
-        found = [Region((), replace(node, body=Numeral("1")), loose=tuple(map(base_text, named)))]
+    if against or len(named) < len(node.variables):
+        found = [against or spread(node.variables, replace(node, body=Numeral("1")))]
         measure = "signed" if upper else measure
     elif lower and upper:
         start = lower.sides[-1] if isinstance(lower, Chain) else lower
@@ -229,7 +243,7 @@ def _covariance(attempt: Attempt, sub: Tokens, node: Syntax) -> Term:
         if len(bodies) > 2 or any(body.shape[1] != ONE for body in bodies):
             raise Unreadable("a covariance takes one or two scalars or columns")
         left, right = bodies[0], bodies[-1]
-        turned = (lambda value: value) if right.is_scalar else (lambda value: value.T)
-        return take(left * turned(right)) - take(left) * turned(take(right))
+        right = right if right.is_scalar else right.T
+        return take(left * right) - take(left) * take(right)
 
     return _averaged(attempt, sub, node, rule)

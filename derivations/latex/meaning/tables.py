@@ -18,14 +18,14 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.algebra import counter
 from derivations.latex.meaning.attempt import POSITIVE, Again, Attempt
-from derivations.latex.meaning.moving import Move, is_kin
+from derivations.latex.meaning.moving import Move, is_kin, is_outside
 from derivations.latex.meaning.names import check_untied, kindred, lookup
 from derivations.latex.meaning.regions import Region
 from derivations.latex.meaning.sizes import meet, shifted
 from derivations.latex.meaning.spelling import latex, words
-from derivations.latex.meaning.stand_ins import Key, Kind, Template, kinds, registry, stand_in, state, template
+from derivations.latex.meaning.stand_ins import Key, Kind, Template, kinds, registry, stand_in, state, stem, template
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Scripted, Symbol, Syntax, base_text, scripted
+from derivations.latex.syntax import Scripted, Symbol, Syntax, base_text, descend, scripted
 from derivations.latex.tokens import Token
 from derivations.terms import (
     INFINITY,
@@ -51,11 +51,12 @@ from derivations.terms.build import size
 
 Measure = Literal["set", "volume", "signed", "law"]
 Operation = Literal["sum", "product", "max", "min"]
+_MEASURES = (r"\mu", r"\nu", r"\mathbb{P}")  # as in dP, which may name no variable
 MIN_RANKED = 5  # points beyond the first, so that a small change to a body changes their order
 
 
 class Axis(NamedTuple):
-    index: Name
+    variable: Name
     span: Range
 
 
@@ -70,12 +71,15 @@ class Table(Struct):
     outer: Sequence[Name] = ()  # the variables of the binders around it
     indices: list[Name] = field(default_factory=list)  # its integer variables
     variables: list[Term | Name] = field(default_factory=list)  # the others; a function by its name
+    ends: list[Term] = field(default_factory=list)
+    sizes: list[Name] = field(default_factory=list)  # that its variables hide
     row: Use = field(default_factory=lambda: counter("k"))
 
     # Binding
 
     def bind(self) -> None:
         attempt = self.attempt
+        self.ends += map(attempt.term, self.region.ends)
         for node in self.region.variables:
             self._bind(scripted(node))
         for text in self.region.loose if self.measure != "law" else ():
@@ -90,7 +94,9 @@ class Table(Struct):
         if binding and (binding.values is not None or binding.variables):
             raise Unreadable(f"{latex_of(node)} belongs to a distribution")
         if _is_index(binding, node) and not (found and any(found.match)):
-            seen = binding and binding.kind != "size" and attempt.scope.is_seen(binding.name)
+            is_size = binding is not None and binding.kind != "index" and binding.name.within == POSITIVE
+            self.sizes += [binding.name] if binding and is_size else []
+            seen = binding and not is_size and attempt.scope.is_seen(binding.name)
             self.indices.append(binding.name if binding and seen else Name(latex_of(node), field="integer"))
             attempt.local.insert(0, Binding(head, self.indices[-1], "index"))
             return
@@ -116,7 +122,10 @@ class Table(Struct):
         attempt, name = self.attempt, self.indices[position]
         known, key = registry(attempt.scope), Key("region", (self.place.text, position))
         spans = [span for span in attempt.spans_of(name) if not self._is_unusable(span)]
-        if spans and key not in known:
+        names = {binding.name for binding in (*attempt.scope, *attempt.memory.implicit.values())}
+        if key in known and not names >= free_names(*known[key].sizes).keys():
+            del known[key]  # it is from a copy of the scope that has other sizes
+        if spans and key not in known and names >= free_names(*meet(spans)).keys():
             known[key] = Name(name.latex, field="integer", within=meet(spans))
             raise Again
         return meet(spans) if spans else known[key].within if key in known else None
@@ -131,10 +140,12 @@ class Table(Struct):
         return axes if whole else [Axis(self.row.name, (ONE, self._size())), *axes]
 
     def _move(self, axes: Sequence[Axis], bodies: Sequence[Term]) -> Move:
-        attempt, at = self.attempt, [axis.index.use for axis in axes]
+        attempt, at = self.attempt, [axis.variable.use for axis in axes]
         free = [name.use for name in self.indices if name.use not in at]
         if any(attempt.spans.get(use.name) or _is_limit(use.name, bodies) for use in free):
             raise Unreadable(f"nothing bounds the index of {self.latex}")
+        if not free_names(*bodies).keys().isdisjoint(self.sizes):
+            raise Unreadable(f"{self.sizes[0].latex} is bound here, and is the size of what it acts on")
         points: dict[Term, Term] = {
             variable: self._made("region", position, *at, like=variable)
             for position, variable in enumerate((*free, *self.variables))
@@ -158,10 +169,15 @@ class Table(Struct):
             return self._made("moved", role, *at, *use.indices, *use.arguments, use, *outcome, like=use)
 
         def held(node: Node) -> bool:
+            if self.ends and is_outside(node, *self.ends):
+                return True
             return node in self.held or (not self.region.variables and self._is_own(node, at))
 
-        move = Move(points, varies, moved, held, averages=self.measure == "law")
-        if self._needs_motion(bodies) and not any(axis.index in free_names(*map(move.of, bodies)) for axis in axes):
+        def equal(left: Term, right: Term) -> Term:
+            return stand_in(attempt, "member", "=", self.latex, (left, right))
+
+        move = Move(points, varies, moved, held, equal, averages=self.measure == "law")
+        if self._needs_motion(bodies) and not any(axis.variable in free_names(*map(move.of, bodies)) for axis in axes):
             unsure |= {name for name in free_names(*bodies) if name not in self.outer}
             move.done.clear()
         for name in filter(varies, free_names(*bodies)):
@@ -176,7 +192,8 @@ class Table(Struct):
         names = {name for name in free_names(*bodies) if name.random and not (named and name in self.outer)}
         if not named:
             names |= {binding.name for binding in attempt.memory.implicit.values() if binding.kind == "default"}
-        if not named and self.region.where is not None:
+        listed = any(stem(name.latex) == stem(letter) for name in names for letter in self.region.loose)
+        if not named and not listed and self.region.where is not None:  # as in E_q, where q may be a law of anything
             uses = [node for node in walk(*bodies) if isinstance(node, Use)]
             names |= {use.name for use in uses if use.indices and not use.arguments}
             names |= {name for name in free_names(*(x for use in uses for x in use.arguments)) if not name.inputs}
@@ -184,9 +201,12 @@ class Table(Struct):
 
     def _needs_motion(self, bodies: Sequence[Term]) -> bool:
         """Whether a body that does not show the variables must still depend on them, as in sup_w L."""
-        if self.measure == "law" and self.region.variables:
-            return not any(isinstance(node, Use) and node.arguments for node in walk(*bodies))
-        return self.measure == "law" or self.extreme
+        if self.measure == "set":
+            return self.extreme
+        letters = [base_text(node) for node in self.region.variables]
+        if not letters or (self.measure != "law" and any(text.isupper() or text in _MEASURES for text in letters)):
+            return True
+        return not any(isinstance(node, Use) and node.arguments for node in walk(*bodies))
 
     def _is_own(self, node: Node, at: Sequence[Term]) -> bool:
         """Whether this is a mean under the same law and condition, which is fixed under another."""
@@ -208,9 +228,9 @@ class Table(Struct):
         where, arguments = self.region.where, self.place.arguments
         fixed = all(name not in self.outer and not name.random for name in free_names(*arguments))
         plain = where is None or (isinstance(where, Symbol) and len(arguments) < 2 and fixed)
-        if plain and [axis.index for axis in axes] == [self.row.name]:
+        if plain and [axis.variable for axis in axes] == [self.row.name]:
             return None
-        return self._made("member", "", *(axis.index.use for axis in axes), *arguments) > ZERO
+        return self._made("member", "", *(axis.variable.use for axis in axes), *arguments) > ZERO
 
     def _over(self, operation: Operation, axes: Sequence[Axis], body: Term) -> Term:
         where = self._membership(axes) if self.measure == "set" else None
@@ -222,7 +242,7 @@ class Table(Struct):
         """Whether a term changes with the variables."""
         axes = self._axes()
         moved = replace(self, extreme=False)._move(axes, [term]).of(term)
-        return any(axis.index in moved.free for axis in axes)
+        return any(axis.variable in moved.free for axis in axes)
 
     def reduced(self, operation: Operation, body: Term) -> Term:
         """The sum, product, maximum or minimum over a set, or else the integral or the mean."""
@@ -230,23 +250,24 @@ class Table(Struct):
         body = self._move(axes, [body]).of(body)
         if self.measure == "set":
             return self._over(operation, axes, body)
-        weight = self._weight([axis.index.use for axis in axes])
+        weight = self._weight([axis.variable.use for axis in axes])
         total = self._over("sum", axes, Mul(weight, body))
         return total / self._over("sum", axes, weight) if self.measure == "law" else total
 
     def best(self, sign: Literal["<", ">"], body: Term) -> Term:
         """Where the body is least or greatest: some function of the order in which it puts the points."""
-        if not body.is_scalar or self.indices:
-            raise Unreadable("only a scalar is ranked, over real points")
-        span, other = (ONE, shifted(self._size(), MIN_RANKED)), counter("l")
-        here = self._move([Axis(self.row.name, span)], [body]).of(body)
-        there = Move({self.row: other}, lambda _: False, lambda use: use, lambda _: False).of(here)
+        (index, span), *others = self._axes()
+        if not body.is_scalar or others:
+            raise Unreadable("only a scalar is ranked, over one index or over real points")
+        span, other = (ONE, shifted(span[1], MIN_RANKED)) if index is self.row.name else span, counter("l")
+        here = self._move([Axis(index, span)], [body]).of(body)
+        there = Move({index.use: other}, lambda _: False, lambda use: use, lambda _: False).of(here)
         ahead = Indicator(Relation(there, sign, here))
-        rank = Reduce("sum", other.name, *span, ahead, Relation(other, "!=", self.row))
-        shapes = [variable.shape for variable in self.variables]
-        like = Name("", shapes[0] if len(shapes) == 1 else SCALAR).use
-        share = self._made("rank", "", self.row, rank, *self.place.arguments, like=like)
-        return Reduce("sum", self.row.name, *span, share)
+        rank = Reduce("sum", other.name, *span, ahead, Relation(other, "!=", index.use))
+        kin = (name for name in body.free if stem(name.latex) in self.region.loose)
+        shapes = [variable.shape for variable in (*self.variables, *kin)]
+        like = Name("", next((shape for shape in shapes if shape != SCALAR), SCALAR)).use
+        return Reduce("sum", index, *span, self._made("rank", "", index.use, rank, *self.place.arguments, like=like))
 
 
 def _is_index(binding: Binding | None, node: Scripted) -> bool:
@@ -267,6 +288,8 @@ def table(attempt: Attempt, region: Region, measure: Measure, given: Sequence[Sy
     else:
         places = [template(attempt, region.where, bound=() if region.is_set else names)]
         places.append(Template((str(len(names)),) if region.is_set else tuple(map(latex, names)), ()))
+        if not region.is_set and any(words(node) in names for node in descend(region.where)):
+            places.append(Template((), _indices_in(attempt, names)))  # q(z_i) may be another law for each i
     places += [template(attempt, part) for part in given]
     text = tuple(text for place in places for text in (*place.text, ";"))
     place = Template(text, tuple(argument for place in places for argument in place.arguments))
