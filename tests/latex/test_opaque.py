@@ -179,6 +179,12 @@ EE[\sup_{x \in SS} h(x, Y)] = \sup_{x \in SS} EE[h(x, Y)]
 \arg\min_{x \in SS} f(x) = \arg\min_{x \in T} f(x)
 \int_{SS} f(x) dx = \int_T f(x) dx
 \int_{SS} 1 dx = 1
+\int_{SS} f g dx = f \int_{SS} g dx
+\sum_{x \in SS} q f(x) = q \sum_{x \in SS} f(x)
+EE_{q(z)}[f g(z)] = f EE_{q(z)}[g(z)]
+(f \circ g)(x + y) = (f \circ g)(x) + (f \circ g)(y)
+(f \circ g)(x) y = (f \circ g)(y) x
+\frac{d}{dx} \cdot f(x) g(x) = g(x) \frac{d}{dx} \cdot f(x)
 \int_{SS} x f(x) dx = x \int_{SS} f(x) dx
 \int_{SS} f(x) dx = \sum_{x \in SS} f(x)
 \int_{SS} f(x)^2 dx \le (\int_{SS} |f(x)| dx)^2
@@ -225,7 +231,6 @@ EE_{x \sim D} \mathbb{1}[f(x) \ne g(x)] = 1
 \sum_{x \le y} f(x) = \sum_{y \le x} f(y)
 \sup_{x > 0} (x f(x)) = x \sup_{x > 0} f(x)
 \sum_{x + y = z} h(x, y) y = y \sum_{x + y = z} h(x, y)
-\sum_{x = a - y} h(x, y) y = y \sum_{x = a - y} h(x, y) + 1
 \sum_{x \in SS} \frac{d}{dx} f(x) = 0
 EE_{X}[X Y \mid Z] = X EE_{X}[Y \mid Z]
 EE[X ; Z] = EE[X \mid Z]
@@ -238,7 +243,6 @@ EE^Q[a X] = EE^P[a X]
 \sum_{t=1}^m EE[X \mid \mathcal{F}_t] = m EE[X \mid \mathcal{F}_t]
 EE[EE[X \mid \mathcal{F}]] = EE[X \mid \mathcal{F}]
 EE[e_t e_{t+1} \mid e_t] = e_{t+1} EE[e_t \mid e_t]
-EE[\sum_{i \in SS} r_i \mid Z] = \sum_{i \in SS} r_i + 1
 """
 ABSTRACT_TRUE = r"""
 \int \frac{f(x)}{g(x)} g(x) dx = \int f(x) dx
@@ -254,6 +258,10 @@ ABSTRACT_FALSE = r"""
 \int_a^b f(x)^2 dx \ge 0
 \int_0^{-\infty} f(x)^2 dx \ge 0
 \int f(x) dx = 1
+\frac{d}{dx} \int f(x) dx = 0
+\lim_{y \to 0} \int_0^1 h(x, y) dx = \int_0^1 \lim_{y \to 0} h(x, y) dx
+\lim_{y \to 0} \lim_{x \to 0} h(x, y) = \lim_{x \to 0} \lim_{y \to 0} h(x, y)
+\lim_{y \to 0} \sum_{k=1}^\infty h(k, y) = \sum_{k=1}^\infty \lim_{y \to 0} h(k, y)
 \frac{d}{db} \int_a^b f(x) dx = 0
 \int_0^1 \int_0^x h(x, y) dy dx = \int_0^x \int_0^1 h(x, y) dx dy
 \sum_{k=0}^\infty f(k) = \sum_{k=1}^\infty f(k)

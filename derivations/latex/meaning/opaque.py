@@ -109,6 +109,9 @@ def _exactly(read: Read, attempt: Attempt, node: Syntax, rest: Sequence[Item]) -
     following = bracket_of(rest[taken], "([" if operator_name(node) in MEANS else "(") if rest[taken:] else None
     if following and is_clause(following.body) and first.kind != "big" and (base_text(node) or taken):
         raise Unreadable("a list or a condition stands where one value was expected")
+    stood_in = isinstance(first.term, Use) and kinds(attempt.scope).get(first.term.name) == "piece"
+    if following and stood_in and first.kind == "bracket" and is_arithmetic(node):
+        raise Unreadable("a bracket that is not read may be a function")
     return [first._replace(term=series(attempt, first.term)) if abstract else first, *others], taken
 
 

@@ -72,6 +72,8 @@ def piece(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made | None:
     taken = _extent(attempt, node, rest)
     items = [Item("", node), *rest[:taken]]
     reaching = _reaches(node, rest)
+    if reaching and not taken and not word(base_text(node)):
+        return None
     power = () if reaching else _power(items[-1].node)
     if power:
         items[-1] = items[-1]._replace(node=_without_power(scripted(items[-1].node)))
@@ -102,6 +104,7 @@ def _extent(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> int:
         return len(rest) if rest and rest[0].operator in JUXTAPOSED else 0
     declared = alike(attempt, base_text(node)) if base_text(node) else []
     function = bool(base_text(node)) and (not declared or any(binding.name.inputs for binding in declared))
+    function |= is_arithmetic(node) and isinstance(scripted(node).base, Bracket)  # as in (f \circ g)(x + y)
     for taken, item in enumerate(rest):
         bracket = bracket_of(item, "([{" if not taken else "([")
         if bracket is None or (isinstance(bracket.body, Sum) and (taken or not function)):
@@ -128,7 +131,9 @@ def _is_value(items: Sequence[Item], said: Words, *, alone: bool) -> bool:
     """
     first = items[0].node
     base, name = scripted(first).base, operator_name(first)
-    if len(items) == 1 and (isinstance(first, Symbol) or (base_text(first) and not is_name(base_text(first)))):
+    if len(items) == 1 and (
+        isinstance(first, Symbol) or name in _REACHING or (base_text(first) and not is_name(base_text(first)))
+    ):
         return False
     if isinstance(base, Bracket) and not _encloses_value(base, plain=base is first):
         return False

@@ -6,12 +6,13 @@ from functools import partial
 from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
+from derivations.latex.heads import Head
 from derivations.latex.meaning.algebra import JUXTAPOSED, multiplied
 from derivations.latex.meaning.attempt import Again, Attempt, Factor
 from derivations.latex.meaning.regions import Region, is_variable, laws, loosely, regions, spread
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
 from derivations.latex.meaning.spelling import words
-from derivations.latex.meaning.stand_ins import DOTS, Key, registry, template
+from derivations.latex.meaning.stand_ins import DOTS, Key, kinds, registry, template
 from derivations.latex.meaning.tables import Measure, Operation, Table, bound, nested, table
 from derivations.latex.syntax import (
     Bracket,
@@ -31,7 +32,7 @@ from derivations.latex.syntax import (
 )
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import is_name, word
-from derivations.terms import ONE, Name, Term
+from derivations.terms import ONE, Covariance, Derivative, Expectation, Integral, Name, Term, walk
 
 Made = tuple[list[Factor], int]  # factors, and how many of the following items they took
 OPERATIONS: dict[str, Operation] = {r"\sum": "sum", r"\prod": "product"}
@@ -107,8 +108,18 @@ def _big(
         last = max((n for n, item in enumerate(factors) if any(t.shows(item.term) for t in tables)), default=0)
         ends = (n for n, item in enumerate(factors) if item.kind == "big" or item.operator not in JUXTAPOSED)
         end = next((n for n in ends if n > last), len(factors))
-        value = nested(tables, operation, multiplied(attempt, factors[:end]))
+        body = multiplied(attempt, factors[:end])
+        if measure == "law" and _has_limit(attempt, body):
+            raise Unreadable("two limits may not be exchanged")
+        value = nested(tables, operation, body)
     return [Factor("", value, "big"), *factors[end:]]
+
+
+def _has_limit(attempt: Attempt, body: Term) -> bool:
+    """Whether a term has a table, a mean or a derivative, each of which may hide a limit."""
+    roles = kinds(attempt.scope)
+    tables = any(roles.get(name) in ("region", "member", "law") for name in body.free)
+    return tables or any(isinstance(node, Expectation | Covariance | Derivative | Integral) for node in walk(body))
 
 
 def _note_set(attempt: Attempt, where: Syntax) -> None:
@@ -183,6 +194,7 @@ def _integral(attempt: Attempt, node: Integration, against: Region | None) -> Te
         raise Unreadable("an integral has only an upper limit")
     elif lower is None or [words(lower)] == list(map(words, node.variables)):
         found = [Region((part,), None) for part in reversed(node.variables)]
+        attempt.unbounded += [Head.of(scripted(part)) for part in node.variables if lower is None]
     else:
         found = [Region(node.variables, lower, is_set=not isinstance(lower, Chain | Listing))]
     with bound(attempt, [partial(table, attempt, region, measure) for region in found]) as tables:

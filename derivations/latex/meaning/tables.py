@@ -185,11 +185,12 @@ class Table(Struct):
         return move
 
     def _unsure(self, bodies: Sequence[Term]) -> set[Name]:
-        """What a mean may be over, beyond the variables that it names."""
-        if self.measure != "law":
-            return set()
+        """What may vary beyond the variables: a function without its argument, and under a mean what is random."""
         attempt, named = self.attempt, bool(self.region.variables)
-        names = {name for name in free_names(*bodies) if name.random and not (named and name in self.outer)}
+        names = set(attempt.memory.timed)
+        if self.measure != "law":
+            return names
+        names |= {name for name in free_names(*bodies) if name.random and not (named and name in self.outer)}
         if not named:
             names |= {binding.name for binding in attempt.memory.implicit.values() if binding.kind == "default"}
         listed = any(stem(name.latex) == stem(letter) for name in names for letter in self.region.loose)
