@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.layout import ARROWS
 from derivations.latex.parse import ADDITIVE, MULTIPLICATIVE, SIGNS
+from derivations.latex.pieces import ARROWS
 from derivations.latex.tokens import CLOSERS, OPENERS, Token, argument, closing, depth_change, texts
-from derivations.latex.typography import clean, is_name
+from derivations.latex.typography import UPRIGHT_D, clean, is_name
 
 _ARITIES = {r"\frac": 2, r"\binom": 2, r"\underset": 2, r"\overset": 2, r"\stackrel": 2, "^": 1, "_": 1}
 _OPERATORS = (r"\sum", r"\prod", r"\int", r"\nabla", r"\partial", r"\mathrm{", r"\mathbb{")
@@ -52,7 +52,7 @@ def _is_loose(inside: list[str], raised: bool) -> bool:
     """Whether a group of these symbols prints as more than one thing: a relation, a sum, or a product under a power."""
     if not {r"\over", r"\choose"}.isdisjoint(inside):
         return False
-    if not SIGNS.isdisjoint(inside) or (not ADDITIVE.isdisjoint(inside) and "," not in inside):
+    if inside == [UPRIGHT_D] or not SIGNS.isdisjoint(inside) or (not ADDITIVE.isdisjoint(inside) and "," not in inside):
         return True
     factors = [text for text, before in zip(inside, ["", *inside], strict=False) if "_" not in (text, before)]
     return raised and len(factors) > 1 and {"^", "'"}.isdisjoint(inside)

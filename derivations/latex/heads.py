@@ -122,7 +122,8 @@ class Head(Struct, frozen=True, dict=True):
         if len(pairs) < len(pattern) or any(part not in self.letters and part != key(found) for part, found in pairs):
             return None
         indices = [found for part, found in pairs if part in self.letters]
-        return None if any(word(found[0].text) or found[0].text == "*" for found in indices if found) else indices
+        labelled = any(word(found[0].text) or found[0].text in ("*", r"\cdot") for found in indices if found)
+        return None if labelled else indices
 
     def _below(self, sub: Tokens) -> tuple[list[Tokens], Tokens] | None:
         if not self.sub:

@@ -26,8 +26,8 @@ from derivations.latex.syntax import (
     items_of,
     product_of,
 )
-from derivations.latex.tokens import CLOSERS, OPENERS, Tokens, argument, closing, outermost, split, texts
-from derivations.latex.typography import is_name
+from derivations.latex.tokens import CLOSERS, OPENERS, Token, Tokens, argument, closing, outermost, split, texts
+from derivations.latex.typography import UPRIGHT_D, is_name
 from derivations.terms import Sign
 
 COMPARISONS: dict[str, Sign] = {"=": "=", r"\ne": "!=", "<": "<", r"\le": "<=", ">": ">", r"\ge": ">="}
@@ -48,6 +48,7 @@ _SEPARATORS |= {r"\land": r"\land", r"\cap": r"\land", r"\text{and}": r"\land", 
 _SEPARATORS |= {r"\curlywedge": r"\land", r"\curlyvee": r"\lor"}
 _EXTREMES = (r"\wedge", r"\vee")
 _ENDS = SIGNS | ADDITIVE | CLOSERS | {"", r"\over", r"\choose", *_EXTREMES} | _SEPARATORS.keys() - {"|", r"\|"}
+_AFTER_PLACEHOLDER = ("", ",", ";", "|", r"\mid", r"\|")
 _OPERATORS = frozenset((r"\sum", r"\prod", r"\nabla", r"\partial", r"\infty", r"\dots"))
 _PREFIXES = (r"\sum", r"\prod", r"\nabla", r"\mathrm{lim}", r"\mathrm{exp}", r"\mathrm{max}", r"\mathrm{min}")
 _ACCENTS = frozenset((r"\dot", r"\ddot", r"\bar", r"\hat", r"\tilde", r"\vec"))
@@ -56,7 +57,9 @@ _PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle", r"
 _PAIRS |= {r"\lVert": r"\rVert", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil", r"\left.": r"\right|"}
 _BARS = {r"\lvert": "|", r"\lVert": r"\|"}
 _INVISIBLE = ("{", r"\left.")
-_D = ("d", r"\partial")
+DIFFERENTIALS = ("d", UPRIGHT_D)
+_D = (*DIFFERENTIALS, r"\partial")
+_BETWEEN_DIFFERENTIALS = (",", r"\dots", r"\cdot", r"\times")
 
 
 @lru_cache(maxsize=2048)
@@ -142,7 +145,7 @@ class _Parser(Cursor):
                     )
                 else:
                     items = [Item("", Evaluated(scripts.base, scripts.sub, scripts.sup))]
-            elif self.closes() or self.separates() or (self.integrals and self.at_differential()):
+            elif self.closes() or self.separates() or (self.integrals and self.next_differential() is not None):
                 break
             elif self.next in MULTIPLICATIVE:
                 operator = self.take().text
@@ -234,7 +237,9 @@ class _Parser(Cursor):
             rows = [row for row in split(self.tokens[start + 1 : self.position - 1], {"\\\\"}) if row]
             return Grid(text[7:-1], tuple(tuple(split(row, {"&"})) for row in rows))
         token = self.take()
-        if is_name(text) or text in _OPERATORS or (text == r"\cdot" and self.next in ("|", r"\mid")):
+        if text == UPRIGHT_D:
+            return self.upright_d(token)
+        if is_name(text) or text in _OPERATORS or (text == r"\cdot" and self.next in _AFTER_PLACEHOLDER):
             return Symbol(token)
         if text == r"\frac":
             return self.fraction(self.argument(), self.argument())
@@ -248,6 +253,13 @@ class _Parser(Cursor):
         if text in _INTEGRALS:
             return self.integral()
         raise _unexpected(text)
+
+    def upright_d(self, token: Token) -> Symbol:
+        """A plain name if it acts on nothing, or on several things as a distance does."""
+        inside = self.tokens[self.position + 1 : closing(self.tokens, self.position)] if self.next == "(" else ()
+        if self.next in _ENDS or self.next in (*MULTIPLICATIVE, "_") or split(inside, {","})[1:]:
+            return Symbol(token.spelt("d"))
+        raise Unreadable("an upright d is a differential, which is read only in a derivative or an integral")
 
     def grouped(self) -> Syntax:
         bracket = self.bracket()
@@ -282,7 +294,7 @@ class _Parser(Cursor):
         if len(marks) < 3 or marks[0] not in _D or marks[1] not in _D or not _starts_variable(marks[2]):
             return Quotient(self.inner(above), self.inner(below))
         order, start = argument(above, 2) if texts(above[1:2]) == ("^",) else ((), 1)
-        pieces = split(below[1:], {marks[1]})
+        pieces = split(below[1:], _alike(marks[1]))
         if not all(pieces):
             return Quotient(self.inner(above), self.inner(below))
         variables = tuple(map(self.inner, pieces))
@@ -290,14 +302,14 @@ class _Parser(Cursor):
 
     def slashed_derivative(self) -> Syntax | None:
         """A derivative such as dy/dx."""
-        mark, start = self.next, self.position
+        marks, start = _alike(self.next), self.position
         if "/" not in self.texts or self.texts[start + 1] == "_":
             return None
         for offset, text in outermost(self.tokens[start : start + 30]):
             cut = start + offset
-            if text == "/" and self.texts[cut + 1] == mark and _starts_variable(self.texts[cut + 2]):
+            if text == "/" and self.texts[cut + 1] in marks and _starts_variable(self.texts[cut + 2]):
                 self.position = cut + 1
-                while self.next == mark:
+                while self.next in marks:
                     self.take()
                     self.factor()
                 return self.fraction(self.tokens[start:cut], self.tokens[cut + 1 : self.position])
@@ -305,18 +317,32 @@ class _Parser(Cursor):
                 break
         return None
 
-    def at_differential(self) -> bool:
-        variable = self.position + 1
-        if self.next != "d" or not (is_name(self.texts[variable]) or self.texts[variable] == "^"):
+    def is_differential(self, position: int) -> bool:
+        mark, variable = self.texts[position : position + 2]
+        if mark == UPRIGHT_D:
+            return _starts_variable(variable) or variable == "^"
+        if mark != "d" or variable == UPRIGHT_D or not (is_name(variable) or variable in ("^", "{")):
             return False
-        if self.tokens[variable].space == r"\," and "d" in self.texts[variable:]:
+        if self.tokens[position + 1].space == r"\," and not set(DIFFERENTIALS).isdisjoint(self.texts[position + 1 :]):
             return False  # a factor d, before the true differential
-        return self.texts[variable] != "^" or self.tokens[self.position].space == r"\,"
+        return variable != "^" or self.tokens[position].space == r"\,"
+
+    def next_differential(self) -> int | None:
+        """The position of a differential here, or after only a product sign or dots."""
+        position = self.position
+        while self.texts[position] in _BETWEEN_DIFFERENTIALS and self.texts[position] != self.texts[position + 1]:
+            position += 1
+        skipped = self.texts[self.position : position]
+        if "," in skipped and r"\dots" not in skipped:
+            return None
+        return position if self.is_differential(position) else None
 
     def differentials(self, many: bool) -> tuple[Syntax, ...]:
+        """Dots between them are kept as one of them."""
         found: list[Syntax] = []
-        while self.at_differential() and (many or not found):
-            self.take()
+        while (many or not found) and (position := self.next_differential()) is not None:
+            found += (Symbol(token) for token in self.tokens[self.position : position] if token.text == r"\dots")
+            self.position = position + 1
             if self.next == "^":  # as in d^n x
                 self.take()
                 self.argument()
@@ -326,7 +352,7 @@ class _Parser(Cursor):
     def integral(self) -> Syntax:
         limits = self.scripts(Numeral("1"))
         many = not self.integrals
-        variables = self.differentials(many=True)
+        variables = self.differentials(many=True) if self.is_differential(self.position) else ()
         leading: list[Item] = []
         if not variables and self.next == r"\frac":
             variables, leading = self.differential_above()
@@ -346,7 +372,9 @@ class _Parser(Cursor):
     def differential_above(self) -> tuple[tuple[Syntax, ...], list[Item]]:
         """The variable and the rest of a fraction such as \\frac{x \\, dx}{1 + x}."""
         start = self.position
-        fraction = self.atom()
+        self.take()
+        above = tuple(token.spelt("d") if token.text == UPRIGHT_D else token for token in self.argument())
+        fraction = self.fraction(above, self.argument())
         if isinstance(fraction, Quotient):
             items = items_of(fraction.numerator)
             if len(items) > 1 and isinstance(items[-2].node, Symbol) and base_text(items[-2].node) == "d":
@@ -357,6 +385,10 @@ class _Parser(Cursor):
 
 def _awaits_operand(node: Syntax) -> bool:
     return base_text(node) in _PREFIXES or (isinstance(node, Leibniz) and node.body is None)
+
+
+def _alike(mark: str) -> tuple[str, ...]:
+    return DIFFERENTIALS if mark in DIFFERENTIALS else (mark,)
 
 
 def _starts_variable(text: str) -> bool:

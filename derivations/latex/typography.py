@@ -5,14 +5,17 @@ token `\\text{...}`. What is malformed stays as it is, for the parser to refuse.
 """
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from derivations.latex.characters import in_ascii
+from derivations.latex.delimiters import Delimiters, with_cases, with_lone_bars
 from derivations.latex.environments import framed
 from derivations.latex.errors import MAX_NESTING, Unreadable
 from derivations.latex.spacing import QUAD, SPACES, row_break, width
-from derivations.latex.tokens import Token, Tokens, argument, closing, spell, texts
+from derivations.latex.tokens import Token, argument, closing, spell, texts
+from derivations.latex.words import is_function
+from derivations.latex.words import joined as joined
 
 
 def _table(rows: str) -> dict[str, str]:
@@ -67,9 +70,9 @@ _SYNONYMS = _table(r"""
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\it": r"\mathrm", r"\cal": r"\mathcal"}
 _INVISIBLE = {"$", r"\(", r"\)", r"\/"} | _commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag small large Large normalsize footnotesize "
-    "allowbreak strut mathstrut qedhere hline relax protect"
+    "allowbreak strut mathstrut qedhere hline relax protect footnotemark"
 )
-_ANNOTATIONS = _commands("label tag footnote color phantom vphantom hphantom vspace")  # dropped with their argument
+_ANNOTATIONS = _commands("label footnote color phantom vphantom hphantom vspace")  # dropped with their argument
 _WRAPPERS = _commands("boxed ensuremath mathop mathrel mathbin mathord lefteqn cancel bcancel mathnormal")
 _SIZES = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
 _FONTS = _commands("mathbf mathbb mathcal mathfrak")
@@ -94,6 +97,10 @@ CONNECTIVE = re.compile(
     re.I,
 )
 CONDITION = re.compile(r"\(?\s*(for|if|when|whenever|where|with|provided|given|assuming|subject|such|s\.t)\b", re.I)
+REFERENCE = re.compile(r"\\(?:eq|auto|page|[cCv])?ref")
+UPRIGHT_D = r"\mathrm{d}"
+# What only numbers a row: 3.1b, A.2, ii, P', or signs such as a star.
+_NUMBERING = re.compile(r"\(?(?:[A-Z]*[\d.-]+[a-z]?|[A-Z]+|[a-z]|[ivx]+)?(?:[\s*'^{}]|\\(?![a-z]*ref)[a-z]+)*\)?")
 
 
 def synonyms(*commands: str) -> list[str]:
@@ -120,14 +127,26 @@ def letter(text: str) -> str:
     return re.sub(r"\\\w+\{|\}", "", text)
 
 
+def wording(tokens: Sequence[Token]) -> str:
+    """A remark as plain text."""
+    said = [word(token.text) for token in tokens]
+    apart = [bool(before and text) for before, text in zip(["", *said], said, strict=False)]
+    return spell(
+        [
+            Token(text or token.text, space=" " * bool(token.space or gap))
+            for token, text, gap in zip(tokens, said, apart, strict=True)
+        ]
+    )
+
+
 def clean(tokens: Sequence[Token]) -> list[Token]:
     """From tokens whose macros are expanded."""
-    return _clean(framed(in_ascii(tokens)), 0)
+    return _with_marks(with_lone_bars(_clean(framed(in_ascii(tokens)), 0)))
 
 
 def _clean(tokens: Sequence[Token], depth: int) -> list[Token]:
     result: list[Token] = []
-    lefts: list[Token] = []  # the delimiters after each \left that is still open
+    delimiters = Delimiters()
     position, space, gap = 0, "", 0.0
     while position < len(tokens):
         token = tokens[position]
@@ -148,7 +167,8 @@ def _clean(tokens: Sequence[Token], depth: int) -> list[Token]:
         if text in ("=", ">"):
             made = [token.spelt(text)]
         elif _SIZES.fullmatch(text) and position < len(tokens):
-            made, position = _delimiter(text, tokens[position], lefts), position + 1
+            shown = tokens[position].spelt(_SYNONYMS.get(tokens[position].text, tokens[position].text))
+            made, position = [delimiters.read(text, shown, result)], position + 1
         else:
             try:
                 made, position = _command(token.spelt(text), tokens, position, depth)
@@ -167,42 +187,28 @@ def _clean(tokens: Sequence[Token], depth: int) -> list[Token]:
             made[0].space, space = space or token.space or made[0].space, ""
             made[0].start = min(made[0].start, token.start)
             result += made
-    return _with_cases([token for token in result if token.text])
+    return with_cases([token for token in result if token.text])
 
 
-def _with_cases(tokens: list[Token]) -> list[Token]:
-    """An environment after a lone brace is a list of cases."""
-    for position in reversed(range(len(tokens))):
-        if tokens[position].text == r"\left\{":
-            tokens[position].text = r"\{"
-            if texts(tokens[position + 1 : position + 2]) in (
-                (r"\begin{array}",),
-                (r"\begin{aligned}",),
-                (r"\begin{matrix}",),
-            ):
-                tokens[position : position + 2] = [tokens[position + 1].spelt(r"\begin{cases}")]
-    return tokens
-
-
-def _delimiter(size: str, token: Token, lefts: list[Token]) -> list[Token]:
-    """A sized delimiter. A bar learns which side it is on, and an invisible bracket stays only before a bar."""
-    text = _SYNONYMS.get(token.text, token.text)
-    side = "l" if size == r"\left" or size[-1] == "l" else "r" if size == r"\right" or size[-1] == "r" else ""
-    made = token.spelt({".": "", "<": r"\langle", ">": r"\rangle"}.get(text, text))
-    opener = lefts.pop() if size == r"\right" and lefts else None
-    if size == r"\left":
-        lefts.append(made)
-    if opener is not None and not opener.text and text in ("|", r"\rvert"):
-        opener.text, made.text = r"\left.", r"\right|"
-    elif opener is not None and opener.text == r"\{" and text == ".":
-        opener.text = r"\left\{"
-    elif opener is not None and opener.text == r"\lvert" and text == ".":
-        opener.text = r"\mid"
-    elif side and text in ("|", r"\|"):
-        made.text = f"\\{side}{'vert' if text == '|' else 'Vert'}"
-    elif size == r"\middle" and text == "|":
-        made.text = r"\mid"
-    return [made]
+def _with_marks(tokens: list[Token]) -> list[Token]:
+    r"""A \prime on the line is a prime, and a full stop among the letters of a subscript is a dot."""
+    result: list[Token] = []
+    subscripts: list[bool] = []  # for each open brace
+    for token, after in zip(tokens, (*texts(tokens[1:]), ""), strict=False):
+        text, before = token.text, result[-1].text if result else ""
+        if text == "{":
+            subscripts.append(before == "_")
+        elif text == "}":
+            del subscripts[-1:]
+        elif text == r"\prime" and before not in ("^", "{", "*", r"\prime"):
+            token = token.spelt("'")
+        elif text in (".", "..") and (before == "_" or subscripts[-1:] == [True]):
+            between = before not in ("{", "_", ",") and after not in ("}", ",")  # a decimal point or a range
+            if not (between and (text == ".." or after.isdigit())):
+                result += [token.spelt(r"\cdot") for _ in text]
+                continue
+        result.append(token)
+    return result
 
 
 def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -> tuple[list[Token], int]:
@@ -233,6 +239,9 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
         return [], position
     if text in (r"\color", r"\textcolor") and texts(tokens[position : position + 1]) == ("[",):
         position = closing(tokens, position) + 1
+    if text == r"\tag":
+        note = " ".join(spell(take()).replace("$", "").split())
+        return ([] if _NUMBERING.fullmatch(note) else single(rf"\tag{{{note}}}")), position
     if text in _ANNOTATIONS:
         take()
         return [], position
@@ -267,7 +276,11 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
         inside = _nested(take(), depth)
         while len(inside) > 2 and inside[0].text == "{" and argument(inside, 0)[1] == len(inside):
             inside = inside[1:-1]
-        if inside and text in _ACCENTS and is_name(inside[0].text) and texts(inside[1:2]) in ((), ("_",), ("^",)):
+        if name := _styled_word(text, inside):
+            return single(name), position
+        if text == r"\vec" and _is_scripted_name(inside):  # the arrow only marks a vector, whatever it covers
+            inside[0] = inside[0].spelt(f"{text}{{{inside[0].text}}}")
+        elif inside and text in _ACCENTS and is_name(inside[0].text) and texts(inside[1:2]) in ((), ("_",), ("^",)):
             if len(inside) > 1 and (inside[1].text == "^" or argument(inside, 2)[1] < len(inside)):
                 return [token, *braced(inside)], position
             inside[0] = inside[0].spelt(f"{text}{{{inside[0].text}}}")
@@ -302,7 +315,7 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
             raise Unreadable("only a sign takes a note")
         said = "".join(word(item.text) or item.text for item in note).lower().rstrip(".")
         sign = _NOTED.get(said, "=") if inside[0].text == "=" else inside[0].text
-        return [*single(sign), *single(rf"\because{{{spell(note)}}}")], position
+        return [*single(sign), *single(rf"\because{{{wording(note)}}}")], position
     return [token], position
 
 
@@ -342,10 +355,27 @@ def _formulas_in(inside: list[Token], command: Token) -> list[Token]:
 
 
 def _upright(prose: str) -> str:
-    if len(prose) == 1 and prose.isascii() and prose not in "T()[]":
+    if len(prose) == 1 and prose.isascii() and prose not in "Td()[]":
         return prose
     plain = re.fullmatch(r"[A-Za-z][A-Za-z0-9-]*\.?", prose) and not CONNECTIVE.match(prose)
     return rf"\mathrm{{{prose.rstrip('.')}}}" if plain else rf"\text{{{prose}}}"
+
+
+def _is_scripted_name(tokens: list[Token]) -> bool:
+    position = 1
+    while position < len(tokens) and tokens[position].text in ("_", "^", "'", r"\prime"):
+        position = argument(tokens, position + 1)[1] if tokens[position].text in "_^" else position + 1
+    return position == len(tokens) and is_name(tokens[0].text)
+
+
+def _styled_word(font: str, tokens: list[Token]) -> str:
+    """Several letters in one font as one name. In bold they are a product, unless they spell a function."""
+    letters = "".join(texts(tokens))
+    if font not in _FONTS or len(tokens) < 2 or not letters.isalpha() or any(token.space for token in tokens[1:]):
+        return ""
+    if is_function(letters) and (font != r"\mathbf" or not letters.isupper()):
+        return rf"\mathrm{{{letters}}}"
+    return "" if font == r"\mathbf" else f"{font}{{{letters}}}"
 
 
 def _styled(font: str, tokens: list[Token]) -> list[Token]:
@@ -363,58 +393,3 @@ def _styled(font: str, tokens: list[Token]) -> list[Token]:
                 result[position] = result[position].spelt(f"{''.join(accents)}{font}{{{bare}}}{'}' * len(accents)}")
         position += 1
     return result
-
-
-# Functions that authors type without a backslash. Each counts only before a bracket, with some letter undeclared.
-_BARE_WORDS = frozenset(
-    tuple(name)
-    for name in (
-        "Var",
-        "var",
-        "Cov",
-        "cov",
-        "tr",
-        "Tr",
-        "KL",
-        "diag",
-        "softmax",
-        "exp",
-        "log",
-        "ln",
-        "det",
-        "sin",
-        "cos",
-        "tanh",
-        "max",
-        "min",
-        "ReLU",
-        "sigmoid",
-        "Pr",
-        "vec",
-    )
-)
-
-
-def joined(tokens: list[Token], compounds: frozenset[tuple[str, ...]], declared: Container[str]) -> Tokens:
-    """The tokens with each name of several symbols as one."""
-    said = texts(tokens)
-    if not compounds and "(" not in said and "[" not in said:
-        return tuple(tokens)
-    present = set(said)
-    runs = sorted((run for run in compounds | _BARE_WORDS if present.issuperset(run)), key=lambda run: (-len(run), run))
-    result, position = [], 0
-    while runs and position < len(tokens):
-        token, end = tokens[position], position + 1
-        for run in runs:
-            if said[position : position + len(run)] == run:
-                called = said[position + len(run) : position + len(run) + 1] in (("(",), ("[",))
-                tight = not any(item.space for item in tokens[position + 1 : position + len(run)])
-                if run in compounds or (called and tight and not all(letter in declared for letter in run)):
-                    end = position + len(run)
-                    letters = "".join(run)
-                    text = rf"\mathrm{{{letters}}}" if letters.isalpha() else rf"\mathit{{{' '.join(run)}}}"
-                    token = Token(text, token.start, tokens[end - 1].end, token.space)
-                    break
-        result.append(token)
-        position = end
-    return tuple(result if runs else tokens)
