@@ -1,7 +1,7 @@
 """A display as links, one for each step. This needs no declarations."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -14,7 +14,7 @@ from derivations.latex.pieces import ARROWS
 from derivations.latex.statements import Statement, continued, statements
 from derivations.latex.syntax import Numeral, Syntax, Unparsed, base_text, descend, scripted
 from derivations.latex.tokens import Token, Tokens, outermost, spell, texts
-from derivations.latex.typography import STANDARD, word, wording
+from derivations.latex.typography import STANDARD, is_name, word, wording
 
 __all__ = ["ARROWS", "Link", "Side", "Statement", "continued", "links", "statements"]
 
@@ -47,6 +47,7 @@ class Link(Struct, frozen=True):
     source: str = ""  # the step as the author typed it
     continues: bool = False  # the link before it, in the same direction
     after: str = ""  # words before it that may make it a claim or a condition
+    supposed: bool = False  # it sets a value in the premise of an arrow, so it need not be an identity
 
     @property
     def is_arrow(self) -> bool:
@@ -176,7 +177,7 @@ def _is_working(statement: Statement) -> bool:
     return "=" in texts(statement.signs) and not all(map(_is_lone, statement.sides))
 
 
-def _is_lone(side: list[Token]) -> bool:
+def _is_lone(side: Sequence[Token]) -> bool:
     """Whether it is one name or number."""
     tree = _tree(tuple(side[texts(side[:1]) == ("-",) :]))
     return isinstance(tree, Numeral) or bool(tree and base_text(tree) and not scripted(tree).sup)
@@ -187,24 +188,15 @@ def _working(group: _Group, premises: list[_Group], tex: str) -> Iterator[Link]:
     given = (item for premise in premises for part in premise for item in part.conditions)
     conditions = (*given, *(_clause(premise).tokens for premise in premises))
     for statement in filter(_is_working, group):
-        for part in [statement] if premises else _supposed_apart(statement):
-            yield from _chain(part, (*_shared(statement, group), *conditions), tex)
+        for link in _chain(statement, (*_shared(statement, group), *conditions), tex):
+            yield replace(link, supposed=not premises and _sets_a_value(link))
 
 
-def _supposed_apart(statement: Statement) -> list[Statement]:
-    """A premise, with a link that sets its first or last side to a number or a name as a statement of its own."""
-    sides, count = statement.sides, _length(statement)
-    opens = _is_lone(sides[0]) and not any(map(str.isalpha, spell(sides[0])))
-    cuts = sorted({0, int(opens), count - _is_lone(sides[count]), count})
-    return [
-        replace(
-            statement,
-            sides=sides[start : end + 1],
-            signs=statement.signs[start:end],
-            reasons={position - start: reason for position, reason in statement.reasons.items() if position >= start},
-        )
-        for start, end in pairwise(cuts)
-    ]
+def _sets_a_value(link: Link) -> bool:
+    """Whether it compares an expression with a number, or closes its chain with a lone name."""
+    numbers = [not any(map(is_name, texts(side.tokens))) for side in (link.left, link.right)]
+    closes = link.position == link.length - 1 and _is_lone(link.right.tokens)
+    return not all(numbers) and (any(numbers) or closes)
 
 
 def _claims(group: _Group, conditions: tuple[Tokens, ...], tex: str) -> Iterator[Link]:

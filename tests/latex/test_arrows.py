@@ -42,9 +42,9 @@ def test_the_rows_of_a_conclusion_hold_under_its_premise(author):
     assert author(SCALARS).outcomes(r"x^2 = 2^2 = 4 \impliedby x = 2") == ["holds"] * 3
 
 
-def test_the_link_that_sets_a_premise_to_a_number_stands_apart():
+def test_the_link_that_sets_a_premise_to_a_number_is_supposed():
     found = Reader().links(r"x^2 - 1 = (x - 1)(x + 1) = 0 \implies |x| = 1")
-    assert [(link.position, link.length) for link in found] == [(0, 1)] * 3
+    assert [link.supposed for link in found] == [False, True, False]
 
 
 def test_a_premise_in_words_is_a_condition_that_is_not_read(author):
