@@ -10,22 +10,21 @@ all that were not flagged, for reading.
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from copy import copy
+from collections.abc import Iterator
 from pathlib import Path
 from unittest.mock import patch
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from derivations.checker import check
 from derivations.documents.read import read_document
 from derivations.documents.walk import find_documents
-from derivations.guessing.guesser import Guesser
-from derivations.guessing.notes import Phrase
-from derivations.latex.expansion.formulas import Formula, expand
+from derivations.latex.expansion.formulas import expand
 from derivations.latex.layout import Link
 from derivations.latex.tokens import spell
-from derivations.results import Place
+from derivations.reading.blocks import Block, Display
+from derivations.reading.context.environment import Environment
+from derivations.reading.reader import read
 from derivations.settings import load_settings
 from derivations.steps import Step
 
@@ -41,7 +40,7 @@ SLIPS = {
         lambda old: old[::-1] if old[1:] else "1",
     ),
 }
-FLAGS = ("suspect", "refuted")
+FLAGS, PASSES = ("suspect", "refuted"), ("proved", "tested", "conditional")
 
 
 def slips(tex: str, link: Link, turn: int) -> Iterator[tuple[str, str]]:
@@ -55,39 +54,29 @@ def slips(tex: str, link: Link, turn: int) -> Iterator[tuple[str, str]]:
             yield kind, tex[: start + match.start()] + change(match[0]) + tex[start + match.end() :]
 
 
-def forked(guesser: Guesser) -> Guesser:
-    facts, aliases, dialect = (
-        type(part)(**{key: copy(value) for key, value in asdict(part).items()})
-        for part in (guesser.facts, guesser.aliases, guesser.dialect)
-    )
-    reader, unread = guesser.reader.copy(), list(guesser.unread)
-    return replace(guesser, reader=reader, facts=facts, aliases=aliases, dialect=dialect, unread=unread)
-
-
 def main() -> None:
     counts: Counter[tuple[str, str]] = Counter()
-    display = Guesser.display
 
-    def planting(
-        guesser: Guesser, formula: Formula, locate: Callable[[int], Place], where: Sequence[Phrase] = ()
-    ) -> list[Step]:
-        before, tex = forked(guesser), spell(formula.tokens)
-        steps = display(guesser, formula, locate, where)
-        verdicts = [check(step).verdict for step in steps]
-        passing = [n for n, verdict in enumerate(verdicts) if verdict in ("proved", "tested")]
-        links = forked(before).reader.links(tex) if passing else []
+    def planting(block: Block, environment: Environment) -> tuple[list[Step], Environment]:
+        """The reader is pure, so a display with a slip can be read in the same environment."""
+        steps, after = read(block, environment)
+        if not isinstance(block, Display):
+            return steps, after
+        tex, verdicts = spell(block.formula.tokens), [check(step).verdict for step in steps]
+        passing = [n for n, verdict in enumerate(verdicts) if verdict in PASSES]
+        links = environment.declared.copy().links(tex) if passing else []
         for number in (n for n in passing if links[n].length > 1 and links[n].right.text.strip() != "0"):
             kind, wrong = next(slips(tex, links[number], counts.total()))
-            changed = display(forked(before), expand(wrong), lambda _: locate(0), where)[number : number + 2]
-            after = [check(step).verdict for step in changed]
-            flagged = any(new in FLAGS and old not in FLAGS for old, new in zip(verdicts[number:], after, strict=False))
-            outcome = "flagged" if flagged else "open" if after[0] not in ("proved", "tested") else "passed"
+            changed = read(replace(block, formula=expand(wrong)), environment)[0][number : number + 2]
+            now = [check(step).verdict for step in changed]
+            flagged = any(new in FLAGS and old not in FLAGS for old, new in zip(verdicts[number:], now, strict=False))
+            outcome = "flagged" if flagged else "passed" if now[0] in PASSES else "open"
             counts[kind, outcome] += 1
             if not flagged and "-v" in sys.argv:
-                print(outcome, kind, f"{Path(changed[0].place.file).name}:{changed[0].place.line}", changed[0].written)
-        return steps
+                print(outcome, kind, changed[0].written)
+        return steps, after
 
-    with patch.object(Guesser, "display", planting):
+    with patch("derivations.documents.read.read", planting):
         for target in (Path(argument) for argument in sys.argv[1:] if argument != "-v"):
             for path in find_documents(target, load_settings(target)):
                 if not isinstance(path, Path):

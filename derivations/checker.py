@@ -1,20 +1,24 @@
 """One step to one result. `proved` needs both engines: a proof, and samples on which the step held."""
 
 from functools import lru_cache
+from itertools import islice
 
 from msgspec.structs import replace
 
 from derivations import search
 from derivations.falsify import Counterexample, Held, Undecided, falsify
+from derivations.repairs import SLIPS, repairs
 from derivations.results import Result
 from derivations.steps import Ends, Reading, Step
-from derivations.terms import Claim, Misshapen, Relation, leaves, relevant
+from derivations.terms import Claim, Context, Misshapen, Relation, leaves, relevant
 
-CONDITION = "it is not an identity as read, but may as well be a condition or a definition"
-CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `assume`, `define` or `suppose`"
+CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `given`, `define` or `suppose`"
 LOST = "the ends of its chain disagree on a counterexample, at which one of its sides is undefined"
 RARE = "as read, it fails only at special values, which the text may well exclude"
-PREFERENCE = ("proved", "tested", "open", "suspect", "refuted")  # a step is false only if every reading is
+PASSED, FLAGGED = ("proved", "tested"), ("suspect", "refuted")
+MAX_UNDECIDED = 2
+MAX_NARROWED = 4  # readings to try under routine conditions
+MAX_REPAIRED = 2  # readings in which to look for a slip
 
 
 def check(step: Step, seed: int = 0) -> Result:
@@ -29,23 +33,163 @@ def check(step: Step, seed: int = 0) -> Result:
     )
     if step.settled or not step.readings:
         return replace(blank, advice=step.advice)
+    result = _Check(step, blank, seed).result()
+    if step.role == "definition" and result.verdict not in FLAGGED and not result.fault:
+        return replace(blank, verdict="definition")
+    return result
 
-    def outcome(reading: Reading, accuse: bool) -> Result:
-        return _check_reading(step, reading, replace(blank, guesses=reading.guesses), seed, accuse)
 
-    results = []
-    for reading in step.readings:
-        results.append(outcome(reading, accuse=not reading.guesses))
-        if results[-1].verdict in ("proved", "tested") or results[-1].fault:
-            lost = step.ends and len(results) == 1 and _lost_domain(step.ends, seed)
-            return replace(blank, verdict="refuted", reason=LOST, counterexample=lost.values) if lost else results[-1]
-    if all(result.reason == CONDITION for result in results) and (kind := _slip(step, seed)):
-        result = check(replace(step, may_be_condition=False), seed)
-        return replace(result, reason=f"{result.reason}, and would hold with one {kind} changed")
-    if {result.verdict for result in results} - {"refuted"} == {"suspect"}:
-        results = [outcome(reading, accuse=True) for reading in step.readings]
-    result = min(results, key=lambda each: (not each.fault, PREFERENCE.index(each.verdict)))
-    return result if result.verdict == "refuted" or result.fault else replace(result, advice=step.advice)
+class _Check:
+    """A step passes if any reading does, and is false only if every reading that leaves nothing out is."""
+
+    def __init__(self, step: Step, blank: Result, seed: int) -> None:
+        self.step, self.blank, self.seed = step, blank, seed
+        self.exact = not step.readings[0].guesses
+
+    def result(self) -> Result:
+        step, failed, qualified = self.step, dict[Reading, Result](), list[Result]()
+        for reading in step.readings:
+            if (reading.notations and not self._agrees(reading)) or self._is_hopeless(reading, failed):
+                continue
+            result = self._qualified(reading, self._checked(reading, accuse=not reading.guesses))
+            if result.verdict in PASSED or result.fault:
+                lost = step.ends and reading is step.readings[0] and _lost_domain(step.ends, self.seed)
+                return (
+                    replace(self.blank, verdict="refuted", reason=LOST, counterexample=lost.values) if lost else result
+                )
+            if result.verdict in ("conditional", "assumed"):
+                qualified.append(result)
+            else:
+                failed[reading] = result
+        if not any(result.verdict == "conditional" for result in qualified):
+            hopeful = [
+                each
+                for each, result in failed.items()
+                if each.routine and (result.verdict in FLAGGED or each is step.readings[0])
+            ]
+            qualified += islice(filter(None, map(self._conditional, hopeful[:MAX_NARROWED])), 1)
+        if qualified and step.role != "definition":
+            return min(qualified, key=lambda result: result.verdict != "conditional")
+        return self._failure(failed) if failed and not qualified else self.blank
+
+    @staticmethod
+    def _is_hopeless(reading: Reading, failed: dict[Reading, Result]) -> bool:
+        """Whether the numerics have given up too often on readings with the same pieces uninterpreted."""
+        alike = (result for other, result in failed.items() if other.opaque == reading.opaque)
+        return sum(result.verdict == "open" for result in alike) >= MAX_UNDECIDED
+
+    def _checked(self, reading: Reading, *, accuse: bool = False) -> Result:
+        return _check_reading(self.step, reading, replace(self.blank, guesses=reading.guesses), self.seed, accuse)
+
+    def _agrees(self, reading: Reading) -> bool:
+        """Whether the links beside the step hold with the same second meaning, if they hold with the first."""
+        for other in self.step.beside:
+            same = [each for each in other.readings if set(each.notations) & set(reading.notations)]
+            if same and _holds(other.readings[0], self.seed) and not any(_holds(each, self.seed) for each in same):
+                return False
+        return True
+
+    def _qualified(self, reading: Reading, result: Result) -> Result:
+        """A pass, less what the reading took for granted."""
+        if result.verdict not in PASSED:
+            return result
+        if result.verdict == "tested" and r"\infty" in reading.opaque and not _is_equation(reading.claim):
+            return replace(result, verdict="open", reason="it held on short partial sums, which shows little")
+        if lean := next((each for each in reading.leans_on if not _is_established(each, self.seed)), None):
+            return replace(result, verdict="assumed", reason=f"it follows from {lean.origin}, which is not established")
+        if reading.conditions:
+            reason = "it holds under a condition that the text does not state"
+            return replace(result, verdict="conditional", reason=reason, conditions=reading.conditions)
+        return result
+
+    def _conditional(self, reading: Reading) -> Result | None:
+        """With as few of the routine conditions as it needs."""
+        if not reading.routine or not _holds(_supplied(reading, reading.routine), self.seed):
+            return None
+        needed = reading.routine
+        for condition in reading.routine[::-1]:
+            rest = tuple(other for other in needed if other is not condition)
+            needed = rest if rest and _holds(_supplied(reading, rest), self.seed) else needed
+        narrower = _supplied(reading, needed)
+        result = self._qualified(narrower, self._checked(narrower))
+        return result if result.verdict in ("conditional", "assumed") else None
+
+    def _failure(self, failed: dict[Reading, Result]) -> Result:
+        step = self.step
+        doubts = [doubt for doubt in step.doubts if not (doubt.unless and self._established(doubt.unless))]
+        telling = [reading for reading in failed if not (reading.opaque or reading.partial)]
+        own = [reading for reading in telling if not (reading.leans_on and self._established(reading.leans_on))]
+        telling = own or telling  # what is established adds nothing that could make the step true
+        undecided = [failed[reading] for reading in telling if failed[reading].verdict not in FLAGGED]
+        if step.role == "definition":
+            undecided = undecided if failed[telling[0]].verdict not in FLAGGED else []
+        if self.exact and step.role != "given":
+            return undecided[0] if undecided else failed[step.readings[0]]
+        if telling and not undecided and not doubts and step.role != "given":
+            usual = [reading for reading in telling if not reading.notations]
+            return self._accused(telling[0] if step.role == "definition" else (usual or telling)[-1])
+        slips = tuple(kind for kind in SLIPS if not any(kind in doubt.explains for doubt in doubts))
+        plain = [reading for reading, result in failed.items() if not reading.opaque and result.verdict in FLAGGED]
+        for reading in plain[:MAX_REPAIRED]:
+            for each in (
+                reading,
+                *[_supplied(reading, reading.routine)] * bool(reading.routine and reading is plain[0]),
+            ):
+                if kind := _slip(each, slips, self.seed):
+                    return self._accused(each, f", and would hold with one {kind} changed")
+        if step.role == "given":
+            return replace(self.blank, verdict="given")
+        first = next(iter(telling or failed))
+        if first.opaque:
+            why = step.reason or f"{max(first.opaque, key=len)} is not read"
+            return replace(
+                self.blank, reason=f"it does not follow by rearranging alone, and {why}", guesses=first.guesses
+            )
+        result = undecided[0] if undecided else failed[first]
+        if result.verdict in FLAGGED:
+            doubt = doubts[0].reason if doubts else "a fact that bears on it is not read"
+            result = replace(result, verdict="open", reason=f"{result.reason}, but {doubt}", hint="")
+        return replace(result, advice=step.advice)
+
+    def _established(self, steps: tuple[Step, ...]) -> bool:
+        return all(_is_established(step, self.seed) for step in steps)
+
+    def _accused(self, reading: Reading, more: str = "") -> Result:
+        result = self._checked(reading, accuse=True)
+        if result.verdict not in FLAGGED:
+            return result
+        return replace(result, reason=result.reason + more, advice=self.step.advice)
+
+
+def _is_equation(claim: Claim) -> bool:
+    return isinstance(claim, Relation) and claim.sign == "="
+
+
+def _supplied(reading: Reading, conditions: Context) -> Reading:
+    labels = (*reading.conditions, *(condition.label for condition in conditions))
+    return replace(reading, context=(*reading.context, *conditions), conditions=labels)
+
+
+def _holds(reading: Reading, seed: int) -> bool:
+    return isinstance(_sampled(reading.claim, relevant(reading.context, reading.claim), seed), Held)
+
+
+def _surely_holds(reading: Reading, seed: int) -> bool:
+    """On samples that would reject nearby false claims."""
+    context = relevant(reading.context, reading.claim)
+    return _holds(reading, seed) and isinstance(
+        falsify(reading.claim, context, seed, explain=False, thorough=True), Held
+    )
+
+
+@lru_cache(maxsize=256)
+def _sampled(claim: Claim, context: Context, seed: int) -> Counterexample | Held | Undecided:
+    return falsify(claim, context, seed, explain=False)
+
+
+def _is_established(step: Step, seed: int) -> bool:
+    readings = (*step.readings, *(_supplied(each, each.routine) for each in step.readings if each.routine))
+    return any(_holds(reading, seed) for reading in readings)
 
 
 def _lost_domain(ends: Ends, seed: int) -> Counterexample | None:
@@ -61,14 +205,12 @@ def _outcome(reading: Reading, seed: int) -> Counterexample | Held | Undecided:
     return falsify(reading.claim, reading.context, seed)
 
 
-def _slip(step: Step, seed: int) -> str | None:
+def _slip(reading: Reading, kinds: tuple[str, ...], seed: int) -> str | None:
     """The kind of small edit that would make a false step true, if there is one."""
-
-    def holds(claim: Claim, reading: Reading) -> bool:
-        return isinstance(falsify(claim, relevant(reading.context, claim), seed, explain=False), Held)
-
-    for kind, edits in step.repairs:  # one counterexample to all the edits at once settles most
-        if holds(edits.claim, edits) and any(holds(claim, edits) for claim in leaves(edits.claim.parts, Claim)):
+    for kind, edits in repairs(reading, kinds):  # one counterexample to all the edits at once settles most
+        if _holds(edits, seed) and any(
+            _surely_holds(replace(edits, claim=each), seed) for each in leaves(edits.claim.parts, Claim)
+        ):
             return kind
     return None
 
@@ -77,16 +219,11 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
     """Most guessed readings that fail are never reported. Only to `accuse` is a failure cross-checked and explained."""
     claim = reading.claim
     context = relevant(reading.context, claim)
-    outcome = falsify(claim, context, seed, explain=accuse)
+    outcome = falsify(claim, context, seed) if accuse else _sampled(claim, context, seed)
     proof = search.prove(claim, context, step.allowed, step.total) if isinstance(outcome, Held) else None
     if isinstance(outcome, Held) and proof is None:  # the samples are all the evidence, so they must be good ones
         outcome = falsify(claim, context, seed, explain=accuse, thorough=True)
-        if (
-            isinstance(outcome, Counterexample)
-            and reading.guesses
-            and isinstance(claim, Relation)
-            and claim.sign == "="
-        ):
+        if isinstance(outcome, Counterexample) and reading.guesses and _is_equation(claim):
             return replace(blank, reason=RARE, counterexample=outcome.values, values=outcome.sides)
     if isinstance(outcome, Counterexample) and outcome.absent:  # no clash with a proof, which takes limits to exist
         verdict = "refuted" if not reading.guesses else "suspect" if outcome.absent == "wholly" else "open"
@@ -116,10 +253,8 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
 
 def _falsified(step: Step, reading: Reading, result: Result) -> Result:
     claim = reading.claim
-    reason = claim.message if isinstance(claim, Misshapen) else "it fails on a counterexample"
+    reason = claim.message if isinstance(claim, Misshapen) else step.failure or "it fails on a counterexample"
     if not reading.guesses:
-        hint = "; ".join(filter(None, [result.hint, CONDITION_HINT if step.may_be_condition else ""]))
+        hint = "; ".join(filter(None, [result.hint, CONDITION_HINT if step.doubts else ""]))
         return replace(result, verdict="refuted", reason=reason, hint=hint)
-    if step.may_be_condition:
-        return replace(result, reason=CONDITION, counterexample=None, values=None, hint="")
     return replace(result, verdict="suspect", reason=f"as read, {reason}")

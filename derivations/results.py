@@ -1,8 +1,22 @@
 """What checking a step gives. Plain data with no heavy import, so that cached results print at once."""
 
+import re
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct, field
+from msgspec.structs import replace
+
+ORIGIN = re.compile("\ue000[^\ue001]*\ue001")  # names a formula of the document by its text
+
+
+def origin(name: str) -> str:
+    return f"\ue000{name}\ue001"
+
+
+def origin_within(display: str, offset: int, step: int) -> str:
+    """Of a step, by where its sign stands in a display."""
+    return origin(f"{display[1:-1]} {offset} {step}")
+
 
 Verdict: TypeAlias = Literal[
     "proved", "tested", "conditional", "refuted", "suspect", "open", "given", "definition", "assumed"
@@ -17,6 +31,7 @@ class Place(Struct, frozen=True):
     cell: int | None = None
     display: int = 0  # the steps of one display, or one chain, share this number
     derivation: str | None = None
+    cited: tuple[tuple[str, str], ...] = ()  # the line of each origin that its result may name
 
 
 class Result(Struct, frozen=True):
@@ -47,3 +62,15 @@ class Result(Struct, frozen=True):
     def unfinished(self) -> bool:
         """Whether the check was cut short, so that the step may be anything."""
         return self.fault or self.timed_out
+
+    def located(self) -> "Result":
+        """With a line in the place of each origin. Until then, a result stays valid when text moves."""
+        lines = dict(self.place.cited)
+
+        def said(text: str) -> str:
+            return ORIGIN.sub(lambda origin: lines.get(origin[0], "an earlier line"), text)
+
+        if not lines:
+            return self
+        lists = {name: tuple(map(said, getattr(self, name))) for name in ("guesses", "hypotheses", "assumed")}
+        return replace(self, place=replace(self.place, cited=()), reason=said(self.reason), **lists)

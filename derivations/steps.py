@@ -10,11 +10,25 @@ from derivations.terms.nodes import Claim
 
 
 class Reading(Struct, frozen=True):
-    """One meaning of a step."""
+    """One meaning of a step, with some of the facts in scope."""
 
     claim: Claim
     context: Context = ()
     guesses: tuple[str, ...] = ()  # what no directive covers; with any, a false step is only `suspect`
+    notations: tuple[str, ...] = ()  # those with two common meanings that take their second one here
+    conditions: tuple[str, ...] = ()  # routine ones that its context supplies
+    routine: Context = ()  # more that may be supplied, if it fails without them
+    leans_on: tuple["Step", ...] = ()  # the claims that its context takes to be true
+    opaque: tuple[str, ...] = ()  # the pieces that it does not interpret, so that its failure shows nothing
+    partial: bool = False  # it leaves out facts that bear on the step, to the same effect
+
+
+class Doubt(Struct, frozen=True):
+    """Why a step that fails under a guess may be true all the same."""
+
+    reason: str
+    explains: tuple[str, ...] = ()  # the kinds of small edit that show no slip, even if one makes the step true
+    unless: tuple["Step", ...] = ()  # if these are all established, it lapses
 
 
 class Ends(Struct, frozen=True):
@@ -29,12 +43,15 @@ class Step(Struct, frozen=True):
     place: Place
     written: str  # in LaTeX
     readings: tuple[Reading, ...] = ()  # likeliest first; the step passes if any does
-    settled: Literal["open", "definition", "assumed"] | None = None  # a verdict that needs no check
+    settled: Literal["open", "given", "definition", "assumed"] | None = None  # a verdict that needs no check
     reason: str = ""  # for `settled`
     because: str = ""  # the author's reason for the step
     advice: str = ""  # directives, ready to paste, that would settle an `open` or `suspect` verdict
-    may_be_condition: bool = False  # if false under a guess it is `open`; if refuted it gets a hint
-    repairs: tuple[tuple[str, Reading], ...] = ()  # by kind of slip; if one holds, the step is not a condition
+    role: Literal["claim", "given", "definition"] = "claim"  # the readings of a definition say that it is well made
+    doubts: tuple[Doubt, ...] = ()  # a refuted step with one gets a hint
+    failure: str = ""  # what a failure means, if more than that the sides differ
+    beside: tuple["Step", ...] = ()  # the links that must agree to its second meaning of a notation
+    origin: str = ""  # by which other steps name it
     expected: bool = False  # false on purpose
     allowed: frozenset[str] | None = None  # the kernel's lemmas that the proof may use; None for all
     total: bool = False  # the proof must also show that the terms are defined

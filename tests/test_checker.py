@@ -8,8 +8,9 @@ import pytest
 from derivations import checker
 from derivations.documents.read import read_text
 from derivations.kernel.sequent import Proof
+from derivations.repairs import SLIPS
 from derivations.results import Place
-from derivations.steps import Reading, Step
+from derivations.steps import Doubt, Reading, Step
 from derivations.terms import Hypothesis
 from derivations.terms.build import equal, variable
 
@@ -48,8 +49,9 @@ def test_contradictory_hypotheses_prove_nothing():
 def test_a_step_is_false_only_if_every_reading_is():
     guessed = ("x is a scalar",)
     assert result(Reading(FALSE), Reading(TRUE, (), guessed)).guesses == guessed
-    assert result(Reading(FALSE), Reading(FALSE, (), guessed)).verdict == "suspect"
-    assert result(Reading(FALSE, (), guessed), may_be_condition=True).verdict == "open"
+    assert result(Reading(FALSE), Reading(FALSE, (), guessed)).verdict == "refuted"
+    assert result(Reading(FALSE, (), guessed)).verdict == "suspect"
+    assert result(Reading(FALSE, (), guessed), doubts=(Doubt("it may be a condition", SLIPS),)).verdict == "open"
 
 
 def test_what_rests_on_trust_says_so():
@@ -58,8 +60,8 @@ def test_what_rests_on_trust_says_so():
 
 
 def test_a_guessed_reading_is_explained_and_cross_checked_before_it_is_suspected(monkeypatch):
-    guessed = [Reading(claim, (), ("x is a scalar",)) for claim in (FALSE, equal(x, y))]
+    guessed = [Reading(claim, (), ("x is a scalar",)) for claim in (equal(x, y), FALSE)]
     found = result(*guessed)
     assert found.verdict == "suspect" and "2xy" in found.hint and found.counterexample == {"x": 1, "y": 1}
-    monkeypatch.setattr(checker.search, "prove", lambda claim, *_, **__: Proof() if claim == equal(x, y) else None)
+    monkeypatch.setattr(checker.search, "prove", lambda claim, *_, **__: Proof() if claim == FALSE else None)
     assert result(*guessed).fault

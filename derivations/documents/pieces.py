@@ -30,7 +30,7 @@ Division: TypeAlias = Literal["theorem", "proof", "example", "solution", "defini
 
 ROWS = ("aligned", "alignedat", "gathered", "split")  # with these, even inline mathematics is a display
 _KEYWORD = (  # and enough after it to tell a directive from a remark
-    r"(?:(?:let|define|assume) [^\n]*(?:[\\=<>]|distribution of)|(?:suppose|reset|skip|trust|wrong)[ \t]*$"
+    r"(?:(?:let|define|assume) [^\n]*(?:[\\=<>]|distribution of)|(?:suppose|reset|skip|trust|wrong|given|claim)[ \t]*$"
     r"|(?:independent|vary|forget|notation|macros|include) [\w\\./-]+[ \t]*(?:,|$)|(?<=\n)(?:skip|trust|wrong)\b)"
 )
 # Each line of a LaTeX comment needs its own `derive`.

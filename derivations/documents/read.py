@@ -6,26 +6,29 @@ from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from derivations.documents import markdown, tex
 from derivations.documents.files import LATEX, MAX_DEPTH, Problem, Project, Unreadable, load, plain_lines
 from derivations.documents.inputs import Inputs
 from derivations.documents.macros import Gatherer
 from derivations.documents.notebook import cells
+from derivations.documents.origins import Origins
 from derivations.documents.pieces import Piece, Source, lines
 from derivations.documents.roots import before
 from derivations.documents.walk import SUFFIXES, exclusion, root_of
-from derivations.guessing.guesser import Guesser, line_name
-from derivations.guessing.notes import Phrase, where_clause
 from derivations.latex import errors
 from derivations.latex.chains import with_ends
 from derivations.latex.expansion.formulas import Formula, expand, new_expander
 from derivations.latex.reader import MARKS
 from derivations.latex.tokens import argument, spell
-from derivations.results import Place
+from derivations.reading.blocks import Block, Closing, Display, Heading, Opening, Phrase, Prose
+from derivations.reading.context.environment import Environment
+from derivations.reading.reader import directed, read
 from derivations.settings import Settings, load_settings
 from derivations.steps import Step
 
+MAX_AFTER = 40  # phrases after a display that may explain it
 STRAY = (
     "this equation stands in no display that is known; if a macro or an environment opens one, say where it is defined"
 )
@@ -65,22 +68,28 @@ def _read(name: str, path: Path, text: str, project: Project, settings: Settings
     within_root = settings and suffix in LATEX
     inputs = before(path, text, project, excluded) if within_root else Inputs(project, path.parent, excluded)
     inputs.scoped = suffix in LATEX
-    reading = _Reading(name, path, Gatherer(inputs, {str(path)}))
+    reading = _Reading(name, path, Gatherer(inputs, {str(path)}), Origins(name))
     if settings:
         reading.prepare(settings)
     for source in sources:
         reading.read(source)
-    return Document(tuple(with_ends(reading.steps)), tuple(reading.errors), tuple(project.consulted))
+    reading.errors += reading.begun
+    return Document(
+        tuple(with_ends(reading.origins.placed(reading.steps.values()))),
+        tuple(reading.errors),
+        tuple(project.consulted),
+    )
 
 
 class _Reading(Struct):
     name: str
     path: Path
     gatherer: Gatherer
-    guesser: Guesser = field(default_factory=Guesser)
-    steps: list[Step] = field(default_factory=list)
+    origins: Origins
+    environment: Environment = field(default_factory=Environment)
+    steps: dict[str, Step] = field(default_factory=dict)  # by origin
     errors: list[Problem] = field(default_factory=list)
-    displays: int = 0
+    begun: list[Problem] = field(default_factory=list)  # the error for each `begin`, if no `end` comes
     marked: Problem | None = None  # the error if the latest directive for the next display meets a heading
 
     @property
@@ -97,17 +106,27 @@ class _Reading(Struct):
                 self.errors += (Problem(str(settings.file), why) for why in self.direct(line, (settings.file,)))
 
     def read(self, source: Source) -> None:
-        """A display waits for the prose after it, which may explain its names."""
-        waiting: list[Piece] = []
+        """Prose and displays wait until something else comes, since what follows a display may explain it."""
+        waiting: list[Phrase | Display] = []
         for piece in _with_asides(self.pieces(source)):
-            if waiting and piece.kind in ("prose", "inline"):
-                waiting.append(piece)
-                continue
-            self.take_all(waiting, source)
-            waiting = [piece] if piece.kind == "display" else []
-            if not waiting:
-                self.take_all([piece], source)
-        self.take_all(waiting, source)
+            if piece.kind == "prose":
+                waiting.append(Phrase(piece.text, cites=piece.cites))
+            elif piece.kind == "inline":
+                formula = piece.formula or expand(piece.text)
+                waiting.append(Phrase(piece.text, formula, self.origins.of(piece, source)))
+            elif piece.kind in ("display", "stray"):
+                formula = piece.formula or Formula(piece.text, error=STRAY)
+                waiting.append(Display(formula, self.origins.of(piece, source), piece.labels))
+            elif piece.kind in ("heading", "open", "close", "directive", "error"):
+                self.take(*_blocks(waiting))
+                waiting = []
+                self.take_markup(piece, source)
+        self.take(*_blocks(waiting))
+
+    def take(self, *blocks: Block) -> None:
+        for block in blocks:
+            steps, self.environment = read(block, self.environment)
+            self.steps.update((step.origin, step) for step in steps)
 
     def pieces(self, source: Source) -> Iterator[Piece]:
         """With their macros learnt and their formulas expanded."""
@@ -127,40 +146,27 @@ class _Reading(Struct):
             else:
                 yield piece
 
-    def take_all(self, pieces: list[Piece], source: Source) -> None:
-        for number, piece in enumerate(pieces):
-            self.take(piece, source, [] if number else pieces[1:40])
-
-    def take(self, piece: Piece, source: Source, following: list[Piece]) -> None:
-        def phrase(piece: Piece) -> Phrase:
-            place = Place(self.name, source.position(piece.offset)[0], cell=source.cell)
-            text = spell(piece.formula.tokens) if piece.formula else piece.text
-            return Phrase(text, piece.kind == "inline", line_name(place))
-
-        def locate(offset: int) -> Place:
-            line, column = source.position(piece.offset + offset)
-            return Place(self.name, line, column=column, cell=source.cell, display=display)
-
+    def take_markup(self, piece: Piece, source: Source) -> None:
         def problem(why: str) -> Problem:
-            return Problem(self.name, why, locate(0).line, source.cell)
+            return Problem(self.name, why, source.position(piece.offset)[0], source.cell)
 
-        display = self.displays = self.displays + (piece.kind in ("display", "stray"))
         match piece.kind:
-            case "display" if piece.formula:
-                self.steps += self.guesser.display(piece.formula, locate, where_clause(map(phrase, following)))
-            case "stray":
-                self.steps += self.guesser.display(Formula(piece.text, error=STRAY), locate)
             case "heading":
-                if self.guesser.reader.pending and self.marked:
+                if self.environment.declared.pending and self.marked:
                     self.errors.append(self.marked)
-                    self.guesser.reader.pending = {}
-                self.guesser.heading()
-            case "prose" | "inline":
-                self.guesser.prose(phrase(piece))
+                    self.environment = replace(
+                        self.environment, declared=replace(self.environment.declared, pending={})
+                    )
+                self.take(Heading(piece.level))
+            case "open":
+                self.take(Opening(piece.text, piece.labels, piece.cites))
+            case "close":
+                self.take(Closing())
             case "directive":
                 self.errors += map(problem, self.direct(piece.text, (self.path,)))
                 if (word := piece.text.split()[0]) in MARKS:
                     self.marked = problem(f"`{word}` is for the next display, but a heading comes first")
+                self.begun = [*self.begun, problem("this `begin` has no `end`")][: len(self.environment.declared.outer)]
             case "error":
                 self.errors.append(problem(piece.text))
 
@@ -169,7 +175,7 @@ class _Reading(Struct):
         word, *rest = line.split(maxsplit=1)
         if word not in ("macros", "include"):
             try:
-                self.guesser.directive(line, self.gatherer.inputs)
+                self.environment = directed(self.environment, line, self.gatherer.inputs)
             except errors.DirectiveError as error:
                 return [str(error)]
             return []
@@ -194,6 +200,18 @@ class _Reading(Struct):
             for piece in _included(source)
             for why in self.direct(piece.text, (*within, path))
         ]
+
+
+def _blocks(parts: list[Phrase | Display]) -> Iterator[Block]:
+    runs: list[list[Phrase]] = [[]]
+    for part in parts:
+        runs[-1] += [part] if isinstance(part, Phrase) else []
+        runs += [[]] if isinstance(part, Display) else []
+    displays = [part for part in parts if isinstance(part, Display)]
+    yield Prose(tuple(runs[0]))
+    for display, after, following in zip(displays, runs[1:], [*displays[1:], None], strict=False):
+        yield replace(display, after=tuple(after[:MAX_AFTER]), following=following)
+        yield Prose(tuple(after))
 
 
 def _with_asides(pieces: Iterable[Piece]) -> Iterator[Piece]:

@@ -30,7 +30,7 @@ ADJECTIVES = (
     *("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal"),
     *("full-column-rank", "full-row-rank", "positive", "simplex", "random", "iid"),
 )
-NOTATIONS = ("row-gradients", "prime-transpose", "einstein", "log-2", "log-10", "log-e")
+NOTATIONS = ("row-gradients", "prime-transpose", "einstein", "log-2", "log-10", "log-e", "rounded")
 _ADJECTIVE = re.compile(rf"(?<![\w\\{{-])({'|'.join(name.replace('-', '[- ]') for name in ADJECTIVES)})(?![\w}}-]),?")
 _FOR = re.compile(r",?\s+for\s+(?:all\s+)?(?![^{]*\})")
 _STRAY = re.compile(r"(?<=[\w})\]]) ([a-z]{3,}(?:-[a-z]+)*)$")
@@ -49,7 +49,22 @@ class Directive(Struct):
     def run(self) -> None:
         keyword, _, rest = self.text.partition(" ")
         if keyword not in _KEYWORDS:
-            known = ", ".join((*_KEYWORDS, "suppose", "wrong", "trust", "skip", "reset", "macros", "include"))
+            known = ", ".join(
+                (
+                    *_KEYWORDS,
+                    "suppose",
+                    "wrong",
+                    "trust",
+                    "skip",
+                    "given",
+                    "claim",
+                    "begin",
+                    "end",
+                    "reset",
+                    "macros",
+                    "include",
+                )
+            )
             raise Unreadable(f"{keyword} is not a directive; they are {known}")
         if not rest:
             raise Unreadable(f"{keyword} needs something after it")

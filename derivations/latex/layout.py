@@ -22,7 +22,7 @@ _Group = list[Statement]  # the statements that an arrow takes together
 _DIRECTIONS = (("=", r"\le", "<"), ("=", r"\ge", ">"))  # the signs that add up to one, the strongest last
 
 
-class Side(Struct, frozen=True, dict=True):
+class Side(Struct, frozen=True, dict=True, weakref=True):
     tokens: Tokens
 
     @cached_property

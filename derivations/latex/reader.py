@@ -23,20 +23,21 @@ from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.conventions import gathered
 from derivations.latex.meaning.expressions import GRAMMAR, is_standard
 from derivations.latex.meaning.names import kindred, lookup
+from derivations.latex.meaning.probability import named_law
 from derivations.latex.meaning.scripts import is_operation
 from derivations.latex.parse import COMPARISONS, parse
 from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import base_text, scripted
 from derivations.latex.tokens import Token, Tokens, texts
-from derivations.latex.typography import joined
+from derivations.latex.words import joined
 from derivations.results import Place
-from derivations.steps import Reading, Step
-from derivations.terms import Context, Name, ShapeError, Term
+from derivations.steps import Doubt, Reading, Step
+from derivations.terms import Context, Distributed, Name, ShapeError, Term, same_shape
 
 __all__ = ["DirectiveError", "Reader", "Unreadable"]
 
 _LAYOUT = ("\\\\", "&", r"\quad", r"\begin{", r"\end{")  # a display of these alone, as around definitions, has no step
-MARKS = ("suppose", "wrong", "trust", "skip")  # the directives that apply to the next display
+MARKS = ("suppose", "wrong", "trust", "skip", "given", "claim")  # the directives that apply to the next display
 
 
 @lru_cache(maxsize=2048)
@@ -49,6 +50,9 @@ class Reader(Struct):
     scope: Scope = field(default_factory=Scope)
     pending: dict[str, str] = field(default_factory=dict)
     previous: Statement | None = None  # which a display that opens with a sign or an arrow continues
+
+    outer: tuple[Scope, ...] = ()  # the scope at each `begin` that is still open
+    history: int = 0  # a hash of all that has changed the scope
 
     @classmethod
     def of(cls, names: Iterable[Name], context: Context = ()) -> "Reader":
@@ -66,8 +70,14 @@ class Reader(Struct):
                 reader.scope.add(Binding(Head.of(node, letters), name))
         return reader
 
-    def copy(self) -> "Reader":
-        return Reader(self.scope.copy(), dict(self.pending), self.previous)
+    def copy(self, *, scope: bool = True) -> "Reader":
+        return replace(self, scope=self.scope.copy() if scope else self.scope, pending=dict(self.pending))
+
+    def directed(self, text: str, expander: Expander | None = None) -> "Reader":
+        """Another reader, after a directive."""
+        reader = self.copy()
+        reader.directive(text, expander=expander)
+        return reader
 
     def tokens(self, written: Formula | str, expander: Expander | None = None) -> Tokens:
         if isinstance(written, str) and expander:
@@ -82,10 +92,16 @@ class Reader(Struct):
         if keyword in MARKS:
             self.pending[keyword] = reason
         elif text == "reset":
-            self.scope, self.previous = Scope(), None
+            self.scope, self.previous, self.history = Scope(), None, 0
+        elif text == "begin":
+            self.outer += (self.scope.copy(),)
+        elif text == "end":
+            if not self.outer:
+                raise DirectiveError("`end` has no `begin` before it")
+            self.scope, self.outer, self.history = self.outer[-1].copy(), self.outer[:-1], hash((self.history, text))
         else:
             try:
-                self._carry_out(text, guess, expander).run()
+                self.carrying_out(text, guess, expander).run()
             except (Unreadable, ShapeError) as error:
                 raise DirectiveError(f"in `{text[:100]}`: {error}") from error
 
@@ -102,6 +118,41 @@ class Reader(Struct):
         if len(found) != 1:
             raise Unreadable("expected one relation")
         return readings(self._attempt(Memory()), partial(claims_of, found[0]))[0]
+
+    def readings(self, link: Link, memory: Memory | None = None) -> tuple[Reading, ...]:
+        """One for each meaning of its notations, the usual one first."""
+        first, *others = readings(self._attempt(memory or Memory()), partial(claims_of, link))
+        second = (
+            replace(each, notations=tuple(note for note in each.guesses if note not in first.guesses))
+            for each in others
+        )
+        return (first, *second)
+
+    def law(self, name: Name, law: Tokens, guess: str) -> None:
+        """Give a law to a random name."""
+        binding = next(item for item in self.scope if item.name is name)
+        indices = tuple(
+            Name(letter, field="integer", within=span)
+            for letter, span in zip(binding.head.letters, name.ranges, strict=True)
+        )
+
+        def read(attempt: Attempt) -> Distributed:
+            attempt.local += [Binding(Head(index.latex), index, "index") for index in indices]
+            kind, parameters, shape = named_law(attempt, parse(law), name.shape)
+            same_shape("match a name with its law:", name.shape, shape)
+            return Distributed(name, kind, parameters, indices)
+
+        claim, attempt = self._attempt(Memory()).settle(read)
+        self.scope.assume(guess, claim, (guess, *attempt.guesses))
+
+    def take_as_given(self, link: Link) -> None:
+        """Later steps may use it, if it is a hypothesis in declared names alone."""
+        trial = self.copy()
+        with suppress(Unreadable, ShapeError):
+            statement = (*link.left.tokens, link.sign, *link.right.tokens)
+            trial.carrying_out(f"given {link.written}", "").hypothesis(statement, link.conditions)
+            if trial.scope.doubts == self.scope.doubts:
+                self.scope, self.history = trial.scope, trial.history
 
     def links(self, written: Formula | str) -> list[Link]:
         tokens, tex = self.tokens(written), written if isinstance(written, str) else written.text
@@ -139,12 +190,12 @@ class Reader(Struct):
         memory.begin_step()
         if define and (sides := self._definition(link)):
             name, body = sides
-            guess = f"{name.text} is as defined on line {place.line}" if link.sign.text == "=" else ""
+            guess = f"{name.text} is as its display defines it" if link.sign.text == "=" else ""
             with suppress(Unreadable, ShapeError):  # it is a definition all the same, but of no use later
-                self._carry_out(f"define {name.text} = {body.text}", guess).definition(name.tokens, body.tokens)
+                self.carrying_out(f"define {name.text} = {body.text}", guess).definition(name.tokens, body.tokens)
             return step(settled="definition", reason=f"it defines {name.text}")
         try:
-            found = readings(self._attempt(memory), partial(claims_of, link))
+            found = self.readings(link, memory)
         except Unreadable as error:
             return step(settled="open", reason=str(error), advice=error.advice)
         guesses = found[0].guesses
@@ -153,7 +204,7 @@ class Reader(Struct):
         )
         advice = "\n".join(item.source for item in defaults if not set(item.guesses).isdisjoint(guesses))
         lone = link.length == 1 and not link.is_arrow and 1 in (len(link.left.tokens), len(link.right.tokens))
-        return step(tuple(found), advice=advice, may_be_condition=lone, continues=link.continues)
+        return step(found, advice=advice, doubts=(Doubt("it may be a condition"),) * lone, continues=link.continues)
 
     def _definition(self, link: Link) -> tuple[Side, Side] | None:
         """The name that the link introduces, and its meaning."""
@@ -184,12 +235,17 @@ class Reader(Struct):
         with suppress(Unreadable, ShapeError):
             if link.sign.text in COMPARISONS:
                 statement = (*link.left.tokens, link.sign, *link.right.tokens)
-                self._carry_out(f"trust {link.written}", "").hypothesis(statement, link.conditions, reason)
+                self.carrying_out(f"trust {link.written}", "").hypothesis(statement, link.conditions, reason)
         return Step(place, link.written, settled="assumed", reason=reason, because=link.because, expanded=link.expanded)
 
     def _attempt(self, memory: Memory) -> Attempt:
         return Attempt(self.scope, GRAMMAR, memory)
 
-    def _carry_out(self, text: str, guess: str, expander: Expander | None = None) -> Directive:
-        tokens = partial(self.tokens, expander=expander)
+    def carrying_out(self, text: str, guess: str, expander: Expander | None = None) -> Directive:
+        def tokens(tex: str) -> Tokens:
+            found = self.tokens(tex, expander)
+            self.history = hash((self.history, texts(found)))
+            return found
+
+        self.history = hash((self.history, text))
         return Directive(text, self.scope, tokens, lambda: self._attempt(Memory()), guess)

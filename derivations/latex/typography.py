@@ -15,7 +15,6 @@ from derivations.latex.errors import MAX_NESTING, Unreadable
 from derivations.latex.spacing import QUAD, SPACES, row_break, width
 from derivations.latex.tokens import Token, argument, closing, spell, texts
 from derivations.latex.words import is_function
-from derivations.latex.words import joined as joined
 
 
 def _table(rows: str) -> dict[str, str]:
@@ -240,8 +239,8 @@ def _command(token: Token, tokens: Sequence[Token], position: int, depth: int) -
     if text in (r"\color", r"\textcolor") and texts(tokens[position : position + 1]) == ("[",):
         position = closing(tokens, position) + 1
     if text == r"\tag":
-        note = " ".join(spell(take()).replace("$", "").split())
-        return ([] if _NUMBERING.fullmatch(note) else single(rf"\tag{{{note}}}")), position
+        tag = " ".join(spell(take()).replace("$", "").split())
+        return ([] if _NUMBERING.fullmatch(tag) else single(rf"\tag{{{tag}}}")), position
     if text in _ANNOTATIONS:
         take()
         return [], position

@@ -59,7 +59,8 @@ def store(target: Target, seed: int, entry: Entry) -> None:
 
 def _result(fields: dict[str, Any]) -> Result:
     fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
-    return Result(Place(**fields.pop("place")), **fields)
+    place = fields.pop("place")
+    return Result(Place(**place | {"cited": tuple(map(tuple, place["cited"]))}), **fields)
 
 
 def _path(target: Target, seed: int) -> Path:

@@ -37,7 +37,7 @@ class Job:
 
     @property
     def results(self) -> list[Result]:
-        return [result for number in sorted(self.checked) for result in self.checked[number].results]
+        return [result.located() for number in sorted(self.checked) for result in self.checked[number].results]
 
     def accept_outline(self, outline: Outline) -> None:
         """Take the first outline that arrives, and queue the units whose fingerprints are new."""

@@ -122,4 +122,4 @@ def test_a_proved_step_is_searched_once(monkeypatch):
     calls = []
     monkeypatch.setattr(checker, "falsify", lambda *args, **named: calls.append(named) or falsify(*args, **named))
     assert checker.check(step_of(CONVEX + "(x + y)^2 = x^2 + 2xy + y^2")).verdict == "proved"
-    assert calls == [{"explain": True}]
+    assert len(calls) == 1

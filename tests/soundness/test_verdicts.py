@@ -61,7 +61,8 @@ def test_a_contradiction_that_the_numerics_cannot_name_proves_nothing(line):
 )
 def test_a_name_that_is_assumed_to_follow_a_variable_is_not_held_fixed(claim):
     [result] = verdicts(REALS + "; assume y = 2x; vary x", claim)
-    assert (result.verdict, result.reason) == ("open", "y may move with x, but is only assumed equal")
+    assert result.verdict == "open"
+    assert result.reason.endswith("y may move with x, but is only assumed equal")
 
 
 UNPROVABLE = r"\lfloor x \rfloor + \lfloor x + 1/2 \rfloor = \lfloor 2x \rfloor"

@@ -52,7 +52,7 @@ def _linearised(
     space.frame.deeper(len(rows) * (len(columns) + 1) * max(1, space.length // 32))
     moved = np.repeat(rows[:, None], len(columns) + 1, 1)
     moved[:, np.arange(1, len(columns) + 1), columns] += step
-    parts = list(_residuals(pieces, space.scope(moved.reshape(-1, space.length))))
+    parts = list(_residuals(pieces, space.scope(moved.reshape(len(rows) * (len(columns) + 1), space.length))))
     values = np.concatenate(parts, 1).real.reshape(len(rows), len(columns) + 1, -1)
     loose = np.repeat([not piece.is_equation for piece in pieces], [part.shape[1] for part in parts])
     return values[:, 0], (values[:, 1:] - values[:, :1]).mT / step, loose
@@ -130,7 +130,10 @@ def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool 
     for iteration in range(ITERATIONS):
         if iteration and dear:
             residual = np.concatenate(list(_residuals(pieces, space.scope(rows[active]))), 1).real
-        if iteration and not (dear and (abs(residual).max(1) < 0.01 * previous[active]).all()):  # or the slope serves
+        alike = residual.shape[1] == len(loose)  # a series may be cut at another length
+        if iteration and not (
+            dear and alike and (abs(residual).max(1) < 0.01 * previous[active]).all()
+        ):  # or the slope serves
             residual, slope, loose = _linearised(space, pieces, rows[active], columns, _step_size(space))
         error = abs(residual).max(1)
         going = np.isfinite(slope).all((1, 2)) & (error > space.plan.tolerance * 1e-4 * ~residual[:, loose].any(1))

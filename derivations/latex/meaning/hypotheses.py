@@ -137,7 +137,9 @@ def _evolving_in(claim: Relation, conclusion: Claim) -> set[Name]:
 def for_all(attempt: Attempt, claim: Claim, ranging: set[Name]) -> Claim:
     """The claim for all the values of some names that the hypotheses allow."""
     nodes = list(walk(claim))
-    variables = tuple(name for name in claim.free if name in ranging and not name.random)
+    variables = tuple(
+        name for name in claim.free if name in ranging and not (name.random or name.inputs or name.ranges)
+    )
     given = [each.claim for each in attempt.scope.hypotheses if not each.claim.free.keys().isdisjoint(variables)]
     bounds: tuple[Claim, ...] = tuple(
         each for each in given if isinstance(each, Or) or (isinstance(each, Relation) and each.sign != "=")

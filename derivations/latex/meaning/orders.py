@@ -9,7 +9,18 @@ from derivations.latex.meaning.analysis import Side, approached
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.names import varied, whole
-from derivations.latex.syntax import Bracket, Leibniz, Product, Quotient, Sum, Syntax, base_text, descend, items_of
+from derivations.latex.syntax import (
+    Bracket,
+    Leibniz,
+    Product,
+    Quotient,
+    Sum,
+    Syntax,
+    base_text,
+    descend,
+    items_of,
+    scripted,
+)
 from derivations.latex.typography import GREEK
 from derivations.terms import (
     INFINITY,
@@ -38,6 +49,9 @@ _SMALL = (r"\epsilon", r"\varepsilon", "h")  # the customary names of what tends
 
 
 def big_o(attempt: Attempt, left: Syntax, right: Syntax) -> Claim:
+    primed = any(base_text(part) in BIG_O and scripted(part).primes for side in (left, right) for part in descend(side))
+    if primed or (_is_remainder(left) and not _has_remainder(right)):
+        raise Unreadable("O seems to be a function here, and no order", r"let O : \mathbb{R} \to \mathbb{R}")
     (a, before), (b, after) = _with_remainder(attempt, left), _with_remainder(attempt, right)
     a, b = fitted(attempt, [a, b], spread=False)
     orders = after or before

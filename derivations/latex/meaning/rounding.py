@@ -44,6 +44,9 @@ def roundings(attempt: Attempt, left: Decimals, right: Decimals) -> list[Claim]:
             lower, upper = _bounds(attempt, right, new, part)
             bounds += [_part(left.value, part) >= lower, _part(left.value, part) <= upper]
         claims.append(And(tuple(bounds)))
+    if "rounded" in attempt.scope.notations and not (left.value.complex_valued or right.value.complex_valued):
+        (low, high), (lower, upper) = (_bounds(attempt, side, list(side.printed), "") for side in (left, right))
+        claims.append(And((low <= upper, high >= lower)))
     return claims
 
 

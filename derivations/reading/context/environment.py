@@ -1,0 +1,51 @@
+"""All that the reader knows at one point of a document. It is immutable, so any point can be returned to."""
+
+import re
+from collections.abc import Mapping
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from derivations.latex.reader import Reader
+from derivations.latex.tokens import Tokens
+from derivations.reading.context.chains import Chain
+from derivations.reading.context.facts import Fact
+from derivations.reading.context.knowledge import Knowledge
+from derivations.reading.evidence.sentences import Sentence
+
+MAX_PRINTED = 200  # decimals remembered
+DECIMAL = re.compile(r"(?<![\d.])\d{0,12}\.\d{2,12}(?![\d.])")
+
+
+class Frame(Struct, frozen=True):
+    """A section or a division that is open, or a theorem or an example that has closed."""
+
+    division: str  # or "section"
+    knowledge: Knowledge  # outside it while it is open, and then inside it
+    level: int = 0
+    labels: tuple[str, ...] = ()
+    goals: tuple[Chain, ...] = ()  # a theorem's formulas for names, which wait for the end of its proof
+    proved: bool = False  # whether a proof has resumed it
+
+
+class Environment(Struct, frozen=True):
+    declared: Reader = field(default_factory=Reader)  # the directives so far; it is copied before any change
+    directed: bool = False
+    knowledge: Knowledge = Knowledge()
+    frames: tuple[Frame, ...] = ()
+    closed: tuple[Frame, ...] = ()  # the theorems and examples that a proof or a solution may resume, the latest first
+    begun: tuple[Knowledge, ...] = ()  # at each `begin` that has had no `end`
+    cited: Mapping[str, tuple[Fact, ...]] = {}  # what each labelled display stated
+    notations: frozenset[str] = frozenset()  # that the text has shown or stated
+    sentence: Sentence = Sentence()  # the one that has begun
+    limit: Tokens = ()  # such as `x \to 0`, if the prose has named one
+    printed: tuple[str, ...] = ()  # the latest decimals, any of which may be a rounded result
+    unsolved: Fact | None = None  # the latest equation, if the next may be solved from it
+
+    def printing(self, text: str) -> "Environment":
+        found = DECIMAL.findall(text)
+        return replace(self, printed=(*self.printed, *found)[-MAX_PRINTED:]) if found else self
+
+    @property
+    def division(self) -> str:
+        return next((frame.division for frame in reversed(self.frames) if frame.division != "section"), "")

@@ -1,0 +1,253 @@
+"""Takes in what a sentence states: notes on names, and the relations that stand inline."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
+
+from msgspec.structs import replace
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.layout import Link, Side, links, statements
+from derivations.latex.parse import SIGNS
+from derivations.latex.tokens import Token, Tokens, spell, split, texts
+from derivations.latex.words import worded
+from derivations.reading.blocks import Phrase
+from derivations.reading.context import scopes
+from derivations.reading.context.chains import EQUALS, INEQUALITIES, Chain, chain_of, groups, sides_of
+from derivations.reading.context.environment import Environment
+from derivations.reading.context.facts import Fact, Life
+from derivations.reading.context.knowledge import Knowledge
+from derivations.reading.context.recording import can_name, named, related
+from derivations.reading.evidence.descriptions import Item, described, items, moments, random_names
+from derivations.reading.evidence.laws import LAWS, law_in_words
+from derivations.reading.evidence.notes import Note, declared, names_in
+from derivations.reading.evidence.sentences import Sentence, sentences
+from derivations.reading.names.dialect import learnt
+from derivations.reading.names.mentions import Key, definable, mentions, variables
+from derivations.reading.names.sides import same, side_of, typed
+
+MAX_PHRASES = 400  # of the prose before one display
+_BASES = frozenset(("log-2", "log-10", "log-e"))
+
+
+def after_prose(environment: Environment, phrases: Sequence[Phrase]) -> Environment:
+    """A sentence that has not ended is taken in as far as it goes, and remembered for the display in it."""
+    seen = environment.sentence.formulas
+    environment = environment.printing(" ".join(phrase.text for phrase in phrases))
+    for sentence in sentences(phrases[-MAX_PHRASES:], environment.sentence):
+        environment = replace(after_sentence(environment, sentence, seen), sentence=sentence)
+        if sentence.ended:
+            environment = replace(environment, knowledge=scopes.without_sentence(environment.knowledge))
+    return environment
+
+
+def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[Phrase] = ()) -> Environment:
+    """The formulas that were `seen` before are only context."""
+    said = sentence.meanings
+    if stated := said & (_BASES | {"bits"}):
+        environment = replace(
+            environment, notations=environment.notations - (_BASES if said & _BASES else set()) | stated
+        )
+    environment = scopes.resumed(environment, sentence.cites) if "resuming" in said else environment
+    found = items(sentence, lambda phrase: tokens_of(environment, phrase))
+    if not (fresh := [item for item in found if item.tokens and item.phrase not in seen]):
+        return environment
+    notes = [pair for pair in described([item for item in found if item.tokens]) if pair[0] in _names(fresh)]
+    notes += [pair for item in fresh for pair in declared(item.tokens, item.phrase.origin)]
+    known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
+    for key, note in (*notes, *_chance(found, said, known)):
+        known = known.noting(key, note)
+    environment = replace(environment, knowledge=known)
+    life: Life = "scope"
+    for item in found:
+        for word in item.before:
+            life = "sentence" if "case" in word.meanings else "scope" if word.meanings & _LASTING else life
+        if item in fresh:
+            brief = any("case" in word.meanings and not word.text.isascii() for word in item.after[:1])
+            environment = after_formula(environment, item, "sentence" if brief else life, "suppose" in said)
+    for key, note in notes:
+        if "imaginary" in note.adjectives and key != Key("i"):
+            environment = after_relations(
+                environment, typed(rf"{key.latex()} = 1 i"), note.origin, "scope", supposed=True
+            )
+    if not said.isdisjoint(LAWS) and (drawn_items := [item for item in found if random_names([item])]):
+        law = law_in_words(found, said)
+        drawn = Note(
+            drawn_items[0].phrase.origin, law=law, adjectives=frozenset({"random", *["unread-law"] * (not law)})
+        )
+        for key in _listed_from(found, drawn_items[0]):
+            environment = replace(environment, knowledge=environment.knowledge.noting(key, drawn))
+        if law:
+            return environment
+    for subjects, equation, origin in moments(fresh):
+        for key in subjects:
+            environment = replace(environment, knowledge=environment.knowledge.noting(key, _RANDOM))
+        environment = after_relations(environment, equation, origin, "scope")
+    return environment
+
+
+_LASTING = {"suppose", "define", "conclude", "arbitrary"}
+_RANDOM = Note(adjectives=frozenset({"random"}))
+
+
+def tokens_of(environment: Environment, phrase: Phrase) -> Tokens:
+    with suppress(Unreadable):
+        tokens = worded(environment.declared.tokens(phrase.formula or ""))
+        while texts(tokens[-1:]) in ((".",), (",",), (";",)):
+            tokens = tokens[:-1]
+        return tokens
+    return ()
+
+
+def _names(found: Iterable[Item]) -> set[Key]:
+    return {key for item in found for key in item.names}
+
+
+def _listed_from(found: Sequence[Item], first: Item) -> set[Key]:
+    """The names of a formula, and of those joined to it by commas or "and"."""
+    rest = found[found.index(first) + 1 :]
+    return _names([first, *takewhile(lambda item: all(word.meanings & {"and", "pause"} for word in item.before), rest)])
+
+
+def _renewed(known: Knowledge, notes: Sequence[tuple[Key, Note]], *, supposed: bool) -> Knowledge:
+    """A letter starts a new symbol if it is declared again, is called arbitrary, or gets another shape."""
+    for key, note in notes:
+        old = known.note(key)
+        reshaped = note.rank is not None and old.rank not in (None, note.rank) and note.binding
+        if reshaped or (supposed and (note.signature or (note.binding and note.origin != old.origin and note.sizes))):
+            known = known.forgetting(key) if old.origin != note.origin else known
+        elif "arbitrary" in note.adjectives:
+            shape = Note(old.origin, old.rank, old.sizes, old.signature, binding=old.binding)
+            known = known.forgetting(key).noting(key, shape)
+    return known
+
+
+def _chance(found: Sequence[Item], said: frozenset[str], known: Knowledge) -> Iterator[tuple[Key, Note]]:
+    """Independence is of the names that a sentence is about. One name alone is independent of the earlier ones."""
+    if said.isdisjoint({"independent", "iid", "dependent"}):
+        return
+    names = [key for key in random_names(found) if "constant" not in known.note(key).adjectives]
+    if "dependent" in said or ("not" in said and "iid" not in said):
+        yield from ((key, Note(denied=frozenset({"independent"}))) for key in names)
+        return
+    earlier = [key for notes in known.notes.values() for key, note in notes.items() if "random" in note.adjectives]
+    others = frozenset(names if names[1:] or any(None in key.parts for key in names) else earlier)
+    adjectives = frozenset(
+        {"independent", *said & {"iid"}, *["random"] * (bool(names[1:]) or None in names[0].parts if names else 0)}
+    )
+    yield from ((key, Note(adjectives=adjectives, independent_of=others - {key})) for key in names)
+
+
+def after_formula(environment: Environment, item: Item, life: Life, supposed: bool) -> Environment:
+    tokens, said = _as_equation(item.tokens), texts(item.tokens)
+    if r"\to" in said and ":" not in said and len(sides := split(tokens, SIGNS)) == 2 and names_in(sides[0]):
+        return replace(environment, limit=side_of(tokens).tokens)
+    if SIGNS.isdisjoint(texts(tokens)):
+        return environment
+    return after_relations(environment, tokens, item.phrase.origin, life, supposed=supposed)
+
+
+def _as_equation(tokens: Tokens) -> Tokens:
+    r"""`a \perp b` between bold vectors."""
+    sides = split(tokens, {r"\perp"})
+    if len(sides) != 2 or not all(any("mathbf" in token.text for token in side) for side in sides):
+        return tokens
+    return (*typed(r"\langle"), *sides[0], Token(","), *sides[1], *typed(r"\rangle = 0"))
+
+
+def after_relations(
+    environment: Environment, tokens: Tokens, origin: str, life: Life, *, supposed: bool = False, early: bool = False
+) -> Environment:
+    """Inline relations are not checked: the text states them. Of a display seen `early`, only new names count."""
+    try:
+        found = links(statements(tokens), "")
+    except Unreadable:
+        return environment
+    for group in groups(found):
+        own = found[group.start : group.stop]
+        environment = with_habits(environment, own)
+        chain = chain_of(own, [origin] * len(own), environment.notations, environment.knowledge)
+        head = definable(chain.sides[0])
+        if early and (not head or environment.knowledge.definition(head)):
+            continue
+        if real := _makes_i_real(chain):
+            known = environment.knowledge.noting(Key("i"), Note(origin, adjectives=frozenset({"real"})))
+            environment = replace(environment, knowledge=known)
+        if (variables(*chain.sides) or real) and not _is_range(chain):
+            environment = replace(environment, knowledge=_stated(environment.knowledge, chain, life, supposed))
+    return environment
+
+
+def with_habits(environment: Environment, chain: Sequence[Link]) -> Environment:
+    sides, known = sides_of(chain), environment.knowledge
+    random = {use.key.base for use in variables(*sides) if "random" in known.note(use.key).adjectives}
+    notations = learnt(environment.notations, sides, random)
+    return environment if notations == environment.notations else replace(environment, notations=notations)
+
+
+def _makes_i_real(chain: Chain) -> bool:
+    """As i > 0 and i = 0.05 do."""
+    if ("i",) not in (texts(side.tokens) for side in chain.sides) or variables(*chain.sides):
+        return False
+    return chain.links[0].sign.text in INEQUALITIES or any("." in side.text for side in chain.sides)
+
+
+def _is_range(chain: Chain) -> bool:
+    """As in i = 1, ..., n."""
+    return any(r"\dots" in texts(side.tokens) and len(split(side.tokens, {","})) > 1 for side in chain.sides)
+
+
+def _stated(known: Knowledge, chain: Chain, life: Life, supposed: bool) -> Knowledge:
+    if chain.links[0].sign.text in EQUALS:
+        subjects = [
+            n
+            for n, side in enumerate(chain.equal)
+            if definable(side)
+            and (not n or (not known.definition(mentions(side)[0]) and can_name(mentions(side)[0], chain.sides[0])))
+        ]
+        if subjects == [0] and supposed and (moment := _moment_at_value(known, chain, life)):
+            known = known.stating(moment)
+        if subjects and not (subjects[0] and not variables(chain.sides[0]) and len(chain.equal) > 2):
+            return named(known, chain, subjects, life=life if supposed else "sentence", inline=True)
+        return related(known, chain, 0, len(chain.equal) - 1, "given", life=life)
+    origin = chain.origins[0]
+    for position, link in enumerate(chain.links):
+        left, sign, right = chain.sides[position], link.sign.text, chain.sides[position + 1]
+        interval = sign == r"\in" and texts(right.tokens[:1]) in (("(",), ("[",), (r"\{",))
+        if sign in (*INEQUALITIES, r"\ne") or interval:
+            for subject in map(side_of, split(left.tokens, {","})):
+                known = _bounded(known, subject, sign, right, origin, life)
+    return known
+
+
+def _moment_at_value(known: Knowledge, chain: Chain, life: Life) -> Fact | None:
+    """A name that stands for a moment still does once it is given a value."""
+    old, value = known.definition(mentions(chain.sides[0])[0]), chain.sides[1]
+    if old is None or variables(value) or not any(use.has("averaged") for use in old.needs):
+        return None
+    return Fact(old.right, "=", value, "given", f"{chain.typed(0)} = {chain.typed(1)}", chain.origins[0], life)
+
+
+def _bounded(known: Knowledge, left: Side, sign: str, right: Side, origin: str, life: Life) -> Knowledge:
+    """A bound replaces those that other formulas gave to the same thing."""
+
+    def kept(fact: Fact) -> Fact | None:
+        subject = left if variables(left) else right
+        replaced = (
+            fact.sign not in EQUALS
+            and fact.origin != origin
+            and any(same(subject, side) for side in (fact.left, fact.right))
+        )
+        return None if replaced and (life == "scope" or _opposes(fact)) else fact
+
+    def _opposes(fact: Fact) -> bool:
+        return (fact.sign in (">", r"\ge")) != (sign in (">", r"\ge")) and same(fact.left, left)
+
+    if texts(left.tokens) == (r"\dots",):
+        return known
+    written = f"{spell(left.tokens)} {sign} {spell(right.tokens)}"
+    ended = [number for number, fact in enumerate(known.relations) if fact.life != "expired" and not kept(fact)]
+    under = {fact for number in ended for fact in known.relations[:number] if fact.kind == "claim"}  # shown under it
+    return known.revised(lambda fact: None if fact in under else kept(fact), ()).stating(
+        Fact(left, sign, right, "given", written, origin, life)
+    )

@@ -1,0 +1,123 @@
+"""A chain in its surroundings: what is known there, and what its sentence does with it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from derivations.latex.layout import Link, Side
+from derivations.latex.tokens import spell, texts
+from derivations.latex.typography import is_name
+from derivations.reading.context.chains import Chain
+from derivations.reading.context.declarations import declaration
+from derivations.reading.context.environment import DECIMAL, Environment
+from derivations.reading.context.facts import Fact
+from derivations.reading.context.knowledge import Knowledge
+from derivations.reading.context.recording import is_loose
+from derivations.reading.evidence.sentences import Mood
+from derivations.reading.names.calls import arguments
+from derivations.reading.names.mentions import definable, head_of, stems, variables
+from derivations.reading.names.sides import plain
+
+
+class Setting(Struct, frozen=True, dict=True):
+    environment: Environment
+    chain: Chain
+    rows: Sequence[Chain] = ()  # of its display
+    mood: Mood = ""
+    said: frozenset[str] = frozenset()  # the meanings in its sentence
+    cites: tuple[str, ...] = ()
+    marks: Mapping[str, str] = {}  # the directives for its display
+    mentioned: frozenset[str] = frozenset()  # the symbols in the inline formulas of its sentence
+
+    @property
+    def known(self) -> Knowledge:
+        return self.environment.knowledge
+
+    @property
+    def division(self) -> str:
+        return self.environment.division
+
+    @property
+    def concludes(self) -> bool:
+        """Whether it is what a theorem asserts, rather than what it supposes or explains."""
+        explains = "where" in self.said and "display" in self.said and self.mood != "conclude"
+        supposes = self.mood in ("suppose", "define", "require") or (
+            "suppose" in self.said and "conclude" not in self.said
+        )
+        return self.division == "theorem" and not explains and not supposes
+
+    @property
+    def asserts(self) -> bool:
+        return self.mood == "conclude" or self.concludes or "claim" in self.marks
+
+    @cached_property
+    def evaluates(self) -> bool:
+        r"""Whether its left side is a defined function or family at a particular place, like R(\hat\theta) or W_2."""
+        left = self.chain.sides[0]
+        if not (head := definable(left)) or not (old := self.known.definition(head)) or old.life == "faded":
+            return False
+        if (
+            None in old.head.key.lower
+            and plain(head.node.sub) != plain(old.head.node.sub)
+            and not all(map(is_name, plain(head.node.sub)))
+        ):
+            return old.kind == "definition"
+        own, new = set(texts(arguments(old.left, old.head))), variables(left)[1:]
+        marked = any(
+            text.startswith((r"\hat", r"\bar")) or text in ("*", "_")
+            for text in set(texts(arguments(left, head))) - own
+        )
+        valued = any(use.key.base not in own and self.known.definition(use) for use in new)
+        return len(head.arguments) == len(old.head.arguments) > 0 and (marked or valued)
+
+    @property
+    def recurrences(self) -> list[Fact]:
+        """The latest of each sequence."""
+        found = (fact for fact in self.known.relations[::-1] if fact.kind == "recurrence")
+        return list({fact.head.key.base: fact for fact in found}.values())[::-1]
+
+    @cached_property
+    def pending(self) -> set[Fact]:
+        """The formulas of the theorem that is being proved."""
+        origins = {origin for frame in self.environment.frames for goal in frame.goals for origin in goal.origins}
+        return (
+            {fact for fact in self.known.facts() if fact.origin in origins}
+            if origins and self.division == "proof"
+            else set()
+        )
+
+    @cached_property
+    def premise(self) -> Fact | None:
+        """The equation just before, if the chain seems to be derived from it: they share most of their names."""
+        previous, sides = self.environment.unsolved, self.chain.equal[:2]
+        if (
+            previous is None
+            or previous not in self.known.relations
+            or not sides[1:]
+            or any(map(is_loose, sides))
+            or self.mood in ("suppose", "define", "require")
+        ):
+            return None
+        earlier, subject = (previous.left, previous.right), definable(sides[0])
+        if {plain(side.tokens) for side in sides} == {plain(side.tokens) for side in earlier}:
+            return None
+        if subject and (subject.call or not stems([subject]) <= stems(self.known.sources(*earlier))):
+            return None
+        before, after = stems(self.known.sources(*earlier)), stems(variables(*sides))
+        return previous if after and 2 * len(before & after) >= len(after) + (len(after) > 2) else None
+
+    def extras(self, link: Link) -> tuple[str, ...]:
+        """What the prose has said of logarithms and of limits, as directives."""
+        environment, text = self.environment, f"{link.left.text} {link.right.text}"
+        bases = [f"notation {base}" for base in ("log-2", "log-10") if base in environment.notations and "log" in text]
+        ordered = environment.limit and re.search(r"\bO\b", text) and not environment.declared.scope.limit
+        return (*bases, *[f"as {spell(environment.limit)}"] * bool(ordered))
+
+    def has_printed(self, link: Link) -> bool:
+        """Whether its left side has a decimal that was printed before, and so may be a rounded result."""
+        return not set(self.environment.printed).isdisjoint(DECIMAL.findall(link.left.text))
+
+    def is_declared(self, side: Side) -> bool:
+        return bool((head := head_of(side)) and declaration(self.environment.declared.scope, head))

@@ -1,0 +1,164 @@
+"""Reads one display: finds its chains, and what the sentence around it says of them."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.layout import Link
+from derivations.latex.parse import SIGNS
+from derivations.latex.reader import Reader
+from derivations.latex.tokens import Tokens, split, texts
+from derivations.reading.blocks import Display
+from derivations.reading.context import prose, scopes
+from derivations.reading.context.chains import chain_of, groups, spelt
+from derivations.reading.context.environment import Environment
+from derivations.reading.context.setting import Setting
+from derivations.reading.evidence.notes import declared
+from derivations.reading.evidence.sentences import DISPLAYED, Sentence, explaining, mood, sentences
+from derivations.reading.links.claims import NOWHERE
+from derivations.reading.links.sequence import read_chain
+from derivations.reading.names.mentions import definable, variables
+from derivations.reading.names.sides import same
+from derivations.results import origin_within
+from derivations.steps import Step
+
+
+def read_display(environment: Environment, display: Display) -> tuple[list[Step], Environment]:
+    reader = environment.declared.copy(scope=not environment.declared.pending.keys().isdisjoint({"trust", "given"}))
+    environment, marks = replace(environment, declared=reader), reader.pending
+    try:
+        found = [] if marks.keys() & {"skip", "trust"} else reader.links(display.formula)
+    except Unreadable:
+        found = []
+    if not found:
+        steps = reader.display(display.formula, lambda offset: replace(NOWHERE, column=offset))
+        return [
+            replace(step, origin=origin_within(display.origin, step.place.column, step.place.step)) for step in steps
+        ], environment
+    if _goes_on(reader, display, found[-1]) and not (found := found[:-1]):
+        return [], environment
+    reader.pending = {}
+    origins = [origin_within(display.origin, link.sign.start, number) for number, link in enumerate(found, 1)]
+    lead, clause = environment.sentence, explaining(display.after)
+    environment, found = _with_remarks(_with_clause(environment, display, clause), found, origins)
+    for group in groups(found):
+        environment = prose.with_habits(environment, found[group.start : group.stop])
+    rows = [
+        chain_of(
+            found[each.start : each.stop], origins[each.start : each.stop], environment.notations, environment.knowledge
+        )
+        for each in groups(found)
+    ]
+    said = lead.meanings | (clause.meanings - {"where", "conclude", "suppose"} if clause else frozenset())
+    said |= {"argued"} if clause and "case" in clause.meanings and not clause.formulas else set()
+    mentioned = frozenset(
+        text
+        for sentence in (lead, clause or lead)
+        for phrase in sentence.formulas
+        for text in texts(prose.tokens_of(environment, phrase))
+    )
+    objective = not found[0].sign.text and any(
+        text.endswith(("min}", "max}")) for text in texts(found[0].left.tokens[:1])
+    )
+    around = Setting(
+        environment,
+        rows[0],
+        rows,
+        "require" if objective else mood(lead, display.after),
+        said,
+        lead.cites,
+        marks,
+        mentioned,
+    )
+    steps, before = [], set(environment.knowledge.facts()) if display.labels else set()
+    for chain in rows:
+        made, after = read_chain(replace(around, environment=environment, chain=chain))
+        steps += [replace(step, expected=True) for step in made] if "wrong" in marks else made
+        environment = environment if "wrong" in marks else after
+    if display.labels:
+        stated = tuple(fact for fact in environment.knowledge.facts() if fact not in before)
+        environment = replace(environment, cited={**environment.cited, **dict.fromkeys(display.labels, stated)})
+    return steps, _after_display(environment, display, lead)
+
+
+def _goes_on(reader: Reader, display: Display, last: Link) -> bool:
+    """Whether the next display has the rest of this one's last side, so that the link is checked there."""
+    following = display.following
+    if following is None or not SIGNS.isdisjoint(texts(following.formula.tokens)):
+        return False
+    try:
+        whole = reader.copy(scope=False).links(following.formula)
+    except Unreadable:
+        return False
+    return bool(whole and last.sign.text) and whole[0].sign.text == last.sign.text and same(whole[0].left, last.left)
+
+
+def _with_clause(environment: Environment, display: Display, clause: Sentence | None) -> Environment:
+    """With what the clause after a display says of its names, be that inline or in a display of its own."""
+    if clause is None:
+        return environment
+    environment = prose.after_sentence(environment, clause)
+    explains = len(clause.parts) < 8 and not clause.formulas and not clause.ended and "case" not in clause.meanings
+    if (
+        explains
+        and display.following
+        and not display.following.formula.error
+        and len(list(sentences(display.after))) == 1
+    ):
+        tokens = environment.declared.tokens(display.following.formula)
+        known = prose.after_relations(
+            environment, tokens, origin_within(display.following.origin, 0, 1), "scope", early=True
+        ).knowledge
+        environment = replace(environment, knowledge=known)
+    return environment
+
+
+def _with_remarks(
+    environment: Environment, found: list[Link], origins: Sequence[str]
+) -> tuple[Environment, list[Link]]:
+    """A remark beside a link that declares or defines a name does so for the text. Any other is a condition."""
+    kept = []
+    for link, origin in zip(found, origins, strict=True):
+        conditions = []
+        for remark in link.conditions:
+            parts = [
+                part
+                for part in split(remark, {token.text for token in remark if token.text.startswith(r"\text{")})
+                if part
+            ]
+            defining = [part for part in parts if _defines(environment, part)]
+            for part in parts:
+                for key, note in declared(part, origin):
+                    environment = replace(environment, knowledge=environment.knowledge.noting(key, note))
+            for part in defining:
+                environment = prose.after_relations(environment, part, origin, "scope")
+            conditions += [remark] if len(defining) < len(parts) or not parts else []
+        kept.append(replace(link, conditions=tuple(conditions)) if link.conditions else link)
+    return environment, kept
+
+
+def _defines(environment: Environment, tokens: Tokens) -> bool:
+    sides = split(tokens, {"=", ":="})
+    if environment.directed or len(sides) != 2 or "," in texts(sides[0]):
+        return False
+    return (
+        bool(definable(spelt(sides[0])) and variables(spelt(sides[1])))
+        and r"\dots" not in texts(tokens)
+        and not definable(spelt(sides[1]))
+    )
+
+
+def _after_display(environment: Environment, display: Display, lead: Sentence) -> Environment:
+    known = environment.knowledge
+    environment = replace(
+        environment.printing(display.formula.text),
+        knowledge=replace(known, clock=known.clock + (environment.division not in ("theorem", "proof"))),
+    )
+    ending = [token.text for token in display.formula.tokens[-12:] if not token.text.startswith(("\\", "}", "{"))]
+    if "." in ending[-1:] or re.search(
+        r"\.\s*(?:\\label\{[^{}]*\}\s*|\\end\{\w+\*?\}\s*|\\\]|\$\$)*\s*$", display.formula.text[-120:]
+    ):
+        return replace(environment, sentence=Sentence(), knowledge=scopes.without_sentence(environment.knowledge))
+    return replace(environment, sentence=replace(lead, parts=(*lead.parts, DISPLAYED), cites=()))

@@ -1,0 +1,23 @@
+"""Why a link that fails as read may be true all the same. With no such reason it is flagged.
+
+A doubt gives way if one small edit makes the link true, unless the doubt explains that very kind of edit.
+"""
+
+from derivations.reading.doubts import balance, notation, shapes, standing, symbols
+from derivations.reading.doubts.case import Case
+from derivations.reading.links.survey import Survey
+from derivations.steps import Doubt
+
+
+def doubts(survey: Survey) -> tuple[Doubt, ...]:
+    case = Case(survey)
+    by_fit = (shapes.of_shapes,) if case.found.misshapen else (symbols.of_symbols, symbols.of_terms, balance.of_balance)
+    rules = (
+        standing.of_form,
+        standing.of_lone_equation,
+        standing.of_words,
+        standing.of_facts,
+        *by_fit,
+        notation.of_notation,
+    )
+    return tuple(dict.fromkeys(doubt for rule in rules for doubt in rule(case)))

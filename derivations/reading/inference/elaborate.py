@@ -1,0 +1,279 @@
+"""From a problem to terms. Inferred symbols enter the author's scope beside the declared ones, and are read alike."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from derivations.latex.errors import DirectiveError, Unreadable
+from derivations.latex.heads import Head
+from derivations.latex.layout import Link, Side
+from derivations.latex.meaning import opaque
+from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.expressions import GRAMMAR
+from derivations.latex.parse import parse
+from derivations.latex.reader import Reader
+from derivations.latex.scope import Binding
+from derivations.latex.syntax import Scripted, scripted
+from derivations.latex.syntax import Symbol as Letter
+from derivations.latex.tokens import Token, Tokens, texts
+from derivations.reading.context.declarations import declaration
+from derivations.reading.context.knowledge import note_among
+from derivations.reading.evidence.notes import SQUARE
+from derivations.reading.inference.dependence import check_dependence
+from derivations.reading.inference.explain import explained, index_letters, law_explained
+from derivations.reading.inference.kinds import Kinds
+from derivations.reading.inference.problems import Equation, Problem
+from derivations.reading.inference.sizes import Sizes
+from derivations.reading.inference.symbols import Symbol
+from derivations.reading.names.calls import is_alias
+from derivations.reading.names.mentions import Key, is_bold, mentions
+from derivations.reading.names.parameters import with_calls_settled
+from derivations.reading.names.sides import side_of, typed
+from derivations.steps import Reading
+from derivations.terms import ONE, Misshapen, Name, ShapeError, Term, term
+from derivations.terms.build import size
+
+MAX_PASSES = 30
+MAX_NAMES = 60
+_FUNCTIONAL = re.compile(r"\\frac\{ ?\\delta[^_].*?\}\{ ?\\delta[^_]")
+
+
+class Elaborated(Struct, frozen=True):
+    readings: tuple[Reading, ...]  # one for each meaning of its notations
+    symbols: dict[Name, Symbol]
+    ranks: dict[Key, int]
+    advice: str  # the directives that say the same
+    opaque: tuple[str, ...]  # the pieces that were not interpreted
+    lawless: bool  # a law that the text gave was not read
+    unknown: tuple[Name, ...]  # the sizes that nothing states
+    idle: bool  # a derivative is 0 only because no definition says otherwise
+    blocked: str = ""  # why it is not read without stand-ins
+
+    @property
+    def misshapen(self) -> bool:
+        return isinstance(self.readings[0].claim, Misshapen)
+
+
+class Refusal(Struct, frozen=True):
+    """Why something was not read. An exception kept instead would hold all its frames until the next collection."""
+
+    reason: str
+    advice: str = ""
+    culprit: Equation | None = None  # the fact that was not read, if the link is not at fault
+
+
+@lru_cache(maxsize=4096)
+def elaborate(problem: Problem) -> Elaborated | Refusal:
+    try:
+        return _Elaborator(problem).settled()
+    except Unreadable as error:
+        return Refusal(str(error), error.advice)
+    except DirectiveError as error:
+        return Refusal(str(error))
+
+
+class _Elaborator:
+    """Terms check their shapes as they are built. So each pass either succeeds, or shows two sizes to be one."""
+
+    def __init__(self, problem: Problem) -> None:
+        if _FUNCTIONAL.search(problem.link.left.text + problem.link.right.text):
+            raise Unreadable("a functional derivative is not read")
+        self.problem, self.base = problem, Reader(problem.directives.scope.copy())
+        self.link, self.equations = _with_calls_settled(problem)
+        self.advice: list[str] = []
+        if problem.joint:
+            self.base.directive(problem.joint, f"there is one joint law: {problem.joint.removeprefix('let ')}")
+        self.kinds = self._kinds()
+        if len(self.kinds.symbols) > MAX_NAMES:
+            raise Unreadable(f"past the limit of {MAX_NAMES} undeclared names in a step")
+        self.counts = self._counts()
+        self.sizes = Sizes({*self.kinds.taken, *self.base.scope.bindings})
+        self.fixed = {
+            letter: self.sizes.fresh() for letter in self.kinds.fixed_indices if letter not in self.base.scope.bindings
+        }
+        self.slots = {symbol: self._slots(symbol) for symbol in self.kinds.symbols}
+
+    def _kinds(self) -> Kinds:
+        problem, link, notes = self.problem, self.link, dict(self.problem.notes)
+        heads = [mentions(equation.left)[0] for equation in self.equations[: len(problem.definitions)]]
+        conditions = [(side,) for side in map(side_of, link.conditions)]
+        return Kinds(
+            [(link.left, link.right), *((each.left, each.right) for each in self.equations), *conditions],
+            [head.key for head in heads],
+            [head.key for head in heads if not head.call],
+            lambda mention: declaration(self.base.scope, mention),
+            cache(lambda key: note_among(notes, key)),
+            dict(problem.ranks),
+            (problem.neighbours, *problem.evidence),
+        )
+
+    def _counts(self) -> list[str]:
+        scope, defined = self.base.scope, {key.latex() for key in self.kinds.defined}
+        heads = {name: Head.of(scripted(parse(typed(name)))) for name in self.kinds.counts if name not in defined}
+        counts = [name for name, head in heads.items() if scope.get(head) is None]
+        for name in counts:
+            scope.add(Binding(heads[name], size(name).name, "size"))
+        return counts
+
+    def _slots(self, symbol: Symbol) -> list[Term]:
+        """The end of each index's range, then its shape, then those of its inputs."""
+        note, fresh = symbol.note, self.sizes.fresh
+        ends, shape = [fresh() for _ in range(symbol.arity)], [fresh() for _ in range(symbol.rank)]
+        if len(note.sizes) == symbol.rank and (stated := self._stated(note.sizes)):
+            shape = stated
+        elif symbol.rank == 2 and (SQUARE - {"orthogonal"}) & note.adjectives:
+            shape[1] = shape[0]
+        elif symbol.rank == 2 and not is_bold(symbol.key.base) and note.rank is None:
+            self.sizes.optional.add(shape[1])
+        return [*ends, *shape, *(fresh() for _ in range(sum(symbol.inputs)))]
+
+    def _stated(self, sizes: Sequence[Side]) -> list[Term]:
+        attempt = Attempt(self.base.scope, GRAMMAR)
+        try:
+            found = [attempt.size(each.tree) for each in sizes]
+        except (Unreadable, ShapeError):
+            return []
+        known = {binding.name for binding in self.base.scope if binding.name.field == "integer"}
+        return found if all(name in known for each in found for name in each.free) else []
+
+    def settled(self) -> Elaborated | Refusal:
+        lasting = {binding.name for binding in self.base.scope}
+        for _ in range(MAX_PASSES):
+            self.reader = self.base.copy()
+            self.reader.scope.abstract = self.problem.abstract
+            self.reader.scope.stand_ins = {} if self.problem.tolerant or self.problem.abstract else None
+            self.advice = [rf"let {', '.join(self.counts)} \in \mathbb{{N}}"] * bool(self.counts)
+            symbols = {self._declare(symbol): symbol for symbol in self.slots}
+            for letter, end in self.fixed.items():
+                self.reader.scope.add(
+                    Binding(Head(letter), Name(letter, field="integer", within=(ONE, self.sizes.find(end))))
+                )
+            self._give_extras()
+            clashes, lawless = self._give_laws(symbols)
+            if self.sizes.join(_lasting(clashes, lasting, self.sizes)):
+                continue
+            refusal, clashes = self._state_facts()
+            if self.sizes.join(_lasting(clashes, lasting, self.sizes)):
+                continue
+            if refusal:
+                return refusal
+            readings = self.reader.readings(self.link)
+            claim, context = readings[0].claim, readings[0].context[len(self.base.scope.hypotheses) :]
+            claims = [claim, *(item.claim for item in context)]
+            clashes = claim.clashes if isinstance(claim, Misshapen) else self.sizes.demands(claims, lasting)
+            if not self.sizes.join(_lasting(clashes, lasting, self.sizes)):
+                readings = tuple(
+                    replace(each, claim=opaque.admitted(self.reader.scope, each.claim)) for each in readings
+                )
+                if isinstance(claim, Misshapen) and any(
+                    self.sizes.is_unknown(name) and name.use != each
+                    for pair in clashes
+                    for each in pair
+                    for name in each.free
+                ):
+                    raise Unreadable("its sizes cannot be inferred; declare them")
+                own = {binding.name.latex: binding.name for binding in self.reader.scope}
+                symbols = {own.get(name.latex, name) if name.random else name: each for name, each in symbols.items()}
+                pasteable = not any(is_alias(key.base) for key in self.kinds.uses)
+                advice = "\n".join([*filter(None, [self.problem.joint]), *self.advice]) * pasteable
+                pieces = opaque.pieces_in(self.reader.scope, *claims)
+                return Elaborated(
+                    readings,
+                    symbols,
+                    self.kinds.ranks,
+                    advice,
+                    pieces,
+                    lawless,
+                    tuple(filter(self.sizes.is_unknown, claim.free)),
+                    check_dependence(claims),
+                )
+        raise Unreadable(f"past the limit of {MAX_PASSES} passes to find the sizes")
+
+    def _declare(self, symbol: Symbol) -> Name:
+        slots = iter([self.sizes.find(slot) for slot in self.slots[symbol]])
+        ranges = tuple((term(symbol.first), next(slots)) for _ in range(symbol.arity))
+        shapes = [[*(next(slots) for _ in range(rank)), ONE, ONE] for rank in (symbol.rank, *symbol.inputs)]
+        shape, *inputs = ((rows, columns) for rows, columns, *_ in shapes)
+        name = Name("", shape, ranges=ranges, inputs=tuple(inputs), random=symbol.random)
+        letters = index_letters(name)
+        node = _node(symbol.key, letters)
+        head = Head.of(node, tuple(letters))
+        name = replace(name, latex=head.latex(node), field="complex" if "complex" in symbol.note.adjectives else "real")
+        sentence, directive = explained(symbol, name)
+        self.reader.scope.add(Binding(head, name, source=directive, guesses=(sentence,), guess=sentence))
+        self.reader.scope.letters.update(zip(head.letters, ranges, strict=False))
+        self.advice.append(directive)
+        return name
+
+    def _give_laws(self, symbols: dict[Name, Symbol]) -> tuple[Sequence[tuple[Term, Term]], bool]:
+        """The clashes that the laws show, and whether one is left out because it is not read."""
+        lawless = False
+        for name, symbol in symbols.items():
+            if symbol.random and symbol.note.law and self.problem.laws:
+                sentence, directive = law_explained(symbol, name)
+                try:
+                    self.reader.law(name, symbol.note.law.tokens, sentence)
+                except ShapeError as error:
+                    if error.clashes and any(side in self.sizes.unknown for pair in error.clashes for side in pair):
+                        return error.clashes, True
+                    lawless = True
+                except Unreadable:
+                    lawless = True
+                else:
+                    self.advice.append(directive)
+        return (), lawless
+
+    def _state_facts(self) -> tuple[Refusal | None, Sequence[tuple[Term, Term]]]:
+        originals = (*self.problem.definitions, *self.problem.premises)
+        for number, (equation, original) in enumerate(zip(self.equations, originals, strict=True)):
+            left, right, defines = equation.left.tokens, equation.right.tokens, number < len(self.problem.definitions)
+            text = f"{'define' if defines else 'assume'} {equation.left.text} {equation.sign} {equation.right.text}"
+            directive = self.reader.carrying_out(text if defines else equation.quoted, equation.quoted)
+            try:
+                directive.definition(left, right, self._clause(equation.left)) if defines else directive.hypothesis(
+                    (*left, Token(equation.sign), *right)
+                )
+            except (Unreadable, ShapeError) as error:
+                clashes = error.clashes if isinstance(error, ShapeError) else ()
+                return Refusal(f"in {equation.quoted}: {error}", culprit=original), clashes
+            self.advice.append(text)
+        return None, ()
+
+    def _clause(self, head: Side) -> Tokens:
+        """A count that a defined name carries as its index is that name's own, as the n of W_n is."""
+        use = mentions(head)[0]
+        counted = [text for text in texts(use.node.sub) if None in use.key.lower and text in self.counts]
+        return typed(", ".join(rf"{text} = 0..\infty" for text in counted)) if len(use.node.sub) == len(counted) else ()
+
+    def _give_extras(self) -> None:
+        for text in self.problem.extras:
+            with suppress(DirectiveError):
+                self.reader.directive(text)
+                self.advice.append(text)
+
+
+def _lasting(pairs: Sequence[tuple[Term, Term]], names: set[Name], sizes: Sizes) -> Iterator[tuple[Term, Term]]:
+    """The pairs whose names every pass shares."""
+    return (
+        pair for pair in pairs if all(name in names or sizes.is_unknown(name) for each in pair for name in each.free)
+    )
+
+
+def _with_calls_settled(problem: Problem) -> tuple[Link, list[Equation]]:
+    equations = [*problem.definitions, *problem.premises]
+    sides = [problem.link.left, problem.link.right, *(side for each in equations for side in (each.left, each.right))]
+    sides = with_calls_settled(sides, [2 * number + 2 for number in range(len(problem.definitions))][::-1])
+    pairs = zip(equations, sides[2::2], sides[3::2], strict=True)
+    link = replace(problem.link, left=sides[0], right=sides[1])
+    return link, [equation._replace(left=left, right=right) for equation, left, right in pairs]
+
+
+@lru_cache(maxsize=1024)
+def _node(key: Key, letters: str) -> Scripted:
+    """The name as a directive would write it."""
+    written = scripted(parse(typed(key._replace(base="x").latex(letters))))
+    return replace(written, base=Letter(Token(key.base)))

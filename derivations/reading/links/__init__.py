@@ -1,0 +1,1 @@
+"""One link to one step: its role, the facts to try with it, and its readings."""

@@ -1,0 +1,108 @@
+"""The links of one chain in turn: each gets its role and its step."""
+
+from msgspec.structs import replace
+
+from derivations.latex.meaning.attempt import Memory
+from derivations.reading.context.chains import EQUALS
+from derivations.reading.context.environment import Environment
+from derivations.reading.context.setting import Setting
+from derivations.reading.links import claims, definitions
+from derivations.reading.links.aftermath import recorded
+from derivations.reading.links.claims import NOWHERE
+from derivations.reading.links.roles import Role, role_of
+from derivations.reading.names.mentions import Key, tree_of
+from derivations.steps import Step
+
+
+def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
+    chain, steps, roles, ranks, memory = setting.chain, list[Step](), list[Role](), dict[Key, int](), Memory()
+    for position, link in enumerate(chain.links):
+        if (
+            setting.environment.directed
+            and link.sign.text in (":=", "=:", r"\equiv")
+            and (made := _exact_definition(setting, position))
+        ):
+            step, setting = made
+            role = Role("definition")
+        elif "given" not in setting.marks and (exact := claims.exact(setting, position, memory)):
+            role = (
+                role_of(setting, position)
+                if (setting.mood or link.supposed or "generally" in setting.said) and exact.readings[0].claim.free
+                else Role("claim")
+            )
+            step = replace(exact, role="given", reason=role.reason) if role.kind == "given" else exact
+            role = replace(role, subject=None, kind="given" if role.kind == "given" else "exact")
+        else:
+            role = role_of(setting, position)
+            step, found = _step(setting, position, role)
+            ranks |= found
+        steps.append(step)
+        roles.append(role)
+    environment = setting.environment
+    if "given" in setting.marks:
+        for link in chain.links:
+            environment.declared.take_as_given(link)
+    if all(role.kind == "exact" for role in roles):
+        return _agreeing(steps), replace(environment, unsolved=None)
+    known = (
+        replace(environment.knowledge, ranks={**environment.knowledge.ranks, **ranks})
+        if ranks
+        else environment.knowledge
+    )
+    known, unsolved = recorded(replace(setting, environment=replace(environment, knowledge=known)), steps, roles)
+    frames = environment.frames
+    if roles[0].kind == "goal" and setting.concludes:
+        place = max(n for n, frame in enumerate(frames) if frame.division == "theorem")
+        frames = (*frames[:place], replace(frames[place], goals=(*frames[place].goals, chain)), *frames[place + 1 :])
+    return _agreeing(steps), replace(environment, knowledge=known, unsolved=unsolved, frames=frames)
+
+
+def _exact_definition(setting: Setting, position: int) -> tuple[Step, Setting] | None:
+    """A definition in declared names alone is as good as a directive."""
+    reader = setting.environment.declared
+    trial = reader.copy()
+    step = trial.step(setting.chain.links[position], NOWHERE)
+    new = set(trial.scope) - set(reader.scope)
+    if step.settled != "definition" or not new or any(binding.guesses for binding in new):
+        return None
+    return replace(step, origin=setting.chain.origins[position]), replace(
+        setting, environment=replace(setting.environment, declared=trial)
+    )
+
+
+def _step(setting: Setting, position: int, role: Role) -> tuple[Step, dict[Key, int]]:
+    step, link = claims.blank(setting, position), setting.chain.links[position]
+    parsed = all(tree_of(side.tokens) for side in setting.chain.sides[position : position + 2])
+    if role.kind == "goal":
+        return replace(step, settled="open", reason=role.reason), {}
+    if role.kind == "definition" and parsed:
+        step = replace(step, settled="definition", reason=role.reason)
+        return step if position or link.sign.text not in EQUALS else definitions.checked(step, setting), {}
+    if role.kind == "definition":  # what cannot be read must not pass, but it still ends the name's earlier meaning
+        refused = setting.environment.declared.step(link, NOWHERE, define=False)
+        return replace(step, settled="open", reason=refused.reason or "it is not read", advice=refused.advice), {}
+    if role.kind == "given" and not role.checked:
+        return replace(step, settled="given", reason=role.reason), {}
+    because = link.because.replace(" ", "")
+    reasons = [
+        label
+        for label in setting.environment.cited
+        if because and (f"{{{label}}}" in because or f"({label})" in because)
+    ]
+    labels = (*reasons, *(setting.cites if len(setting.chain.links) < 4 else ()))
+    return claims.inferred(
+        setting, position, role, [fact for label in labels for fact in setting.environment.cited.get(label, ())]
+    )
+
+
+def _agreeing(steps: list[Step]) -> list[Step]:
+    """A link that may take the second meaning of a notation, with the links beside it that have the same choice."""
+
+    def choices(step: Step) -> set[str]:
+        return {notation for reading in step.readings for notation in reading.notations}
+
+    def beside(number: int) -> tuple[Step, ...]:
+        near = (*steps[max(number - 1, 0) : number], *steps[number + 1 : number + 2])
+        return tuple(claims.as_support(other)[-1] for other in near if choices(other) & choices(steps[number]))
+
+    return [replace(step, beside=beside(number)) if choices(step) else step for number, step in enumerate(steps)]

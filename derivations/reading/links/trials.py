@@ -1,0 +1,170 @@
+"""The sets of facts to read a link with. Any fact in scope may help it, but it fails only with all that bears on it."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from derivations.latex.layout import Link, Side
+from derivations.latex.parse import SIGNS
+from derivations.latex.tokens import texts
+from derivations.reading.context import premises
+from derivations.reading.context.conventions import conventions, slices
+from derivations.reading.context.facts import Fact
+from derivations.reading.context.recurrences import unrolled
+from derivations.reading.context.setting import Setting
+from derivations.reading.links.respelling import repeats_index, unadorned
+from derivations.reading.names.calls import aliased
+from derivations.reading.names.mentions import definable, variables
+from derivations.reading.names.probabilities import as_joint, joint_law, marginalised, probabilities
+from derivations.reading.names.sides import plain
+
+NEIGHBOURS = 6  # sides of a chain, either way, that are evidence for a link
+_ANALYSIS = frozenset((r"\int", r"\iint", r"\infty", r"\mathrm{lim}"))
+
+
+class Trial(Struct, frozen=True):
+    """A link, and some facts to read it with."""
+
+    link: Link
+    definitions: tuple[Fact, ...] = ()
+    relations: tuple[Fact, ...] = ()
+    applied: tuple[Fact, ...] = ()  # that were written into the link
+    remarks: tuple[str, ...] = ()  # guesses that no directive states
+    conditions: tuple[str, ...] = ()
+    extras: tuple[str, ...] = ()
+    joint: str = ""
+    laws: bool = True
+    abstract: bool = False
+    bounded: bool = True  # whether the bounds that the text states are applied
+    partial: bool = True  # its failure shows nothing
+
+    @property
+    def facts(self) -> tuple[Fact, ...]:
+        return (*self.definitions, *self.relations, *self.applied)
+
+    def without(self, fact: Fact) -> "Trial":
+        definitions, relations = (
+            tuple(each for each in own if each is not fact) for own in (self.definitions, self.relations)
+        )
+        return replace(self, definitions=definitions, relations=relations)
+
+
+class Trials:
+    def __init__(self, setting: Setting, position: int, cited: Sequence[Fact]) -> None:
+        self.setting, self.known, self.position, self.cited = setting, setting.known, position, cited
+        self.link = setting.chain.link(position)
+        self.sides = [self.link.left, self.link.right]
+        near = setting.chain.sides[max(position - NEIGHBOURS, 0) : position + 2 + NEIGHBOURS]
+        self.neighbours = tuple(side for side in near if side not in self.sides)
+        self.needed = tuple(premises.definitions(self.known, self.sides[:1], self.sides[1:], "needed", first=True))
+        self.thorough = self._defining("changed", first=True)
+        self.passed_over: list[Fact] = []  # that bear on the link, but have expired or are past the limit
+
+    def __iter__(self) -> Iterator[Trial]:
+        """The likeliest first."""
+        solving = [*self._solving()]
+        if solving and (definable(self.link.left) or not all(map(variables, self.sides))):
+            yield from solving
+            return
+        usual = self._defining("unshared", first=True)
+        yield replace(usual, partial=False)
+        yield replace(self.thorough, partial=any(fact.life == "faded" for fact in self.thorough.definitions))
+        yield from (self._defining("unshared"), self._defining("changed"), Trial(self.link, self.needed, bounded=False))
+        if any(self.known.note(use.key).law for use in self.known.sources(*self.sides)) and self._averages():
+            yield replace(usual, laws=False)
+        later = [
+            replace(self._defining("unshared", sides, first=True), applied=tuple(used), partial=False)
+            for sides, used in unrolled(self.sides, self.setting.recurrences)
+        ]
+        yield from (*solving, *later)
+        for trial in (self.thorough, *later[:1]):
+            yield from self._with_relations(trial)
+        yield from self._in_other_notations(usual)
+        yield from self._by_probability()
+        if not _ANALYSIS.isdisjoint(texts((*self.link.left.tokens, *self.link.right.tokens))):
+            yield from (replace(usual, abstract=True), Trial(self.link, self.needed, abstract=True))
+
+    def by_earlier_forms(self) -> Iterator[Trial]:
+        """A function that is differentiated by a name which only its earlier definition has."""
+        rated, moving = ({use.key for use in variables(*self.sides) if use.has(role)} for role in ("rate", "moving"))
+        functions = (fact for fact in self.needed if fact.head.call and fact.head.key in rated)
+        if latest := [fact for fact in functions if fact.parameters.isdisjoint(moving)]:
+            before = self.known.revised(lambda fact: None if fact.root in latest else fact)
+            if found := premises.definitions(before, self.sides[:1], self.sides[1:], "unshared"):
+                yield Trial(self.link, tuple(found), partial=False)
+
+    def _averages(self) -> bool:
+        return any(use.has("averaged") for use in self.known.sources(*self.sides))
+
+    def _defining(self, reach: premises.Reach, sides: Sequence[Side] = (), *, first: bool = False) -> Trial:
+        left, right = sides or self.sides
+        chosen = premises.definitions(self.known, [left], [right], reach, first=first)
+        return Trial(
+            replace(self.link, left=left, right=right), (*chosen, *conventions([left, right], self.neighbours, chosen))
+        )
+
+    def _solving(self) -> Iterator[Trial]:
+        """From the equation before. In a chain that opens with `0 =`, a row may have been divided by a factor."""
+        chain, left, premise = self.setting.chain, self.link.left, self.setting.premise
+        if self.position and plain(chain.sides[0].tokens) == ("0",):
+            row = Fact(
+                left,
+                "=",
+                chain.sides[0],
+                "given",
+                f"{chain.typed(self.position)} = 0",
+                chain.origins[self.position - 1],
+            )
+            yield replace(self._defining("unshared"), relations=(row,), partial=False)
+        elif premise and not self.position:
+            before, solved = [premise.left, premise.right], definable(left)
+            barred = [use.key for use in (*variables(*before), solved) if use and (use is solved or use.has("moving"))]
+            chosen = premises.definitions(self.known, before, self.sides, "unshared", barred=barred, first=True)
+            chosen += conventions([*self.sides, *before], self.neighbours, chosen)
+            yield Trial(self.link, tuple(chosen), (premise,), partial=False)
+
+    def _with_relations(self, trial: Trial) -> Iterator[Trial]:
+        """The likeliest relation alone, those that rest on no claim, and then all. An arrow has its own premise."""
+        link = trial.link
+        found = premises.relations(self.known, link.left, link.right, trial.definitions, self.cited)
+        found = [fact for fact in found if fact in self.cited or not link.is_arrow]
+        usable = tuple(fact for fact in found if fact.life != "expired")[: premises.MAX_RELATIONS]
+        self.passed_over += (fact for fact in found if fact not in usable)
+        given = tuple(fact for fact in usable if not fact.support)
+        if usable:
+            yield Trial(link, self.needed, (given or usable)[:1], trial.applied)
+        for chosen in filter(None, dict.fromkeys((given, usable))):
+            sides = [side for fact in chosen for side in (fact.left, fact.right)]
+            more = premises.definitions(self.known, [link.left, *sides], [link.right], "changed", first=True)
+            more += conventions([*self.sides, *sides], self.neighbours, more)
+            yield Trial(link, tuple(more), chosen, trial.applied, partial=chosen != usable)
+
+    def _in_other_notations(self, usual: Trial) -> Iterator[Trial]:
+        numbers = not variables(*self.sides)
+        if repeats_index(self.link):
+            yield replace(usual, extras=("notation einstein",), remarks=("repeated indices are summed",))
+        if numbers and "bits" in self.setting.environment.notations:
+            yield replace(usual, extras=("notation log-2",), remarks=("logarithms have base 2",))
+        if numbers and self.setting.has_printed(self.link):
+            yield replace(usual, extras=("notation rounded",), conditions=("its decimals are rounded",))
+        for more in slices(self.sides, usual.definitions):
+            yield replace(usual, definitions=(*usual.definitions, *more))
+        if swapped := unadorned(self.link, usual.definitions):
+            yield Trial(swapped[0], swapped[1], remarks=swapped[2])
+
+    def _by_probability(self) -> Iterator[Trial]:
+        """What holds of probabilities by their form."""
+        link, written = self.link, self.setting.chain.written[self.position : self.position + 2]
+        (left, first), (right, second) = map(marginalised, written)
+        if (left, right) != written:
+            yield replace(
+                self._defining("unshared", [aliased(left, ()), aliased(right, ())]), conditions=first + second
+            )
+        if len(probabilities(left, right)) > 1:
+            joint = replace(link, left=aliased(as_joint(left), ()), right=aliased(as_joint(right), ()))
+            yield Trial(joint, remarks=("its probabilities are of one joint law",), conditions=first + second)
+        if any(not SIGNS.isdisjoint(texts(bracket)) for _, bracket in probabilities(*written)):
+            yield self._defining("unshared", written)  # as events of random variables
+        if found := joint_law(written):
+            yield Trial(replace(link, left=found[0][0], right=found[0][1]), joint=found[1])

@@ -1,0 +1,67 @@
+"""The reader is a pure function: a block and an environment give steps and the next environment.
+
+A step names its place by an origin. A later step with the same origin replaces it, as when a proof settles a theorem.
+"""
+
+from msgspec.structs import replace
+
+from derivations.latex.expansion.expander import Expander
+from derivations.latex.words import worded
+from derivations.reading.blocks import Block, Closing, Display, Heading, Opening, Prose
+from derivations.reading.context import scopes
+from derivations.reading.context.environment import Environment
+from derivations.reading.context.knowledge import Knowledge
+from derivations.reading.context.prose import after_prose
+from derivations.reading.context.recording import under_log
+from derivations.reading.context.setting import Setting
+from derivations.reading.displays import read_display
+from derivations.reading.evidence.notes import names_in
+from derivations.reading.links import claims
+from derivations.reading.links.roles import Role
+from derivations.reading.names.mentions import definable
+from derivations.steps import Step
+
+
+def read(block: Block, environment: Environment) -> tuple[list[Step], Environment]:
+    match block:
+        case Prose(phrases):
+            return [], after_prose(environment, phrases)
+        case Display():
+            return read_display(environment, block)
+        case Heading(level):
+            return [], scopes.sectioned(environment, level)
+        case Opening():
+            return [], scopes.opened(environment, block)
+        case Closing():
+            inner = [n for n, frame in enumerate(environment.frames) if frame.division != "section"]
+            steps = _compared(environment) if environment.division == "proof" else []
+            while inner and len(environment.frames) > inner[-1]:
+                environment = scopes.closed(environment)
+            return steps, environment
+
+
+def directed(environment: Environment, text: str, expander: Expander) -> Environment:
+    """After a directive. Raises `DirectiveError` for one that is malformed."""
+    reader, (word, *rest) = environment.declared.directed(text, expander), text.split(maxsplit=1)
+    environment = replace(environment, declared=reader, directed=True)
+    if word == "reset":
+        frames = tuple(replace(frame, knowledge=Knowledge()) for frame in environment.frames)
+        return Environment(reader, directed=True, frames=frames)
+    if word in ("begin", "end"):
+        return scopes.begun(environment) if word == "begin" else scopes.ended(environment)
+    for key in names_in(worded(reader.tokens(rest[0], expander))) if word == "forget" else ():
+        environment = replace(environment, knowledge=environment.knowledge.forgetting(key))
+    return environment
+
+
+def _compared(environment: Environment) -> list[Step]:
+    """At the end of a proof: each formula of its theorem, against the proof's last expression for the same name."""
+    steps = []
+    for goal in (goal for frame in environment.frames if frame.division == "proof" for goal in frame.goals):
+        chain = replace(goal, links=goal.links[:1], sides=goal.sides[:2], written=goal.written[:2])
+        setting = Setting(replace(environment, unsolved=None), chain, [chain], "conclude")
+        head = definable(under_log(chain.sides[0]) or chain.sides[0])
+        if head and (fact := setting.known.definition(head)) and fact not in setting.pending and fact.life != "faded":
+            step = claims.inferred(setting, 0, Role("claim"))[0]
+            steps.append(replace(step, failure=f"it differs from what its proof arrives at on {fact.origin}"))
+    return steps

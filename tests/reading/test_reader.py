@@ -1,0 +1,110 @@
+"""Scopes, directives about roles, and what the reader keeps out of a step."""
+
+import pytest
+
+from derivations.checker import check
+from derivations.documents.read import read_text
+from derivations.latex.parse import parse
+from derivations.reading.inference.elaborate import elaborate
+from derivations.reading.names import mentions
+from derivations.running.units import fingerprint
+
+X = r"<!-- derive let x \in \mathbb{R} -->" + "\n\n"
+
+
+def results(text):
+    document = read_text(text)
+    assert document.errors == ()
+    return [check(step).located() for step in document.steps]
+
+
+def verdicts(text):
+    return " ".join(result.verdict for result in results(text))
+
+
+def directive(text):
+    return f"\n\n<!-- derive {text} -->\n\n"
+
+
+def test_a_given_is_not_checked_and_later_steps_use_it():
+    assert verdicts(X + directive("given") + "$$x > 0$$\n\n$$|x| = x$$") == "given proved"
+
+
+def test_a_claim_is_checked_whatever_its_sentence_says():
+    assert verdicts(X + "Suppose that $$2x = x + 1$$") == "given"
+    assert verdicts(X + "Suppose that" + directive("claim") + "$$2x = x + 1$$") == "refuted"
+
+
+@pytest.mark.parametrize("stated", [directive("assume x > 0"), directive("given") + "$$x > 0$$", "Let $x > 0$."])
+def test_what_a_block_states_ends_with_it(stated):
+    text = X + directive("begin") + stated + "\n\n$$|x| = x$$" + directive("end") + "$$|x| = x$$"
+    assert verdicts(text).endswith("proved refuted")
+
+
+def test_a_hypothesis_reaches_its_proof_and_then_expires():
+    step = r"$$s = \sqrt{u^2} + u = 0$$"
+    text = f"::: {{#thm-a}}\nLet $u < 0$.\n:::\n\n::: {{.proof}}\n{step}\n:::\n\nLet $u > 0$. Then {step}"
+    inside, outside = (result.verdict for result in results(text) if result.place.step == 2)
+    assert inside == "proved"
+    assert outside not in ("proved", "tested", "conditional")
+
+
+@pytest.mark.parametrize(("stated", "verdict"), [("2a + 1", "proved"), ("2a - 1", "suspect")])
+def test_a_theorem_is_compared_with_the_end_of_its_proof(stated, verdict):
+    text = f"::: {{#thm-a}}\n$$d = {stated}$$\n:::\n\n::: {{.proof}}\n$$d = (a + 1)^2 - a^2 = 1 + 2a$$\n:::"
+    assert results(text)[0].verdict == verdict
+
+
+def test_what_follows_from_a_false_claim_is_assumed():
+    text = r"$$g(u) = u^3$$ Hence $$h = g'(a) = 2 a^2$$" + "\n\n" + r"Hence $$h + a^2 = 3 a^2$$"
+    last = results(text)[-1]
+    assert (last.verdict, last.reason) == ("assumed", "it follows from line 1, which is not established")
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        (r"$$y_i = \sum_{j=1}^n A_{ik} x_k$$", "free on the right only"),
+        (r"Take $A \in \mathbb{R}^{m \times n}$ and $x \in \mathbb{R}^m$. Define $$y = A x$$", "cannot multiply"),
+        (r"The density is $$p(x) = \frac{1}{\sqrt{\pi}} e^{-x^2 / 2}$$", "does not integrate to 1"),
+    ],
+)
+def test_a_definition_is_checked(text, reason):
+    [result] = results(text)
+    assert result.verdict == "suspect"
+    assert reason in result.reason
+
+
+@pytest.mark.parametrize(("rest", "verdict"), [("+ 1", "proved"), ("+ 2", "refuted")])
+def test_a_side_that_goes_on_in_the_next_display_is_checked_whole(rest, verdict):
+    assert verdicts(X + f"$$(x + 1)^2 = x^2 + 2x$$\n\n$${rest}$$") == verdict
+
+
+@pytest.mark.parametrize("claim", ["O'(r) = 2 r^2", "O(2r) = 4 r^3"])
+def test_a_function_named_o_is_no_order(claim):
+    assert verdicts(f"Here $O(r) = r^3$. Hence $${claim}$$") == "open"
+
+
+@pytest.mark.parametrize(("lead", "passes"), [("We find", True), ("At a rate $i > 0$, we find", False)])
+def test_i_is_not_imaginary_once_it_has_a_bound(lead, passes):
+    for claim in ("(1 + i)^2 = 2i", "v = c (1 + i)^2 = 2 i c"):
+        assert verdicts(f"{lead} $${claim}$$").endswith("proved") == passes
+
+
+def test_a_reading_does_not_depend_on_what_is_cached():
+    text = (
+        r"For $s > 0$, $$g(x) = \mathcal{N}(x | 0, s^2)$$ Hence $$\log g(x) = -\frac{x^2}{2 s^2} + \text{const}$$"
+    )
+    before = results(text)
+    for cached in (parse, mentions.tree_of, elaborate):  # but not the mentions, which hold parts of the old trees
+        cached.cache_clear()
+    assert results(text) == before
+    assert before[-1].verdict == "proved"
+
+
+def test_a_step_that_moves_keeps_its_fingerprint_and_cites_the_new_line():
+    text = "$$Q^\\top Q = I$$\n\nHence\n\n$$s = x^\\top Q^\\top Q x = x^\\top x$$"
+    before, after = (read_text(start + text).steps[-1] for start in ("", "An opening remark.\n\n"))
+    assert fingerprint(before) == fingerprint(after)
+    for step, line in ((before, 1), (after, 3)):
+        assert any(guess.endswith(f"from line {line}") for guess in check(step).located().guesses)
