@@ -1,7 +1,7 @@
 """Short texts whose steps are model-labelled as true, false or given.
 
 In the files under passages/, a text opens with `=== NAME` and a line of `LINES:TRUTH`. A `?` after the truth marks a
-step that may stay undecided, and a `!` one that is known to be judged wrongly.
+step that may stay undecided.
 """
 
 import re
@@ -22,6 +22,7 @@ WANTED = {"true": {"proved", "tested"}, "given": {"given", "definition"}}
 
 
 def outcome(truth, verdicts):
+    """Nothing if right, ? if undecided, and ! if wrong."""
     if truth == "false":
         return "" if verdicts & FLAGS else "?" if verdicts & UNDECIDED else "!"
     if verdicts & FLAGS or not verdicts:
@@ -34,6 +35,6 @@ def test_passage(name, labels, text, tmp_path):
     (tmp_path / name).write_text(text, "utf-8")
     results = [check(step) for step in read_document(tmp_path / name).steps]
     assert not any(result.fault for result in results)
-    for lines, truth, shortfall in re.findall(r"([\d,]+):(\w+)([?!]?)", labels):
+    for lines, truth, shortfall in re.findall(r"([\d,]+):(\w+)(\??)", labels):
         verdicts = {result.verdict for result in results if str(result.place.line) in lines.split(",")}
-        assert outcome(truth, verdicts) in {"": ("",), "?": ("", "?"), "!": ("!",)}[shortfall], (lines, verdicts)
+        assert outcome(truth, verdicts) in ("", shortfall), (lines, verdicts)

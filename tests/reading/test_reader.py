@@ -91,10 +91,14 @@ def test_i_is_not_imaginary_once_it_has_a_bound(lead, passes):
         assert verdicts(f"{lead} $${claim}$$").endswith("proved") == passes
 
 
+@pytest.mark.parametrize(("factor", "passes"), [("2 c", True), ("c", False), ("4 c", False)])
+def test_an_integral_in_the_differential_of_an_expression(factor, passes):
+    claim = rf"\int_0^1 u \, \mathrm{{d}}(2 c u + 1) = {factor} \int_0^1 u \, \mathrm{{d}}u"
+    assert verdicts(f"$${claim}$$") == ("proved" if passes else "open")
+
+
 def test_a_reading_does_not_depend_on_what_is_cached():
-    text = (
-        r"For $s > 0$, $$g(x) = \mathcal{N}(x | 0, s^2)$$ Hence $$\log g(x) = -\frac{x^2}{2 s^2} + \text{const}$$"
-    )
+    text = r"For $s > 0$, $$g(x) = \mathcal{N}(x | 0, s^2)$$ Hence $$\log g(x) = -\frac{x^2}{2 s^2} + \text{const}$$"
     before = results(text)
     for cached in (parse, mentions.tree_of, elaborate):  # but not the mentions, which hold parts of the old trees
         cached.cache_clear()

@@ -8,6 +8,7 @@ from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import split, texts
 from derivations.latex.typography import is_name
 from derivations.reading.doubts.case import Case
+from derivations.reading.links.respelling import by_own_variable
 from derivations.reading.names.mentions import bound_indices, definable, is_transposed, mentions, variables
 from derivations.reading.names.sides import plain
 from derivations.repairs import SLIPS
@@ -39,6 +40,8 @@ def of_notation(case: Case) -> Iterator[Doubt]:
             yield Doubt(r"\otimes may join matrices")
         if any(use.node.primes and not use.call for fact in facts for use in fact.needs):
             yield Doubt("a prime may be a transpose")
+    if any(by_own_variable(side, link) != side for side in sides):
+        yield Doubt("the limits of its integral may be those of the whole differential", SLIPS)
     if _drops_script(case):
         yield Doubt("a function may be written with its subscript and without", SLIPS)
     if _shifts_own_sequence(case):

@@ -36,7 +36,9 @@ _OPERATORS = frozenset((r"\sum", r"\prod", r"\int", r"\mathrm{lim}", r"\mathbb{E
 
 
 class Role(Struct, frozen=True):
-    kind: Literal["definition", "given", "claim", "exact", "goal"]  # a goal is a theorem's formula for a name
+    kind: Literal[
+        "definition", "given", "claim", "exact", "goal"
+    ]  # a goal is a name's formula that cannot be checked yet
     reason: str = ""
     subject: int | None = None  # the side that gets an expression
     checked: bool = False  # whether a given may turn out to be an identity
@@ -224,8 +226,11 @@ def _again(setting: Setting, head: Mention, old: Fact) -> Role:
         for name in {stem(use.key.base) for use in (*known.sources(left), *known.sources(old.root.right))}
     }
     new = {name.removeprefix(r"\bar") for name in stems(use for use in variables(right) if not known.definition(use))}
-    comparable = setting.mood == "conclude" or (new <= familiar and bool(variables(right)))
-    return Role("claim", subject=0) if comparable else fresh
+    if new <= familiar and (variables(right) or setting.mood == "conclude"):
+        return Role("claim", subject=0)
+    if setting.mood == "conclude":
+        return Role("goal", f"it has names that the expression for {typed} on {old.origin} lacks", 0)
+    return fresh
 
 
 def _has_own_meaning(setting: Setting, head: Mention, body: Side) -> bool:

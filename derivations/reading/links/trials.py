@@ -13,7 +13,7 @@ from derivations.reading.context.conventions import conventions, slices
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.recurrences import unrolled
 from derivations.reading.context.setting import Setting
-from derivations.reading.links.respelling import repeats_index, unadorned
+from derivations.reading.links.respelling import by_own_variable, repeats_index, unadorned
 from derivations.reading.names.calls import aliased
 from derivations.reading.names.mentions import definable, variables
 from derivations.reading.names.probabilities import as_joint, joint_law, marginalised, probabilities
@@ -148,6 +148,9 @@ class Trials:
             yield replace(usual, extras=("notation log-2",), remarks=("logarithms have base 2",))
         if numbers and self.setting.has_printed(self.link):
             yield replace(usual, extras=("notation rounded",), conditions=("its decimals are rounded",))
+        if (plainer := [by_own_variable(side, self.link) for side in self.sides]) != self.sides:
+            remarks = ("the limits of an integral are those of the variable within its differential",)
+            yield replace(self._defining("unshared", plainer, first=True), remarks=remarks)
         for more in slices(self.sides, usual.definitions):
             yield replace(usual, definitions=(*usual.definitions, *more))
         if swapped := unadorned(self.link, usual.definitions):
