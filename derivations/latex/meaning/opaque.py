@@ -55,10 +55,10 @@ def tolerating(read: Read, attempt: Attempt, node: Syntax, rest: Sequence[Item])
     if (count := counted(attempt, scripted(node))) is not None:
         return [Factor("", count)], 0
     before = len(attempt.rangeless), len(attempt.unbounded), attempt.plus
-    refusals: list[Unreadable] = []
+    refusals: list[tuple[type[Unreadable], str, str]] = []  # a kept exception would keep its frames
     ways: list[Callable[..., Made | None]] = [partial(_exactly, read), tabled, piece]
     for way in ways:
-        if way is piece and isinstance(refusals[0], _NoValue) and is_arithmetic(node):
+        if way is piece and refusals[0][0] is _NoValue and is_arithmetic(node):
             break
         try:
             if made := way(attempt, node, rest):
@@ -67,12 +67,13 @@ def tolerating(read: Read, attempt: Attempt, node: Syntax, rest: Sequence[Item])
         except OverLimit:
             raise
         except Unreadable as error:
-            refusals.append(error)
+            refusals.append((type(error), str(error), error.advice))
         del attempt.rangeless[before[0] :], attempt.unbounded[before[1] :]
         attempt.plus = before[2]
+    kind, reason, advice = refusals[0]
     if base_text(node) == DOTS or is_clause(node.body if isinstance(node, Bracket) else node):
-        raise refusals[0]  # what is around it may still be a value
-    raise _NoValue(str(refusals[0]), refusals[0].advice)
+        raise kind(reason, advice)  # what is around it may still be a value
+    raise _NoValue(reason, advice)
 
 
 def alone(rule: Callable[[Attempt, Any], Term]) -> Callable[[Attempt, Any], Term]:
