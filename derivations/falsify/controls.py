@@ -127,6 +127,8 @@ def _of_sides(searches: Sequence[Search], typical: bool) -> Iterator[Control]:
     sides = {"left": goal.left, "right": goal.right}
     doubted = [word for word, side in sides.items() if side.free and (is_kinked(side) or not typical)]
     zeros = t.And(tuple(build.equal(side, 0) for side in sides.values()))
+    if searches[0].meter.unsure and goal.sign != "=":  # a series that diverges is settled where its terms vanish
+        yield Control(zeros, "both sides are 0")
     confined = any(bare_random(piece.claim) or not plan.finite for piece in plan.pieces)
     if doubted and _unrejected([Control(zeros, "")], searches):
         doubted = [word for word in doubted if is_kinked(sides[word]) and not (typical and confined)]

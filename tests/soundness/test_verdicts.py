@@ -65,6 +65,12 @@ def test_a_name_that_is_assumed_to_follow_a_variable_is_not_held_fixed(claim):
     assert result.reason.endswith("y may move with x, but is only assumed equal")
 
 
+@pytest.mark.parametrize("factor", ["x^2", "(x - 1)^2", "|x y|"])
+def test_a_divergent_series_is_not_bounded_by_samples_where_it_vanishes(factor):
+    [result] = verdicts(REALS, rf"\sum_{{k=1}}^\infty \frac{{{factor}}}{{k}} \le 30 {factor}")
+    assert result.verdict not in ("proved", "tested")
+
+
 UNPROVABLE = r"\lfloor x \rfloor + \lfloor x + 1/2 \rfloor = \lfloor 2x \rfloor"
 
 
