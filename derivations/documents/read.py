@@ -177,6 +177,7 @@ class _Reading(Struct):
             try:
                 self.environment = directed(self.environment, line, self.gatherer.inputs)
             except errors.DirectiveError as error:
+                self.environment = replace(self.environment, misdirected=True)
                 return [str(error)]
             return []
         if not rest:

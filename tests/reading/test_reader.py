@@ -97,6 +97,14 @@ def test_an_integral_in_the_differential_of_an_expression(factor, passes):
     assert verdicts(f"$${claim}$$") == ("proved" if passes else "open")
 
 
+def test_a_malformed_directive_may_have_held_what_a_step_needs():
+    step = "$$s = (a + b)^2 = a^2 + b^2$$"
+    assert verdicts(step) == "definition suspect"
+    document = read_text(directive("asume a b = 0") + step)
+    assert document.errors
+    assert check(document.steps[-1]).verdict == "open"
+
+
 def test_a_reading_does_not_depend_on_what_is_cached():
     text = r"For $s > 0$, $$g(x) = \mathcal{N}(x | 0, s^2)$$ Hence $$\log g(x) = -\frac{x^2}{2 s^2} + \text{const}$$"
     before = results(text)

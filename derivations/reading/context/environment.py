@@ -31,6 +31,7 @@ class Frame(Struct, frozen=True):
 class Environment(Struct, frozen=True):
     declared: Reader = field(default_factory=Reader)  # the directives so far; it is copied before any change
     directed: bool = False
+    misdirected: bool = False  # whether a directive was malformed
     knowledge: Knowledge = Knowledge()
     frames: tuple[Frame, ...] = ()
     closed: tuple[Frame, ...] = ()  # the theorems and examples that a proof or a solution may resume, the latest first

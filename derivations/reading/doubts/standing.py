@@ -133,6 +133,8 @@ def of_facts(case: Case) -> Iterator[Doubt]:
         yield Doubt(f"it may give {head.key.latex()} in another case", SLIPS)
     if _may_hold_fixed(case):
         yield Doubt("a partial derivative may hold the function's other arguments fixed")
+    if case.setting.environment.misdirected:
+        yield Doubt("a directive before it is malformed")
     if case.found.lawless:
         yield Doubt("a law is not read")
     if case.found.idle:
