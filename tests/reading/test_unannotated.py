@@ -135,6 +135,10 @@ def test_a_missing_routine_condition_is_named(text, condition):
         r"$$s = (a + b)^2 = a^2 + b^2$$ $$(a + b)^2 = a^2 + b^2$$",  # not by an earlier slip
         r"$$(a + b)^2 = a^2 + b^2$$ Then $$s = 3 (a + b)^2 = 3 (a^2 + b^2)$$",  # not by an earlier lone slip
         r"$$\sum_{t=1}^\infty \frac{c^2}{t^2} \le 1.6449 c^2$$",  # not by short partial sums
+        r"$$s = \hat p(x | c) = p(x | c)$$",  # not as one probability
+        r"Let $b = t$ and $F = b t$. Then $$\frac{dF}{dt} = b$$",  # not by holding a second name fixed
+        r"Let $r > 0$. Then $$\sum_{k=0}^\infty r^k = \frac{1}{1 - r}$$",  # not where it happens to converge
+        r"$$\tilde O(n) - \tilde O(n) = 0$$",  # not as a function
         r"$$a^2 + b = 1$$ $$a^2 + b = 1$$",  # not by itself
         r"$$x + 1 = x$$ $$x + 3 = x + 1$$",  # not by a contradiction
     ],

@@ -237,7 +237,7 @@ def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | 
         value = indicator(attempt, call.body)
     elif text in probability.NORMAL and (text != "N" or _arity(call) == 3):
         value = probability.density(attempt, call)
-    elif text in ("O", r"\mathcal{O}", "o", r"\Theta", r"\Omega") and call.kind == "(":
+    elif text in _ORDERS and call.kind == "(":
         if attempt.remainder is None or text not in ("O", r"\mathcal{O}"):
             raise Unreadable(f"{text}(...) is not read here: O(...) is, as a term of one side of an equation")
         value = attempt.remainder(attempt.term(call.body))
@@ -246,6 +246,7 @@ def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | 
     return [Factor("", finished(attempt, value, rest[0].node), "function")], 1
 
 
+_ORDERS = ("O", r"\mathcal{O}", r"\tilde{O}", r"\tilde{\mathcal{O}}", "o", r"\Theta", r"\Omega")
 _UNREAD = (
     "arg",
     "argmax",

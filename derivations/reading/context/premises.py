@@ -103,7 +103,8 @@ def _wanted(known: Knowledge, pools: list[list[Mention]], reach: Reach, altered:
 
 def _varies(known: Knowledge, fact: Fact, mention: Mention, uses: Sequence[Mention]) -> bool:
     """Whether a name moves with a variable of the step, or is random, so that it cannot be taken for a constant."""
-    if fact.kind != "definition" or fact.life == "faded":
+    lasting_value = fact.kind == "value" and fact.life == "scope" and mention.has("derived")
+    if not (fact.kind == "definition" or lasting_value) or fact.life == "faded":
         return False
     varying = {stem(use.key.base) for use in uses if use.has("bound") or (use.has("moving") and mention.has("derived"))}
     averaged = any(use.has("averaged") for use in uses)

@@ -131,7 +131,7 @@ def with_stated(reading: Reading, symbols: Symbols) -> Reading:
 
 
 def _may_diverge(claim: t.Claim, context: t.Context) -> bool:
-    """Whether it sums a power series with no factorial in closed form, and nothing bounds the base."""
+    """Whether it sums a power series with no factorial in closed form, and nothing but a sign bounds the base."""
     sums = [node for node in walk(claim) if isinstance(node, t.Reduce) and node.upper == t.INFINITY]
     if len(sums) != 1 or any(
         isinstance(node, t.Apply) and node.function in ("factorial", "gamma") for node in walk(sums[0])
@@ -139,7 +139,12 @@ def _may_diverge(claim: t.Claim, context: t.Context) -> bool:
         return False
     powers = (node for node in walk(sums[0]) if isinstance(node, t.Pow) and sums[0].variable in node.exponent.free)
     bounded = t.free_names(
-        *(node for item in context for node in walk(item.claim) if isinstance(node, t.Relation) and node.sign != "=")
+        *(
+            node
+            for item in context
+            for node in walk(item.claim)
+            if isinstance(node, t.Relation) and node.sign != "=" and t.ZERO not in (node.left, node.right)
+        )
     )
     return any(node.base.free and bounded.keys().isdisjoint(node.base.free) for node in powers)
 

@@ -101,7 +101,8 @@ def _random_bounds(parts: Sequence[Tokens]) -> list[Tokens]:
 
 
 def _alias(form: Sequence[Token]) -> str:
-    spelt = spell([Token(re.sub(r"\\(?:mathbf|hat|mathrm)\{(.*?)\}", r"\1", token.text)) for token in form])
+    name, *rest = (re.sub(r"\\(?:mathbf|mathrm)\{(.*?)\}", r"\1", token.text) for token in form)
+    spelt = spell([Token(name), *(Token(re.sub(r"\\hat\{(.*?)\}", r"\1", text)) for text in rest)])
     return rf"\mathrm{{{spelt}}}"
 
 
