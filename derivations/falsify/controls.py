@@ -19,8 +19,8 @@ from derivations.falsify.sampling.pieces import FLIPPED, plain
 from derivations.falsify.sampling.plan import LATER, Plan
 from derivations.falsify.sampling.space import Space
 from derivations.falsify.search import ENOUGH, Search
-from derivations.falsify.survey import bare_random, is_kinked
-from derivations.terms import Claim, build
+from derivations.falsify.survey import is_kinked
+from derivations.terms import Claim, bare_random, build
 
 CLEAR = 100  # tolerances, by which a sample must break a control
 ROWS = 24  # of each batch

@@ -15,7 +15,7 @@ from derivations.falsify.evaluation.scope import Meter, Run, Scope, Value, align
 from derivations.falsify.evaluation.table import RULES
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.survey import order
-from derivations.terms import Name, Term
+from derivations.terms import Conditional, Name, Observed, Term
 
 Values = Mapping[Any, Any]  # by Name, or by the term that uses one
 
@@ -125,6 +125,12 @@ class Enumerated(Struct, frozen=True):
             weight = math.prod(weights[k] for k, (weights, _) in zip(picks, tables, strict=True))
             total = total + weight * scope.bind(_converted(scope, chosen)).of(body)
         return total
+
+    def conditional(self, scope: Scope, item: Conditional) -> Array:
+        raise Unevaluable("a conditional mean is not taken on data")
+
+    def density(self, scope: Scope, observations: Sequence[Observed]) -> Array:
+        raise Unevaluable("a density is not taken on data")
 
     def outcomes(self, scope: Scope, names: tuple[Name, ...]) -> Scope:
         return scope

@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 from msgspec.structs import replace
 
+from derivations import printing
 from derivations import terms as t
 from derivations.falsify import display
 from derivations.falsify.confirm import Examined, examine
@@ -61,6 +62,12 @@ def _counterexample(claim: Claim, search: Search, found: Examined, explain: bool
         return Counterexample(
             values, display.sides(found), f"{UP_TO[claim.kind]} takes these two values as {varied} varies"
         )
+    if isinstance(claim, t.Follows):
+        goal = search.plan.goal
+        hint_at_law = (
+            f"these are {printing.text(goal.left)} and its value under that law" if isinstance(goal, t.Relation) else ""
+        )
+        return Counterexample(values, display.sides(found), hint_at_law)
     if isinstance(search.plan.goal, t.BigO):
         values.pop(search.plan.goal.variable.latex, None)
         return Counterexample(values, None, "the remainder, divided by the stated order, grows without bound")

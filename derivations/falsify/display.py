@@ -15,11 +15,10 @@ from derivations.falsify.evaluation.names import spans
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.evaluation.truth import judge
 from derivations.falsify.evaluation.truth import sides as values_of
-from derivations.falsify.sampling.chance import probabilities
+from derivations.falsify.sampling.chance import Joint
 from derivations.falsify.sampling.functions import USUAL, Form
 from derivations.falsify.sampling.values import Smooth, with_trait
-from derivations.falsify.survey import bare_random
-from derivations.terms import Name
+from derivations.terms import Name, bare_random
 
 MAX_SHOWN = 36  # entries of a side
 
@@ -62,20 +61,19 @@ def values(found: Examined) -> dict[str, Any]:
     if plan.equations and found.point is not None:
         found = replace(found, row=found.balls.floats(found.point).real)
     scope = space.scope(found.row[None])
+    tables = scope.run.chance.numbers if isinstance(scope.run.chance, Joint) else {}
     for name in plan.shown:
         if name in space.sizes:
             value: Any = space.sizes[name]
         elif name in plan.laws or name in plan.derived:
             continue
         elif name.random:
-            place, shape = space.slots[name]
-            table = found.row[place].reshape(shape)
+            table = tables[name][0]
             if name.inputs:
                 value = [_formula(numbers, plan.built.get(name, "")) for numbers in table]
             else:
-                table = table[::2] + 1j * table[1::2] if name.field == "complex" else table
                 members = [] if name in plan.dependence.iid else list(map(len, spans(scope, name)))
-                table = with_trait(scope, table, plan.built.get(name, "")).reshape(*members, -1, *shape[1:])
+                table = with_trait(scope, table, plan.built.get(name, "")).reshape(*members, -1, *table.shape[1:])
                 value = _json(_squeezed(table, name.shape).tolist())
         else:
             ranges = spans(scope, name)
@@ -88,7 +86,7 @@ def values(found: Examined) -> dict[str, Any]:
             key += "'"
         shown[key] = value
     for factor in plan.dependence.factors:
-        shown[factor.latex] = _json(probabilities(found.row[space.slots[factor][0], None, None]).ravel().tolist())
+        shown[factor.latex] = _json(tables[factor].ravel().tolist())
     return shown
 
 

@@ -15,7 +15,7 @@ from derivations.falsify.sampling.project import project
 from derivations.falsify.sampling.sizes import allowed
 from derivations.falsify.sampling.space import Sizes, Space
 from derivations.falsify.search import ENOUGH, Search
-from derivations.falsify.survey import bare_random
+from derivations.terms import bare_random
 
 ROWS = 32
 ORDERS = np.array([[1], [-1]] * 3)
@@ -96,7 +96,8 @@ def _definedness(search: Search, meter: Meter) -> Iterator[bool]:
 
 def _is_meant_for_few(plan: Plan) -> bool:
     """Whether notation says where it applies: at valid covariances, or at the values that a random name takes."""
-    if any(law.parameters[-1].free and not law.parameters[-1].is_scalar for law in plan.laws.values()):
+    laws = (*plan.laws.values(), *(item for item in t.walk(plan.goal) if isinstance(item, t.Draw)))
+    if any(each.free and not each.is_scalar for law in laws for each in law.parameters[-1:]):
         return True
     events = (item.condition for item in t.walk(plan.goal) if isinstance(item, t.Indicator))
     return any(isinstance(part, t.Relation) and part.sign == "=" and bare_random(part) for part in t.walk(*events))

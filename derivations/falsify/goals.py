@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.falsify.evaluation.truth import spelt
+from derivations.falsify.laws.claims import tests_of_law
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling.pieces import Piece, cut, finite_set
 from derivations.falsify.survey import renamed, size_names
@@ -21,6 +22,9 @@ def _up_to(claim: t.UpTo, context: Context) -> tuple[Claim, Context]:
     if any(name in size_names(walk(claim), claim.free) for name in claim.vary):
         raise Unevaluable("a size is among the names that vary")
     names = {name: replace(name, latex=name.latex + "'") for name in claim.vary}
+    conditional = any(isinstance(item.claim, t.Distributed) and item.claim.parents for item in context)
+    if conditional or any(isinstance(item, t.Observed) for item in walk(claim)):
+        return _at_other_values(claim, names, context)
     for item in context:  # a law that moves with them is that of another variable
         if isinstance(item.claim, t.Distributed) and any(name in item.claim.free for name in claim.vary):
             names.setdefault(item.claim.name, item.claim.name.fresh())
@@ -36,6 +40,25 @@ def _up_to(claim: t.UpTo, context: Context) -> tuple[Claim, Context]:
     if left.is_scalar:
         return t.Relation(left / right, "=", other_left / other_right), (*context, *copies)
     return t.Relation(t.Vec(left) * t.Vec(other_right).T, "=", t.Vec(right) * t.Vec(other_left).T), (*context, *copies)
+
+
+def _at_other_values(claim: t.UpTo, names: dict[t.Name, t.Name], context: Context) -> tuple[Claim, Context]:
+    """The same for densities, where the laws move with what varies and the other outcomes stay."""
+    if not claim.left.is_scalar or any(name.ranges or name.inputs for name in names):
+        raise Unevaluable("a density is compared up to a constant only as single values vary")
+    there = here = claim.left - claim.right if claim.kind == "summand" else claim.left / claim.right
+    for name, other in names.items():
+        there = t.At(name, other.use, there)
+    copies = [
+        Hypothesis(item.label, item.claim.having(name=names[item.claim.name]) if lawful else renamed(item.claim, names))
+        for item in context
+        if (
+            item.claim.name in names
+            if (lawful := isinstance(item.claim, t.Distributed))
+            else not names.keys().isdisjoint(item.claim.free)
+        )
+    ]
+    return t.Relation(here, "=", there), (*context, *copies)
 
 
 def goals(claim: Claim, context: Context) -> Iterator[tuple[Claim, Context]]:
@@ -55,6 +78,8 @@ def goals(claim: Claim, context: Context) -> Iterator[tuple[Claim, Context]]:
             yield from goals(spelt(claim), context)
         case t.UpTo():
             yield _up_to(claim, context)
+        case t.Follows():
+            yield from ((goal, context) for goal in tests_of_law(claim, context))
         case t.Misshapen(_, clashes):
             sides = zip(*(clashes or [(t.ZERO, t.ONE)]), strict=True)
             yield t.Relation(t.Blocks((next(sides),)), "=", t.Blocks((next(sides),))), context

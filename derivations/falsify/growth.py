@@ -21,7 +21,7 @@ from derivations.falsify.sampling.project import project
 from derivations.falsify.sampling.sizes import allowed, ascending
 from derivations.falsify.sampling.space import Sizes, Space
 from derivations.falsify.search import PLAIN, Batch, Search
-from derivations.falsify.survey import bare_random
+from derivations.terms import bare_random
 
 WORK = 30_000_000  # for each way in which the sizes grow
 LADDER = (8, 32, 128, 512, 2048, 8192, 32768)

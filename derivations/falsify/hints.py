@@ -17,8 +17,7 @@ from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import MODERATE, OUTCOMES, Plan
 from derivations.falsify.sampling.space import Sizes, Space
 from derivations.falsify.search import Search
-from derivations.falsify.survey import bare_random
-from derivations.terms import Name
+from derivations.terms import Name, bare_random
 
 BUDGET = 8_000_000
 ROWS = 12

@@ -12,7 +12,7 @@ from derivations.falsify.sampling.pieces import limits
 from derivations.falsify.sampling.project import columns_of
 from derivations.falsify.sampling.sizes import schedule, uniform
 from derivations.falsify.sampling.space import Space, Style
-from derivations.falsify.search import BATCH, ENOUGH, Batch, Search
+from derivations.falsify.search import BATCH, ENOUGH, PLAIN, Batch, Search
 from derivations.terms import free_names
 
 PLAIN_STYLES: tuple[Style, ...] = ("small", "binary")
@@ -77,9 +77,29 @@ def _effort(search: Search, space: Space, batch: Batch) -> Effort:
     return Effort(16, 16, trials // 256, True) if trials > TRIALS // 4 else Effort(4, 4, min(6, trials // 16), True)
 
 
+def _widely(search: Search) -> Examined | None:
+    """An inequality between means, where each name has a scale of its own. The usual samples keep them all near 1."""
+    plan, meter = search.plan, search.meter
+    for sizes in schedule(plan, meter, search.random)[:2]:
+        space, start, count = Space(plan, sizes, meter), meter.work, 2
+        meter.limit, held, doubt = start + MAX_WORK, search.held, search.doubt
+        with suppress(TooLarge, OutOfWork):
+            while meter.work - start < ENOUGH and count <= COPIES * BATCH:
+                batch, count = search.batch(space, count, "wide"), 2 * count
+                clear = batch.excess > PLAIN
+                if clear.any() and (
+                    found := search.decide(space, Batch(batch.rows[clear], batch.excess[clear]), False)
+                ):
+                    return found
+        search.held, search.doubt = held, doubt  # quadrature may fail at such scales
+    return None
+
+
 def persisted(search: Search) -> Examined | None:
     """Where no hypothesis narrows the samples, an analytic equation needs no more, and integrals are too dear."""
     plan, meter = search.plan, search.meter
+    if plan.averages and plan.is_inequality and not (plan.delicate or plan.sweeping or plan.equations):
+        return _widely(search)
     if plan.delicate or ((plan.analytic or plan.tame) and not (plan.sweeping or plan.equations)):
         return None
     for sizes in [*schedule(plan, meter, search.random)[:2], *uniform(plan, meter, 3)][: 3 if plan.sizes else 1]:

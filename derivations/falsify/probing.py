@@ -11,7 +11,8 @@ from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.sampling.pieces import Piece
 from derivations.falsify.sampling.space import Space
-from derivations.falsify.survey import bare_random, order
+from derivations.falsify.survey import order
+from derivations.terms import bare_random
 
 PROBES = 96
 SCALES: tuple[tuple[float, float], ...] = ((-5, 4), (-2, 2), (-1.5, 1), (-1.5, 0.5), (-2, 0.5))  # powers of 10

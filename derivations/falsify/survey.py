@@ -8,11 +8,10 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from derivations import terms as t
-from derivations.terms import Name, Node, Term, walk
+from derivations.terms import Name, Node, Term, unwritten, walk
 
 N = TypeVar("N", bound=Node)
-KINKS = frozenset({"abs", "sign", "floor", "ceil", "max", "min"})
-LINEAR = (t.Add, t.Neg, t.Transpose, t.Written, t.Trace, t.Diag, t.Vec, t.Blocks, t.Filled, t.Tabulate)
+LINEAR = (t.Add, t.Neg, t.Transpose, t.Written, t.Trace, t.Diag, t.Vec, t.Blocks, t.Filled, t.Tabulate, t.Cases)
 
 
 @lru_cache(maxsize=4096)
@@ -28,13 +27,14 @@ def has_kink(item: Node) -> bool:
     """Whether this node itself chooses between branches as a real value moves."""
     match item:
         case t.Apply(function):
-            return function in KINKS
+            return t.FUNCTIONS[function].kinked
         case t.Norm(_, kind):
             return kind != "2"
         case t.Reduce(operation):
             return operation in ("max", "min")
         case t.Indicator() | t.Cases():
-            return any(name.field != "integer" or name.random for name in item.free)
+            conditions = (part for part in item.children if isinstance(part, t.Claim))
+            return any(name.field != "integer" or name.random for name in t.free_names(*conditions))
     return False
 
 
@@ -71,6 +71,23 @@ def degree(root: Node, unknown: Callable[[Node], float | None], functions: Mappi
             known[key] = (inside(item, given) if own is None else own, given)
         return known[key][0]
 
+    def of_logarithm(item: Term, given: Mapping[Name, float]) -> float:
+        if not bound(item, given):
+            return 0
+        match item := unwritten(item):
+            case t.Apply("exp", (exponent,)):
+                return bound(exponent, given)
+            case t.Mul() | t.Div() | t.Apply("sqrt") if all(part.is_scalar for part in item.args):
+                return max(of_logarithm(part, given) for part in item.args)
+            case t.Pow(base, exponent) if item.is_scalar:
+                return of_logarithm(base, given) + bound(exponent, given)
+            case t.Reduce("product", _, lower, upper, body, None) if item.is_scalar and not bound(lower + upper, given):
+                return of_logarithm(body, given)
+            case t.Use(Name(body=Term() as body, parameters=parameters)):
+                parts = (bound(child, given) for child in item.children)
+                return of_logarithm(body, {**given, **dict(zip(parameters, parts, strict=True))})
+        return (not given and unknown(t.Apply("log", (item,)))) or math.inf
+
     def inside(item: Node, given: Mapping[Name, float]) -> float:
         parts = [bound(child, given) for child in item.children]
         match item:
@@ -82,6 +99,10 @@ def degree(root: Node, unknown: Callable[[Node], float | None], functions: Mappi
                 return functions[name] * max(parts)
             case t.Derivative(_, t.Use(Name(body=None), (), ())) if parts[1] < math.inf:
                 return max(parts[0] - parts[1], 0)
+            case t.Apply("log", (operand,)):
+                return of_logarithm(operand, given)
+            case t.Draw(variable, law, _, body) if not any(parts[law == "normal" : -1]):
+                return bound(body, {**given, variable: parts[0]}) if law == "normal" else parts[-1]
             case t.At(variable, _, body):
                 return bound(body, {**given, variable: parts[0]})
             case t.Mul() | t.Hadamard() | t.Kronecker() | t.Covariance():
@@ -94,34 +115,11 @@ def degree(root: Node, unknown: Callable[[Node], float | None], functions: Mappi
                 return parts[0] * int(power)
             case t.Div() | t.Entry() | t.Derivative() | t.Expectation() if not any(parts[1:]):
                 return parts[0]
-            case t.Reduce("sum") | t.Integral() if not any(parts[:2] + parts[3:]):
+            case t.Reduce("sum") | t.Integral() | t.Enumerate() if not any(parts[:2] + parts[3:]):
                 return parts[2]
         return max(parts, default=0) if isinstance(item, LINEAR) or not any(parts) else math.inf
 
     return bound(root, {})
-
-
-@lru_cache(maxsize=1024)
-def random_degree(root: Node, names: tuple[Name, ...]) -> float:
-    """The degree in random names, where they stand outside the means that average them."""
-
-    def unknown(item: Node) -> float | None:
-        match item:
-            case t.Use(name, indices, arguments) if name in names:
-                return math.inf if any(random_degree(part, names) for part in indices + arguments) else 1
-            case t.Expectation(body, over) if over:
-                return random_degree(body, tuple(name for name in names if name not in over))
-            case t.Expectation() | t.Covariance():
-                return 0
-        return None
-
-    return degree(root, unknown)
-
-
-@lru_cache(maxsize=1024)
-def bare_random(root: Node) -> tuple[Name, ...]:
-    """The random names on whose outcome the value depends."""
-    return tuple(name for name in root.free if name.random and random_degree(root, (name,)))
 
 
 def derivative_of(item: Node) -> tuple[t.Use, int] | None:
@@ -162,8 +160,10 @@ def size_names(nodes: Iterable[Node], names: Iterable[Name]) -> dict[Name, None]
     for item in nodes:
         if isinstance(item, t.Identity | t.Filled | t.Tabulate):
             shaping += item.shape
-        elif isinstance(item, t.Integral):
+        elif isinstance(item, t.Integral | t.Draw):
             shaping += item.variable.shape
+        elif isinstance(item, t.Enumerate):
+            shaping += item.variable.sizes
     for name in names:
         shaping += name.shape
         for pair in name.ranges + name.inputs:

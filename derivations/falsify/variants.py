@@ -13,8 +13,8 @@ from derivations.falsify.sampling import quadratic
 from derivations.falsify.sampling.functions import Form
 from derivations.falsify.sampling.pieces import FLIPPED, Piece, plain, two_sided
 from derivations.falsify.sampling.plan import Plan
-from derivations.falsify.survey import bare_random, derivative_of, renamed
-from derivations.terms import Hypothesis, Name, build
+from derivations.falsify.survey import derivative_of, renamed
+from derivations.terms import Hypothesis, Name, bare_random, build
 
 
 def _is_inequality(piece: Piece) -> bool:

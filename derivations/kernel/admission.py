@@ -88,6 +88,8 @@ def _signature(item: Atom) -> str:
         check((places == 0 or (places > 0 and data.arity > 0)) and (data.rank > 1 or not data.symmetric))
         return "S" * data.rank + "V" * data.arity + "P" * places
     if item.head == "mean":
+        if data == "given" and len(item.args) > 1:
+            return "S" + "V" * (len(item.args) - 1)
         check(data == "all" or (type(data) is frozenset and all(type(each) is Symbol for each in data)))
         return "S"
     if (item.head, data) == ("function", "binomial"):

@@ -113,7 +113,7 @@ def _opaque(item: Atom, *parts: Poly) -> Condition:
 
 def _partial_mean(item: Atom) -> bool:
     """What holds of almost every outcome need not hold when some names move and the others stay."""
-    return item.head == "mean" and item.data != "all"
+    return item.head == "mean" and isinstance(item.data, frozenset)
 
 
 def _proper(item: Atom) -> bool:

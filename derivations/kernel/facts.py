@@ -21,7 +21,7 @@ from derivations.kernel.forms.binding import rewrite, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.factors import cleared, denominator, scaled
 from derivations.kernel.forms.intervals import REALS
-from derivations.kernel.forms.means import mean
+from derivations.kernel.forms.means import conditional
 from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Rational, Symbol, is_random, limits, total
 from derivations.kernel.forms.scalars import exp, index, log, power
 from derivations.kernel.forms.signs import Sign, bounds, evident, infinite, inhabited, safe
@@ -160,9 +160,11 @@ def summed(fact: Fact, variables: Sequence[Symbol]) -> Fact:
     return _ledger.derived(summation(variables, fact.poly), fact.sign if strict else ">=", summand)
 
 
-def averaged(fact: Fact) -> Fact:
-    check(fact.sign != "!=" and not fact.premises)
-    return _ledger.derived(mean("all", fact.poly), fact.sign, _ledger.almost_surely(fact))
+def averaged(fact: Fact, like: Atom | None = None) -> Fact:
+    """Its mean, given what the conditional mean that it is `like` is given."""
+    check(fact.sign != "!=" and not fact.premises and (like is None or (type(like) is Atom and like.head == "mean")))
+    basis = _ledger.derived(fact.poly, fact.sign, _ledger.almost_surely(fact), forms=[like.poly] if like else [])
+    return _ledger.derived(conditional(fact.poly, *(like.args[1:] if like else ())), fact.sign, basis)
 
 
 def differentiated(fact: Fact, variable: Symbol) -> Fact:

@@ -79,7 +79,6 @@ def _constant_between(low: Lowering, claim: t.UpTo) -> Owed:
     """The sides compared with themselves at a second value of what varies."""
     varied = [low.symbols[name] for name in claim.vary]
     check(varied and all(name.body is None for name in claim.vary))
-    check(not any(name in law.free for name in claim.vary for law in low.symbols.laws.values()))
     pieces = low.everywhere(
         claim.left,
         low.top,
@@ -87,10 +86,10 @@ def _constant_between(low: Lowering, claim: t.UpTo) -> Owed:
     )
     copies = {symbol: replace(symbol, key=next_key()) for symbol in varied}
     values = {old: (lambda *args, new=new: entry(new, *args)) for old, new in copies.items()}
-    check(
-        all(end.free.isdisjoint(varied) for end in limits(low.symbols.made.values()))
-        and not any(s.random for s in varied)
-    )
+    check(all(end.free.isdisjoint(varied) for end in limits(low.symbols.made.values())))
+    in_laws = t.free_names(*low.symbols.laws.values())
+    if any(name.random or name in in_laws for name in claim.vary):  # a mean would move with them
+        check(not any(item.head == "mean" for _, pair in pieces for side in pair for item in side.walk()))
     if claim.kind == "summand":
         return [(left - right - substitute(left - right, values), "=") for _, (left, right) in pieces]
     left, right = pieces[0][1]

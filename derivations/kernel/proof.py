@@ -13,6 +13,7 @@ from derivations import terms as t
 from derivations.kernel.bounds import declared_bounds, implied_bounds
 from derivations.kernel.forms.poly import Stuck
 from derivations.kernel.forms.workspace import Exhausted, Workspace
+from derivations.kernel.identification import identified
 from derivations.kernel.lemmas import LEMMAS
 from derivations.kernel.lowering.state import Lowering
 from derivations.kernel.sequent import Proof, Sequent
@@ -47,7 +48,12 @@ class Prover(Struct, frozen=True):
                 return self._prove(
                     inner, tuple(each for each in context if each.claim.free.keys().isdisjoint(variables))
                 )
-            case t.Trait() | t.Independent() | t.Distributed():
+            case t.Follows():
+                found = identified(claim) if "transform" in self.allowed and not self.total else None
+                proof = self._prove(found[0], (*context, *found[1])) if found else None
+                own = tuple(each for each in proof.hypotheses if each in context) if proof else ()
+                return proof and Proof(own, (*proof.lemmas, "transform"))
+            case t.Trait() | t.Independent() | t.IndependentGiven() | t.Distributed():
                 return next((Proof((each,)) for each in context if each.claim == claim), None)
         return self._leaf(claim, context) or self._by_alternatives(claim, context)
 

@@ -192,7 +192,7 @@ def _built_in(claim: t.Claim, names: set[t.Name]) -> bool:
     """Whether the hypothesis may have shaped the symbols of these names."""
     if isinstance(claim, t.Trait | t.Distributed):
         return claim.name in names
-    if isinstance(claim, t.Independent):
+    if isinstance(claim, t.Independent | t.IndependentGiven):
         return len(names.intersection(claim.names)) > 1
     return not equates(claim) and not names.isdisjoint(
         name for name in claim.free if not name.within or len(claim.free) == 1

@@ -89,7 +89,9 @@ class _Writer:
             "log": "log|{0}|",
             "delta": "[{0} = 0]",
             "step": "[{0} ≥ 0]",
-            "mean": "E[{0}]",
+            "mean": "E[{0} | " + ", ".join(args[1:]).replace("{", "{{").replace("}", "}}") + "]"
+            if args[1:]
+            else "E[{0}]",
             "inverse": "inverse({0})[{2}, {3}]",
             "slot": "∂{all} ",
             "pi": "π",

@@ -9,10 +9,14 @@ from derivations.latex.heads import Head
 from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.chance.events import event, has_events
+from derivations.latex.meaning.chance.means import conditioned, conditions
+from derivations.latex.meaning.chance.named import is_named, named_law
+from derivations.latex.meaning.chance.widths import for_densities
 from derivations.latex.meaning.conditions import compared, has_both_signs
-from derivations.latex.meaning.densities import for_densities
 from derivations.latex.meaning.hypotheses import for_all, ranging_in_premise, side_conditions
 from derivations.latex.meaning.names import check_untied, varied
+from derivations.latex.meaning.optima import attained
 from derivations.latex.meaning.orders import BIG_O, big_o
 from derivations.latex.meaning.rounding import Decimals, roundings
 from derivations.latex.parse import COMPARISONS, ORDERS
@@ -29,8 +33,11 @@ from derivations.latex.tokens import texts
 from derivations.latex.typography import word
 from derivations.steps import Reading
 from derivations.terms import (
+    ONE,
     And,
     Claim,
+    Filled,
+    Follows,
     ForAll,
     Hypothesis,
     Iff,
@@ -40,13 +47,13 @@ from derivations.terms import (
     Relation,
     ShapeError,
     UpTo,
+    bare_random,
     relevant,
 )
 
 MAX_READINGS = 6
 _NOT_CLAIMS = {
     "": "there is no step here: no relation sign, or only a condition",
-    r"\sim": "this states a law or an order of growth, which is not a claim to check",
     r"\gets": "this is an assignment, which is not a claim to check",
     r"\in": "this states membership, which is not a claim to check",
     r"\overset{!}{=}": "this is a condition, which is not a claim to check",
@@ -79,7 +86,7 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
         claims = [Misshapen(str(error), error.clashes)]
     scope = attempt.scope
     context = (*scope.hypotheses, *attempt.hypotheses)
-    if attempt.integrated:
+    if attempt.integrated or scope.has_distributions:
         claims, context = for_densities(attempt, claims, context)
     found = []
     for claim in claims:
@@ -95,7 +102,7 @@ def claims_of(link: Link, attempt: Attempt) -> list[Claim]:
     if link.after:
         raise Unreadable(f"after `{link.after}` this may be a claim or a condition; write `and` or `if` to say which")
     if sign in _NOT_CLAIMS and not (sign == r"\approx" and "." in texts((*link.left.tokens, *link.right.tokens))):
-        raise Unreadable(_NOT_CLAIMS[sign], f"let {link.written}" if sign in (r"\sim", r"\in") else "")
+        raise Unreadable(_NOT_CLAIMS[sign], f"let {link.written}" if sign == r"\in" else "")
     premises = [claim for tokens in link.conditions for claim in side_conditions(attempt, tokens)]
     claims = _inference(link, attempt) if link.is_arrow else _comparison(link, attempt)
     for premise in premises:  # an index that only the condition has ranges over all its values
@@ -135,6 +142,12 @@ def _inference(link: Link, attempt: Attempt) -> list[Claim]:
 def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
     sign, left, right = link.sign.text, link.left.tree, link.right.tree
     attempt.sides = left, right
+    if sign == r"\sim":
+        return [_follows(attempt, link)]
+    if sign == "=" and attempt.scope.stand_ins is None and (best := attained(attempt, left, right)) is not None:
+        return [best]
+    if sign in ("=", r"\subset", r"\subseteq") and (has_events(attempt, left) or has_events(attempt, right)):
+        return [Relation(event(attempt, left), "=" if sign == "=" else "<=", event(attempt, right))]
     if sign == r"\propto":
         return [_up_to(attempt, left, "factor", right)]
     if sign not in (*COMPARISONS, *ORDERS, r"\approx", r"\equiv", ":=", "=:"):
@@ -155,6 +168,19 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
         either.append(_related(attempt, left, sign, right))
     each = has_both_signs(left) or sign == r"\ne"
     return [And(pair) if each else Or(pair) for pair in zip(*either, strict=False)]
+
+
+def _follows(attempt: Attempt, link: Link) -> Claim:
+    body, given = conditioned(link.left.tree)
+    if not is_named(link.right.tree):
+        raise Unreadable("this states an order of growth, or a law that is not read")
+    value, (seen, happens) = attempt.term(body), conditions(attempt, given)
+    if not bare_random(value):
+        raise Unreadable("this states the law of something that is not declared to be random", f"let {link.written}")
+    if happens is not None:
+        raise Unreadable("a law is read only given the values of variables, and not given an event")
+    law, parameters, shape = named_law(attempt, link.right.tree, value.shape)
+    return Follows(fitted(attempt, [Filled(ONE, *shape), value], spread=False)[1], seen, law, parameters)
 
 
 def _related(attempt: Attempt, left: Syntax, sign: str, right: Syntax) -> list[Claim]:

@@ -10,16 +10,16 @@ from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, key, latex_of
-from derivations.latex.meaning.attempt import POSITIVE, Again, Attempt, Given
+from derivations.latex.laws import drawn
+from derivations.latex.meaning.attempt import POSITIVE, Attempt, Given
 from derivations.latex.meaning.conditions import interval, members, membership
 from derivations.latex.meaning.hypotheses import ranges
-from derivations.latex.meaning.probability import named_law
-from derivations.latex.meaning.reductions import integer_set
-from derivations.latex.meaning.sizes import gap
+from derivations.latex.meaning.sets import integer_set
+from derivations.latex.meaning.sizes import gap, shifted
 from derivations.latex.parse import COMPARISONS, SIGNS, parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, items_of, parts_of, scripted
-from derivations.latex.tokens import Tokens, outermost, split, texts
+from derivations.latex.tokens import Token, Tokens, outermost, split, texts
 from derivations.terms import (
     INFINITY,
     ONE,
@@ -27,9 +27,9 @@ from derivations.terms import (
     ZERO,
     Adjective,
     Claim,
-    Distributed,
     Entry,
     ForAll,
+    Indicator,
     Name,
     Neg,
     Number,
@@ -38,8 +38,9 @@ from derivations.terms import (
     Term,
     Trait,
     Use,
+    bare_random,
 )
-from derivations.terms.build import relate
+from derivations.terms.build import define, relate
 
 Field = Literal["real", "complex", "integer"]
 _FIELDS: dict[str, Field] = {
@@ -98,12 +99,13 @@ def declared(attempt: Attempt, tokens: Tokens, clause: Tokens, adjectives: Seque
     names, rest = tokens[:cut], tokens[cut + 1 :]
     if len(signs) == 2 and sign in COMPARISONS:  # as in 0 < p < 1
         names = tokens[cut + 1 : signs[1][0]]
+    names = split(names, {r"\mid", "|"})[0] if sign == r"\sim" else names  # the parameters say what is given
     found = []
     for part in split(names, {","}):
         node, parameters = head_of(parse(part))
         squared = texts(node.sup) == ("2",) and sign in (">", r"\ge") and texts(rest) == ("0",)
         node = replace(node, sup=()) if squared else node
-        head, indices = family(attempt, node)
+        head, indices = family(attempt, _ahead(attempt, node) if sign == r"\sim" else node)
         name = Name(
             head.latex(node),
             ranges=spans(indices),
@@ -111,7 +113,15 @@ def declared(attempt: Attempt, tokens: Tokens, clause: Tokens, adjectives: Seque
         )
         binding = Binding(head, name)
         if sign == r"\sim":
-            item = _drawn(attempt, binding, indices, parse(rest))
+            binding, law = drawn(attempt, binding, indices, parse(rest))
+            item = Declared(binding, [law])
+        elif "event" in adjectives:
+            item = _event(binding, indices, alone=not sign and len(adjectives) == 1 + ("iid" in adjectives))
+            item.claims += [Trait(bare_random(Use(item.binding.name, tuple(map(Use, indices))))[0], "iid")] * (
+                "iid" in adjectives
+            )
+            found.append(item)
+            continue
         elif sign in COMPARISONS:
             if signs[2:] or signs[-1][1] not in COMPARISONS:
                 raise Unreadable("a name takes one bound, or two as in 0 < p < 1; state more with `assume`")
@@ -149,20 +159,28 @@ def _for_all(variables: Sequence[Name], claim: Claim) -> Claim:
     return ForAll(tuple(variables), claim) if variables else claim
 
 
-def _drawn(attempt: Attempt, binding: Binding, indices: tuple[Name, ...], source: Syntax) -> Declared:
-    """A random name. If its law does not give its length, it has that of the latest vector, or of the next one."""
-    earlier = attempt.scope.get(binding.head)
-    kind, parameters, shape = named_law(
-        attempt, source, earlier.name.shape if earlier and not earlier.guesses else None
-    )
-    if holes := attempt.holes_in(*shape):
-        arrays = [item.name.shape for item in attempt.scope if item.name.shape != SCALAR and item.kind != "unsized"]
-        lengths = [rows for rows, columns in arrays if columns == ONE] or [columns for _, columns in arrays]
-        if lengths and attempt.unify([(holes[0], lengths[-1])]):
-            raise Again
-        binding = replace(binding, kind="unsized")
-    name = replace(binding.name, shape=shape)
-    return Declared(binding.renamed(name), [Distributed(name, kind, parameters, indices)])
+def _ahead(attempt: Attempt, node: Scripted) -> Scripted:
+    """A law for x_{t+1} is that for x_s, with t standing for s - 1."""
+    said, counter = texts(node.sub), attempt.local[0] if attempt.local else None
+    if counter is None or said != (counter.head.base, "+", "1") or not counter.name.within:
+        return node
+    lower, upper = (shifted(end, 1) for end in counter.name.within)
+    letter = Token(said[0] + "+1")
+    later = Name(letter.text, field="integer", within=(lower, upper))
+    attempt.local[:1] = [
+        Binding(Head(letter.text), later, "index"),
+        Binding(counter.head, define(said[0], later.use - 1)),
+    ]
+    return replace(node, sub=(letter,))
+
+
+def _event(binding: Binding, indices: tuple[Name, ...], *, alone: bool) -> Declared:
+    """It happens when some random number is positive."""
+    if not alone:
+        raise Unreadable("an event takes no set and no adjective but `iid`")
+    number = replace(binding.name, latex=rf"\text{{positive for }} {binding.name.latex}", random=True)
+    happens = Indicator(Use(number, tuple(map(Use, indices))) > 0)
+    return Declared(replace(binding, name=define(binding.name.latex, happens, indices, spans(indices)), kind="event"))
 
 
 def _bounded(

@@ -1,26 +1,27 @@
-"""The `define` directive, and the joint laws of `let ... distribution` and `independent`."""
+"""The `define` directive."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial, reduce
+from functools import cache, partial
 
 from msgspec.structs import replace
 
-from derivations.latex.declarations import Declared, family, head_of, spans
+from derivations.latex.declarations import family, head_of, spans
 from derivations.latex.errors import MAX_NESTING, Unreadable, over_limit
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt, Memory
-from derivations.latex.meaning.distributions import conditional, law, outcome, summed
+from derivations.latex.meaning.chance.distributions import law, outcome
+from derivations.latex.meaning.chance.events import Event, has_events
 from derivations.latex.meaning.hypotheses import ranges
 from derivations.latex.meaning.names import lookup, variable
 from derivations.latex.parse import parse
-from derivations.latex.scope import Binding, Scope, mentions
-from derivations.latex.syntax import Scripted, Syntax, base_text, scripted
-from derivations.latex.tokens import Tokens, split
-from derivations.terms import ONE, SCALAR, ForAll, Mul, Name, Node, Relation, Shape, ShapeError, Term, Trait, Use
-from derivations.terms.build import define, index, size
+from derivations.latex.scope import Binding, mentions
+from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, scripted
+from derivations.latex.tokens import Tokens
+from derivations.terms import ONE, SCALAR, Name, Node, Shape, ShapeError, Use
+from derivations.terms.build import define
 
 
 def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tuple[Binding, Attempt]:
@@ -115,7 +116,7 @@ def _definition(
     bound = [_parameter(attempt, part, shape) for part, shape in zip(parameters, shapes, strict=True)]
     earlier = attempt.scope.get(Head.of(node))
     with attempt.binding(*bound):
-        body = attempt.term(parse(right))
+        body = attempt.term(Event(parse(right)) if (happening := _is_event(attempt, right)) else parse(right))
     for part, binding in zip(parameters, bound, strict=True):
         hidden = outcome(attempt, part)
         indexed = any(head.base == binding.head.base and head.letters for head in attempt.memory.implicit)
@@ -141,9 +142,15 @@ def _definition(
     return Binding(
         head,
         name,
-        "timed" if arguments and not bound else "declared",
+        "event" if happening else "timed" if arguments and not bound else "declared",
         defaults=tuple(parameters),
     )
+
+
+def _is_event(attempt: Attempt, tokens: Tokens) -> bool:
+    node = parse(tokens)
+    braced = isinstance(node, Bracket) and node.kind == r"\{" and isinstance(node.body, Chain)
+    return braced or has_events(attempt, node)
 
 
 def _depth(name: Name) -> int:
@@ -155,51 +162,3 @@ def _depth(name: Name) -> int:
             level |= {node.name for node in nodes if isinstance(node, Use)}
             nodes = {child for node in nodes for child in node.children}
     return depth
-
-
-def distribution(attempt: Attempt, names: Tokens, variables: Tokens) -> list[Declared]:
-    """A joint law for each name, over variables that keep their finite sets if they have them already."""
-    found: list[Declared] = []
-    own: list[Binding] = []
-    nodes = [head_of(parse(part))[0] for part in split(variables, {","})]
-    for node in nodes:
-        head, latex = Head.of(node), latex_of(node)
-        binding = attempt.scope.get(head)
-        if binding is None or binding.values is None:
-            count = size(f"n_{{{latex}}}")
-            binding = Binding(
-                head, index(latex, 1, count).name, values=Name(rf"\mathrm{{value}}_{{{latex}}}", ranges=((ONE, count),))
-            )
-            found.append(Declared(binding))
-        if any(other.head == head for other in own):
-            raise Unreadable(f"{latex} is listed twice")
-        own.append(binding)
-    for part in split(names, {","}):
-        node = head_of(parse(part))[0]
-        name = Name(latex_of(node), ranges=spans([binding.name for binding in own]))
-        found.append(
-            Declared(Binding(Head.of(node), name, defaults=tuple(nodes), variables=tuple(own)), [Trait(name, "joint")])
-        )
-    return found
-
-
-def factorised(scope: Scope, whole: Binding, separate: Sequence[Binding]) -> Declared:
-    """The law with these variables independent: by construction if nothing else is known of it, else by equation."""
-    known = [item.claim for item in scope.hypotheses if mentions(item.claim, whole.name)]
-    if whole.name.body is not None or len(known) > 1:
-        product = reduce(Mul, (conditional(whole, [binding]) for binding in separate))
-        equation = Relation(conditional(whole, separate), "=", product)
-        return Declared(whole, [ForAll(tuple(binding.name for binding in separate), equation)])
-    point = {binding.values: binding.name.fresh() for binding in whole.variables}
-    latex, indices = whole.name.latex, tuple(point.values())
-    parts = [[point[binding.values]] for binding in separate]
-    others = [name for name in indices if [name] not in parts]
-    names = [Name(f"{{{latex}}}_{{{part[0].latex}}}", ranges=spans(part)) for part in parts]
-    factors: list[Term] = [Use(name, (Use(part[0]),)) for name, part in zip(names, parts, strict=True)]
-    if others:
-        names.append(Name(rf"\tilde{{{latex}}}", ranges=whole.name.ranges))
-        copies = {name: name.fresh() for name in others}
-        total = summed(list(copies.values()), Use(names[-1], tuple(Use(copies.get(name, name)) for name in indices)))
-        factors.append(Use(names[-1], tuple(map(Use, indices))) / total)
-    joint = define(latex, reduce(Mul, factors), indices, whole.name.ranges)
-    return Declared(whole.renamed(joint), [Trait(name, "joint") for name in names])

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.latex.declarations import Declared, declared, head_of, trait
-from derivations.latex.definitions import defined, distribution, factorised
+from derivations.latex.definitions import defined
+from derivations.latex.distributions import distribution, independent
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
 from derivations.latex.meaning.analysis import ARROWS, approached
 from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.chance.events import event, has_events
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.defaults import beside_function, is_called
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
@@ -23,17 +26,30 @@ from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import Chain, Scripted, Syntax, base_text
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import is_name
-from derivations.terms import SCALAR, ZERO, And, Claim, Filled, Implies, Independent, Name, ShapeError, Use
+from derivations.terms import (
+    SCALAR,
+    ZERO,
+    And,
+    Claim,
+    Filled,
+    Implies,
+    Independent,
+    IndependentGiven,
+    Name,
+    ShapeError,
+    Use,
+)
 from derivations.terms.build import define, sqrt
 
 ADJECTIVES = (
     *("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal"),
-    *("full-column-rank", "full-row-rank", "positive", "simplex", "random", "iid"),
+    *("full-column-rank", "full-row-rank", "positive", "simplex", "random", "iid", "event"),
 )
 NOTATIONS = ("row-gradients", "prime-transpose", "einstein", "log-2", "log-10", "log-e", "rounded")
 _ADJECTIVE = re.compile(rf"(?<![\w\\{{-])({'|'.join(name.replace('-', '[- ]') for name in ADJECTIVES)})(?![\w}}-]),?")
 _FOR = re.compile(r",?\s+for\s+(?:all\s+)?(?![^{]*\})")
 _STRAY = re.compile(r"(?<=[\w})\]]) ([a-z]{3,}(?:-[a-z]+)*)$")
+_DISTRIBUTION = re.compile(r"(.+?) (distributions?|density|densities) (?:of|over) (.+?)(?:,? (markov|iid))?")
 _AFTER_NAMES = SIGNS | {":"}
 
 
@@ -71,10 +87,11 @@ class Directive(Struct):
         _KEYWORDS[keyword](self, rest)
 
     def let(self, rest: str) -> None:
-        if match := re.fullmatch(r"(.+?) distributions? (?:of|over) (.+)", rest):
-            names, variables = self._named(match[1]), self._named(match[2])
-            self._enter(*self.attempt().settle(lambda attempt: distribution(attempt, names, variables)))
+        if match := _DISTRIBUTION.fullmatch(rest):
+            read = partial(distribution, names=self._named(match[1]), variables=self._named(match[3]))
+            self._enter(*self.attempt().settle(partial(read, memory=match[4] or "", continuous="dens" in match[2])))
             return
+        rest = re.sub(r"(?<= )events\b", "event", rest)
         adjectives = _adjectives(rest)
         body, clause = self._clause(_ADJECTIVE.sub("", rest).strip(" ,") if adjectives else rest)
         if stray := _STRAY.search(body):
@@ -114,6 +131,8 @@ class Directive(Struct):
             premises = [
                 claim for part in conditions if part for claim in side_conditions(attempt, (Token(r"\forall"), *part))
             ]
+            if (related := _of_events(attempt, statement)) is not None:
+                return [generalised(attempt, claim) for claim in related]
             node = parse(statement)
             if (definite := _definiteness(attempt, node)) is not None:
                 return [definite]
@@ -132,17 +151,28 @@ class Directive(Struct):
             self.scope.assume(self.text, claim, self._guesses(attempt), trust)
 
     def independent(self, rest: str) -> None:
-        bindings = self._bindings(rest)
-        if len({binding.name for binding in bindings}) < max(2, len(bindings)):
+        listed, _, known = rest.partition(" given ")
+        separate, given = self._bindings(listed), self._bindings(known) if known else []
+        bindings = [*separate, *given]
+        if len({binding.name for binding in bindings}) < len(bindings) or len(separate) < 2:
             raise Unreadable("list at least two different variables")
-        if all(binding.name.random for binding in bindings):
-            self.scope.assume(self.text, Independent(tuple(binding.name for binding in bindings)), self._guesses())
+        if all(binding.name.random or binding.kind == "event" for binding in bindings):
+            if any(binding.kind == "event" and not binding.source.startswith("let") for binding in bindings) or any(
+                binding.kind == "event" for binding in given
+            ):
+                raise Unreadable("events are independent only as `let` declares them, and given no other event")
+            names, known_names = (
+                tuple(name for each in some for name in each.name.free if name.random) for some in (separate, given)
+            )
+            self.scope.assume(
+                self.text, IndependentGiven(names, known_names) if given else Independent(names), self._guesses()
+            )
             return
         needed = {binding.values for binding in bindings}
         laws = [item for item in self.scope if item.is_law and needed <= {own.values for own in item.variables}]
         if not laws:
             raise Unreadable("the names must all be random, or all variables of one distribution")
-        self._enter([factorised(self.scope, law, bindings) for law in laws], self.attempt())
+        self._enter([independent(self.scope, law, separate, given) for law in laws], self.attempt())
 
     def vary(self, rest: str) -> None:
         self.scope.vary = self._listed(rest)
@@ -215,7 +245,7 @@ class Directive(Struct):
         self._keep(attempt)
         for item in found:
             binding = replace(item.binding, source=self.text, guess=self.guess, guesses=self._guesses(attempt))
-            binding = replace(binding, integrated=frozenset(attempt.integrated))
+            binding = replace(binding, integrated=binding.integrated | attempt.integrated)
             earlier = scope.get(binding.head)
             if earlier and earlier.kind == "size" and is_called(binding):
                 scope.add(replace(earlier, head=beside_function(earlier.head)))
@@ -237,6 +267,16 @@ class Directive(Struct):
 
 def _adjectives(text: str) -> list[str]:
     return [match[1].replace(" ", "-") for match in _ADJECTIVE.finditer(text)]
+
+
+def _of_events(attempt: Attempt, statement: Tokens) -> list[Claim] | None:
+    """That two events are the same, or that one implies the other."""
+    signs = {"=", r"\subset", r"\subseteq"}
+    sides = split(statement, signs) if any(binding.kind == "event" for binding in attempt.scope) else []
+    if len(sides) != 2 or not any(has_events(attempt, parse(side)) for side in sides):
+        return None
+    left, right = (event(attempt, parse(side)) for side in sides)
+    return [left <= right, *[left >= right] * (statement[len(sides[0])].text == "=")]
 
 
 def _definiteness(attempt: Attempt, node: Syntax) -> Claim | None:

@@ -20,10 +20,10 @@ from derivations.latex.grouping import printed
 from derivations.latex.heads import Head
 from derivations.latex.layout import Link, Side, Statement, continued, links, statements
 from derivations.latex.meaning.attempt import Attempt, Memory
+from derivations.latex.meaning.chance.named import named_law
 from derivations.latex.meaning.conventions import gathered
 from derivations.latex.meaning.expressions import GRAMMAR, is_standard
 from derivations.latex.meaning.names import kindred, lookup
-from derivations.latex.meaning.probability import named_law
 from derivations.latex.meaning.scripts import is_operation
 from derivations.latex.parse import COMPARISONS, parse
 from derivations.latex.scope import Binding, Scope

@@ -12,7 +12,21 @@ from msgspec.structs import replace
 from derivations.latex.heads import Head
 from derivations.latex.syntax import Scripted, Syntax
 from derivations.latex.tokens import Tokens
-from derivations.terms import SCALAR, ZERO, Claim, Hypothesis, Name, Node, Range, Shape, Trait, Use, walk
+from derivations.terms import (
+    SCALAR,
+    ZERO,
+    Claim,
+    Distributed,
+    Hypothesis,
+    Name,
+    Node,
+    Range,
+    Shape,
+    Term,
+    Trait,
+    Use,
+    walk,
+)
 from derivations.terms.build import Function
 
 
@@ -20,13 +34,13 @@ class Binding(Struct, frozen=True, eq=False):
     """What a written name means.
 
     Its kind is "declared" by a directive; a "size" or an "index", which need none; the "default" guess; a definition
-    that is "timed" by the functions in it, or "tabulated" over a distribution's variables; or a normal vector that is
-    still "unsized".
+    that is "timed" by the functions in it, or "tabulated" over a distribution's variables; a normal vector that is
+    still "unsized"; or an "event", whose name is defined as its indicator.
     """
 
     head: Head
     name: Name
-    kind: Literal["declared", "size", "index", "default", "timed", "tabulated", "unsized"] = "declared"
+    kind: Literal["declared", "size", "index", "default", "timed", "tabulated", "unsized", "event"] = "declared"
     source: str = ""  # its directive
     guesses: tuple[str, ...] = ()  # all that its meaning rests on
     guess: str = ""  # why its directive was guessed, if it was
@@ -36,7 +50,14 @@ class Binding(Struct, frozen=True, eq=False):
     template: Callable[[tuple[Shape, ...]], Name] | None = None  # the same definition for arguments of other shapes
     variables: tuple[Binding, ...] = ()  # of a distribution, or of a definition over its values
     values: Name | None = None  # of a distribution's variable, whose `name` is the index of its value
-    integrated: frozenset[Name] = frozenset()  # the `values` that its definition integrates over
+    integrated: frozenset[Name] = frozenset()  # the `values` that it is a density in, or its definition integrates over
+    arguments: tuple[Term, ...] = ()  # the parameters that a distribution moves with
+    factors: tuple[
+        tuple[tuple[Name, ...], tuple[Name, ...]], ...
+    ] = ()  # of a distribution: given which `values`, which
+    tables: tuple[Name, ...] = ()  # of a distribution of sequences: the law of each variable given what came before
+    memory: str = ""  # of the same: "markov" or "iid"
+    origin: Term | None = None  # the random term of which a bound variable is a value
 
     @property
     def is_law(self) -> bool:
@@ -67,6 +88,14 @@ class Scope(Struct):
 
     def __iter__(self) -> Iterator[Binding]:
         return (binding for bindings in self.bindings.values() for binding in bindings)
+
+    @property
+    def has_laws(self) -> bool:
+        return any(isinstance(item.claim, Distributed) for item in self.hypotheses)
+
+    @property
+    def has_distributions(self) -> bool:
+        return any(binding.is_law for binding in self)
 
     def get(self, head: Head) -> Binding | None:
         alike = self.labelled.get((head.base, head.label), ())

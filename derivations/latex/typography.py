@@ -57,6 +57,9 @@ _SYNONYMS = _table(r"""
     \quad \qquad \hfill
     \\ \cr \newline
     \dagger \dag
+    \neg \lnot
+    \emptyset \varnothing
+    \setminus \backslash \smallsetminus
     \hat \widehat
     \tilde \widetilde
     \bar \overline

@@ -95,6 +95,8 @@ LATEX: dict[str, Form] = {
     "big O": (Level.RELATION, r"#1 = #2 + O\left(#3\right)"),
     "trait": (Level.RELATION, r"#1 \text{ is #2}"),
     "independent": (Level.RELATION, r"#1 \text{ are independent}"),
+    "independent given": (Level.RELATION, r"#1 \text{ are independent given } #2"),
+    "members": (Level.POWER, r"(#1)_{#2 = #3}^{#4}"),
     "distributed": (Level.RELATION, r"#1 \sim #2"),
 }
 

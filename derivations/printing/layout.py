@@ -14,9 +14,6 @@ from derivations.printing.plain import MARK, UNMARK, plain
 SIGNS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 CONSTANTS = {"e": "e", "pi": r"\pi", "i": "i", "infinity": r"\infty"}
 OPERATIONS = {"sum": r"\sum", "product": r"\prod", "max": r"\max", "min": r"\min"}
-FUNCTIONS = {"gamma": r"\Gamma", "digamma": r"\psi", "re": r"\operatorname{Re}", "im": r"\operatorname{Im}"} | {
-    name: rf"\operatorname{{{name}}}" for name in ("sign", "arsinh", "artanh", "erf")
-}
 NORMS = {"1": "_{1}", "2": "", "max": r"_{\infty}", "spectral": "_{2}"}
 INDEX_SLOT = r"\bullet"  # in the name of a family, where an index goes
 
@@ -161,7 +158,7 @@ def _div(p: Layout, node: t.Div) -> Piece:
 def _apply(p: Layout, node: t.Apply) -> Piece:
     if node.function in p.forms:
         return p.form(node.function, *node.arguments)
-    return p.call(FUNCTIONS.get(node.function, "\\" + node.function), *node.arguments)
+    return p.call(t.FUNCTIONS[node.function].latex, *node.arguments)
 
 
 def _indicator(p: Layout, node: t.Indicator) -> Piece:
@@ -249,10 +246,36 @@ def _for_all(p: Layout, node: t.ForAll) -> Piece:
     return p.form("for all", node.claim, p.join(", ", node.variables))
 
 
+def _law(p: Layout, law: str, parameters: tuple[t.Term, ...]) -> Piece:
+    return p.call(t.LAWS[law].latex, *parameters) if parameters else Piece(t.LAWS[law].latex)
+
+
 def _distributed(p: Layout, node: t.Distributed) -> Piece:
-    law = r"\mathcal{N}" if node.law == "normal" else rf"\mathrm{{{node.law.title()}}}"
     member = _subscript(p.piece(node.name), p.indices(node.indices)) if node.indices else node.name
-    return p.form("distributed", member, p.call(law, *node.parameters))
+    return p.form("distributed", member, _law(p, node.law, node.parameters))
+
+
+def _observed(p: Layout, node: t.Observed) -> Piece:
+    seen = p.piece(node.variable if node.variable == node.value else t.Relation(node.variable, "=", node.value))
+    for index, lower, upper in node.ranges:
+        seen = p.form("members", seen, index, p.piece(lower), p.piece(upper))
+    return seen
+
+
+def _given(p: Layout, main: Iterable[t.Node], given: tuple[t.Observed, ...]) -> str:
+    return r" \mid ".join(filter(None, (p.join(", ", main), p.join(", ", given))))
+
+
+def _draw(p: Layout, node: t.Draw) -> Piece:
+    inner = p.binding(node, node.variable)
+    return inner.form(
+        "mean over", node.body, inner.form("distributed", node.variable, _law(p, node.law, node.parameters))
+    )
+
+
+def _enumerate(p: Layout, node: t.Enumerate) -> Piece:
+    ends = dict.fromkeys(p.piece(end).tex for end in (node.lower, node.upper))
+    return p.form("reduce where", r"\sum", _subscript(p.piece(node.variable), ":".join(ends)), node.body)
 
 
 RULES: dict[type[t.Node], Callable[[Layout, Any], Piece]] = {
@@ -291,6 +314,11 @@ RULES: dict[type[t.Node], Callable[[Layout, Any], Piece]] = {
     t.Derivative: _derivative,
     t.Expectation: lambda p, n: p.form("mean over" if n.over else "mean", n.body, p.join(", ", n.over)),
     t.Covariance: _covariance,
+    t.Conditional: lambda p, n: p.form("mean", _given(p, [n.body], n.given)),
+    t.Density: lambda p, n: p.form("call", "p", _given(p, n.observed, n.given)),
+    t.Draw: _draw,
+    t.Enumerate: _enumerate,
+    t.Observed: _observed,
     t.Relation: lambda p, n: p.form("relation", n.left, SIGNS[n.sign], n.right),
     t.And: _connective("and"),
     t.Or: _connective("or"),
@@ -303,5 +331,7 @@ RULES: dict[type[t.Node], Callable[[Layout, Any], Piece]] = {
     t.Misshapen: lambda p, n: Piece(rf"\text{{{n.message}}}", Level.RELATION),
     t.Trait: lambda p, n: p.form("trait", n.name, n.adjective),
     t.Independent: lambda p, n: p.form("independent", p.join(", ", n.names)),
+    t.IndependentGiven: lambda p, n: p.form("independent given", p.join(", ", n.names), p.join(", ", n.given)),
     t.Distributed: _distributed,
+    t.Follows: lambda p, n: p.form("distributed", _given(p, [n.value], n.given), _law(p, n.law, n.parameters)),
 }

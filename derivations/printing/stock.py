@@ -212,14 +212,23 @@ def _covariance(c: Converter, node: t.Covariance) -> Any:
     return c(t.Expectation(left * (right if right.is_scalar else right.T)))
 
 
+def _conditional(c: Converter, node: t.Conditional) -> Any:
+    return c.entrywise(node, _function(f"E_{{|{','.join(map(str, node.given))}}}"), node.body)
+
+
+def _draw(c: Converter, node: t.Draw) -> Any:
+    law = f"{node.law}({','.join(map(str, node.parameters))})"
+    return c.entrywise(node, _function(f"E_{{{_label(node.variable)}~{law}}}"), node.body)
+
+
 def _relation(c: Converter, node: t.Relation) -> Any:
     if not node.left.is_scalar and node.sign not in ("=", "!="):
         raise NoStockForm("sympy does not order arrays")
     return sympy.Rel(c(node.left), c(node.right), "==" if node.sign == "=" else node.sign, evaluate=False)
 
 
-def _prose(c: Converter, node: t.Claim) -> Any:
-    raise NoStockForm(f"sympy has no claim like {node}")
+def _prose(c: Converter, node: t.Node) -> Any:
+    raise NoStockForm(f"sympy has nothing like {node}")
 
 
 RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
@@ -266,6 +275,9 @@ RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
     t.Derivative: _derivative,
     t.Expectation: _mean,
     t.Covariance: _covariance,
+    t.Conditional: _conditional,
+    t.Draw: _draw,
+    **dict.fromkeys((t.Density, t.Enumerate, t.Observed, t.Follows, t.IndependentGiven), _prose),
     t.Relation: _relation,
     t.And: lambda c, n: sympy.And(*map(c, n.claims)),
     t.Or: lambda c, n: sympy.Or(*map(c, n.claims)),

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from derivations.proofs import facts
 from derivations.proofs.facts import Fact
 from derivations.proofs.substitution import ProofError
-from derivations.terms import Adjective, Claim, Distributed, Law, Name, Operand, Range, Term, Trait, Use, build, term
+from derivations.terms import Adjective, Claim, Distributed, Name, Operand, Range, Term, Trait, Use, build, term
 from derivations.terms.build import Function
 
 Dimensions: TypeAlias = "Operand | tuple[Operand, Operand]"  # a length, or rows and columns
@@ -85,7 +85,7 @@ class Declarations:
         """One smooth function for each value of the indices."""
         return Family(_name(latex, shape, inputs or (term(0),), over))
 
-    def random(self, latex: str, shape: Dimensions = 1, law: Law | None = None, *parameters: Operand) -> Use:
+    def random(self, latex: str, shape: Dimensions = 1, law: str | None = None, *parameters: Operand) -> Use:
         """A random value. Without a law it has any law with finite moments, and may depend on the others."""
         name = replace(_name(latex, shape), random=True)
         if law:

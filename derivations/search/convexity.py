@@ -12,7 +12,8 @@ from derivations.kernel.forms.binding import rewrite, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.factors import cleared
 from derivations.kernel.forms.intervals import Interval
-from derivations.kernel.forms.means import mean, random_entries
+from derivations.kernel.forms.knowledge import random_entries
+from derivations.kernel.forms.means import mean
 from derivations.kernel.forms.poly import (
     ONE,
     ZERO,

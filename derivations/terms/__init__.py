@@ -3,8 +3,11 @@
 # ruff: noqa: F403
 from derivations.terms.arrays import *
 from derivations.terms.binders import *
+from derivations.terms.chance import *
 from derivations.terms.claims import *
 from derivations.terms.context import *
+from derivations.terms.functions import *
+from derivations.terms.laws import LAWS as LAWS
 from derivations.terms.nodes import *
 from derivations.terms.records import *
 from derivations.terms.sizes import *

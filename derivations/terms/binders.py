@@ -1,4 +1,4 @@
-"""The terms that range over a variable: sums, integrals, limits, derivatives and means."""
+"""The terms that range over a variable: sums, integrals, limits and derivatives."""
 
 from functools import cached_property
 from typing import Literal
@@ -55,6 +55,24 @@ class Reduce(Binder):
 
 
 @node
+class Enumerate(Binder):
+    """The sum over every way to give the members `lower` to `upper` of a family of integers values within its range.
+
+    The other members keep their values.
+    """
+
+    variable: Name
+    lower: Term
+    upper: Term
+    body: Term
+
+    @cached_property
+    def free(self) -> dict[Name, None]:
+        whole = self.variable.ranges == ((self.lower, self.upper),)
+        return free_names(*self.variable.sizes, *self.args, bound=[self.variable] * whole)
+
+
+@node
 class Integral(Binder):
     """A definite integral; undefined if it diverges. Each entry of an array variable runs between the limits."""
 
@@ -108,27 +126,3 @@ class Derivative(Term):
         if self.body.shape[1] == self.variable.shape[1] == ONE:
             return self.body.shape[0], self.variable.shape[0]
         raise TypeError("a derivative with more than two indices must be written entry by entry")
-
-
-@node
-class Expectation(Term):
-    """The mean over all random names, or only over `over` with the others, which must be independent, held fixed."""
-
-    body: Term
-    over: tuple[Name, ...] = ()
-
-    def _shape(self) -> Shape:
-        return self.body.shape
-
-
-@node
-class Covariance(Term):
-    """E[(left - E left)(right - E right)^T] of two scalars or columns; a variance when they are the same."""
-
-    left: Term
-    right: Term
-
-    def _shape(self) -> Shape:
-        if not self.left.shape[1] == self.right.shape[1] == ONE:
-            raise TypeError("a covariance is of scalars or column vectors")
-        return self.left.shape[0], self.right.shape[0]

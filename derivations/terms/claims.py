@@ -23,7 +23,6 @@ Adjective: TypeAlias = Literal[
     "joint",  # positive, and all the members of a family of scalars together sum to 1
     "iid",  # the members of a random family are independent copies
 ]
-Law: TypeAlias = Literal["normal", "bernoulli", "uniform", "exponential", "poisson"]
 
 
 @node
@@ -130,29 +129,3 @@ class Trait(Claim):
 
     name: Name
     adjective: Adjective
-
-
-@node
-class Independent(Claim):
-    """The random names are mutually independent, a family counting as one."""
-
-    names: tuple[Name, ...]
-
-
-@node
-class Distributed(Claim):
-    """A random name has a law, and is independent of every other name that has one.
-
-    The parameters are: normal (mean, variance or covariance), bernoulli (p), uniform (a, b), exponential (rate) and
-    poisson (rate). The members of a family are independent, and the parameters may use its `indices`. With scalar
-    parameters, the entries of an array are independent too. The parameters are taken to be valid for the law.
-    """
-
-    name: Name
-    law: Law
-    parameters: tuple[Term, ...]
-    indices: tuple[Name, ...] = ()
-
-    @cached_property
-    def free(self) -> dict[Name, None]:
-        return free_names(*self.name.sizes, *self.parameters, bound=self.indices) | {self.name: None}

@@ -5,7 +5,8 @@ from contextvars import ContextVar
 
 from msgspec import Struct
 
-from derivations.terms.claims import Distributed, Trait
+from derivations.terms.chance import Distributed
+from derivations.terms.claims import Trait
 from derivations.terms.nodes import Claim, Name, free_names
 
 

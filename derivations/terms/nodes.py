@@ -18,6 +18,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.terms.base import Expression
+from derivations.terms.functions import FUNCTIONS
 from derivations.terms.records import Record, leaves, node
 
 Shape: TypeAlias = "tuple[Term, Term]"
@@ -384,16 +385,6 @@ class Pow(Term):
         return self.base.shape if self.base.is_vector else square_shape("take a power or the inverse of", self.base)
 
 
-FUNCTIONS = dict.fromkeys(
-    (
-        *("exp", "log", "sqrt", "abs", "sign", "floor", "ceil", "re", "im", "conjugate"),
-        *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh", "arsinh", "artanh"),
-        *("gamma", "digamma", "factorial", "erf"),
-    ),
-    1,
-) | {"max": 2, "min": 2, "binomial": 2}
-
-
 @node
 class Apply(Term):
     """One of `FUNCTIONS`, entry by entry. Of real arguments it is defined only where its value is real."""
@@ -402,7 +393,7 @@ class Apply(Term):
     arguments: tuple[Term, ...]
 
     def _shape(self) -> Shape:
-        if FUNCTIONS.get(self.function) != len(self.arguments):
+        if self.function not in FUNCTIONS or FUNCTIONS[self.function].arity != len(self.arguments):
             raise TypeError(f"no function {self.function} of {len(self.arguments)} arguments")
         return broadcast_shape(f"apply {self.function} to", self.arguments)
 

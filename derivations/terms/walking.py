@@ -5,7 +5,7 @@ One node may stand in many places, so a question about where it stands is put to
 
 from collections.abc import Iterable, Iterator
 
-from derivations.terms.nodes import Node, Number, Pow, Use
+from derivations.terms.nodes import Name, Node, Number, Pow, Term, Use, Written
 
 
 def below(item: Node) -> tuple[Node, ...]:
@@ -30,3 +30,11 @@ def unsquared(parents: Iterable[Node]) -> Iterator[Node]:
     for item in parents:
         if not (type(item) is Pow and type(item.exponent) is Number and item.exponent.value % 2 == 0):
             yield from below(item)
+
+
+def unwritten(term: Term) -> Term:
+    """What a term stands for, if it is only another way to write something or a name for it."""
+    match term:
+        case Written(_, body) | Use(Name(body=Term() as body), (), ()):
+            return unwritten(body)
+    return term

@@ -26,7 +26,7 @@ def test_the_tables_cover_every_node():
 def test_each_function_agrees_with_sympy_in_floats_and_in_balls(function):
     renamed = {"abs": "Abs", "ceil": "ceiling", "max": "Max", "min": "Min", "arsinh": "asinh", "artanh": "atanh"}
     stock = getattr(sympy, renamed.get(function, function.replace("arc", "a")))
-    arguments = [0.375, 2][: t.FUNCTIONS[function]]
+    arguments = [0.375, 2][: t.FUNCTIONS[function].arity]
     expected = float(stock(*map(sympy.Rational, arguments)).evalf())
     assert evaluate(apply(function, *arguments), {}).item() == pytest.approx(expected)
     assert isinstance(falsify(abs(apply(function, *arguments) - expected) < 1e-12), Held)

@@ -54,7 +54,7 @@ CONTEXT = tuple(
 )
 ARRAYS = (x, x, y, y, u, w, s, A, A, B, B, S, P, Q, D, R, C, M, v, image)
 SIZES = (n, n, n, n, m, t.term(2))
-UNARY = [name for name, count in t.FUNCTIONS.items() if count == 1] + ["abs", "sqrt", "log", "exp"] * 4
+UNARY = [name for name, each in t.FUNCTIONS.items() if each.arity == 1] + ["abs", "sqrt", "log", "exp"] * 4
 EXPONENTS = [*map(t.term, (2, 2, 2, 3, -1, -1, -2, 0, 0.5, 0.5, 1.5, -0.5, Fraction(1, 3))), n, n - 1, whole, i, a, q]
 SIGNS = ("=", "!=", "<", "<=", ">", ">=")
 

@@ -1,6 +1,7 @@
 """Decides an inequality that is quadratic in some variables for all their values, from finitely many of them."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -44,27 +45,33 @@ def _flushed(scope: Scope, x: Array, scale: Array) -> Array:
     return np.where(narrow & np.isnan(arithmetic.sign(x)), scope.filled(0), x)
 
 
-def spectrum(item: Spectrum, scope: Scope) -> Array:
-    """Second differences between 0, the unit vectors and their sums give the coefficients exactly."""
-    shapes = [scope.shape(variable.shape) for variable in item.variables]
+def differences(scope: Scope, variables: Sequence[t.Name], *terms: t.Term) -> tuple[Array, Array]:
+    """A quadratic, which is the first term less any others, as twice a form in (1, variables); and the terms' size.
+
+    Second differences between 0, the unit vectors and their sums give the coefficients exactly.
+    """
+    shapes = [scope.shape(variable.shape) for variable in variables]
     count = 1 + sum(map(math.prod, shapes))
     inner = scope.deeper(count * (count + 1) // 2)
     first, second = np.triu_indices(count)
     units = np.eye(count, count - 1, -1)
     points = np.split(units[first] + units[second], np.cumsum([math.prod(shape) for shape in shapes]), 1)
-    for variable, shape, entries in zip(item.variables, shapes, points, strict=False):
+    for variable, shape, entries in zip(variables, shapes, points, strict=False):
         inner.values[variable] = scope.axis(entries.reshape(-1, *shape))
-    larger, smaller = (scope.along(inner.of(side), len(first)) for side in (item.larger, item.smaller))
-    scale = scope.arithmetic.magnitude(larger).sum(0) + scope.arithmetic.magnitude(smaller).sum(0)
+    values = [scope.along(inner.of(term), len(first)) for term in terms]
     places = np.zeros((count, count), int)
     places[first, second] = places[second, first] = np.arange(len(first))
-    gaps = np.moveaxis((larger - smaller)[..., 0, 0], 0, -1)[..., places]
+    gaps = np.moveaxis((values[0] - sum(values[1:]))[..., 0, 0], 0, -1)[..., places]
     form = gaps - gaps[..., :1, :] - gaps[..., :1] + gaps[..., :1, :1]
     border = gaps[..., 0, :] - gaps[..., 0, :1] - form.diagonal(0, -2, -1) / 2
     border[..., 0] = 2 * gaps[..., 0, 0]
+    form[..., 0, :] = form[..., 0] = border
+    return form, np.asarray(sum(scope.arithmetic.magnitude(value).sum(0) for value in values))
+
+
+def spectrum(item: Spectrum, scope: Scope) -> Array:
+    form, scale = differences(scope, item.variables, item.larger, item.smaller)
     if item.homogeneous:
-        lacking = scope.arithmetic.sign(_flushed(scope, border[..., None, :], scale)) == 0
+        lacking = scope.arithmetic.sign(_flushed(scope, form[..., :1, :], scale)) == 0
         form = scope.only(lacking.all(-1, keepdims=True), form[..., 1:, 1:])
-    else:
-        form[..., 0, :] = form[..., 0] = border
     return _flushed(scope, eigen(scope, (form + form.mT) / 2)[0], scale)

@@ -66,7 +66,7 @@ def counts_terms(variable: t.Name, body: t.Node) -> bool:
 @lru_cache(maxsize=1024)
 def is_elementary(body: t.Node) -> bool:
     """Whether balls enclose its value at any scale, since no method in it truncates."""
-    estimated = t.Integral | t.Limit | t.Derivative | t.Expectation | t.Covariance
+    estimated = t.Integral | t.Limit | t.Derivative | t.Expectation | t.Covariance | t.Conditional | t.Density | t.Draw
     return not any(isinstance(part, estimated) or is_series(part) for part in t.walk(body))
 
 

@@ -3,18 +3,20 @@
 import math
 import operator
 from functools import lru_cache, reduce
+from itertools import product
 
 import numpy as np
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.algebra import extreme
 from derivations.falsify.evaluation.limits import LENGTH, has_steps, places, residues, settle
+from derivations.falsify.evaluation.names import Table, bounds, spans
 from derivations.falsify.evaluation.scope import Scope, padded
 from derivations.falsify.evaluation.truth import condition
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.survey import infinity
 from derivations.falsify.written import constants
-from derivations.terms import ONE, ZERO, Cases, Indicator, Reduce, walk
+from derivations.terms import ONE, ZERO, Cases, Enumerate, Indicator, Reduce, walk
 
 
 def _terms(item: Reduce, scope: Scope, index: Array, *ends: float) -> tuple[Array, Array]:
@@ -94,6 +96,24 @@ def reduction(item: Reduce, scope: Scope) -> Array:
     else:
         result = values.prod(0) if values.shape[-1] == 1 else reduce(operator.matmul, values)
     return scope.only(~np.isnan(extent), result) if ragged else result
+
+
+def enumeration(item: Enumerate, scope: Scope) -> Array:
+    name, arithmetic = item.variable, scope.arithmetic
+    assert name.within
+    [span], (least, most) = spans(scope, name), map(int, bounds(scope, name.within))
+    lower, upper = (scope.whole(end)[..., None] for end in (item.lower, item.upper))
+    summed = (lower <= np.array(span)) & (np.array(span) <= upper)  # the members are on the last axis
+    anywhere = summed.reshape(-1, len(span)).any(0)
+    counts = np.where(anywhere, most - least + 1, 1).tolist()
+    inner = scope.deeper(math.prod(counts))
+    digits = np.array(list(product(*map(range, counts)))).reshape(-1, *(1,) * scope.depth, len(span))
+    old = scope.values.get(name)
+    kept = arithmetic.whole(arithmetic.cast(old.members))[..., 0, 0] if isinstance(old, Table) else math.nan
+    inner.values[name] = Table(np.where(summed, digits + least, kept)[..., None, None] * 1.0, [span], periodic=False)
+    counted = (summed | (digits == 0)).all(-1)[..., None, None]
+    total = np.where(counted, scope.along(inner.of(item.body), len(digits)), scope.filled(0)).sum(0)
+    return scope.only(((lower > upper) | ((lower >= span.start) & (upper < span.stop)))[..., None], total)
 
 
 def indicator(item: Indicator, scope: Scope) -> Array:

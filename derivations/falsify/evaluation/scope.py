@@ -16,8 +16,9 @@ from msgspec import Struct, field
 
 from derivations.falsify.arithmetic import Arithmetic, Array
 from derivations.falsify.arithmetic.balls import shortened
+from derivations.falsify.network import Network
 from derivations.falsify.outcomes import OutOfWork, TooLarge, Unevaluable
-from derivations.terms import Claim, Name, Number, Shape, Term
+from derivations.terms import Claim, Conditional, Name, Number, Observed, Shape, Term
 
 # A family or a function. Its indices are floats without the matrix axes, and NaN where they are out of range.
 Source: TypeAlias = Callable[["Scope", Sequence[Array], Sequence[Array]], Array]
@@ -33,6 +34,10 @@ class Chance(Protocol):
     """The joint law of the random names."""
 
     def mean(self, scope: Scope, body: Term, names: tuple[Name, ...]) -> Array: ...
+
+    def conditional(self, scope: Scope, item: Conditional) -> Array: ...
+
+    def density(self, scope: Scope, observations: Sequence[Observed]) -> Array: ...
 
     def outcomes(self, scope: Scope, names: tuple[Name, ...]) -> Scope:
         """A deeper scope whose new axes run over values that the names can take."""
@@ -67,6 +72,7 @@ class Run(Struct):
     effort: int = 0  # each step up doubles the nodes of a quadrature
     hypotheses: tuple[Claim, ...] = ()
     chance: Chance | None = None
+    network: Network = field(default_factory=Network)
     sample: Scope | None = None  # the outermost scope, if rules need it
     range: float = 0  # the largest binary exponent, of either sign, among the powers and exponentials
     scale: float = 0  # the same among the constants

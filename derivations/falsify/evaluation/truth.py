@@ -18,8 +18,8 @@ from derivations.falsify.evaluation.algebra import LeastEigenvalue
 from derivations.falsify.evaluation.names import PERIOD
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.outcomes import Unevaluable
-from derivations.falsify.survey import bare_random, infinity
-from derivations.terms import build
+from derivations.falsify.survey import infinity
+from derivations.terms import bare_random, build
 
 PROBES = (
     12  # a universal claim is tried at this many values of its real variables, and at `PERIOD` of an endless integer
@@ -234,6 +234,6 @@ RULES: dict[type, Callable[[Any, Scope], Array]] = {
     t.BigO: big_o,
     t.Rounded: lambda claim, scope: relation(abs(claim.exact - claim.decimal) <= claim.unit / 2, scope),
     t.Trait: lambda claim, scope: judge(spelt(claim), scope),
-    # The first two are goals that `goals` turns into relations; `chance` builds its laws to meet the other two.
-    **dict.fromkeys((t.UpTo, t.Misshapen, t.Independent, t.Distributed), _untestable),
+    # The first three are goals that `goals` turns into relations; `chance` builds its laws to meet the others.
+    **dict.fromkeys((t.UpTo, t.Misshapen, t.Follows, t.Independent, t.IndependentGiven, t.Distributed), _untestable),
 }

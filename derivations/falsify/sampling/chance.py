@@ -6,7 +6,7 @@ for each member. Three names that are only independent in pairs are coupled in a
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
@@ -14,12 +14,17 @@ from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.names import spans
-from derivations.falsify.evaluation.scope import Scope, Value
-from derivations.falsify.sampling import laws
+from derivations.falsify.evaluation.scope import Scope, Value, aligned, column
+from derivations.falsify.laws.inference import Inference
+from derivations.falsify.laws.observations import Seen, for_each_choice
+from derivations.falsify.network import Network
+from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling.rules import Rule, Ruled
 from derivations.falsify.sampling.values import value_of
-from derivations.falsify.survey import is_kinked, random_degree
-from derivations.terms import Distributed, Name, Term, free_names
+from derivations.falsify.survey import is_kinked
+from derivations.terms import ONE, Conditional, Name, Observed, Term, bare_random, free_names
+
+PROBES = 12  # the outcomes at which a claim about names with laws is tried
 
 
 class Dependence(Struct, frozen=True):
@@ -66,24 +71,24 @@ class Joint(Struct, frozen=True):
     dependence: Dependence
     numbers: Mapping[Name, Array]  # of factors, their weights; of names, the members at each combination of atoms
     traits: Mapping[Name, str]
-    named: Mapping[Name, Distributed]
+    network: Network
     derived: Mapping[Name, Sequence[Rule]]  # the random names that hypotheses determine
 
     def _underlying(self, names: Sequence[Name]) -> list[Name]:
-        found = dict.fromkeys(names)
+        found = dict.fromkeys(self.network.ancestry(names))
         for _ in self.derived:
-            found |= free_names(*self._terms(found))
+            found |= dict.fromkeys(self.network.ancestry(free_names(*self._terms(found))))
         return [name for name in found if name.random]
 
     def _terms(self, names: Collection[Name]) -> list[Term]:
         return [rule.term for name in names for rule in self.derived.get(name, ())]
 
-    def _degree(self, body: Term, kind: list[Distributed], everything: list[Name]) -> float:
-        """The degree in the names of one law, if the determined names are linear in them."""
-        names = (*(law.name for law in kind), *(name for name in everything if name in self.derived))
+    def _degree(self, body: Term, drawn: tuple[Name, ...], everything: list[Name]) -> float:
+        """The degree in some names that have laws, if the determined names are linear in them."""
+        names = (*drawn, *(name for name in everything if name in self.derived))
         explicit = all(rule.explicit for name in everything for rule in self.derived.get(name, ()))
-        linear = explicit and all(random_degree(term, names) <= 1 for term in self._terms(everything))
-        return random_degree(body, names) if linear else math.inf
+        linear = explicit and all(self.network.degree(term, names) <= 1 for term in self._terms(everything))
+        return self.network.degree(body, names) if linear else math.inf
 
     def _finite(self, scope: Scope, names: list[Name]) -> tuple[Scope, Array]:
         """A scope that runs over the joint outcomes, and their probabilities."""
@@ -123,10 +128,6 @@ class Joint(Struct, frozen=True):
         scope.memo[key] = inner, weights
         return inner, weights
 
-    def _kinds(self, names: list[Name]) -> list[list[Distributed]]:
-        named = [self.named[name] for name in names if name in self.named]
-        return [[law for law in named if law.law == kind] for kind in dict.fromkeys(law.law for law in named)]
-
     def _settled(self, scope: Scope, names: list[Name]) -> Scope:
         """The scope in which the determined names follow from those just drawn."""
         if not any(name in self.derived for name in names):
@@ -137,28 +138,57 @@ class Joint(Struct, frozen=True):
         inner.rooted.rooted = None
         return inner
 
+    def _weighted(self, scope: Scope, body: Term, names: Sequence[Name], seen: Sequence[Seen], ratio: bool) -> Array:
+        """The mean of the body times the likelihood of what was seen, or for a `ratio` the mean given that."""
+        used = self._underlying(names)
+        everything = self._underlying([*used, *bare_random(*(each.variable for each in seen))])
+        leaned_on = [parent for name in everything for parent in self.network.parents(name)]
+        if any(name in self.derived for name in (*leaned_on, *(everything if seen else ()))):
+            raise Unevaluable("a law or a condition rests on a random name that an assumption determines")
+        direct = used if self.derived else names
+        inference = Inference(scope, self.network, direct, seen, lambda drawn: self._degree(body, drawn, everything))
+        laws = [self.network.laws[name] for name in everything if self.network.parents(name)]
+        kinked = any(map(is_kinked, (body, *self._terms(everything), *laws)))
+        weighted = bool(seen) and not (ratio and inference.settled)
+
+        def finish(inner: Scope, weight: Array | None) -> Array:
+            value = self._settled(inner, everything).of(body)
+            if weight is None:
+                return value
+            value = np.where(inner.arithmetic.sign(weight) == 0, inner.filled(0), value * weight)
+            return np.concatenate(aligned([column(value), weight]), -2) if ratio else value
+
+        if finite := [name for name in everything if name in self.numbers]:
+            inner, weights = self._finite(scope, finite)
+            found: Array = (inference.mean(inner, kinked, weighted, finish) * weights).sum(0)
+        else:
+            found = inference.mean(scope, kinked, weighted, finish)
+        if not (ratio and weighted):
+            return found
+        found = scope.arithmetic.divide(found[..., :-1, :], found[..., -1:, :])
+        return found.reshape(found.shape[:-2] + scope.shape(body.shape))
+
     def mean(self, scope: Scope, body: Term, names: tuple[Name, ...]) -> Array:
-        everything = self._underlying(names)
-        kinds, kinked = self._kinds(everything), any(map(is_kinked, (body, *self._terms(everything))))
-        continuous = [laws.dimension(scope, kind) * (kind[0].law in laws.MOMENTS) for kind in kinds]
+        return self._weighted(scope, body, names, (), ratio=False)
 
-        def over(position: int) -> Callable[[Scope], Array]:
-            if position == len(kinds):
-                return lambda inner: self._settled(inner, everything).of(body)
-            kind, others = kinds[position], sum(continuous) - continuous[position]
-            degree = self._degree(body, kind, everything)
-            return lambda inner: laws.mean(inner, kind, degree, kinked, others, over(position + 1))
+    def conditional(self, scope: Scope, item: Conditional) -> Array:
+        body, names = item.body, bare_random(item.body)
+        return for_each_choice(
+            scope,
+            item.given,
+            scope.shape(item.shape),
+            lambda seen: self._weighted(scope, body, names, seen, ratio=True),
+        )
 
-        if not (finite := [name for name in everything if name in self.numbers]):
-            return over(0)(scope)
-        inner, weights = self._finite(scope, finite)
-        return np.asarray((over(0)(inner) * weights).sum(0))
+    def density(self, scope: Scope, observations: Sequence[Observed]) -> Array:
+        return for_each_choice(
+            scope, observations, (1, 1), lambda seen: self._weighted(scope, ONE, (), seen, ratio=False)
+        )
 
     def outcomes(self, scope: Scope, names: tuple[Name, ...]) -> Scope:
         everything = self._underlying(names)
         if finite := [name for name in everything if name in self.numbers]:
             scope = self._finite(scope, finite)[0]
-        for kind in self._kinds(everything):
-            points = laws.probes(kind[0].law, laws.dimension(scope, kind))
-            scope = laws.binder(scope, kind)(scope.deeper(len(points)), scope.axis(points))
+        if any(name in self.network.laws for name in everything):
+            scope = Inference(scope, self.network, everything).outcomes(scope, PROBES)
         return self._settled(scope, everything)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from derivations import terms as t
 from derivations.falsify.evaluation.limits import LENGTH, counts_terms, is_elementary
-from derivations.falsify.survey import KINKS, has_kink, infinity, is_series
+from derivations.falsify.survey import has_kink, infinity, is_series
 from derivations.falsify.written import constants
 from derivations.terms import walk
 
@@ -25,7 +25,7 @@ def is_rough(nodes: Sequence[t.Node]) -> bool:
             if not _is_whole(item.exponent) and item.base != t.E:
                 return True
         elif type(item) is t.Apply:
-            if item.function in PARTIAL or item.function in KINKS:
+            if item.function in PARTIAL or has_kink(item):
                 return True
         elif has_kink(item):
             return True

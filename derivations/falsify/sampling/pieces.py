@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from derivations import terms as t
 from derivations.falsify.evaluation.truth import is_finite
 from derivations.falsify.sampling.rules import Rule
-from derivations.falsify.survey import bare_random, degree, derivative_of, renamed
-from derivations.terms import Claim, Name, Term, Use, walk
+from derivations.falsify.survey import degree, derivative_of, renamed
+from derivations.terms import Claim, Name, Term, Use, bare_random, walk
 
 FLIPPED: dict[str, t.Sign] = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 from derivations import terms as t
 from derivations.falsify import survey
 from derivations.falsify.evaluation.truth import each_value, is_finite, spelt
+from derivations.falsify.network import Network
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling import character, quadratic, solving
 from derivations.falsify.sampling.chance import dependence
@@ -51,6 +52,7 @@ class Plan:
         self.traits: dict[Name, list[t.Adjective]] = {}
         self.laws: dict[Name, t.Distributed] = {}
         self.independent: list[tuple[Name, ...]] = []
+        self.independent_given: list[t.IndependentGiven] = []
         declared = [piece for piece in pieces if self._declares(piece.body)]
         self.declarations = [t.Hypothesis(piece.label, piece.claim) for piece in declared]
         self.pieces = [piece for piece in pieces if piece not in declared]
@@ -90,6 +92,8 @@ class Plan:
         self.finite = [name for name in random if not self.is_determined(name)]
         iid = [name for name in self.finite if "iid" in self.traits.get(name, ())]
         self.dependence = dependence(self.finite, self.independent, iid)
+        self.network = Network(tuple(self.laws.values()))
+        self.observed = [item for item in nodes if type(item) is t.Observed]
         self.sizes += [OUTCOMES] * bool(self.finite)
         self._characterise(nodes, [piece.body for piece in pieces])
 
@@ -120,6 +124,8 @@ class Plan:
                 raise Unevaluable(f"{claim.name.latex} is given two laws")
         elif isinstance(claim, t.Independent):
             self.independent.append(claim.names)
+        elif isinstance(claim, t.IndependentGiven):
+            self.independent_given.append(claim)
         else:
             return False
         return True
@@ -146,7 +152,7 @@ class Plan:
 
     def _is_checkable(self, piece: Piece, drawn: bool, momentary: bool) -> bool:
         """Whether a piece that passes the replay is true, although the replay tries finitely many cases."""
-        if self.laws and any(name in self.laws for name in survey.bare_random(piece.claim)):
+        if self.laws and any(name in self.laws for name in t.bare_random(piece.claim)):
             return False
         parts = t.walk(piece.body) if piece.guard is None else t.walk(piece.body, piece.guard)
         if any(isinstance(part, t.ForAll) and not all(map(is_finite, part.variables)) for part in parts):
@@ -199,7 +205,7 @@ class Plan:
                 self.bounds.setdefault(name, []).append((">", t.ZERO))
 
     def _place_integers(self) -> None:
-        for name in (name for name in self.shown if name.field == "integer"):
+        for name in (name for name in self.shown if name.field == "integer" and name not in self.laws):
             if name in self.sizes and name.within in (None, (t.ONE, t.INFINITY)):
                 continue
             variables, use = each_value(name)
@@ -221,14 +227,18 @@ class Plan:
         self.is_equation = isinstance(self.goal, t.Relation) and self.goal.sign == "="
         self.is_inequality = isinstance(self.goal, t.Relation) and self.goal.sign not in ("=", "!=")
         self.summed = t.Reduce in kinds
+        self.alphabets = t.free_names(
+            *(item.variable.within[1] for item in nodes if type(item) is t.Enumerate and item.variable.within)
+        )
         self.delicate = t.Limit in kinds or t.BigO in kinds  # floats cannot follow it
+        self.averages = bool(self.laws) or t.Draw in kinds  # under named laws
         # Some method truncates, and its estimate of the error is trusted only at moderate values.
-        self.truncates = bool(self.laws) or not self.local or t.Integral in kinds or any(map(survey.is_series, nodes))
+        self.truncates = self.averages or t.Integral in kinds or not self.local or any(map(survey.is_series, nodes))
         self.tame = self.truncates or self.delicate or bool(self.motions)
         # Every radius is a true bound.
         self.enclosed = not (self.tame or self.order or self.equations or self.rules or self.spectral)
         self.slow = not self.is_equation and character.is_slow(nodes)
-        self.rough = not self.is_equation or character.is_rough(nodes)
+        self.rough = not self.is_equation or character.is_rough(nodes) or bool(self.observed and self.finite)
         written = constants(nodes)
         self.constants = [size for size in written if 1e-9 < size < 1e9]
         self.scale = max((abs(math.log2(size)) for size in written), default=0)

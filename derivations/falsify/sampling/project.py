@@ -10,7 +10,8 @@ from derivations.falsify.evaluation.scope import Scope, padded
 from derivations.falsify.evaluation.truth import condition, instances, watched
 from derivations.falsify.sampling.pieces import Piece
 from derivations.falsify.sampling.space import Space
-from derivations.falsify.survey import bare_random, derivative_of
+from derivations.falsify.survey import derivative_of
+from derivations.terms import bare_random
 
 ITERATIONS = 30
 BUDGET = 6_000_000  # the work of one iteration, beyond which fewer numbers move

@@ -62,6 +62,9 @@ def schedule(plan: Plan, meter: Meter, random: np.random.Generator) -> list[Size
         wanted.append(tuple(7 - size for size in mixed))
     if count > 1 and (plan.rough or plan.equations):
         wanted += [tuple(1 if size == other else 3 for size in mixed) for other in (2, 3)]
+    if plan.alphabets:  # a sum over all sequences is within reach only if they are short or have two values
+        pairs = ((1, 2), (2, 1), (2, 3), (3, 2), (2, 4))
+        wanted = [tuple(values if name in plan.alphabets else other for name in plan.sizes) for values, other in pairs]
     if plan.size_claims and len(_allowed(plan, meter, wanted)) < len(set(wanted)):
         pool, chosen = _allowed(plan, meter, wanted) + _pool(plan, meter), list[Choice]()
         for target in wanted:

@@ -10,17 +10,18 @@ from derivations.falsify.arithmetic import Arithmetic, Array, Floats
 from derivations.falsify.evaluation.names import Fading, Table, spans
 from derivations.falsify.evaluation.scope import Meter, Run, Scope, Value
 from derivations.falsify.evaluation.table import RULES
-from derivations.falsify.outcomes import TooLarge
+from derivations.falsify.outcomes import TooLarge, Unevaluable
 from derivations.falsify.sampling.chance import Joint, probabilities
 from derivations.falsify.sampling.flows import System
 from derivations.falsify.sampling.functions import USUAL
+from derivations.falsify.sampling.partitions import Partition, ties
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
 from derivations.falsify.sampling.rules import Ruled
 from derivations.falsify.sampling.values import free_shape, value_of
 from derivations.terms import ZERO, Name, Term
 
 Sizes: TypeAlias = Mapping[Name, int]
-Style: TypeAlias = Literal["mixed", "generic", "extreme", "binary", "small"]
+Style: TypeAlias = Literal["mixed", "generic", "extreme", "binary", "small", "wide"]
 
 MAX_NUMBERS = 100_000  # in one sample
 SMALL = (0.0, 0.0, 1.0, 1.0, 1.0, -1.0, -1.0, 2.0, -2.0, 3.0, 0.5)
@@ -47,6 +48,7 @@ class Space:
         self.frame = sizes_scope(plan, meter, self.floats, self._arrays)
         self.slots: dict[Name, tuple[slice, tuple[int, int, int]]] = {}
         self.pinned: dict[Name, Array] = {}
+        self.partitions = self._partitions() if plan.observed or plan.independent_given else {}
         self.length = 0
         for name, shape in self._shapes():
             self.slots[name] = slice(self.length, self.length + math.prod(shape)), shape
@@ -65,6 +67,22 @@ class Space:
             self.pinned[name], self.movable[place] = numbers.reshape(shape), False
         return fits
 
+    def _partitions(self) -> dict[Name, Partition]:
+        links, found = self.plan.dependence, {}
+        for factor, names in links.factors.items():
+            members = {name: 1 if name in links.iid else math.prod(map(len, spans(self.frame, name))) for name in names}
+            copied = any(name in links.iid for name in names) and len(names) > 1
+            found[factor] = Partition(members, 2 if copied else min(self.sizes[OUTCOMES] + 1, 3))
+        for statement in self.plan.independent_given:
+            homes = [links.factors_of(name) for name in (*statement.names, *statement.given)]
+            if any(home != homes[0] or len(home) != 1 for home in homes) or any(
+                name in links.iid for name in statement.free
+            ):
+                raise Unevaluable(
+                    "conditional independence is built only among `random` names that may all be dependent"
+                )
+        return found
+
     def _shapes(self) -> Iterator[tuple[Name, tuple[int, int, int]]]:
         plan, frame, links = self.plan, self.frame, self.plan.dependence
         atoms = {}
@@ -73,6 +91,7 @@ class Space:
             if plan.equations:  # assumed moments need room
                 room = 1 + sum(math.prod(frame.shape(name.shape)) for name in names)
                 atoms[factor] = max(atoms[factor], min(room, 4 if any(name in links.iid for name in names) else 8))
+            atoms[factor] = self.partitions[factor].atoms if self.partitions else atoms[factor]
             yield factor, (atoms[factor], 1, 1)
         for name in plan.names:
             if name in plan.laws or plan.is_determined(name):
@@ -112,10 +131,42 @@ class Space:
         if plan.motions:
             values |= System(scope, [ruled[name] for name in plan.motions], plan.anchor).functions()
         if random or plan.laws or plan.derived:
-            run.chance = Joint(plan.dependence, random, plan.built, plan.laws, plan.derived)
+            random = self._partitioned(scope, random) if self.partitions else random
+            run.chance, run.network = (
+                Joint(plan.dependence, random, plan.built, plan.network, plan.derived),
+                plan.network,
+            )
         if plan.delicate:
             run.hypotheses = tuple(piece.claim for piece in plan.replay)
         return scope
+
+    def _partitioned(self, scope: Scope, numbers: Mapping[Name, Array]) -> dict[Name, Array]:
+        """The tables, with each name a function of its own digits. A value that a name is observed to have is one."""
+        plan, found = self.plan, {}
+        for factor, partition in self.partitions.items():
+            statements = [each for each in plan.independent_given if each.names[0] in partition.members]
+            found[factor] = partition.independent(numbers[factor], statements)
+        for name in plan.finite:
+            table, partitions = (
+                numbers[name].copy(),
+                [self.partitions[each] for each in plan.dependence.factors_of(name)],
+            )
+            seen = (
+                each.value
+                for each in plan.observed
+                if not name.ranges and not name.inputs and each.variable == name.use
+            )
+            values = dict.fromkeys(value for value in seen if scope.values.keys() >= value.free.keys())
+            for level, value in zip(range(partitions[0].base), values if name not in plan.built else (), strict=False):
+                table[:, level] = scope.of(value)
+            found[name] = table[:, ties(name, partitions)]
+            if any(name in each.given for each in plan.independent_given):  # two digits with one value would mix
+                levels = table.reshape(len(table), -1, partitions[0].atoms, *table.shape[2:])[
+                    :, :, : partitions[0].base
+                ]
+                same = (scope.arithmetic.excess(levels[:, :, None], "=", levels[:, :, :, None]) < 0).all((-2, -1))
+                found[name] = scope.only((same.sum(-1) == 1).all((1, 2))[:, None, None, None], found[name])
+        return found
 
     def _numbers(self, random: np.random.Generator, count: int, style: Style) -> tuple[Array, Array]:
         """Rows of numbers in the style, and the generic rows that they began as."""
@@ -131,6 +182,8 @@ class Space:
             scales[::2] = scales[::2, self.owner]  # one scale for each name
             scales[::4] **= 16 if plan.slow else 1
             return generic * scales, generic
+        if style == "wide":
+            return generic * 10 ** random.uniform(-1, 1.3, (count, len(self.slots) + 1))[:, self.owner], generic
         rows, half = generic.copy(), (count + 1) // 2
         if style == "mixed" and (plan.rough or plan.equations) and count > 3:
             near = [x for x in plan.constants if not plan.tame or 0.1 <= x <= 8]

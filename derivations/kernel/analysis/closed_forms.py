@@ -26,9 +26,9 @@ from derivations.kernel.forms.poly import (
     single,
     total,
 )
-from derivations.kernel.forms.scalars import FUNCTIONS, HALF, divide, exp, gamma, general_power, log, power
+from derivations.kernel.forms.scalars import FUNCTIONS, HALF, divide, exp, gamma, general_power, index, log, power
 from derivations.kernel.forms.signs import closure, evident, infinite, risks, safe
-from derivations.kernel.forms.sums import continuum, integral, span
+from derivations.kernel.forms.sums import continuum, integral, span, summation
 
 
 class Summand(Struct, frozen=True):
@@ -118,13 +118,53 @@ def _gaussian(f: Summand, owed: Owed) -> Poly | None:
     return antiderivative(int(f.degree), upper) - antiderivative(int(f.degree), lower) if f.polynomial else None
 
 
+def _logarithms(f: Summand, *logarithms: Poly) -> tuple[list[int], Poly]:
+    """How often each logarithm is a factor, and what else is left of the rest."""
+    [monomial] = f.rest.terms
+    counts = [int(n) if natural(n := dict(monomial).get(each.atoms[0], 0)) else 0 for each in logarithms]
+    taken = [each.atom for each, count in zip(logarithms, counts, strict=True) if count]
+    return counts, single(pair for pair in monomial if pair[0] not in taken)
+
+
+def _differentiated(form: Callable[..., Poly], counts: list[int], values: list[Poly], owed: Owed) -> Poly:
+    """A form in some positive exponents. Differentiating by one brings down its logarithm."""
+    symbols = [Symbol("s", bounds=POSITIVE) for _ in values]
+    result = form(*(symbol.poly for symbol in symbols))
+    for symbol, count in zip(symbols, counts, strict=True):
+        for _ in range(count):
+            result = derivative(result, symbol)
+    owed += [(value, ">") for value in values if not evident(value, ">")]
+    return substitute(result, dict(zip(symbols, values, strict=True)))
+
+
 def _gamma(f: Summand, owed: Owed) -> Poly | None:
-    found = f.coefficients(log(f.x.poly), f.x.poly) if span(f.x) == (ZERO, INFINITY) and f.rest == ONE else None
-    if not found or not evident(shape := found[0] + f.degree + 1, ">") or not found[1] or not found[1].real:
+    found = f.coefficients(log(f.x.poly), f.x.poly) if span(f.x) == (ZERO, INFINITY) else None
+    if not found or not found[1] or not (found[0].real and found[1].real) or evident(-found[0] - f.degree - 1, ">="):
         return None
-    if not evident(-found[1], ">"):
-        owed.append((-found[1], ">"))
-    return gamma(shape) * general_power(-found[1], -shape)
+    (counts, rest), values = _logarithms(f, log(f.x.poly)), [found[0] + f.degree + 1, -found[1]]
+    if rest != ONE:
+        return None
+    return _differentiated(lambda s, b: gamma(s) * general_power(b, -s), [*counts, 0], values, owed)
+
+
+def _substitution(f: Summand, owed: Owed) -> Poly | None:
+    """One that leads to a gamma integral or a Gaussian one."""
+    (lower, upper), x, u = span(f.x), f.x.poly, continuum(ZERO, INFINITY)
+    if (lower, upper) != (ZERO, INFINITY):
+        if (
+            infinite(lower) == infinite(upper)
+            or not f.x.ordered
+            or not f.polynomial
+            or not any(f.coefficients(x) or ())
+        ):
+            return None
+        return integral([u], substitute(f.body, {f.x: upper - u.poly if infinite(lower) else lower + u.poly}))
+    if (found := f.coefficients(log(x), power(x, -1))) and found[1]:
+        return integral([u], substitute(f.body, {f.x: power(u.poly, -1)}) * power(u.poly, -2))
+    if (found := f.coefficients(log(x), log(x) ** 2)) and found[1]:
+        u = continuum(-INFINITY, INFINITY)
+        return integral([u], substitute(f.body, {f.x: exp(u.poly)}) * exp(u.poly))
+    return None
 
 
 def _gamma_of_logarithm(f: Summand, owed: Owed) -> Poly | None:
@@ -141,12 +181,31 @@ def _gamma_of_logarithm(f: Summand, owed: Owed) -> Poly | None:
 
 
 def _beta(f: Summand, owed: Owed) -> Poly | None:
-    found = f.coefficients(log(f.x.poly), log(ONE - f.x.poly)) if span(f.x) == (ZERO, ONE) else None
-    [monomial] = f.rest.terms
-    if not found or any(item.head != "group" or item.args[0] != ONE - f.x.poly for item, _ in monomial):
+    logarithms = [log(f.x.poly), log(ONE - f.x.poly)] if span(f.x) == (ZERO, ONE) else []
+    if not logarithms or not (found := f.coefficients(*logarithms)) or not all(each.real for each in found):
         return None
-    s, t = found[0] + f.degree + 1, found[1] + sum(n for _, n in monomial) + 1
-    return divide(gamma(s) * gamma(t), gamma(s + t)) if evident(s, ">") and evident(t, ">") else None
+    counts, rest = _logarithms(f, *logarithms)
+    [monomial] = rest.terms
+    if any(item.head != "group" or item.args[0] != ONE - f.x.poly for item, _ in monomial):
+        return None
+    values = [found[0] + f.degree + 1, found[1] + sum(n for _, n in monomial) + 1]
+    if any(evident(-value, ">=") for value in values):
+        return None
+    return _differentiated(lambda s, t: divide(gamma(s) * gamma(t), gamma(s + t)), counts, values, owed)
+
+
+def _cut(f: Summand, owed: Owed) -> Poly | None:
+    """A series from where an indicator lets it start, up to where one stops it, or at the one term that it picks."""
+    lower, upper = span(f.x)
+    for item in f.rest.atoms:
+        line = item.args[0].linear_in(f.x) if item.head in ("step", "delta") else None
+        if line and line[0].number in (1, -1) and line[1].integer and not infinite(lower) and upper == INFINITY:
+            edge, body = -line[1] * line[0], f.body.by_power(item)[1]
+            first, last = (edge, edge) if item.head == "delta" else (edge, upper) if line[0] == ONE else (lower, edge)
+            if evident(first - lower, ">="):
+                k = index(last, first)
+                return summation([k], substitute(body, {f.x: k.poly}))
+    return None
 
 
 def _across_kink(f: Summand) -> Poly | None:
@@ -281,7 +340,8 @@ RULES: dict[str, list[tuple[str, Rule]]] = {
         ("gamma-integral", _gamma_of_logarithm),
         ("beta-integral", _beta),
         ("antiderivative", _antiderivative),
+        ("substitution", _substitution),
     ],
-    "series": [("geometric-series", _geometric), ("exponential-series", _exponential)],
+    "series": [("geometric-series", _geometric), ("exponential-series", _exponential), ("density", _cut)],
     "sum": [("geometric-series", _geometric), ("binomial-theorem", _binomial)],
 }

@@ -6,11 +6,13 @@ from msgspec import Struct
 
 from derivations.kernel.forms.binding import entry, rewrite, substitute
 from derivations.kernel.forms.derivatives import derivative
-from derivations.kernel.forms.means import mean, random_entries
+from derivations.kernel.forms.knowledge import random_entries
+from derivations.kernel.forms.means import mean
 from derivations.kernel.forms.poly import INFINITY, ONE, PI, ZERO, Poly, Symbol, natural, product, single, times, total
-from derivations.kernel.forms.scalars import HALF, delta, divide, exp, gamma, general_power, index, power
+from derivations.kernel.forms.scalars import HALF, delta, divide, exp, index, power
 from derivations.kernel.forms.signs import evident, safe
 from derivations.kernel.forms.sums import continuum, integral, summation
+from derivations.terms import LAWS
 
 
 class Law(Struct, frozen=True):
@@ -20,6 +22,8 @@ class Law(Struct, frozen=True):
     symbol: Symbol
     spans: tuple[tuple[Poly, Poly], ...]  # of each index
     parameters: Callable[[Sequence[Poly], Sequence[Poly]], list[Poly]]
+    formula: Callable[[str, int, Poly, Sequence[Poly]], Poly] | None = None  # see `lowering.drawing.formula`
+    values: Poly = ONE  # how many a categorical law has
 
     def indices(self) -> tuple[list[Symbol], list[Poly]]:
         variables = [index(upper, lower) for lower, upper in self.spans]
@@ -63,32 +67,64 @@ def _generating(law: Law, body: Poly) -> Poly | None:
     return mean("all", rest * exp(substitute(exponent, {law.symbol: lambda *_: ZERO}) + shift))
 
 
+def _sum_of_parameters(law: Law, members: Sequence[Poly]) -> Poly:
+    k = index(law.spans[-1][1])
+    return summation([k], law.parameters([*members, k.poly], ())[0])
+
+
+def _joint_moments(law: Law, body: Poly) -> Poly | None:
+    """Of some entries of one draw from a law whose entries depend on each other."""
+    [monomial], count = body.terms, law.symbol.members
+    powers = [(item, n) for item, n in monomial if law.symbol in item.free]
+    if law.name not in ("dirichlet", "multinomial", "wishart") or law.symbol.rank == count:
+        return None
+    if any(item.data is not law.symbol or not natural(n) or any(map(random_entries, item.args)) for item, n in powers):
+        return None
+    places = [item.args for item, n in powers for _ in range(int(n))]
+    members, a, b = places[0][:count], places[0], places[-1]
+    if any(place[:count] != members for place in places) or (len(places) > 2 and law.name != "dirichlet"):
+        return None
+    rest = mean("all", single(pair for pair in monomial if pair not in powers))
+    own, other = law.parameters(a, a), law.parameters(b, b)
+    if law.name == "dirichlet":  # as balls are drawn from Pólya's urn
+        for n, place in enumerate(places):
+            drawn = total([delta(place[-1] - before[-1]) for before in places[:n]])
+            rest *= divide(law.parameters(place, place)[0] + drawn, _sum_of_parameters(law, members) + n)
+        return rest
+    if law.name == "multinomial":
+        return rest * own[0] * own[1] * ((own[0] - 1) * other[1] + delta(a[-1] - b[-1]) if places[1:] else ONE)
+    (i, j), (k, m) = a[count:], b[count:]
+
+    def scale(row: Poly, column: Poly) -> Poly:
+        return law.parameters([*members, row, column], ())[0]
+
+    crossed = scale(i, k) * scale(j, m) + scale(i, m) * scale(j, k)
+    return rest * own[1] * (own[1] * own[0] * other[0] + crossed if places[1:] else own[0])
+
+
 def _density(law: Law, body: Poly) -> Poly | None:
     entries = [item for item in random_entries(body) if item.data is law.symbol]
     if len(entries) != 1 or not entries[0].free <= body.free or any(map(random_entries, entries[0].args)):
         return None
-    first, *others = law.parameters(entries[0].args, entries[0].args)
+    name, place = law.name, entries[0].args
 
     def given(value: Poly) -> Poly:
         return mean("all", substitute(body, {law.symbol: lambda *_: value}))
 
-    match law.name:
-        case "bernoulli":
-            return first * given(ONE) + (ONE - first) * given(ZERO)
-        case "poisson":
-            k = index(INFINITY, ZERO)
-            return summation([k], divide(given(k.poly) * general_power(first, k.poly) * exp(-first), gamma(k.poly + 1)))
-        case "uniform":
-            x = continuum(first, others[0])
-            return divide(integral([x], given(x.poly)), others[0] - first)
-        case "exponential":
-            x = continuum(ZERO, INFINITY)
-            return integral([x], given(x.poly) * first * exp(-first * x.poly))
-    if not evident(variance := others[0], ">"):
+    if name == "categorical":
+        k = index(law.values)
+        return summation([k], law.parameters([*place, k.poly], ())[0] * given(k.poly))
+    parameters = law.parameters(place, place)
+    if name == "dirichlet" and law.symbol.rank > law.symbol.members:  # the law of one entry
+        name, parameters = "beta", [parameters[0], _sum_of_parameters(law, place[:-1]) - parameters[0]]
+    name = "binomial" if name == "multinomial" else name
+    if not LAWS[name].entrywise or not law.formula or (name.endswith("normal") and not evident(parameters[1], ">")):
         return None
-    x = continuum(-INFINITY, INFINITY)
-    density = exp(divide((x.poly - first) ** 2, variance) * -HALF) * power(variance * PI * 2, -HALF)
-    return integral([x], given(x.poly) * density)
+    lower, upper = (law.formula(name, end, ZERO, parameters) for end in (1, 2))
+    if LAWS[name].discrete and not upper.integer and upper != INFINITY:
+        return None
+    x = index(upper, lower) if LAWS[name].discrete else continuum(lower, upper)
+    return (summation if x.integer else integral)([x], given(x.poly) * law.formula(name, 0, x.poly, parameters))
 
 
 def projected(laws: Sequence[Law], body: Poly) -> Poly | None:
@@ -142,5 +178,6 @@ def projected(laws: Sequence[Law], body: Poly) -> Poly | None:
 RULES: list[tuple[str, Callable[[Law, Poly], Poly | None]]] = [
     ("gaussian-moments", _stein),
     ("gaussian-mgf", _generating),
+    ("joint-moments", _joint_moments),
     ("density", _density),
 ]

@@ -79,13 +79,14 @@ def _chain_rule(item: Atom, function: Symbol, derive: Callable[[Poly], Poly]) ->
 
 
 def _under_binder(item: Atom, symbol: Symbol, derive: Callable[[Poly], Poly]) -> Poly:
-    bound, [body, *_] = opened(item)
+    bound, [body, *given] = opened(item)
     ends = [end for variable in bound for end in variable.span or ()]
     proper = not any(map(infinite, ends))
     if item.head in ("sum", "series") and proper and not any(symbol in end.free for end in ends):
         return summation(bound, derive(body))
-    if item.head == "mean" and not symbol.random and safe(item.poly, symbol, smooth=True):
-        return rebuild(item, [derive(body)])
+    steady = not symbol.random and not any(symbol in each.free for each in given)
+    if item.head == "mean" and steady and safe(item.poly, symbol, smooth=True):
+        return rebuild(item, [derive(body), *given])
     if item.head == "integral" and proper and safe(item.poly, symbol, smooth=True):
         lower, upper = (substitute(body, {bound[0]: end}) * derive(end) for end in ends)
         return rebuild(item, [derive(body)], bound) + upper - lower

@@ -1,14 +1,32 @@
 """Expectations in normal form, for arbitrary laws with finite moments. Trusted.
 
 A "mean" atom is the expectation of a product of random factors that independence cannot split. Its data is "all", or
-the symbols that it averages over.
+the symbols that it averages over, or "given" if its other arguments are conditions.
 """
 
+from collections.abc import Iterator
+from fractions import Fraction
 from itertools import combinations
 from typing import TypeAlias
 
 from derivations.kernel.forms.binding import builds, entry, flatten, opened, rewrite, substitute
-from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Stuck, Symbol, atom, limits, product, single, total
+from derivations.kernel.forms.knowledge import are_independent, conditions_of, is_known, random_entries, screen
+from derivations.kernel.forms.poly import (
+    ONE,
+    Atom,
+    Monomial,
+    Poly,
+    Stuck,
+    Symbol,
+    atom,
+    is_random,
+    limits,
+    natural,
+    product,
+    single,
+    times,
+    total,
+)
 from derivations.kernel.forms.scalars import delta, exp, index
 from derivations.kernel.forms.sums import repeated_product, span, summation
 
@@ -18,36 +36,106 @@ MAX_MEMBERS = 6
 
 
 @builds("mean")
+def _rebuilt(over: Over, poly: Poly, *given: Poly) -> Poly:
+    return conditional(poly, *given) if over == "given" else mean(over, poly)
+
+
+def _opens(item: Atom) -> bool:
+    return not any(each.random for end in limits(item.bound) for each in end.atoms)
+
+
 def mean(over: Over, poly: Poly) -> Poly:
     def varies(item: Atom) -> bool:
         return bool(item.random if isinstance(over, str) else item.random & over)
 
-    def opens(item: Atom) -> bool:
-        return not any(each.random for end in limits(item.bound) for each in end.atoms)
-
     parts = []
     for monomial, number in poly.items():
         random = tuple(pair for pair in monomial if varies(pair[0]))
-        variables, body = flatten(random, opens)
+        variables, body = flatten(random, _opens)
         if variables:
             value = summation(variables, mean(over, body))
         elif isinstance(over, str) or all(item.random <= over for item, _ in random):
-            value = _moment(random, frozenset())
+            simpler = _simpler(random, ())
+            value = _moment(random, frozenset()) if simpler is None else mean("all", simpler)
         else:
             value = atom("mean", body, data=over)
         parts.append(value * single(pair for pair in monomial if not varies(pair[0])) * number)
     return total(parts)
 
 
-def random_entries(poly: Poly) -> list[Atom]:
-    """The random entries that the form depends on. Those under a binder use its variables."""
-    found: dict[Atom, None] = {}
-    for item in poly.atoms:
-        if item.random and isinstance(item.data, Symbol) and item.data.random:
-            found[item] = None
-        for arg in (*item.args, *limits(item.bound)) if item.random else ():
-            found |= dict.fromkeys(random_entries(arg))
-    return list(found)
+def conditional(poly: Poly, *conditions: Poly) -> Poly:
+    """The mean given some scalars and arrays. What they give away is taken out."""
+    given = tuple(sorted(set(filter(is_random, conditions)), key=lambda each: each.key))
+    if not given:
+        return mean("all", poly)
+    parts = []
+    for monomial, number in poly.items():
+        unknown = tuple(pair for pair in monomial if not is_known(pair[0].poly, given))
+        parts.append(single(pair for pair in monomial if pair not in unknown) * _given(unknown, given) * number)
+    return total(parts)
+
+
+def _given(monomial: Monomial, given: tuple[Poly, ...]) -> Poly:
+    """The same, of factors that are none of them known."""
+    if not monomial:
+        return ONE
+    for condition in given:  # with S = a + b known, a is S - b
+        if (pivot := _pivot(condition, given)) and natural(dict(monomial).get(pivot, 0)):
+            slope, lower = condition.terms[((pivot, 1),)], times(monomial, ((pivot, -1),))
+            rest = conditional(lower * (condition - pivot.poly * slope), *given)
+            return (condition * conditional(lower, *given) - rest) * (1 / Fraction(slope))
+    variables, body = flatten(monomial, _opens)
+    if variables:
+        return summation(variables, conditional(body, *given))
+    if (simpler := _simpler(monomial, given)) is not None:
+        return conditional(simpler, *given)
+    for first, rest in _halves(monomial):
+        if are_independent(first, [rest, *given]):
+            return mean("all", first) * conditional(rest, *given)
+        if (kept := screen(first, [rest], given)) is not None and (rest != ONE or len(kept) < len(given)):
+            return conditional(first, *kept) * conditional(rest, *given)
+    for condition in given:
+        others = [each for each in given if each is not condition]
+        if are_independent(condition, [body, *others]):
+            return conditional(body, *others)
+    return atom("mean", body, *given, data="given")
+
+
+def _pivot(condition: Poly, given: tuple[Poly, ...]) -> Atom | None:
+    """A term of a condition that stands nowhere else in the conditions."""
+    everywhere = [item for each in given for monomial in each.terms for item in single(monomial).walk()]
+    lone = [item for item in condition.atoms if ((item, 1),) in condition.terms and everywhere.count(item) == 1]
+    return min((item for item in lone if not is_known(item.poly, given)), key=lambda item: item.key, default=None)
+
+
+def _halves(monomial: Monomial) -> Iterator[tuple[Poly, Poly]]:
+    """The factors that share a random symbol with each factor in turn, and the others."""
+    for item, _ in monomial:
+        first = tuple(pair for pair in monomial if not pair[0].random.isdisjoint(item.random))
+        yield single(first), single(pair for pair in monomial if pair not in first)
+
+
+def _simpler(monomial: Monomial, given: tuple[Poly, ...]) -> Poly | None:
+    """A form with the same mean given the conditions: by the tower rule, or by what an indicator says of a value."""
+    for item, _ in monomial:
+        for each in item.args[0].atoms if item.head == "delta" else ():
+            slope, power = item.args[0].terms.get(((each, 1),), 0), dict(monomial).get(each, 0)
+            if slope and each.random and natural(power):
+                value = each.poly - item.args[0] * (1 / Fraction(slope))
+                if not is_random(value):
+                    return single(pair for pair in monomial if pair[0] is not each) * value ** int(power)
+    inner = [conditions_of(item) for item, _ in monomial if item.data == "given"]
+    inner = [each for each in inner if all(is_known(condition, each) for condition in given)]
+    if not inner:
+        return None
+    finest = max(inner, key=lambda each: (len(each), [condition.key for condition in each]))
+    known = tuple(pair for pair in monomial if is_known(pair[0].poly, finest))
+    if len(known) < len(monomial):
+        return single(known) * conditional(single(pair for pair in monomial if pair not in known), *finest)
+    means = [pair for pair in monomial if conditions_of(pair[0]) == finest]
+    if len(means) > 1 or means[0][1] != 1:
+        return None
+    return single(pair for pair in monomial if pair not in means) * means[0][0].args[0]
 
 
 def _members(factor: Atom) -> list[Member]:

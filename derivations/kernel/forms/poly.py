@@ -58,6 +58,8 @@ class Symbol(Struct, frozen=True, eq=False, dict=True):
     symmetric: bool = False  # in its last two indices
     random: bool = False
     apart: frozenset[int] = frozenset()  # the groups of mutually independent symbols that it belongs to
+    screened: frozenset[int] = frozenset()  # the groups that it belongs to which are independent given other symbols
+    screens: frozenset[tuple[int, int]] = frozenset()  # the groups for which it is given, and how many symbols are
     members: int = 0  # how many leading indices pick out independent members
     first: tuple[Poly, ...] | None = None  # a member that every other is a copy of
     reserved: bool = False  # it is a name that closed binders use, so it is never free in a fact
@@ -124,7 +126,8 @@ def _interned(head: str, args: tuple[Poly, ...], data: Hashable, bound: tuple[Sy
                 random, size = random | item.random if item.random else random, size + item.size
                 real, height = real and item.real, item.height if item.height > height else height
     if head == "mean":
-        random = random - data if isinstance(data, frozenset) else NOTHING
+        known = NOTHING.union(*[item.random for poly in args[1:] for item in poly.atoms])
+        random = random - data if isinstance(data, frozenset) else known
     if bound:
         free, height = free.difference(bound), height + 1
     real = real or head in ("abs", "log", "delta", "step")
@@ -303,6 +306,8 @@ class Poly(Final):
 
 
 def _integer(item: Atom) -> bool:
+    if item.head == "sum":
+        return item.args[0].integer
     return item.period == 0 or item.data in ("floor", "ceil") or (isinstance(item.data, Symbol) and item.data.integer)
 
 

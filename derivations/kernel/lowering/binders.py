@@ -1,6 +1,7 @@
-"""The normal forms of sums, integrals, limits, means and derivatives. Trusted."""
+"""The normal forms of sums, integrals, limits and derivatives. Trusted."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,7 +10,6 @@ from derivations.kernel.analysis.expansions import Owed, limit
 from derivations.kernel.forms.binding import bind, entry, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.intervals import POSITIVE, REALS
-from derivations.kernel.forms.means import mean
 from derivations.kernel.forms.poly import (
     INFINITY,
     ONE,
@@ -20,15 +20,16 @@ from derivations.kernel.forms.poly import (
 )
 from derivations.kernel.forms.scalars import (
     FUNCTIONS,
+    delta,
     exp,
     index,
 )
 from derivations.kernel.forms.signs import evident, infinite, inhabited, risks
 from derivations.kernel.forms.sums import continuum, integral, maximum, repeated_product, span, summation
-from derivations.kernel.lowering.evaluation import evaluated
+from derivations.kernel.lowering.evaluation import evaluated, over_vector
 from derivations.kernel.lowering.names import argument_values, places_of, value_of
 from derivations.kernel.lowering.state import Entries, Lowering, Scope, lowers
-from derivations.kernel.lowering.symbols import bare, mentioned
+from derivations.kernel.lowering.symbols import bare
 
 
 def _converges(low: Lowering, poly: Poly, scope: Scope) -> Poly:
@@ -67,10 +68,40 @@ def _reduce(low: Lowering, term: t.Reduce, scope: Scope, i: Poly, j: Poly) -> Po
     return low.square(result, body) if body in low.squares else result
 
 
+@lowers(t.Enumerate)
+def _enumerate(low: Lowering, term: t.Enumerate, scope: Scope, i: Poly, j: Poly) -> Poly:
+    name, member = term.variable, low.scalar(term.lower, scope)
+    if name.within is None or low.scalar(term.upper, scope) != member:
+        raise Stuck("a sum over the values of many members")
+    variable = index(*(low.scalar(end, scope) for end in reversed(name.within)))
+    low.require_within(member, *(low.scalar(end, scope) for end in name.ranges[0]))
+
+    def value(members: Sequence[Poly], arguments: Sequence[Entries], row: Poly, column: Poly) -> Poly:
+        old = scope.values[name] if name in scope.values else partial(value_of, low, name, scope)
+        same = delta(members[0] - member)
+        return (
+            variable.poly if same == ONE else same * variable.poly + (ONE - same) * old(members, arguments, row, column)
+        )
+
+    low.universal.add(variable)
+    return summation([variable], low.entry(term.body, replace(scope, values=scope.values | {name: value}), i, j))
+
+
+def _over_space(low: Lowering, term: t.Integral, scope: Scope, i: Poly, j: Poly) -> Poly:
+    name, ends = term.variable, (low.scalar(term.lower, scope), low.scalar(term.upper, scope))
+    if name.ranges or name.shape[1] != t.ONE or ends != (-INFINITY, INFINITY) or low.total:
+        raise Stuck("an integral over a matrix, or over a part of a space")
+    symbol = Symbol(name.latex, 1, random=True)
+    inner = replace(scope.holding(name, lambda row, _: entry(symbol, row), chancy=True), plain=scope.plain)
+    with low.guarded(ONE):
+        body = low.entry(term.body, inner, i, j)
+    return over_vector(low, body, symbol, low.scalar(name.shape[0], scope), scope, "normal")
+
+
 @lowers(t.Integral)
 def _integral(low: Lowering, term: t.Integral, scope: Scope, i: Poly, j: Poly) -> Poly:
     if term.variable.shape != t.SCALAR or term.variable.ranges:
-        raise Stuck("an integral over an array")
+        return _over_space(low, term, scope, i, j)
     variable = continuum(low.scalar(term.lower, scope), low.scalar(term.upper, scope), term.variable.latex)
     inner = scope.ranging(term.variable, variable.poly)
     if not all(end.real for end in span(variable)):
@@ -109,31 +140,6 @@ def _limit(low: Lowering, term: t.Limit, scope: Scope, i: Poly, j: Poly) -> Poly
             low.lemmas["taylor"] = None
             return result
     return _converges(low, bind("limit", [variable], body, point, data=term.side), scope)
-
-
-def _mean(low: Lowering, poly: Poly, over: Sequence[t.Name], scope: Scope) -> Poly:
-    result = evaluated(low, mean(frozenset(low.symbols[name] for name in over) or "all", poly), scope)
-    for name, law in low.symbols.laws.items():
-        if low.symbols[name] in result.free and not scope.values.keys().isdisjoint(mentioned(law) - set(law.indices)):
-            raise Stuck("a mean whose law depends on a bound variable")
-    return result
-
-
-@lowers(t.Expectation)
-def _expectation(low: Lowering, term: t.Expectation, scope: Scope, i: Poly, j: Poly) -> Poly:
-    body = low.entry(term.body, scope, i, j)
-    result = _mean(low, body, term.over, scope)
-    return low.square(result, body) if body in low.squares else result
-
-
-@lowers(t.Covariance)
-def _covariance(low: Lowering, term: t.Covariance, scope: Scope, i: Poly, j: Poly) -> Poly:
-    left, right = low.entry(term.left, scope, i, ONE), low.entry(term.right, scope, j, ONE)
-    left, right = (side - _mean(low, side, (), scope) for side in (left, right))
-    if low.guard is None:
-        low.pairings.append((None, left, right))
-    result = _mean(low, left * right, (), scope)
-    return low.square(result, left) if left == right and left.real else result
 
 
 @lowers(t.Derivative)
@@ -179,7 +185,7 @@ def _derivative(low: Lowering, term: t.Derivative, scope: Scope, i: Poly, j: Pol
     if (declared and not low.symbols.has(name, "diagonal")) or (not moving.rank and evident(original(), ">")):
         moving = replace(moving, bounds=POSITIVE)
     counts = len(low.conditions), len(low.owed)
-    inner = Scope(scope.values | {name: stand_in}, False, scope.complex, scope.cuts | {name: scope})
+    inner = Scope(scope.values | {name: stand_in}, False, scope.complex, scope.chancy, scope.cuts | {name: scope})
     result = _differentiated(low, low.entry(term.body, inner, i, j), moving, indices)
     low.conditions[counts[0] :] = [
         replace(c, poly=substitute(c.poly, {moving: original})) for c in low.conditions[counts[0] :]

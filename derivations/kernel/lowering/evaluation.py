@@ -1,19 +1,24 @@
 """Applying the lemmas that a proof is allowed to the integrals, series and means in a form. Trusted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from derivations import terms
-from derivations.kernel.analysis import closed_forms, laws
+from msgspec.structs import replace
+
+from derivations.kernel.analysis import arrays, closed_forms, laws
 from derivations.kernel.analysis.expansions import Owed
 from derivations.kernel.forms.binding import rewrite
-from derivations.kernel.forms.means import random_entries
-from derivations.kernel.forms.poly import ONE, Atom, Poly, Stuck, Symbol, product
-from derivations.kernel.forms.scalars import delta
+from derivations.kernel.forms.knowledge import random_entries
+from derivations.kernel.forms.means import mean
+from derivations.kernel.forms.poly import ZERO, Atom, Monomial, Poly, Stuck, Symbol, single, total
+from derivations.kernel.forms.workspace import next_key
+from derivations.kernel.lowering.drawing import formula, law_of
+from derivations.kernel.lowering.holding import Holder, renamed
 from derivations.kernel.lowering.state import Lowering, Scope
-from derivations.terms import Name
+from derivations.terms import Distributed
 
 
-def evaluated(low: Lowering, poly: Poly, scope: Scope) -> Poly:
+def evaluated(low: Lowering, poly: Poly, scope: Scope, drawn: laws.Law | None = None) -> Poly:
     """The form with its integrals, series and means in closed form, as far as the allowed lemmas reach."""
 
     def candidate(item: Atom) -> bool:
@@ -24,7 +29,7 @@ def evaluated(low: Lowering, poly: Poly, scope: Scope) -> Poly:
 
     def closed(item: Atom) -> Poly | None:
         owed: Owed = []
-        for lemma, attempt in _attempts(low, item, scope, owed):
+        for lemma, attempt in _attempts(low, item, scope, owed, drawn):
             owed.clear()
             try:
                 value = attempt() if low.may_use(lemma) else None
@@ -43,7 +48,9 @@ def evaluated(low: Lowering, poly: Poly, scope: Scope) -> Poly:
     return poly
 
 
-def _attempts(low: Lowering, item: Atom, scope: Scope, owed: Owed) -> Iterator[tuple[str, Callable[[], Poly | None]]]:
+def _attempts(
+    low: Lowering, item: Atom, scope: Scope, owed: Owed, drawn: laws.Law | None
+) -> Iterator[tuple[str, Callable[[], Poly | None]]]:
     for lemma, rule in (
         closed_forms.RULES.get(item.head, []) if item.head != "sum" or _may_have_closed_form(item) else []
     ):
@@ -51,8 +58,12 @@ def _attempts(low: Lowering, item: Atom, scope: Scope, owed: Owed) -> Iterator[t
     if item.head != "mean" or item.data != "all" or any(each.head == "mean" for each in item.args[0].walk()):
         return
     symbols = {each.data: None for each in random_entries(item.args[0]) if isinstance(each.data, Symbol)}
-    if len(symbols) == 1 or frozenset.intersection(*(symbol.apart for symbol in symbols)):
-        found = [_law(low, name, scope) for name in low.symbols.laws if low.symbols[name] in symbols]
+    declared = [law for name, law in low.symbols.laws.items() if low.symbols[name] in symbols]
+    if any(law.parents for law in declared):
+        yield "bayes", lambda: _tower(low, item.args[0], scope)
+    elif len(symbols) == 1 or frozenset.intersection(*(symbol.apart for symbol in symbols)):
+        found = [law_of(low, law, low.symbols[law.name], scope) for law in declared]
+        found += [drawn] if drawn and drawn.symbol in symbols else []
         for lemma, law_rule in laws.RULES:
             if lemma == "density" and found:
                 yield "gaussian-projection", lambda: laws.projected(found, item.args[0])
@@ -60,30 +71,60 @@ def _attempts(low: Lowering, item: Atom, scope: Scope, owed: Owed) -> Iterator[t
                 yield lemma, lambda rule=law_rule, law=law: rule(law, item.args[0])  # type: ignore[misc]
 
 
-def _law(low: Lowering, name: Name, scope: Scope) -> laws.Law:
-    law, count = low.symbols.laws[name], len(name.ranges)
-    spans = [*name.ranges, *((terms.ONE, size) for size in name.shape if size != terms.ONE)]
+def _tower(low: Lowering, body: Poly, scope: Scope) -> Poly | None:
+    """The mean, after averaging a name that has a conditional law over that law, with its parents held."""
+    symbols = low.symbols
+    names = symbols.ancestry([name for name, symbol in symbols.made.items() if symbol.random and symbol in body.free])
+    parents = {parent for name in names if name in symbols.laws for parent in symbols.laws[name].parents}
+    for name in (name for name in reversed(names) if name in symbols.laws and name not in parents):
+        related = all(other in symbols.laws or other in symbols.ancestry([name]) for other in names)
+        if symbols.laws[name].parents and related:
+            return mean("all", averaged_over(low, symbols.laws[name], body, scope))
+    return None
 
-    def parameters(place: Sequence[Poly], other: Sequence[Poly]) -> list[Poly]:
-        inner = scope
-        for variable, value in zip(law.indices, place, strict=False):
-            inner = inner.holding(variable, lambda *_, value=value: value)
-        here = iter(place[count:])
-        row, column = (ONE if size == terms.ONE else next(here) for size in name.shape)
-        with low.guarded(ONE):
-            first = low.entry(law.parameters[0], inner, row, column)
-            if law.law != "normal":
-                return [first, *(low.entry(each, inner, row, column) for each in law.parameters[1:])]
-            spread = law.parameters[1]
-            if spread.is_scalar:
-                unshared = zip(place[low.symbols[name].members :], other[low.symbols[name].members :], strict=True)
-                return [first, low.scalar(spread, inner) * product([delta(a - b) for a, b in unshared])]
-            if name.shape[1] != terms.ONE or spread.shape != (name.shape[0], name.shape[0]):
-                raise Stuck("a covariance of this shape")
-            return [first, low.entry(spread, inner, row, other[-1])]
 
-    lowered = tuple((low.scalar(lower, scope), low.scalar(upper, scope)) for lower, upper in spans)
-    return laws.Law(law.law, low.symbols[name], lowered, parameters)
+def averaged_over(low: Lowering, law: Distributed, poly: Poly, scope: Scope, symbol: Symbol | None = None) -> Poly:
+    """The mean over one name alone, given its parents."""
+    if law.name in law.parents:
+        raise Stuck("a law that runs along a family")
+    old = symbol or low.symbols[law.name]
+    own = replace(low.symbols.drawn(old, law, alone=True), span=None, key=next_key())
+    return _under(low, law_of(low, law, own, scope), old, poly, scope)
+
+
+def _under(low: Lowering, law: laws.Law, old: Symbol, poly: Poly, scope: Scope) -> Poly:
+    """The mean as `old` is drawn from the law and every other random symbol stays. It must have a closed form."""
+    holder, parts, owed = Holder(law.symbol), [], len(low.owed)
+    held = replace(law, parameters=lambda *places: [*map(holder.held, law.parameters(*places))])
+    by_moving: dict[Monomial, Poly] = {}
+    for monomial, number in poly.items():
+        moving = tuple(pair for pair in monomial if old in pair[0].random)
+        by_moving[moving] = by_moving.get(moving, ZERO) + single(p for p in monomial if p not in moving) * number
+    for moving, rest in by_moving.items():
+        value = evaluated(low, mean("all", holder.held(renamed(single(moving), {old: law.symbol}))), scope, held)
+        if law.symbol in value.free:
+            raise Stuck("a mean that has no closed form")
+        parts.append(holder.released(value) * rest)
+    low.owed[owed:] = [(holder.released(each), sign) for each, sign in low.owed[owed:]]
+    return total(parts)
+
+
+def over_vector(low: Lowering, poly: Poly, symbol: Symbol, size: Poly, scope: Scope, law: str) -> Poly:
+    """The integral over the values that a vector has under a normal or a Dirichlet law."""
+    lemma = {"normal": "completing-the-square", "dirichlet": "dirichlet-integral"}.get(law)
+    averaged = any(item.head == "mean" and symbol in item.free for item in poly.walk())
+    if lemma is None or not low.may_use(lemma) or averaged:
+        raise Stuck("an integral over a vector")
+    low.lemmas[lemma], parts = None, []
+    own = Symbol(symbol.label, symbol.rank, bounds=symbol.bounds, random=True)
+    for exponent, rest in arrays.by_exponent(poly, symbol).items():
+        if law == "normal":
+            constant, drawn = arrays.completed_square(exponent, symbol, size)
+        else:
+            constant, drawn = arrays.on_the_simplex(exponent, symbol, size, low.owed)
+        drawn = replace(drawn, symbol=own, formula=partial(formula, low))
+        parts.append(constant * _under(low, drawn, symbol, rest, scope))
+    return total(parts)
 
 
 def _may_have_closed_form(item: Atom) -> bool:

@@ -48,6 +48,7 @@ def _use(low: Lowering, term: t.Use, scope: Scope, i: Poly, j: Poly) -> Poly:
         if name in scope.cuts and any(scope.values.get(n) is not scope.cuts[name].values.get(n) for n in _inputs(name)):
             raise Stuck("a defined name moves both freely and through its definition")
         return scope.values[name](indices, arguments, i, j)
+    scope = replace(scope, chancy=True) if name.parameters and t.bare_random(*term.children) else scope
     return value_of(low, name, scope, indices, arguments, i, j, any(each.complex_valued for each in term.arguments))
 
 
@@ -84,8 +85,7 @@ def value_of(
 
 @lowers(t.At)
 def _at(low: Lowering, term: t.At, scope: Scope, i: Poly, j: Poly) -> Poly:
-    if term.variable.ranges or term.variable.inputs or term.variable.random:
-        raise Stuck("a value for a family, a function or a random name")
-    return low.entry(
-        term.body, scope.holding(term.variable, low.entries(term.value, scope), term.value.complex_valued), i, j
-    )
+    if term.variable.ranges or term.variable.inputs:
+        raise Stuck("a value for a family or a function")
+    value, chancy = low.entries(term.value, scope), bool(t.bare_random(term.value))
+    return low.entry(term.body, scope.holding(term.variable, value, term.value.complex_valued, chancy), i, j)

@@ -47,13 +47,15 @@ class Scope(Struct, frozen=True, eq=False):
     values: dict[Name, Value] = field(default_factory=dict)
     plain: bool = True  # they are all bound to fresh variables
     complex: bool = False  # a real name may hold a complex value
+    chancy: bool = False  # a name that is not random may hold a random value
     cuts: dict[Name, Scope] = field(default_factory=dict)  # the names that a derivative moves, and its scope
 
     def ranging(self, name: Name, value: Poly) -> Scope:
         return replace(self, values=self.values | {name: lambda *_: value})
 
-    def holding(self, name: Name, entries: Entries, complex: bool = False) -> Scope:
-        return Scope(self.values | {name: lambda _, __, i, j: entries(i, j)}, False, self.complex or complex, self.cuts)
+    def holding(self, name: Name, entries: Entries, complex: bool = False, chancy: bool = False) -> Scope:
+        values = self.values | {name: lambda _, __, i, j: entries(i, j)}
+        return Scope(values, False, self.complex or complex, self.chancy or chancy, self.cuts)
 
 
 class Condition(Struct, frozen=True):

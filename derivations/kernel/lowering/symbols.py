@@ -1,13 +1,15 @@
 """The symbol of each name, with what the hypotheses say of it built in. Trusted."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable
 from functools import reduce
 
 from msgspec.structs import replace
 
-from derivations.kernel.forms.intervals import NONNEGATIVE, POSITIVE, REALS, Interval
+from derivations.kernel.forms.intervals import POSITIVE, REALS, End, Interval
 from derivations.kernel.forms.poly import Poly, Stuck, Symbol
 from derivations.terms import (
+    LAWS,
     ONE,
     Add,
     And,
@@ -20,9 +22,12 @@ from derivations.terms import (
     ForAll,
     Identity,
     Independent,
+    IndependentGiven,
     Mul,
     Name,
+    Neg,
     Node,
+    Number,
     Pow,
     Reduce,
     Term,
@@ -32,9 +37,9 @@ from derivations.terms import (
     Written,
 )
 from derivations.terms.build import Function, equal, index, relate, variable
+from derivations.terms.laws import is_joint
 
 ADJECTIVE_BOUNDS = {"positive": POSITIVE, "simplex": Interval(0, 1, True), "joint": Interval(0, 1, True)}
-LAW_BOUNDS = {"bernoulli": Interval(0, 1), "exponential": POSITIVE, "poisson": NONNEGATIVE}
 SYMMETRIC = {"symmetric", "positive-definite", "positive-semidefinite"}
 INVERTIBLE = {"invertible", "orthogonal", "positive-definite"}
 
@@ -45,6 +50,7 @@ class Symbols:
         self.made: dict[Name, Symbol] = {}
         self.adjectives: dict[Name, set[str]] = {}
         self.laws: dict[Name, Distributed] = {}
+        self.screenings: list[IndependentGiven] = []
         self.groups: list[tuple[Name, ...]] = []
         for hypothesis in context:
             match hypothesis.claim:
@@ -52,11 +58,13 @@ class Symbols:
                     self.adjectives.setdefault(name, set()).add(adjective)
                 case Independent(names):
                     self.groups.append(names)
-                case Distributed(name, _, parameters) as law:
-                    if name.inputs or any(other.random for parameter in parameters for other in parameter.free):
-                        raise Stuck("a law with random parameters")
+                case IndependentGiven() as statement:
+                    self.screenings.append(statement)
+                case Distributed(name) as law:
+                    if name.inputs:
+                        raise Stuck("a function with a law")
                     self.laws[name] = law
-        self.groups.append(tuple(self.laws))
+        self.groups.append(tuple(name for name, law in self.laws.items() if not law.parents))
 
     def has(self, name: Name, *adjectives: str) -> bool:
         return not self.adjectives.get(name, set()).isdisjoint(adjectives)
@@ -66,30 +74,62 @@ class Symbols:
             self.made[name] = self._declared(name)
         return self.made[name]
 
+    def ancestry(self, names: Iterable[Name]) -> list[Name]:
+        """The names and all that their laws depend on, parents first."""
+        found: dict[Name, None] = {}
+        for name in names:
+            parents = self.laws[name].parents if name in self.laws and name not in found else ()
+            found |= dict.fromkeys([*self.ancestry(each for each in parents if each is not name), name])
+        return list(found)
+
     def _declared(self, name: Name) -> Symbol:
         symbol, law = bare(name, self.scalar), self.laws.get(name)
         limits = [ADJECTIVE_BOUNDS.get(adjective, REALS) for adjective in self.adjectives.get(name, ())]
         if self.has(name, "positive-definite") and (self.has(name, "diagonal") or name.shape == (ONE, ONE)):
             limits.append(POSITIVE)
-        limits += [self.narrowed.get(name, REALS), LAW_BOUNDS.get(law.law, REALS) if law is not None else REALS]
-        bounds = reduce(Interval.meet, limits, REALS)
-        integer = symbol.integer or (law is not None and law.law in ("bernoulli", "poisson"))
-        first = [self.scalar(lower) for lower, _ in name.ranges]
-        if law is not None and all(parameter.is_scalar for parameter in law.parameters):
-            if self.has(name, *SYMMETRIC, "diagonal"):
-                raise Stuck("a structured array with a law")
-            first += [self.scalar(ONE)] * (symbol.rank - len(first))
-        independent = law is not None or self.has(name, "iid")
-        alike = law is None or all(parameter.free.keys().isdisjoint(law.indices) for parameter in law.parameters)
-        return replace(
+        bounds = reduce(Interval.meet, [*limits, self.narrowed.get(name, REALS)], REALS)
+        first = tuple(self.scalar(lower) for lower, _ in name.ranges) if self.has(name, "iid") else None
+        screenings = list(enumerate(self.screenings))
+        symbol = replace(
             symbol,
-            bounds=bounds.integers() if integer else bounds,
-            integer=integer,
+            bounds=bounds.integers() if symbol.integer else bounds,
             symmetric=self.has(name, *SYMMETRIC) and name.shape[0] == name.shape[1] != ONE,
             apart=frozenset(number for number, group in enumerate(self.groups) if name in group),
-            members=len(first) if independent else 0,
-            first=tuple(first) if independent and alike else None,
+            screened=frozenset(number for number, each in screenings if name in each.names),
+            screens=frozenset((number, len(each.given)) for number, each in screenings if name in each.given),
+            members=len(first or ()),
+            first=first,
         )
+        if law is None:
+            return symbol
+        if self.has(name, *SYMMETRIC, "diagonal") and not is_joint(law.law, law.parameters):
+            raise Stuck("a structured array with a law")
+        symbol, ends = self.drawn(symbol, law, alone=not law.parents), LAWS[law.law].support(*law.parameters)
+        counted = symbol.integer and not symbol.rank and ends[1].free and not any(each.random for each in ends[1].free)
+        return replace(symbol, span=(self.scalar(ends[0]), self.scalar(ends[1]))) if counted else symbol
+
+    def drawn(self, symbol: Symbol, law: Distributed, *, alone: bool) -> Symbol:
+        """The symbol with its law's support. If it is `alone`, or its parents are held, its members are independent."""
+        discrete, name = LAWS[law.law].discrete, law.name
+        lower, upper = map(_number, LAWS[law.law].support(*law.parameters), (-math.inf, math.inf))
+        bounds = symbol.bounds.meet(Interval(lower, upper, not discrete, not discrete and law.law != "dirichlet"))
+        first = [self.scalar(start) for start, _ in name.ranges]
+        if all(parameter.is_scalar for parameter in law.parameters) and not is_joint(law.law, law.parameters):
+            first += [self.scalar(ONE)] * (symbol.rank - len(first))
+        alike = all(parameter.free.keys().isdisjoint(law.indices) for parameter in law.parameters)
+        return replace(
+            symbol,
+            bounds=bounds.integers() if discrete else bounds,
+            integer=symbol.integer or discrete,
+            symmetric=symbol.symmetric or (law.law == "wishart" and symbol.rank > len(name.ranges)),
+            members=len(first) * alone,
+            first=tuple(first) if alone and alike else None,
+        )
+
+
+def _number(end: Term, otherwise: float) -> End:
+    sign, end = (-1, end.operand) if isinstance(end, Neg) else (1, end)
+    return sign * end.value if isinstance(end, Number) else otherwise
 
 
 def mentioned(node: Node) -> set[Name]:

@@ -8,7 +8,9 @@ from msgspec.structs import replace
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import fitted, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
-from derivations.latex.meaning.distributions import outcome, summed
+from derivations.latex.meaning.chance.distributions import outcome, parts
+from derivations.latex.meaning.chance.observations import as_value
+from derivations.latex.meaning.chance.sequences import Part, summed
 from derivations.latex.meaning.letters import free_letters
 from derivations.latex.meaning.names import check_untied, is_known, lookup, variable
 from derivations.latex.meaning.time import is_real_scalar
@@ -38,6 +40,7 @@ from derivations.terms import (
     Neg,
     Term,
     Use,
+    bare_random,
 )
 
 Side = Literal["+", "-", ""]
@@ -45,6 +48,9 @@ ARROWS: dict[str, Side] = {r"\to": "", r"\downarrow": "+", r"\searrow": "+", r"\
 
 
 def integral(attempt: Attempt, node: Integration) -> Term:
+    if not node.lower and (members := parts(attempt, node.variables)) and any(each.members for each in members):
+        attempt.integrated |= {each.binding.values for each in members if each.binding.values}
+        return summed(members, attempt.term(node.body))
     bound = [_integrated(attempt, part, node) for part in node.variables]
     limits = _limits(attempt, node)
     attempt.memory.integrand = node.variables[0]
@@ -53,13 +59,15 @@ def integral(attempt: Attempt, node: Integration) -> Term:
     for part, binding in zip(node.variables, bound, strict=True):
         name = binding.name
         if outcome(attempt, part) and limits is None:
-            body = summed([name], body)
+            body = summed([Part(binding)], body)
             attempt.integrated |= {binding.values} if binding.values else set()
         elif name.field != "real":
             raise Unreadable(f"{name.latex} is not a real variable, so it cannot be integrated over")
         else:
             check_untied(attempt, name, body)
-            if not node.lower:
+            if isinstance(origin := binding.origin, Use) and not origin.indices and origin.name in bare_random(body):
+                body = At(origin.name, name.use, body)  # a definition uses it
+            elif not node.lower and origin is None:
                 attempt.unbounded.append(binding.head)
             body = Integral(name, *(limits or binding.interval or (Neg(INFINITY), INFINITY)), body)
     return body
@@ -67,6 +75,8 @@ def integral(attempt: Attempt, node: Integration) -> Term:
 
 def _integrated(attempt: Attempt, part: Syntax, node: Integration) -> Binding:
     """The variable of an integral. Over R^n, or in bold, an undeclared one is a vector."""
+    if outcome(attempt, part) is None and (value := as_value(attempt, part)):
+        return value
     binding = variable(attempt, part)
     region = scripted(parse(node.lower)) if texts(node.lower[:1]) == (r"\mathbb{R}",) else None
     if region and region.sup and texts(region.sup) != ("+",) and len(node.variables) == 1:
@@ -91,7 +101,9 @@ def _limits(attempt: Attempt, node: Integration) -> tuple[Term, Term] | None:
     said = texts(node.lower)
     if said[:1] == (r"\mathbb{R}",) and "+" not in said and "_" not in said:
         return Neg(INFINITY), INFINITY
-    named = said in ((), (base_text(node.variables[0]),)) or (len(said) == 1 and outcome(attempt, node.variables[0]))
+    named = said in ((), (base_text(node.variables[0]),)) or (
+        len(said) == 1 and bool(outcome(attempt, node.variables[0]) or as_value(attempt, node.variables[0]))
+    )
     if node.upper or not named:
         raise Unreadable("an integral is read between two limits, or over all values")
     return None

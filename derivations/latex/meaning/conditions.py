@@ -8,9 +8,9 @@ from msgspec.structs import astuple
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter, entry, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.distributions import outcome
+from derivations.latex.meaning.chance.distributions import outcome
 from derivations.latex.meaning.names import lookup
-from derivations.latex.meaning.reductions import integer_set
+from derivations.latex.meaning.sets import integer_set
 from derivations.latex.parse import COMPARISONS, ORDERS
 from derivations.latex.syntax import (
     Bracket,

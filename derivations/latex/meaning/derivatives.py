@@ -300,7 +300,7 @@ def _by(attempt: Attempt, body: Term, moving: Term) -> Term:
 def _check_dependence(attempt: Attempt, body: Term, moving: Name) -> None:
     """Refuse, or guess, where the author may mean that the body moves in a way that no definition gives."""
     check_untied(attempt, moving, body)
-    for law in (binding for binding in attempt.scope if binding.is_law):
+    for law in (binding for binding in attempt.scope if binding.is_law and not binding.arguments):
         if {moving.latex, word(moving.latex)} & {*law.head.sub, *law.head.sup} and mentions(body, law.name):
             raise Unreadable(f"nothing says how {law.name.latex} depends on {moving.latex}")
     lone = body.array if isinstance(body, Entry) else body

@@ -7,10 +7,12 @@ from itertools import takewhile
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, key
-from derivations.latex.meaning import analysis, brackets, derivatives, opaque, probability
+from derivations.latex.meaning import analysis, brackets, derivatives, opaque
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
-from derivations.latex.meaning.conditions import condition, indicator
+from derivations.latex.meaning.chance import distributions, events, information, means, observations
+from derivations.latex.meaning.chance.named import written_density
+from derivations.latex.meaning.conditions import condition
 from derivations.latex.meaning.conventions import conventional, filled, gathered
 from derivations.latex.meaning.defaults import guessed, size_or_function
 from derivations.latex.meaning.ellipses import continued
@@ -41,7 +43,6 @@ from derivations.latex.syntax import (
     Syntax,
     Unparsed,
     base_text,
-    descend,
     items_of,
     product_of,
     scripted,
@@ -132,8 +133,8 @@ def _item(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made:
         return derivatives.leibniz(attempt, node, rest)
     if dotted := _dotted(written):
         return _named(attempt, dotted[0], rest, dotted[1])
-    if base == Numeral("1") and not SIGNS.isdisjoint(texts(written.sub)):
-        return [Factor("", indicator(attempt, parse(written.sub)))], 0
+    if base == Numeral("1") and _is_event(attempt, written.sub):
+        return [Factor("", events.event(attempt, parse(written.sub)))], 0
     if rest and _is_mixed(node, rest[0]) and attempt.alternatively("an integer before a fraction is a mixed number"):
         return [Factor("", attempt.term(node) + attempt.term(rest[0].node))], 1
     start = attempt.omissions
@@ -144,6 +145,11 @@ def _item(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made:
     if isinstance(base, Bracket | Integration):
         return [Factor("", value, "bracket" if isinstance(base, Bracket) else "big")], 0
     return [Factor("", value)], 0
+
+
+def _is_event(attempt: Attempt, script: Tokens) -> bool:
+    declared = script and any(binding.kind == "event" for binding in attempt.scope)
+    return not SIGNS.isdisjoint(texts(script)) or bool(declared and events.has_events(attempt, parse(script)))
 
 
 def _is_mixed(whole: Syntax, following: Item) -> bool:
@@ -168,7 +174,11 @@ def _dotted(node: Scripted) -> tuple[Scripted, int] | None:
 def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0) -> Made:
     following = rest[0] if rest else None
     call = bracket_of(following)
+    if not dots and (value := _probability(attempt, node, call)) is not None:
+        return [Factor("", finished(attempt, value, rest[0].node), "call")], 1
     found = size_or_function(attempt, node, call) if not dots else lookup(attempt, node)
+    if found is None and distributions.outcome(attempt, node):
+        found = lookup(attempt, node)
     if found and base_text(node) == "e" and _is_euler(found.binding.name, node):
         found = None
     if found is None and not dots and (made := _operator(attempt, node, rest)):
@@ -188,6 +198,17 @@ def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0
     return [factor], called
 
 
+def _probability(attempt: Attempt, node: Scripted, call: Bracket | None) -> Term | None:
+    """The value of a declared distribution, or the density of variables that have laws."""
+    if call is None:
+        return None
+    if distribution := distributions.law(attempt, node):
+        attempt.guess(*distribution.guesses)
+        value = distributions.conditional(*distributions.called(attempt, distribution, call))
+        return decorated(attempt, value, (), node.sup[len(distribution.head.sup) and len(node.sup) :], 0)
+    return observations.lawful_density(attempt, node, call) if observations.is_density(attempt, node, call) else None
+
+
 def _is_euler(name: Name, node: Scripted) -> bool:
     """Whether e^x is still the exponential, although a function or an array is called e."""
     power = node.sup and not node.sub and node.sup[-1].text not in ("2", r"\top", "T", r"\mathrm{T}")
@@ -196,12 +217,16 @@ def _is_euler(name: Name, node: Scripted) -> bool:
 
 _Statistic = Callable[[Attempt, Tokens, Syntax], Term]
 _STATISTICS: dict[str, _Statistic] = {
-    **dict.fromkeys((r"\mathbb{E}", "E", r"\mathbf{E}", r"\mathcal{E}"), probability.mean),
-    **dict.fromkeys(("var", "cov", r"\mathbb{V}"), probability.covariance),
-    **dict.fromkeys(("corr", "cor"), probability.correlation),
-    **dict.fromkeys(("std", "sd"), lambda attempt, sub, node: sqrt(probability.covariance(attempt, sub, node))),
-    **dict.fromkeys(("pr", "prob", "P", r"\mathbb{P}"), probability.chance),
-    **dict.fromkeys(("kl", "dkl"), probability.divergence),
+    **dict.fromkeys((r"\mathbb{E}", "E", r"\mathbf{E}", r"\mathcal{E}"), means.mean),
+    **dict.fromkeys(("var", "cov", r"\mathbb{V}"), means.covariance),
+    **dict.fromkeys(("corr", "cor"), means.correlation),
+    **dict.fromkeys(("std", "sd"), lambda attempt, sub, node: sqrt(means.covariance(attempt, sub, node))),
+    **dict.fromkeys(("pr", "prob", "P", r"\mathbb{P}"), means.chance),
+    **dict.fromkeys(("kl", "dkl"), information.divergence),
+}
+_INFORMATION = {
+    **dict.fromkeys(("H", "h", r"\mathrm{H}", r"\mathrm{h}", r"\mathbb{H}", r"\mathcal{H}"), information.entropy),
+    **dict.fromkeys(("I", r"\mathrm{I}", r"\mathbb{I}", r"\mathrm{MI}"), information.information),
 }
 _INDICATORS = (r"\mathbb{1}", r"\mathbf{1}", r"\mathbb{I}", r"\mathbf{I}", "I")
 
@@ -209,7 +234,7 @@ _INDICATORS = (r"\mathbb{1}", r"\mathbf{1}", r"\mathbb{I}", r"\mathbf{I}", "I")
 def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | None:
     """The meaning of a standard operator or function, if this is one."""
     text = base_text(node)
-    name = word(text).lower() or text
+    name = "B" if word(text) == "B" else word(text).lower() or text
     call = bracket_of(rest[0] if rest else None, "([{")
     if text in (r"\sum", r"\prod"):
         return reduced(attempt, "sum" if text == r"\sum" else "product", node, rest), len(rest)
@@ -221,22 +246,29 @@ def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | 
         return analysis.limit(attempt, node, rest), len(rest)
     if text == r"\infty":
         return [Factor("", INFINITY)], 0
-    if text in (DOTS, r"\partial", r"\cdot") or name in _UNREAD:
+    if text in (DOTS, r"\partial", r"\cdot", r"\bigcup", r"\bigcap", r"\neg", r"\emptyset") or name in _UNREAD:
         raise Unreadable(f"{word(text) or text} is not read here")
+    if call and (density := written_density(attempt, node, call)) is not None:
+        return [Factor("", finished(attempt, density, rest[0].node), "function")], 1
     if name in STANDARD and (word(text) or (call and not node.sub and _arity(call) == STANDARD[name][0])):
         return standard(attempt, name, node, rest)
     if key(node.sub).upper() == "KL" and text in ("D", r"\mathcal{D}", r"\mathbb{D}"):
         name, node = "kl", Scripted(node.base)
     if name in _STATISTICS and (made := _statistic(attempt, name, node, rest)):
         return made
-    if text in _INDICATORS and not SIGNS.isdisjoint(texts(node.sub)):
-        return [Factor("", indicator(attempt, parse(node.sub)))], 0
+    if text in _INDICATORS and _is_event(attempt, node.sub):
+        return [Factor("", decorated(attempt, events.event(attempt, parse(node.sub)), (), node.sup, 0))], 0
     if call is None:
         return None
-    if text in _INDICATORS and any(isinstance(part, Chain) for part in descend(call.body)):
-        value = indicator(attempt, call.body)
-    elif text in probability.NORMAL and (text != "N" or _arity(call) == 3):
-        value = probability.density(attempt, call)
+    measure = _INFORMATION.get(text)
+    if (
+        text in _INDICATORS
+        and events.is_event(attempt, call.body)
+        and not (measure and ";" in getattr(call.body, "separators", ()))
+    ):
+        value = events.event(attempt, call.body)
+    elif measure and (found := measure(attempt, node.sub, call.body)) is not None:
+        value = decorated(attempt, found, (), node.sup, node.primes)
     elif text in _ORDERS and call.kind == "(":
         if attempt.remainder is None or text not in ("O", r"\mathcal{O}"):
             raise Unreadable(f"{text}(...) is not read here: O(...) is, as a term of one side of an equation")
@@ -284,9 +316,9 @@ def _statistic(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]
     rule, call = _STATISTICS[name], bracket_of(rest[0] if rest else None, "([{")
     if name in ("E", r"\mathbf{E}", r"\mathcal{E}") and not (call and (call.kind == "[" or _has_random(attempt))):
         return None
-    if name == "P" and not (call and any(isinstance(part, Chain) for part in descend(call.body))):
+    if name == "P" and not (call and (events.is_event(attempt, call.body) or _of_variables(attempt, call))):
         return None
-    if call and rule is probability.mean and not node.sup and (count := _averaged(attempt, call, rest)):
+    if call and rule is means.mean and not node.sup and (count := _averaged(attempt, call, rest)):
         value = decorated(attempt, rule(attempt, node.sub, product_of(rest[:count])), (), (), node.primes)
         return [Factor("", value, "function")], count
     if call:
@@ -319,8 +351,12 @@ def _ends_mean(item: Item, previous: Item) -> bool:
     return item.operator in (r"\cdot", r"\times") or (is_statistic(item.node) and not is_statistic(previous.node))
 
 
+def _of_variables(attempt: Attempt, call: Bracket) -> bool:
+    return bool(distributions.parts(attempt, call.body.parts[:1] if isinstance(call.body, Listing) else [call.body]))
+
+
 def _has_random(attempt: Attempt) -> bool:
-    return any(binding.name.random for binding in attempt.scope)
+    return any(name.random for binding in attempt.scope for name in binding.name.free)
 
 
 def _scripted(attempt: Attempt, node: Scripted) -> Term:
@@ -373,6 +409,7 @@ def _unparsed(attempt: Attempt, node: Unparsed) -> Term:
 GRAMMAR = Grammar(
     {
         Given: lambda attempt, node: node.term,
+        events.Event: events.happening,
         Numeral: _numeral,
         Symbol: _product,
         Product: _product,

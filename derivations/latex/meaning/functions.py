@@ -119,20 +119,16 @@ def _beta(a: Term, b: Term) -> Term:
 
 sigmoid = _scalar_function(r"\operatorname{sigmoid}", lambda u: ONE / (ONE + exp(-u)))
 _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan", "sinh": "arsinh", "tanh": "artanh"}
-_ALIASES = {
-    "sgn": "sign",
-    "arctanh": "artanh",
-    "atanh": "artanh",
-    "arcsinh": "arsinh",
-    "asinh": "arsinh",
-    "atan": "arctan",
-}
 _RECIPROCALS = {"sec": "cos", "csc": "sin", "sech": "cosh", "csch": "sinh"}
 
 # By lower-case word: how many arguments each takes (0 for any), and its rule.
 STANDARD: dict[str, tuple[int, Rule]] = {
-    **{name: (1, partial(apply, name)) for name, count in FUNCTIONS.items() if count == 1 and name != "gamma"},
-    **{alias: (1, partial(apply, name)) for alias, name in _ALIASES.items()},
+    **{
+        spelling: (1, partial(apply, name))
+        for name, function in FUNCTIONS.items()
+        if function.arity == 1 and name != "gamma"
+        for spelling in (name, *function.spellings)
+    },
     **{name: (1, partial(_reciprocal, other)) for name, other in _RECIPROCALS.items()},
     "cot": (1, lambda u: apply("cos", u) / apply("sin", u)),
     "coth": (1, lambda u: apply("cosh", u) / apply("sinh", u)),
@@ -157,6 +153,8 @@ STANDARD: dict[str, tuple[int, Rule]] = {
     "diag": (0, _diagonal),
     "vec": (1, Vec),
     r"\Gamma": (1, partial(apply, "gamma")),
+    r"\psi": (1, partial(apply, "digamma")),
+    r"\Phi": (1, lambda u: (1 + apply("erf", u / sqrt(2))) / 2),
     "B": (2, _beta),
 }
 _LOGARITHMS = ("log", "ln")

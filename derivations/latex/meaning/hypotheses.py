@@ -7,7 +7,7 @@ import re
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.reductions import integer_set
+from derivations.latex.meaning.sets import integer_set
 from derivations.latex.meaning.sizes import offset
 from derivations.latex.meaning.time import is_real_scalar, plain_scalar
 from derivations.latex.parse import SIGNS, parse

@@ -12,7 +12,7 @@ from derivations.latex.heads import Head, Match, index_parts, key, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.scripts import is_label, is_operation
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Scripted, Syntax, base_text, scripted
+from derivations.latex.syntax import Scripted, Symbol, Syntax, base_text, scripted
 from derivations.latex.tokens import Token, texts
 from derivations.latex.typography import letter as bare_letter
 from derivations.latex.typography import word
@@ -124,6 +124,15 @@ def emboldened(base: str) -> Iterator[str]:
         for text in (rf"\mathbf{{{letter}}}", rf"\vec{{{letter}}}", capital, rf"\mathbf{{{capital}}}"):
             if letter != r"\delta" or capital not in text:
                 yield base[:start] + text + base[start + len(letter) :]
+
+
+def other_case(node: Scripted) -> Scripted:
+    """X for x, and x for X: texts write a random variable in one and its value in the other."""
+    text = base_text(node)
+    letter = bare_letter(text)
+    if len(letter) != 1 or word(text) or not text:
+        return node
+    return replace(node, base=Symbol(Token(letter.swapcase().join(text.rsplit(letter, 1)))))
 
 
 def own_scripts(node: Scripted) -> Scripted:

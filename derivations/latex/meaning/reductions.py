@@ -12,17 +12,21 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, index_parts, latex_of
 from derivations.latex.meaning.algebra import JUXTAPOSED, multiplied
 from derivations.latex.meaning.attempt import POSITIVE, Again, Attempt, Factor
-from derivations.latex.meaning.distributions import outcome
+from derivations.latex.meaning.chance.distributions import outcome, parts
+from derivations.latex.meaning.chance.observations import as_value
+from derivations.latex.meaning.chance.sequences import Part, summed
 from derivations.latex.meaning.names import lookup, variable
+from derivations.latex.meaning.sets import integer_set, limit
 from derivations.latex.meaning.sizes import gap, meet, shifted
 from derivations.latex.parse import COMPARISONS, SIGNS, parse
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Bracket, Chain, Item, Scripted, Symbol, Syntax, base_text, parts_of, scripted
+from derivations.latex.syntax import Bracket, Chain, Item, Scripted, Symbol, Syntax, parts_of, scripted
 from derivations.latex.tokens import Token, Tokens, outermost, split, texts
 from derivations.latex.typography import is_name
 from derivations.terms import (
     INFINITY,
     ONE,
+    SCALAR,
     ZERO,
     And,
     Claim,
@@ -49,6 +53,7 @@ class _Index(Struct):
     upper: Term | None = None
     conditions: list[Claim] = field(default_factory=list)
     unbounded: bool = False  # as in k \ge 0, it may run to infinity
+    values: Range | None = None  # of the random variable that it runs through
 
 
 def reduced(attempt: Attempt, operation: Operation, node: Scripted, rest: Sequence[Item]) -> list[Factor]:
@@ -58,6 +63,10 @@ def reduced(attempt: Attempt, operation: Operation, node: Scripted, rest: Sequen
     if all(text.isdigit() for text in texts(node.sub)):
         start = (Token("="), *node.sub) if node.sub else ()
         node = replace(node, sub=(_evident_index(attempt, operation, node, rest), *start))
+    if operation == "sum" and (members := _members(attempt, node)):
+        factors = attempt.factors(rest)
+        end = _extent(attempt, operation, [each.binding.name for each in members], factors)
+        return [Factor("", summed(members, multiplied(attempt, factors[:end])), "big"), *factors[end:]]
     with attempt.binding():
         indices = _indices(attempt, node)
         factors = attempt.factors(rest)
@@ -70,11 +79,20 @@ def reduced(attempt: Attempt, operation: Operation, node: Scripted, rest: Sequen
         name = index.binding.name
         lower, upper = index.lower, index.upper
         if lower is None or upper is None:
-            span = _implied_span(attempt, index)
+            span = index.values or _implied_span(attempt, index)
             lower, upper = span[0] if lower is None else lower, span[1] if upper is None else upper
         where = And(tuple(index.conditions)) if len(index.conditions) > 1 else next(iter(index.conditions), None)
         body = Reduce(operation, name, lower, upper, body, where)
     return [Factor("", body, "big"), *factors[end:]]
+
+
+def _members(attempt: Attempt, node: Scripted) -> list[Part]:
+    """What a sum is over, if that has members of a distribution's sequence in it."""
+    if node.sup or not SIGNS.isdisjoint(text for _, text in outermost(node.sub)):
+        return []
+    sequences = any(each.tables for each in attempt.scope)
+    found = parts(attempt, parts_of(parse(node.sub))) if sequences else None
+    return found if found and any(each.members for each in found) else []
 
 
 def _evident_index(attempt: Attempt, operation: str, node: Scripted, rest: Sequence[Item]) -> Token:
@@ -130,7 +148,7 @@ def _indices(attempt: Attempt, node: Scripted) -> list[_Index]:
         raise Unreadable("a big operator names no index")
     for index in indices:
         if node.sup and index.upper is None:
-            index.upper = _limit(attempt, parse(node.sup))
+            index.upper = limit(attempt, parse(node.sup))
             index.lower = ONE if index.lower is None and index.upper != INFINITY else index.lower
         if index.lower is not None and index.upper is not None and not _uses_bound(attempt, index.lower, index.upper):
             attempt.memory.ranges.setdefault(index.binding.name.latex, (index.lower, index.upper))
@@ -154,6 +172,8 @@ def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
         binding = variable(attempt, node)
         assert binding.name.within
         index = _Index(tokens, binding, *binding.name.within)
+    elif (value := as_value(attempt, node)) and value.kind == "index" and value.name.shape == SCALAR:
+        index = _Index(tokens, value, values=value.interval)
     else:
         head = Head.of(scripted(node))
         declared = attempt.scope.get(head)
@@ -169,15 +189,6 @@ def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
     return index
 
 
-def _limit(attempt: Attempt, node: Syntax) -> Term:
-    with attempt.reading("size"):
-        limit = attempt.term(node)
-    if isinstance(limit, Use) and limit.name.field != "integer" and limit.name.body is None:
-        latex = limit.name.latex
-        raise Unreadable(f"{latex} is a limit here, but is not an integer", rf"let {latex} \in \mathbb{{N}}")
-    return limit
-
-
 def _restrict(attempt: Attempt, fresh: list[_Index], sign: str, other: Syntax) -> None:
     """Apply `i = 1`, `i \\in [n]`, `j \\ne i` or `i < j`. An undeclared letter on the right may be summed too."""
     if sign == r"\in":
@@ -187,7 +198,7 @@ def _restrict(attempt: Attempt, fresh: list[_Index], sign: str, other: Syntax) -
         return
     if sign == "=":
         for index in fresh:
-            index.lower = _limit(attempt, other)
+            index.lower = limit(attempt, other)
         return
     if sign not in COMPARISONS or not fresh:
         raise Unreadable(f"{sign} is not read under a big operator")
@@ -254,7 +265,7 @@ def _ordered(attempt: Attempt, indices: list[_Index], chain: Syntax) -> None:
             raise Unreadable("a big operator names no index")
         indices[-1].conditions.append(attempt.claim(chain))
         return
-    below, top = _limit(attempt, chain.sides[0]), _limit(attempt, chain.sides[-1])
+    below, top = limit(attempt, chain.sides[0]), limit(attempt, chain.sides[-1])
     for before, letter in zip(chain.signs, chain.sides[1:-1], strict=False):
         if not isinstance(letter, Symbol) or not {before, chain.signs[-1]} <= {"<", r"\le"}:
             raise Unreadable("the range of a big operator is not read")
@@ -262,21 +273,6 @@ def _ordered(attempt: Attempt, indices: list[_Index], chain: Syntax) -> None:
         _compare(attempt, indices[-1], _FLIPPED[COMPARISONS[before]], below)
         _compare(attempt, indices[-1], COMPARISONS[chain.signs[-1]], top)
         below = Use(indices[-1].binding.name)
-
-
-def integer_set(attempt: Attempt, node: Syntax) -> Range:
-    """The ends of [n], \\{1, \\dots, n\\}, \\{0, 1\\} or the natural numbers."""
-    if base_text(node) in (r"\mathbb{N}", r"\mathbb{Z}") and isinstance(node, Symbol):
-        return POSITIVE if "N" in node.text else (-INFINITY, INFINITY)
-    if isinstance(node, Bracket) and node.kind in ("[", r"\{"):
-        parts = parts_of(node.body)
-        if len(parts) == 1 and node.kind == "[":
-            return ONE, _limit(attempt, parts[0])
-        dotted = len(parts) > 2 and base_text(parts[-2]) == r"\dots"
-        ends = [_limit(attempt, part) for part in (parts[:-2] if dotted else parts)]
-        if node.kind != "[" and all(gap(end, ends[0]) == n for n, end in enumerate(ends)):
-            return ends[0], _limit(attempt, parts[-1])
-    raise Unreadable("the only sets of indices that are read are [n] and \\{1, \\dots, n\\}")
 
 
 def _implied_span(attempt: Attempt, index: _Index) -> Range:

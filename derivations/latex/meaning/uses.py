@@ -7,8 +7,8 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
 from derivations.latex.meaning.algebra import counter, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt, Factor
+from derivations.latex.meaning.chance.distributions import tabulated_call
 from derivations.latex.meaning.defaults import promoted
-from derivations.latex.meaning.distributions import probability, tabulated_call
 from derivations.latex.meaning.names import Found, is_known, lookup
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished, is_operation
 from derivations.latex.meaning.time import plain_scalar, rate, time
@@ -44,11 +44,16 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
     attempt.integrated |= binding.integrated
     indices = tuple([attempt.index(part, span) for part, span in zip(parts, name.ranges, strict=False)])
     value: Term
+    if binding.kind == "event":
+        raise Unreadable(f"{name.latex} is an event, and no number; its indicator is \\mathbb{{1}}_{{{name.latex}}}")
+    if binding.is_law:
+        raise Unreadable(f"the distribution {name.latex} is written without its variables")
     if binding.variables:
-        called = bracket is not None and (binding.is_law or not isinstance(bracket.body, Sum))
-        value = (probability if binding.is_law else tabulated_call)(attempt, binding, bracket if called else None)
+        called = bracket is not None and not isinstance(bracket.body, Sum)
+        value = tabulated_call(attempt, binding, bracket if called else None)
     elif binding.values is not None:
-        value, called = Use(name) if attempt.role == "index" else Use(binding.values, (Use(name),)), False
+        place = Use(name, indices)
+        value, called = place if attempt.role == "index" else Use(binding.values, (place,)), False
     elif name.inputs:
         value, called = _call(attempt, binding, indices, following)
         if texts(sup) == ("-", "1") and name.shape == SCALAR and called:

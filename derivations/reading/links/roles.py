@@ -101,8 +101,10 @@ def _by_sign(setting: Setting, position: int) -> Role | None:
         return Role("given", f"it updates {chain.typed(subject)}", subject)
     head = head_of(chain.sides[subject])
     if sign in (r"\sim", r"\in") and head:
-        derived = setting.concludes or (
-            sign == r"\sim" and setting.mood == "conclude" and setting.known.definition(head)
+        derived = (
+            setting.concludes
+            or (sign == r"\sim" and setting.is_declared(chain.sides[subject]))
+            or (sign == r"\sim" and setting.mood == "conclude" and setting.known.definition(head))
         )
         return None if derived else Role("definition", f"it declares {chain.typed(subject)}")
     return None

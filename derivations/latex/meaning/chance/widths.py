@@ -10,18 +10,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from derivations.latex.meaning.algebra import counter
 from derivations.latex.meaning.attempt import Attempt
-from derivations.terms import Claim, Context, Hypothesis, Mul, Name, Reduce, Trait, Use
+from derivations.terms import ONE, Claim, Context, Enumerate, Hypothesis, Mul, Name, Reduce, Trait, Use
 
 
 def for_densities(attempt: Attempt, claims: list[Claim], context: Context) -> tuple[list[Claim], Context]:
-    """The claims, their definitions and their hypotheses, with widths for the variables that are integrated over."""
+    """The claims, their definitions and their hypotheses, with widths for the variables that are continuous."""
     widths = {
         binding.values.ranges[0]: Name(rf"\mathrm{{width}}_{{{binding.name.latex}}}", ranges=binding.values.ranges)
         for binding in attempt.scope
-        if binding.values is not None and binding.values in attempt.integrated
+        if binding.values is not None and (binding.values in attempt.integrated or binding.integrated)
     }
-    laws = {binding.name for binding in attempt.scope if binding.is_law}
+    if not widths:
+        return claims, context
+    laws = {name for binding in attempt.scope if binding.is_law for name in (binding.name, *binding.tables)}
 
     @cache
     def defined(name: Name) -> Name:
@@ -37,6 +40,10 @@ def for_densities(attempt: Attempt, claims: list[Claim], context: Context) -> tu
         node = node.map(weighted) if node.children else node
         if isinstance(node, Reduce) and node.operation == "sum" and (width := widths.get((node.lower, node.upper))):
             return node.having(body=Mul(Use(width, (Use(node.variable),)), node.body))
+        if isinstance(node, Enumerate) and (width := widths.get(node.variable.within or (ONE, ONE))):
+            place = counter("t")
+            volume = Reduce("product", place.name, node.lower, node.upper, Use(width, (Use(node.variable, (place,)),)))
+            return node.having(body=Mul(volume, node.body))
         return node.having(name=defined(node.name)) if isinstance(node, Use) else node
 
     positive = (Hypothesis("a density is per unit width", Trait(width, "positive")) for width in widths.values())

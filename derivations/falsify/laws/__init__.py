@@ -1,0 +1,1 @@
+"""Means and densities under the named laws."""

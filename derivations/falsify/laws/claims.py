@@ -1,0 +1,58 @@
+"""That a term has a law, as equations between the means of some functions of it and of a draw from that law."""
+
+import math
+from collections.abc import Callable, Iterator
+
+from derivations import terms as t
+from derivations.falsify.laws.table import HEAVY
+from derivations.falsify.network import Network
+from derivations.terms import Name, Term, bare_random
+from derivations.terms.build import equal
+from derivations.terms.laws import is_joint
+
+DIRECTION, CENTRE = r"\text{direction}", r"\text{centre}"
+
+
+def tests_of_law(claim: t.Follows, context: t.Context) -> Iterator[t.Claim]:
+    """An array is tested along any direction. Moments serve where they are exact, and else a bounded function."""
+    network = Network(tuple(item.claim for item in context if isinstance(item.claim, t.Distributed)))
+    value, law, parameters = claim.value, claim.law, claim.parameters
+    direction, drawn = Name(DIRECTION, value.shape).use, Name("x", value.shape).use
+
+    def along(term: Term) -> Term:
+        return term if value.is_scalar else t.Trace(direction.T * term)
+
+    def agree(test: Callable[[Term], Term], expected: Term | None = None) -> t.Claim:
+        mean = t.Conditional(test(along(value)), claim.given) if claim.given else t.Expectation(test(along(value)))
+        return equal(mean, t.Draw(drawn.name, law, parameters, test(along(drawn))) if expected is None else expected)
+
+    def moments(count: int) -> Callable[[Term], Term]:
+        return lambda x: t.Blocks(tuple((x**k,) for k in range(1, count + 1)))
+
+    names = bare_random(value)
+    degree = network.degree(value, names)
+    laws = {network.laws[name].law for name in network.ancestry(names) if name in network.laws}
+    light = degree < math.inf and HEAVY.isdisjoint({law, *laws})
+    if law == "normal" and (light or is_joint(law, parameters)):  # its covariance may be singular
+        mean, spread = (
+            each if is_joint(law, parameters) and n else t.Hadamard(each, t.Filled(t.ONE, *value.shape))
+            for n, each in enumerate(parameters)
+        )
+        if is_joint(law, parameters):
+            yield equal(spread, spread.T)
+        centre, variance = (
+            along(mean),
+            direction.T * spread * direction
+            if is_joint(law, parameters)
+            else along(spread if value.is_scalar else t.Hadamard(spread, direction)),
+        )
+        yield agree(moments(2), t.Blocks(((centre,), (centre**2 + variance,))))
+        if degree <= 1 and network.is_normal_in([], claim.given, value):
+            return
+        third, fourth = centre**3 + 3 * centre * variance, centre**4 + 6 * centre**2 * variance + 3 * variance**2
+        yield agree(lambda x: t.Blocks(((x**3,), (x**4,))), t.Blocks(((third,), (fourth,))))
+    elif light:
+        yield agree(moments(4 if degree <= 1 and not is_joint(law, parameters) else 3))
+    else:
+        place = Name(CENTRE).use
+        yield agree(lambda x: 1 / (1 + (x - place) ** 2))

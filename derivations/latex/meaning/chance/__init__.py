@@ -1,0 +1,1 @@
+"""Probability: laws, distributions, events, means and information."""
