@@ -96,8 +96,9 @@ def _definedness(search: Search, meter: Meter) -> Iterator[bool]:
 
 def _is_meant_for_few(plan: Plan) -> bool:
     """Whether notation says where it applies: at valid covariances, or at the values that a random name takes."""
-    laws = (*plan.laws.values(), *(item for item in t.walk(plan.goal) if isinstance(item, t.Draw)))
-    if any(each.free and not each.is_scalar for law in laws for each in law.parameters[-1:]):
+    laws = [law.parameters for law in plan.laws.values()]
+    laws += [item.parameters for item in t.walk(plan.goal) if isinstance(item, t.Draw)]
+    if any(each.free and not each.is_scalar for parameters in laws for each in parameters[-1:]):
         return True
     events = (item.condition for item in t.walk(plan.goal) if isinstance(item, t.Indicator))
     return any(isinstance(part, t.Relation) and part.sign == "=" and bare_random(part) for part in t.walk(*events))

@@ -49,15 +49,12 @@ def _at_other_values(claim: t.UpTo, names: dict[t.Name, t.Name], context: Contex
     there = here = claim.left - claim.right if claim.kind == "summand" else claim.left / claim.right
     for name, other in names.items():
         there = t.At(name, other.use, there)
-    copies = [
-        Hypothesis(item.label, item.claim.having(name=names[item.claim.name]) if lawful else renamed(item.claim, names))
-        for item in context
-        if (
-            item.claim.name in names
-            if (lawful := isinstance(item.claim, t.Distributed))
-            else not names.keys().isdisjoint(item.claim.free)
-        )
-    ]
+    copies = []
+    for label, said in ((item.label, item.claim) for item in context):
+        if isinstance(said, t.Distributed):
+            copies += [Hypothesis(label, said.having(name=names[said.name]))] if said.name in names else []
+        elif not names.keys().isdisjoint(said.free):
+            copies.append(Hypothesis(label, renamed(said, names)))
     return t.Relation(here, "=", there), (*context, *copies)
 
 

@@ -76,8 +76,8 @@ def whole_name(observed: Observed) -> Name | None:
     """The name of which every member is observed, if that is what this is."""
     if not isinstance(use := unwritten(observed.variable), t.Use) or not use.name.random:
         return None
-    spans = {index.use: (lower, upper) for index, lower, upper in observed.ranges}
-    whole = len(spans) == len(use.indices) and tuple(map(spans.get, use.indices)) == use.name.ranges
+    spans: dict[t.Term, t.Range] = {index.use: (lower, upper) for index, lower, upper in observed.ranges}
+    whole = len(spans) == len(use.indices) and tuple(spans.get(each) for each in use.indices) == use.name.ranges
     return use.name if whole else None
 
 

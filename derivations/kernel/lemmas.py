@@ -2,9 +2,9 @@
 
 LEMMAS = {
     "density": "the mean of f(x) under a named law is the sum or integral of f against that law's density",
-    "bayes": "names with conditional laws have the product of their densities, so a mean may be taken over each in turn",
+    "bayes": "names with conditional laws have the product of their densities, so a mean is taken over each in turn",
     "transform": "a law is fixed by its generating function, or by its Laplace, Fourier or Mellin transform",
-    "joint-moments": "the moments of the entries of a Dirichlet draw, and the first two of a multinomial or Wishart one",
+    "joint-moments": "the moments of a Dirichlet draw's entries, and the first two of a multinomial or Wishart one",
     "gaussian-moments": "Stein's lemma: E[x f(x)] = μ E[f(x)] + Σ E[∇f(x)] for x ~ N(μ, Σ) and smooth f",
     "gaussian-mgf": "E[exp(a·x)] = exp(a·μ + a·Σa/2) for x ~ N(μ, Σ) and complex a",
     "gaussian-projection": "a·x ~ N(a·μ, a·Σa) for x ~ N(μ, Σ), and what is left of x is independent of it",

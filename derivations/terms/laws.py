@@ -239,7 +239,7 @@ def shape_of_draw(law: str, parameters: tuple[Term, ...]) -> Shape:
     ranks = LAWS[law].parameters
     if len(parameters) != len(ranks):
         raise TypeError(f"the {law} law takes {len(ranks)} parameters, not {len(parameters)}")
-    shapes = []
+    shapes: list[Shape] = []
     for parameter, (role, rank) in zip(parameters, ranks.items(), strict=True):
         rows, action = parameter.shape[0], f"use as the {role} of a {law} law"
         if law == "normal" and role == "variance" and is_joint(law, parameters):

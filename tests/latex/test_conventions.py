@@ -16,7 +16,7 @@ other | \mathbb{E}(X + Y)^2 = (\mathbb{E}X + \mathbb{E}Y)^2
 false | \mathbb{E}(X)^2 = \mathbb{E}[X^2]
 false | \mathbb{E}[X + Y]^2 = \mathbb{E}[(X + Y)^2]
 false | \mathbb{E}(X - \mathbb{E}X)^2 = \mathbb{E}[X^2]
-open  | \mathbb{E}_X[\operatorname{Var}_{Y \mid X}(Y)] = \operatorname{Var}(Y)
+false | \mathbb{E}_X[\operatorname{Var}_{Y \mid X}(Y)] = \operatorname{Var}(Y)
 open  | \mathbb{E}_p[X] = \mathbb{E}_q[X]
 open  | \mathbb{E}_a[X] = \mathbb{E}[X]
 holds | \mathbb{E}_{X, Y}[X + Y] = \mathbb{E}_X[X] + \mathbb{E}_Y[Y]
@@ -42,7 +42,7 @@ holds | -\int q(z) \log q(z) dz = -\mathbb{E}_q[\log q(z)]
 holds | \log \int p(x, z) dz \ge \int q(z) \log \frac{p(x, z)}{q(z)} dz
 
 let \phi \in RR; let q_\phi distribution of z; let f : RR \times RR \to RR
-open  | \nabla_\phi \mathbb{E}_{q_\phi(z)}[f(z, \phi)] = \mathbb{E}_{q_\phi(z)}[\nabla_\phi f(z, \phi)]
+false | \nabla_\phi \mathbb{E}_{q_\phi(z)}[f(z, \phi)] = \mathbb{E}_{q_\phi(z)}[\nabla_\phi f(z, \phi)]
 
 let x, a \in RR
 holds | \frac{d}{dx}(x e^x) = \frac{d}{dx}(x) \, e^x + x \frac{d}{dx}(e^x)

@@ -56,7 +56,7 @@ def test_what_directives_say_and_do_not_say(author, directives, holds, false):
         (r"let A \in RR^{0}", "positive integer"),
         (r"let x \in RR for i = 1..n", "each letter"),
         (r"let x_i \in RR^i for i = 1..n", "one shape"),
-        (r"let x \sim \mathrm{Cauchy}(0, 1)", "the laws that are read"),
+        (r"let x \sim \mathrm{Gumbel}(0, 1)", "the laws that are read"),
         ("define w = w + 1", "in terms of itself"),
         ("let a < b < c < d", "one bound"),
         (r"let a = b : \mathbb{R}", "one bound"),

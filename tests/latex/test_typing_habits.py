@@ -84,8 +84,8 @@ def test_parses(tex):
 
 
 def test_a_bracket_keeps_an_inside_that_does_not_parse():
-    assert texts(tree(r"(a \cup b)").body.tokens) == ("a", r"\cup", "b")
-    for tex in (r"{a \cup b}", "(" * 50 + "a" + ")" * 50):
+    assert texts(tree(r"(a \sqcup b)").body.tokens) == ("a", r"\sqcup", "b")
+    for tex in (r"{a \sqcup b}", "(" * 50 + "a" + ")" * 50):
         with pytest.raises(Unreadable):
             tree(tex)
 

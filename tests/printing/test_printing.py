@@ -18,6 +18,7 @@ f = Function(t.Name("f", inputs=(t.SCALAR,)))
 W = Function(t.Name(r"W^{\bullet}", (n, n), ranges=((t.ONE, m),)))
 other_i = index("i", 1, n)
 
+path = t.Name("z", field="integer", within=(t.ONE, m), ranges=((t.ONE, n),))
 CASES = [
     (a - (b - c), "a - (b - c)", "a − (b − c)"),
     (a + (-b) * c, "a - b c", "a − b c"),
@@ -81,6 +82,24 @@ CASES = [
     (t.Trait(A.name, "positive-definite"), r"A \text{ is positive-definite}", "A is positive-definite"),
     (t.Independent((a.name, b.name)), r"a, b \text{ are independent}", "a, b are independent"),
     (t.Distributed(a.name, "normal", (t.ZERO, b)), r"a \sim \mathcal{N}(0, b)", "a ~ 𝒩(0, b)"),
+    (
+        t.IndependentGiven((a.name, b.name), (c.name,)),
+        r"a, b \text{ are independent given } c",
+        "a, b are independent given c",
+    ),
+    (
+        t.Follows(a + b, (t.Observed(c, c),), "gamma", (t.ONE, c)),
+        r"a + b \mid c \sim \mathrm{Gamma}(1, c)",
+        "a + b | c ~ Gamma(1, c)",
+    ),
+    (t.Conditional(noise, (t.Observed(a, t.ONE),)), r"\mathbb{E}[\varepsilon \mid a = 1]", "𝔼[ε | a = 1]"),
+    (
+        t.Density((t.Observed(x[i], x[i], ((i.name, t.ONE, n),)),), (t.Observed(a, a),)),
+        r"p((\mathbf{x}_{i})_{i = 1}^{n} \mid a)",
+        "p((xᵢ)ᵢ₌₁ⁿ | a)",
+    ),
+    (t.Draw(a.name, "beta", (b, c), a**2), r"\mathbb{E}_{a \sim \mathrm{Beta}(b, c)}[a^{2}]", "𝔼_(a ~ Beta(b, c))[a²]"),
+    (t.Enumerate(path, t.ONE, n, t.Use(path, (t.ONE,))), r"\sum_{z_{1:n}} z_{1}", "∑_(z_(1:n)) z₁"),
 ]
 
 

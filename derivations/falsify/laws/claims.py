@@ -34,18 +34,13 @@ def tests_of_law(claim: t.Follows, context: t.Context) -> Iterator[t.Claim]:
     laws = {network.laws[name].law for name in network.ancestry(names) if name in network.laws}
     light = degree < math.inf and HEAVY.isdisjoint({law, *laws})
     if law == "normal" and (light or is_joint(law, parameters)):  # its covariance may be singular
-        mean, spread = (
-            each if is_joint(law, parameters) and n else t.Hadamard(each, t.Filled(t.ONE, *value.shape))
-            for n, each in enumerate(parameters)
-        )
+        (mean, spread), ones = parameters, t.Filled(t.ONE, *value.shape)
+        centre = along(t.Hadamard(mean, ones))
         if is_joint(law, parameters):
             yield equal(spread, spread.T)
-        centre, variance = (
-            along(mean),
-            direction.T * spread * direction
-            if is_joint(law, parameters)
-            else along(spread if value.is_scalar else t.Hadamard(spread, direction)),
-        )
+            variance = direction.T * spread * direction
+        else:
+            variance = spread if value.is_scalar else along(t.Hadamard(t.Hadamard(spread, ones), direction))
         yield agree(moments(2), t.Blocks(((centre,), (centre**2 + variance,))))
         if degree <= 1 and network.is_normal_in([], claim.given, value):
             return

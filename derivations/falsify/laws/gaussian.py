@@ -78,7 +78,7 @@ def _factors(term: t.Term) -> Iterator[t.Term]:
 
 
 def integral(item: t.Integral, scope: Scope) -> Array | None:
-    """By the rule that is exact for it, if it is over all values of a polynomial times the exponential of a quadratic."""
+    """By an exact rule, if it is over all values of a polynomial times the exponential of a quadratic."""
     arithmetic, name, shape = scope.arithmetic, item.variable, scope.shape(item.variable.shape)
     network = scope.run.network
     degrees = [(factor, network.degree(factor, (name,))) for factor in _factors(item.body)]

@@ -56,7 +56,7 @@ def _seen(scope: Scope, observed: Observed, integers: Mapping[Term, int]) -> Ite
     use = _direct(observed)
     for values in product(*(range(integers[lower], integers[upper] + 1) for _, lower, upper in observed.ranges)):
         indices = {index: value for (index, _, _), value in zip(observed.ranges, values, strict=True)}
-        known = {**integers, **{index.use: value for index, value in indices.items()}}
+        known = dict(integers) | {index.use: value for index, value in indices.items()}
         member = tuple(known[place] for place in use.indices) if use is not None else ()
         value = _with(scope, indices).of(observed.value)
         yield Seen(observed.variable, indices, value, None if use is None else use.name, member)
@@ -70,7 +70,7 @@ def _in_range(scope: Scope, seen: Seen) -> bool:
 def for_each_choice(
     scope: Scope, observations: Sequence[Observed], shape: tuple[int, int], action: Callable[[list[Seen]], Array]
 ) -> Array:
-    """What `action` gives for the members that are observed, which may differ from one sample or summand to the next."""
+    """What `action` gives for the members that are observed, which may differ between samples or summands."""
     deciding = list(dict.fromkeys(term for each in observations for term in _deciding(each)))
     grid = np.stack(np.broadcast_arrays(np.zeros(()), *map(scope.whole, deciding)), -1)
     rows = sorted(set(map(tuple, grid[np.isfinite(grid).all(-1)].reshape(-1, grid.shape[-1]).tolist())))

@@ -24,7 +24,7 @@ def by_exponent(poly: Poly, symbol: Symbol) -> dict[Poly, Poly]:
 
 
 def completed_square(exponent: Poly, symbol: Symbol, size: Poly) -> tuple[Poly, Law]:
-    """exp(exponent) as a constant times a normal density, where the exponent is quadratic and the integral converges."""
+    """exp(exponent) as a constant times a normal density, if the exponent is quadratic and the integral converges."""
     i, j = index(size), index(size)
     here, there = ([each.poly] * symbol.rank for each in (i, j))
     slope = derivative(exponent, symbol, *here)

@@ -73,7 +73,7 @@ def _enumerate(low: Lowering, term: t.Enumerate, scope: Scope, i: Poly, j: Poly)
     name, member = term.variable, low.scalar(term.lower, scope)
     if name.within is None or low.scalar(term.upper, scope) != member:
         raise Stuck("a sum over the values of many members")
-    variable = index(*(low.scalar(end, scope) for end in reversed(name.within)))
+    variable = index(low.scalar(name.within[1], scope), low.scalar(name.within[0], scope))
     low.require_within(member, *(low.scalar(end, scope) for end in name.ranges[0]))
 
     def value(members: Sequence[Poly], arguments: Sequence[Entries], row: Poly, column: Poly) -> Poly:

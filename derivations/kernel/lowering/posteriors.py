@@ -28,15 +28,13 @@ Seen = dict[Name, Sequence[Range]]  # the members of each name that are observed
 def seen_in(observations: Iterable[Observed]) -> Seen:
     found: Seen = {}
     for each in observations:
-        use, spans = t.unwritten(each.variable), {index.use: (lower, upper) for index, lower, upper in each.ranges}
+        use = t.unwritten(each.variable)
+        spans: dict[t.Term, Range] = {index.use: (lower, upper) for index, lower, upper in each.ranges}
         if not isinstance(use, t.Use) or not use.name.random or use.arguments or use.name in found:
             raise Stuck("an observation of something other than one part of one name")
         places = [place for place in use.indices if place not in spans]
-        if (
-            t.bare_random(*places)
-            or len(use.indices) != len(places) + len(spans)
-            or t.free_names(*places).keys() & {each.name for each in spans}
-        ):
+        entangled = any(index in place.free for index, _, _ in each.ranges for place in places)
+        if entangled or t.bare_random(*places) or len(use.indices) != len(places) + len(spans):
             raise Stuck("an observation of members that are not evident")
         found[use.name] = [spans.get(place, (place, place)) for place in use.indices]
     return found
@@ -95,17 +93,10 @@ class Model:
 
     def _linked(self, start: Iterable[Name]) -> list[Name]:
         """The names whose densities hang together with these through hidden names, parents first."""
-        found = set(start)
-        while more := {
-            each
-            for name in self.names
-            if name in self.laws
-            for family in [{name, *self.laws[name].parents}]
-            if name in found or not found.isdisjoint(family.intersection(self.hidden))
-            for each in (name, *family.intersection(self.hidden))
-            if each not in found
-        }:
-            found |= more
+        found, lawful = set(start), [name for name in self.names if name in self.laws]
+        groups = [(name, {name, *self.laws[name].parents}.intersection(self.hidden)) for name in lawful]
+        for _ in groups:
+            found.update(*({name, *hidden} for name, hidden in groups if name in found or hidden & found))
         return [name for name in self.names if name in found]
 
     def _density(self, name: Name) -> Poly:
@@ -118,10 +109,8 @@ class Model:
             body = body * t.Indicator(t.And(tuple(within(law.law, point, law.parameters))))
         for variable, span in zip(indices, self.seen.get(name, name.ranges), strict=True):
             body = t.Reduce("product", variable, *span, body)
-        if law.law in ("binomial", "multinomial") and law.parameters[0].free.keys() & {
-            *law.parents,
-            *self.scope.values,
-        }:
+        moving = {*law.parents, *self.scope.values}
+        if law.law in ("binomial", "multinomial") and not moving.isdisjoint(law.parameters[0].free):
             raise Stuck("a number of trials that moves")
         with taken_as_defined(low):
             return low.scalar(body, self.scope)

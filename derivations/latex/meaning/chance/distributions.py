@@ -15,7 +15,7 @@ from derivations.latex.meaning.names import lookup, other_case
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Syntax, base_text, items_of, parts_of, scripted
-from derivations.terms import ONE, ZERO, Div, ForAll, Hypothesis, Number, Term, Use, Written, same_shape
+from derivations.terms import ONE, ZERO, Claim, Div, ForAll, Hypothesis, Number, Term, Use, Written, same_shape
 from derivations.terms.build import equal
 
 
@@ -97,21 +97,13 @@ def _with_value(attempt: Attempt, named: Part, node: Syntax) -> Part | None:
     if isinstance(value, Use):
         attempt.spans.setdefault(value.name, []).append(span)
     if values.body is None:
-        latex, usual = (
-            named.binding.name.latex,
-            attempt.memory.ranges.get(value.name.latex) if isinstance(value, Use) else None,
-        )
+        latex = named.binding.name.latex
+        usual = attempt.memory.ranges.get(value.name.latex) if isinstance(value, Use) else None
         if (usual and usual[0] != ONE) or (isinstance(value, Number) and value.value < 1) or values.shape != ZERO.shape:
             raise Unreadable(f"nothing says which values {latex} takes", rf"let {latex} \in \{{0, 1\}}")
         index = replace(named.binding.name, ranges=())
-        claims = (
-            [
-                ForAll((index,), equal(Use(values, (index.use,)), index.use)),
-                *[equal(span[1], usual[1])] * bool(usual and usual != span),
-            ]
-            if usual
-            else [ForAll((index,), equal(Use(values, (index.use,)), index.use))]
-        )
+        claims: list[Claim] = [ForAll((index,), equal(Use(values, (index.use,)), index.use))]
+        claims += [equal(span[1], usual[1])] if usual and usual != span else []
         attempt.hypotheses += [Hypothesis(f"{latex} takes the values 1, 2 and so on", claim) for claim in claims]
     return named._replace(value=value)
 

@@ -74,12 +74,12 @@ def _between_laws(attempt: Attempt, first: Syntax, second: Syntax, score: Score)
     if (own := _law(attempt, first)) is None:
         return None
     if isinstance(own, Named):
-        point = Name("x", own.shape, "integer" if LAWS[own.law].discrete else "real").use
+        drawn = Name("x", own.shape, "integer" if LAWS[own.law].discrete else "real")
         if (other := _law(attempt, second, own.shape)) is None:
             raise Unreadable("a named law is compared only with another")
         if isinstance(other, Named) and LAWS[other.law].discrete != LAWS[own.law].discrete:
             raise Unreadable("a discrete law is compared with a continuous one")
-        return Draw(point.name, own.law, own.parameters, score(_at(own, point, own), _at(other, point, own)))
+        return Draw(drawn, own.law, own.parameters, score(_at(own, drawn.use, own), _at(other, drawn.use, own)))
     point = own.observed[0].variable
     own = own.having(observed=tuple(each.having(value=each.variable) for each in own.observed))
     other = _law(attempt, second, point.shape)

@@ -113,8 +113,8 @@ def _from_source(
         for head, call in reversed(list(zip(nodes[::2], nodes[1::2], strict=False))):
             if not isinstance(call, Bracket) or len(nodes) % 2 or not is_density(attempt, scripted(head), call):
                 raise Unreadable("the subscript of a mean is not a product of densities")
-            main, known = density_parts(attempt, scripted(head), call)
-            read = partial(_over, attempt, main, (*known, *given), read)
+            main, behind = density_parts(attempt, scripted(head), call)
+            read = partial(_over, attempt, main, (*behind, *given), read)
         return read()
     if base_text(source) in DENSITIES and all(variable_of(attempt, node) is not None for node in variables):
         return _over(attempt, variables, given, read)
@@ -134,8 +134,8 @@ def _drawn(attempt: Attempt, node: Syntax, source: Syntax, read: Read) -> Averag
         name = own.name
     else:
         name = Name(own.name.latex, shape, "integer" if LAWS[law].discrete else "real")
-    kind = "index" if name.field == "integer" and shape == ONE.shape else "declared"
-    with attempt.binding(Binding(own.head, name, kind, interval=LAWS[law].support(*parameters), origin=origin)):
+    bound = Binding(own.head, name, interval=LAWS[law].support(*parameters), origin=origin)
+    with attempt.binding(replace(bound, kind="index") if name.field == "integer" and shape == ONE.shape else bound):
         terms, inner = read()
     if isinstance(origin, Use) and not origin.indices and origin.name in bare_random(*terms):  # through a definition
         return terms, lambda body: Draw(name, law, parameters, At(origin.name, name.use, inner(body)))
@@ -274,18 +274,11 @@ def _sources(attempt: Attempt, node: Syntax | Run, bodies: Sequence[Term], seen:
         return list(bare_random(*observed(attempt, node, given=False) or ()))
     written = scripted(node)
     found = (lookup(attempt, written) or kindred(attempt, written)) if base_text(node) else None
-    if found and (
-        names := list(bare_random(*[found.binding.origin] * (found.binding.origin is not None)))
-        or [name for name in found.binding.name.free if name.random]
-    ):
-        if found.binding.origin is not None:
-            raise Unreadable(f"{latex_of(written)} is bound twice")
-        partial_ = found.match.indices or found.match.sub
-        if (
-            partial_
-            and not seen
-            and (set(bare_random(*bodies)) != set(names) or attempt.used.count(found.binding.name) > 1)
-        ):
+    if found and found.binding.origin is not None:
+        raise Unreadable(f"{latex_of(written)} is bound twice")
+    if found and (names := [name for name in found.binding.name.free if name.random]):
+        alone = set(bare_random(*bodies)) == set(names) and attempt.used.count(found.binding.name) <= 1
+        if (found.match.indices or found.match.sub) and not seen and not alone:
             raise Unreadable("a mean over one member of a family is not read")
         return names
     label = latex_of(written)

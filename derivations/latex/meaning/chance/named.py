@@ -67,6 +67,11 @@ def _subscripted(law: str, head: Scripted) -> list[Syntax]:
     return [parse(head.sub)] if head.sub and law in ("chi-squared", "student-t") else []
 
 
+def _listed(law: str, head: Scripted, body: Syntax) -> list[Syntax]:
+    parts = body.parts if isinstance(body, Listing) else (body,)
+    return [*parts, *_subscripted(law, head)]
+
+
 def _written(node: Syntax) -> tuple[str, Sequence[Syntax]] | None:
     """The law and its parameters, less the point if it is written as a density."""
     head, *rest = (item.node for item in items_of(node))
@@ -81,10 +86,9 @@ def _written(node: Syntax) -> tuple[str, Sequence[Syntax]] | None:
     if law == "uniform" and (bracket.kind == r"\{" or not isinstance(body, Listing)):
         inside = body if isinstance(body, Bracket) and bracket.kind == "(" else bracket
         return law, parts_of(inside.body) if inside.kind != r"\{" and parts_of(inside.body)[1:] else [inside]
-    parts = [*(body.parts if isinstance(body, Listing) else [body]), *_subscripted(law, scripted(head))]
-    return law, parts[
-        isinstance(body, Listing) and body.separators[0] != "," and len(parts) > len(LAWS[law].parameters) :
-    ]
+    parts = _listed(law, scripted(head), body)
+    pointed = isinstance(body, Listing) and body.separators[0] != "," and len(parts) > len(LAWS[law].parameters)
+    return law, parts[pointed:]
 
 
 def is_named(node: Syntax) -> bool:
@@ -116,10 +120,8 @@ def _on_a_set(attempt: Attempt, node: Syntax, shape: Shape) -> Named:
 def _with_parameters(attempt: Attempt, law: str, parts: Sequence[Syntax], shape: Shape | None) -> Named:
     ranks = list(LAWS[law].parameters.values())
     if "vector" in ranks and len(parts) > len(ranks):  # the entries are written out
-        parts = [
-            *parts[: len(ranks) - 1],
-            Bracket("(", Listing(tuple(parts[len(ranks) - 1 :]), (",",) * (len(parts) - len(ranks)))),
-        ]
+        entries = tuple(parts[len(ranks) - 1 :])
+        parts = [*parts[: len(ranks) - 1], Bracket("(", Listing(entries, (",",) * (len(entries) - 1)))]
     parameters = [attempt.term(part) for part in parts]
     if len(parameters) != len(ranks):
         raise Unreadable(f"the {law} law takes {len(ranks)} parameters, not {len(parameters)}")
@@ -148,7 +150,7 @@ def written_density(attempt: Attempt, head: Scripted, call: Bracket) -> Term | N
     body, text = call.body, base_text(head)
     if (law := _law_of(head)) is None:
         return None
-    point, *parts = [*(body.parts if isinstance(body, Listing) else [body]), *_subscripted(law, head)]
+    point, *parts = _listed(law, head, body)
     marked = isinstance(body, Listing) and body.separators[0] in (";", r"\mid") and set(body.separators[1:]) <= {","}
     fitting = len(parts) == len(LAWS[law].parameters)
     if not marked and not (fitting and (law == "normal" or word(text)[2:] or text == r"\chi")):

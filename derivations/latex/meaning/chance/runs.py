@@ -15,7 +15,7 @@ from derivations.latex.syntax import Bracket, Listing, Scripted, Syntax, base_te
 from derivations.latex.tokens import Tokens, split, texts
 from derivations.terms import Number, Range
 
-_SHIFTS = {"<": (None, -1), r"\le": (None, 0), ">": (1, None), r"\ge": (0, None)}
+_SHIFTS = {"<": (None, -1), r"\le": (None, 0), ">": (1, 0), r"\ge": (0, 0)}
 
 
 class Run(NamedTuple):
@@ -32,11 +32,8 @@ class Run(NamedTuple):
         for base in dict.fromkeys((plain.base, unbold(plain.base), plain.base.swapcase())):
             for binding in attempt.scope.bindings.get(base, ()):
                 head = binding.head
-                if len(head.letters) == 1 and (head.sub, head.sup, head.primes) == (
-                    head.letters,
-                    plain.sup,
-                    plain.primes,
-                ):
+                alike = (head.sup, head.primes) == (plain.sup, plain.primes)
+                if alike and len(head.letters) == 1 and head.sub == head.letters:
                     return binding
         return None
 
@@ -87,5 +84,5 @@ def _run(node: Scripted) -> Run | None:
     head, ends = replace(node, sub=()), split(node.sub, {":"})
     if node.sub[0].text in _SHIFTS:
         up, down = _SHIFTS[node.sub[0].text]
-        return Run(head, *((), node.sub[1:])[:: 1 if up is None else -1], (up or 0, down or 0))
-    return Run(head, *ends) if len(ends) == 2 else None
+        return Run(head, (), node.sub[1:], (0, down)) if up is None else Run(head, node.sub[1:], (), (up, 0))
+    return Run(head, ends[0], ends[1]) if len(ends) == 2 else None

@@ -81,11 +81,10 @@ def _blocks(sequence: Binding, parts: Sequence[Part]) -> list[Range]:
     runs = [each.members for each in parts if each.members and each.binding.values is sequence.values]
     blocks: list[Range] = []
     for lower, upper in sorted(runs, key=cmp_to_key(compared)):
-        if blocks and ((apart := gap(lower, blocks[-1][1])) is not None and apart < 1):
+        apart = gap(lower, blocks[-1][1]) if blocks else None
+        if apart is not None and apart < 1:
             raise Unreadable(f"a member of {sequence.name.latex} is listed twice")
-        blocks[len(blocks) - bool(blocks and apart == 1) :] = [
-            (blocks[-1][0] if blocks and apart == 1 else lower, upper)
-        ]
+        blocks.append((blocks.pop()[0] if apart == 1 else lower, upper))
     return blocks
 
 
@@ -112,11 +111,8 @@ def _marginal(distribution: Binding, kept: Sequence[Part], since: Term | None) -
         separate = alone and distribution.memory == "iid"
         rest += [] if separate else apart_from(Part(own, (start, end)), kept)
         for lower, upper in blocks if separate else [(start, end)]:
-            index = lower if lower == upper else counter("t")
-            factor = Use(table, (index, Use(own.name, (index,))), distribution.arguments)
-            factors.append(
-                factor
-                if not isinstance(index, Use) or index is lower
-                else Reduce("product", index.name, lower, upper, factor)
-            )
+            time = counter("t")
+            place = lower if lower == upper else time
+            factor = Use(table, (place, Use(own.name, (place,))), distribution.arguments)
+            factors.append(factor if lower == upper else Reduce("product", time.name, lower, upper, factor))
     return summed(rest, reduce(Mul, factors or [ONE]))
