@@ -13,7 +13,7 @@ from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import opened
 from derivations.kernel.forms.poly import ONE, Atom, Monomial, Poly, Stuck, is_random, reduced, single, total
 from derivations.kernel.forms.signs import bounds
-from derivations.search import convexity, squares
+from derivations.search import convexity, squares, tails
 from derivations.search.goals import Goal
 from derivations.search.matching import MAX_MATCHES, Pattern, Site, kinds_of, occurrences, patterns
 from derivations.search.simplex import balance
@@ -23,8 +23,9 @@ MAX_CANDIDATES = 50
 
 
 def by_positive_combination(goal: Goal) -> Fact | None:
-    """Each round looks further afield: the facts, then squares, then tangents."""
+    """Each round looks further afield: the facts and tail bounds, then squares, then tangents."""
     candidates = Candidates(goal)
+    candidates.add(tails.tail_bounds(goal) if goal.depth >= 0 else ())
     frontier = [
         *goal.span.explore(goal.poly, sites=len(goal.poly.terms) + 10).terms,
         *goal.poly.terms,

@@ -12,8 +12,8 @@ from derivations.kernel.forms.binding import rewrite, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.factors import cleared
 from derivations.kernel.forms.intervals import Interval
-from derivations.kernel.forms.knowledge import random_entries
-from derivations.kernel.forms.means import mean
+from derivations.kernel.forms.knowledge import conditions_of, random_entries
+from derivations.kernel.forms.means import conditional, mean
 from derivations.kernel.forms.poly import (
     ONE,
     ZERO,
@@ -134,11 +134,16 @@ def _of_site(goal: Goal, site: Site) -> Iterator[Fact]:
         for point in (ZERO, summation(site.variables, weight * exponent) if site.variables else ONE):
             yield rules.summed(rules.multiply(sign, _exponential_tangent(exponent, point)), site.variables)
     for item, _ in site.factors:
+        if item.data == "given" and len(site.factors) == 1 and len(entries := random_entries(item.args[0])) == 1:
+            centre = conditional(entries[0].poly, *conditions_of(item))
+            yield from (rules.averaged(fact, item) for fact in _jensen(goal, item.args[0], entries[0], centre))
         if item.head == "mean" and item.data == "all" and len(site.factors) == 1:
             body = item.args[0]
             if all(each.head == "exp" for each in body.atoms):
                 exponent = total([each.args[0] * power for monomial in body.terms for each, power in monomial])
                 yield rules.averaged(_exponential_tangent(exponent, mean("all", exponent)))
+            elif len(inner := [each for each in body.walk() if each.data == "given"]) == 1:
+                yield from map(rules.averaged, _jensen(goal, body, inner[0], inner[0].poly, inner[0].args[0]))
             elif len(entries := random_entries(body)) == 1 and entries[0].free <= body.free:
                 yield from map(rules.averaged, _jensen(goal, body, entries[0], mean("all", entries[0].poly)))
     entries = [
@@ -166,9 +171,10 @@ def _exponential_tangent(exponent: Poly, point: Poly) -> Fact:
     return rules.multiply(axioms.tangent(exponent - point), rules.evidently(exp(point), ">"))
 
 
-def _jensen(goal: Goal, body: Poly, item: Atom, centre: Poly) -> Iterator[Fact]:
-    function, variable = _as_function(body, item, centre)
+def _jensen(goal: Goal, body: Poly, item: Atom, centre: Poly, value: Poly | None = None) -> Iterator[Fact]:
+    """The body, as a function of the atom, against its tangent at the centre: at the atom, or at another value."""
+    function, variable = _as_function(body, item, value or centre)
     for side in (function, -function):
         with suppress(Stuck):
-            if fact := _above_taylor(goal, side, variable, item.poly, centre, 2, cost=goal.depth):
+            if fact := _above_taylor(goal, side, variable, value or item.poly, centre, 2, cost=goal.depth):
                 yield fact

@@ -133,9 +133,10 @@ def _simpler(monomial: Monomial, given: tuple[Poly, ...]) -> Poly | None:
     if len(known) < len(monomial):
         return single(known) * conditional(single(pair for pair in monomial if pair not in known), *finest)
     means = [pair for pair in monomial if conditions_of(pair[0]) == finest]
-    if len(means) > 1 or means[0][1] != 1:
+    bodies = product([item.args[0] for item, _ in means])
+    if any(power != 1 for _, power in means) or (means[1:] and conditional(bodies, *finest) != single(means)):
         return None
-    return single(pair for pair in monomial if pair not in means) * means[0][0].args[0]
+    return single(pair for pair in monomial if pair not in means) * bodies
 
 
 def _members(factor: Atom) -> list[Member]:

@@ -73,6 +73,11 @@ def _entry_of(name: Name, value: Entries, *args: Poly) -> Poly:
     return value(*(ONE if size == t.ONE else next(places) for size in name.shape))
 
 
+def _is_bell(poly: Poly, symbol: Symbol) -> bool:
+    """Whether the symbol stands only in polynomials and their exponentials."""
+    return all(item.head in ("entry", "exp", "sum") for item in poly.walk() if symbol in item.free)
+
+
 class Model:
     """The names that bear on some observations, in a scope that binds no random name."""
 
@@ -119,7 +124,7 @@ class Model:
         low, law, symbol = self.low, self.laws[name], self.low.symbols[name]
         if name.ranges or name.shape[1] != t.ONE:
             raise Stuck("an integral over a family or a matrix")
-        if symbol.rank:
+        if symbol.rank or (law.law == "normal" and _is_bell(poly, symbol)):
             return over_vector(low, poly, symbol, low.scalar(name.shape[0], self.scope), self.scope, law.law)
         ends = t.LAWS[law.law].support(*law.parameters)
         if t.bare_random(*ends):
