@@ -49,7 +49,8 @@ class _Check:
     def result(self) -> Result:
         step, failed, qualified = self.step, dict[Reading, Result](), list[Result]()
         for reading in step.readings:
-            if (reading.notations and not self._agrees(reading)) or self._is_hopeless(reading, failed):
+            unmeant = (reading.notations and not self._agrees(reading)) or self._is_overruled(reading)
+            if unmeant or self._is_hopeless(reading, failed):
                 continue
             result = self._qualified(reading, self._checked(reading, accuse=not reading.guesses))
             if result.verdict in PASSED or result.fault:
@@ -88,6 +89,15 @@ class _Check:
             if same and _holds(other.readings[0], self.seed) and not any(_holds(each, self.seed) for each in same):
                 return False
         return True
+
+    def _is_overruled(self, reading: Reading) -> bool:
+        """Whether an earlier step holds with only one meaning of a notation, and the reading takes the other."""
+        for other in self.step.precedents:
+            for notation in sorted(other.choices & self.step.choices):
+                meanings = {notation in each.notations for each in other.readings if _holds(each, self.seed)}
+                if len(meanings) == 1:
+                    return (notation in reading.notations) not in meanings
+        return False
 
     def _qualified(self, reading: Reading, result: Result) -> Result:
         """A pass, less what the reading took for granted."""

@@ -51,6 +51,7 @@ class Step(Struct, frozen=True):
     doubts: tuple[Doubt, ...] = ()  # a refuted step with one gets a hint
     failure: str = ""  # what a failure means, if more than that the sides differ
     beside: tuple["Step", ...] = ()  # the links that must agree to its second meaning of a notation
+    precedents: tuple["Step", ...] = ()  # earlier steps, of which the first that tells settles its parametrisation
     origin: str = ""  # by which other steps name it
     expected: bool = False  # false on purpose
     allowed: frozenset[str] | None = None  # the kernel's lemmas that the proof may use; None for all
@@ -58,3 +59,8 @@ class Step(Struct, frozen=True):
     continues: bool = False  # its left side is the right side of the step before
     ends: Ends | None = None  # if its right side may be defined for fewer values than its left
     expanded: str = ""  # `written` with the document's macros expanded, to typeset
+
+    @property
+    def choices(self) -> set[str]:
+        """The notations that its readings take in two ways."""
+        return {notation for reading in self.readings for notation in reading.notations}

@@ -28,7 +28,8 @@ def _powers(x: Term, s: Term) -> Term:
 TRANSFORMS: dict[str, tuple[Callable[[Term, Term], Term], bool] | None] = {
     "normal": (_generating, False),
     **dict.fromkeys(("exponential", "gamma", "chi-squared", "uniform"), (_laplace, True)),
-    **dict.fromkeys(("bernoulli", "rademacher", "binomial", "poisson", "geometric", "categorical"), (_laplace, True)),
+    **dict.fromkeys(("bernoulli", "rademacher", "binomial", "categorical"), (_laplace, True)),
+    **dict.fromkeys(("poisson", "geometric", "failures"), (_laplace, True)),
     **dict.fromkeys(("beta", "dirichlet"), (_powers, True)),
     "inverse-gamma": (lambda x, s: _powers(x, -s), True),
     "log-normal": (_powers, False),

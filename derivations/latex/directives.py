@@ -17,6 +17,7 @@ from derivations.latex.heads import latex_of
 from derivations.latex.meaning.analysis import ARROWS, approached
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.events import event, has_events
+from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.defaults import beside_function, is_called
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
@@ -45,7 +46,7 @@ ADJECTIVES = (
     *("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal"),
     *("full-column-rank", "full-row-rank", "positive", "simplex", "random", "iid", "event"),
 )
-NOTATIONS = ("row-gradients", "prime-transpose", "einstein", "log-2", "log-10", "log-e", "rounded")
+NOTATIONS = ("row-gradients", "prime-transpose", "einstein", "log-2", "log-10", "log-e", "rounded", *PARAMETRISATIONS)
 _ADJECTIVE = re.compile(rf"(?<![\w\\{{-])({'|'.join(name.replace('-', '[- ]') for name in ADJECTIVES)})(?![\w}}-]),?")
 _FOR = re.compile(r",?\s+for\s+(?:all\s+)?(?![^{]*\})")
 _STRAY = re.compile(r"(?<=[\w})\]]) ([a-z]{3,}(?:-[a-z]+)*)$")
@@ -189,8 +190,8 @@ class Directive(Struct):
         for name in rest.replace(",", " ").split():
             if name not in NOTATIONS:
                 raise Unreadable(f"{name} is not a notation; they are {', '.join(NOTATIONS)}")
-            bases = {other for other in NOTATIONS if other.startswith("log-") and name.startswith("log-")}
-            self.scope.notations = self.scope.notations - bases | {name}
+            rivals = {other for other in NOTATIONS if other.split("-")[0] == name.split("-")[0]}
+            self.scope.notations = self.scope.notations - rivals | {name}
 
     def limit(self, rest: str) -> None:
         tokens = self.tokens(rest)

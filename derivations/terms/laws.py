@@ -198,6 +198,14 @@ LAWS: dict[str, Law] = {
         lambda *_: (ONE, INFINITY),
         discrete=True,
     ),
+    "failures": Law(  # before the first success
+        r"\mathrm{Failures}",
+        ("failures",),
+        _entries("probability"),
+        lambda x, p: p * (1 - p) ** x,
+        lambda *_: HALF_LINE,
+        discrete=True,
+    ),
     "categorical": Law(
         r"\mathrm{Categorical}",
         ("categorical", "cat"),

@@ -132,12 +132,12 @@ POISSON = Scalar(
     discrete=True,
     moment=_from_falling(lambda j: A**j + 0 * sqrt(A)),
 )
-GEOMETRIC = Scalar(
-    Z + 1,
+FAILURES = Scalar(
+    Z,
     A * (1 - A) ** Z + 0 * sqrt(1 - A),
     (0, math.inf),
     apply("floor", 5 * Z),
     (A,),
     discrete=True,
-    moment=_from_falling(lambda j: math.factorial(j) * (1 - A) ** (j - 1) / A**j if j else 1 + 0 * sqrt(1 - A)),
+    moment=_from_falling(lambda j: math.factorial(j) * ((1 - A) / A) ** j + 0 * sqrt(1 - A)),
 )

@@ -175,7 +175,8 @@ BUILDERS: dict[str, Builder] = {
     "rademacher": _SIGN,
     "binomial": _entrywise(scalars.BINOMIAL, A, B),
     "poisson": _entrywise(scalars.POISSON, A),
-    "geometric": _entrywise(scalars.GEOMETRIC, A),
+    "geometric": _entrywise(scalars.FAILURES, A, value=Z + 1),
+    "failures": _entrywise(scalars.FAILURES, A),
     "categorical": _categorical,
     "multinomial": _multinomial,
     "dirichlet": _dirichlet,
@@ -189,5 +190,5 @@ def dimensions(law: str, shape: Shape, degree: float) -> tuple[int, int]:
     if law not in HEAVY and (degree < math.inf):
         return 0, 0
     if t.LAWS[law].discrete:
-        return 0, count * (law in ("poisson", "geometric"))
+        return 0, count * (law in ("poisson", "geometric", "failures"))
     return {"dirichlet": count - members, "wishart": members * rows * (rows + 1) // 2}.get(law, count), 0

@@ -11,8 +11,11 @@ from derivations.latex.tokens import Token, Tokens
 from derivations.latex.typography import is_name, word
 from derivations.latex.words import is_function, worded
 from derivations.reading.context.knowledge import Knowledge
-from derivations.reading.names.calls import aliased
+from derivations.reading.names.calls import aliased, own_density
 from derivations.reading.names.dialect import MEANS, PRIMES, with_means, with_transposes
+from derivations.reading.names.laws import whole_law, written_laws
+from derivations.reading.names.mentions import head_of
+from derivations.reading.names.probabilities import probabilities
 from derivations.reading.names.sides import side_of
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
@@ -83,4 +86,8 @@ def chain_of(links: Sequence[Link], origins: Sequence[str], notations: frozenset
 
 def respelt(chain: Chain, sides: Sequence[Side], known: Knowledge) -> Chain:
     defined = {facts[0].head.key.base for facts in known.definitions.values() if facts}
+    law, head = whole_law(sides[0]), head_of(sides[0])
+    if law and head and law.point and law.kind != "normal" and chain.links[0].sign.text in EQUALS:
+        spelt_out = all(map(head_of, (law.point, *law.parameters))) and not written_laws(sides[1])
+        defined |= {own_density(head)} if spelt_out and not probabilities(sides[1]) else set()
     return replace(chain, sides=tuple(aliased(side, defined) for side in sides))

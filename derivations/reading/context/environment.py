@@ -12,6 +12,7 @@ from derivations.reading.context.chains import Chain
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.evidence.sentences import Sentence
+from derivations.steps import Step
 
 MAX_PRINTED = 200  # decimals remembered
 DECIMAL = re.compile(r"(?<![\d.])\d{0,12}\.\d{2,12}(?![\d.])")
@@ -38,6 +39,7 @@ class Environment(Struct, frozen=True):
     begun: tuple[Knowledge, ...] = ()  # at each `begin` that has had no `end`
     cited: Mapping[str, tuple[Fact, ...]] = {}  # what each labelled display stated
     notations: frozenset[str] = frozenset()  # that the text has shown or stated
+    precedents: tuple[Step, ...] = ()  # the first steps with a law that the text may parametrise in two ways
     sentence: Sentence = Sentence()  # the one that has begun
     limit: Tokens = ()  # such as `x \to 0`, if the prose has named one
     printed: tuple[str, ...] = ()  # the latest decimals, any of which may be a rounded result

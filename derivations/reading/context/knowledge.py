@@ -1,6 +1,6 @@
 """What the text has said so far of its names. It is immutable: each change gives new knowledge."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -110,6 +110,9 @@ class Knowledge(Struct, frozen=True):
             for use in uses
             if not use.is_builtin or (use.key.base != "e" and (fact := self.definition(use)) and fact.life != "faded")
         ]
+
+    def behind(self, uses: Iterable[Mention]) -> list[Fact]:
+        return list(dict.fromkeys(filter(None, map(self.definition, uses))))
 
     def sources(self, *sides: Side) -> list[Mention]:
         """The names in some sides, and those that they are made of through definitions and laws."""

@@ -12,7 +12,7 @@ from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, spell, split, texts
 from derivations.latex.words import worded
 from derivations.reading.blocks import Phrase
-from derivations.reading.context import scopes
+from derivations.reading.context import parametrisations, scopes
 from derivations.reading.context.chains import EQUALS, INEQUALITIES, Chain, chain_of, groups, sides_of
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact, Life
@@ -21,8 +21,10 @@ from derivations.reading.context.recording import can_name, named, related
 from derivations.reading.evidence.descriptions import Item, described, items, moments, random_names
 from derivations.reading.evidence.laws import LAWS, law_in_words
 from derivations.reading.evidence.notes import Note, declared, names_in
+from derivations.reading.evidence.phrases import Word
 from derivations.reading.evidence.sentences import Sentence, sentences
 from derivations.reading.names.dialect import learnt
+from derivations.reading.names.laws import as_law, whole_law
 from derivations.reading.names.mentions import Key, definable, mentions, variables
 from derivations.reading.names.sides import same, side_of, typed
 
@@ -57,7 +59,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
     for key, note in (*notes, *_chance(found, said, known)):
         known = known.noting(key, note)
-    environment = replace(environment, knowledge=known)
+    environment = replace(environment, knowledge=known, notations=_as_said(environment.notations, sentence, found))
     life: Life = "scope"
     for item in found:
         for word in item.before:
@@ -88,6 +90,20 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
 
 _LASTING = {"suppose", "define", "conclude", "arbitrary"}
 _RANDOM = Note(adjectives=frozenset({"random"}))
+
+
+def _as_said(habits: frozenset[str], sentence: Sentence, found: Sequence[Item]) -> frozenset[str]:
+    """As in "the second parameter is the scale, not the rate", of the laws in a sentence."""
+    words = [part for part in sentence.parts if isinstance(part, Word)]
+    asserted = {
+        meaning for word in takewhile(lambda word: "not" not in word.meanings, words) for meaning in word.meanings
+    }
+    unattached = asserted - {meaning for item in found for word in item.before[-1:] for meaning in word.meanings}
+    laws = (whole_law(side_of(split(item.tokens, {r"\sim"})[-1])) for item in found if item.tokens)
+    for kind in {law.kind for law in laws if law} | asserted:
+        for role in [role for role in ("failures", "trials", "scale", "rate") if role in unattached][:1]:
+            habits = parametrisations.choosing(habits, kind, role)
+    return habits
 
 
 def tokens_of(environment: Environment, phrase: Phrase) -> Tokens:
@@ -170,6 +186,9 @@ def after_relations(
         head = definable(chain.sides[0])
         if early and (not head or environment.knowledge.definition(head)):
             continue
+        for key, note in declared(as_law(*chain.written[:2]), origin) if chain.equal[1:] else ():
+            known = environment.knowledge
+            environment = replace(environment, knowledge=known if known.note(key).law else known.noting(key, note))
         if real := _makes_i_real(chain):
             known = environment.knowledge.noting(Key("i"), Note(origin, adjectives=frozenset({"real"})))
             environment = replace(environment, knowledge=known)
@@ -181,7 +200,7 @@ def after_relations(
 def with_habits(environment: Environment, chain: Sequence[Link]) -> Environment:
     sides, known = sides_of(chain), environment.knowledge
     random = {use.key.base for use in variables(*sides) if "random" in known.note(use.key).adjectives}
-    notations = learnt(environment.notations, sides, random)
+    notations = parametrisations.learnt(learnt(environment.notations, sides, random), known, sides)
     return environment if notations == environment.notations else replace(environment, notations=notations)
 
 

@@ -6,6 +6,7 @@ from derivations import terms as t
 from derivations.latex.layout import Side
 from derivations.latex.tokens import texts
 from derivations.reading.doubts.case import Case, has, unfolds
+from derivations.reading.names.laws import written_laws
 from derivations.reading.names.mentions import Key, stem, variables
 from derivations.steps import Doubt, Reading
 
@@ -14,6 +15,9 @@ _KINKS = ("max", "min", "sign")
 
 def of_balance(case: Case) -> Iterator[Doubt]:
     claim = case.claim
+    equation = isinstance(claim, t.Follows | t.UpTo) or (isinstance(claim, t.Relation) and claim.sign == "=")
+    if equation and case.is_modelled and not has(claim, t.Density, t.Cases):
+        return
     if not isinstance(claim, t.Relation | t.BigO | t.UpTo | t.Rounded | t.Implies | t.Iff):
         yield from [Doubt("it is not an equation between two sides")] * bool(claim.free)
         return
@@ -42,10 +46,22 @@ def of_balance(case: Case) -> Iterator[Doubt]:
     lost = set() if cancelling else (_counts(left) if before | after else set(left.free)) - right.free.keys()
     if lost or _counts(right) - given.keys():
         yield Doubt("a count is on one side only")
-    if _has_kink(left) != _has_kink(right) or has(claim, t.Cases):
+    if _has_kink(left) != _has_kink(right) or (has(claim, t.Cases) and not _is_within_support(case)):
         yield Doubt("it may hold in one case only")
     if has(left, t.Reduce) != has(right, t.Reduce) and _has_second_entry(left) != _has_second_entry(right):
         yield Doubt("a sum may be written out for one size")
+
+
+def _is_within_support(case: Case) -> bool:
+    """Whether its only cases are those of named densities, at points that the text bounds."""
+    points = [law.point for side in case.survey.sides for law in written_laws(side) if law.point]
+    bounded = all(case.survey.is_bounded(use.key) for use in variables(*points))
+    return (
+        bool(points)
+        and bounded
+        and not unfolds(case.claim)
+        and r"\begin" not in case.link.left.text + case.link.right.text
+    )
 
 
 def _may_cancel(case: Case, before: set[t.Name], after: set[t.Name], described: set[t.Name]) -> set[t.Name]:

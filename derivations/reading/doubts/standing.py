@@ -37,7 +37,7 @@ def is_worked(link: Link) -> bool:
 
 
 def of_form(case: Case) -> Iterator[Doubt]:
-    if all(map(_is_one_thing, case.survey.sides)) and not unfolds(case.claim):
+    if all(map(_is_one_thing, case.survey.sides)) and not unfolds(case.claim) and not case.is_modelled:
         yield Doubt("it may give one thing two names", SLIPS)
     if case.link.sign.text == r"\ne":
         yield Doubt("it may say only that the two can differ")
@@ -85,11 +85,14 @@ def of_lone_equation(case: Case) -> Iterator[Doubt]:
 def _is_convincing(case: Case) -> bool:
     """A second expression for a name must be explicit. Any other equation must be worked out, or fully described."""
     claim, symbols = case.claim, case.found.symbols.values()
+    if case.is_modelled and case.setting.asserts:
+        return True
     if definable(case.link.left) and not mentions(case.link.left)[0].node.primes and not case.setting.evaluates:
         explicit = not any(symbol.rank or symbol.arity or symbol.inputs for symbol in symbols)
         partial = has(claim, t.Cases) or t.INFINITY in t.walk(claim)  # a formula may hold only on a support
         return not claim.free or (case.setting.asserts and explicit and not partial)
-    return case.chained or _is_computation(claim) or all(each.random or case.is_described(each) for each in symbols)
+    worked = case.chained or case.is_modelled or _is_computation(claim)
+    return worked or all(each.random or case.is_described(each) for each in symbols)
 
 
 def _is_computation(claim: t.Claim) -> bool:

@@ -11,6 +11,7 @@ from derivations.reading.blocks import Phrase
 from derivations.reading.evidence.notes import SQUARE, Note, names_in
 from derivations.reading.evidence.phrases import Word
 from derivations.reading.evidence.sentences import Sentence
+from derivations.reading.names.laws import conditioned
 from derivations.reading.names.mentions import Key, tree_of
 from derivations.reading.names.sides import side_of, typed
 
@@ -21,7 +22,10 @@ _ADJECTIVES = SQUARE | {
     "function",
     "imaginary",
     "binary",
+    "event",
+    *("rate", "scale", "mean", "variance", "deviation", "precision"),  # of a law's parameter
 }
+_PARAMETERS = ("shape", "scale", "location", "precision", "parameter")
 _NAMING = ("denote", "denotes", "the", "its", "their")  # after a name and a verb, these say what it stands for
 _NOUN_PHRASE = 5  # words before a name that may describe it
 # The equation that each moment stands for, of a subject X (and Y) and a value v.
@@ -49,13 +53,13 @@ class Item(Struct):
 
     @property
     def names(self) -> list[Key]:
-        return names_in(self.subject)
+        return names_in(conditioned(self.subject)[0])
 
     @property
     def moment(self) -> str:
         """Whether it is named as a mean, a variance or the like."""
         last = next((word for word in self.before[:-3:-1] if "is" not in word.meanings), Word(""))
-        return next((kind for kind in (*_MOMENTS, "parameter") if kind in last.meanings), "")
+        return next((kind for kind in (*_MOMENTS, *_PARAMETERS) if kind in last.meanings), "")
 
 
 def items(sentence: Sentence, tokens: Callable[[Phrase], Tokens]) -> list[Item]:
@@ -169,6 +173,8 @@ def _note(words: Sequence[Word], origin: str, *, noun: bool) -> Note:
 
 def random_names(found: Sequence[Item]) -> list[Key]:
     """The names that a sentence about chance is about: those that it names alone, or gives a law."""
+    found = [item for item in found if not any("conditioned" in word.meanings for word in item.before[-1:])]
+    found = [item for item in found if not any("degrees" in word.meanings for word in item.after[:1])]
     alone = (item for item in found if not item.moment and SIGNS.intersection(texts(item.tokens)) <= {r"\sim", r"\in"})
     return list(dict.fromkeys(key for item in alone for key in item.names))
 

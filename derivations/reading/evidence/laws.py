@@ -5,9 +5,14 @@ from collections.abc import Sequence
 from derivations.latex.layout import Side
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.reading.evidence.descriptions import Item
+from derivations.reading.names.calls import listed
 from derivations.reading.names.sides import bracketed, side_of, typed
+from derivations.terms import LAWS as RECORDS
 
-LAWS = ("standard-normal", "normal", "exponential", "uniform", "poisson", "bernoulli")
+LAWS = (
+    *("standard-normal", "normal", "exponential", "uniform", "poisson", "bernoulli", "gamma", "inverse-gamma", "beta"),
+    *("chi-squared", "student-t", "laplace", "log-normal", "cauchy", "binomial", "geometric", "dirichlet"),
+)
 
 
 def law_in_words(found: Sequence[Item], said: frozenset[str]) -> Side | None:
@@ -19,16 +24,35 @@ def law_in_words(found: Sequence[Item], said: frozenset[str]) -> Side | None:
     mean = stated.get("mean") or (typed("0") if "centred" in said else ())
     spread = (*bracketed(stated["deviation"]), *typed("^2")) if "deviation" in stated else stated.get("variance", ())
     intervals = (split(item.tokens[1:-1], {","}) for item in found if texts(item.tokens[:1]) in (("[",), ("(",)))
-    name, parameters = {
-        "standard-normal": (r"\mathcal{N}", [typed("0"), typed("1")]),
-        "normal": (r"\mathcal{N}", [mean, spread]),
-        "exponential": (r"\mathrm{Exponential}", [stated.get("parameter") or _reciprocal(mean)]),
-        "uniform": (r"\mathrm{Uniform}", next((ends for ends in intervals if len(ends) == 2), [()])),
-        "poisson": (r"\mathrm{Poisson}", [stated.get("parameter") or mean]),
-        "bernoulli": (r"\mathrm{Bernoulli}", [stated.get("parameter") or mean]),
-    }[kinds[0]]
-    inside = [token for part in parameters for token in (Token(","), *part)][1:]
-    return side_of((Token(name), *bracketed(inside))) if all(parameters) else None
+    shape, scale, plain = stated.get("shape", ()), stated.get("scale", ()), _parameters(found)
+    rate = stated.get("parameter") or _reciprocal(scale)
+    by_role = {
+        "standard-normal": [typed("0"), typed("1")],
+        "normal": [mean, spread or _reciprocal(stated.get("precision", ()))],
+        "exponential": [rate or _reciprocal(mean)],
+        "uniform": next((ends for ends in intervals if len(ends) == 2), [()]),
+        "gamma": [shape, rate],
+        "inverse-gamma": [shape, scale],
+        **{kind: [stated.get("parameter") or mean] for kind in ("poisson", "bernoulli")},
+        **{kind: [stated.get("location") or mean, scale] for kind in ("laplace", "cauchy")},
+        **{kind: [item.subject for item in found if "degrees" in _next(item)] for kind in ("chi-squared", "student-t")},
+    }.get(kinds[0], [()])
+    law = RECORDS[kinds[0].removeprefix("standard-")]
+    parameters = by_role if by_role and all(by_role) else plain
+    fitting = len(parameters) == len(law.parameters) and all(parameters)
+    return side_of((Token(law.latex), *bracketed(listed(parameters)))) if fitting else None
+
+
+def _next(item: Item) -> frozenset[str]:
+    return item.after[0].meanings if item.after else frozenset()
+
+
+def _parameters(found: Sequence[Item]) -> list[Tokens]:
+    """Those of "with parameters $n$ and $p$", in order."""
+    start = next((n for n, item in enumerate(found) if item.moment == "parameter"), len(found))
+    joined = found[start : start + 1]
+    joined = [*joined, *(item for item in found[start + 1 : start + 2] if [w.text for w in item.before] == ["and"])]
+    return [part for item in joined for part in split(item.subject, {","})]
 
 
 def _reciprocal(value: Tokens) -> Tokens:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from derivations.latex.layout import Side
 from derivations.latex.tokens import Tokens, split, texts
 from derivations.latex.typography import letter
+from derivations.reading.names.laws import conditioned
 from derivations.reading.names.mentions import Key, head_of, is_capital, is_transposed, mentions, tree_of
 from derivations.reading.names.sides import side_of
 
@@ -84,7 +85,7 @@ def declared(tokens: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:
             yield from ((key, _described(origin, adjective)) for key in names_in(tokens[: -len(ending)]))
     for sign, read in ((r"\sim", _law), (r"\in", _space), (":", _signature)):
         if sign in said and len(sides := split(tokens, {sign})) == 2:
-            subject, note = split(sides[0], {"="})[0], read(sides[1])
+            subject, note = split(conditioned(sides[0])[0], {"="})[0], read(sides[1])
             yield from ((key, replace(note, origin=origin)) for key in names_in(subject) if note)
             if note and note.law and "N" in letter(note.law.tokens[0].text):
                 yield from _covariance(note.law.tokens, origin)

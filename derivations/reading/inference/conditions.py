@@ -96,6 +96,14 @@ def _lawful(reading: Reading) -> set[t.Name]:
     return {item.claim.name for item in reading.context if isinstance(item.claim, t.Distributed)}
 
 
+def _ancestors(reading: Reading) -> dict[t.Name, set[t.Name]]:
+    """Of each name that has a law, the random names that the law depends on."""
+    found: dict[t.Name, set[t.Name]] = {}
+    for law in (item.claim for item in reading.context if isinstance(item.claim, t.Distributed)):
+        found[law.name] = set(law.parents).union(*(found.get(parent, ()) for parent in law.parents))
+    return found
+
+
 def _independence(first: Symbol, second: Symbol) -> bool | None:
     """Whether the text says that two symbols are independent, or that they are not."""
     pairs = ((first, second), (second, first))
@@ -113,11 +121,14 @@ def with_stated(reading: Reading, symbols: Symbols) -> Reading:
         for adjective in sorted(symbol.note.adjectives)
         if not (adjective == "iid" and name in lawful) and (hypothesis := _hypothesis(name, symbol, adjective))
     ]
-    random, supposed = [name for name in own if name.random], []
+    random, supposed, ancestors = [name for name in own if name.random], [], _ancestors(reading)
     for a, b in combinations(random, 2):
         label = f"{own[a].key.latex()} and {own[b].key.latex()} are independent"
+        if a in ancestors.get(b, ()) or b in ancestors.get(a, ()):
+            continue
         if {a, b} <= lawful:
-            supposed += [label] * (not _independence(own[a], own[b]))
+            common = ", ".join(own[name].key.latex() for name in own if name in ancestors[a] & ancestors[b])
+            supposed += [label + f" given {common}" * bool(common)] * (not _independence(own[a], own[b]))
         elif _independence(own[a], own[b]):
             found.append(t.Hypothesis(label, t.Independent((a, b))))
     for name in (name for name in random if name in lawful and name.ranges):

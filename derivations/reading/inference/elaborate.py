@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
+from graphlib import CycleError, TopologicalSorter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,6 +31,7 @@ from derivations.reading.inference.problems import Equation, Problem
 from derivations.reading.inference.sizes import Sizes
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.names.calls import is_alias
+from derivations.reading.names.laws import whole_law
 from derivations.reading.names.mentions import Key, is_bold, mentions
 from derivations.reading.names.parameters import with_calls_settled
 from derivations.reading.names.sides import side_of, typed
@@ -85,8 +87,8 @@ class _Elaborator:
         self.problem, self.base = problem, Reader(problem.directives.scope.copy())
         self.link, self.equations = _with_calls_settled(problem)
         self.advice: list[str] = []
-        if problem.joint:
-            self.base.directive(problem.joint, f"there is one joint law: {problem.joint.removeprefix('let ')}")
+        for text in problem.joint:
+            self.base.directive(text, f"there is one joint law: {text.removeprefix('let ')}")
         self.kinds = self._kinds()
         if len(self.kinds.symbols) > MAX_NAMES:
             raise Unreadable(f"past the limit of {MAX_NAMES} undeclared names in a step")
@@ -109,6 +111,7 @@ class _Elaborator:
             cache(lambda key: note_among(notes, key)),
             dict(problem.ranks),
             (problem.neighbours, *problem.evidence),
+            about_laws=problem.densities or bool(problem.joint) or link.sign.text == r"\sim",
         )
 
     def _counts(self) -> list[str]:
@@ -179,7 +182,7 @@ class _Elaborator:
                 own = {binding.name.latex: binding.name for binding in self.reader.scope}
                 symbols = {own.get(name.latex, name) if name.random else name: each for name, each in symbols.items()}
                 pasteable = not any(is_alias(key.base) for key in self.kinds.uses)
-                advice = "\n".join([*filter(None, [self.problem.joint]), *self.advice]) * pasteable
+                advice = "\n".join([*self.problem.joint, *self.advice]) * pasteable
                 pieces = opaque.pieces_in(self.reader.scope, *claims)
                 return Elaborated(
                     readings,
@@ -212,7 +215,7 @@ class _Elaborator:
     def _give_laws(self, symbols: dict[Name, Symbol]) -> tuple[Sequence[tuple[Term, Term]], bool]:
         """The clashes that the laws show, and whether one is left out because it is not read."""
         lawless = False
-        for name, symbol in symbols.items():
+        for name, symbol in _parents_first(symbols):
             if symbol.random and symbol.note.law and self.problem.laws:
                 sentence, directive = law_explained(symbol, name)
                 try:
@@ -254,6 +257,22 @@ class _Elaborator:
             with suppress(DirectiveError):
                 self.reader.directive(text)
                 self.advice.append(text)
+
+
+def _parents_first(symbols: dict[Name, Symbol]) -> list[tuple[Name, Symbol]]:
+    """Laws that depend on each other in a circle make no model."""
+
+    def parents(symbol: Symbol) -> list[Name]:
+        uses = mentions(whole.side if (whole := whole_law(law)) else law) if (law := symbol.note.law) else ()
+        return [
+            name for name, other in symbols.items() if name.random and any(other.key.covers(use.key) for use in uses)
+        ]
+
+    graph = {name: parents(symbol) if name.random else [] for name, symbol in symbols.items()}
+    try:
+        return [(name, symbols[name]) for name in TopologicalSorter(graph).static_order()]
+    except CycleError as error:
+        raise Unreadable(f"the law of {error.args[1][0].latex} depends on itself") from error
 
 
 def _lasting(pairs: Sequence[tuple[Term, Term]], names: set[Name], sizes: Sizes) -> Iterator[tuple[Term, Term]]:

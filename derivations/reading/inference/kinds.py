@@ -16,6 +16,8 @@ from derivations.reading.evidence.notes import SQUARE, Note
 from derivations.reading.inference.ranks import Ranks, rank_of
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.names.families import grouped, is_entry, typeset_rank
+from derivations.reading.names.joints import informations
+from derivations.reading.names.laws import is_density, whole_law
 from derivations.reading.names.mentions import (
     Key,
     Mention,
@@ -25,8 +27,9 @@ from derivations.reading.names.mentions import (
     is_transposed,
     mentions,
     tree_of,
+    variables,
 )
-from derivations.reading.names.sides import side_of
+from derivations.reading.names.sides import side_of, typed
 from derivations.terms import ONE, Name
 
 Equation = tuple[Side, ...]
@@ -45,6 +48,7 @@ class Kinds(Struct, dict=True):
     note: Callable[[Key], Note]
     habits: Mapping[Key, int]  # the ranks that names had earlier
     others: Sequence[Equation] = ()  # which are only evidence
+    about_laws: bool = False  # whether the step is about laws or densities, so that all names with laws are random
 
     def __post_init__(self) -> None:
         written = " ".join(side.text for sides in (*self.equations, *self.others[:1]) for side in sides)
@@ -57,6 +61,8 @@ class Kinds(Struct, dict=True):
         self.letters = {letter(mention.key.base) for mention in found}
         own_meaning = {mention.key for mention in found if self._has_own_meaning(mention)}
         named = [mention for mention in found if not _is_builtin(mention, found, own_meaning)]
+        operators = {mention.key for mention in self._operators()}
+        named = [mention for mention in named if not (mention.call and mention.key in operators)]
         named = [mention for mention in named if mention.key != Key("e") or mention.key in own_meaning]
         self.uses = grouped(named, dotted=self.dotted, from_zero=self.from_zero)
         tokens = {mention.token for mention in own}
@@ -68,6 +74,12 @@ class Kinds(Struct, dict=True):
         self.ranks = self.inference.ranks
         self.random = self._random()
         self.symbols = [self._symbol(key) for key in self.needed if self._is_symbol(key)]
+
+    def _operators(self) -> list[Mention]:
+        """The letters that stand for densities and entropies in a step that is about those."""
+        sides = [side for sides in (*self.equations, *self.others) for side in sides] * self.about_laws
+        densities = [use for side in sides for use in mentions(side) if is_density(side, use)]
+        return [*densities, *(use for use, _ in informations(*sides))]
 
     def _has_own_meaning(self, mention: Mention) -> bool:
         """Whether e, i or pi is a name of the text: it is described or defined, or is treated as no constant is."""
@@ -97,10 +109,14 @@ class Kinds(Struct, dict=True):
     def _implied(self) -> Iterator[Equation]:
         """What the step does not show: the parameters of laws, and the arrays with adjectives whose entries it has."""
         averages = any(use.has("averaged") for sides in self.equations for side in sides for use in mentions(side))
-        for mention in {use.key: use for sides in self.equations for side in sides for use in mentions(side)}.values():
-            key = mention.key
-            if averages and (law := self.note(key).law):
-                yield from ((side_of(parameter),) for parameter in split(law.tokens[2:-1], {","}))
+        keys = list(dict.fromkeys(use.key for sides in self.equations for side in sides for use in mentions(side)))
+        for key in keys:
+            if (averages or self.about_laws) and (law := self.note(key).law):
+                first, *others = _parameters(law)
+                normal = (whole := whole_law(law)) and whole.kind == "normal" and variables(first)
+                yield (side_of(typed(key.latex())), first) if normal and not key.parts else (first,)
+                yield from ((parameter,) for parameter in others)
+                keys += dict.fromkeys(use.key for use in mentions(law) if use.key not in keys)
             for base in (key.base, rf"\mathbf{{{key.base}}}") if key.lower and not self.from_zero else ():
                 note = self.note(Key(base))
                 entry = set(key.parts) == {None} and len(key.lower) == (note.rank or typeset_rank(Key(base)))
@@ -222,6 +238,9 @@ class Kinds(Struct, dict=True):
     def _random(self) -> set[Key]:
         """Whatever is only ever averaged may be random, which is the more general reading. Something must be."""
         within = self._averaged()
+        within |= {
+            use.token for key, uses in self.uses.items() for use in uses if self.about_laws and self.note(key).law
+        }
         plain = {
             key for key in self.needed if key not in self.functions and key.latex() not in (*self.counts, *self.indices)
         }
@@ -229,6 +248,8 @@ class Kinds(Struct, dict=True):
         averaged = {key for key in plain if any(use.token in within for use in self.uses[key])}
         stated = {key for key in plain if within and ("random" in self.note(key).adjectives or self._has(key, "mean"))}
         parameters = {use.key for key in stated if (law := self.note(key).law) for use in mentions(law)}
+        shown = {use.key for side in self.equations[0] for use in mentions(side)}
+        stated -= (parameters & shown) - averaged  # a parameter with a prior is held fixed where it stands bare
         unsaid = {key for key in averaged - parameters if "constant" not in self.note(key).adjectives}
         hidden = {key for key in unsaid if all(use.token in within for use in self.uses[key])}
         usual = {key for key in unsaid if letter(key.base) in _RANDOM and self.ranks.get(key) != 2}
@@ -291,6 +312,11 @@ class Kinds(Struct, dict=True):
     def taken(self) -> set[str]:
         """The letters in use."""
         return {*self.letters, *self.indices, *self.counts}
+
+
+def _parameters(law: Side) -> Sequence[Side]:
+    whole = whole_law(law)
+    return whole.parameters if whole and whole.parameters else [*map(side_of, split(law.tokens[2:-1], {","}))]
 
 
 def _is_builtin(mention: Mention, found: Sequence[Mention], named: Container[Key]) -> bool:

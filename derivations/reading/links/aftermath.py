@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from derivations.latex.layout import Link
 from derivations.latex.parse import SIGNS
-from derivations.latex.tokens import Token, split, texts
+from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.reading.context.chains import EQUALS, INEQUALITIES, Chain, spelt
 from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.knowledge import Knowledge
@@ -13,7 +13,9 @@ from derivations.reading.context.recording import named, related, under_log
 from derivations.reading.context.setting import Setting
 from derivations.reading.evidence.notes import declared, names_in
 from derivations.reading.links import claims
+from derivations.reading.links.models import is_posterior
 from derivations.reading.links.roles import Role
+from derivations.reading.names.laws import as_law, conditioned, density_of
 from derivations.reading.names.mentions import Mention, definable, head_of, mentions, stems, tree_of, variables
 from derivations.reading.names.sides import side_of
 from derivations.steps import Step
@@ -21,15 +23,12 @@ from derivations.steps import Step
 
 def recorded(setting: Setting, steps: Sequence[Step], roles: Sequence[Role]) -> tuple[Knowledge, Fact | None]:
     """What is known after a chain, and its equation if the next one may be solved from that."""
-    chain, known, first = setting.chain, setting.known, setting.chain.links[0]
+    chain, first = setting.chain, setting.chain.links[0]
     support = [
         claims.as_support(step) if role.kind in ("claim", "exact") else ()
         for step, role in zip(steps, roles, strict=True)
     ]
-    for link in chain.links:
-        if link.sign.text in (r"\in", r"\sim") and (head_of(chain.sides[0]) or names_in(chain.sides[0].tokens)):
-            for key, note in declared((*chain.sides[0].tokens, link.sign, *link.right.tokens), chain.origins[0]):
-                known = known.noting(key, note)
+    known = _with_declarations(setting, roles)
     if first.sign.text == r"\gets" and (head := head_of(chain.sides[0])):
         return known.undefining(head.key), None
     if first.is_arrow:
@@ -78,6 +77,28 @@ def recorded(setting: Setting, steps: Sequence[Step], roles: Sequence[Role]) -> 
     return after, after.relations[0] if solvable and not is_qualified(after.relations[0]) and not (
         is_identity(after.relations[0]) and not setting.premise
     ) else None
+
+
+def _with_declarations(setting: Setting, roles: Sequence[Role]) -> Knowledge:
+    """A law that follows from the model does not replace the one that a name has there."""
+    chain, known, subject = setting.chain, setting.known, setting.chain.sides[0].tokens
+    named_first = head_of(chain.sides[0]) or names_in(conditioned(subject)[0])
+    for link, role in zip(chain.links, roles, strict=True):
+        stated = (
+            (*subject, link.sign, *link.right.tokens) if named_first and link.sign.text in (r"\in", r"\sim") else ()
+        )
+        if role.kind == "definition" and not link.position and link.sign.text in EQUALS:
+            stated = stated or _as_model(setting)
+        derived = role.kind == "claim" or is_posterior(known, *conditioned(subject))
+        for key, note in declared(stated, chain.origins[0]):
+            known = known if derived and note.law and known.note(key).law else known.noting(key, note)
+    return known
+
+
+def _as_model(setting: Setting) -> Tokens:
+    """The law that an equation for a density gives, unless that is a posterior."""
+    subject, given = density_of(setting.chain.written[0]) or ((), ())
+    return () if is_posterior(setting.known, subject, given) else as_law(*setting.chain.written[:2])
 
 
 def _was_unknown(setting: Setting, head: Mention) -> bool:

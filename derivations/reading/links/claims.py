@@ -90,7 +90,10 @@ def inferred(setting: Setting, position: int, role: Role, cited: Sequence[Fact] 
 
     step, link = blank(setting, position), setting.chain.links[position]
     unchecked = replace(step, settled="given", reason=role.reason) if role.kind == "given" else None
-    if not link.is_arrow and link.sign.text not in _CHECKED:
+    lawful = link.sign.text == r"\sim" and any(
+        setting.known.note(use.key).law for use in setting.known.sources(link.left)
+    )
+    if not link.is_arrow and link.sign.text not in _CHECKED and not lawful:
         refused = setting.environment.declared.step(link, NOWHERE, define=False)
         return unchecked or replace(step, settled="open", reason=refused.reason, advice=refused.advice), {}
     survey = Survey(setting, position, cited)

@@ -8,7 +8,7 @@ from derivations.latex.layout import Side
 from derivations.latex.parse import SIGNS
 from derivations.latex.syntax import Chain as Relations
 from derivations.latex.syntax import Listing, Numeral
-from derivations.latex.tokens import texts
+from derivations.latex.tokens import Tokens, texts
 from derivations.latex.typography import word
 from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.facts import Fact
@@ -16,7 +16,10 @@ from derivations.reading.context.knowledge import NOTHING
 from derivations.reading.context.recording import can_name, under_log
 from derivations.reading.context.recurrences import is_recurrence, unrolled
 from derivations.reading.context.setting import Setting
+from derivations.reading.links.models import follows_from_model
 from derivations.reading.names.calls import arguments, is_alias
+from derivations.reading.names.joints import informations, joint_law
+from derivations.reading.names.laws import conditioned, density_of
 from derivations.reading.names.mentions import (
     Key,
     Mention,
@@ -29,7 +32,7 @@ from derivations.reading.names.mentions import (
     variables,
 )
 from derivations.reading.names.probabilities import probabilities
-from derivations.reading.names.sides import plain, same
+from derivations.reading.names.sides import plain, same, side_of
 
 _STIPULATING = ("suppose", "define", "require", "zeroed")
 _OPERATORS = frozenset((r"\sum", r"\prod", r"\int", r"\mathrm{lim}", r"\mathbb{E}", r"\mathrm{Var}", r"\mathrm{Cov}"))
@@ -99,7 +102,10 @@ def _by_sign(setting: Setting, position: int) -> Role | None:
     subject = position if head_of(left) else 0
     if sign == r"\gets" and head_of(chain.sides[subject]):
         return Role("given", f"it updates {chain.typed(subject)}", subject)
-    head = head_of(chain.sides[subject])
+    main, given = conditioned(chain.sides[subject].tokens)
+    head = head_of(side_of(main) if sign == r"\sim" else chain.sides[subject])
+    if sign == r"\sim" and _is_of_model(setting, main, given, right):
+        return Role("claim")
     if sign in (r"\sim", r"\in") and head:
         derived = (
             setting.concludes
@@ -108,6 +114,10 @@ def _by_sign(setting: Setting, position: int) -> Role | None:
         )
         return None if derived else Role("definition", f"it declares {chain.typed(subject)}")
     return None
+
+
+def _is_of_model(setting: Setting, subject: Tokens, given: Tokens, stated: Side) -> bool:
+    return setting.mood not in _STIPULATING and follows_from_model(setting.known, subject, given, stated)
 
 
 def _is_expression(side: Side) -> bool:
@@ -131,6 +141,8 @@ def _by_name(setting: Setting) -> Role | None:
         or _has_own_meaning(setting, head, right)
     ):
         return None
+    if (density := density_of(chain.written[0])) and _is_of_model(setting, *density, right):
+        return Role("claim", subject=0)
     if setting.evaluates and setting.mood not in ("suppose", "define"):
         return Role("claim")
     if is_recurrence(head, right, implicit=True):
@@ -257,15 +269,17 @@ def _bound(side: Side) -> set[Key]:
 
 
 def _is_of_one_law(sides: tuple[Side, ...]) -> bool:
-    """Whether an equation relates only probabilities of one letter, as Bayes' rule does."""
-    calls = [probabilities(side) for side in sides]
+    """Whether an equation has only entropies, or only probabilities with the same letter on both sides."""
+    calls, measures = [probabilities(side) for side in sides], [informations(side) for side in sides]
     inside = {text for found in calls for _, bracket in found for text in texts(bracket)}
+    inside |= {
+        text for found in measures for use, parts in found for part in ((use.token,), *parts) for text in texts(part)
+    }
     laws = {use.key.base for found in calls for use, _ in found}
+    sequential = bool((joint := joint_law(sides)) and joint.sequential)
     return (
-        all(calls)
-        and len(laws) == 1
-        and all(use.key.base in laws | inside and not use.key.parts for use in variables(*sides))
-    )
+        (all(calls) and {use.key.base for use, _ in calls[0]} <= {use.key.base for use, _ in calls[1]}) or all(measures)
+    ) and all(use.key.base in laws | inside and (sequential or not use.key.parts) for use in variables(*sides))
 
 
 def _is_worked_out(setting: Setting) -> bool:

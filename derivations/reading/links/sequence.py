@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from derivations.latex.meaning.attempt import Memory
+from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
 from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.setting import Setting
@@ -12,6 +13,9 @@ from derivations.reading.links.claims import NOWHERE
 from derivations.reading.links.roles import Role, role_of
 from derivations.reading.names.mentions import Key, tree_of
 from derivations.steps import Step
+
+MAX_PRECEDENTS = 3
+_PARAMETRISED = frozenset(each.remark for each in PARAMETRISATIONS.values())
 
 
 def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
@@ -38,7 +42,7 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
             ranks |= found
         steps.append(step)
         roles.append(role)
-    environment = setting.environment
+    steps, environment = _by_precedent(steps, setting.environment)
     if "given" in setting.marks:
         for link in chain.links:
             environment.declared.take_as_given(link)
@@ -95,14 +99,23 @@ def _step(setting: Setting, position: int, role: Role) -> tuple[Step, dict[Key, 
     )
 
 
+def _by_precedent(steps: list[Step], environment: Environment) -> tuple[list[Step], Environment]:
+    """A text keeps to one way of writing a law, which its first steps with that law may show."""
+    found = []
+    for step in steps:
+        own = step.choices & _PARAMETRISED
+        earlier = tuple(other for other in environment.precedents if other.choices & own)
+        found.append(replace(step, precedents=earlier) if earlier else step)
+        if own and len(earlier) < MAX_PRECEDENTS:
+            environment = replace(environment, precedents=(*environment.precedents, claims.as_support(step)[-1]))
+    return found, environment
+
+
 def _agreeing(steps: list[Step]) -> list[Step]:
     """A link that may take the second meaning of a notation, with the links beside it that have the same choice."""
 
-    def choices(step: Step) -> set[str]:
-        return {notation for reading in step.readings for notation in reading.notations}
-
     def beside(number: int) -> tuple[Step, ...]:
         near = (*steps[max(number - 1, 0) : number], *steps[number + 1 : number + 2])
-        return tuple(claims.as_support(other)[-1] for other in near if choices(other) & choices(steps[number]))
+        return tuple(claims.as_support(other)[-1] for other in near if other.choices & steps[number].choices)
 
-    return [replace(step, beside=beside(number)) if choices(step) else step for number, step in enumerate(steps)]
+    return [replace(step, beside=beside(number)) if step.choices else step for number, step in enumerate(steps)]

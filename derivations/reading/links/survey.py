@@ -15,7 +15,7 @@ from derivations.reading.inference.fitting import fitted
 from derivations.reading.inference.problems import Directives, Equation, Problem
 from derivations.reading.links.trials import Trial, Trials
 from derivations.reading.names.calls import BARS, arguments
-from derivations.reading.names.mentions import Key, head_of, is_transposed, mentions, stem, variables
+from derivations.reading.names.mentions import Key, head_of, is_transposed, law_named, mentions, stem, variables
 from derivations.reading.names.sides import plain, side_of
 from derivations.steps import Reading
 
@@ -76,8 +76,11 @@ class Survey:
             *(side for fact in (*trial.facts, *evidence) for side in (fact.left, fact.right)),
         ]
         names = dict.fromkeys(stem(use.key.base) for side in sides for use in mentions(side))
-        laws = [note.law for name in names for note in self.known.notes.get(name, {}).values() if note.law]
-        names |= dict.fromkeys(stem(use.key.base) for law in laws for use in mentions(law))
+        for name in (queue := list(names)):
+            laws = [note.law for note in self.known.notes.get(name, {}).values() if note.law]
+            more = dict.fromkeys(stem(use.key.base) for law in laws for use in mentions(law))
+            queue += [each for each in more if each not in names]
+            names |= more
         stated = (fact.whole.tokens for fact in bounds)
         return Problem(
             replace(link, conditions=(*link.conditions, *stated)),
@@ -88,9 +91,10 @@ class Survey:
             tuple((fact.left, fact.right) for fact in evidence),
             tuple(pair for name in names for pair in self.known.notes_on(name).items()),
             tuple((key, rank) for key, rank in self.known.ranks.items() if stem(key.base) in names),
-            (*self.setting.extras(link), *self._varied(), *trial.extras),
+            (*self.setting.extras(link), *self._varied(), *self.trials.chosen, *trial.extras),
             trial.joint,
             trial.laws,
+            trial.densities,
             tolerant=any(each.opaque and old.link == link and not old.facts for old, each in self.found[:1]),
             abstract=trial.abstract,
         )
@@ -101,7 +105,7 @@ class Survey:
         said = texts((*link.left.tokens, link.sign, *link.right.tokens))
         if not any(text in (r"\propto", r"\nabla") or word(text).lower().startswith("const") for text in said):
             return ()
-        calls = (use for use in mentions(start) if use.call and (not use.is_builtin or use.key.base == r"\mathcal{N}"))
+        calls = (use for use in mentions(start) if use.call and (not use.is_builtin or law_named(use)))
         opening = next(calls, None)
         subject = split(arguments(start, opening)[1:-1], {*BARS, ";"})[0] if opening else ()
         return (f"vary {spell(subject).strip()}",) * all(head_of(side_of(part)) for part in split(subject, {","}))
@@ -125,7 +129,7 @@ class Survey:
 
     def _readings(self, trial: Trial, found: Elaborated, *, likely: bool) -> Iterator[Reading]:
         remarks = ["a prime is a transpose"] * bool(self.setting.chain.notations)
-        remarks += (*trial.remarks, *(fact.quoted for fact in trial.applied))
+        remarks += (*self.trials.remarks, *trial.remarks, *trial.notations, *(fact.quoted for fact in trial.applied))
         remarks += (f"{piece} is not interpreted" for piece in found.opaque)
         narrows = not found.misshapen and trial.bounded and (likely or not trial.partial)
         for reading in found.readings if likely else found.readings[:2]:
@@ -139,6 +143,7 @@ class Survey:
                     if narrows
                     else (),
                     leans_on=tuple({id(step): step for fact in trial.facts for step in fact.support}.values()),
+                    notations=(*stated.notations, *trial.notations),
                     opaque=found.opaque,
                     partial=trial.partial,
                 )

@@ -8,7 +8,7 @@ from derivations.latex.meaning.functions import STANDARD
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, argument, closing, spell, split, texts
 from derivations.latex.typography import is_name, letter, word
-from derivations.reading.names.mentions import INDICES, Mention, mentions
+from derivations.reading.names.mentions import INDICES, Mention, law_named, mentions
 from derivations.reading.names.sides import bracketed, side_of
 
 PROBABILITIES = ("p", "q", "P", "Q", r"\mathrm{Pr}", r"\mathbb{P}", r"\tilde{p}", r"\hat{p}")
@@ -60,11 +60,16 @@ def is_probability(mention: Mention, bracket: Tokens) -> bool:
         "var",
         "cov",
     )
-    return lone_bar and not standard
+    return lone_bar and not standard and not law_named(mention)
 
 
 def is_alias(base: str) -> bool:
     return base.startswith(r"\mathrm{") and ("(" in base or "^" in base)
+
+
+def own_density(mention: Mention) -> str:
+    """The name of the function that a law's density is, once the text has defined it."""
+    return _alias((mention.token, *bracketed([Token(r"\cdot")])))
 
 
 def aliased(side: Side, defined: Container[str]) -> Side:
@@ -77,6 +82,8 @@ def aliased(side: Side, defined: Container[str]) -> Side:
         if bracket and texts(mention.node.sup) == ("-", "1") and mention.key.base in ("f", "g", "h", "F", r"\Phi"):
             return (name[0].spelt(_alias(name)), *bracket)
         parts = split(bracket[1:-1], {",", ";", *BARS})
+        if law_named(mention) and parts[1:] and own_density(mention) in defined:
+            return (name[0].spelt(own_density(mention)), *name[1:], *bracketed(listed(parts)))
         if is_probability(mention, bracket) and not any(r"\dots" in texts(part) for part in parts):
             name, primes = name[: len(name) - mention.node.primes], [Token("'")] * mention.node.primes
             pointwise, indexed = (_alias((*name, *bracketed(_form(bracket, mark)))) for mark in ((), (Token("i"),)))

@@ -13,6 +13,7 @@ from msgspec.structs import astuple, replace
 from derivations.latex.errors import MAX_NESTING, Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, key
 from derivations.latex.layout import Side
+from derivations.latex.meaning.chance.named import law_called
 from derivations.latex.meaning.expressions import is_standard
 from derivations.latex.meaning.scripts import bracket_of, is_operation
 from derivations.latex.parse import SIGNS, parse
@@ -42,13 +43,14 @@ from derivations.latex.syntax import (
 )
 from derivations.latex.tokens import Token, Tokens, depth_change, spell, split, texts
 from derivations.latex.typography import is_name, letter, word
+from derivations.terms import LAWS
 
 MAX_TOKENS = 2000  # in a side
 INDICES = frozenset(("i", "j", "k", "l", "m", "n", r"\ell"))
 _MEANS = (r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}")
 _CHANCES = (r"\mathbb{P}", r"\mathrm{Pr}")
 _CALLED = ("O", r"\mathcal{O}", r"\tilde{O}", r"\tilde{\mathcal{O}}", r"\mathcal{N}", r"\Gamma", "o")
-_BIG = (r"\sum", r"\prod")
+_BIG = (r"\sum", r"\prod", r"\bigcup", r"\bigcap")
 
 
 class Key(NamedTuple):
@@ -118,11 +120,19 @@ class Mention(Struct, frozen=True, dict=True):
             return False
         if base == r"\delta":
             return len(key.lower) == 2 and all(part is None or len(part) > 1 for part in key.lower)
-        called = base in _CALLED and self.call is not None
+        called = self.call is not None and (base in _CALLED or bool(law_named(self)))
         return called or is_standard(self.node) or base.startswith(r"\mathbb") or base == r"\mathbf{0}"
 
     def has(self, *roles: str) -> bool:
         return not self.roles.isdisjoint(roles)
+
+
+def law_named(use: Mention, *, alone: bool = False) -> str | None:
+    """The law whose name it is, before a point and parameters or before parameters. A letter is one only `alone`."""
+    body = use.call.body if use.call else None
+    base, count = use.key.base, len(body.parts) if isinstance(body, Listing) else 1
+    kind = law_called(base) if alone or base == r"\mathcal{N}" or (word(base)[2:] and count > 1) else None
+    return kind if kind and not use.key.upper and 0 <= count - len(LAWS[kind].parameters) <= 1 else None
 
 
 def is_bold(base: str) -> bool:

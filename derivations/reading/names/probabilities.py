@@ -10,19 +10,24 @@ from derivations.reading.names.calls import BARS, arguments, bracket_span, is_pr
 from derivations.reading.names.mentions import Mention, mentions, variables
 from derivations.reading.names.sides import bracketed, plain, side_of
 
+INFORMATIONS = ("H", "h", "I")
 _EVERYWHERE = ((), ("-", r"\infty"))  # as a lower limit
+
+
+def _is_law(use: Mention, bracket: Tokens) -> bool:
+    return is_probability(use, bracket) and letter(use.key.base) not in INFORMATIONS
 
 
 def probabilities(*sides: Side) -> list[tuple[Mention, Tokens]]:
     found = ((use, arguments(side, use)) for side in sides for use in mentions(side))
-    return [(use, bracket) for use, bracket in found if is_probability(use, bracket)]
+    return [(use, bracket) for use, bracket in found if _is_law(use, bracket)]
 
 
 def as_joint(side: Side) -> Side:
     """With p(a | b) as p(a, b) / p(b), and the variables of each joint law in one order."""
 
     def change(use: Mention, name: Tokens, bracket: Tokens) -> Tokens | None:
-        if not is_probability(use, bracket) or r"\dots" in texts(bracket):
+        if not _is_law(use, bracket) or r"\dots" in texts(bracket):
             return None
         inside, *parameters = split(bracket[1:-1], {";"})
         main, *given = (split(part, {",", r"\cap"}) for part in split(inside, BARS))
@@ -34,28 +39,6 @@ def as_joint(side: Side) -> Side:
         return bracketed((Token(r"\frac"), *joint([*main, *given[0]]), *joint(given[0])) if given else joint(main))
 
     return rewritten(side, change)
-
-
-def joint_law(sides: Sequence[Side]) -> tuple[list[Side], str] | None:
-    """For probabilities of plain variables: the sides without their parameters, and the directive for their law."""
-    calls = [(use, split(bracket[1:-1], {";"})) for use, bracket in probabilities(*sides)]
-    named = [part for _, parts in calls for part in split(parts[0], {",", *BARS})]
-    parameters = {texts(part) for _, parts in calls for part in parts[1:]}
-    if len(calls) < 2 or len(parameters) > 1 or not all(map(_is_plain, named)):
-        return None
-
-    def without_parameters(use: Mention, name: Tokens, bracket: Tokens) -> Tokens | None:
-        kept = split(bracket[1:-1], {";"})
-        return (*name, *bracketed(kept[0])) if kept[1:] and is_probability(use, bracket) else None
-
-    laws = ", ".join(dict.fromkeys(use.key.latex() for use, _ in calls))
-    names = ", ".join(dict.fromkeys(spell(name).strip() for name in named))
-    return [rewritten(side, without_parameters) for side in sides], f"let {laws} distribution of {names}"
-
-
-def _is_plain(name: Tokens) -> bool:
-    said = plain(name)
-    return len(said) == 1 or (len(said) == 3 and said[1] == "_" and said[2].isdigit())
 
 
 def marginalised(side: Side) -> tuple[Side, tuple[str, ...]]:
@@ -71,7 +54,7 @@ def marginalised(side: Side) -> tuple[Side, tuple[str, ...]]:
             parts = split(main, {","})
             kept = [part for part in parts if plain(split(part, {"="})[-1]) != variable]
             elsewhere = {*plain(tokens[start + 1 : middle]), *plain(listed(given)), *plain(listed(kept))}
-            is_law = is_probability(use, tuple(tokens[middle:end]))
+            is_law = _is_law(use, tuple(tokens[middle:end]))
             if len(parts) - len(kept) != 1 or variable[0] in elsewhere or (kept and not is_law):
                 continue
             if not (is_law and whole):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.chance.parametrisations import as_usual
 from derivations.latex.meaning.sets import integer_set
 from derivations.latex.meaning.spelling import words
 from derivations.latex.parse import parse
@@ -125,6 +126,7 @@ def _with_parameters(attempt: Attempt, law: str, parts: Sequence[Syntax], shape:
     parameters = [attempt.term(part) for part in parts]
     if len(parameters) != len(ranks):
         raise Unreadable(f"the {law} law takes {len(ranks)} parameters, not {len(parameters)}")
+    law, parameters = as_usual(law, parameters, attempt.scope.notations)
     if "vector" in ranks and parameters[-1].shape[0] == ONE:
         parameters[-1] = parameters[-1].T
     if law == "normal" and not all(parameter.is_scalar for parameter in parameters):

@@ -1,0 +1,119 @@
+"""Whether a text writes a law with a rate or a scale, a variance or a precision: by its words and by its formulas."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from derivations.latex.layout import Side
+from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
+from derivations.latex.tokens import argument, closing, texts
+from derivations.reading.context.knowledge import Knowledge
+from derivations.reading.names.laws import WrittenLaw, whole_law, written_laws
+from derivations.reading.names.mentions import Key, Mention, head_of, variables
+from derivations.reading.names.sides import plain, side_of
+
+# The notation that each role of a law's last parameter stands for. The law's own name is the usual one.
+ROLES = {
+    "gamma": {"rate": "gamma", "scale": "gamma-scale"},
+    "exponential": {"rate": "exponential", "scale": "exponential-mean", "mean": "exponential-mean"},
+    "normal": {"variance": "normal", "precision": "normal-precision", "deviation": "normal-deviation"},
+    "log-normal": {"variance": "log-normal", "deviation": "lognormal-deviation"},
+    "geometric": {"failures": "geometric-failures", "trials": "geometric"},
+}
+_INVERSE = {"rate": "scale", "scale": "rate", "mean": "rate"}
+_BY_LETTER = {
+    **dict.fromkeys((r"\sigma", "s"), "deviation"),
+    **dict.fromkeys((r"\lambda", r"\tau", r"\alpha", r"\beta", r"\Lambda", r"\mathbf{\Lambda}"), "precision"),
+}
+
+
+def _bare(side: Side) -> Mention | None:
+    head = head_of(side)
+    return head if head and not head.call and not head.node.sup else None
+
+
+def _is_variance(law: WrittenLaw) -> bool:
+    """Whether its last parameter has a square or an inverse, which no deviation and no precision is written with."""
+    spelt = "".join(plain(law.parameters[-1].tokens))
+    return "variance" in ROLES[law.kind] and bool(re.search(r"\^2|\^-|^1/|^\\frac1", spelt)) and "sqrt" not in spelt
+
+
+def _by_words(known: Knowledge, law: WrittenLaw) -> str | None:
+    last, roles = law.parameters[-1], ROLES[law.kind]
+    names, spelt = variables(last), plain(last.tokens)
+    inverted = spelt[:2] in (("1", "/"), (r"\frac", "1")) or spelt[-3:] == ("^", "-", "1")
+    if len(names) != 1 or not (inverted or _bare(last)):
+        return None
+    said = known.note(names[0].key).adjectives
+    return next((roles[role] for role in roles if (_INVERSE.get(role) if inverted else role) in said), None)
+
+
+def laws_in(known: Knowledge, sides: Sequence[Side]) -> list[WrittenLaw]:
+    """Those that can be written in two ways, of the names that some sides are made of and in the sides themselves."""
+    sources = known.sources(*sides)
+    behind = [*(known.note(use.key).law for use in sources), *(fact.right for fact in known.behind(sources))]
+    found = (law for side in dict.fromkeys([*behind, *sides]) if side for law in written_laws(side))
+    return [law for law in found if law.kind in ROLES and law.parameters]
+
+
+def choices(known: Knowledge, habits: frozenset[str], sides: Sequence[Side]) -> tuple[list[str], list[str]]:
+    """The unusual notations that the text has chosen for some sides, and those that it may mean."""
+    chosen, possible, found = [], [], laws_in(known, sides)
+    for kind in dict.fromkeys(law.kind for law in found):
+        laws, roles = [law for law in found if law.kind == kind], ROLES[kind]
+        evidence = [
+            *(kind for law in laws if _is_variance(law)),
+            *(kind for _ in ["variance"] if "variance" in roles and kind in habits),
+            *filter(None, (_by_words(known, law) for law in laws)),
+            *sorted(habits.intersection(roles.values())),
+        ]
+        if evidence:
+            chosen += evidence[:1]
+        elif "variance" in roles:
+            letters = (_BY_LETTER.get(head.key.base) for law in laws if (head := _bare(law.parameters[-1])))
+            possible += (roles[role] for role in letters if role in roles)
+        else:
+            possible += roles.values()
+    return [each for each in chosen if each in PARAMETRISATIONS], [
+        *dict.fromkeys(filter(PARAMETRISATIONS.get, possible))
+    ]
+
+
+def choosing(habits: frozenset[str], kind: str, role: str) -> frozenset[str]:
+    roles = ROLES.get(kind, {})
+    return habits - set(roles.values()) | {roles[role]} if role in roles else habits
+
+
+def learnt(habits: frozenset[str], known: Knowledge, sides: Sequence[Side]) -> frozenset[str]:
+    """After a chain, which may write a normal law with a variance, or be the formula of a density."""
+    for law in (law for side in sides for law in written_laws(side) if law.kind in ROLES and law.parameters):
+        habits = choosing(habits, law.kind, "variance") if _is_variance(law) else habits
+    head = head_of(sides[0])
+    if head is None or not head.call or not sides[1:] or head.key.base not in (*_DENSITIES, _name_of(sides[0])):
+        return habits
+    subjects = (Key(text) for each in texts(sides[0].tokens[1:]) for text in (each, each.upper()))
+    laws = [whole_law(sides[0]), *(whole_law(law) for key in subjects if (law := known.note(key).law))]
+    for law in [law for law in laws if law and law.kind in ROLES][:1]:
+        last = _bare(law.parameters[-1])
+        for role in _in_exponents(sides[1], law.kind, last.key) if last else ():
+            habits = choosing(habits, law.kind, role)
+    return habits
+
+
+_DENSITIES = ("f", "p", "P", r"\mathrm{Pr}", r"\mathbb{P}")
+
+
+def _name_of(side: Side) -> str:
+    return law.name.text if (law := whole_law(side)) else ""
+
+
+def _in_exponents(formula: Side, kind: str, parameter: Key) -> Iterator[str]:
+    """The roles that a parameter has, by how it stands in a density's exponent."""
+    tokens, said = formula.tokens, texts(formula.tokens)
+    for n in range(len(said) - 2):
+        if kind == "geometric" and said[n : n + 2] == (")", "^"):
+            yield "trials" if "-" in texts(argument(tokens, n + 2)[0]) else "failures"
+        elif said[n : n + 2] == ("e", "^") or (said[n] == r"\mathrm{exp}" and said[n + 1] in ("(", "[", r"\{")):
+            inside = argument(tokens, n + 2)[0] if said[n] == "e" else tokens[n + 2 : closing(tokens, n + 1)]
+            for use in (use for use in variables(side_of(inside)) if use.key == parameter):
+                divides = "deviation" if texts(use.node.sup) == ("2",) else "variance"
+                yield from ("scale", divides) if use.has("divisor") else ("rate", "precision")
