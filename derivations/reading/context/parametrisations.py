@@ -19,7 +19,7 @@ ROLES = {
     "log-normal": {"variance": "log-normal", "deviation": "lognormal-deviation"},
     "geometric": {"failures": "geometric-failures", "trials": "geometric"},
 }
-_INVERSE = {"rate": "scale", "scale": "rate", "mean": "rate"}
+_INVERSE = {"rate": "scale", "scale": "rate", "mean": "rate", "precision": "variance"}
 _BY_LETTER = {
     **dict.fromkeys((r"\sigma", "s"), "deviation"),
     **dict.fromkeys((r"\lambda", r"\tau", r"\alpha", r"\beta", r"\Lambda", r"\mathbf{\Lambda}"), "precision"),
@@ -44,7 +44,8 @@ def _by_words(known: Knowledge, law: WrittenLaw) -> str | None:
     if len(names) != 1 or not (inverted or _bare(last)):
         return None
     said = known.note(names[0].key).adjectives
-    return next((roles[role] for role in roles if (_INVERSE.get(role) if inverted else role) in said), None)
+    said = frozenset(_INVERSE[role] for role in said & _INVERSE.keys()) if inverted else said
+    return next((roles[role] for role in roles if role in said), None)
 
 
 def laws_in(known: Knowledge, sides: Sequence[Side]) -> list[WrittenLaw]:
@@ -62,7 +63,7 @@ def choices(known: Knowledge, habits: frozenset[str], sides: Sequence[Side]) -> 
         laws, roles = [law for law in found if law.kind == kind], ROLES[kind]
         evidence = [
             *(kind for law in laws if _is_variance(law)),
-            *(kind for _ in ["variance"] if "variance" in roles and kind in habits),
+            *[kind] * ("variance" in roles and kind in habits),
             *filter(None, (_by_words(known, law) for law in laws)),
             *sorted(habits.intersection(roles.values())),
         ]

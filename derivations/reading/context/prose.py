@@ -18,8 +18,8 @@ from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.recording import can_name, named, related
-from derivations.reading.evidence.descriptions import Item, described, items, moments, random_names
-from derivations.reading.evidence.laws import LAWS, law_in_words
+from derivations.reading.evidence.descriptions import Item, described, items, joined, moments, random_names
+from derivations.reading.evidence.laws import EVIDENT, LAWS, law_in_words
 from derivations.reading.evidence.notes import Note, declared, names_in
 from derivations.reading.evidence.phrases import Word
 from derivations.reading.evidence.sentences import Sentence, sentences
@@ -52,6 +52,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
         )
     environment = scopes.resumed(environment, sentence.cites) if "resuming" in said else environment
     found = items(sentence, lambda phrase: tokens_of(environment, phrase))
+    environment = replace(environment, notations=_as_said(environment.notations, sentence, found))
     if not (fresh := [item for item in found if item.tokens and item.phrase not in seen]):
         return environment
     notes = [pair for pair in described([item for item in found if item.tokens]) if pair[0] in _names(fresh)]
@@ -59,7 +60,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
     for key, note in (*notes, *_chance(found, said, known)):
         known = known.noting(key, note)
-    environment = replace(environment, knowledge=known, notations=_as_said(environment.notations, sentence, found))
+    environment = replace(environment, knowledge=known)
     life: Life = "scope"
     for item in found:
         for word in item.before:
@@ -72,12 +73,10 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
             environment = after_relations(
                 environment, typed(rf"{key.latex()} = 1 i"), note.origin, "scope", supposed=True
             )
-    if not said.isdisjoint(LAWS) and (drawn_items := [item for item in found if random_names([item])]):
-        law = law_in_words(found, said)
-        drawn = Note(
-            drawn_items[0].phrase.origin, law=law, adjectives=frozenset({"random", *["unread-law"] * (not law)})
-        )
-        for key in _listed_from(found, drawn_items[0]):
+    law, subjects = law_in_words(found, said), _drawn(found)
+    if subjects and (law or not said.isdisjoint(EVIDENT)):
+        drawn = Note(subjects[0].phrase.origin, law=law, adjectives=frozenset({"random", *["unread-law"] * (not law)}))
+        for key in _names(subjects):
             environment = replace(environment, knowledge=environment.knowledge.noting(key, drawn))
         if law:
             return environment
@@ -93,15 +92,13 @@ _RANDOM = Note(adjectives=frozenset({"random"}))
 
 
 def _as_said(habits: frozenset[str], sentence: Sentence, found: Sequence[Item]) -> frozenset[str]:
-    """As in "the second parameter is the scale, not the rate", of the laws in a sentence."""
-    words = [part for part in sentence.parts if isinstance(part, Word)]
-    asserted = {
-        meaning for word in takewhile(lambda word: "not" not in word.meanings, words) for meaning in word.meanings
-    }
-    unattached = asserted - {meaning for item in found for word in item.before[-1:] for meaning in word.meanings}
+    """After words such as "the second parameter is the scale, not the rate", or "counts the failures"."""
+    words = (part.meanings for part in sentence.parts if isinstance(part, Word))
+    said = frozenset().union(*takewhile(lambda meanings: "not" not in meanings, words))
+    roles = ["failures", "trials", *["scale", "rate", "precision", "deviation", "variance"] * ("convention" in said)]
     laws = (whole_law(side_of(split(item.tokens, {r"\sim"})[-1])) for item in found if item.tokens)
-    for kind in {law.kind for law in laws if law} | asserted:
-        for role in [role for role in ("failures", "trials", "scale", "rate") if role in unattached][:1]:
+    for kind in {law.kind for law in laws if law} | said:
+        for role in (role for role in reversed(roles) if role in said):
             habits = parametrisations.choosing(habits, kind, role)
     return habits
 
@@ -119,10 +116,12 @@ def _names(found: Iterable[Item]) -> set[Key]:
     return {key for item in found for key in item.names}
 
 
-def _listed_from(found: Sequence[Item], first: Item) -> set[Key]:
-    """The names of a formula, and of those joined to it by commas or "and"."""
-    rest = found[found.index(first) + 1 :]
-    return _names([first, *takewhile(lambda item: all(word.meanings & {"and", "pause"} for word in item.before), rest)])
+def _drawn(found: Sequence[Item]) -> list[Item]:
+    """The names that the word for a law is said of: the last list of them before it, or else the first after it."""
+    lists = [each for each in joined(found) if random_names(each[:1])]
+    worded = (n for n, item in enumerate(found) if any(not word.meanings.isdisjoint(LAWS) for word in item.before))
+    before = found[: next(worded, len(found))]
+    return next((each for each in (*(each for each in reversed(lists) if each[0] in before), *lists)), [])
 
 
 def _renewed(known: Knowledge, notes: Sequence[tuple[Key, Note]], *, supposed: bool) -> Knowledge:

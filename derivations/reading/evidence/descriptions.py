@@ -82,14 +82,19 @@ def _is_size(tokens: Tokens, words: Sequence[Word], earlier: Sequence[Item]) -> 
     return (r"\times" in said and SIGNS.isdisjoint(said) and "^" not in said) or (after_verb and said[0].islower())
 
 
-def described(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
-    """Names that are joined by "and" share the noun before the first and the predicate after the last."""
+def joined(found: Sequence[Item]) -> list[list[Item]]:
+    """The lists of formulas that only commas and "and" stand between."""
     groups: list[list[Item]] = []
     for item in found:
-        joined = groups and item.before and all(word.meanings & {"and", "pause"} for word in item.before)
-        groups += [] if joined else [[]]
+        goes_on = groups and item.before and all(word.meanings & {"and", "pause"} for word in item.before)
+        groups += [] if goes_on else [[]]
         groups[-1].append(item)
-    taken = 0
+    return groups
+
+
+def described(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
+    """Names that are joined by "and" share the noun before the first and the predicate after the last."""
+    groups, taken = joined(found), 0
     for group in groups:
         noun, predicate = _noun_phrase(group[0].before[taken:]), _predicate(group[-1].after)
         taken = len(predicate)

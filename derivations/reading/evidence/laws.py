@@ -9,9 +9,10 @@ from derivations.reading.names.calls import listed
 from derivations.reading.names.sides import bracketed, side_of, typed
 from derivations.terms import LAWS as RECORDS
 
-LAWS = (
-    *("standard-normal", "normal", "exponential", "uniform", "poisson", "bernoulli", "gamma", "inverse-gamma", "beta"),
-    *("chi-squared", "student-t", "laplace", "log-normal", "cauchy", "binomial", "geometric", "dirichlet"),
+EVIDENT = ("standard-normal", "normal", "exponential", "uniform", "poisson", "bernoulli", "chi-squared", "log-normal")
+LAWS = (  # the words for the others have other uses, and count only with the law's parameters
+    *EVIDENT,
+    *("gamma", "inverse-gamma", "beta", "student-t", "laplace", "cauchy", "binomial", "geometric", "dirichlet"),
 )
 
 

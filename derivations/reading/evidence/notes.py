@@ -89,6 +89,8 @@ def declared(tokens: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:
             yield from ((key, replace(note, origin=origin)) for key in names_in(subject) if note)
             if note and note.law and "N" in letter(note.law.tokens[0].text):
                 yield from _covariance(note.law.tokens, origin)
+            if note and note.law and (r"\pi",) in map(texts, split(note.law.tokens[2:-1], {","})):
+                yield Key(r"\pi"), _described(origin, "real")
             return
 
 

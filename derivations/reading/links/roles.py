@@ -195,7 +195,7 @@ def _first(setting: Setting, head: Mention, reason: str) -> Role:
     if setting.concludes:
         return Role("goal", "a theorem states it, and no proof arrives at an expression to compare it with", 0)
     event = is_alias(head.key.base) and any(
-        setting.known.note(Key(text)).law for text in texts(setting.chain.written[0].tokens)
+        setting.known.note(use.key).law for use in setting.known.sources(setting.chain.written[0])
     )
     if event and not SIGNS.isdisjoint(texts(setting.chain.written[0].tokens)):
         return Role("claim", subject=0)
@@ -276,10 +276,10 @@ def _is_of_one_law(sides: tuple[Side, ...]) -> bool:
         text for found in measures for use, parts in found for part in ((use.token,), *parts) for text in texts(part)
     }
     laws = {use.key.base for found in calls for use, _ in found}
-    sequential = bool((joint := joint_law(sides)) and joint.sequential)
+    joint = joint_law(sides) is not None
     return (
         (all(calls) and {use.key.base for use, _ in calls[0]} <= {use.key.base for use, _ in calls[1]}) or all(measures)
-    ) and all(use.key.base in laws | inside and (sequential or not use.key.parts) for use in variables(*sides))
+    ) and all(use.key.base in laws | inside and (joint or not use.key.parts) for use in variables(*sides))
 
 
 def _is_worked_out(setting: Setting) -> bool:

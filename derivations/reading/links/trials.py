@@ -81,11 +81,19 @@ class Trials:
         if (undefined or defining or self.sides == [*self.written]) and are_densities(self.known, self.written):
             yield from self._in_each_way(replace(self._defining("unshared", self.written, first=True), densities=True))
             yield from (replace(trial, partial=True) for trial in self._by_algebra())
-        elif not self.needed and (found := without_source(self.sides)):
-            yield replace(self._defining("unshared", found[0], first=True), remarks=found[1:], partial=False)
+        elif sourceless := self._without_source():
+            yield sourceless
             yield from (replace(trial, partial=True) for trial in self._by_algebra())
         else:
             yield from self._by_algebra()
+
+    def _without_source(self) -> Trial | None:
+        facts = self._defining("unshared", first=True).definitions
+        if not (found := without_source([*self.sides, *(fact.right for fact in facts)])):
+            return None
+        (left, right, *bodies), remark = found
+        facts = tuple(replace(fact, right=body) for fact, body in zip(facts, bodies, strict=True))
+        return Trial(replace(self.link, left=left, right=right), facts, remarks=(remark,), partial=False)
 
     def _in_each_way(self, trial: Trial) -> Iterator[Trial]:
         """With its laws as usual, and then as the text may also mean them. A precision is too rare to be presumed."""

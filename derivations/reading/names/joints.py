@@ -14,6 +14,7 @@ from derivations.reading.names.probabilities import INFORMATIONS, probabilities
 from derivations.reading.names.sides import bracketed, plain, side_of
 
 _SEPARATORS = {",", ";", *BARS}
+_SCRIPTED = ("size", "index", "exponent")
 _OF_SETS = frozenset((r"\cup", r"\cap", r"\setminus", r"\bigcup", r"\bigcap", r"\complement"))
 
 
@@ -137,7 +138,7 @@ def events(sides: Sequence[Side]) -> list[Mention]:
     for side in sides:
         for use in mentions(side):
             if use.key.base in ("P", "p", r"\mathrm{Pr}", r"\mathbb{P}") and (bracket := arguments(side, use)):
-                inside = [each for each in mentions(side) if each.token in bracket and not each.has("size", "index")]
+                inside = [each for each in mentions(side) if each.token in bracket and not each.has(*_SCRIPTED)]
                 found += [each for each in inside if each.key.base not in (*_OF_SETS, r"\Omega", r"\emptyset")]
     return found * all(is_capital(use.key.base) and not use.call for use in found)
 

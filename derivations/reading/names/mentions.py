@@ -48,7 +48,7 @@ from derivations.terms import LAWS
 MAX_TOKENS = 2000  # in a side
 INDICES = frozenset(("i", "j", "k", "l", "m", "n", r"\ell"))
 _MEANS = (r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}")
-_CHANCES = (r"\mathbb{P}", r"\mathrm{Pr}")
+_CHANCES = ("P", r"\mathbb{P}", r"\mathrm{Pr}")
 _CALLED = ("O", r"\mathcal{O}", r"\tilde{O}", r"\tilde{\mathcal{O}}", r"\mathcal{N}", r"\Gamma", "o")
 _BIG = (r"\sum", r"\prod", r"\bigcup", r"\bigcap")
 
