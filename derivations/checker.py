@@ -235,6 +235,8 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
         outcome = falsify(claim, context, seed, explain=accuse, thorough=True)
         if isinstance(outcome, Counterexample) and reading.guesses and _is_equation(claim):
             return replace(blank, reason=RARE, counterexample=outcome.values, values=outcome.sides)
+    if isinstance(outcome, Counterexample) and reading.inexact:
+        return replace(blank, reason=reading.inexact)
     if isinstance(outcome, Counterexample) and outcome.absent:  # no clash with a proof, which takes limits to exist
         verdict = "refuted" if not reading.guesses else "suspect" if outcome.absent == "wholly" else "open"
         reason = {"refuted": "", "suspect": "as read, ", "open": "as read, in some cases "}[verdict] + outcome.hint
@@ -248,6 +250,9 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
         )
     if not isinstance(outcome, Held):
         return replace(blank, reason=outcome.reason)
+    equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign == "!=" else None
+    if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
+        return replace(blank, reason="no sample tells its sides apart")
     used = proof.hypotheses if proof else context
     blank = replace(blank, samples=outcome.samples, assumed=tuple({each.trust: None for each in used if each.trust}))
     if proof is None:

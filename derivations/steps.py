@@ -21,6 +21,7 @@ class Reading(Struct, frozen=True):
     leans_on: tuple["Step", ...] = ()  # the claims that its context takes to be true
     opaque: tuple[str, ...] = ()  # the pieces that it does not interpret, so that its failure shows nothing
     partial: bool = False  # it leaves out facts that bear on the step, to the same effect
+    inexact: str = ""  # why it may fail although the step is true, if it says more than the step does
 
 
 class Doubt(Struct, frozen=True):

@@ -4,6 +4,7 @@ Each keeps or strengthens every hypothesis, so its counterexamples are counterex
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import reduce
 
 from msgspec.structs import replace
 
@@ -202,6 +203,27 @@ def _of_dependence(plan: Plan) -> Iterator[Plan]:
             yield coupled
 
 
+def _of_conditions(plan: Plan) -> Iterator[Plan]:
+    """An observed name as a sum of names with laws or of iid members, which the usual samples draw apart from it."""
+    constrained = t.free_names(*(item.claim for item in plan.context if not isinstance(item.claim, t.Distributed)))
+    parents = {parent for law in plan.laws.values() for parent in law.parents}
+    observed = bare_random(*(each.variable for each in plan.observed))
+    sources = [*plan.laws, *plan.dependence.iid]
+    sums = [_total(source) for source in sources] if observed else []
+    sums += [t.Add(tuple(sums))] if sums[1:] else []
+    for name in (name for name in observed if name in plan.finite and name not in (*constrained, *parents)):
+        for total in sums if name.shape == t.SCALAR and not name.ranges else ():
+            copy = total.name if isinstance(total, t.Use) else build.define(name.latex, total)
+            yield Plan(renamed(plan.goal, {name: copy}), plan.context)
+
+
+def _total(name: Name) -> t.Term:
+    """The sum of the first entries of its members."""
+    indices = tuple(build.index("i", *span) for span in name.ranges)
+    member = t.Use(name, indices)
+    return reduce(lambda body, index: build.total(index, body), indices, member if member.is_scalar else member[1, 1])
+
+
 def _moving_with(plan: Plan, name: Name, source: Name, bounded: bool) -> Name | None:
     """A copy of a name that depends on the source and keeps its adjectives. A bounded one only shrinks towards 0."""
     traits, paired = set(plan.traits.get(name, ())), name.ranges == source.ranges
@@ -227,6 +249,7 @@ def _is_paired(name: Name, law: t.Distributed) -> bool:
 def variants(plan: Plan) -> Iterator[Plan]:
     if plan.laws and plan.finite:
         yield from _of_dependence(plan)
+    yield from _of_conditions(plan)
     if plan.sweeping:
         yield from _of_functions(plan)
         yield from _of_bounds(plan)

@@ -11,8 +11,8 @@ from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.events import event, has_events
 from derivations.latex.meaning.chance.means import conditioned, conditions
-from derivations.latex.meaning.chance.named import is_named, named_law
-from derivations.latex.meaning.chance.widths import for_densities
+from derivations.latex.meaning.chance.named import defined_law, is_named, named_law
+from derivations.latex.meaning.chance.widths import for_densities, needs_true_widths
 from derivations.latex.meaning.conditions import compared, has_both_signs
 from derivations.latex.meaning.hypotheses import for_all, ranging_in_premise, side_conditions
 from derivations.latex.meaning.names import check_untied, varied
@@ -52,6 +52,7 @@ from derivations.terms import (
 )
 
 MAX_READINGS = 6
+HISTOGRAM = "it fails for a histogram, but may hold for every density"
 _NOT_CLAIMS = {
     "": "there is no step here: no relation sign, or only a condition",
     r"\gets": "this is an assignment, which is not a claim to check",
@@ -92,7 +93,8 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
     for claim in claims:
         doubtful = relevant(context, claim) if scope.doubts else ()
         guesses = (*attempt.guesses, *(note for item in doubtful for note in scope.doubts.get(item.label, ())))
-        found.append(Reading(claim, context, tuple(dict.fromkeys(guesses))))
+        inexact = HISTOGRAM * (scope.has_distributions and needs_true_widths(attempt, claim))
+        found.append(Reading(claim, context, tuple(dict.fromkeys(guesses)), inexact=inexact))
     return found, list(attempt.ambiguities)
 
 
@@ -172,7 +174,7 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
 
 def _follows(attempt: Attempt, link: Link) -> Claim:
     body, given = conditioned(link.left.tree)
-    if not is_named(link.right.tree):
+    if not is_named(link.right.tree) and defined_law(attempt, link.right.tree) is None:
         raise Unreadable("this states an order of growth, or a law that is not read")
     value, (seen, happens) = attempt.term(body), conditions(attempt, given)
     if not bare_random(value):

@@ -14,13 +14,14 @@ from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.chance.distributions import law, outcome
 from derivations.latex.meaning.chance.events import Event, has_events
+from derivations.latex.meaning.chance.named import is_law, named_law
 from derivations.latex.meaning.hypotheses import ranges
 from derivations.latex.meaning.names import lookup, variable
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding, mentions
 from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, scripted
 from derivations.latex.tokens import Tokens
-from derivations.terms import ONE, SCALAR, Name, Node, Shape, ShapeError, Use
+from derivations.terms import ONE, SCALAR, Draw, Name, Node, Shape, ShapeError, Use
 from derivations.terms.build import define
 
 
@@ -29,6 +30,8 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
     node, parameters = head_of(parse(left))
     if not all(base_text(part) for part in parameters):
         raise Unreadable("the parameters of a definition must be names")
+    if not parameters and not clause and is_law(attempt, parse(right)):
+        return attempt.settle(partial(_law, node, parse(right)))
     read = partial(_definition, node, parameters, right, clause)
     if all(law(attempt, part) for part in parameters):  # as in L(q), where q only says what L depends on
         binding, last = attempt.settle(partial(_definition, node, (), right, clause, ()))
@@ -49,6 +52,11 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
         return Attempt(scope, attempt.grammar).settle(partial(read, shapes))[0].name
 
     return replace(binding, template=template), last
+
+
+def _law(node: Scripted, source: Syntax, attempt: Attempt) -> Binding:
+    kind, parameters, shape = named_law(attempt, source)
+    return Binding(Head.of(node), define(latex_of(node), Draw(Name("x", shape), kind, parameters, ONE)), "law")
 
 
 def _tabulated(node: Scripted, parameters: Sequence[Syntax], right: Tokens, attempt: Attempt) -> Binding:

@@ -35,12 +35,12 @@ class Binding(Struct, frozen=True, eq=False):
 
     Its kind is "declared" by a directive; a "size" or an "index", which need none; the "default" guess; a definition
     that is "timed" by the functions in it, or "tabulated" over a distribution's variables; a normal vector that is
-    still "unsized"; or an "event", whose name is defined as its indicator.
+    still "unsized"; an "event", whose name is defined as its indicator; or a "law", defined as a draw from it.
     """
 
     head: Head
     name: Name
-    kind: Literal["declared", "size", "index", "default", "timed", "tabulated", "unsized", "event"] = "declared"
+    kind: Literal["declared", "size", "index", "default", "timed", "tabulated", "unsized", "event", "law"] = "declared"
     source: str = ""  # its directive
     guesses: tuple[str, ...] = ()  # all that its meaning rests on
     guess: str = ""  # why its directive was guessed, if it was
@@ -147,7 +147,10 @@ class Scope(Struct):
         )
 
     def is_seen(self, name: Name) -> bool:
-        """Whether some definition depends on this name, so that a binder of it must bind that very name."""
+        """Whether some definition or law depends on this name, so that a binder of it must bind that very name."""
+        laws = (item.claim for item in self.hypotheses if isinstance(item.claim, Distributed))
+        if not name.random and any(name in law.free for law in laws):
+            return True
         bodies = ((item.name.body, item.name.parameters) for item in self if item.name.body is not None)
         return any(name in body.free and name not in parameters for body, parameters in bodies)
 

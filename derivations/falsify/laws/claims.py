@@ -29,10 +29,15 @@ def tests_of_law(claim: t.Follows, context: t.Context) -> Iterator[t.Claim]:
     def moments(count: int) -> Callable[[Term], Term]:
         return lambda x: t.Blocks(tuple((x**k,) for k in range(1, count + 1)))
 
-    names = bare_random(value)
+    def bounded(x: Term) -> Term:
+        return 1 / (1 + (x - place) ** 2)
+
+    place, names = Name(CENTRE).use, bare_random(value)
     degree = network.degree(value, names)
     laws = {network.laws[name].law for name in network.ancestry(names) if name in network.laws}
     light = degree < math.inf and HEAVY.isdisjoint({law, *laws})
+    if value.is_scalar and not t.LAWS[law].discrete and all(t.LAWS[each].discrete for each in laws) and laws:
+        yield agree(bounded)  # finitely many values can match any number of moments
     if law == "normal" and (light or is_joint(law, parameters)):  # its covariance may be singular
         (mean, spread), ones = parameters, t.Filled(t.ONE, *value.shape)
         centre = along(t.Hadamard(mean, ones))
@@ -44,10 +49,11 @@ def tests_of_law(claim: t.Follows, context: t.Context) -> Iterator[t.Claim]:
         yield agree(moments(2), t.Blocks(((centre,), (centre**2 + variance,))))
         if degree <= 1 and network.is_normal_in([], claim.given, value):
             return
-        third, fourth = centre**3 + 3 * centre * variance, centre**4 + 6 * centre**2 * variance + 3 * variance**2
-        yield agree(lambda x: t.Blocks(((x**3,), (x**4,))), t.Blocks(((third,), (fourth,))))
+        wanted = [t.term(1), centre]
+        for k in range(1, 6 if degree <= 2 and value.is_scalar else 4):
+            wanted.append(centre * wanted[k] + k * variance * wanted[k - 1])
+        yield agree(moments(len(wanted) - 1), t.Blocks(tuple((each,) for each in wanted[1:])))
     elif light:
-        yield agree(moments(4 if degree <= 1 and not is_joint(law, parameters) else 3))
+        yield agree(moments(3 if is_joint(law, parameters) else 4))
     else:
-        place = Name(CENTRE).use
-        yield agree(lambda x: 1 / (1 + (x - place) ** 2))
+        yield agree(bounded)

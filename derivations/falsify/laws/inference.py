@@ -30,6 +30,7 @@ from derivations.terms.build import apply, equal
 from derivations.terms.laws import density, within
 
 MAX_STAGES = 16
+TAIL = 2**-12  # how far into each tail the outcomes reach
 Finish = Callable[[Scope, Array | None], Any]  # of the scope in which every name has a value, and the weight
 
 
@@ -146,7 +147,12 @@ class Inference:
     def outcomes(self, scope: Scope, count: int) -> Scope:
         """A scope whose new axis runs over `count` outcomes."""
         random = np.random.default_rng(0)
-        method = Method(probes=lambda length: random.random((count, *(1,) * scope.depth, length, 1)))
+
+        def probes(length: int) -> Array:
+            spread = np.linspace(TAIL, 1 - TAIL, count)[:, None].repeat(length, 1)
+            return random.permuted(spread, axis=0).reshape(count, *(1,) * scope.depth, length, 1)
+
+        method = Method(probes=probes)
         found: Scope = self._visit(scope.deeper(count), self.outer, method, None, lambda inner, _: inner)
         return found
 

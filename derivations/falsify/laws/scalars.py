@@ -13,7 +13,7 @@ from derivations import terms as t
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation.scope import Scope
 from derivations.terms import PI, Term
-from derivations.terms.build import apply, exp, sqrt, variable
+from derivations.terms.build import apply, exp, log, sqrt, variable
 
 Z, A, B = map(variable, "zab")
 
@@ -62,13 +62,15 @@ def _laguerre(size: int) -> tuple[Array, Array]:
 
 
 _SINE, _COSINE = (apply(name, PI * Z / 2) for name in ("sin", "cos"))
+_TAIL = -log(1 - Z)
+_ROOT_PROBE = sqrt((A + 1) * (_TAIL + t.ONE / 200))
 _ROOT_WEIGHT = 2 * Z ** (2 * A - 1) * exp(-(Z**2)) / _gamma(A)  # the root of a gamma variable has the milder pole
 
 NORMAL = Scalar(
     Z,
     exp(-(Z**2) / 2) / sqrt(2 * PI),
     (-math.inf, math.inf),
-    6 * Z - 3,
+    log(Z / (1 - Z)),
     centred=lambda k: Fraction(0 if k % 2 else math.prod(range(k - 1, 0, -2))),
     gauss=lambda size: np.polynomial.hermite_e.hermegauss(size),
 )
@@ -85,7 +87,7 @@ EXPONENTIAL = Scalar(
     (Z + 1) / A,
     exp(-Z - 1),
     (-1, math.inf),
-    5 * Z**2 - 1,
+    _TAIL - 1,
     (A,),
     centred=lambda k: Fraction(sum((-1) ** j * math.perm(k, k - j) for j in range(k + 1))),
     gauss=_laguerre,
@@ -94,18 +96,18 @@ GAMMA = Scalar(
     Z**2 / B,
     _ROOT_WEIGHT,
     (0, math.inf),
-    (1 + 5 * Z) / 3,
+    _ROOT_PROBE,
     (A, B),
     moment=lambda k: _product([(A + j) / B for j in range(k)]),
 )
 ROOT_OF_GAMMA = Scalar(
-    Z, _ROOT_WEIGHT, (0, math.inf), (1 + 5 * Z) / 3, (A,), moment=lambda k: _gamma(A + Fraction(k, 2)) / _gamma(A)
+    Z, _ROOT_WEIGHT, (0, math.inf), _ROOT_PROBE, (A,), moment=lambda k: _gamma(A + Fraction(k, 2)) / _gamma(A)
 )
 BETA = Scalar(
     _SINE**2,
     PI * _SINE ** (2 * A - 1) * _COSINE ** (2 * B - 1) * (_gamma(A + B) / (_gamma(A) * _gamma(B))),
     (0, 1),
-    (1 + 4 * Z) / 6,
+    (1 + 48 * Z) / 50,
     (A, B),
     moment=lambda k: _product([(A + j) / (A + B + j) for j in range(k)]),
 )
@@ -113,7 +115,7 @@ STUDENT = Scalar(
     sqrt(A) * _SINE / _COSINE,
     _COSINE ** (A - 1) * (sqrt(PI) * _gamma((A + 1) / 2) / (2 * _gamma(A / 2))),
     (-1, 1),
-    (6 * Z - 3) / 4,
+    2 * Z - 1,
     (A,),
 )
 BINOMIAL = Scalar(
@@ -128,7 +130,7 @@ POISSON = Scalar(
     Z,
     A**Z * exp(-A) / apply("factorial", Z) + 0 * sqrt(A),
     (0, math.inf),
-    apply("floor", 5 * Z),
+    apply("floor", (A + 2) * _TAIL / 2),
     discrete=True,
     moment=_from_falling(lambda j: A**j + 0 * sqrt(A)),
 )
@@ -136,7 +138,7 @@ FAILURES = Scalar(
     Z,
     A * (1 - A) ** Z + 0 * sqrt(1 - A),
     (0, math.inf),
-    apply("floor", 5 * Z),
+    apply("floor", _TAIL / A),
     (A,),
     discrete=True,
     moment=_from_falling(lambda j: math.factorial(j) * ((1 - A) / A) ** j + 0 * sqrt(1 - A)),

@@ -56,9 +56,18 @@ def integral(attempt: Attempt, node: Integration) -> Term:
     attempt.memory.integrand = node.variables[0]
     with attempt.binding(*bound):
         body = attempt.term(node.body)
-    for part, binding in zip(node.variables, bound, strict=True):
+    tables = {name for each in attempt.scope if each.is_law for name in each.name.free}
+    if any(each.values for each in bound) and not any(
+        name in tables and name.ranges for name in body.free.keys() - {each.values for each in attempt.scope}
+    ):
+        bound = [
+            Binding(each.head, Name(each.name.latex, each.values.shape)) if each.values else each for each in bound
+        ]
+        with attempt.binding(*bound):  # no density is in it, so it is an ordinary integral
+            body = attempt.term(node.body)
+    for binding in bound:
         name = binding.name
-        if outcome(attempt, part) and limits is None:
+        if binding.values and limits is None:
             body = summed([Part(binding)], body)
             attempt.integrated |= {binding.values} if binding.values else set()
         elif name.field != "real":

@@ -11,7 +11,7 @@ from derivations.latex.meaning import analysis, brackets, derivatives, opaque
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
 from derivations.latex.meaning.chance import distributions, events, information, means, observations
-from derivations.latex.meaning.chance.named import written_density
+from derivations.latex.meaning.chance.named import defined_law, density_at, known_range, written_density
 from derivations.latex.meaning.conditions import condition
 from derivations.latex.meaning.conventions import conventional, filled, gathered
 from derivations.latex.meaning.defaults import guessed, size_or_function
@@ -200,6 +200,10 @@ def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0
 
 def _probability(attempt: Attempt, node: Scripted, call: Bracket | None) -> Term | None:
     """The value of a declared distribution, or the density of variables that have laws."""
+    if (named := defined_law(attempt, node)) is not None:
+        if call is None:
+            raise Unreadable(f"{base_text(node)} is a law, and has a value only at a point")
+        return density_at(named, point := attempt.term(call.body), known_range(attempt, point))
     if call is None:
         return None
     if distribution := distributions.law(attempt, node):

@@ -29,13 +29,18 @@ from derivations.terms import leaves
 BINDERS = (r"\sum", r"\prod", r"\mathrm{max}", r"\mathrm{min}", r"\mathrm{lim}")
 
 
+def has_no_limits(chain: Tokens) -> bool:
+    """Whether a chain under a big operator is all indices, as i < j < k is."""
+    return {chain[0].text, chain[-1].text} <= set("ijkl")
+
+
 def bound_by(node: Syntax) -> set[str]:
     """The letters that the subscript of a big operator or a limit introduces."""
     letters: set[str] = set()
     for part in split(scripted(node).sub, {",", ":", ";", "|", r"\mid"}) if base_text(node) in BINDERS else ():
         count = sum(text in SIGNS for _, text in outermost(part))
         sides = split(part, SIGNS)
-        for side in sides[1:-1] if count > 1 else sides[:1]:
+        for side in sides[:1] if count < 2 else sides if has_no_limits(part) else sides[1:-1]:
             letters |= {index[0].text for index in index_parts(side) if len(index) == 1 and is_name(index[0].text)}
     return letters
 

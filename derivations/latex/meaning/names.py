@@ -155,7 +155,8 @@ def variable(attempt: Attempt, node: Syntax, field: Literal["real", "integer"] =
         name = found.binding.name
         if attempt.scope.is_seen(name) and not name.random:
             return found.binding
-        return found.binding.renamed(replace(name, random=False))
+        origin = name.use if name.random and not name.ranges else found.binding.origin
+        return replace(found.binding.renamed(replace(name, random=False)), origin=origin)
     if written.primes and (found := lookup(attempt, replace(written, primes=0))) and not found.binding.name.inputs:
         name = replace(found.binding.name, latex=latex_of(written), random=False, body=None)
         return replace(found.binding, head=head, name=name, guesses=())

@@ -7,6 +7,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.analysis import Side, approached
 from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.chance.parameters import parameters
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.names import varied, whole
 from derivations.latex.syntax import (
@@ -170,7 +171,8 @@ def _stated(attempt: Attempt, *terms: Term) -> tuple[Name, Term, Side] | None:
     if attempt.scope.limit is None:
         return None
     binding = whole(attempt, attempt.scope.limit[0])
-    if binding is None or binding.name not in free_names(*terms):
+    names = free_names(*terms)
+    if binding is None or binding.name not in (*names, *parameters(attempt) * any(name.random for name in names)):
         return None
     point, side = approached(attempt, attempt.scope.limit[1])
     if binding.name.ranges or binding.name.inputs or binding.name.shape != SCALAR:

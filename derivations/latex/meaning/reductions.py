@@ -15,9 +15,11 @@ from derivations.latex.meaning.attempt import POSITIVE, Again, Attempt, Factor
 from derivations.latex.meaning.chance.distributions import outcome, parts
 from derivations.latex.meaning.chance.observations import as_value
 from derivations.latex.meaning.chance.sequences import Part, summed
+from derivations.latex.meaning.letters import has_no_limits
 from derivations.latex.meaning.names import lookup, variable
 from derivations.latex.meaning.sets import integer_set, limit
 from derivations.latex.meaning.sizes import gap, meet, shifted
+from derivations.latex.meaning.spelling import words
 from derivations.latex.parse import COMPARISONS, SIGNS, parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Item, Scripted, Symbol, Syntax, parts_of, scripted
@@ -142,7 +144,7 @@ def _indices(attempt: Attempt, node: Scripted) -> list[_Index]:
         else:
             indices += [_bind(attempt, tokens) for tokens in waiting]
             waiting = []
-            _ordered(attempt, indices, parse(part))
+            _ordered(attempt, indices, part)
     indices += [_bind(attempt, tokens) for tokens in waiting]
     if not indices:
         raise Unreadable("a big operator names no index")
@@ -170,6 +172,8 @@ def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
     node = parse(tokens)
     if outcome(attempt, node):
         binding = variable(attempt, node)
+        if binding.integrated:
+            raise Unreadable(f"{binding.name.latex} has a density, so its values are integrated over and not summed")
         assert binding.name.within
         index = _Index(tokens, binding, *binding.name.within)
     elif (value := as_value(attempt, node)) and value.kind == "index" and value.name.shape == SCALAR:
@@ -236,7 +240,9 @@ def _is_summed_too(attempt: Attempt, first: str, letter: Symbol) -> bool:
     if lookup(attempt, Scripted(letter)):
         return False
     usual = first < letter.text  # and a sum over j < i is usually for a given i
-    both = usual != attempt.alternatively(f"the sum over {first} is {'not ' * usual}over {letter.text} too")
+    on_both = not usual or all(letter.text in words(side) for side in attempt.sides)
+    note = f"the sum over {first} is {'not ' * usual}over {letter.text} too"
+    both = usual != (on_both and attempt.alternatively(note))
     attempt.presumed += [Head(letter.text)] * both
     return both
 
@@ -256,22 +262,25 @@ def _compare(attempt: Attempt, index: _Index, sign: Sign, bound: Term) -> None:
         index.conditions.append(Relation(Use(name), sign, bound))
 
 
-def _ordered(attempt: Attempt, indices: list[_Index], chain: Syntax) -> None:
+def _ordered(attempt: Attempt, indices: list[_Index], tokens: Tokens) -> None:
     """Apply a condition on indices that are bound already, or a chain such as 1 \\le i < j \\le n."""
-    if not isinstance(chain, Chain) or not COMPARISONS.keys() >= set(chain.signs):
+    if not isinstance(chain := parse(tokens), Chain) or not COMPARISONS.keys() >= set(chain.signs):
         raise Unreadable("the range of a big operator is not read")
     if len(chain.signs) == 1:
         if not indices:
             raise Unreadable("a big operator names no index")
         indices[-1].conditions.append(attempt.claim(chain))
         return
-    below, top = limit(attempt, chain.sides[0]), limit(attempt, chain.sides[-1])
-    for before, letter in zip(chain.signs, chain.sides[1:-1], strict=False):
+    bare = has_no_limits(tokens) and not any(lookup(attempt, scripted(chain.sides[n])) for n in (0, -1))
+    below, top = (None if bare else limit(attempt, chain.sides[n]) for n in (0, -1))
+    signs, letters = (("<", *chain.signs), chain.sides) if bare else (chain.signs, chain.sides[1:-1])
+    for before, letter in zip(signs, letters, strict=False):
         if not isinstance(letter, Symbol) or not {before, chain.signs[-1]} <= {"<", r"\le"}:
             raise Unreadable("the range of a big operator is not read")
         indices.append(_bind(attempt, (letter.token,)))
-        _compare(attempt, indices[-1], _FLIPPED[COMPARISONS[before]], below)
-        _compare(attempt, indices[-1], COMPARISONS[chain.signs[-1]], top)
+        for sign, bound in ((_FLIPPED[COMPARISONS[before]], below), (COMPARISONS[chain.signs[-1]], top)):
+            if bound is not None:
+                _compare(attempt, indices[-1], sign, bound)
         below = Use(indices[-1].binding.name)
 
 

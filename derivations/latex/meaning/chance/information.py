@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter, is_column, length
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance import distributions as tables
-from derivations.latex.meaning.chance.named import Named, density_at, is_named, law_of_name, named_law
-from derivations.latex.meaning.chance.observations import all_observed, has_laws, is_density, is_lawful, lawful_density
+from derivations.latex.meaning.chance.named import Named, defined_law, density_at, is_named, law_of_name, named_law
+from derivations.latex.meaning.chance.observations import (
+    all_observed,
+    density,
+    has_laws,
+    is_density,
+    is_lawful,
+    lawful_density,
+)
 from derivations.latex.meaning.chance.runs import sides, with_runs
 from derivations.latex.meaning.chance.sequences import Part, summed
 from derivations.latex.meaning.functions import log_base
@@ -21,6 +27,7 @@ from derivations.latex.tokens import Tokens, spell
 from derivations.terms import (
     LAWS,
     ONE,
+    At,
     Conditional,
     Density,
     Draw,
@@ -48,16 +55,33 @@ def _in_base(attempt: Attempt, nats: Term) -> Term:
 def _law(attempt: Attempt, node: Syntax, shape: Shape | None = None) -> Named | Density | None:
     """A law that is written out, or that a variable has; or the density of some variables that have laws."""
     head, *rest = (item.node for item in items_of(node))
+    if (named := defined_law(attempt, node)) is not None:
+        return named
     if is_named(node) and (len(base_text(head)) > 1 or lookup(attempt, scripted(head)) is None):
         return named_law(attempt, node, shape)
     if len(rest) == 1 and isinstance(rest[0], Bracket) and is_density(attempt, scripted(head), rest[0]):
-        return lawful_density(attempt, scripted(head), rest[0])
+        return _as_law(attempt, lawful_density(attempt, scripted(head), rest[0]))
     if not base_text(node) or not is_lawful(attempt, node) or not has_laws(attempt, value := attempt.term(node)):
         return None
     law = law_of_name(attempt, value.name) if isinstance(value, Use) else None
     if law is not None and not (law.parents or law.indices):
         return Named(law.law, law.parameters, value.shape)
     return Density((Observed(value, value),))
+
+
+def _as_law(attempt: Attempt, written: Term) -> Named | Density:
+    """A density at other values of the parameters must be that of one variable with no parent."""
+    if isinstance(written, Density):
+        return written
+    assert isinstance(written, At)
+    inner = _as_law(attempt, written.body)
+    if isinstance(inner, Density):
+        [own, *others] = (each.variable for each in (*inner.observed, *inner.given))
+        law = law_of_name(attempt, own.name) if isinstance(own, Use) and not others else None
+        if law is None or law.parents or law.indices:
+            raise Unreadable("laws at other values of their parameters are compared only for one variable")
+        inner = Named(law.law, law.parameters, own.shape)
+    return inner._replace(parameters=tuple(written.having(body=each) for each in inner.parameters))
 
 
 def _at(law: Named | Density, point: Term, first: Named | Density) -> Term:
@@ -157,9 +181,8 @@ def _of_variables(attempt: Attempt, sub: Tokens, main: Sequence[Syntax], given: 
         return -summed(ranging, weight * log(tables.conditional(law, own, known)))
     if sub or not attempt.scope.has_laws or not all(is_lawful(attempt, node) for node in with_runs(main)):
         return None
-    seen = partial(all_observed, attempt)
-    surprise = -log(Density(seen(main, given=False), seen(given, given=True)))
-    return Conditional(surprise, seen(fixed, given=True)) if fixed else Expectation(surprise)
+    surprise = -log(density(attempt, main, given))
+    return Conditional(surprise, all_observed(attempt, fixed, given=True)) if fixed else Expectation(surprise)
 
 
 def entropy(attempt: Attempt, sub: Tokens, node: Syntax) -> Term | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -18,8 +19,10 @@ from derivations.latex.meaning.chance.observations import (
     density_parts,
     is_density,
     observed,
+    settings_in,
     variable_of,
 )
+from derivations.latex.meaning.chance.parameters import at_settings, is_parameter
 from derivations.latex.meaning.chance.runs import Run, sides, with_runs
 from derivations.latex.meaning.chance.sequences import Part, apart_from, summed
 from derivations.latex.meaning.names import kindred, lookup, variable
@@ -34,6 +37,7 @@ from derivations.terms import (
     At,
     Conditional,
     Covariance,
+    Density,
     Distributed,
     Draw,
     Expectation,
@@ -57,6 +61,11 @@ def averaging(attempt: Attempt, sub: Tokens, nodes: Sequence[Syntax], given: Seq
     clauses: list[Callable[[Sequence[Syntax], Read], Averaged]] = []
     listed, known = sides(parse(sub)) if sub else ((), ())
     over: list[Syntax] = []
+    known, listed = (
+        [*known, *(node for node in listed if is_parameter(attempt, node))],
+        [node for node in listed if not is_parameter(attempt, node)],
+    )
+    settings, given = settings_in(attempt, [*known, *given])
     for node in listed:
         if isinstance(node, Chain) and node.signs == (r"\sim",):
             clauses.append(partial(_from_source, attempt, [*over, *_listed(node.sides[0])], node.sides[1]))
@@ -73,9 +82,10 @@ def averaging(attempt: Attempt, sub: Tokens, nodes: Sequence[Syntax], given: Seq
     def read(rest: Sequence[Callable[[Sequence[Syntax], Read], Averaged]]) -> Averaged:
         if not rest:
             return list(map(attempt.term, nodes)), lambda body: body
-        return rest[0](() if rest[1:] else (*known, *given), lambda: read(rest[1:]))
+        return rest[0](() if rest[1:] else given, lambda: read(rest[1:]))
 
-    return read(clauses)
+    terms, take = read(clauses)
+    return terms, lambda body: at_settings(settings, take(body))
 
 
 def _listed(node: Syntax) -> list[Syntax]:
@@ -114,10 +124,10 @@ def _from_source(
             if not isinstance(call, Bracket) or len(nodes) % 2 or not is_density(attempt, scripted(head), call):
                 raise Unreadable("the subscript of a mean is not a product of densities")
             main, behind = density_parts(attempt, scripted(head), call)
-            read = partial(_over, attempt, main, (*behind, *given), read)
+            read = partial(_over, attempt, main, (*behind, *given), read, marginal=True)
         return read()
     if base_text(source) in DENSITIES and all(variable_of(attempt, node) is not None for node in variables):
-        return _over(attempt, variables, given, read)
+        return _over(attempt, variables, given, read, marginal=True)
     if given or not variables:
         raise Unreadable("a mean under a named law lists its variables, and has no condition")
     return reduce(lambda inner, node: partial(_drawn, attempt, node, source, inner), reversed(variables), read)()
@@ -198,8 +208,10 @@ def conditions(attempt: Attempt, given: Sequence[Syntax]) -> tuple[tuple[Observe
     return tuple(dict.fromkeys(seen)), reduce(Mul, events) if events else None
 
 
-def _over(attempt: Attempt, over: Sequence[Syntax], given: Sequence[Syntax], read: Read) -> Averaged:
-    """The mean over some variables, or over all."""
+def _over(
+    attempt: Attempt, over: Sequence[Syntax], given: Sequence[Syntax], read: Read, *, marginal: bool = False
+) -> Averaged:
+    """The mean over some variables, or over all. If it is `marginal`, its subscript gives their law."""
     terms, inner = found = read()
     listed = [*over, *given]
     if _in_use(attempt, terms) or any(tables.parts(attempt, [node]) for node in listed if base_text(node) != r"\dots"):
@@ -221,9 +233,15 @@ def _over(attempt: Attempt, over: Sequence[Syntax], given: Sequence[Syntax], rea
     mean: Mean = partial(Conditional, given=seen) if seen else Expectation
     if held and not seen and not _are_linked(attempt, names, held):
         mean = partial(Expectation, over=tuple(names))
+    elif held and not (marginal or seen) and set(held) & set(bare_random(*map(_outside_densities, bodies))):
+        raise Unreadable(f"{held[0].latex} depends on what a mean is over; write what is given after a bar")
     elif held:
         terms, inner, mean = _holding(attempt, held, read, mean)
     return terms, lambda body: mean(inner(body)) if happens is None else mean(inner(body) * happens) / mean(happens)
+
+
+def _outside_densities(node: Any) -> Any:
+    return ONE if isinstance(node, Density) else node.map(_outside_densities) if node.children else node
 
 
 def _may_be_random(attempt: Attempt, binding: Binding) -> bool:
@@ -343,6 +361,8 @@ def chance(attempt: Attempt, sub: Tokens, node: Syntax) -> Term:
         and (main := tables.parts(attempt, parts_of(body)))
         and (known := tables.parts(attempt, given)) is not None
     ):
+        if any(each.binding.integrated for each in main):
+            raise Unreadable("a variable with a density takes no single value with any probability")
         return tables.conditional(tables.only_law(attempt, [*main, *known], "a probability"), main, known)
     [term], take = averaging(attempt, sub, [Event(body)], given)
     return take(term)

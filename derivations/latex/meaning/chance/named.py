@@ -10,6 +10,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.parametrisations import as_usual
+from derivations.latex.meaning.names import lookup
 from derivations.latex.meaning.sets import integer_set
 from derivations.latex.meaning.spelling import words
 from derivations.latex.parse import parse
@@ -24,6 +25,7 @@ from derivations.terms import (
     And,
     Cases,
     Distributed,
+    Draw,
     Filled,
     Identity,
     Name,
@@ -96,8 +98,31 @@ def is_named(node: Syntax) -> bool:
     return _written(node) is not None
 
 
+def is_law(attempt: Attempt, node: Syntax) -> bool:
+    """Whether it can be nothing but a named law with its parameters: no density, and no function such as Γ."""
+    head, *rest = (item.node for item in items_of(node))
+    text, found = base_text(head), _written(node)
+    if not found or not rest or not isinstance(call := rest[0], Bracket) or lookup(attempt, scripted(head)):
+        return False
+    evident = text == r"\mathcal{N}" or (bool(word(text)[2:]) and word(text).lower() not in ("exp", "beta", "binom"))
+    return evident and len(_listed(found[0], scripted(head), call.body)) == len(LAWS[found[0]].parameters)
+
+
+def defined_law(attempt: Attempt, node: Syntax) -> Named | None:
+    """The law that a name was defined as."""
+    found = lookup(attempt, scripted(node)) if base_text(node) else None
+    if found is None or found.binding.kind != "law" or any(found.match):
+        return None
+    draw = found.binding.name.body
+    assert isinstance(draw, Draw)
+    attempt.guess(*found.binding.guesses)
+    return Named(draw.law, draw.parameters, draw.variable.shape)
+
+
 def named_law(attempt: Attempt, node: Syntax, shape: Shape | None = None) -> Named:
     """A law such as N(m, S). The shape of a draw may be known already."""
+    if (defined := defined_law(attempt, node)) is not None:
+        return defined
     if (found := _written(node)) is None:
         known = ", ".join(word(law.latex) or law.latex for law in LAWS.values())
         raise Unreadable(f"the laws that are read are {known}")

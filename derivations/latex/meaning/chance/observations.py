@@ -11,11 +11,12 @@ from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.algebra import counter
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.named import law_of_name
+from derivations.latex.meaning.chance.parameters import Setting, assigned, at_settings, is_parameter, setting
 from derivations.latex.meaning.chance.runs import Run, sides, with_runs
 from derivations.latex.meaning.names import kindred, lookup, other_case
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, scripted
+from derivations.latex.syntax import Bracket, Chain, Numeral, Scripted, Syntax, base_text, descend, parts_of, scripted
 from derivations.terms import (
     INFINITY,
     LAWS,
@@ -117,8 +118,33 @@ def observed(attempt: Attempt, node: Syntax | Run, *, given: bool) -> list[Obser
     value, variable = attempt.term(node), variable_of(attempt, node)
     if variable is not None and variable != value:
         return [Observed(variable, value)]
+    if not bare_random(value) and attempt.scope.has_laws and setting(attempt, node, value):
+        raise Unreadable("another value of a parameter is read only in a density or a mean")
     value = _behind(value) if given else value
     return [Observed(value, value)] if bare_random(value) else []
+
+
+def settings_in(attempt: Attempt, given: Sequence[Syntax]) -> tuple[list[Setting], list[Syntax]]:
+    """The parts of a condition that give parameters other values, and the rest."""
+    found: dict[Syntax, Setting | None] = {}
+    for node in (each for each in with_runs(given) if attempt.scope.has_laws and not isinstance(each, Run)):
+        if isinstance(node, Chain):
+            found[node] = assigned(attempt, node)
+        elif _is_constant(attempt, node):
+            found[node] = setting(attempt, node, attempt.term(node))
+    return list(filter(None, found.values())), [node for node in given if not found.get(node)]
+
+
+def _is_constant(attempt: Attempt, node: Syntax) -> bool:
+    names = [scripted(part) for part in descend(node) if base_text(part) and not isinstance(part, Numeral)]
+    known = [found.binding for each in names if (found := lookup(attempt, each))]
+    plain = all(each.origin is None and each.values is None and each.kind != "event" for each in known)
+    return (
+        bool(known)
+        and plain
+        and not any(isinstance(part, Chain) for part in descend(node))
+        and not bare_random(attempt.term(node))
+    )
 
 
 def is_density(attempt: Attempt, head: Scripted, call: Bracket | None) -> bool:
@@ -130,10 +156,15 @@ def is_density(attempt: Attempt, head: Scripted, call: Bracket | None) -> bool:
     if (found := lookup(attempt, head)) and (found.binding.name.inputs or found.binding.variables or head.sub):
         return False
     try:
-        main = with_runs(sides(parse(head.sub) if head.sub else call.body)[0])
+        main = with_runs(sides(parse(head.sub) if _names_variables(attempt, head) else call.body)[0])
     except Unreadable:
         return False
     return all(is_lawful(attempt, node, base_text(head)) for node in main)
+
+
+def _names_variables(attempt: Attempt, head: Scripted) -> bool:
+    """Whether it has a subscript, other than a parameter."""
+    return bool(head.sub) and not all(is_parameter(attempt, node) for node in parts_of(parse(head.sub)))
 
 
 def is_lawful(attempt: Attempt, node: Syntax | Run, letter: str = "p") -> bool:
@@ -151,8 +182,9 @@ def is_lawful(attempt: Attempt, node: Syntax | Run, letter: str = "p") -> bool:
 
 def density_parts(attempt: Attempt, head: Scripted, call: Bracket) -> tuple[Sequence[Syntax], Sequence[Syntax]]:
     """What stands before and after the bar. In p_X(a) the subscript says what a is a value of."""
-    if not head.sub:
-        return sides(call.body)
+    if not _names_variables(attempt, head):
+        main, given = sides(call.body)
+        return main, [*given, *(parts_of(parse(head.sub)) if head.sub else ())]
     names, values = sides(parse(head.sub)), sides(call.body)
     if len(names[0]) != len(values[0]) or len(names[1]) > len(values[1]):
         raise Unreadable(f"{latex_of(head)} takes one value for each variable in its subscript")
@@ -173,6 +205,14 @@ def all_observed(attempt: Attempt, nodes: Sequence[Syntax], *, given: bool) -> t
     return tuple(dict.fromkeys(each for part in found for each in part or ()))
 
 
-def lawful_density(attempt: Attempt, head: Scripted, call: Bracket) -> Density:
+def density(attempt: Attempt, main: Sequence[Syntax], given: Sequence[Syntax]) -> Density:
+    own = all_observed(attempt, main, given=False)
+    if len(own) < len(with_runs(main)):
+        raise Unreadable("a density is of different variables")
+    return Density(own, all_observed(attempt, given, given=True))
+
+
+def lawful_density(attempt: Attempt, head: Scripted, call: Bracket) -> Term:
     main, given = density_parts(attempt, head, call)
-    return Density(all_observed(attempt, main, given=False), all_observed(attempt, given, given=True))
+    settings, given = settings_in(attempt, given)
+    return at_settings(settings, density(attempt, main, given))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter
-from derivations.latex.meaning.sizes import gap, shifted
+from derivations.latex.meaning.sizes import gap, offset, shifted
 from derivations.latex.scope import Binding
 from derivations.printing import latex
 from derivations.terms import ONE, At, Div, Enumerate, Indicator, Mul, Range, Reduce, Term, Use
@@ -35,6 +35,8 @@ class Part(NamedTuple):
 
 
 def summed(parts: Sequence[Part], body: Term) -> Term:
+    for each in parts:
+        _check_apart(each.binding, _blocks(each.binding, parts) if each.members else ())
     for binding, members, value in reversed(parts):
         assert binding.name.within
         if value is not None:
@@ -88,6 +90,19 @@ def _blocks(sequence: Binding, parts: Sequence[Part]) -> list[Range]:
     return blocks
 
 
+def _check_apart(sequence: Binding, blocks: Sequence[Range]) -> None:
+    """Each run must end before the next starts, for all values of the indices."""
+
+    def extreme(place: Term, end: int) -> Term:
+        found = offset(place)
+        return shifted(found[0].within[end], found[1]) if found and found[0].within else place
+
+    for (_, last), (first, _) in pairwise(blocks):
+        pairs = ((first, last), (extreme(first, 0), last), (first, extreme(last, 1)))
+        if not any((gap(*pair) or 0) > 0 for pair in pairs):
+            raise Unreadable(f"members {latex(last)} and {latex(first)} of {sequence.name.latex} may be the same")
+
+
 def apart_from(whole: Part, known: Sequence[Part]) -> list[Part]:
     """What is left of a variable or a sequence without some parts."""
     if whole.members is None:
@@ -109,6 +124,7 @@ def _marginal(distribution: Binding, kept: Sequence[Part], since: Term | None) -
         blocks, (start, end) = _blocks(own, kept), own.name.ranges[0]
         start, end = start if since is None else since, blocks[-1][1] if alone else end
         separate = alone and distribution.memory == "iid"
+        _check_apart(own, blocks if separate else ())
         rest += [] if separate else apart_from(Part(own, (start, end)), kept)
         for lower, upper in blocks if separate else [(start, end)]:
             time = counter("t")

@@ -12,7 +12,49 @@ from msgspec.structs import replace
 
 from derivations.latex.meaning.algebra import counter
 from derivations.latex.meaning.attempt import Attempt
-from derivations.terms import ONE, Claim, Context, Enumerate, Hypothesis, Mul, Name, Reduce, Trait, Use
+from derivations.terms import (
+    ONE,
+    Apply,
+    Claim,
+    Context,
+    Div,
+    Enumerate,
+    Hypothesis,
+    Mul,
+    Name,
+    Node,
+    Reduce,
+    Relation,
+    Trait,
+    Use,
+    walk,
+)
+
+
+def needs_true_widths(attempt: Attempt, claim: Claim) -> bool:
+    """Whether a histogram may break a claim that all densities meet.
+
+    Its widths have nothing to do with its values. That shows where a formula in the values meets a bare density, and in
+    a strict inequality, which a histogram of one value can make an equation.
+    """
+    values = {each.values for each in attempt.scope if each.values in attempt.integrated or each.integrated}
+    laws = {name for binding in attempt.scope if binding.is_law for name in (binding.name, *binding.tables)}
+
+    def shown(node: Node) -> set[Name]:
+        if isinstance(node, Use) and node.name.body is None and node.arguments:
+            return {node.name}
+        inner = [*node.children, *([node.name.body] if isinstance(node, Use) and node.name.body is not None else [])]
+        return {*([node.name] if isinstance(node, Use) else []), *(name for each in inner for name in shown(each))}
+
+    if values.isdisjoint(shown(claim)):
+        return False
+    nodes = list(walk(claim))
+    curved = [
+        *(node for node in nodes if isinstance(node, Apply)),
+        *(node.args[1] for node in nodes if isinstance(node, Div)),
+    ]
+    bare = any(not laws.isdisjoint(shown(node)) for node in curved)
+    return bare or (isinstance(claim, Relation) and claim.sign in ("<", ">", "!="))
 
 
 def for_densities(attempt: Attempt, claims: list[Claim], context: Context) -> tuple[list[Claim], Context]:
