@@ -87,7 +87,29 @@ def values(found: Examined) -> dict[str, Any]:
         shown[key] = value
     for factor in plan.dependence.factors:
         shown[factor.latex] = _json(tables[factor].ravel().tolist())
-    return shown
+    return shown | _outcome(found)
+
+
+def _outcome(found: Examined) -> dict[str, Any]:
+    """The values that names with laws have where the goal fails."""
+    goal, scope = found.space.plan.goal, found.scope
+    names = [name for name in bare_random(goal) if name in found.space.plan.laws]
+    if scope is None or scope.run.chance is None or not names:
+        return {}
+    with found.balls.precision():
+        scope = scope.run.chance.outcomes(scope, goal)
+        failing = judge(goal, scope) > 0
+
+        def there(use: t.Use) -> Any:
+            value = found.balls.floats(scope.of(use)).real
+            batch = np.broadcast_shapes(failing.shape, value.shape[:-2])
+            place = np.unravel_index(np.argmax(np.broadcast_to(failing, batch)), batch)
+            return _json(_squeezed(np.broadcast_to(value, batch + value.shape[-2:])[place], use.shape).tolist())
+
+        members = {
+            name: [t.Use(name, tuple(map(t.term, each))) for each in product(*spans(scope, name))] for name in names
+        }
+        return {name.latex: [*map(there, uses)] if name.ranges else there(uses[0]) for name, uses in members.items()}
 
 
 def _number(x: Any, digits: int) -> str:
@@ -131,8 +153,8 @@ def sides(found: Examined) -> tuple[str, str] | None:
     if scope is None or not isinstance(goal, t.Relation | t.Rounded):
         return None
     with found.balls.precision():
-        if scope.run.chance is not None and (names := bare_random(goal)):
-            scope = scope.run.chance.outcomes(scope, names)
+        if scope.run.chance is not None and bare_random(goal):
+            scope = scope.run.chance.outcomes(scope, goal)
         compared = t.Relation(goal.exact, "=", goal.decimal) if isinstance(goal, t.Rounded) else goal
         left, right = np.broadcast_arrays(*values_of(compared, scope))
         place = np.unravel_index(np.argmax(judge(goal, scope) > 0) if left.ndim > 3 else 0, left.shape[:-2])

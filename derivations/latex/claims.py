@@ -5,22 +5,24 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import Head
+from derivations.latex.heads import Head, latex_of
 from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.events import event, has_events
 from derivations.latex.meaning.chance.means import conditioned, conditions
-from derivations.latex.meaning.chance.named import defined_law, is_named, named_law
+from derivations.latex.meaning.chance.named import defined_law, is_named, law_of_name, named_law
 from derivations.latex.meaning.chance.widths import for_densities, needs_true_widths
 from derivations.latex.meaning.conditions import compared, has_both_signs
 from derivations.latex.meaning.hypotheses import for_all, ranging_in_premise, side_conditions
-from derivations.latex.meaning.names import check_untied, varied
+from derivations.latex.meaning.names import check_untied, lookup, varied
 from derivations.latex.meaning.optima import attained
 from derivations.latex.meaning.orders import BIG_O, big_o
 from derivations.latex.meaning.rounding import Decimals, roundings
 from derivations.latex.parse import COMPARISONS, ORDERS
+from derivations.latex.scope import Binding
 from derivations.latex.syntax import (
+    Chain,
     Integration,
     Numeral,
     Quotient,
@@ -28,6 +30,7 @@ from derivations.latex.syntax import (
     Syntax,
     base_text,
     descend,
+    scripted,
 )
 from derivations.latex.tokens import texts
 from derivations.latex.typography import word
@@ -36,6 +39,7 @@ from derivations.terms import (
     ONE,
     And,
     Claim,
+    Distributed,
     Filled,
     Follows,
     ForAll,
@@ -43,6 +47,7 @@ from derivations.terms import (
     Iff,
     Implies,
     Misshapen,
+    Name,
     Or,
     Relation,
     ShapeError,
@@ -131,6 +136,12 @@ def _is_alone(link: Link, head: Head) -> bool:
 
 def _inference(link: Link, attempt: Attempt) -> list[Claim]:
     """The arrow between statements about all the values that they range over, if any, and then value by value."""
+    if link.sign.text == r"\implies" and isinstance(premise := link.left.tree, Chain) and premise.signs == (r"\sim",):
+        with attempt.binding(*_supposed(attempt, *premise.sides)):
+            conclusion = link.right.tree
+            if isinstance(conclusion, Chain) and conclusion.signs == (r"\sim",):
+                return [_follows(attempt, *conclusion.sides)]
+            return [attempt.claim(conclusion)]
     left, right = attempt.claim(link.left.tree), attempt.claim(link.right.tree)
     if link.sign.text == r"\impliedby":
         left, right = right, left
@@ -141,11 +152,25 @@ def _inference(link: Link, attempt: Attempt) -> list[Claim]:
     return list(dict.fromkeys([whole, arrow(left, right)]))
 
 
+def _supposed(attempt: Attempt, subject: Syntax, source: Syntax) -> list[Binding]:
+    """A name that has the law in a premise, unless it is declared with that law."""
+    found = lookup(attempt, scripted(subject)) if base_text(subject) else None
+    law, parameters, shape = named_law(attempt, source, found.binding.name.shape if found else None)
+    own = law_of_name(attempt, found.binding.name) if found else None
+    if own is not None and (own.law, own.parameters) == (law, parameters):
+        return []
+    if not base_text(subject) or (found and (any(found.match) or attempt.scope.is_seen(found.binding.name))):
+        raise Unreadable("a law in a premise is read only of a name that nothing else depends on")
+    name = Name(latex_of(scripted(subject)), shape, random=True)
+    attempt.hypotheses.append(Hypothesis("the law in the premise", Distributed(name, law, parameters)))
+    return [Binding(Head.of(scripted(subject)), name)]
+
+
 def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
     sign, left, right = link.sign.text, link.left.tree, link.right.tree
     attempt.sides = left, right
     if sign == r"\sim":
-        return [_follows(attempt, link)]
+        return [_follows(attempt, left, right)]
     if sign == "=" and attempt.scope.stand_ins is None and (best := attained(attempt, left, right)) is not None:
         return [best]
     if sign in ("=", r"\subset", r"\subseteq") and (has_events(attempt, left) or has_events(attempt, right)):
@@ -172,16 +197,16 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
     return [And(pair) if each else Or(pair) for pair in zip(*either, strict=False)]
 
 
-def _follows(attempt: Attempt, link: Link) -> Claim:
-    body, given = conditioned(link.left.tree)
-    if not is_named(link.right.tree) and defined_law(attempt, link.right.tree) is None:
+def _follows(attempt: Attempt, subject: Syntax, source: Syntax) -> Claim:
+    body, given = conditioned(subject)
+    if not is_named(source) and defined_law(attempt, source) is None:
         raise Unreadable("this states an order of growth, or a law that is not read")
     value, (seen, happens) = attempt.term(body), conditions(attempt, given)
     if not bare_random(value):
-        raise Unreadable("this states the law of something that is not declared to be random", f"let {link.written}")
+        raise Unreadable("this states the law of something that is not declared to be random")
     if happens is not None:
         raise Unreadable("a law is read only given the values of variables, and not given an event")
-    law, parameters, shape = named_law(attempt, link.right.tree, value.shape)
+    law, parameters, shape = named_law(attempt, source, value.shape)
     return Follows(fitted(attempt, [Filled(ONE, *shape), value], spread=False)[1], seen, law, parameters)
 
 

@@ -12,6 +12,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, key, latex_of
 from derivations.latex.laws import drawn
 from derivations.latex.meaning.attempt import POSITIVE, Attempt, Given
+from derivations.latex.meaning.chance.named import arguments_of
 from derivations.latex.meaning.conditions import interval, members, membership
 from derivations.latex.meaning.hypotheses import ranges
 from derivations.latex.meaning.sets import integer_set
@@ -72,7 +73,7 @@ def head_of(node: Syntax) -> tuple[Scripted, Sequence[Syntax]]:
     name, *rest = (item.node for item in items_of(node))
     if not base_text(name) or rest[1:] or (rest and not isinstance(rest[0], Bracket)):
         raise Unreadable("a name was expected")
-    return scripted(name), parts_of(rest[0].body) if rest and isinstance(rest[0], Bracket) else ()
+    return scripted(name), arguments_of(base_text(name), rest[0].body) if rest and isinstance(rest[0], Bracket) else ()
 
 
 def family(attempt: Attempt, node: Scripted) -> tuple[Head, tuple[Name, ...]]:

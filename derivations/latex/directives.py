@@ -17,7 +17,8 @@ from derivations.latex.heads import latex_of
 from derivations.latex.meaning.analysis import ARROWS, approached
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.events import event, has_events
-from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
+from derivations.latex.meaning.chance.named import law_called
+from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS, by_density
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.defaults import beside_function, is_called
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
@@ -116,6 +117,11 @@ class Directive(Struct):
             if self.scope.get(plain) is None:
                 found.append(Declared(Binding(plain, define(name.latex.removesuffix("^2"), sqrt(Use(name))))))
         self._enter(found, attempt)
+        if (
+            (law := law_called(head.base)) and name.inputs[1:] and "(" in texts(left)
+        ):  # the text's own density says how it writes the law
+            last = split(left[texts(left).index("(") + 1 : -1], {",", ";", "|", r"\mid"})[-1]
+            self.scope.notations = by_density(self.scope.notations, law, last, right)
 
     def assume(self, rest: str) -> None:
         if adjectives := _adjectives(rest):

@@ -1,6 +1,7 @@
 """A display cut at its gaps: row breaks, alignment marks, wide spaces, arrows, words and commas between statements."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from msgspec import Struct, field
 
@@ -117,7 +118,7 @@ def _pieces(tokens: list[Token]) -> Iterator[Piece]:
         if not depth and piece.tokens and (text in (r"\forall", r"\because") or is_prose(text)):
             yield from _finished(piece)
             piece = Piece(piece.row)
-        if not depth and text in SIGNS:
+        if not depth and text in SIGNS and not _is_given(piece, said[position + 1 : position + _REACH]):
             piece.signs.append(len(piece.tokens))
         piece.tokens.append(token)
         if not depth and len(piece.tokens) == 1 and is_prose(text):
@@ -125,6 +126,13 @@ def _pieces(tokens: list[Token]) -> Iterator[Piece]:
             piece = Piece(piece.row)
         depth = max(0, depth + depth_change(text))
     yield from _finished(piece)
+
+
+def _is_given(piece: Piece, ahead: Sequence[str]) -> bool:
+    r"""Whether a sign is part of the condition in `Y \mid X = x \sim`."""
+    bars = [text for _, text in outermost(piece.tokens) if text in ("|", r"\mid")]
+    row = takewhile(lambda text: text not in ("\\\\", r"\quad", *ARROWS) and not is_prose(text), ahead)
+    return len(bars) == 1 and not piece.signs and ahead[0] != r"\sim" and r"\sim" in row
 
 
 def _opening(rest: list[Token], *, leads: bool, restricts: bool, first: bool) -> Opening | None:

@@ -18,7 +18,7 @@ from derivations.falsify.arithmetic import Arithmetic, Array
 from derivations.falsify.arithmetic.balls import shortened
 from derivations.falsify.network import Network
 from derivations.falsify.outcomes import OutOfWork, TooLarge, Unevaluable
-from derivations.terms import Claim, Conditional, Name, Number, Observed, Shape, Term
+from derivations.terms import Claim, Conditional, Name, Node, Number, Observed, Shape, Term
 
 # A family or a function. Its indices are floats without the matrix axes, and NaN where they are out of range.
 Source: TypeAlias = Callable[["Scope", Sequence[Array], Sequence[Array]], Array]
@@ -39,8 +39,8 @@ class Chance(Protocol):
 
     def density(self, scope: Scope, observations: Sequence[Observed]) -> Array: ...
 
-    def outcomes(self, scope: Scope, names: tuple[Name, ...]) -> Scope:
-        """A deeper scope whose new axes run over values that the names can take."""
+    def outcomes(self, scope: Scope, item: Node) -> Scope:
+        """A deeper scope whose new axes run over values that the random names in a term or a claim can take."""
 
 
 class Meter(Struct):

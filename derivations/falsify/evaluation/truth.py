@@ -32,9 +32,9 @@ def judge(claim: t.Claim, scope: Scope) -> Array:
 
 def surely(claim: t.Claim, scope: Scope) -> Array:
     """The excess over all outcomes of the random names that stand outside a mean."""
-    if scope.run.chance is None or not (names := bare_random(claim)):
+    if scope.run.chance is None or not bare_random(claim):
         return judge(claim, scope)
-    return every(judge(claim, scope.run.chance.outcomes(scope, names)), scope.depth)
+    return every(judge(claim, scope.run.chance.outcomes(scope, claim)), scope.depth)
 
 
 def condition(claim: t.Claim, scope: Scope) -> Array:

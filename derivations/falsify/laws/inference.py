@@ -30,7 +30,6 @@ from derivations.terms.build import apply, equal
 from derivations.terms.laws import density, within
 
 MAX_STAGES = 16
-TAIL = 2**-12  # how far into each tail the outcomes reach
 Finish = Callable[[Scope, Array | None], Any]  # of the scope in which every name has a value, and the weight
 
 
@@ -144,12 +143,12 @@ class Inference:
         method = Method(math.inf, kinked or self.stepped or ridged, continuous, sum(count for _, count in counts))
         return np.asarray(self._visit(scope, self.outer, method, scope.filled(1) if weighted else None, finish))
 
-    def outcomes(self, scope: Scope, count: int) -> Scope:
-        """A scope whose new axis runs over `count` outcomes."""
+    def outcomes(self, scope: Scope, count: int, tail: float) -> Scope:
+        """A scope whose new axis runs over `count` outcomes, which leave about this share of each tail."""
         random = np.random.default_rng(0)
 
         def probes(length: int) -> Array:
-            spread = np.linspace(TAIL, 1 - TAIL, count)[:, None].repeat(length, 1)
+            spread = np.linspace(tail, 1 - tail, count)[:, None].repeat(length, 1)
             return random.permuted(spread, axis=0).reshape(count, *(1,) * scope.depth, length, 1)
 
         method = Method(probes=probes)

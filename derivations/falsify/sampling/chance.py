@@ -22,7 +22,7 @@ from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling.rules import Rule, Ruled
 from derivations.falsify.sampling.values import value_of
 from derivations.falsify.survey import is_kinked
-from derivations.terms import ONE, Conditional, Name, Observed, Term, bare_random, free_names
+from derivations.terms import ONE, Conditional, Name, Node, Observed, Term, bare_random, free_names, walk
 
 PROBES = 12  # the outcomes at which a claim about names with laws is tried
 
@@ -185,10 +185,12 @@ class Joint(Struct, frozen=True):
             scope, observations, (1, 1), lambda seen: self._weighted(scope, ONE, (), seen, ratio=False)
         )
 
-    def outcomes(self, scope: Scope, names: tuple[Name, ...]) -> Scope:
-        everything = self._underlying(names)
+    def outcomes(self, scope: Scope, item: Node) -> Scope:
+        """Far in a tail a posterior is too narrow to integrate, so what is observed stays nearer the middle."""
+        everything = self._underlying(bare_random(item))
+        tail = 2**-4 if any(isinstance(part, Observed) for part in walk(item)) else 2**-12
         if finite := [name for name in everything if name in self.numbers]:
             scope = self._finite(scope, finite)[0]
         if any(name in self.network.laws for name in everything):
-            scope = Inference(scope, self.network, everything).outcomes(scope, PROBES)
+            scope = Inference(scope, self.network, everything).outcomes(scope, PROBES, tail)
         return self._settled(scope, everything)

@@ -24,8 +24,8 @@ def _residual(piece: Piece, scope: Scope) -> Array:
     """One row for each sample: how far each instance and entry is from its equation, or past its bound."""
     body, inner = piece.body, scope
     assert isinstance(body, t.Relation)
-    if scope.run.chance is not None and (random := bare_random(piece.claim)):
-        inner = scope.run.chance.outcomes(scope, random)
+    if scope.run.chance is not None and bare_random(piece.claim):
+        inner = scope.run.chance.outcomes(scope, piece.claim)
     inner, silent = instances(piece.variables, inner, seed=1)  # not the values at which it will be checked
     gap, outside = watched(inner, lambda: inner.of(body.left) - inner.of(body.right))
     silent = silent[..., None, None]

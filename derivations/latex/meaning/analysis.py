@@ -9,7 +9,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import fitted, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.chance.distributions import outcome, parts
-from derivations.latex.meaning.chance.observations import as_value
+from derivations.latex.meaning.chance.observations import as_value, without_value
 from derivations.latex.meaning.chance.sequences import Part, summed
 from derivations.latex.meaning.letters import free_letters
 from derivations.latex.meaning.names import check_untied, is_known, lookup, variable
@@ -72,6 +72,8 @@ def integral(attempt: Attempt, node: Integration) -> Term:
             attempt.integrated |= {binding.values} if binding.values else set()
         elif name.field != "real":
             raise Unreadable(f"{name.latex} is not a real variable, so it cannot be integrated over")
+        elif limits is None and (marginal := without_value(body, name)) is not None:
+            body = marginal
         else:
             check_untied(attempt, name, body)
             if isinstance(origin := binding.origin, Use) and not origin.indices and origin.name in bare_random(body):

@@ -8,6 +8,7 @@ from derivations.latex.heads import latex_of
 from derivations.latex.meaning.algebra import counter, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.chance.distributions import tabulated_call
+from derivations.latex.meaning.chance.named import arguments_of
 from derivations.latex.meaning.defaults import promoted
 from derivations.latex.meaning.names import Found, is_known, lookup
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished, is_operation
@@ -98,7 +99,7 @@ def _call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], followi
     if bracket is None:
         return applied(attempt, binding, indices, omitted(attempt, binding)), False
     start = attempt.omissions
-    arguments = [attempt.term(part) for part in parts_of(bracket.body)]
+    arguments = [attempt.term(part) for part in arguments_of(binding.head.base, bracket.body)]
     if binding.kind == "timed" and not plain_scalar(arguments[0]):  # as in L(w), where L is defined from w(t)
         value = Use(name, indices, (Use(name.parameters[-1]),))
         if all(isinstance(item, Use) and mentions(value, item.name) for item in arguments):

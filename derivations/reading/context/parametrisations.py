@@ -1,25 +1,18 @@
 """Whether a text writes a law with a rate or a scale, a variance or a precision: by its words and by its formulas."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from derivations.latex.layout import Side
-from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
-from derivations.latex.tokens import argument, closing, texts
+from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS, ROLES, by_density, choosing
+from derivations.latex.tokens import texts
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.names.laws import WrittenLaw, whole_law, written_laws
 from derivations.reading.names.mentions import Key, Mention, head_of, variables
-from derivations.reading.names.sides import plain, side_of
+from derivations.reading.names.sides import plain
 
-# The notation that each role of a law's last parameter stands for. The law's own name is the usual one.
-ROLES = {
-    "gamma": {"rate": "gamma", "scale": "gamma-scale"},
-    "exponential": {"rate": "exponential", "scale": "exponential-mean", "mean": "exponential-mean"},
-    "normal": {"variance": "normal", "precision": "normal-precision", "deviation": "normal-deviation"},
-    "log-normal": {"variance": "log-normal", "deviation": "lognormal-deviation"},
-    "geometric": {"failures": "geometric-failures", "trials": "geometric"},
-}
 _INVERSE = {"rate": "scale", "scale": "rate", "mean": "rate", "precision": "variance"}
+_DENSITIES = ("f", "p", "P", r"\mathrm{Pr}", r"\mathbb{P}")
 _BY_LETTER = {
     **dict.fromkeys((r"\sigma", "s"), "deviation"),
     **dict.fromkeys((r"\lambda", r"\tau", r"\alpha", r"\beta", r"\Lambda", r"\mathbf{\Lambda}"), "precision"),
@@ -79,42 +72,14 @@ def choices(known: Knowledge, habits: frozenset[str], sides: Sequence[Side]) -> 
     ]
 
 
-def choosing(habits: frozenset[str], kind: str, role: str) -> frozenset[str]:
-    roles = ROLES.get(kind, {})
-    return habits - set(roles.values()) | {roles[role]} if role in roles else habits
-
-
 def learnt(habits: frozenset[str], known: Knowledge, sides: Sequence[Side]) -> frozenset[str]:
     """After a chain, which may write a normal law with a variance, or be the formula of a density."""
     for law in (law for side in sides for law in written_laws(side) if law.kind in ROLES and law.parameters):
         habits = choosing(habits, law.kind, "variance") if _is_variance(law) else habits
-    head = head_of(sides[0])
-    if head is None or not head.call or not sides[1:] or head.key.base not in (*_DENSITIES, _name_of(sides[0])):
+    head, own = head_of(sides[0]), whole_law(sides[0])
+    if not sides[1:] or not (own or (head and head.call and head.key.base in _DENSITIES)):
         return habits
     subjects = (Key(text) for each in texts(sides[0].tokens[1:]) for text in (each, each.upper()))
-    laws = [whole_law(sides[0]), *(whole_law(law) for key in subjects if (law := known.note(key).law))]
-    for law in [law for law in laws if law and law.kind in ROLES][:1]:
-        last = _bare(law.parameters[-1])
-        for role in _in_exponents(sides[1], law.kind, last.key) if last else ():
-            habits = choosing(habits, law.kind, role)
-    return habits
-
-
-_DENSITIES = ("f", "p", "P", r"\mathrm{Pr}", r"\mathbb{P}")
-
-
-def _name_of(side: Side) -> str:
-    return law.name.text if (law := whole_law(side)) else ""
-
-
-def _in_exponents(formula: Side, kind: str, parameter: Key) -> Iterator[str]:
-    """The roles that a parameter has, by how it stands in a density's exponent."""
-    tokens, said = formula.tokens, texts(formula.tokens)
-    for n in range(len(said) - 2):
-        if kind == "geometric" and said[n : n + 2] == (")", "^"):
-            yield "trials" if "-" in texts(argument(tokens, n + 2)[0]) else "failures"
-        elif said[n : n + 2] == ("e", "^") or (said[n] == r"\mathrm{exp}" and said[n + 1] in ("(", "[", r"\{")):
-            inside = argument(tokens, n + 2)[0] if said[n] == "e" else tokens[n + 2 : closing(tokens, n + 1)]
-            for use in (use for use in variables(side_of(inside)) if use.key == parameter):
-                divides = "deviation" if texts(use.node.sup) == ("2",) else "variance"
-                yield from ("scale", divides) if use.has("divisor") else ("rate", "precision")
+    laws = filter(None, (own, *(whole_law(law) for key in subjects if (law := known.note(key).law))))
+    law = next((each for each in laws if each.parameters), None)
+    return by_density(habits, law.kind, law.parameters[-1].tokens, sides[1].tokens) if law else habits

@@ -216,3 +216,13 @@ def lawful_density(attempt: Attempt, head: Scripted, call: Bracket) -> Term:
     main, given = density_parts(attempt, head, call)
     settings, given = settings_in(attempt, given)
     return at_settings(settings, density(attempt, main, given))
+
+
+def without_value(body: Term, value: Name) -> Term | None:
+    """The marginal density, if the body is a joint one in which this value stands for one variable alone."""
+    if not isinstance(body, Density):
+        return None
+    kept = tuple(each for each in body.observed if each.value != value.use)
+    if len(kept) != len(body.observed) - 1 or not kept or value in free_names(*kept, *body.given):
+        return None
+    return body.having(observed=kept)
