@@ -10,7 +10,7 @@ from derivations.falsify import Counterexample, Held, Undecided, falsify
 from derivations.repairs import SLIPS, repairs
 from derivations.results import Result
 from derivations.steps import Ends, Reading, Step
-from derivations.terms import Claim, Context, Misshapen, Relation, leaves, relevant
+from derivations.terms import Claim, Context, Misshapen, Relation, leaves, relevant, unfolds
 
 CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `given`, `define` or `suppose`"
 LOST = "the ends of its chain disagree on a counterexample, at which one of its sides is undefined"
@@ -249,6 +249,8 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
             step, reading, replace(blank, counterexample=outcome.values, values=outcome.sides, hint=outcome.hint)
         )
     if not isinstance(outcome, Held):
+        if (needed := _without_identities(context)) != context:  # no sample can be shown to meet them exactly
+            return _check_reading(step, replace(reading, context=needed), blank, seed, accuse)
         return replace(blank, reason=outcome.reason)
     equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign == "!=" else None
     if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
@@ -264,6 +266,12 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
         hypotheses=tuple({each.label: None for each in used}),
         lemmas=proof.lemmas,
     )
+
+
+def _without_identities(context: Context) -> Context:
+    """Without the equations that only repeat a definition."""
+    plain = tuple(each for each in context if not (_is_equation(each.claim) and unfolds(each.claim)))
+    return tuple(each for each in context if each in plain or not search.prove(each.claim, plain))
 
 
 def _falsified(step: Step, reading: Reading, result: Result) -> Result:

@@ -16,7 +16,7 @@ from derivations.latex.meaning.chance.widths import for_densities, needs_true_wi
 from derivations.latex.meaning.conditions import compared, has_both_signs
 from derivations.latex.meaning.hypotheses import for_all, ranging_in_premise, side_conditions
 from derivations.latex.meaning.names import check_untied, lookup, varied
-from derivations.latex.meaning.optima import attained
+from derivations.latex.meaning.optima import attained, same_objective
 from derivations.latex.meaning.orders import BIG_O, big_o
 from derivations.latex.meaning.rounding import Decimals, roundings
 from derivations.latex.parse import COMPARISONS, ORDERS
@@ -98,7 +98,7 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
     for claim in claims:
         doubtful = relevant(context, claim) if scope.doubts else ()
         guesses = (*attempt.guesses, *(note for item in doubtful for note in scope.doubts.get(item.label, ())))
-        inexact = HISTOGRAM * (scope.has_distributions and needs_true_widths(attempt, claim))
+        inexact = attempt.inexact or HISTOGRAM * (scope.has_distributions and needs_true_widths(attempt, claim))
         found.append(Reading(claim, context, tuple(dict.fromkeys(guesses)), inexact=inexact))
     return found, list(attempt.ambiguities)
 
@@ -171,8 +171,9 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
     attempt.sides = left, right
     if sign == r"\sim":
         return [_follows(attempt, left, right)]
-    if sign == "=" and attempt.scope.stand_ins is None and (best := attained(attempt, left, right)) is not None:
-        return [best]
+    for rule in (attained, same_objective) if sign == "=" and attempt.scope.stand_ins is None else ():
+        if (best := rule(attempt, left, right)) is not None:
+            return [best]
     if sign in ("=", r"\subset", r"\subseteq") and (has_events(attempt, left) or has_events(attempt, right)):
         return [Relation(event(attempt, left), "=" if sign == "=" else "<=", event(attempt, right))]
     if sign == r"\propto":

@@ -12,14 +12,23 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, key, latex_of
 from derivations.latex.laws import drawn
 from derivations.latex.meaning.attempt import POSITIVE, Attempt, Given
-from derivations.latex.meaning.chance.named import arguments_of
 from derivations.latex.meaning.conditions import interval, members, membership
 from derivations.latex.meaning.hypotheses import ranges
 from derivations.latex.meaning.sets import integer_set
 from derivations.latex.meaning.sizes import gap, shifted
 from derivations.latex.parse import COMPARISONS, SIGNS, parse
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, items_of, parts_of, scripted
+from derivations.latex.syntax import (
+    Bracket,
+    Chain,
+    Scripted,
+    Syntax,
+    arguments_of,
+    base_text,
+    items_of,
+    parts_of,
+    scripted,
+)
 from derivations.latex.tokens import Token, Tokens, outermost, split, texts
 from derivations.terms import (
     INFINITY,

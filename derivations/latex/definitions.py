@@ -33,7 +33,9 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
     if not parameters and not clause and is_law(attempt, parse(right)):
         return attempt.settle(partial(_law, node, parse(right)))
     read = partial(_definition, node, parameters, right, clause)
-    if all(law(attempt, part) for part in parameters):  # as in L(q), where q only says what L depends on
+    if all(
+        law(attempt, part) or _is_function(attempt, part) for part in parameters
+    ):  # as in L(q), where q only says what L depends on
         binding, last = attempt.settle(partial(_definition, node, (), right, clause, ()))
         return replace(binding, fixed=", ".join(latex_of(scripted(part)) for part in parameters)), last
     try:
@@ -52,6 +54,11 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
         return Attempt(scope, attempt.grammar).settle(partial(read, shapes))[0].name
 
     return replace(binding, template=template), last
+
+
+def _is_function(attempt: Attempt, node: Syntax) -> bool:
+    found = lookup(attempt, scripted(node))
+    return bool(found and len(found.binding.name.inputs) > 1)
 
 
 def _law(node: Scripted, source: Syntax, attempt: Attempt) -> Binding:

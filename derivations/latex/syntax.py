@@ -136,6 +136,16 @@ def parts_of(node: Syntax) -> tuple[Syntax, ...]:
     return node.parts if isinstance(node, Listing) and set(node.separators) <= {",", ";"} else (node,)
 
 
+def arguments_of(function: str, node: Syntax) -> tuple[Syntax, ...]:
+    r"""A bar is one more comma, unless p(x | y) and p(x, y) would differ. So is the sign of a preference, a \succ b."""
+    if not isinstance(node, Listing) or not set(node.separators) <= {",", ";", r"\mid"}:
+        return (node,)
+    first, *rest = node.parts
+    if isinstance(first, Chain) and first.signs == (r"\succ",):
+        return (*first.sides, *rest)
+    return parts_of(node) if function in ("p", "q", "P", "Q") else node.parts
+
+
 def product_of(items: Sequence[Item]) -> Syntax:
     return Product(tuple(items)) if len(items) > 1 else items[0].node if items else Numeral("1")
 

@@ -38,3 +38,8 @@ def unwritten(term: Term) -> Term:
         case Written(_, body) | Use(Name(body=Term() as body), (), ()):
             return unwritten(body)
     return term
+
+
+def unfolds(node: Node) -> bool:
+    """Whether it has a defined name."""
+    return any(isinstance(part, Use) and part.name.body is not None for part in walk(node))

@@ -118,6 +118,7 @@ class Attempt(Struct, dict=True):
         self.unbounded: list[Head] = []  # the variables of integrals without limits
         self.plus: bool | None = None  # how \pm is read; None refuses it
         self.remainder: Callable[[Term], Term] | None = None  # what O(...) stands for; None refuses it
+        self.inexact = ""  # why the claim may fail although the step is true
         self.heights: dict[int, tuple[Node, int]] = {}
 
     def afresh(self, memory: Memory, flipped: frozenset[str]) -> Attempt:

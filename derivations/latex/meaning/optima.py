@@ -1,4 +1,4 @@
-"""That a value is where a function is least or greatest."""
+"""That a value is where a function is least or greatest, or that two extremes agree."""
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head
@@ -10,20 +10,47 @@ from derivations.latex.meaning.tabled import operator_name
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Chain, Scripted, Sum, Syntax, base_text, items_of, product_of, scripted
+from derivations.latex.tokens import texts
 from derivations.terms import And, At, Claim, Distributed, ForAll, Implies, Name, Relation, Trait
 from derivations.terms.laws import within
 
 
-def optimum(node: Syntax) -> tuple[str, Scripted, Syntax] | None:
-    """Of arg max or arg min: which it is, the operator with its subscript, and the objective."""
+def _extreme(node: Syntax) -> tuple[str, Scripted, Syntax] | None:
+    """Of max, min, arg max or arg min: which it is, the operator with its subscript, and the objective."""
     (sign, first), *others = node.terms if isinstance(node, Sum) else (("+", node),)
     items = items_of(first)
     count = 1 + (operator_name(items[0].node) == "arg")
     name = "".join(operator_name(item.node) for item in items[:count])
-    if sign != "+" or name not in ("argmax", "argmin") or not items[count:] or not scripted(items[count - 1].node).sub:
+    known = name.removeprefix("arg") in ("max", "min")
+    if sign != "+" or not known or not items[count:] or not scripted(items[count - 1].node).sub:
         return None
     objective = product_of([items[count]._replace(operator=""), *items[count + 1 :]])
-    return name[3:], scripted(items[count - 1].node), Sum((("+", objective), *others)) if others else objective
+    return name, scripted(items[count - 1].node), Sum((("+", objective), *others)) if others else objective
+
+
+def optimum(node: Syntax) -> tuple[str, Scripted, Syntax] | None:
+    found = _extreme(node)
+    return (found[0][3:], *found[1:]) if found and found[0].startswith("arg") else None
+
+
+def same_objective(attempt: Attempt, left: Syntax, right: Syntax) -> Claim | None:
+    """Two extremes over one declared variable or distribution agree if their objectives do, though not only then."""
+    first, second = _extreme(left), _extreme(right)
+    if not first or not second or texts(first[1].sub) != texts(second[1].sub) or first[1].sup or second[1].sup:
+        return None
+    variable = parse(first[1].sub)
+    found = lookup(attempt, scripted(variable)) if base_text(variable) else None
+    opposite = {first[0], second[0]} == {"argmax", "argmin"}
+    if (
+        not found
+        or found.binding.guesses
+        or found.binding.name.field != "real"
+        or not (opposite or first[0] == second[0])
+    ):
+        return None
+    attempt.inexact = "its objectives differ, but their optima may agree"
+    own, other = attempt.term(first[2]), attempt.term(second[2])
+    return Relation(own, "=", -other if opposite else other)
 
 
 def attained(attempt: Attempt, left: Syntax, right: Syntax) -> Claim | None:

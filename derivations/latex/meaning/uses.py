@@ -8,13 +8,12 @@ from derivations.latex.heads import latex_of
 from derivations.latex.meaning.algebra import counter, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.chance.distributions import tabulated_call
-from derivations.latex.meaning.chance.named import arguments_of
 from derivations.latex.meaning.defaults import promoted
 from derivations.latex.meaning.names import Found, is_known, lookup
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished, is_operation
 from derivations.latex.meaning.time import plain_scalar, rate, time
 from derivations.latex.scope import Binding, mentions
-from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, base_text, parts_of, scripted
+from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, arguments_of, base_text, parts_of, scripted
 from derivations.latex.tokens import texts
 from derivations.terms import (
     ONE,

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from derivations import terms as t
 from derivations.latex.layout import Side
 from derivations.latex.tokens import texts
-from derivations.reading.doubts.case import Case, has, unfolds
+from derivations.reading.doubts.case import Case, has
 from derivations.reading.names.laws import written_laws
 from derivations.reading.names.mentions import Key, stem, variables
 from derivations.steps import Doubt, Reading
+from derivations.terms import unfolds
 
 _KINKS = ("max", "min", "sign")
 

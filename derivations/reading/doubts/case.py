@@ -40,7 +40,3 @@ class Case:
 
 def has(node: t.Node, *kinds: type) -> bool:
     return any(isinstance(part, kinds) for part in t.walk(node))
-
-
-def unfolds(node: t.Node) -> bool:
-    return any(isinstance(part, t.Use) and part.name.body is not None for part in t.walk(node))

@@ -11,7 +11,7 @@ from derivations.latex.tokens import texts
 from derivations.latex.typography import word
 from derivations.reading.context import premises
 from derivations.reading.context.knowledge import FRESH
-from derivations.reading.doubts.case import Case, has, unfolds
+from derivations.reading.doubts.case import Case, has
 from derivations.reading.evidence.phrases import meanings_of
 from derivations.reading.names.mentions import (
     bound_indices,
@@ -26,6 +26,7 @@ from derivations.reading.names.mentions import (
 from derivations.reading.names.sides import plain
 from derivations.repairs import SLIPS
 from derivations.steps import Doubt
+from derivations.terms import unfolds
 
 _WORKED = 4  # tokens by which one side must be the longer, for a lone equation to be a calculation
 _RELATION = re.compile(r"[=<>]|\\(?:[gln]e|in|sim|perp)\b")

@@ -59,12 +59,6 @@ def law_called(text: str) -> str | None:
     return _SPELLINGS.get(text) or _SPELLINGS.get(said) or _SPELLINGS.get(said.lower())
 
 
-def arguments_of(text: str, body: Syntax) -> tuple[Syntax, ...]:
-    """Those of a function. In the density of a law, which a text may define itself, a bar is one more comma."""
-    barred = isinstance(body, Listing) and set(body.separators) <= {",", ";", r"\mid"} and law_called(text)
-    return body.parts if isinstance(body, Listing) and barred else parts_of(body)
-
-
 def _law_of(head: Scripted) -> str | None:
     law = law_called(base_text(head))
     squared = law == "chi-squared" and not word(base_text(head))
