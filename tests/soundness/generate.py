@@ -31,6 +31,59 @@ spread = t.Use(define("\\tau", p * p + 1))
 bump = Function(define("\\sigma", a * a * b + apply("abs", a), (a.name,)))
 partial = Function(define("\\rho", t.Reduce("sum", j.name, ONE, i, x[j] * y[i]), (i.name,), ((ONE, n),)))
 
+# Every other law, and small networks: conjugate pairs, a mixture, a collider, a moving support and a lawless parent.
+rate, share, label, side, count, echo, mixed, effect, below, near, left_, right_ = (
+    variable(name, random=True) for name in (r"\lambda", r"\theta", *"KERLOJ", "U'", "X'", "Y_1", "Y_2")
+)
+tosses = Function(t.Name("\\zeta", ranges=((ONE, n),), random=True))
+means = Function(t.Name("\\eta", ranges=((ONE, n),), random=True))
+states = Function(t.Name("\\kappa", field="integer", within=(ONE, m), ranges=((ONE, n),)))
+shares, counts, scatter = (variable(name, *sizes, random=True) for name, *sizes in (("\\pi", n), ("c", n), ("W", 2, 2)))
+CHANCE = q / (q + 1)
+PARAMETERS = {
+    "normal": (a, q),
+    "uniform": (b, b + p),
+    "exponential": (p,),
+    "gamma": (p + HALF, p + 1),
+    "inverse-gamma": (p + 2, p),
+    "chi-squared": (n,),
+    "beta": (p + HALF, n),
+    "student-t": (n + 1,),
+    "laplace": (a, p),
+    "log-normal": (a, 1 / (p + 2)),
+    "cauchy": (a, p),
+    "bernoulli": (1 - CHANCE,),
+    "rademacher": (),
+    "binomial": (n - 1, 1 - CHANCE),
+    "poisson": (q,),
+    "geometric": (1 - CHANCE / 2,),
+    "categorical": (s,),
+}
+LONE = {variable(f"X_{{{law}}}", random=True): (law, *parameters) for law, parameters in PARAMETERS.items()}
+LAWS = LONE | {
+    shares: ("dirichlet", w),
+    counts: ("multinomial", m, s),
+    scatter: ("wishart", M * M.T + t.Identity(t.term(2)), p + 2),
+    rate: ("gamma", p + 1, t.term(2)),
+    count: ("poisson", rate / 4),
+    share: ("beta", p + 1, t.term(2)),
+    tosses[i]: ("bernoulli", share),
+    label: ("categorical", s),
+    means[i]: ("normal", x[i], ONE),
+    mixed: ("normal", x[label], p),
+    side: ("rademacher",),
+    effect: ("binomial", t.term(2), (2 + side * H) / 4),
+    echo: ("normal", b * G, p + 1),
+    below: ("uniform", t.ZERO, H + 1),
+    near: ("bernoulli", 1 / (1 + X * X)),
+}
+NETWORKS = [
+    *([lone, Y] for lone in LONE),
+    *([joint, H] for joint in (shares, counts, scatter)),
+    *[[rate, count], [share, tosses], [label, mixed], [label, means], [G, echo], [H, below], [X, near, Y]] * 2,
+    *[[H, side, effect], [left_, right_, Y], [X, Y, Z], [copies, X], [noise, H]] * 3,
+]
+
 TRAITS = {w: "positive", s: "simplex", S: "symmetric", P: "positive-definite", Q: "orthogonal", D: "diagonal"}
 CONTEXT = tuple(
     t.Hypothesis(str(number), claim)
@@ -49,6 +102,11 @@ CONTEXT = tuple(
             t.Distributed(N.name, "poisson", (q / (q + 1),)),
             t.Distributed(g.name, "normal", (v, M * M.T + t.Identity(t.term(2)))),
             t.Distributed(noise.name, "bernoulli", (s[i],), (i.name,)),
+            t.IndependentGiven((left_.name, right_.name), (Y.name,)),
+            *(
+                t.Distributed(use.name, law, tuple(parameters), tuple(each.name for each in use.indices))
+                for use, (law, *parameters) in LAWS.items()
+            ),
         ]
     )
 )
@@ -67,6 +125,7 @@ class Generator:
         self.scalars = random.sample([a, a, b, c, p, q, d, spread, n, whole, i, z], 3)
         self.arrays = random.sample(ARRAYS, 6)
         self.randoms = random.sample([X, X, Y, Z, G, G, H, U, V, N, copies, copies, noise, r, g], 2)
+        self.randoms = self.pick((self.randoms, self.pick(NETWORKS)))
         self.made = []
 
     def among(self, *makers):
@@ -77,16 +136,21 @@ class Generator:
         base = self.pick((*own, *own, ONE, length))
         return self.pick((base,) * 9 + (base + 1, base - 1, length + 1 - base))
 
+    def entry(self, array):
+        return t.Entry(array, *(ONE if each == ONE else self.index(each) for each in array.shape))
+
+    def outcome(self, source):
+        if isinstance(source, Function):
+            return source[label if label in self.randoms and self.random.random() < 0.5 else self.index(n)]
+        return source if source.is_scalar else self.entry(source)
+
     def atom(self):
         if (self.chance and self.random.random() < 0.6) or self.random.random() < 0.01:
-            source = self.pick(self.randoms)
-            if isinstance(source, Function):
-                return source[self.index(n)]
-            return source if source.is_scalar else source[self.index(source.shape[0])]
+            return self.outcome(self.pick(self.randoms))
         array = self.pick(self.arrays)
         return self.among(
             *[lambda: self.pick(self.scalars)] * 6,
-            *[lambda: t.Entry(array, *(ONE if each == ONE else self.index(each) for each in array.shape))] * 3,
+            *[lambda: self.entry(array)] * 3,
             *[lambda: t.term(self.pick((0, 1, 1, 2, 2, 3, -1, -2, 0.5)))] * 2,
             lambda: self.pick((t.PI, t.E, t.IMAGINARY, sequence[self.index(n)], partial[self.index(n)], j)),
         )
@@ -164,6 +228,61 @@ class Generator:
         body = self.pick((body, (body - t.At(c.name, point, body)) / (c - point)))
         return t.Limit(c.name, point, body, self.pick(("", "+", "-")))
 
+    def enumeration(self, make):
+        first = self.index(n)
+        body = self.scoped(states[first], lambda: self.scoped(states[self.index(n)], make))
+        return t.Enumerate(states.name, first, self.pick((first, first, first, n)), body)
+
+    def observed(self, source):
+        """A random name, some of a family or a function of them, as it is or at a value."""
+        whole = self.outcome(source) if isinstance(source, Function) else source
+        if isinstance(source, Function) and self.random.random() < 0.5:
+            return t.Observed(source[j], source[j], ((j.name, ONE, self.pick((n, n, i, i - 1))),))
+        if self.random.random() < 0.2:
+            one, other = self.outcome(source), self.outcome(self.pick(self.randoms))
+            whole = self.pick((one + other, one * other, a * one, t.Indicator(one > 0)))
+        value = self.pick((t.ZERO, ONE, ONE, HALF, t.term(2), n + 1, i, a, p))
+        return t.Observed(whole, value if whole.is_scalar and self.random.random() < 0.4 else whole)
+
+    def observations(self):
+        return tuple(map(self.observed, self.random.sample(self.randoms, self.pick((1, 1, 2)))))
+
+    def draw(self, make):
+        law, variable = self.pick([*PARAMETERS]), self.pick((a, b, c))
+        parameters = PARAMETERS[law]
+        if law in ("normal", "laplace") and self.random.random() < 0.5:
+            parameters = self.averaged(self.atom), parameters[1]
+        return t.Draw(variable.name, law, parameters, self.scoped(variable, make))
+
+    def probability(self, depth):
+        """A mean, a conditional mean or a density, of a body that is simple enough to have a closed form."""
+
+        def factor():
+            one = self.outcome(self.pick(self.randoms))
+            return self.among(
+                *[lambda: one] * 5,
+                lambda: one ** self.pick((2, 2, 3, -1, 0.5)),
+                lambda: self.pick((exp(-one), apply("log", one), abs(one))),
+                lambda: t.Indicator(t.Relation(one, self.pick(SIGNS), self.pick((t.ZERO, ONE, n)))),
+                lambda: self.averaged(lambda: self.term(depth)),
+                lambda: self.probability(depth - 1) if depth > 0 else one,
+            )
+
+        def body():
+            return self.among(factor, lambda: factor() * factor(), lambda: factor() * (factor() + self.atom()))
+
+        def density():
+            first, *given = self.observations()
+            return t.Density(*self.pick((((first,), tuple(given)), ((first, *given), ()))))
+
+        return self.among(
+            *[lambda: t.Expectation(body())] * 2,
+            *[lambda: t.Conditional(body(), self.observations())] * 4,
+            *[density] * 2,
+            lambda: t.Covariance(factor(), factor()),
+            lambda: self.draw(lambda: self.term(min(depth, 1))),
+        )
+
     def derivative(self, depth, rows, columns):
         fits = [each for each in (*self.arrays, A, x, u, C, M, v) if each.shape == (rows, columns)]
         if fits and self.random.random() < 0.7:
@@ -210,6 +329,9 @@ class Generator:
                 lambda: self.series(small),
                 lambda: self.limit(same),
                 lambda: t.Written("w", same()),
+                lambda: self.enumeration(same),
+                lambda: self.draw(small),
+                lambda: t.Conditional(self.averaged(same), self.observations()),
                 lambda: t.Expectation(self.averaged(same), (pick((X, Z, copies)).name,)),
             ),
         ]
@@ -225,6 +347,7 @@ class Generator:
                 lambda: t.Indicator(self.condition(depth)) * scalar(),
                 lambda: self.reduction(pick(("product", "product", "max", "min")), same),
                 lambda: t.Covariance(self.averaged(scalar), self.averaged(scalar)),
+                lambda: self.probability(depth - 1),
                 lambda: F(of(n)),
                 lambda: self.assembled(depth - 1),
             ]
@@ -264,6 +387,11 @@ class Generator:
         )
 
     def any_term(self):
+        if self.random.random() < 0.2:
+            made = self.probability(1)
+            return self.pick(
+                (*[made] * 5, t.Derivative(made, self.pick((a, p))), total(i, made), t.At(a.name, b, made))
+            )
         rows, columns = self.pick([(ONE, ONE)] * 6 + [(n, ONE), (n, n), (n, n), (m, n), (t.term(2), t.term(2))])
         return self.term(self.pick((2, 2, 3, 3, 4)), rows, columns)
 
@@ -281,6 +409,7 @@ class Generator:
             premises[0] = t.ForAll((pick((i, j, a if sign == "=" else i)).name,), premises[0])
         for _ in range(pick((1, 1, 2))):
             other, exponent, function = self.term(pick((0, 0, 1))), pick(EXPONENTS), pick(UNARY)
+            given = self.observations()
             change = pick(
                 (
                     *[lambda side, other=other: other * side, lambda side, other=other: side / other] * 2,
@@ -293,6 +422,7 @@ class Generator:
                     lambda side: t.Derivative(side, a),
                     lambda side: t.Expectation(X * side),
                     lambda side: t.Expectation(side),
+                    lambda side, given=given: t.Conditional(side, given),
                     lambda side: t.Integral(a.name, t.ZERO, b, side),
                     lambda side: side.T * side,
                     lambda side: t.Norm(side),
@@ -308,6 +438,6 @@ class Generator:
         return goal, premises
 
     def inequality(self):
-        term = self.term(self.pick((1, 2, 2, 3)))
+        term = self.among(*[lambda: self.term(self.pick((1, 2, 2, 3)))] * 4, lambda: self.probability(1))
         other = self.pick((t.ZERO, t.ZERO, ONE, self.pick([each for each in (*self.made, a) if each.is_scalar])))
         return t.Relation(term, self.pick((">", ">=", ">=", "!=", "<=")), other), []

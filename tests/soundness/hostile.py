@@ -21,7 +21,7 @@ from derivations.kernel.forms.binding import entry, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.factors import group, scaled
 from derivations.kernel.forms.intervals import NONNEGATIVE, NONZERO, POSITIVE, Interval
-from derivations.kernel.forms.means import mean
+from derivations.kernel.forms.means import conditional, mean
 from derivations.kernel.forms.poly import IMAGINARY, INFINITY, ONE, PI, ZERO, Atom, Poly, Stuck, Symbol, atom, constant
 from derivations.kernel.forms.scalars import (
     FUNCTIONS,
@@ -102,7 +102,7 @@ class Adversary:
         return self.among(
             *[lambda: self.variable().poly] * 8,
             *[lambda: constant(self.pick(NUMBERS))] * 2,
-            *[lambda: symbols["X"].poly] * (6 if self.chance else 0),
+            *[lambda: symbols[self.pick("XXY")].poly] * (6 if self.chance else 0),
             *[lambda: entry(symbols["x"], self.place())] * 2,
             *[lambda: self.pick(self.forms)] * 2,
             lambda: self.variable().poly - self.pick((1, 1, 2)),
@@ -122,7 +122,7 @@ class Adversary:
             *[lambda: power(part(), self.pick((-1, -1, -1, 2, -2, HALF, HALF, -HALF)))] * 8,
             *[lambda: self.pick((absolute, absolute, delta, step, exp, log, log))(part())] * 6,
             *[lambda: summation([self.index()], part())] * 2,
-            *[lambda: mean("all", part())] * (4 if self.chance else 0),
+            *[lambda: mean("all", part()), lambda: conditional(part(), self.condition())] * (3 if self.chance else 0),
             lambda: self.pick((maximum, repeated_product))([self.index()], part()),
             lambda: general_power(part(), part()),
             lambda: FUNCTIONS[self.pick(("floor", "arctan", "cos", "gamma"))](part()),
@@ -133,6 +133,10 @@ class Adversary:
             raise Stuck("too large")
         self.forms.append(made)
         return made
+
+    def condition(self):
+        X, Y = (self.declared[label].poly for label in "XY")
+        return self.among(lambda: self.pick((Y, X * X, X + Y, step(X))), lambda: X * self.leaf(), self.form)
 
     def integral(self, body):
         variable = continuum(ZERO, self.pick((ONE, self.declared["a"].poly)))
@@ -289,6 +293,13 @@ class Adversary:
             fact = facts.multiply(axioms.resolved(atom("delta", some.poly).atom, some), facts.powered(some, -1))
         return fact, variables
 
+    def averaged(self):
+        X, Y = (self.declared[label].poly for label in "XY")
+        fact = self.among(
+            lambda: self.fact(having=lambda each: X.symbol in each.poly.free), lambda: axioms.square(X - Y)
+        )
+        return fact, self.pick((None, atom("mean", X * Y, self.condition(), data="given").atom))
+
     def cancel(self):
         poly, factor = self.form(), self.fact(">", "!=", "!=", ">=")
         if self.random.random() < 0.5:
@@ -322,7 +333,9 @@ class Adversary:
                 return self.identity(part) if self.random.random() < 0.4 else None
 
         body = self.form(2)
-        poly = self.pick((body, summation([self.index()], body), mean("all", body)))
+        poly = self.pick(
+            (body, summation([self.index()], body), mean("all", body), conditional(body, self.condition()))
+        )
         return poly, lambda _: True, lambda item: sometimes(item.poly), self.pick((None, sometimes))
 
     def substituted(self):
@@ -434,7 +447,6 @@ PLANS = {
     "multiply": lambda a: (a.fact(), a.fact()),
     "powered": lambda a: (a.fact(), a.pick(NUMBERS)),
     "generalised": lambda a: (fact := a.fact(), [a.pick([a.variable(), *_sorted(fact.poly.free)])]),
-    "averaged": lambda a: (a.fact(having=lambda each: a.declared["X"] in each.poly.free),),
     "reciprocal": lambda a: (a.atom(absolute, lambda x: power(x + 1, -1)),),
     "of_indicator": lambda a: (a.atom(delta, step),),
     "above": lambda a: (a.atom(absolute),),

@@ -44,8 +44,10 @@ def _fixed(node):
             return indices
         case t.Derivative(_, variable):
             return (variable,)
-        case t.Reduce(_, _, lower, upper):
+        case t.Reduce(_, _, lower, upper) | t.Enumerate(_, lower, upper):
             return lower, upper
+        case t.Observed(_, _, ranges):
+            return tuple(end for _, *ends in ranges for end in ends)
     return ()
 
 

@@ -35,7 +35,7 @@ def _setting(random):
     claims = [
         *(equal(use, t.term(value)) for use, value in values.items()),
         t.ForAll((g.i.name,), equal(g.x[g.i], line)),
-        t.Relation(g.z * g.X * g.f(g.a) * g.A[1, 1] * g.P[1, 1], "!=", t.PI),
+        t.Relation(g.z * g.X * g.Y * g.f(g.a) * g.A[1, 1] * g.P[1, 1], "!=", t.PI),
     ]
     hypotheses = [t.Hypothesis("given", claim) for claim in claims]
     context = (*t.relevant(g.CONTEXT, t.And(tuple(claims))), *hypotheses)
@@ -49,7 +49,7 @@ def _setting(random):
 def _false_claim(world, random):
     """That a term which has a value is 7. Its denominators are then known not to be zero."""
     generator = g.Generator(random)
-    generator.scalars, generator.arrays, generator.randoms = [g.a, g.b, g.n], [g.x, g.A, g.P], [g.X]
+    generator.scalars, generator.arrays, generator.randoms = [g.a, g.b, g.n], [g.x, g.A, g.P], [g.X, g.Y]
     for _ in range(3):
         claim = equal(generator.term(random.choice((0, 1, 2))), 7)
         with suppress(Unknown):
@@ -58,7 +58,7 @@ def _false_claim(world, random):
     return equal(g.a, 7)
 
 
-NAMES = {use.name: use.name.latex for use in (g.n, g.a, g.b, g.p, g.x, g.z, g.X, g.A, g.P, g.f)}
+NAMES = {use.name: use.name.latex for use in (g.n, g.a, g.b, g.p, g.x, g.z, g.X, g.Y, g.A, g.P, g.f)}
 
 
 class Trial:

@@ -21,6 +21,7 @@ from derivations.kernel.forms import matrices
 from derivations.kernel.forms.binding import entry
 from derivations.kernel.forms.factors import group
 from derivations.kernel.forms.intervals import POSITIVE, REALS, Interval
+from derivations.kernel.forms.means import conditional
 from derivations.kernel.forms.poly import INFINITY, ONE, ZERO, Poly, Stuck, Symbol, atom
 from derivations.kernel.forms.scalars import HALF, delta, exp, index, log, power
 from derivations.kernel.forms.signs import bounds
@@ -252,6 +253,36 @@ def test_the_claim_is_defined_in_the_outcome_at_hand_alone():
 
     line = r"let X random |- {} \mathbb{{E}}[\mathbf{{1}}[X = 0]] = 0"
     assert separates(attack, line.format(r"\mathbb{E}[1/X]"), line.format(r"\frac{1}{X}"))
+
+
+def test_a_conditional_mean_is_given_only_what_it_is_like():
+    def attack(s):
+        return s.using(facts.averaged(s.stated[0], conditional(s.X, s.Y).atom))
+
+    line = r"let X, Y, Z random; assume X \ge {} |- \mathbb{{E}}[X \mid Y] \ge {}"
+    assert separates(attack, line.format("Y", "Y"), line.format("Y + Z", "Y + Z"))
+
+
+def test_a_conditional_mean_does_not_use_the_case_at_hand():
+    def attack(s):
+        like = conditional(s.X, s.Y).atom
+
+        def if_zero(zero):
+            return s.using(facts.averaged((s.stated or [zero])[0], like))
+
+        return s.by_cases(s.X, if_zero, lambda apart: s.using(axioms.resolved(delta(s.X).atom, apart)))
+
+    line = r"let X, Y random{} |- \mathbf{{1}}[X = 0] \, \mathbb{{E}}[X \mid Y] = 0"
+    assert separates(attack, line.format("; assume X = 0"), line.format(""))
+
+
+def test_what_is_defined_under_one_condition_is_not_defined_in_every_outcome():
+    def attack(s):
+        nonzero = facts.powered(evidently(power(s.X, -1), "!="), -1)
+        return s.using(facts.averaged(axioms.resolved(delta(s.X).atom, nonzero)))
+
+    line = r"let X, Y random |- \mathbb{{E}}[1/X {}] \mathbb{{E}}[\mathbf{{1}}[X = 0]] = 0"
+    assert separates(attack, line.format(""), line.format(r"\mid Y"))
 
 
 def test_a_divergent_series_is_no_number():

@@ -17,12 +17,46 @@ PLANE = (
     r"let \mu, \mathbf{w} \in \mathbb{R}^2; let S \in \mathbb{R}^{2 \times 2} positive-definite;"
     r"let \mathbf{x} \sim \mathcal{N}(\mu, S)"
 )
+COIN = r"let s, u > 1; let \theta \sim \mathrm{Beta}(s, u); let X \mid \theta \sim \mathrm{Bernoulli}(\theta)"
+SHARES = r"let \mathbf{a} \in \mathbb{R}^2 positive; let \mathbf{x} \sim \mathrm{Dirichlet}(\mathbf{a})"
 USES = {
     "density": [
         r"let p \in (0, 1); let X \sim \mathrm{Bernoulli}(p) |- \mathbb{E}[e^X] = 1 - p + p e",
         r"let b > 0; let X \sim \mathrm{Uniform}(0, b) |- \mathbb{E}[X^3] = b^3 / 4",
         r"let b > 0; let X \sim \mathrm{Exponential}(b) |- \mathbb{E}[X^3] = 6 / b^3",
         r"let b > 0; let X \sim \mathrm{Poisson}(b) |- \mathbb{E}[X^2] = b + b^2",
+    ],
+    "bayes": [
+        COIN + r" |- \mathbb{E}[\theta \mid X = 1] = \frac{s + 1}{s + u + 1}",
+        COIN + r" |- p(X = 1) = \frac{s}{s + u}",
+        NORMAL + r"; let Y \mid X \sim \mathcal{N}(X, 1) |- \mathbb{E}[XY] = a^2 + 1/4",
+        NORMAL + r"; let Y \mid X \sim \mathcal{N}(X, 1) |- \mathbb{E}[X \mid Y = b] = (4a + b) / 5",
+    ],
+    "transform": [
+        NORMAL + r" |- 2X + b \sim \mathcal{N}(2a + b, 1)",
+        r"let b > 0; let X, Y \sim \mathrm{Exponential}(b) |- X + Y \sim \mathrm{Gamma}(2, b)",
+        COIN + r" |- \theta \mid X \sim \mathrm{Beta}(s + X, u + 1 - X)",
+    ],
+    "joint-moments": [
+        SHARES + r" |- \mathbb{E}[x_1 x_2] = \frac{a_1 a_2}{(a_1 + a_2)(a_1 + a_2 + 1)}",
+        r"let \mathbf{r} \in \mathbb{R}^3 simplex; let \mathbf{x} \sim \mathrm{Multinomial}(4, \mathbf{r})"
+        r" |- \operatorname{Cov}(x_1, x_2) = -4 r_1 r_2",
+        r"let V \in \mathbb{R}^{2 \times 2} positive-definite; let W \sim \mathrm{Wishart}(V, 3)"
+        r" |- \mathbb{E}[W_{12}] = 3 V_{12}",
+    ],
+    "completing-the-square": [
+        r"let a > 0; let \mathbf{x} \in \mathbb{R}^n"
+        r" |- \int_{\mathbb{R}^n} e^{-a \mathbf{x}^\top \mathbf{x}} \, d\mathbf{x} = (\pi / a)^{n/2}",
+        AB + r"; let \mathbf{x} \sim \mathcal{N}(0, I_2); let Y \mid \mathbf{x} \sim \mathcal{N}(x_1 + 2 x_2, 200)"
+        r" |- \mathbb{E}[x_1 x_2 \mid Y = a] = 2 a^2 / 205^2 - 2 / 205",
+    ],
+    "dirichlet-integral": [
+        r"let \mathbf{a} \in \mathbb{R}^K positive; let \mathbf{x} \sim \mathrm{Dirichlet}(\mathbf{a});"
+        r"let z \mid \mathbf{x} \sim \mathrm{Categorical}(\mathbf{x}) |- p(z = 1) = \frac{a_1}{\sum_k a_k}",
+    ],
+    "substitution": [
+        r"let b > 0 |- \int_0^\infty x^{-4} e^{-b/x} \, dx = 2 / b^3",
+        AB + r" |- \int_0^\infty e^{a \log x - (\log x)^2} \, dx = \sqrt{\pi} e^{(a + 1)^2 / 4}",
     ],
     "gaussian-moments": [
         NORMAL + r" |- \mathbb{E}[X^4] = a^4 + \frac32 a^2 + \frac{3}{16}",
@@ -72,7 +106,8 @@ def test_every_lemma_is_tested():
 def test_a_lemma_proves_what_holds_and_not_its_double(lemma, line):
     [step] = sources.read_line(line)
     use = sources.sample(lemma, step)
-    doubled = t.Relation(use.claim.left, "=", 2 * use.claim.right)
+    side = "value" if isinstance(use.claim, t.Follows) else "right"
+    doubled = use.claim.having(**{side: 2 * getattr(use.claim, side)})
     assert lemma in search.prove(use.claim, use.context).lemmas
     assert search.prove(use.claim, use.context, allowed=frozenset()) is None
     assert search.prove(doubled, use.context) is None

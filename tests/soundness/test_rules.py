@@ -10,7 +10,7 @@ from derivations.kernel.facts import suppose
 from derivations.kernel.forms import matrices
 from derivations.kernel.forms.binding import entry
 from derivations.kernel.forms.intervals import NONNEGATIVE, NONZERO, Interval
-from derivations.kernel.forms.means import mean
+from derivations.kernel.forms.means import conditional, mean
 from derivations.kernel.forms.poly import IMAGINARY, INFINITY, ONE, ZERO, Stuck, Symbol
 from derivations.kernel.forms.scalars import HALF, absolute, delta, exp, index, power, step
 from derivations.kernel.forms.sums import maximum, summation
@@ -31,6 +31,9 @@ def uses():
     inverse, grown, other = (
         each.atom for each in (matrices.inverse(A, ONE, ONE), *(matrices.exponential(M, ONE, ONE, ONE) for M in (A, B)))
     )
+
+    Y = Symbol("Y", random=True).poly
+    given_y = conditional(X, Y).atom
 
     def known(poly, sign, *variables, premises=(), given=()):
         fact = _ledger.derived(poly, sign, *given, forms=[poly])
@@ -80,6 +83,7 @@ def uses():
             lambda: facts.instance(known(t.poly**2, ">=", t), {t: IMAGINARY}),
             lambda: facts.instance(known(right.poly, ">=", right), {right: x}),
             lambda: facts.instance(known(mean("all", exp(t.poly * X)) - ft, "=", t), {t: X}),
+            lambda: facts.instance(known(conditional(X, Y + t.poly * X) - ft, "=", t), {t: Y}),
         ],
         "specialised": [
             lambda: facts.specialised(known(vk * vk, ">="), v, k, k.poly + x),
@@ -138,7 +142,14 @@ def uses():
             lambda: facts.summed(known(endless.poly, ">"), [endless]),
         ],
         "averaged": [
-            lambda: facts.averaged(known(X, ">")),
+            lambda: (
+                facts.averaged(known(X, ">")) and facts.averaged(known(X * Y, ">"), given_y).poly == Y * given_y.poly
+            ),
+            lambda: facts.averaged(suppose(X, ">"), given_y),
+            lambda: facts.averaged(known(X, "!="), given_y),
+            lambda: facts.averaged(known(X, ">", premises=((Y, ">"),)), given_y),
+            lambda: facts.averaged(known(X, ">"), absolute(Y).atom),
+            lambda: facts.averaged(known(X, ">"), given_y.poly),
             lambda: facts.averaged(suppose(X, ">")),
             lambda: facts.averaged(known(X, "!=")),
         ],
@@ -146,6 +157,7 @@ def uses():
             lambda: facts.differentiated(known(ft - t.poly, "=", t), t),
             lambda: facts.differentiated(suppose(ft - t.poly, "="), t),
             lambda: facts.differentiated(known(ft, ">=", t), t),
+            lambda: facts.differentiated(known(ft - conditional(X * X, Y + t.poly * X), "=", t), t),
             lambda: facts.differentiated(known(entry(f, k.poly), "=", k), k),
             lambda: facts.differentiated(known(ft - absolute(t.poly), "=", t), t),
             lambda: facts.differentiated(known(ft, "=", t, premises=((t.poly, "="),)), t),
@@ -155,11 +167,14 @@ def uses():
             lambda: swapped(entry(f, x), zero).poly == entry(f, x) - entry(f, ZERO),
             lambda: swapped(entry(f, x), weak),
             lambda: swapped(mean("all", X * X), suppose(X, "=")),
+            lambda: swapped(conditional(X * X, Y), suppose(X, "=")).poly,
+            lambda: swapped(conditional(Y, X), suppose(X, "=")).poly,
         ],
         "substituted": [
             lambda: facts.substituted(summation([k], vk), size, suppose(n - 2, "=")),
             lambda: facts.substituted(summation([k], vk), size, suppose(n - 2, ">=")),
             lambda: facts.substituted(mean("all", exp(t.poly * X)), t, suppose(t.poly - X, "=")),
+            lambda: facts.substituted(conditional(X, t.poly * Y), t, suppose(t.poly - X, "=")),
         ],
         "absurd": [
             lambda: facts.absurd(suppose(-x * x, ">"), y, "="),

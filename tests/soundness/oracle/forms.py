@@ -1,9 +1,11 @@
 """The value of one of the kernel's normal forms, read off the meaning that its modules give to each atom."""
 
 import math
+from itertools import product
 
 import numpy as np
 from flint import acb
+from soundness.oracle.chance import Observation
 from soundness.oracle.numbers import Undefined, Unknown, array, integer, number, tabulate
 
 from derivations.kernel.forms.poly import INFINITY
@@ -60,6 +62,9 @@ def value(world, poly, names, variables, strict=False):
             case "limit":
                 point = {INFINITY: math.inf, -INFINITY: -math.inf}.get(item.args[1]) or of(item.args[1])
                 return world.limit(body, point, item.data, item.bound[0].integer)
+            case "mean" if item.data == "given":
+                given = [each for condition in item.args[1:] for each in observations(condition, variables)]
+                return world.conditional(lambda: of(item.args[0]), {}, given)
             case "mean":
                 over = None if item.data == "all" else [names[symbol] for symbol in item.data]
                 return world.mean(lambda: of(item.args[0]), {}, over)
@@ -101,6 +106,22 @@ def value(world, poly, names, variables, strict=False):
             case "complex":
                 return world.power(*args, True) if item.data == "power" else world.apply(item.data, *args, complex=True)
         raise Unknown
+
+    def observations(condition, scope):
+        """That a scalar, or each entry of an array, is as it is in the outcome at hand."""
+        item, source = condition.atom, None
+        if item and item.head == "array":
+            places = product(*(world.series(lambda k: k, *ends(variable, scope)) for variable in item.bound))
+            scopes = (scope | dict(zip(item.bound, place, strict=True)) for place in places)
+            return [each for inner in scopes for each in observations(item.args[0], inner)]
+        name = names.get(item.data) if item and item.head == "entry" else None
+        if name and len(item.args) == len(name.ranges) and not any(x.random for arg in item.args for x in arg.free):
+            source = name, tuple(integer(of(arg, scope)) for arg in item.args)
+
+        def read():
+            return array([[of(condition, scope)]])
+
+        return [Observation(read, read(), [names.get(symbol) for symbol in condition.free], source)]
 
     def matrix(whole):
         if whole.atom is None or whole.atom.head != "array":

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 from flint import acb
+from soundness.oracle.chance import Observation
 from soundness.oracle.numbers import Outside, Undefined, Unknown, array, entrywise, identity, integer, number, tabulate
 from soundness.oracle.world import World
 
@@ -34,7 +35,7 @@ def value(world, term, scope):
         return sign * math.inf if limit in (t.INFINITY, t.Neg(t.INFINITY)) else scalar(limit)
 
     def bound(x):
-        if term.variable.shape != t.SCALAR:
+        if term.variable.shape != t.SCALAR and world.shape(term.variable.shape, scope) != (1, 1):
             raise Unknown
         return value(world, term.body, scope | {term.variable: boxed(x)})
 
@@ -130,15 +131,79 @@ def value(world, term, scope):
         case t.Limit(variable, point, _, side):
             return world.limit(bound, end(point), side, variable.field == "integer")
         case t.At(variable, given, body):
-            return value(world, body, scope | {variable: of(given), "complex": is_complex()})
+            complex = given.complex_valued or scope.get("complex", False)
+            return value(world, body, scope | {variable: of(given), "complex": complex})
         case t.Derivative():
             return _derivative(world, term, scope)
-        case t.Expectation(body, over):
-            return world.mean(lambda: of(body), scope, over or None)
-        case t.Covariance(left, right):
-            first, second = world.mean(lambda: of(left), scope), world.mean(lambda: of(right), scope)
-            return world.mean(lambda: (of(left) - first) @ (of(right) - second).T, scope)
+        case t.Enumerate():
+            return _enumerated(world, term, scope)
+        case t.Draw(variable, law, parameters, body):
+            given, shape = [*map(of, parameters)], world.shape(variable.shape, scope)
+            return world.drawn_mean(lambda x: value(world, body, scope | {variable: x}), law, given, shape)
+        case t.Expectation(body, (_, *_) as over):
+            return world.mean(lambda: of(body), scope, over)
+        case t.Expectation() | t.Covariance() | t.Conditional() | t.Density():
+            return _averaged(world, term, scope)
     raise Unknown
+
+
+def _afresh(scope):
+    """Under a mean every random name is drawn anew, even one to which a binder has given a value."""
+    return {name: x for name, x in scope.items() if not getattr(name, "random", False)}
+
+
+def _averaged(world, term, scope):
+    inner = _afresh(scope)
+
+    def of(part):
+        return value(world, part, inner)
+
+    match term:
+        case t.Expectation(body):
+            return world.mean(lambda: of(body), inner)
+        case t.Covariance(left, right):
+            first, second = world.mean(lambda: of(left), inner), world.mean(lambda: of(right), inner)
+            return world.mean(lambda: (of(left) - first) @ (of(right) - second).T, inner)
+        case t.Conditional(body, given):
+            return world.conditional(lambda: of(body), inner, _observations(world, given, scope))
+    given, observed = (_observations(world, each, scope) for each in (term.given, term.observed))
+    return world.conditional(lambda: boxed(acb(1)), inner, given, observed)
+
+
+def _observations(world, observed, scope):
+    """One for each value of the indices. What came out is read in the outcome at hand, and what was looked at anew."""
+
+    def observations(each, ranges, here):
+        if ranges:
+            (index, *ends), *rest = ranges
+            for k in world.series(lambda k: k, *(world.scalar(end, here) for end in ends)):
+                yield from observations(each, rest, here | {index: boxed(k)})
+            return
+        use, source = each.variable, None
+        if isinstance(use, t.Use) and use.name.random and not any(x.random for x in t.free_names(*use.indices)):
+            source = use.name, _member(world, use, here)
+        yield Observation(lambda: value(world, use, _afresh(here)), value(world, each.value, here), use.free, source)
+
+    return [found for each in observed for found in observations(each, each.ranges, scope)]
+
+
+def _enumerated(world, term, scope):
+    name = term.variable
+    members, values = (
+        world.series(lambda k: k, *(world.scalar(end, scope) for end in ends))
+        for ends in ((term.lower, term.upper), name.within)
+    )
+    members = [_member(world, t.Use(name, (t.term(integer(k)),)), scope) for k in members]
+
+    def given(chosen):
+        def binding(inner, member, arguments):
+            if member in members:
+                return boxed(chosen[members.index(member)])
+            return _named(world, name, scope.get(name), inner, member, arguments)
+
+        return value(world, term.body, scope | {name: binding})
+
+    return sum(map(given, product(values, repeat=len(members))), np.full(world.shape(term.shape, scope), acb(0)))
 
 
 def _member(world, use, scope):
@@ -226,9 +291,28 @@ def holds(world, claim, scope, lenient=False):
             return world.sign((value(world, unit / 2, scope) - gap)[0, 0]) >= 0
         case t.Trait():
             return _has_trait(world, claim, scope)
-        case t.Independent() | t.Distributed():  # the world is built that way
+        case t.Follows():
+            return _follows(world, claim, scope)
+        case t.Distributed(name) if world.laws.get(name) == claim:  # the world is built that way
+            return True
+        case t.Independent(names) if world.apart >= {*names} and not any(map(world.has_parents, names)):
+            return True
+        case t.IndependentGiven(names, given) if claim == world.screening and not world.laws.keys() & {*names, *given}:
             return True
     raise Unknown
+
+
+def _follows(world, claim, scope):
+    """As far as four moments of one sum of the entries can tell."""
+    inner, shape = _afresh(scope), world.shape(claim.value.shape, scope)
+
+    def powers(matrix):
+        x = sum(entry / k for k, entry in enumerate(matrix.flat, 1))
+        return array([[x**k for k in range(1, 5)]])
+
+    wanted = world.drawn_mean(powers, claim.law, [value(world, each, scope) for each in claim.parameters], shape)
+    given = _observations(world, claim.given, scope)
+    return not world.differ(world.conditional(lambda: powers(value(world, claim.value, inner)), inner, given), wanted)
 
 
 def surely(world, claim, scope, lenient=True):

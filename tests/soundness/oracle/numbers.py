@@ -9,6 +9,12 @@ from flint import acb, acb_mat, ctx
 
 BITS, TINY, HUGE = 768, 1e-170, 1e40
 MAX_WORK = 30_000
+METHODS = {  # the functions that flint evaluates, under its names for them
+    **{name: name for name in ("exp", "log", "sin", "cos", "sinh", "cosh", "tanh", "erf", "digamma", "conjugate")},
+    **{name: "a" + name.removeprefix("arc") for name in ("arcsin", "arccos", "arctan")},
+    "arsinh": "asinh",
+    "artanh": "atanh",
+}
 
 
 class Unknown(Exception):
@@ -75,6 +81,7 @@ class Calculus:
 
     def __init__(self):
         self.work, self.noise, self.moving = 0, 0.0, 0
+        self.turns = 0  # how often a value has turned on a sign, so that it may jump or have a kink
 
     def spend(self):
         self.work += 1
@@ -89,6 +96,7 @@ class Calculus:
         return False
 
     def sign(self, x):
+        self.turns += 1
         if self.is_zero(x):
             return 0
         if not self.is_zero(x.imag):
@@ -142,6 +150,7 @@ class Calculus:
             case "sqrt":
                 return self.power(x, acb(0.5), complex)
             case "abs":
+                self.turns += 1
                 return acb(0) if self.is_zero(x) else acb(abs(x))
             case "sign":
                 return acb(self.sign(x))
@@ -159,12 +168,13 @@ class Calculus:
                 return self.binomial(x, y)
             case "tan":
                 return self.divide(x.sin(), x.cos())
+            case "erf" if size(x) > 15:  # it may be too near 1 to tell apart
+                raise Unknown
             case "log" if self.is_zero(x):
                 raise Undefined
             case "arcsin" | "arccos" | "artanh" if self.is_zero(x * x - 1):
                 x = acb(integer(x))
-        method = {"arcsin": "asin", "arccos": "acos", "arctan": "atan", "arsinh": "asinh", "artanh": "atanh"}
-        value = getattr(self.snapped(x), method.get(function, function))()
+        value = getattr(self.snapped(x), METHODS[function])()
         if not value.is_finite() or not (complex or self.is_zero(value.imag)):
             raise Undefined
         return value

@@ -1,13 +1,12 @@
 """One value for every name, drawn when first asked for. Zeros, ties and sizes of 1 are common on purpose."""
 
-import math
 from fractions import Fraction
 from itertools import product
 
 import numpy as np
 from flint import acb
-from numpy.polynomial import hermite_e, laguerre, legendre
-from soundness.oracle.numbers import Calculus, Unknown, entrywise, identity, integer, number, size, tabulate
+from soundness.oracle.chance import Chance
+from soundness.oracle.numbers import Unknown, entrywise, identity, integer, number, size, tabulate
 
 from derivations import terms as t
 
@@ -20,24 +19,14 @@ STYLES = (
     lambda random: Fraction(random.randint(1, 60), 19),
 )
 CHANCES = (Fraction(1, 6), Fraction(1, 3), HALF)  # of the outcomes of a name with no law
-GAUSS = {"normal": hermite_e.hermegauss, "uniform": legendre.leggauss, "exponential": laguerre.laggauss}
-NODES = {law: [rule(count) for count in (7, 10)] for law, rule in GAUSS.items()}
 
 
-class Unchosen(Exception):
-    """A source of chance was read before its outcome was chosen. Whoever averages over it chooses, and tries again."""
-
-    def __init__(self, name, source, options):
-        self.name, self.source, self.options = name, source, options
-
-
-class World(Calculus):
+class World(Chance):
     def __init__(self, context, random, evaluate, style=None):
-        super().__init__()
-        self.random, self.evaluate, self.style = random, evaluate, style or random.choice(STYLES)
-        self.drawn, self.outcomes, self.fine, self.rough = {}, {}, 0, False
-        self.averaging = {}  # the scope of the innermost mean, in which laws are read
-        self.traits, self.laws, self.apart = {}, {}, set()
+        super().__init__(evaluate)
+        self.random, self.style = random, style or random.choice(STYLES)
+        self.drawn, self.traits = {}, {}
+        self.screening = None  # the one hypothesis of conditional independence that the world is built to meet
         for hypothesis in context:
             match hypothesis.claim:
                 case t.Trait(name, adjective):
@@ -46,6 +35,8 @@ class World(Calculus):
                     self.traits.setdefault(name, set()).add("positive" if sign == ">" else "nonnegative")
                 case t.Independent(names):
                     self.apart.update(names)
+                case t.IndependentGiven(names, given) if not any(name.ranges or name.inputs for name in given):
+                    self.screening = hypothesis.claim
                 case t.Distributed(name) as law:
                     self.laws[name] = law
 
@@ -60,11 +51,9 @@ class World(Calculus):
 
     def value(self, name, member=(), arguments=()):
         if name in self.laws:
-            return self._by_law(self.laws[name], member)
-        traits, outcome = self.traits.get(name, set()), None
-        if name.random:
-            source = (name, member) if "iid" in traits else name if name in self.apart else "joint"
-            outcome = self._chosen(name, source, lambda: [(k, number(p)) for k, p in enumerate(CHANCES)])
+            return self.by_law(name, member, self.shape(name.shape))
+        traits = self.traits.get(name, set())
+        outcome = self._outcome(name, member, "iid" in traits) if name.random else None
         key = (name, () if "iid" in traits else member, outcome)
         if name.inputs:
             return self._structured(self._function(key, arguments), traits)
@@ -76,6 +65,14 @@ class World(Calculus):
                 return self.drawn[key]
             self.drawn[key] = self._structured(tabulate(*self.shape(name.shape), lambda *_: self._draw(name)), traits)
         return self.drawn[key]
+
+    def _outcome(self, name, member, iid):
+        """Of a name with no law. One that others screen off turns on their values, and on a source of its own."""
+        screened = self.screening is not None and name in self.screening.names
+        source = (name, member) if iid else name if screened or name in self.apart else "joint"
+        given = self.screening.given if screened and not iid and name not in self.apart else ()
+        values = [complex(x) for other in given for x in self.value(other).flat]
+        return self.chosen(name, source, lambda: [(k, number(p)) for k, p in enumerate(CHANCES)]), *values
 
     def _draw(self, name):
         if name.field != "integer":
@@ -122,90 +119,3 @@ class World(Calculus):
         elif "symmetric" in traits:
             value = (value + value.T) / 2
         return value
-
-    # Chance
-
-    def _chosen(self, name, source, options):
-        if source not in self.outcomes:
-            raise Unchosen(name, source, options())
-        return self.outcomes[source][1]
-
-    def _by_law(self, law, member):
-        scope = self.averaging | {index: np.array([[acb(k)]]) for index, k in zip(law.indices, member, strict=False)}
-        shape, name = self.shape(law.name.shape), law.name
-        parameters = [self.evaluate(self, each, scope) for each in law.parameters]
-        first, second = parameters[0], parameters[-1]
-
-        def options(i, j):
-            p = np.broadcast_to(first, shape)[i - 1, j - 1]
-            if law.law != "normal" and law.law != "uniform" and self.sign(p) < (law.law == "exponential"):
-                raise Unknown
-            if law.law == "bernoulli":
-                if self.sign(1 - p) < 0:
-                    raise Unknown
-                return [(acb(k), chance) for k, chance in enumerate((1 - p, p)) if not self.is_zero(chance)]
-            self.rough = True
-            if law.law == "poisson":
-                return [(acb(k), p**k * (-p).exp() / math.factorial(k)) for k in range(24 + 6 * self.fine)]
-            nodes, weights = NODES[law.law][self.fine]
-            return [(acb(x), acb(w)) for x, w in zip(nodes.tolist(), (weights / weights.sum()).tolist(), strict=True)]
-
-        def standard(i, j):
-            return self._chosen(name, (name, member, i, j), lambda: options(i, j))
-
-        draws = tabulate(*shape, standard)
-        match law.law:
-            case "normal":
-                return first + (self._root(second) @ draws if second.size > 1 else self._root(second) * draws)
-            case "uniform" if all(self.sign(x) > 0 for x in (second - first).flat):
-                return first + (second - first) * (draws + 1) / 2
-            case "uniform":
-                raise Unknown
-        return draws / first if law.law == "exponential" else draws
-
-    def _root(self, matrix):
-        """Cholesky's factor."""
-        if not self.is_zero(matrix - matrix.T):
-            raise Unknown
-        root = matrix * 0
-        for i, j in zip(*np.tril_indices(len(matrix)), strict=True):
-            rest = matrix[i, j] - sum(root[i, :j] * root[j, :j])
-            root[i, j] = self.apply("sqrt", rest) if i == j else self.divide(rest, root[j, j])
-        return root
-
-    def each_outcome(self, function, over=None):
-        """The chance and the value of `function` in each outcome of the names `over`, with the others held fixed."""
-        outer = self.outcomes
-        pending = [({s: pair for s, pair in outer.items() if over is not None and pair[0] not in over}, acb(1))]
-        results = []
-        try:
-            while pending:
-                self.outcomes, chance = pending.pop()
-                self.spend()
-                try:
-                    results.append((chance, function()))
-                except Unchosen as unchosen:
-                    if over is not None and unchosen.name not in over:
-                        raise
-                    for outcome, weight in unchosen.options:
-                        pending.append((self.outcomes | {unchosen.source: (unchosen.name, outcome)}, chance * weight))
-        finally:
-            self.outcomes = outer
-        return results
-
-    def mean(self, function, scope, over=None):
-        if over is not None and not all(name in self.apart or name in self.laws for name in over):
-            raise Unknown
-        outer, values = (self.fine, self.rough, self.averaging), []
-        self.averaging = self.averaging if over else scope
-        try:
-            for self.fine in (0, 1):
-                self.rough = False
-                values.append(sum(value * chance for chance, value in self.each_outcome(function, over)))
-                if not self.rough:
-                    return values[0]
-        finally:
-            passed_on = bool(over) and self.rough  # an outer mean may have the quadrature to do
-            self.fine, self.rough, self.averaging = outer
-            self.rough |= passed_on
-        return self.settled(*values, 1e-9)
