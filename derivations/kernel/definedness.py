@@ -112,8 +112,8 @@ def _opaque(item: Atom, *parts: Poly) -> Condition:
 
 
 def _partial_mean(item: Atom) -> bool:
-    """What holds of almost every outcome need not hold when some names move and the others stay."""
-    return item.head == "mean" and isinstance(item.data, frozenset)
+    """What holds of almost every outcome need not hold when some names stay, and the reverse."""
+    return item.head == "mean" and item.data != "all"
 
 
 def _proper(item: Atom) -> bool:

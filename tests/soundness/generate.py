@@ -57,6 +57,7 @@ PARAMETERS = {
     "binomial": (n - 1, 1 - CHANCE),
     "poisson": (q,),
     "geometric": (1 - CHANCE / 2,),
+    "failures": (1 - CHANCE / 2,),
     "categorical": (s,),
 }
 LONE = {variable(f"X_{{{law}}}", random=True): (law, *parameters) for law, parameters in PARAMETERS.items()}

@@ -47,8 +47,8 @@ def _stein(law: Law, body: Poly) -> Poly | None:
     variables, other = law.indices()
     if law.name != "normal" or factor is None or not safe(body, law.symbol, smooth=True):
         return None
-    if law.symbol in derivative(_exponent(body)[0], law.symbol, *other).free:
-        return None  # the degree would not fall
+    if any(map(random_entries, factor.args)) or law.symbol in derivative(_exponent(body)[0], law.symbol, *other).free:
+        return None  # the member is not fixed, or the degree would not fall
     rest = times(monomial, ((factor, -1),))
     spread = law.covariance(factor.args, other) * mean("all", derivative(rest, law.symbol, *other))
     return law.parameters(factor.args, factor.args)[0] * mean("all", rest) + summation(variables, spread)
@@ -116,6 +116,8 @@ def _density(law: Law, body: Poly) -> Poly | None:
         return summation([k], law.parameters([*place, k.poly], ())[0] * given(k.poly))
     parameters = law.parameters(place, place)
     if name == "dirichlet" and law.symbol.rank > law.symbol.members:  # the law of one entry
+        if any(item.head in ("step", "delta") for item in body.walk()):
+            return None  # a lone entry is surely 1, which beta laws only tend to
         name, parameters = "beta", [parameters[0], _sum_of_parameters(law, place[:-1]) - parameters[0]]
     name = "binomial" if name == "multinomial" else name
     if not LAWS[name].entrywise or not law.formula or (name.endswith("normal") and not evident(parameters[1], ">")):

@@ -187,6 +187,8 @@ def risks(poly: Poly, smooth: bool = False) -> Iterator[tuple[Poly, Sign]]:
         variables, args = opened(item) if item.bound else ((), list(item.args))
         if smooth and not _smooth_throughout(item, variables, args):
             yield _unknown(item.poly)
+        if smooth and item.data == "given":  # what a condition gives away may jump
+            yield from map(_unknown, args[1:])
         for end in limits(variables) if smooth else ():
             yield from risks(end, smooth) if item.head == "integral" else [_unknown(end)] * bool(end.free)
         for arg in args:

@@ -102,17 +102,21 @@ def _in_general(low: Lowering, body: Poly, given: Sequence[t.Observed], scope: S
 
 @lowers(t.Conditional)
 def _conditional(low: Lowering, term: t.Conditional, scope: Scope, i: Poly, j: Poly) -> Poly:
+    def body(inner: Scope) -> Poly:
+        with low.guarded(ONE):  # it need be defined only where the observations hold
+            return low.entry(term.body, inner, i, j)
+
     if any(name in low.symbols.laws for name in term.free):
-        owed = len(low.owed)
+        owed, memo = len(low.owed), dict(low.memo)
         with suppress(Stuck):
             seen = seen_in(term.given)
             return _afresh(
                 scope,
-                lambda inner: Model(low, inner, seen).mean(low.entry(term.body, inner, i, j)),
+                lambda inner: Model(low, inner, seen).mean(body(inner)),
                 lambda poly: at_values(low, poly, term.given, scope),
             )
-        del low.owed[owed:]
-    return _afresh(scope, lambda inner: _in_general(low, low.entry(term.body, inner, i, j), term.given, scope, inner))
+        low.owed[owed:], low.memo = [], memo  # no form is kept without its debts
+    return _afresh(scope, lambda inner: _in_general(low, body(inner), term.given, scope, inner))
 
 
 @lowers(t.Density)

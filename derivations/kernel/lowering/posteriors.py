@@ -51,6 +51,11 @@ def at_values(low: Lowering, poly: Poly, observations: Iterable[Observed], scope
         symbol, law = low.symbols[use.name], low.symbols.laws.get(use.name)
         if each.ranges or (law is not None and law.law in ("dirichlet", "multinomial", "wishart")):
             raise Stuck("a value for several members, or one that may be impossible")
+        if law is not None and law.law in ("categorical", "binomial") and symbol.span is None:
+            last = t.LAWS[law.law].support(*law.parameters)[1]
+            if not each.value.is_scalar or t.bare_random(last) or not last.free.keys().isdisjoint(law.indices):
+                raise Stuck("a value that may be past the last")
+            low.owed.append((low.scalar(last - each.value, scope), ">="))
         for _, value in low.everywhere(each.value, scope, low.entries(each.value, scope)):
             low.owed += _possible(symbol, value)
         values[symbol] = partial(_entry_of, use.name, low.entries(each.value, scope))

@@ -13,7 +13,7 @@ from derivations.latex.meaning.names import Found, is_known, lookup
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished, is_operation
 from derivations.latex.meaning.time import plain_scalar, rate, time
 from derivations.latex.scope import Binding, mentions
-from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, arguments_of, base_text, parts_of, scripted
+from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, arguments_of, base_text, scripted
 from derivations.latex.tokens import texts
 from derivations.terms import (
     ONE,
@@ -78,7 +78,7 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
 
 def _repeats_arguments(attempt: Attempt, binding: Binding, value: Term, bracket: Bracket) -> bool:
     """Whether the bracket after a value only lists what it depends on, as in J(w) after `define J = ...`."""
-    parts = parts_of(bracket.body)
+    parts = arguments_of(binding.head.base, bracket.body)
     if binding.fixed:
         if binding.fixed == ", ".join(latex_of(scripted(part)) for part in parts):
             return True

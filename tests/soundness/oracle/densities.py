@@ -52,6 +52,7 @@ VALID = {
     "binomial": lambda n, p: _count(n) and _chance(p),
     "poisson": lambda rate: sign(rate) >= 0,
     "geometric": lambda p: _chance(p) and _positive(p),
+    "failures": lambda p: _chance(p) and _positive(p),
     "joint normal": lambda mean, covariance: _definite(covariance),
     "categorical": _chances,
     "multinomial": lambda n, p: _count(n[0, 0]) and _chances(p),
@@ -125,6 +126,7 @@ DENSITIES = {
     "binomial": lambda x, n, p: _multinomial((x, n - x), n, (p, 1 - p)),
     "poisson": lambda x, rate: _count(x) and rate ** integer(x) / rate.exp() / (x + 1).gamma(),
     "geometric": lambda x, p: _count(x - 1) and (1 - p) ** integer(x - 1) * p,
+    "failures": lambda x, p: _count(x) and (1 - p) ** integer(x) * p,
     "joint normal": _joint_normal,
     "categorical": lambda x, p: sum(chance for k, chance in enumerate(p.flat, 1) if sign(x[0, 0] - k) == 0),
     "multinomial": lambda x, n, p: _multinomial([*x.flat], n[0, 0], [*p.flat]),
@@ -133,7 +135,7 @@ DENSITIES = {
 }
 JOINT = {"joint normal", "categorical", "multinomial", "dirichlet", "wishart"}
 FINITE = {"bernoulli", "rademacher", "binomial", "categorical", "multinomial"}
-DISCRETE = FINITE | {"poisson", "geometric"}
+DISCRETE = FINITE | {"poisson", "geometric", "failures"}
 
 
 def parts(law, parameters, shape):

@@ -174,6 +174,7 @@ DRAWS = {
     "binomial": _binomial,
     "poisson": lambda rule, rate: rule.counted("poisson", rate),
     "geometric": lambda rule, p: rule.counted("geometric", p),
+    "failures": lambda rule, p: rule.counted("failures", p),
     "joint normal": _joint_normal,
     "categorical": lambda _, p: [(_column(acb(k)), chance) for k, chance in enumerate(p.flat, 1)],
     "multinomial": _multinomial,

@@ -14,7 +14,7 @@ from derivations.latex.meaning.chance.sequences import Part, summed
 from derivations.latex.meaning.names import lookup, other_case
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Bracket, Chain, Syntax, base_text, items_of, parts_of, scripted
+from derivations.latex.syntax import Bracket, Chain, Syntax, arguments_of, base_text, items_of, parts_of, scripted
 from derivations.terms import ONE, ZERO, Claim, Div, ForAll, Hypothesis, Number, Term, Use, Written, same_shape
 from derivations.terms.build import equal
 
@@ -188,7 +188,7 @@ def drawn(attempt: Attempt, node: Syntax) -> list[Part] | None:
 
 def tabulated_call(attempt: Attempt, function: Binding, bracket: Bracket | None) -> Term:
     """A definition such as w(z) = p(z) / q(z), which is a family over the values of its variables."""
-    nodes = parts_of(bracket.body) if bracket else function.defaults
+    nodes = arguments_of(function.head.base, bracket.body) if bracket else function.defaults
     if len(nodes) != len(function.variables):
         raise Unreadable(f"{function.name.latex} takes {len(function.variables)} variables")
     point = _own(attempt, function, nodes)

@@ -26,6 +26,7 @@ from derivations.latex.meaning.chance.parameters import at_settings, is_paramete
 from derivations.latex.meaning.chance.runs import Run, sides, with_runs
 from derivations.latex.meaning.chance.sequences import Part, apart_from, summed
 from derivations.latex.meaning.names import kindred, lookup, variable
+from derivations.latex.meaning.sizes import gap
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import Bracket, Chain, Listing, Syntax, base_text, items_of, parts_of, scripted, unwrapped
@@ -34,20 +35,28 @@ from derivations.latex.typography import word
 from derivations.terms import (
     LAWS,
     ONE,
+    ZERO,
+    Apply,
     At,
+    Cases,
     Conditional,
     Covariance,
     Density,
     Distributed,
+    Div,
     Draw,
     Expectation,
+    Filled,
+    Indicator,
     Mul,
     Name,
     Observed,
+    Pow,
     Term,
     Use,
     bare_random,
     free_names,
+    walk,
 )
 from derivations.terms.build import sqrt
 
@@ -189,7 +198,22 @@ def _under_table(
                     body = At(each.binding.name, other.place, body)
         return summed(main, Mul(weight, body))
 
-    return terms, lambda body: take(inner(body)) if happens is None else take(inner(body) * happens) / take(happens)
+    return (
+        terms,
+        lambda body: take(inner(body)) if happens is None else take(_where(happens, inner(body))) / take(happens),
+    )
+
+
+def _where(happens: Term, body: Term) -> Term:
+    """The body where an event happens, and 0 elsewhere, where it need not be defined."""
+    powers = (node.exponent for node in walk(body) if isinstance(node, Pow))
+    if not any(isinstance(node, Div | Apply) for node in walk(body)) and all(
+        gap(each, ZERO) in range(9) for each in powers
+    ):
+        return body * happens
+    return Cases(
+        ((happens.condition if isinstance(happens, Indicator) else happens > 0, body),), Filled(ZERO, *body.shape)
+    )
 
 
 def conditions(attempt: Attempt, given: Sequence[Syntax]) -> tuple[tuple[Observed, ...], Term | None]:
@@ -237,7 +261,10 @@ def _over(
         raise Unreadable(f"{held[0].latex} depends on what a mean is over; write what is given after a bar")
     elif held:
         terms, inner, mean = _holding(attempt, held, read, mean)
-    return terms, lambda body: mean(inner(body)) if happens is None else mean(inner(body) * happens) / mean(happens)
+    return (
+        terms,
+        lambda body: mean(inner(body)) if happens is None else mean(_where(happens, inner(body))) / mean(happens),
+    )
 
 
 def _outside_densities(node: Any) -> Any:

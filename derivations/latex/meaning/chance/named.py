@@ -152,6 +152,8 @@ def _with_parameters(attempt: Attempt, law: str, parts: Sequence[Syntax], shape:
     if len(parameters) != len(ranks):
         raise Unreadable(f"the {law} law takes {len(ranks)} parameters, not {len(parameters)}")
     law, parameters = as_usual(law, parameters, attempt.scope.notations)
+    if law == "dirichlet" and parameters[0].is_scalar and shape:
+        parameters[0] = Filled(parameters[0], *shape)
     if "vector" in ranks and parameters[-1].shape[0] == ONE:
         parameters[-1] = parameters[-1].T
     if law == "normal" and not all(parameter.is_scalar for parameter in parameters):
