@@ -255,6 +255,8 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
     equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign == "!=" else None
     if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
         return replace(blank, reason="no sample tells its sides apart")
+    if not proof and outcome.samples < 2 and any(name.field == "real" for name in claim.free):
+        return replace(blank, reason="it held on the only sample at which it had a value")
     used = proof.hypotheses if proof else context
     blank = replace(blank, samples=outcome.samples, assumed=tuple({each.trust: None for each in used if each.trust}))
     if proof is None:

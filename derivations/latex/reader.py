@@ -221,6 +221,8 @@ class Reader(Struct):
             return False
         if not all(map(base_text, parameters)) or is_standard(node) or base_text(node) in texts(body.tokens):
             return False
+        if sign == "=" and not {"|", r"\mid"}.isdisjoint(texts(name.tokens)):
+            return False
         if found := lookup(attempt, node) or kindred(attempt, node):
             whole = not any(found.match)
             return (

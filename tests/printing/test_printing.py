@@ -122,6 +122,10 @@ def test_as_on_paper(node, as_latex, as_text):
 
 @pytest.mark.parametrize("term", [case[0] for case in CASES if isinstance(case[0], t.Term)], ids=latex)
 def test_every_term_becomes_stock_sympy_of_the_same_shape(term):
+    if isinstance(term, t.Density | t.Enumerate):
+        with pytest.raises(stock.NoStockForm):
+            to_sympy(term)
+        return
     value = to_sympy(term)
     assert not any(isinstance(part, t.Node) for part in sympy.preorder_traversal(value))
     assert getattr(value, "shape", (1, 1)) == tuple(map(to_sympy, term.shape))

@@ -73,7 +73,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
             environment = after_relations(
                 environment, typed(rf"{key.latex()} = 1 i"), note.origin, "scope", supposed=True
             )
-    law, subjects = law_in_words(found, said), _drawn(found)
+    law, subjects = law_in_words(found, said), _said_of(found, LAWS)
     if subjects and (law or not said.isdisjoint(EVIDENT)):
         drawn = Note(subjects[0].phrase.origin, law=law, adjectives=frozenset({"random", *["unread-law"] * (not law)}))
         for key in _names(subjects):
@@ -88,6 +88,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
 
 
 _LASTING = {"suppose", "define", "conclude", "arbitrary"}
+_ABOUT_DEPENDENCE = ("independent", "iid", "dependent")
 _RANDOM = Note(adjectives=frozenset({"random"}))
 
 
@@ -116,10 +117,14 @@ def _names(found: Iterable[Item]) -> set[Key]:
     return {key for item in found for key in item.names}
 
 
-def _drawn(found: Sequence[Item]) -> list[Item]:
-    """The names that the word for a law is said of: the last list of them before it, or else the first after it."""
+def _is_fixed(item: Item) -> bool:
+    return any(word.text in ("fix", "pick", "choose", "fixed") for word in item.before)
+
+
+def _said_of(found: Sequence[Item], meanings: Sequence[str]) -> list[Item]:
+    """The names that a word is said of: the last list of them before it, or else the first after it."""
     lists = [each for each in joined(found) if random_names(each[:1])]
-    worded = (n for n, item in enumerate(found) if any(not word.meanings.isdisjoint(LAWS) for word in item.before))
+    worded = (n for n, item in enumerate(found) if any(not word.meanings.isdisjoint(meanings) for word in item.before))
     before = found[: next(worded, len(found))]
     return next((each for each in (*(each for each in reversed(lists) if each[0] in before), *lists)), [])
 
@@ -139,9 +144,12 @@ def _renewed(known: Knowledge, notes: Sequence[tuple[Key, Note]], *, supposed: b
 
 def _chance(found: Sequence[Item], said: frozenset[str], known: Knowledge) -> Iterator[tuple[Key, Note]]:
     """Independence is of the names that a sentence is about. One name alone is independent of the earlier ones."""
-    if said.isdisjoint({"independent", "iid", "dependent"}):
+    if said.isdisjoint(_ABOUT_DEPENDENCE):
         return
-    names = [key for key in random_names(found) if "constant" not in known.note(key).adjectives]
+    near = _said_of(found, _ABOUT_DEPENDENCE)
+    start = found.index(near[0]) if near else 0
+    before = (item for item in found[:start] if r"\in" not in texts(item.tokens) and not _is_fixed(item))
+    names = [key for key in random_names([*before, *found[start:]]) if "constant" not in known.note(key).adjectives]
     if "dependent" in said or ("not" in said and "iid" not in said):
         yield from ((key, Note(denied=frozenset({"independent"}))) for key in names)
         return

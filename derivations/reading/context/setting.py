@@ -120,4 +120,9 @@ class Setting(Struct, frozen=True, dict=True):
         return not set(self.environment.printed).isdisjoint(DECIMAL.findall(link.left.text))
 
     def is_declared(self, side: Side) -> bool:
-        return bool((head := head_of(side)) and declaration(self.environment.declared.scope, head))
+        """Also a function such as Q(a, b), which a side of the chain has respelt as a probability."""
+        written = dict(zip(self.chain.sides, self.chain.written, strict=True)).get(side, side)
+        names = (
+            declaration(self.environment.declared.scope, head) for each in (side, written) if (head := head_of(each))
+        )
+        return any(name and (written is side or name.body is not None) for name in names)

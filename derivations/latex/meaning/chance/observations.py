@@ -130,7 +130,7 @@ def settings_in(attempt: Attempt, given: Sequence[Syntax]) -> tuple[list[Setting
     for node in (each for each in with_runs(given) if attempt.scope.has_laws and not isinstance(each, Run)):
         if isinstance(node, Chain):
             found[node] = assigned(attempt, node)
-        elif _is_constant(attempt, node):
+        elif _is_constant(attempt, node) and variable_of(attempt, node) is None:
             found[node] = setting(attempt, node, attempt.term(node))
     return list(filter(None, found.values())), [node for node in given if not found.get(node)]
 
