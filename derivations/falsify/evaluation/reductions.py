@@ -107,6 +107,7 @@ def enumeration(item: Enumerate, scope: Scope) -> Array:
     anywhere = summed.reshape(-1, len(span)).any(0)
     counts = np.where(anywhere, most - least + 1, 1).tolist()
     inner = scope.deeper(math.prod(counts))
+    inner.deeper(len(span) // 8)  # refuses a long sequence, which each point would hold whole
     digits = np.array(list(product(*map(range, counts)))).reshape(-1, *(1,) * scope.depth, len(span))
     old = scope.values.get(name)
     kept = arithmetic.whole(arithmetic.cast(old.members))[..., 0, 0] if isinstance(old, Table) else math.nan

@@ -28,6 +28,7 @@ class Fact(Struct, frozen=True, eq=False, dict=True):
     support: tuple[Step, ...] = ()  # the claims that it follows from
     earlier: "Fact | None" = None  # an expression for the same name, from which this one was worked out
     labels: tuple[str, ...] = ()
+    unaliased: Side | None = None  # its right side with the probabilities as they were written
 
     @property
     def names_something(self) -> bool:

@@ -19,7 +19,7 @@ from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.recording import can_name, named, related
 from derivations.reading.evidence.descriptions import Item, described, items, joined, moments, random_names
-from derivations.reading.evidence.laws import EVIDENT, LAWS, law_in_words
+from derivations.reading.evidence.laws import EVIDENT, LAWS, law_in_words, predicated
 from derivations.reading.evidence.notes import Note, declared, names_in
 from derivations.reading.evidence.phrases import Word
 from derivations.reading.evidence.sentences import Sentence, sentences
@@ -57,6 +57,11 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
         return environment
     notes = [pair for pair in described([item for item in found if item.tokens]) if pair[0] in _names(fresh)]
     notes += [pair for item in fresh for pair in declared(item.tokens, item.phrase.origin)]
+    notes += [
+        (key, replace(_RANDOM, origin=fresh[0].phrase.origin, law=law))
+        for keys, law in predicated(found)
+        for key in keys
+    ]
     known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
     for key, note in (*notes, *_chance(found, said, known)):
         known = known.noting(key, note)
@@ -73,7 +78,8 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
             environment = after_relations(
                 environment, typed(rf"{key.latex()} = 1 i"), note.origin, "scope", supposed=True
             )
-    law, subjects = law_in_words(found, said), _said_of(found, LAWS)
+    subjects = _said_of(found, LAWS)
+    law = None if any(r"\sim" in texts(item.tokens) for item in subjects) else law_in_words(found, said)
     if subjects and (law or not said.isdisjoint(EVIDENT)):
         drawn = Note(subjects[0].phrase.origin, law=law, adjectives=frozenset({"random", *["unread-law"] * (not law)}))
         for key in _names(subjects):

@@ -94,6 +94,7 @@ def named(
                 life if particular else "scope",
                 tuple(step for each in support[first:last] for step in each),
                 fact,
+                unaliased=None if logged else chain.written[body],
             )
         if fact and bodies:
             known = known.stating(fact)

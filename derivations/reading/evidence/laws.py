@@ -1,11 +1,14 @@
 """Laws that a sentence gives in words: "exponentially distributed with rate $r$", "uniform on $[0, a]$"."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from derivations.latex.layout import Side
 from derivations.latex.tokens import Token, Tokens, split, texts
-from derivations.reading.evidence.descriptions import Item
+from derivations.reading.evidence.descriptions import Item, joined, random_names
 from derivations.reading.names.calls import listed
+from derivations.reading.names.laws import whole_law
+from derivations.reading.names.mentions import Key
 from derivations.reading.names.sides import bracketed, side_of, typed
 from derivations.terms import LAWS as RECORDS
 
@@ -16,10 +19,20 @@ LAWS = (  # the words for the others have other uses, and count only with the la
 )
 
 
+def predicated(found: Sequence[Item]) -> Iterator[tuple[list[Key], Side]]:
+    """The names and the law in "$x$ and $y$ are iid $N(0, 1)$"."""
+    lists = joined(found)
+    for subjects, (item, *_) in pairwise(lists):
+        law, meanings = whole_law(side_of(item.tokens)) if item.tokens else None, [w.meanings for w in item.before]
+        stated = any(each & {"is", "iid"} for each in meanings) and not any("not" in each for each in meanings)
+        if law and not law.point and stated and len(meanings) < 7:
+            yield random_names(subjects), law.side
+
+
 def law_in_words(found: Sequence[Item], said: frozenset[str]) -> Side | None:
     """The one law that a sentence names, if it also gives that law's parameters."""
     kinds = [kind for kind in LAWS if kind in said]
-    if len(kinds) != 1 or "not" in said or any(r"\sim" in texts(item.tokens) for item in found):
+    if len(kinds) != 1 or "not" in said:
         return None
     stated = {item.moment: item.subject for item in found if item.moment}
     mean = stated.get("mean") or (typed("0") if "centred" in said else ())

@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.latex.layout import Side
-from derivations.latex.tokens import Tokens, split, texts
+from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import letter
-from derivations.reading.names.laws import conditioned
+from derivations.reading.names.laws import conditioned, whole_law
 from derivations.reading.names.mentions import Key, head_of, is_capital, is_transposed, mentions, tree_of
 from derivations.reading.names.sides import side_of
 
@@ -86,6 +86,8 @@ def declared(tokens: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:
     for sign, read in ((r"\sim", _law), (r"\in", _space), (":", _signature)):
         if sign in said and len(sides := split(tokens, {sign})) == 2:
             subject, note = split(conditioned(sides[0])[0], {"="})[0], read(sides[1])
+            if note and note.law and texts(subject[:1]) in _LOGARITHMS:
+                subject, note = _unlogged(subject, note.law, note)
             yield from ((key, replace(note, origin=origin)) for key in names_in(subject) if note)
             if note and note.law and "N" in letter(note.law.tokens[0].text):
                 yield from _covariance(note.law.tokens, origin)
@@ -94,6 +96,7 @@ def declared(tokens: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:
             return
 
 
+_LOGARITHMS = ((r"\mathrm{log}",), (r"\mathrm{ln}",))
 _ENDINGS = {
     ("=", r"\pm", "1"): "binary",
     (r"\succ", "0"): "positive-definite",
@@ -110,6 +113,13 @@ def _law(tokens: Tokens) -> Note | None:
     remarked = bool(tokens) and tokens[0].text.startswith(r"\because{")
     law, adjectives = split(tokens[remarked:], {","})[0], frozenset({"random", "iid"} if remarked else {"random"})
     return Note(law=side_of(law), adjectives=adjectives) if law else None
+
+
+def _unlogged(subject: Tokens, law: Side, note: Note) -> tuple[Tokens, Note | None]:
+    """A name whose logarithm is normal is log-normal."""
+    normal = (whole := whole_law(law)) and whole.kind == "normal"
+    name = tuple(token for token in subject[1:] if token.text not in "()")
+    return name, replace(note, law=side_of((Token(r"\mathrm{LogNormal}"), *law.tokens[1:]))) if normal else None
 
 
 def _covariance(law: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:

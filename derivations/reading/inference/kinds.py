@@ -17,7 +17,7 @@ from derivations.reading.inference.ranks import Ranks, rank_of
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.names.families import grouped, is_entry, typeset_rank
 from derivations.reading.names.joints import informations
-from derivations.reading.names.laws import is_density, whole_law
+from derivations.reading.names.laws import is_chance, is_density, whole_law
 from derivations.reading.names.mentions import (
     Key,
     Mention,
@@ -76,10 +76,11 @@ class Kinds(Struct, dict=True):
         self.symbols = [self._symbol(key) for key in self.needed if self._is_symbol(key)]
 
     def _operators(self) -> list[Mention]:
-        """The letters that stand for densities and entropies in a step that is about those."""
-        sides = [side for sides in (*self.equations, *self.others) for side in sides] * self.about_laws
+        """The letters that stand for probabilities and divergences, and for densities and entropies in a step that is about those."""
+        sides = [side for sides in (*self.equations, *self.others) for side in sides]
+        chances = [use for side in sides for use in mentions(side) if is_chance(side, use) or _is_divergence(use)]
         densities = [use for side in sides for use in mentions(side) if is_density(side, use)]
-        return [*densities, *(use for use, _ in informations(*sides))]
+        return chances + [*densities, *(use for use, _ in informations(*sides))] * self.about_laws
 
     def _has_own_meaning(self, mention: Mention) -> bool:
         """Whether e, i or pi is a name of the text: it is described or defined, or is treated as no constant is."""
@@ -317,6 +318,10 @@ class Kinds(Struct, dict=True):
 def _parameters(law: Side) -> Sequence[Side]:
     whole = whole_law(law)
     return whole.parameters if whole and whole.parameters else [*map(side_of, split(law.tokens[2:-1], {","}))]
+
+
+def _is_divergence(use: Mention) -> bool:
+    return letter(use.key.base) == "D" and "KL" in "".join(texts(use.node.sub))
 
 
 def _is_builtin(mention: Mention, found: Sequence[Mention], named: Container[Key]) -> bool:

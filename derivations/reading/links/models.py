@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from derivations.latex.layout import Side
-from derivations.latex.tokens import Tokens
+from derivations.latex.tokens import Token, Tokens, texts
+from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.evidence.notes import names_in
-from derivations.reading.names.calls import arguments, is_probability
-from derivations.reading.names.laws import conditioned, is_density
-from derivations.reading.names.mentions import Key, stem, stems, variables
-from derivations.reading.names.sides import side_of
+from derivations.reading.names.calls import arguments, is_probability, rewritten
+from derivations.reading.names.laws import conditioned, is_chance, is_density, whole_law
+from derivations.reading.names.mentions import Key, Mention, mentions, stem, stems, variables
+from derivations.reading.names.sides import plain, side_of
 
 
 def _drawn(known: Knowledge, tokens: Tokens) -> set[Key]:
@@ -43,7 +44,47 @@ def follows_from_model(known: Knowledge, subject: Tokens, given: Tokens, stated:
 
 
 def are_densities(known: Knowledge, sides: Sequence[Side]) -> bool:
-    """Whether the sides have probabilities, and each is p of names that have laws."""
-    calls = [(side, use) for side in sides for use in variables(side) if is_probability(use, arguments(side, use))]
-    subjects = [names_in(conditioned(arguments(side, use)[1:-1])[0]) * is_density(side, use) for side, use in calls]
-    return bool(calls) and all(keys and all(known.note(key).law for key in keys) for keys in subjects)
+    """Whether the sides have probabilities, and each is p of names that have laws, or P of a relation between such."""
+
+    def is_lawful(side: Side, use: Mention) -> bool:
+        main = conditioned(arguments(side, use)[1:-1])[0] if not is_chance(side, use) else ()
+        if not main:
+            inside = side_of(arguments(side, use))
+            random = [each for each in known.sources(inside) if "random" in known.note(each.key).adjectives]
+            return bool(random) and all(known.note(each.key).law or known.definition(each) for each in random)
+        return is_density(side, use) and bool(keys := names_in(main)) and all(known.note(key).law for key in keys)
+
+    uses = ((side, use) for side in sides for use in mentions(side))
+    calls = [(side, use) for side, use in uses if is_probability(use, arguments(side, use)) or is_chance(side, use)]
+    return bool(calls) and all(is_lawful(*call) for call in calls)
+
+
+def with_laws(known: Knowledge, side: Side) -> Side:
+    """With a density that is defined as a named one written as that law, under a mean or in a divergence."""
+    said = texts(side.tokens)
+
+    def change(use: Mention, name: Tokens, bracket: Tokens) -> Tokens | None:
+        facts = [known.definition(use)] if bracket else _of_letter(known, use)
+        fact = facts[0] if len(facts) == 1 else None
+        if (
+            not fact
+            or not (law := whole_law(fact.right))
+            or plain(bracket) not in ((), plain(arguments(fact.left, fact.head)))
+        ):
+            return None
+        start = side.tokens.index(use.token)
+        if use.has("mean"):
+            variable = (*law.point.tokens, Token(r"\sim")) if law.point and said[start - 1] != r"\sim" else ()
+            return (*variable, *law.side.tokens)
+        around = {*said[start - 1 : start], *said[start + len(name) + len(bracket) :][:1]}
+        return (
+            law.side.tokens if r"\|" in around and around <= {"(", ")", "[", "]", r"\|"} and "KL" in side.text else None
+        )
+
+    return rewritten(side, change)
+
+
+def _of_letter(known: Knowledge, use: Mention) -> list[Fact]:
+    """The latest definition of each density that is written with this letter, as q(z) is with q."""
+    latest = (facts[0] for facts in known.definitions.values() if facts and facts[0].life != "expired")
+    return [fact for fact in latest if fact.head.key.base.startswith(rf"\mathrm{{{use.key.latex()}(")]

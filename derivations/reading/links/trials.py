@@ -16,7 +16,7 @@ from derivations.reading.context.facts import Fact
 from derivations.reading.context.parametrisations import choices
 from derivations.reading.context.recurrences import unrolled
 from derivations.reading.context.setting import Setting
-from derivations.reading.links.models import are_densities
+from derivations.reading.links.models import are_densities, with_laws
 from derivations.reading.links.respelling import by_own_variable, repeats_index, unadorned
 from derivations.reading.names.calls import aliased, is_alias
 from derivations.reading.names.joints import Joint, as_events, events, has_sets, joint_law, without_source
@@ -80,6 +80,9 @@ class Trials:
         defining = not self.position and density_of(self.written[0]) and self.link.sign.text in EQUALS
         if (undefined or defining or self.sides == [*self.written]) and are_densities(self.known, self.written):
             yield from self._in_each_way(replace(self._defining("unshared", self.written, first=True), densities=True))
+            yield from (replace(trial, partial=True) for trial in self._by_algebra())
+        elif (lawful := [with_laws(self.known, side) for side in self.sides]) != self.sides:
+            yield from self._in_each_way(self._defining("unshared", lawful, first=True))
             yield from (replace(trial, partial=True) for trial in self._by_algebra())
         elif sourceless := self._without_source():
             yield sourceless
@@ -216,12 +219,18 @@ class Trials:
         names = events(self.written)
         if names and (has_sets(self.written) or all("event" in self.known.note(use.key).adjectives for use in names)):
             yield from self._of_events(names)
-        elif found := joint_law(self.written):
-            yield from self._with_memory(found)
+            return
+        if found := joint_law(self.written):
+            yield from self._with_memory(found, ())
+        defined = self._defining("unshared", first=True).definitions
+        facts = [fact for fact in defined if fact.unaliased and not is_alias(fact.head.key.base)]
+        if facts and (found := joint_law([*self.written, *(fact.unaliased or fact.right for fact in facts)])):
+            bodies = zip(facts, found.sides[2:], strict=True)
+            yield from self._with_memory(found, tuple(replace(fact, right=body) for fact, body in bodies))
 
-    def _with_memory(self, joint: Joint) -> Iterator[Trial]:
+    def _with_memory(self, joint: Joint, facts: tuple[Fact, ...]) -> Iterator[Trial]:
         """A sequence may be a Markov chain, or iid. That is a condition, unless the sentence says so."""
-        trial = Trial(replace(self.link, left=joint.sides[0], right=joint.sides[1]), joint=joint.directives)
+        trial = Trial(replace(self.link, left=joint.sides[0], right=joint.sides[1]), facts, joint=joint.directives)
         yield trial
         for memory, wording in _MEMORIES.items() if joint.sequential else ():
             directives = (*joint.directives[:-1], f"{joint.directives[-1]} {memory}")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from derivations.latex.layout import Side
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, argument, spell, split, texts
-from derivations.latex.typography import is_name, letter
+from derivations.latex.typography import GREEK, is_name, letter
 from derivations.reading.names.calls import BARS, PROBABILITIES, arguments, is_probability, rewritten
 from derivations.reading.names.laws import whole_law
 from derivations.reading.names.mentions import Mention, is_bold, is_capital, mentions, stem
@@ -96,7 +96,11 @@ def joint_law(sides: Sequence[Side]) -> Joint | None:
     if len(calls) + len(measures) + len(bare) < 2 or not (variables := _variables(named, sides)):
         return None
     laws = [use.key for use in (*(use for use, _ in calls), *bare)]
-    below = dict.fromkeys(part for key in laws for part in key.lower if part and part in moving)
+    below = dict.fromkeys(
+        part for key in laws for part in key.lower if part and (part in moving or letter(part) in GREEK)
+    )
+    parametrised = {key.base for key in laws if set(key.lower) & below.keys()}
+    laws = [key for key in laws if key.lower or key.base not in parametrised]
     kind = "density" if any(letter(use.key.base) == "h" for use, _ in measures) else "distribution"
     return Joint(
         sides,

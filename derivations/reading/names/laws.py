@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from derivations.latex.layout import Side
+from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.reading.names.calls import BARS, arguments, is_probability, listed
-from derivations.reading.names.mentions import Key, Mention, head_of, law_named, mentions
+from derivations.reading.names.mentions import CHANCES, Key, Mention, head_of, law_named, mentions
 from derivations.reading.names.sides import bracketed, plain, side_of
 from derivations.terms import LAWS
 
@@ -52,6 +53,11 @@ def density_of(side: Side) -> tuple[Tokens, Tokens] | None:
 
 def is_density(side: Side, use: Mention) -> bool:
     return use.key in (Key("p"), Key("P")) and not use.node.sup and is_probability(use, arguments(side, use))
+
+
+def is_chance(side: Side, use: Mention) -> bool:
+    """Whether it is the P before a relation."""
+    return use.key.latex() in CHANCES and not SIGNS.isdisjoint(texts(arguments(side, use)))
 
 
 def as_law(left: Side, right: Side) -> Tokens:

@@ -48,7 +48,7 @@ from derivations.terms import LAWS
 MAX_TOKENS = 2000  # in a side
 INDICES = frozenset(("i", "j", "k", "l", "m", "n", r"\ell"))
 _MEANS = (r"\mathbb{E}", r"\mathbb{V}", r"\mathrm{Var}", r"\mathrm{var}", r"\mathrm{Cov}", r"\mathrm{cov}")
-_CHANCES = ("P", r"\mathbb{P}", r"\mathrm{Pr}")
+CHANCES = ("P", r"\mathbb{P}", r"\mathrm{Pr}")
 _CALLED = ("O", r"\mathcal{O}", r"\tilde{O}", r"\tilde{\mathcal{O}}", r"\mathcal{N}", r"\Gamma", "o")
 _BIG = (r"\sum", r"\prod", r"\bigcup", r"\bigcap")
 
@@ -305,7 +305,7 @@ class _Walk(Struct, frozen=True):
                 yield from self.product(rest[:1] if call else rest, roles | {"averaged"})
                 yield from self.product(rest[1:] if call else (), roles)
                 return
-            elif base in _CHANCES and call and _is_event(call.body):
+            elif base in CHANCES and call and _is_event(call.body):
                 yield self.mention(written, call, roles)
                 yield from self.product(rest[:1], roles | {"averaged"})
                 yield from self.product(rest[1:], roles)
