@@ -15,7 +15,7 @@ from derivations.falsify.evaluation.scope import Meter, Run, Scope, Value, align
 from derivations.falsify.evaluation.table import RULES
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.survey import order
-from derivations.terms import Conditional, Name, Observed, Term
+from derivations.terms import Conditional, Name, Node, Observed, Term
 
 Values = Mapping[Any, Any]  # by Name, or by the term that uses one
 
@@ -132,7 +132,7 @@ class Enumerated(Struct, frozen=True):
     def density(self, scope: Scope, observations: Sequence[Observed]) -> Array:
         raise Unevaluable("a density is not taken on data")
 
-    def outcomes(self, scope: Scope, names: tuple[Name, ...]) -> Scope:
+    def outcomes(self, scope: Scope, item: Node) -> Scope:
         return scope
 
 

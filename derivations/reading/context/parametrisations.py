@@ -41,7 +41,7 @@ def _by_words(known: Knowledge, law: WrittenLaw) -> str | None:
     return next((roles[role] for role in roles if role in said), None)
 
 
-def laws_in(known: Knowledge, sides: Sequence[Side]) -> list[WrittenLaw]:
+def _laws_in(known: Knowledge, sides: Sequence[Side]) -> list[WrittenLaw]:
     """Those that can be written in two ways, of the names that some sides are made of and in the sides themselves."""
     sources = known.sources(*sides)
     behind = [*(known.note(use.key).law for use in sources), *(fact.right for fact in known.behind(sources))]
@@ -51,7 +51,7 @@ def laws_in(known: Knowledge, sides: Sequence[Side]) -> list[WrittenLaw]:
 
 def choices(known: Knowledge, habits: frozenset[str], sides: Sequence[Side]) -> tuple[list[str], list[str]]:
     """The unusual notations that the text has chosen for some sides, and those that it may mean."""
-    chosen, possible, found = [], [], laws_in(known, sides)
+    chosen, possible, found = list[str](), list[str](), _laws_in(known, sides)
     for kind in dict.fromkeys(law.kind for law in found):
         laws, roles = [law for law in found if law.kind == kind], ROLES[kind]
         evidence = [
@@ -67,9 +67,7 @@ def choices(known: Knowledge, habits: frozenset[str], sides: Sequence[Side]) -> 
             possible += (roles[role] for role in letters if role in roles)
         else:
             possible += roles.values()
-    return [each for each in chosen if each in PARAMETRISATIONS], [
-        *dict.fromkeys(filter(PARAMETRISATIONS.get, possible))
-    ]
+    return sorted(PARAMETRISATIONS.keys() & chosen), sorted(PARAMETRISATIONS.keys() & possible)
 
 
 def learnt(habits: frozenset[str], known: Knowledge, sides: Sequence[Side]) -> frozenset[str]:
@@ -80,6 +78,6 @@ def learnt(habits: frozenset[str], known: Knowledge, sides: Sequence[Side]) -> f
     if not sides[1:] or not (own or (head and head.call and head.key.base in _DENSITIES)):
         return habits
     subjects = (Key(text) for each in texts(sides[0].tokens[1:]) for text in (each, each.upper()))
-    laws = filter(None, (own, *(whole_law(law) for key in subjects if (law := known.note(key).law))))
-    law = next((each for each in laws if each.parameters), None)
-    return by_density(habits, law.kind, law.parameters[-1].tokens, sides[1].tokens) if law else habits
+    laws = (own, *(whole_law(side) for key in subjects if (side := known.note(key).law)))
+    first = next((law for law in laws if law and law.parameters), None)
+    return by_density(habits, first.kind, first.parameters[-1].tokens, sides[1].tokens) if first else habits

@@ -1,8 +1,7 @@
 """Takes in what a sentence states: notes on names, and the relations that stand inline."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -12,19 +11,17 @@ from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, spell, split, texts
 from derivations.latex.words import worded
 from derivations.reading.blocks import Phrase
-from derivations.reading.context import parametrisations, scopes
+from derivations.reading.context import chance, parametrisations, scopes
 from derivations.reading.context.chains import EQUALS, INEQUALITIES, Chain, chain_of, groups, sides_of
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.recording import can_name, named, related
-from derivations.reading.evidence.descriptions import Item, described, items, joined, moments, random_names
-from derivations.reading.evidence.laws import EVIDENT, LAWS, law_in_words, predicated
+from derivations.reading.evidence.descriptions import Item, described, items, moments
 from derivations.reading.evidence.notes import Note, declared, names_in
-from derivations.reading.evidence.phrases import Word
 from derivations.reading.evidence.sentences import Sentence, sentences
 from derivations.reading.names.dialect import learnt
-from derivations.reading.names.laws import as_law, whole_law
+from derivations.reading.names.laws import as_law
 from derivations.reading.names.mentions import Key, definable, mentions, variables
 from derivations.reading.names.sides import same, side_of, typed
 
@@ -52,18 +49,14 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
         )
     environment = scopes.resumed(environment, sentence.cites) if "resuming" in said else environment
     found = items(sentence, lambda phrase: tokens_of(environment, phrase))
-    environment = replace(environment, notations=_as_said(environment.notations, sentence, found))
+    environment = replace(environment, notations=chance.as_said(environment.notations, sentence, found))
     if not (fresh := [item for item in found if item.tokens and item.phrase not in seen]):
         return environment
     notes = [pair for pair in described([item for item in found if item.tokens]) if pair[0] in _names(fresh)]
     notes += [pair for item in fresh for pair in declared(item.tokens, item.phrase.origin)]
-    notes += [
-        (key, replace(_RANDOM, origin=fresh[0].phrase.origin, law=law))
-        for keys, law in predicated(found)
-        for key in keys
-    ]
+    notes += chance.stated_laws(found, fresh[0].phrase.origin)
     known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
-    for key, note in (*notes, *_chance(found, said, known)):
+    for key, note in (*notes, *chance.independence(found, said, known)):
         known = known.noting(key, note)
     environment = replace(environment, knowledge=known)
     life: Life = "scope"
@@ -78,15 +71,9 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
             environment = after_relations(
                 environment, typed(rf"{key.latex()} = 1 i"), note.origin, "scope", supposed=True
             )
-    subjects = _said_of(found, LAWS)
-    law = None if any(r"\sim" in texts(item.tokens) for item in subjects) else law_in_words(found, said)
-    if subjects and (law or not said.isdisjoint(EVIDENT)):
-        drawn = Note(subjects[0].phrase.origin, law=law, adjectives=frozenset({"random", *["unread-law"] * (not law)}))
-        for key in _names(subjects):
-            environment = replace(environment, knowledge=environment.knowledge.noting(key, drawn))
-        if law:
-            return environment
-    for subjects, equation, origin in moments(fresh):
+    for key, note in (drawn := chance.worded_laws(found, said)):
+        environment = replace(environment, knowledge=environment.knowledge.noting(key, note))
+    for subjects, equation, origin in () if any(note.law for _, note in drawn) else moments(fresh):
         for key in subjects:
             environment = replace(environment, knowledge=environment.knowledge.noting(key, _RANDOM))
         environment = after_relations(environment, equation, origin, "scope")
@@ -94,20 +81,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
 
 
 _LASTING = {"suppose", "define", "conclude", "arbitrary"}
-_ABOUT_DEPENDENCE = ("independent", "iid", "dependent")
 _RANDOM = Note(adjectives=frozenset({"random"}))
-
-
-def _as_said(habits: frozenset[str], sentence: Sentence, found: Sequence[Item]) -> frozenset[str]:
-    """After words such as "the second parameter is the scale, not the rate", or "counts the failures"."""
-    words = (part.meanings for part in sentence.parts if isinstance(part, Word))
-    said = frozenset().union(*takewhile(lambda meanings: "not" not in meanings, words))
-    roles = ["failures", "trials", *["scale", "rate", "precision", "deviation", "variance"] * ("convention" in said)]
-    laws = (whole_law(side_of(split(item.tokens, {r"\sim"})[-1])) for item in found if item.tokens)
-    for kind in {law.kind for law in laws if law} | said:
-        for role in (role for role in reversed(roles) if role in said):
-            habits = parametrisations.choosing(habits, kind, role)
-    return habits
 
 
 def tokens_of(environment: Environment, phrase: Phrase) -> Tokens:
@@ -123,18 +97,6 @@ def _names(found: Iterable[Item]) -> set[Key]:
     return {key for item in found for key in item.names}
 
 
-def _is_fixed(item: Item) -> bool:
-    return any(word.text in ("fix", "pick", "choose", "fixed") for word in item.before)
-
-
-def _said_of(found: Sequence[Item], meanings: Sequence[str]) -> list[Item]:
-    """The names that a word is said of: the last list of them before it, or else the first after it."""
-    lists = [each for each in joined(found) if random_names(each[:1])]
-    worded = (n for n, item in enumerate(found) if any(not word.meanings.isdisjoint(meanings) for word in item.before))
-    before = found[: next(worded, len(found))]
-    return next((each for each in (*(each for each in reversed(lists) if each[0] in before), *lists)), [])
-
-
 def _renewed(known: Knowledge, notes: Sequence[tuple[Key, Note]], *, supposed: bool) -> Knowledge:
     """A letter starts a new symbol if it is declared again, is called arbitrary, or gets another shape."""
     for key, note in notes:
@@ -146,25 +108,6 @@ def _renewed(known: Knowledge, notes: Sequence[tuple[Key, Note]], *, supposed: b
             shape = Note(old.origin, old.rank, old.sizes, old.signature, binding=old.binding)
             known = known.forgetting(key).noting(key, shape)
     return known
-
-
-def _chance(found: Sequence[Item], said: frozenset[str], known: Knowledge) -> Iterator[tuple[Key, Note]]:
-    """Independence is of the names that a sentence is about. One name alone is independent of the earlier ones."""
-    if said.isdisjoint(_ABOUT_DEPENDENCE):
-        return
-    near = _said_of(found, _ABOUT_DEPENDENCE)
-    start = found.index(near[0]) if near else 0
-    before = (item for item in found[:start] if r"\in" not in texts(item.tokens) and not _is_fixed(item))
-    names = [key for key in random_names([*before, *found[start:]]) if "constant" not in known.note(key).adjectives]
-    if "dependent" in said or ("not" in said and "iid" not in said):
-        yield from ((key, Note(denied=frozenset({"independent"}))) for key in names)
-        return
-    earlier = [key for notes in known.notes.values() for key, note in notes.items() if "random" in note.adjectives]
-    others = frozenset(names if names[1:] or any(None in key.parts for key in names) else earlier)
-    adjectives = frozenset(
-        {"independent", *said & {"iid"}, *["random"] * (bool(names[1:]) or None in names[0].parts if names else 0)}
-    )
-    yield from ((key, Note(adjectives=adjectives, independent_of=others - {key})) for key in names)
 
 
 def after_formula(environment: Environment, item: Item, life: Life, supposed: bool) -> Environment:

@@ -76,7 +76,7 @@ class Kinds(Struct, dict=True):
         self.symbols = [self._symbol(key) for key in self.needed if self._is_symbol(key)]
 
     def _operators(self) -> list[Mention]:
-        """The letters that stand for probabilities and divergences, and for densities and entropies in a step that is about those."""
+        """The letters of probabilities and divergences, and of densities and entropies in a step about those."""
         sides = [side for sides in (*self.equations, *self.others) for side in sides]
         chances = [use for side in sides for use in mentions(side) if is_chance(side, use) or _is_divergence(use)]
         densities = [use for side in sides for use in mentions(side) if is_density(side, use)]

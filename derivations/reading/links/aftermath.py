@@ -12,6 +12,7 @@ from derivations.reading.context.premises import is_identity, is_qualified
 from derivations.reading.context.recording import named, related, under_log
 from derivations.reading.context.setting import Setting
 from derivations.reading.evidence.notes import Note, declared, names_in
+from derivations.reading.evidence.phrases import meanings_of
 from derivations.reading.links import claims
 from derivations.reading.links.models import is_posterior
 from derivations.reading.links.roles import Role
@@ -89,16 +90,17 @@ def _with_declarations(setting: Setting, roles: Sequence[Role]) -> Knowledge:
         )
         if role.kind == "definition" and not link.position and link.sign.text in EQUALS:
             stated = stated or _as_model(setting)
-        derived = role.kind == "claim" or is_posterior(known, *conditioned(subject))
+        derived = role.kind in ("claim", "goal") or is_posterior(known, *conditioned(subject))
         for key, note in declared(stated, chain.origins[0]):
-            note |= _as_drawn(setting) if note.law and not derived else Note()
+            note |= _as_drawn(setting, link) if note.law and not derived else Note()
             known = known if derived and note.law and known.note(key).law else known.noting(key, note)
     return known
 
 
-def _as_drawn(setting: Setting) -> Note:
+def _as_drawn(setting: Setting, link: Link) -> Note:
     """What the sentence says of the independence of all the names that its display gives laws."""
-    said = setting.said & {"independent", "iid"} if setting.said.isdisjoint({"not", "dependent"}) else frozenset()
+    said = setting.said | meanings_of(link.because)
+    said = said & {"independent", "iid"} if said.isdisjoint({"not", "dependent"}) else frozenset()
     others = (key for row in setting.rows for key in names_in(conditioned(row.sides[0].tokens)[0]))
     return Note(adjectives=said, independent_of=frozenset(others)) if said else Note()
 

@@ -8,6 +8,7 @@ from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.evidence.notes import names_in
 from derivations.reading.names.calls import arguments, is_probability, rewritten
+from derivations.reading.names.joints import informations
 from derivations.reading.names.laws import conditioned, is_chance, is_density, whole_law
 from derivations.reading.names.mentions import Key, Mention, mentions, stem, stems, variables
 from derivations.reading.names.sides import plain, side_of
@@ -29,8 +30,9 @@ def follows_from_model(known: Knowledge, subject: Tokens, given: Tokens, stated:
     It does for what is made of names with laws, for a posterior, and where a parent is averaged out.
     """
     own, keys = _drawn(known, subject), names_in(subject)
-    familiar = stems(known.sources(side_of(subject), side_of(given)))
-    new = stems(use for use in known.sources(stated) if not known.definition(use)) - familiar
+    familiar = stems(known.sources(side_of(subject), side_of(given))) | set(map(stem, texts(given)))
+    parameters = law.parameters if (law := whole_law(stated)) else (stated,)
+    new = stems(use for use in known.sources(*parameters) if not known.definition(use)) - familiar
     if not own or new:
         return False
     if not keys or any(known.definition(use) for use in variables(side_of(subject))):
@@ -41,6 +43,20 @@ def follows_from_model(known: Knowledge, subject: Tokens, given: Tokens, stated:
     return all(known.note(key).law for key in keys) and any(
         stem(other.base) not in {stem(key.base) for key in (*keys, *kept)} for other in own
     )
+
+
+def is_update(known: Knowledge, subject: Tokens, given: Tokens) -> bool:
+    """Whether a name that has a law is now given something which that law does not mention."""
+    laws = [known.note(key).law for key in names_in(subject)]
+    before = stems(variables(*filter(None, laws)))
+    return bool(laws) and all(laws) and bool(stems(variables(side_of(given))) - before)
+
+
+def are_entropies(known: Knowledge, sides: Sequence[Side]) -> bool:
+    """Whether the sides have entropies, each of names that have laws."""
+    found = informations(*sides)
+    names = [names_in(part) for use, parts in found if not known.definition(use) for part in parts]
+    return bool(names) and all(keys and known.note(keys[0]).law for keys in names)
 
 
 def are_densities(known: Knowledge, sides: Sequence[Side]) -> bool:

@@ -16,7 +16,7 @@ from derivations.reading.context.knowledge import NOTHING
 from derivations.reading.context.recording import can_name, under_log
 from derivations.reading.context.recurrences import is_recurrence, unrolled
 from derivations.reading.context.setting import Setting
-from derivations.reading.links.models import follows_from_model
+from derivations.reading.links.models import are_entropies, follows_from_model, is_update
 from derivations.reading.names.calls import arguments, is_alias
 from derivations.reading.names.joints import informations, joint_law
 from derivations.reading.names.laws import conditioned, density_of
@@ -106,6 +106,8 @@ def _by_sign(setting: Setting, position: int) -> Role | None:
     head = head_of(side_of(main) if sign == r"\sim" else chain.sides[subject])
     if sign == r"\sim" and _is_of_model(setting, main, given, right):
         return Role("claim")
+    if sign == r"\sim" and setting.mood not in _STIPULATING and is_update(setting.known, main, given):
+        return Role("goal", "it states a posterior, but the model is not read in full")
     if sign in (r"\sim", r"\in") and head:
         derived = (
             setting.concludes
@@ -142,6 +144,8 @@ def _by_name(setting: Setting) -> Role | None:
     ):
         return None
     if (density := density_of(chain.written[0])) and _is_of_model(setting, *density, right):
+        return Role("claim", subject=0)
+    if setting.mood not in _STIPULATING and are_entropies(known, chain.written[:1]):
         return Role("claim", subject=0)
     if setting.evaluates and setting.mood not in ("suppose", "define"):
         return Role("claim")

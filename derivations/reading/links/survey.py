@@ -13,7 +13,8 @@ from derivations.reading.inference.conditions import denies_independence, routin
 from derivations.reading.inference.elaborate import Elaborated, Refusal, elaborate
 from derivations.reading.inference.fitting import fitted
 from derivations.reading.inference.problems import Directives, Equation, Problem
-from derivations.reading.links.trials import Trial, Trials
+from derivations.reading.links.trial import Trial
+from derivations.reading.links.trials import Trials
 from derivations.reading.names.calls import BARS, arguments
 from derivations.reading.names.mentions import Key, head_of, is_transposed, law_named, mentions, stem, variables
 from derivations.reading.names.sides import plain, side_of
@@ -91,7 +92,7 @@ class Survey:
             tuple((fact.left, fact.right) for fact in evidence),
             tuple(pair for name in names for pair in self.known.notes_on(name).items()),
             tuple((key, rank) for key, rank in self.known.ranks.items() if stem(key.base) in names),
-            (*self.setting.extras(link), *self._varied(), *self.trials.chosen, *trial.extras),
+            (*self.setting.extras(link), *self._varied(), *self.trials.chances.extras, *trial.extras),
             trial.joint,
             trial.laws,
             trial.densities,
@@ -129,7 +130,12 @@ class Survey:
 
     def _readings(self, trial: Trial, found: Elaborated, *, likely: bool) -> Iterator[Reading]:
         remarks = ["a prime is a transpose"] * bool(self.setting.chain.notations)
-        remarks += (*self.trials.remarks, *trial.remarks, *trial.notations, *(fact.quoted for fact in trial.applied))
+        remarks += (
+            *self.trials.chances.remarks,
+            *trial.remarks,
+            *trial.notations,
+            *(fact.quoted for fact in trial.applied),
+        )
         remarks += (f"{piece} is not interpreted" for piece in found.opaque)
         narrows = not found.misshapen and trial.bounded and (likely or not trial.partial)
         for reading in found.readings if likely else found.readings[:2]:

@@ -31,7 +31,7 @@ def is_parameter(attempt: Attempt, node: Syntax) -> bool:
 
 
 def setting(attempt: Attempt, node: Syntax, value: Term) -> Setting | None:
-    """The parameter that a given constant is another value of. None for a parameter itself, or the number of a model."""
+    """The parameter that a given constant is another value of. None for a parameter itself, or a model's number."""
     names = parameters(attempt)
     plain = value.base if isinstance(value, Pow) and not value.exponent.free else value
     if isinstance(plain, Use) and plain.name.free.keys() <= set(names):
@@ -55,4 +55,4 @@ def assigned(attempt: Attempt, node: Chain) -> Setting | None:
 def at_settings(settings: Sequence[Setting], term: Term) -> Term:
     if any(name in value.free for name, _ in settings for other, value in settings if other is not name):
         raise Unreadable("the value of one parameter is written with another that is set too")
-    return reduce(lambda body, pair: At(*pair, body), settings, term)
+    return reduce(lambda body, pair: At(pair[0], pair[1], body), settings, term)
