@@ -1,4 +1,4 @@
-"""The examples in the pages on directives and notation."""
+"""The examples in the pages on directives, notation and probability."""
 
 import re
 from pathlib import Path
@@ -7,9 +7,13 @@ import pytest
 
 from derivations.documents.read import read_text
 from derivations.latex import errors
+from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
+from derivations.terms import LAWS
 
 DOCS = Path(__file__).parents[2] / "docs"
-NOTATION = (DOCS / "notation.md").read_text("utf-8")
+NOTATION, DIRECTIVES, PROBABILITY = (
+    (DOCS / f"{page}.md").read_text("utf-8") for page in ("notation", "directives", "probability")
+)
 
 
 def blocks(text, language):
@@ -30,7 +34,7 @@ def test_what_is_not_read_is_open(author, tex):
     assert author(*lines("text")).outcomes(tex) == ["open"]
 
 
-@pytest.mark.parametrize("example", blocks((DOCS / "directives.md").read_text("utf-8"), "markdown"))
+@pytest.mark.parametrize("example", blocks(DIRECTIVES + PROBABILITY, "markdown"))
 def test_directive_examples_hold(author, example):
     document = read_text(example)
     assert document.steps and not document.errors
@@ -41,3 +45,8 @@ def test_directive_examples_hold(author, example):
 def test_the_page_states_every_limit():
     limits = {f"{value:,}" for name, value in vars(errors).items() if name.startswith("MAX_")}
     assert limits == set(re.findall(r"^\| ([\d,]+) \|", NOTATION, re.M))
+
+
+def test_the_page_lists_every_law_and_parametrisation():
+    names = [law.latex.removeprefix(r"\mathrm{").removesuffix("}") for law in LAWS.values()]
+    assert [name for name in (*names, *PARAMETRISATIONS) if f"`{name}" not in PROBABILITY] == []
