@@ -21,15 +21,19 @@ class Case:
 
     @cached_property
     def is_modelled(self) -> bool:
-        """Whether laws fix the value of its left side, and its right side has no other name."""
-        laws = [
-            item.claim for item in t.relevant(self.reading.context, self.claim) if isinstance(item.claim, t.Distributed)
-        ]
-        left = self.claim.children[:1]
-        if not left or not (laws or has(self.claim, t.Draw)) or any(name.inputs for name in self.claim.free):
+        """Whether laws fix the value of its left side, and each other name is a parameter or on both sides."""
+        claim, context = self.claim, t.relevant(self.reading.context, self.claim)
+        laws = [item.claim for item in context if isinstance(item.claim, t.Distributed)]
+        if not claim.children or not (laws or has(claim, t.Draw)) or any(name.inputs for name in claim.free):
             return False
-        lawful = all(any(law.name is name for law in laws) for name in self.claim.free if name.random)
-        return lawful and self.claim.free.keys() <= t.free_names(*left, *laws).keys()
+        left, rest = claim.children[0].free.keys(), t.free_names(*claim.children[1:]).keys()
+        means = (node for node in t.walk(claim) if isinstance(node, t.Expectation | t.Covariance))
+        own = {name for name in left ^ rest if name.field != "integer" and not (name in left and has(claim, t.Draw))}
+        return (
+            {name for name in claim.free if name.random} | own <= t.free_names(*laws).keys()
+            and all(any(law.name is name for law in laws) for name in claim.free if name.random)
+            and all(any(name.random for name in node.free) for node in means)
+        )
 
     def is_described(self, symbol: Symbol) -> bool:
         """Whether the text says what kind of thing a symbol is, so that no more is likely to be meant."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from derivations import terms as t
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import split, texts
 from derivations.latex.typography import is_name
@@ -27,6 +28,10 @@ def of_notation(case: Case) -> Iterator[Doubt]:
     scripts = (use.node.sub for side in sides for use in mentions(side) if use.key.base == r"\mathbb{I}")
     if any(script and SIGNS.isdisjoint(texts(script)) for script in scripts):
         yield Doubt(r"\mathbb{I} may not be the identity", SLIPS)
+    if any(use.key.base == "t" and use.has("mean") for use in case.uses):
+        yield Doubt("a mean with the subscript t may be given the past", SLIPS)
+    if isinstance(case.claim, t.Follows):
+        yield from _of_law(case, case.claim)
     if _has_upper_label(case):
         yield Doubt("an upper letter may be a label", SLIPS)
     if link.is_arrow and any(len(split(side.tokens, SIGNS)) > 2 for side in sides):
@@ -46,6 +51,22 @@ def of_notation(case: Case) -> Iterator[Doubt]:
         yield Doubt("a function may be written with its subscript and without", SLIPS)
     if _shifts_own_sequence(case):
         yield Doubt("it may apply the start of its chain to an earlier member", SLIPS)
+
+
+def _of_law(case: Case, claim: t.Follows) -> Iterator[Doubt]:
+    laws = [item.claim for item in t.relevant(case.reading.context, claim) if isinstance(item.claim, t.Distributed)]
+    entrywise = not claim.value.is_scalar and all(each.is_scalar for each in claim.parameters)
+    if entrywise or any(each.law == "categorical" for each in (claim, *laws)):
+        yield Doubt("its values may be coded in another way")
+    model, stated = (
+        {name for name in t.free_names(*nodes) if name.field == "real" and not name.random}
+        for nodes in (laws, claim.parameters)
+    )
+    if model - stated and stated - model:
+        yield Doubt("a name may stand for parameters of the model")
+    read = {fact.root for trial, _ in case.survey.found for fact in trial.definitions}
+    for fact in case.known.behind(case.uses):
+        yield from [Doubt(f"it may rest on {fact.quoted}")] * (fact.root not in read)
 
 
 def _drops_script(case: Case) -> bool:

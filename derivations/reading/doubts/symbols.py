@@ -63,7 +63,9 @@ def _of_changed(case: Case, name: t.Name, symbol: Symbol) -> Iterator[Doubt]:
         yield Doubt(f"the text says more of {written} than is read")
     on_both = all(name in side.free for side in case.claim.children[:2])
     generic = note.signature or any(use.has("rate") for use in case.uses if symbol.key.covers(use.key))
-    if name.inputs and not _has_same_calls(case.link, symbol.key) and not (is_equation and on_both and generic):
+    shown = any(symbol.key.covers(use.key) for use in case.uses)
+    alike = _has_same_calls(case.link, symbol.key) and (shown or on_both)
+    if name.inputs and not alike and not (is_equation and on_both and generic):
         yield Doubt(f"{written} may be a particular function", () if on_both else SLIPS)
     namesakes = [use.key.lower for use in case.known.names(*case.survey.sides) if use.key.base == symbol.key.base]
     listed = any(namesakes) and has(case.claim, t.Blocks) and not on_both

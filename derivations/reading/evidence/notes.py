@@ -10,7 +10,7 @@ from derivations.latex.layout import Side
 from derivations.latex.tokens import Token, Tokens, split, texts
 from derivations.latex.typography import letter
 from derivations.reading.names.laws import conditioned, whole_law
-from derivations.reading.names.mentions import Key, head_of, is_capital, is_transposed, mentions, tree_of
+from derivations.reading.names.mentions import INDICES, Key, head_of, is_capital, is_transposed, mentions, tree_of
 from derivations.reading.names.sides import side_of
 
 SQUARE = frozenset(
@@ -86,8 +86,9 @@ def declared(tokens: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:
     for sign, read in ((r"\sim", _law), (r"\in", _space), (":", _signature)):
         if sign in said and len(sides := split(tokens, {sign})) == 2:
             subject, note = split(conditioned(sides[0])[0], {"="})[0], read(sides[1])
-            if note and note.law and texts(subject[:1]) in _LOGARITHMS:
-                subject, note = _unlogged(subject, note.law, note)
+            if note and note.law:
+                subject, law = _of_name(subject, note.law)
+                note = replace(note, law=law, adjectives=note.adjectives.union(["unread-law"] * (not law)))
             yield from ((key, replace(note, origin=origin)) for key in names_in(subject) if note)
             if note and note.law and "N" in letter(note.law.tokens[0].text):
                 yield from _covariance(note.law.tokens, origin)
@@ -115,11 +116,19 @@ def _law(tokens: Tokens) -> Note | None:
     return Note(law=side_of(law), adjectives=adjectives) if law else None
 
 
-def _unlogged(subject: Tokens, law: Side, note: Note) -> tuple[Tokens, Note | None]:
-    """A name whose logarithm is normal is log-normal."""
-    normal = (whole := whole_law(law)) and whole.kind == "normal"
-    name = tuple(token for token in subject[1:] if token.text not in "()")
-    return name, replace(note, law=side_of((Token(r"\mathrm{LogNormal}"), *law.tokens[1:]))) if normal else None
+def _of_name(subject: Tokens, law: Side) -> tuple[Tokens, Side | None]:
+    """The name in a subject, and its own law with the usual index letters. That of its square is not its own."""
+    if texts(subject[:1]) in _LOGARITHMS:
+        normal = (whole := whole_law(law)) and whole.kind == "normal"
+        name = tuple(token for token in subject[1:] if token.text not in "()")
+        return name, side_of((Token(r"\mathrm{LogNormal}"), *law.tokens[1:])) if normal else None
+    head = head_of(side_of(subject))
+    if head and head.node.sup and not head.key.upper:
+        return subject, None
+    scripts = texts((*head.node.sup, *head.node.sub)) if head and None in head.key.parts else ()
+    letters = list(dict.fromkeys(text for text in scripts if text in INDICES))
+    usual = {**dict(zip("ijk", letters, strict=False)), **dict(zip(letters, "ijk", strict=False))}
+    return subject, side_of(token.spelt(usual.get(token.text, token.text)) for token in law.tokens)
 
 
 def _covariance(law: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:
