@@ -10,8 +10,9 @@ from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.events import event, has_events
-from derivations.latex.meaning.chance.means import conditioned, conditions
+from derivations.latex.meaning.chance.means import conditions
 from derivations.latex.meaning.chance.named import defined_law, is_named, law_of_name, named_law
+from derivations.latex.meaning.chance.statistics import conditioned
 from derivations.latex.meaning.chance.widths import for_densities, needs_true_widths
 from derivations.latex.meaning.conditions import compared, has_both_signs
 from derivations.latex.meaning.hypotheses import for_all, ranging_in_premise, side_conditions

@@ -7,7 +7,7 @@ from derivations.latex.heads import key
 from derivations.latex.meaning.algebra import counter, fitted, inner_product, is_column, is_matrix, length
 from derivations.latex.meaning.analysis import evaluated
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.chance.means import mean
+from derivations.latex.meaning.chance.statistics import mean
 from derivations.latex.meaning.conditions import indicator
 from derivations.latex.meaning.ellipses import listed, padded
 from derivations.latex.meaning.names import lookup

@@ -10,7 +10,7 @@ from derivations.latex.heads import TRANSPOSES, key
 from derivations.latex.meaning import analysis, brackets, derivatives, opaque
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
-from derivations.latex.meaning.chance import distributions, events, information, means, observations
+from derivations.latex.meaning.chance import distributions, events, information, observations, statistics
 from derivations.latex.meaning.chance.named import defined_law, density_at, known_range, written_density
 from derivations.latex.meaning.conditions import condition
 from derivations.latex.meaning.conventions import conventional, filled, gathered
@@ -221,11 +221,11 @@ def _is_euler(name: Name, node: Scripted) -> bool:
 
 _Statistic = Callable[[Attempt, Tokens, Syntax], Term]
 _STATISTICS: dict[str, _Statistic] = {
-    **dict.fromkeys((r"\mathbb{E}", "E", r"\mathbf{E}", r"\mathcal{E}"), means.mean),
-    **dict.fromkeys(("var", "cov", r"\mathbb{V}"), means.covariance),
-    **dict.fromkeys(("corr", "cor"), means.correlation),
-    **dict.fromkeys(("std", "sd"), lambda attempt, sub, node: sqrt(means.covariance(attempt, sub, node))),
-    **dict.fromkeys(("pr", "prob", "P", r"\mathbb{P}"), means.chance),
+    **dict.fromkeys((r"\mathbb{E}", "E", r"\mathbf{E}", r"\mathcal{E}"), statistics.mean),
+    **dict.fromkeys(("var", "cov", r"\mathbb{V}"), statistics.covariance),
+    **dict.fromkeys(("corr", "cor"), statistics.correlation),
+    **dict.fromkeys(("std", "sd"), lambda attempt, sub, node: sqrt(statistics.covariance(attempt, sub, node))),
+    **dict.fromkeys(("pr", "prob", "P", r"\mathbb{P}"), statistics.chance),
     **dict.fromkeys(("kl", "dkl"), information.divergence),
 }
 _INFORMATION = {
@@ -322,7 +322,7 @@ def _statistic(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]
         return None
     if name == "P" and not (call and (events.is_event(attempt, call.body) or _of_variables(attempt, call))):
         return None
-    if call and rule is means.mean and not node.sup and (count := _averaged(attempt, call, rest)):
+    if call and rule is statistics.mean and not node.sup and (count := _averaged(attempt, call, rest)):
         value = decorated(attempt, rule(attempt, node.sub, product_of(rest[:count])), (), (), node.primes)
         return [Factor("", value, "function")], count
     if call:

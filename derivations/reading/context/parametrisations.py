@@ -8,7 +8,7 @@ from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS, 
 from derivations.latex.tokens import texts
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.names.laws import WrittenLaw, whole_law, written_laws
-from derivations.reading.names.mentions import Key, Mention, head_of, variables
+from derivations.reading.names.mentions import Key, Mention, head_of, tree_of, variables
 from derivations.reading.names.sides import plain
 
 _INVERSE = {"rate": "scale", "scale": "rate", "mean": "rate", "precision": "variance"}
@@ -75,7 +75,11 @@ def learnt(habits: frozenset[str], known: Knowledge, sides: Sequence[Side]) -> f
     for law in (law for side in sides for law in written_laws(side) if law.kind in ROLES and law.parameters):
         habits = choosing(habits, law.kind, "variance") if _is_variance(law) else habits
     head, own = head_of(sides[0]), whole_law(sides[0])
-    if not sides[1:] or not (own or (head and head.call and head.key.base in _DENSITIES)):
+    if (
+        not sides[1:]
+        or not tree_of(sides[1].tokens)
+        or not (own or (head and head.call and head.key.base in _DENSITIES))
+    ):
         return habits
     subjects = (Key(text) for each in texts(sides[0].tokens[1:]) for text in (each, each.upper()))
     laws = (own, *(whole_law(side) for key in subjects if (side := known.note(key).law)))

@@ -56,7 +56,7 @@ def of_notation(case: Case) -> Iterator[Doubt]:
 def _of_law(case: Case, claim: t.Follows) -> Iterator[Doubt]:
     laws = [item.claim for item in t.relevant(case.reading.context, claim) if isinstance(item.claim, t.Distributed)]
     entrywise = not claim.value.is_scalar and all(each.is_scalar for each in claim.parameters)
-    if entrywise or any(each.law == "categorical" for each in (claim, *laws)):
+    if entrywise or "categorical" in (claim.law, *(each.law for each in laws)):
         yield Doubt("its values may be coded in another way")
     model, stated = (
         {name for name in t.free_names(*nodes) if name.field == "real" and not name.random}

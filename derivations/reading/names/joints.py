@@ -9,7 +9,7 @@ from derivations.latex.tokens import Token, Tokens, argument, spell, split, text
 from derivations.latex.typography import GREEK, is_name, letter
 from derivations.reading.names.calls import BARS, PROBABILITIES, arguments, is_probability, rewritten
 from derivations.reading.names.laws import whole_law
-from derivations.reading.names.mentions import Mention, is_bold, is_capital, mentions, stem
+from derivations.reading.names.mentions import Mention, is_bold, is_capital, mentions, stem, tree_of
 from derivations.reading.names.probabilities import INFORMATIONS, probabilities
 from derivations.reading.names.sides import bracketed, plain, side_of
 
@@ -53,7 +53,7 @@ def informations(*sides: Side) -> list[tuple[Mention, list[Tokens]]]:
 
 def _sources(side: Side) -> Iterator[tuple[int, int]]:
     r"""The span of each `\sim D` in the subscript of a mean."""
-    said = texts(side.tokens)
+    said = texts(side.tokens) if tree_of(side.tokens) else ()
     for n in (n for n in range(len(said) - 2) if said[n : n + 3] == (r"\mathbb{E}", "_", "{")):
         end = argument(side.tokens, n + 2)[1] - 1
         if said[n:end].count(r"\sim") == 1:
