@@ -69,7 +69,8 @@ def _names(side: t.Term) -> set[t.Name | str]:
 def _same_indices(claims: list[t.Claim]) -> Iterator[t.Hypothesis]:
     first: dict[str, t.Name] = {}
     for name in t.free_names(*claims):
-        if name.field == "integer" and first.setdefault(name.latex, name) is not name:
+        index = name.field == "integer" and name.shape == t.SCALAR and not (name.ranges or name.inputs)
+        if index and first.setdefault(name.latex, name) is not name:
             yield t.Hypothesis("one index", t.Relation(t.Use(name), "=", t.Use(first[name.latex])))
 
 

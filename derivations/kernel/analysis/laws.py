@@ -111,12 +111,14 @@ def _density(law: Law, body: Poly) -> Poly | None:
     def given(value: Poly) -> Poly:
         return mean("all", substitute(body, {law.symbol: lambda *_: value}))
 
+    if name == "rademacher":  # the body need have no value at 0
+        return (given(ONE) + given(-ONE)) * HALF
     if name == "categorical":
         k = index(law.values)
         return summation([k], law.parameters([*place, k.poly], ())[0] * given(k.poly))
     parameters = law.parameters(place, place)
     if name == "dirichlet" and law.symbol.rank > law.symbol.members:  # the law of one entry
-        if any(item.head in ("step", "delta") for item in body.walk()):
+        if not safe(body, law.symbol, smooth=True):
             return None  # a lone entry is surely 1, which beta laws only tend to
         name, parameters = "beta", [parameters[0], _sum_of_parameters(law, place[:-1]) - parameters[0]]
     name = "binomial" if name == "multinomial" else name

@@ -130,8 +130,8 @@ def _simpler(monomial: Monomial, given: tuple[Poly, ...]) -> Poly | None:
         return None
     finest = max(inner, key=lambda each: (len(each), [condition.key for condition in each]))
     known = tuple(pair for pair in monomial if is_known(pair[0].poly, finest))
-    if any(len(each.terms) > 1 for each in finest) and len(known) < len(monomial):
-        return None  # what a sum gives away would be multiplied out again
+    if any(each.atom is None for each in finest) and len(known) < len(monomial):
+        return None  # what a sum or a multiple gives away would be multiplied out again
     if len(known) < len(monomial):
         return single(known) * conditional(single(pair for pair in monomial if pair not in known), *finest)
     means = [pair for pair in monomial if conditions_of(pair[0]) == finest]

@@ -10,6 +10,7 @@ from derivations.kernel.forms.binding import bind, entry
 from derivations.kernel.forms.means import conditional, mean
 from derivations.kernel.forms.poly import ONE, Poly, Stuck, product
 from derivations.kernel.forms.scalars import delta, divide, index
+from derivations.kernel.forms.signs import evident, risks
 from derivations.kernel.lowering.evaluation import averaged_over, evaluated
 from derivations.kernel.lowering.holding import Holder
 from derivations.kernel.lowering.names import places_of
@@ -95,6 +96,7 @@ def _in_general(low: Lowering, body: Poly, given: Sequence[t.Observed], scope: S
         raise Stuck("a value that may have no probability")
     conditions = [_condition(low, each, inner) for each in plain]
     event = product([delta(low.scalar(each.variable, inner) - low.scalar(each.value, inner)) for each in valued])
+    low.owed += [risk for risk in risks(body) if valued and not evident(*risk)]  # its form counts outside the event too
     chance = conditional(event, *conditions)
     low.require(chance, "!=")
     return _settled(low, divide(conditional(body * event, *conditions), chance), inner)

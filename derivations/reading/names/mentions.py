@@ -162,8 +162,10 @@ def tree_of(tokens: Tokens) -> Syntax | None:
 @lru_cache(maxsize=1024)
 def mentions(side: Side) -> tuple[Mention, ...]:
     """Nothing, for a side that does not parse."""
-    tree = tree_of(side.tokens)
-    return tuple(_Walk(INDICES | bound_indices(side)).visit(tree, frozenset())) if tree else ()
+    with suppress(Unreadable):  # a script may not parse either
+        if tree := tree_of(side.tokens):
+            return tuple(_Walk(INDICES | bound_indices(side)).visit(tree, frozenset()))
+    return ()
 
 
 def variables(*sides: Side) -> list[Mention]:

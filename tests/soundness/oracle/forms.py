@@ -29,7 +29,7 @@ def value(world, poly, names, variables, strict=False):
             try:
                 known[item] = atom(item)
             except Undefined:
-                if strict or item.head not in ("pow", "log", "matrix", "extreme"):
+                if strict or item.head not in ("pow", "log", "matrix", "extreme", "mean"):
                     raise
                 known[item] = acb(5) / 7  # any value must do, as when a branch that is not taken holds it
         return known[item] if power == 1 else world.power(known[item], number(power))
