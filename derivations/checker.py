@@ -10,7 +10,7 @@ from derivations.falsify import Counterexample, Held, Undecided, falsify
 from derivations.repairs import SLIPS, repairs
 from derivations.results import Result
 from derivations.steps import Ends, Reading, Step
-from derivations.terms import Claim, Context, Misshapen, Relation, leaves, relevant, unfolds
+from derivations.terms import Claim, Context, Distributed, Misshapen, Relation, free_names, leaves, relevant, unfolds
 
 CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `given`, `define` or `suppose`"
 LOST = "the ends of its chain disagree on a counterexample, at which one of its sides is undefined"
@@ -255,7 +255,7 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
     equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign == "!=" else None
     if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
         return replace(blank, reason="no sample tells its sides apart")
-    if not proof and outcome.samples < 2 and any(name.field == "real" for name in claim.free):
+    if not proof and outcome.samples < 2 and _has_many_cases(claim, context):
         return replace(blank, reason="it held on the only sample at which it had a value")
     used = proof.hypotheses if proof else context
     blank = replace(blank, samples=outcome.samples, assumed=tuple({each.trust: None for each in used if each.trust}))
@@ -268,6 +268,12 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
         hypotheses=tuple({each.label: None for each in used}),
         lemmas=proof.lemmas,
     )
+
+
+def _has_many_cases(claim: Claim, context: Context) -> bool:
+    """Whether it has a real name that no law fixes."""
+    laws = [each.claim for each in context if isinstance(each.claim, Distributed)]
+    return any(name.field == "real" for name in free_names(claim, *laws).keys() - {law.name for law in laws})
 
 
 def _without_identities(context: Context) -> Context:

@@ -17,7 +17,7 @@ from derivations.reading.inference.ranks import Ranks, rank_of
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.names.families import grouped, is_entry, typeset_rank
 from derivations.reading.names.joints import informations
-from derivations.reading.names.laws import is_chance, is_density, whole_law
+from derivations.reading.names.laws import is_chance, is_density, whole_law, written_laws
 from derivations.reading.names.mentions import (
     Key,
     Mention,
@@ -247,8 +247,11 @@ class Kinds(Struct, dict=True):
         }
         plain -= set(self.defined)
         averaged = {key for key in plain if any(use.token in within for use in self.uses[key])}
-        stated = {key for key in plain if within and ("random" in self.note(key).adjectives or self._has(key, "mean"))}
-        parameters = {use.key for key in stated if (law := self.note(key).law) for use in mentions(law)}
+        written = (each for side in self.equations[0] for law in written_laws(side) for each in law.parameters)
+        parameters = {use.key for use in variables(*written)}
+        drawn = {key for key in plain - parameters if self._has(key, "mean")}
+        stated = {key for key in plain if within and ("random" in self.note(key).adjectives or key in drawn)}
+        parameters |= {use.key for key in stated if (law := self.note(key).law) for use in mentions(law)}
         shown = {use.key for side in self.equations[0] for use in mentions(side)}
         stated -= (parameters & shown) - averaged  # a parameter with a prior is held fixed where it stands bare
         unsaid = {key for key in averaged - parameters if "constant" not in self.note(key).adjectives}

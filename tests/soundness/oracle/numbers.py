@@ -91,7 +91,7 @@ class Calculus:
     def is_zero(self, x):
         if (magnitude := size(x)) < TINY:
             return True
-        if magnitude < self.noise:
+        if magnitude < self.noise or (isinstance(x, acb) and x.contains(0)):  # as in rounding huge terms
             raise Unknown
         return False
 
