@@ -87,8 +87,8 @@ def _student(x, n):
 def _multinomial(counts, n, chances):
     if not all(map(_count, counts)) or sign(sum(counts) - n):
         return 0
-    parts = (p ** integer(k) / math.factorial(integer(k)) for p, k in zip(chances, counts, strict=True))
-    return math.factorial(integer(n)) * math.prod(parts)
+    parts = (p ** integer(k) / acb(k + 1).gamma() for p, k in zip(chances, counts, strict=True))
+    return acb(n + 1).gamma() * math.prod(parts)
 
 
 def _dirichlet(shares, weights):
