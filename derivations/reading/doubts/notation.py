@@ -10,6 +10,7 @@ from derivations.latex.tokens import split, texts
 from derivations.latex.typography import is_name
 from derivations.reading.doubts.case import Case
 from derivations.reading.links.respelling import by_own_variable
+from derivations.reading.names.joints import informations
 from derivations.reading.names.mentions import bound_indices, definable, is_transposed, mentions, variables
 from derivations.reading.names.sides import plain
 from derivations.repairs import SLIPS
@@ -30,6 +31,10 @@ def of_notation(case: Case) -> Iterator[Doubt]:
         yield Doubt(r"\mathbb{I} may not be the identity", SLIPS)
     if any(use.key.base == "t" and use.has("mean") for use in case.uses):
         yield Doubt("a mean with the subscript t may be given the past", SLIPS)
+    numeric = "bits" in case.setting.environment.notations and not variables(link.right)
+    in_bits = numeric or r"\mathrm{log}_2" in link.left.text + link.right.text
+    if in_bits and informations(*case.survey.trials.chances.written):
+        yield Doubt("its entropy may be in bits", SLIPS)
     if isinstance(case.claim, t.Follows):
         yield from _of_law(case, case.claim)
     if _has_upper_label(case):

@@ -10,6 +10,7 @@ from derivations.latex.tokens import split, texts
 from derivations.latex.typography import word
 from derivations.reading.context import premises
 from derivations.reading.context.chains import EQUALS
+from derivations.reading.context.knowledge import FRESH
 from derivations.reading.doubts.case import Case, has
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.names.calls import arguments
@@ -35,12 +36,23 @@ def _of_any(case: Case, name: t.Name, symbol: Symbol) -> Iterator[Doubt]:
     written, calls = symbol.key.latex(), [use.call for use in case.uses if symbol.key.covers(use.key)]
     if name.random and not _is_known_by_chance(case, name, symbol):
         yield Doubt(f"{written} may have moments that are not stated")
+    if name.random and symbol.note.law and _is_stale(case, symbol):
+        yield Doubt(f"the law of {written} may no longer hold")
+    if name.inputs and any(isinstance(node, t.Indicator) and t.bare_random(node) for node in t.walk(case.claim)):
+        yield Doubt(f"{written} may be a distribution function", SLIPS)
     if calls and all(calls) and not name.inputs and not case.is_described(symbol):
         worded = any(word(part or "") for part in symbol.key.lower)
         factor = not worded and all(call and isinstance(call.body, Sum) for call in calls)
         yield Doubt(f"{written} may be a function", () if factor else SLIPS)
     if name.shape[1] != t.ONE and _changes_square(case.link, symbol.key):
         yield Doubt(f"{written} may be orthogonal or idempotent")
+
+
+def _is_stale(case: Case, symbol: Symbol) -> bool:
+    """Whether a probability has none of its law's parameters, or that law was stated long ago."""
+    parameters = stems(variables(symbol.note.law)) if symbol.note.law else set()
+    apart = parameters and parameters.isdisjoint(stems(case.uses))
+    return has(case.claim, t.Indicator, t.Density) and (bool(apart) or case.known.is_old(symbol.note.origin, FRESH))
 
 
 def _is_known_by_chance(case: Case, name: t.Name, symbol: Symbol) -> bool:

@@ -76,10 +76,12 @@ class Kinds(Struct, dict=True):
         self.symbols = [self._symbol(key) for key in self.needed if self._is_symbol(key)]
 
     def _operators(self) -> list[Mention]:
-        """The letters of probabilities and divergences, and of densities and entropies in a step about those."""
+        """The letters of probabilities, divergences and digammas; in a step about laws, also densities and entropies."""
         sides = [side for sides in (*self.equations, *self.others) for side in sides]
         chances = [use for side in sides for use in mentions(side) if is_chance(side, use) or _is_divergence(use)]
         densities = [use for side in sides for use in mentions(side) if is_density(side, use)]
+        special = any(r"\Gamma" in texts(side.tokens) for side in sides) and Key(r"\psi") not in self.defined
+        chances += [use for side in sides for use in mentions(side) if special and use.key == Key(r"\psi")]
         return chances + [*densities, *(use for use, _ in informations(*sides))] * self.about_laws
 
     def _has_own_meaning(self, mention: Mention) -> bool:

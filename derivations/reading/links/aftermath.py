@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from derivations.latex.layout import Link
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, split, texts
@@ -92,6 +94,7 @@ def _with_declarations(setting: Setting, roles: Sequence[Role]) -> Knowledge:
             stated = stated or _as_model(setting)
         derived = role.kind in ("claim", "goal") or is_posterior(known, *conditioned(subject))
         for key, note in declared(stated, chain.origins[0]):
+            note = replace(note, law=None) if "discrete-uniform" in setting.said else note
             note |= _as_drawn(setting, link) if note.law and not derived else Note()
             known = known if derived and note.law and known.note(key).law else known.noting(key, note)
     return known
