@@ -13,6 +13,7 @@ from derivations.reading.names.sides import plain
 
 _INVERSE = {"rate": "scale", "scale": "rate", "mean": "rate", "precision": "variance"}
 _DENSITIES = ("f", "p", "P", r"\mathrm{Pr}", r"\mathbb{P}")
+_SCALES = (r"\theta", r"\sigma", r"\mu", "s", "m")
 _BY_LETTER = {
     **dict.fromkeys((r"\sigma", "s"), "deviation"),
     **dict.fromkeys((r"\lambda", r"\tau", r"\alpha", r"\beta", r"\Lambda", r"\mathbf{\Lambda}"), "precision"),
@@ -68,6 +69,13 @@ def choices(known: Knowledge, habits: frozenset[str], sides: Sequence[Side]) -> 
         else:
             possible += roles.values()
     return sorted(PARAMETRISATIONS.keys() & chosen), sorted(PARAMETRISATIONS.keys() & possible)
+
+
+def is_customary(known: Knowledge, sides: Sequence[Side], notation: str) -> bool:
+    """Whether the letter of a parameter suggests the unusual notation, as θ does a scale and λ does not."""
+    laws = [law for law in _laws_in(known, sides) if law.kind == PARAMETRISATIONS[notation].law]
+    letters = {use.key.base for law in laws for use in variables(law.parameters[-1])}
+    return notation == "geometric-failures" or not letters.isdisjoint(_SCALES)
 
 
 def learnt(habits: frozenset[str], known: Knowledge, sides: Sequence[Side]) -> frozenset[str]:

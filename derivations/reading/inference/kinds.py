@@ -76,7 +76,7 @@ class Kinds(Struct, dict=True):
         self.symbols = [self._symbol(key) for key in self.needed if self._is_symbol(key)]
 
     def _operators(self) -> list[Mention]:
-        """The letters of probabilities, divergences and digammas; in a step about laws, also densities and entropies."""
+        """The letters of probabilities, divergences and digammas; in a step on laws, also densities and entropies."""
         sides = [side for sides in (*self.equations, *self.others) for side in sides]
         chances = [use for side in sides for use in mentions(side) if is_chance(side, use) or _is_divergence(use)]
         densities = [use for side in sides for use in mentions(side) if is_density(side, use)]

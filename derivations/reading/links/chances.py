@@ -9,7 +9,7 @@ from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import texts
 from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.facts import Fact
-from derivations.reading.context.parametrisations import choices
+from derivations.reading.context.parametrisations import choices, is_customary
 from derivations.reading.context.setting import Setting
 from derivations.reading.links.models import are_densities, are_entropies, with_laws
 from derivations.reading.links.trial import Trial
@@ -53,11 +53,11 @@ class Chances:
         return Trial(replace(self.link, left=left, right=right), facts, remarks=(remark,), partial=False)
 
     def in_each_way(self, trial: Trial) -> Iterator[Trial]:
-        """With its laws as usual, and then as the text may also mean them. A precision is too rare to be presumed."""
+        """With its laws as usual, and then as the text may also mean them, which is a condition unless customary."""
         yield replace(trial, partial=False)
         for name in self.possible:
             remark = (PARAMETRISATIONS[name].remark,)
-            conditions = remark * name.endswith("precision")
+            conditions = remark * (not is_customary(self.known, self.written, name))
             yield replace(trial, extras=(f"notation {name}",), notations=remark, conditions=conditions, partial=False)
 
     def by_joint_law(self) -> Iterator[Trial]:
