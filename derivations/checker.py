@@ -10,7 +10,18 @@ from derivations.falsify import Counterexample, Held, Undecided, falsify
 from derivations.repairs import SLIPS, repairs
 from derivations.results import Result
 from derivations.steps import Ends, Reading, Step
-from derivations.terms import Claim, Context, Distributed, Misshapen, Relation, free_names, leaves, relevant, unfolds
+from derivations.terms import (
+    Claim,
+    Context,
+    Distributed,
+    Misshapen,
+    Relation,
+    bare_random,
+    free_names,
+    leaves,
+    relevant,
+    unfolds,
+)
 
 CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `given`, `define` or `suppose`"
 LOST = "the ends of its chain disagree on a counterexample, at which one of its sides is undefined"
@@ -271,7 +282,9 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
 
 
 def _has_many_cases(claim: Claim, context: Context) -> bool:
-    """Whether it has a real name that no law fixes."""
+    """Whether it bounds every outcome, or has a real name that no law fixes."""
+    if isinstance(claim, Relation) and claim.sign != "=" and bare_random(claim):
+        return True
     laws = [each.claim for each in context if isinstance(each.claim, Distributed)]
     return any(name.field == "real" for name in free_names(claim, *laws).keys() - {law.name for law in laws})
 

@@ -46,7 +46,8 @@ def as_said(habits: frozenset[str], sentence: Sentence, found: Sequence[Item]) -
 
 
 def _is_fixed(item: Item) -> bool:
-    return any(word.text in ("fix", "pick", "choose", "fixed") for word in item.before)
+    chosen = any(word.text in ("fix", "pick", "choose", "take", "fixed") for word in (*item.before, *item.after[:3]))
+    return chosen or (r"\in" in texts(item.tokens) and r"\mathbb{R}" not in texts(item.tokens))
 
 
 def _said_of(found: Sequence[Item], meanings: Sequence[str]) -> list[Item]:
@@ -62,9 +63,8 @@ def independence(found: Sequence[Item], said: frozenset[str], known: Knowledge) 
     if said.isdisjoint(_ABOUT_DEPENDENCE):
         return
     near = _said_of(found, _ABOUT_DEPENDENCE)
-    start = found.index(near[0]) if near else 0
-    before = (item for item in found[:start] if r"\in" not in texts(item.tokens) and not _is_fixed(item))
-    names = [key for key in random_names([*before, *found[start:]]) if "constant" not in known.note(key).adjectives]
+    about = [item for item in found if item in near or not _is_fixed(item)]
+    names = [key for key in random_names(about) if "constant" not in known.note(key).adjectives]
     if "dependent" in said or ("not" in said and "iid" not in said):
         yield from ((key, Note(denied=frozenset({"independent"}))) for key in names)
         return
