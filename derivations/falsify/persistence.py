@@ -10,7 +10,7 @@ from derivations.falsify.evaluation.scope import MAX_WORK
 from derivations.falsify.outcomes import OutOfWork, TooLarge
 from derivations.falsify.sampling.pieces import limits
 from derivations.falsify.sampling.project import columns_of
-from derivations.falsify.sampling.sizes import schedule, uniform
+from derivations.falsify.sampling.sizes import ascending, schedule, uniform
 from derivations.falsify.sampling.space import Space, Style
 from derivations.falsify.search import BATCH, ENOUGH, PLAIN, Batch, Search
 from derivations.terms import free_names
@@ -18,6 +18,7 @@ from derivations.terms import free_names
 PLAIN_STYLES: tuple[Style, ...] = ("small", "binary")
 COPIES = 8  # of the usual batch, at most
 REACH, HALVINGS = 6.0, 12  # a hypothesis's edge is sought within this power of 2, by this many bisections
+SHAPES = 12  # the choices of sizes at which special matrices are drawn
 TRIALS = 8_000  # of a descent, at most
 
 
@@ -95,6 +96,20 @@ def _widely(search: Search) -> Examined | None:
     return None
 
 
+def _structured(search: Search) -> Examined | None:
+    """Special matrices, at many small sizes, since a rank or a tie may need one order among the sizes."""
+    plan, meter = search.plan, search.meter
+    meter.limit, start = meter.work + MAX_WORK, meter.work
+    choices = sorted(ascending(plan, meter), key=lambda sizes: 1 in sizes.values())
+    with suppress(TooLarge, OutOfWork):
+        for sizes in choices[:SHAPES]:
+            space = Space(plan, sizes, meter)
+            batch = search.batch(space, search.count * (1 if plan.equations else COPIES), "structured")
+            if (found := search.decide(space, batch, False)) or meter.work - start > 2 * ENOUGH:
+                return found
+    return None
+
+
 def persisted(search: Search) -> Examined | None:
     """Where no hypothesis narrows the samples, an analytic equation needs no more, and integrals are too dear."""
     plan, meter = search.plan, search.meter
@@ -102,6 +117,8 @@ def persisted(search: Search) -> Examined | None:
         return _widely(search)
     if plan.delicate or ((plan.analytic or plan.tame) and not (plan.sweeping or plan.equations)):
         return None
+    if plan.structured and not plan.tame and (found := _structured(search)):
+        return found
     for sizes in [*schedule(plan, meter, search.random)[:2], *uniform(plan, meter, 3)][: 3 if plan.sizes else 1]:
         meter.limit = meter.work + 4 * ENOUGH
         with suppress(TooLarge, OutOfWork):

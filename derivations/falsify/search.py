@@ -254,6 +254,8 @@ class Search:
                 descend=inequality and number in ((min(2, len(schedule) - 1),) if plan.equations else (0, 2)),
                 optional=number > size_choices.separating(len(plan.sizes)) + (not plan.analytic),
             )
+        if plan.structured and not plan.tame:
+            yield from (Round(sizes, "structured") for sizes in (schedule[1:3] or schedule))
         integers = any(name.field == "integer" and not (name.within and name.within[1].free) for name in plan.names)
         if (
             plan.truncates and sum(name.field == "integer" for name in plan.names) > 1

@@ -30,6 +30,8 @@ def has_kink(item: Node) -> bool:
             return t.FUNCTIONS[function].kinked
         case t.Norm(_, kind):
             return kind != "2"
+        case t.Spectral():
+            return True
         case t.Reduce(operation):
             return operation in ("max", "min")
         case t.Indicator() | t.Cases():

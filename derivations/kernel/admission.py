@@ -41,6 +41,9 @@ SIGNATURES: dict[str, tuple[str, list[object]]] = {
     "det": ("A", [None]),
     "blocks": ("AAAA", [None]),
     "norm": ("A", [None, "max"]),
+    "eigenvalue": ("AS", [None, "nonnegative", "positive"]),
+    "singular": ("AS", [None, "positive"]),
+    "rank": ("A", [None]),
     "matrix": ("ASSS", [*MATRICES]),
 }
 PARTIAL = {"log", "pow", "matrix", "det", "extreme", "integral", "limit"}  # these may have no value
@@ -104,7 +107,7 @@ def _inside(item: Atom, kinds: str) -> bool:
     """Check that `atom` made the atom, from well-made parts. Whether any of those may be undefined."""
     check(atom(item.head, *item.args, data=item.data, bound=item.bound).atom is item and len(item.args) == len(kinds))
     check(_binds_well(item))
-    if item.head in ("det", "matrix"):
+    if item.head in ("det", "matrix", "eigenvalue"):
         check(len({variable.span for each in item.args[0].atoms for variable in each.bound}) == 1)
     parts = [*zip(item.args, kinds, strict=True), *((end, "L") for end in limits(item.bound))]
     return any([_argument(part, kind) for part, kind in parts])  # noqa: C419  (all of them must be checked)

@@ -14,7 +14,7 @@ from derivations.printing.plain import MARK, UNMARK, plain
 SIGNS = {"=": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge"}
 CONSTANTS = {"e": "e", "pi": r"\pi", "i": "i", "infinity": r"\infty"}
 OPERATIONS = {"sum": r"\sum", "product": r"\prod", "max": r"\max", "min": r"\min"}
-NORMS = {"1": "_{1}", "2": "", "max": r"_{\infty}", "spectral": "_{2}"}
+NORMS = {"1": "_{1}", "2": "", "max": r"_{\infty}", "spectral": "_{2}", "nuclear": "_{*}"}
 INDEX_SLOT = r"\bullet"  # in the name of a family, where an index goes
 
 _GROUP = re.compile(r"\{[^{}]*\}|\([^()]*\)|\[[^][]*\]|\\langle(?:(?!\\langle).)*?\\rangle")
@@ -202,6 +202,14 @@ def _norm(p: Layout, node: t.Norm) -> Piece:
     return p.form("norm", node.operand, "_{F}" if matrix and node.order == "2" else NORMS[node.order])
 
 
+def _numbered(letter: str) -> Callable[[Layout, t.Eigenvalue | t.SingularValue], Piece]:
+    def rule(p: Layout, node: t.Eigenvalue | t.SingularValue) -> Piece:
+        ends = {t.lesser_size(node.matrix): r"\min", t.ONE: r"\max"}
+        return p.call(f"{letter}_{{{ends.get(node.index) or p.piece(node.index).tex}}}", node.matrix)
+
+    return rule
+
+
 def _reduce(p: Layout, node: t.Reduce) -> Piece:
     inner, sign = p.binding(node, node.variable), OPERATIONS[node.operation]
     lower, upper = p.piece(node.lower), p.piece(node.upper)
@@ -305,6 +313,9 @@ RULES: dict[type[t.Node], Callable[[Layout, Any], Piece]] = {
     t.Det: lambda p, n: p.call(r"\det", n.operand),
     t.MatrixExp: lambda p, n: p.form("power", "e", n.operand),
     t.Norm: _norm,
+    t.Eigenvalue: _numbered(r"\lambda"),
+    t.SingularValue: _numbered(r"\sigma"),
+    t.Rank: lambda p, n: p.call(r"\operatorname{rank}", n.matrix),
     t.Reduce: _reduce,
     t.Integral: lambda p, n: p.binding(n, n.variable).form(
         "integral", n.variable, p.piece(n.lower), p.piece(n.upper), n.body

@@ -11,4 +11,5 @@ from derivations.terms.laws import LAWS as LAWS
 from derivations.terms.nodes import *
 from derivations.terms.records import *
 from derivations.terms.sizes import *
+from derivations.terms.spectra import *
 from derivations.terms.walking import *

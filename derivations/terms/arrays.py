@@ -159,10 +159,10 @@ class MatrixExp(Term):
 
 @node
 class Norm(Term):
-    """A norm of all the entries (so "2" of a matrix is Frobenius's), or the largest singular value."""
+    """A norm of all the entries (so "2" of a matrix is Frobenius's), or the largest singular value, or their sum."""
 
     operand: Term
-    order: Literal["1", "2", "max", "spectral"] = "2"
+    order: Literal["1", "2", "max", "spectral", "nuclear"] = "2"
 
     @cached_property
     def complex_valued(self) -> bool:

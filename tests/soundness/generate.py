@@ -345,6 +345,7 @@ class Generator:
                 lambda: t.Trace(of(inner, inner)),
                 *[lambda: t.Det(of(inner, inner))] * 2,
                 lambda: t.Norm(of(inner, pick((ONE, ONE, n))), pick(("2", "2", "2", "1", "max", "spectral"))),
+                *[lambda: self.spectral(of, inner, pick((inner, n)))] * 3,
                 lambda: t.Indicator(self.condition(depth)) * scalar(),
                 lambda: self.reduction(pick(("product", "product", "max", "min")), same),
                 lambda: t.Covariance(self.averaged(scalar), self.averaged(scalar)),
@@ -385,6 +386,22 @@ class Generator:
             lambda: self.pick((t.Trace, t.Det))(self.among(kronecker, blocks)),
             lambda: stack().T * blocks() * stack(),
             lambda: t.Det(t.Blocks(((of(), of()), (of(), of())))),
+        )
+
+    def spectral(self, of, rows, columns):
+        """An eigenvalue, a singular value or a rank, of the kinds of matrix that the normal form takes apart."""
+        pick, whole, scale = self.pick, of(rows, columns), self.pick((a, p, -p, ONE, -ONE))
+        square = self.among(
+            lambda: pick((S, P, R, D, P - S, P + S * S, x * x.T, t.Diag(x), t.MatrixExp(S), Q.T * S * Q, A.T * P * A)),
+            lambda: pick((S, P, P + A * A.T)) ** pick((2, -1, 3, HALF)),
+            lambda: pick((whole.T * whole, whole * whole.T, M + M.T)),
+        )
+        square = pick((square, scale * square, scale * square + b * t.Identity(square.shape[0])))
+        matrix = pick((whole, square, scale * whole.T, Q * A, P * A, A**-1, C * P * C.T, x * u.T, t.Diag(x) * Q))
+        return self.among(
+            lambda: t.Eigenvalue(square, pick((ONE, square.shape[0], self.index(square.shape[0])))),
+            lambda: t.SingularValue(matrix, pick((ONE, t.lesser_size(matrix), self.index(matrix.shape[1])))),
+            lambda: pick((t.Rank(matrix), t.Norm(matrix, "nuclear"))),
         )
 
     def any_term(self):

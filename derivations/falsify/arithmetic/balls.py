@@ -243,7 +243,22 @@ def _eigen(matrix: Any) -> Any:
     rest = vectors.transpose() * matrix * vectors
     error = sum((x.abs_upper() if n % (size + 1) else x.rad()) for n, x in enumerate(rest.entries()))
     error += 0 if vectors == arb_mat(unit) else 2**10 * small
-    return vectors.entries() + [_widen(rest[n, n], error) for n in range(size)]
+    order = sorted(range(size), key=lambda n: rest[n, n].mid())  # by Weyl's inequality, each is within the error
+    return [vectors[row, n] for row in range(size) for n in order] + [_widen(rest[n, n], error) for n in order]
+
+
+def _rank(entries: Array) -> Ball:
+    """By elimination, which is exact in fractions. A ball around 0 is taken for 0 if it is far below every pivot."""
+    if not all(ball(x).is_finite() and type(x) is not acb for x in entries.flat):
+        return NAN
+    count, least = 0, arb(1)
+    while entries.size:
+        row, column = max(np.ndindex(entries.shape), key=lambda place: ball(entries[place]).abs_lower())
+        if not (size := ball(entries[row, column]).abs_lower()) > 0:
+            return arb(count) if all(ball(x).rad() < least * 2.0**-80 for x in entries.flat) else NAN
+        entries = entries - entries[:, [column]] * (entries[[row]] / entries[row, column])
+        entries, count, least = np.delete(np.delete(entries, row, 0), column, 1), count + 1, min(least, size)
+    return arb(count)
 
 
 class Balls:
@@ -332,8 +347,12 @@ class Balls:
     def exponential(self, x: Array) -> Array:
         return _matrices(lambda matrix: matrix.exp().entries(), x, x.shape[-2:])
 
+    def rank(self, x: Array) -> Array:
+        ranks = [_rank(matrix) for matrix in x.reshape(-1, *x.shape[-2:])]
+        return np.array(ranks, object).reshape(*x.shape[:-2], 1, 1)
+
     def eigen(self, x: Array) -> tuple[Array, Array]:
-        """A row of eigenvalues and the matrix of eigenvectors; NaN unless the matrix is real and symmetric."""
+        """A rising row of eigenvalues and the matrix of eigenvectors; NaN unless the matrix is real and symmetric."""
         both = _matrices(_eigen, x, (x.shape[-1] + 1, x.shape[-1]))
         return both[..., -1:, :], both[..., :-1, :]
 

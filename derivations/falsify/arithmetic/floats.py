@@ -126,6 +126,14 @@ class Floats:
             result = np.where(halvings > count, result @ result, result)
         return result
 
+    def rank(self, x: Array) -> Array:
+        """Unknown where a singular value is neither clearly there nor as small as rounding."""
+        finite = np.isfinite(x).all((-2, -1), keepdims=True)
+        values = np.linalg.svd(np.where(finite, x, 0), compute_uv=False)[..., None, :]
+        there = values > 1e-9 * np.maximum(values[..., :1], 1)
+        clear = (there | (values <= 1e-13 * values[..., :1])).all(-1, keepdims=True)
+        return np.where(finite & clear, there.sum(-1, keepdims=True), np.nan)
+
     def eigen(self, x: Array) -> tuple[Array, Array]:
         symmetric = _size(x - x.real.mT) <= 1e-9 * _size(x)
         values, vectors = np.linalg.eigh(np.where(symmetric & np.isfinite(x), x.real, 0))

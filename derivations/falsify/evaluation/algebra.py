@@ -15,13 +15,6 @@ MAX_POWER = 2_000  # written as an exponent of something that varies
 MAX_DIGITS = 1_000_000  # of a constant
 
 
-@t.node
-class LeastEigenvalue(t.Term):
-    """Of a symmetric matrix; it spells out the traits of definiteness."""
-
-    operand: t.Term
-
-
 def multiply(item: t.Mul, scope: Scope) -> Array:
     left, right = scope.of(item.left), scope.of(item.right)
     if left.shape[-1] == 1 or right.shape[-2] == 1:  # a scalar on either side, or an outer product
@@ -187,12 +180,8 @@ def extreme_entry(scope: Scope, function: str, x: Array) -> Array:
 
 
 def norm(item: t.Norm, scope: Scope) -> Array:
+    """A norm of the entries."""
     arithmetic, value, real = scope.arithmetic, scope.of(item.operand), not item.operand.complex_valued
-    if item.order == "spectral":
-        if not real:
-            re, im = arithmetic.apply("re", value), arithmetic.apply("im", value)
-            value = np.concatenate([np.concatenate([re, -im], -1), np.concatenate([im, re], -1)], -2)
-        return arithmetic.root(extreme_entry(scope, "max", eigen(scope, value.mT @ value)[0]))
     if item.order == "2":
         return arithmetic.root(total(value * (value if real else arithmetic.apply("conjugate", value))))
     sizes = scope.branch(value, arithmetic.apply("abs", value))
@@ -200,7 +189,7 @@ def norm(item: t.Norm, scope: Scope) -> Array:
 
 
 def cubic(scope: Scope, operand: t.Term, factor: int) -> Array:
-    """A square matrix, charged for an operation on it that takes cubic time."""
+    """A matrix, charged for an operation on it that takes cubic time."""
     value = scope.of(operand)
     scope.run.meter.work += factor * value.size * value.shape[-1] * scope.arithmetic.cost
     return value
@@ -230,7 +219,5 @@ RULES = {
     t.Trace: lambda item, scope: total(diagonal(scope.of(item.operand))),
     t.Det: lambda item, scope: scope.arithmetic.determinant(cubic(scope, item.operand, 1)),
     t.MatrixExp: lambda item, scope: scope.arithmetic.exponential(cubic(scope, item.operand, 20)),
-    t.Norm: norm,
     t.At: lambda item, scope: scope.bind({item.variable: scope.of(item.value)}).of(item.body),
-    LeastEigenvalue: lambda item, scope: extreme_entry(scope, "min", eigen(scope, scope.of(item.operand))[0]),
 }

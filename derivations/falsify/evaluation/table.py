@@ -7,7 +7,7 @@ import numpy as np
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
-from derivations.falsify.evaluation import algebra, differences, forms, limits, names, quadrature, reductions
+from derivations.falsify.evaluation import algebra, differences, forms, limits, names, quadrature, reductions, spectra
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.laws import gaussian
 from derivations.falsify.laws.rules import Method
@@ -75,7 +75,8 @@ RULES: dict[type, Rule] = {
     **algebra.RULES,
     t.Use: names.use,
     t.Entry: remembered(algebra.entry),
-    **{kind: remembered(algebra.RULES[kind]) for kind in (t.Pow, t.Apply, t.Det, t.MatrixExp, t.Norm)},
+    **{kind: remembered(algebra.RULES[kind]) for kind in (t.Pow, t.Apply, t.Det, t.MatrixExp)},
+    **{kind: remembered(rule) for kind, rule in spectra.RULES.items()},
     t.Indicator: reductions.indicator,
     t.Cases: reductions.cases,
     t.Reduce: remembered(reductions.reduction),

@@ -14,7 +14,6 @@ import numpy as np
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.evaluation import approach, existence, limits
-from derivations.falsify.evaluation.algebra import LeastEigenvalue
 from derivations.falsify.evaluation.names import PERIOD
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.outcomes import Unevaluable
@@ -195,9 +194,9 @@ def spelt(trait: t.Trait) -> t.Claim:
         case "symmetric":
             claims = [build.equal(x, x.T)]
         case "positive-definite":
-            claims = [build.equal(x, x.T), LeastEigenvalue(x) > 0]
+            claims = [build.equal(x, x.T), t.Eigenvalue(x, rows) > 0]
         case "positive-semidefinite":
-            claims = [build.equal(x, x.T), LeastEigenvalue(x) >= 0]
+            claims = [build.equal(x, x.T), t.Eigenvalue(x, rows) >= 0]
         case "invertible":
             claims = [build.relate(t.Det(x), "!=", 0)]
         case "orthogonal":

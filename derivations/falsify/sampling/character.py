@@ -32,6 +32,11 @@ def is_rough(nodes: Sequence[t.Node]) -> bool:
     return any(type(item) is t.Norm for item in t.unsquared(nodes))
 
 
+def has_spectrum(nodes: Sequence[t.Node]) -> bool:
+    """Whether it measures a matrix in a way that ties, zeros and low rank may tell on."""
+    return any(isinstance(x, t.Spectral) or (type(x) is t.Norm and x.order in ("spectral", "nuclear")) for x in nodes)
+
+
 def is_slow(nodes: Sequence[t.Node]) -> bool:
     """Whether it has a logarithm, so that a bound may fail only at astronomical scales."""
     return any(type(item) is t.Apply and item.function == "log" for item in nodes)

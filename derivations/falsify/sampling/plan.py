@@ -237,6 +237,8 @@ class Plan:
         self.tame = self.truncates or self.delicate or bool(self.motions)
         # Every radius is a true bound.
         self.enclosed = not (self.tame or self.order or self.equations or self.rules or self.spectral)
+        self.enclosed &= t.Rank not in kinds
+        self.structured = character.has_spectrum(nodes)  # special matrices are worth drawing
         self.slow = not self.is_equation and character.is_slow(nodes)
         self.rough = not self.is_equation or character.is_rough(nodes) or bool(self.observed and self.finite)
         written = constants(nodes)

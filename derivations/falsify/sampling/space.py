@@ -17,11 +17,12 @@ from derivations.falsify.sampling.functions import USUAL
 from derivations.falsify.sampling.partitions import Partition, ties
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
 from derivations.falsify.sampling.rules import Ruled
+from derivations.falsify.sampling.structured import structured
 from derivations.falsify.sampling.values import free_shape, value_of
 from derivations.terms import ZERO, Name, Term
 
 Sizes: TypeAlias = Mapping[Name, int]
-Style: TypeAlias = Literal["mixed", "generic", "extreme", "binary", "small", "wide"]
+Style: TypeAlias = Literal["mixed", "generic", "extreme", "binary", "small", "wide", "structured"]
 
 MAX_NUMBERS = 100_000  # in one sample
 SMALL = (0.0, 0.0, 1.0, 1.0, 1.0, -1.0, -1.0, 2.0, -2.0, 3.0, 0.5)
@@ -175,6 +176,9 @@ class Space:
             return ((random.random(shape) < random.random((count, 1))).astype(float),) * 2
         if style == "small":
             return (np.array(SMALL)[random.integers(len(SMALL), size=shape)],) * 2
+        if style == "structured":
+            small, generic = self._numbers(random, count, "small")[0], self._numbers(random, count, "generic")[0]
+            return structured(random, small, self.slots.values()), generic
         generic = random.standard_normal(shape)
         generic = np.rint((generic.clip(-2, 2) if plan.tame else generic) * 1e6) / 1e6
         if style == "extreme":

@@ -306,8 +306,8 @@ class Poly(Final):
 
 
 def _integer(item: Atom) -> bool:
-    if item.head == "sum":
-        return item.args[0].integer
+    if item.head in ("sum", "rank"):
+        return item.head == "rank" or item.args[0].integer
     return item.period == 0 or item.data in ("floor", "ceil") or (isinstance(item.data, Symbol) and item.data.integer)
 
 

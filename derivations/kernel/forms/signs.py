@@ -78,7 +78,9 @@ def _atom_bounds(item: Atom) -> Interval:
         return _symbol_bounds(item.data) if len(item.args) == item.data.rank + item.data.arity else REALS
     inner = bounds(item.args[0]) if item.args else REALS
     match item.head, item.data:
-        case "norm", _:
+        case (("eigenvalue" | "singular"), "positive"):
+            return POSITIVE
+        case (("norm" | "singular" | "rank"), _) | ("eigenvalue", "nonnegative"):
             return NONNEGATIVE
         case "pi", _:
             return PI_BOUNDS
@@ -206,7 +208,7 @@ def _unknown(poly: Poly) -> tuple[Poly, Sign]:
 
 def _smooth_throughout(item: Atom, variables: tuple[Symbol, ...], args: list[Poly]) -> bool:
     """Whether smoothness passes through a binder: its range is compact, or its body keeps away from singularities."""
-    if item.head in ("norm", "extreme") or any(map(infinite, limits(variables))):
+    if item.head in ("norm", "extreme", "eigenvalue", "singular", "rank") or any(map(infinite, limits(variables))):
         return False
     if item.head == "integral":
         closed = closure(variables[0])

@@ -20,6 +20,7 @@ from derivations.kernel.forms.scalars import (
 )
 from derivations.kernel.forms.signs import evident, inhabited
 from derivations.kernel.forms.sums import span, summation
+from derivations.kernel.lowering.spectra import nuclear_norm
 from derivations.kernel.lowering.state import Lowering, Scope, Split, lowers
 
 
@@ -105,8 +106,12 @@ def _vec(low: Lowering, term: t.Vec, scope: Scope, i: Poly, j: Poly) -> Poly:
 @lowers(t.Norm)
 def _norm(low: Lowering, term: t.Norm, scope: Scope, i: Poly, j: Poly) -> Poly:
     operand = term.operand
+    if term.order == "nuclear":
+        return nuclear_norm(low, operand, scope)
     if term.order == "spectral" and not operand.is_vector:
-        return atom("norm", low.array(operand, scope))
+        if operand.complex_valued or scope.complex:
+            return atom("norm", low.array(operand, scope))
+        return low.scalar(t.SingularValue(operand, t.ONE), scope)
     pieces = low.everywhere(operand, scope, low.entries(operand, scope))
     if term.order == "1":
         return total([summation(variables, absolute(value)) for variables, value in pieces])

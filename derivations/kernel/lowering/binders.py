@@ -28,6 +28,7 @@ from derivations.kernel.forms.signs import evident, infinite, inhabited, risks
 from derivations.kernel.forms.sums import continuum, integral, maximum, repeated_product, span, summation
 from derivations.kernel.lowering.evaluation import evaluated, over_vector
 from derivations.kernel.lowering.names import argument_values, places_of, value_of
+from derivations.kernel.lowering.spectra import over_all_columns
 from derivations.kernel.lowering.state import Entries, Lowering, Scope, lowers
 from derivations.kernel.lowering.symbols import bare
 
@@ -43,6 +44,7 @@ def _converges(low: Lowering, poly: Poly, scope: Scope) -> Poly:
 
 @lowers(t.Reduce)
 def _reduce(low: Lowering, term: t.Reduce, scope: Scope, i: Poly, j: Poly) -> Poly:
+    term = over_all_columns(term)
     variable = index(low.scalar(term.upper, scope), low.scalar(term.lower, scope), term.variable.latex)
     inner, operation = scope.ranging(term.variable, variable.poly), term.operation
     if not all(end.integer or infinite(end) for end in span(variable)):

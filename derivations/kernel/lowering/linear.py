@@ -15,49 +15,27 @@ from derivations.kernel.forms.scalars import (
 )
 from derivations.kernel.forms.signs import evident
 from derivations.kernel.lowering.state import Lowering, Scope, lowers
-from derivations.kernel.lowering.symbols import definiteness, matrix_factors
+from derivations.kernel.lowering.structure import Structure, product_of
+from derivations.kernel.lowering.symbols import matrix_factors
 
 
-def _unfolded(term: t.Term, scope: Scope) -> t.Term:
-    while True:
-        if isinstance(term, t.Written):
-            term = term.body
-        elif (
-            isinstance(term, t.Use)
-            and term.name.body is not None
-            and not term.name.parameters
-            and term.name not in scope.values
-        ):
-            term = term.name.body
-        else:
-            return term
-
-
-def _square_factors(term: t.Term, scope: Scope) -> list[t.Term]:
+def _square_factors(low: Lowering, term: t.Term, scope: Scope) -> list[t.Term]:
     """The factors of a product if they are all square, else the term alone."""
-    factors = matrix_factors(_unfolded(term, scope))
+    factors = matrix_factors(Structure(low, scope).unfolded(term))
     return factors if all(factor.is_square for factor in factors) else [term]
 
 
 def _matrix(low: Lowering, term: t.Term, scope: Scope) -> Poly:
     """The array, noting its definiteness."""
-
-    def has(name: t.Name, *adjectives: str) -> bool:
-        return name not in scope.values and (not adjectives or low.symbols.has(name, *adjectives))
-
-    def sign(scalar: t.Term) -> int:
-        value = low.scalar(scalar, scope)
-        return 2 if evident(value, ">") else int(evident(value, ">="))
-
     value = low.array(term, scope)
-    if low.guard is None and not scope.complex and (level := definiteness(term, has, sign)):
+    if low.guard is None and (level := Structure(low, scope).level(term)):
         low.definite[value] = level
         low.indebted_arrays.update([value] * low.indebted)
     return value
 
 
 def power_of_matrix(low: Lowering, base: t.Term, exponent: Poly, scope: Scope, i: Poly, j: Poly) -> Poly:
-    number, base = exponent.number, _unfolded(base, scope)
+    number, base = exponent.number, Structure(low, scope).unfolded(base)
     if isinstance(number, int) and 2 <= abs(number) <= 8:
         factor = base if number > 0 else base**-1
         return low.entry(t.Mul(factor, factor ** (abs(number) - 1)), scope, i, j)
@@ -72,7 +50,7 @@ def power_of_matrix(low: Lowering, base: t.Term, exponent: Poly, scope: Scope, i
 
 
 def _simpler_inverse(low: Lowering, base: t.Term, scope: Scope) -> t.Term | None:
-    first, *rest = _square_factors(base, scope)
+    first, *rest = _square_factors(low, base, scope)
     if rest:
         return product_of([factor**-1 for factor in (*reversed(rest), first)])
     match base:
@@ -90,14 +68,10 @@ def _simpler_inverse(low: Lowering, base: t.Term, scope: Scope) -> t.Term | None
     return None
 
 
-def product_of(factors: list[t.Term]) -> t.Term:
-    return factors[0] if len(factors) == 1 else t.Mul(product_of(factors[:-1]), factors[-1])
-
-
 @lowers(t.Det)
 def _det(low: Lowering, term: t.Det, scope: Scope, i: Poly, j: Poly) -> Poly:
-    operand = _unfolded(term.operand, scope)
-    size, factors = low.shape(operand, scope)[0], _square_factors(operand, scope)
+    operand = Structure(low, scope).unfolded(term.operand)
+    size, factors = low.shape(operand, scope)[0], _square_factors(low, operand, scope)
 
     def det(matrix: t.Term) -> Poly:
         return low.scalar(t.Det(matrix), scope)
@@ -125,17 +99,17 @@ def _det(low: Lowering, term: t.Det, scope: Scope, i: Poly, j: Poly) -> Poly:
             return atom("blocks", *corners)
         case t.Add((first, second)) if low.guard is None:
             for fixed, update in ((first, second), (second, first)):
-                if (value := _updated_determinant(fixed, update, scope)) is not None and low.may_use(
+                if (value := _updated_determinant(low, fixed, update, scope)) is not None and low.may_use(
                     "determinant-lemma"
                 ):
                     low.updates.append((t.Relation(term, "=", value), scope))
     return matrices.determinant(_matrix(low, operand, scope))
 
 
-def _updated_determinant(fixed: t.Term, update: t.Term, scope: Scope) -> t.Term | None:
+def _updated_determinant(low: Lowering, fixed: t.Term, update: t.Term, scope: Scope) -> t.Term | None:
     """det(fixed + update) by the determinant lemma, if the update is a product. It needs the inverses that it names."""
     scale: t.Term = t.ONE
-    update = _unfolded(update, scope)
+    update = Structure(low, scope).unfolded(update)
     while isinstance(update, t.Neg) or (isinstance(update, t.Div) and update.denominator.is_scalar):
         scale, update = (
             (-scale, update.operand) if isinstance(update, t.Neg) else (scale / update.denominator, update.numerator)

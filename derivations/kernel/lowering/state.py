@@ -76,7 +76,7 @@ class Split(Stuck):
 class Lowering:
     def __init__(self, context: Context, narrowed: dict[Name, Interval], allowed: frozenset[str], total: bool) -> None:
         self.top, self.allowed, self.total = Scope(), allowed, total
-        self.symbols = Symbols(context, narrowed, self.scalar)
+        self.context, self.symbols = context, Symbols(context, narrowed, self.scalar)
         self.memo: dict[tuple[Term, Scope, Poly, Poly], tuple[Poly, bool]] = {}  # and whether it is indebted
         self.guard: Poly | None = None  # inside a part that may not be evaluated: an indicator that is 1 if it is
         self.universal: set[Symbol] = set()  # the variables that have been taken through all their values

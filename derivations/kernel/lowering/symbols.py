@@ -11,13 +11,11 @@ from derivations.kernel.forms.poly import Poly, Stuck, Symbol
 from derivations.terms import (
     LAWS,
     ONE,
-    Add,
     And,
     Claim,
     Context,
     Det,
     Distributed,
-    Div,
     Entry,
     ForAll,
     Identity,
@@ -28,13 +26,10 @@ from derivations.terms import (
     Neg,
     Node,
     Number,
-    Pow,
     Reduce,
     Term,
     Trait,
-    Transpose,
     Use,
-    Written,
 )
 from derivations.terms.build import Function, equal, index, relate, variable
 from derivations.terms.laws import is_joint
@@ -180,40 +175,6 @@ def meaning(trait: Trait) -> Claim | None:
         case _:
             return None
     return ForAll(tuple(use.name for use in (*members, *arguments)), claim)
-
-
-def definiteness(matrix: Term, has: Callable[..., bool], sign: Callable[[Term], int]) -> int:
-    """2 if the matrix is evidently positive-definite, 1 if semidefinite, else 0. `sign` does the same for scalars."""
-
-    def of(part: Term) -> int:
-        return definiteness(part, has, sign)
-
-    if matrix.is_scalar or matrix.complex_valued:
-        return sign(matrix) if matrix.is_scalar else 0
-    match matrix:
-        case Use(name, (), ()) if name.body is not None:
-            return of(name.body) if has(name) else 0
-        case Use(name):
-            return 2 if has(name, "positive-definite") else int(has(name, "positive-semidefinite"))
-        case Identity():
-            return 2
-        case Add(terms):
-            return max(levels) if min(levels := [of(part) for part in terms]) else 0
-        case Written(_, inner) | Transpose(inner):
-            return of(inner)
-        case Pow(inner, _):
-            return 2 * (of(inner) == 2)
-        case Div(left, right) | Mul(left, right) if right.is_scalar or (left.is_scalar and isinstance(matrix, Mul)):
-            return min(of(left), of(right))
-        case Mul():
-            factors = matrix_factors(matrix)
-            scalars, (first, *middle, last) = ([f for f in factors if f.is_scalar is kind] for kind in (True, False))
-            if (first == Transpose(last) or last == Transpose(first)) and len(middle) <= 1:
-                inner = last if first == Transpose(last) else first
-                full = "full-column-rank" if first == Transpose(last) else "full-row-rank"
-                outer = 2 if isinstance(inner, Use) and has(inner.name, full, *INVERTIBLE) else 1
-                return min(outer, *map(of, middle), *map(of, scalars), 2)
-    return 0
 
 
 def matrix_factors(matrix: Term) -> list[Term]:

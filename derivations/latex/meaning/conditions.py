@@ -28,23 +28,17 @@ from derivations.latex.syntax import (
 from derivations.latex.tokens import Token, texts
 from derivations.terms import (
     INFINITY,
-    ONE,
-    ZERO,
     And,
     Claim,
-    ForAll,
-    Implies,
     Indicator,
-    Name,
     Neg,
     Or,
+    Order,
     Relation,
     Term,
     Use,
     leaves,
-    square_shape,
 )
-from derivations.terms.build import relate
 
 
 def all_of(claims: Sequence[Claim]) -> Claim:
@@ -53,7 +47,8 @@ def all_of(claims: Sequence[Claim]) -> Claim:
 
 def compared(attempt: Attempt, left: Term, sign: str, right: Term) -> Claim:
     if sign in ORDERS:
-        return _definite(attempt, *((left, right) if "succ" in sign else (right, left)), strict=not sign.endswith("eq"))
+        larger, smaller = fitted(attempt, [left, right] if "succ" in sign else [right, left], spread=False)
+        return Order(larger, smaller, strict=not sign.endswith("eq")).claim()
     sign = "=" if sign in (r"\equiv", ":=", r"\overset{!}{=}") else sign
     if sign not in COMPARISONS:
         raise Unreadable(f"the sign {sign} is not read here")
@@ -61,13 +56,6 @@ def compared(attempt: Attempt, left: Term, sign: str, right: Term) -> Claim:
         attempt.ties.append((left.name, right.name))
     left, right = fitted(attempt, [left, right], spread=sign not in ("=", r"\ne"))
     return Relation(left, COMPARISONS[sign], right)
-
-
-def _definite(attempt: Attempt, larger: Term, smaller: Term, *, strict: bool) -> Claim:
-    larger, smaller = fitted(attempt, [larger, smaller], spread=False)
-    vector = Use(Name(r"\mathbf{v}", (square_shape("order", larger)[0], ONE)))
-    claim = Relation(vector.T * larger * vector, ">" if strict else ">=", vector.T * smaller * vector)
-    return ForAll((vector.name,), Implies(relate(vector, "!=", ZERO), claim) if strict else claim)
 
 
 def condition(attempt: Attempt, node: Syntax) -> Claim:

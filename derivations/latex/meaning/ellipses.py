@@ -33,7 +33,7 @@ from derivations.terms import (
 from derivations.terms.build import equal
 
 
-def _integers(node: Node, model: Node) -> list[Term] | None:
+def integers_of(node: Node, model: Node) -> list[Term] | None:
     """The integers of `node` at the places where `model` has them, if it has the model's form."""
     if is_integer(model):
         return [node] if isinstance(node, Term) and is_integer(node) else None
@@ -41,7 +41,7 @@ def _integers(node: Node, model: Node) -> list[Term] | None:
         labels = [[part for part in item.parts if not isinstance(part, Node | tuple)] for item in (form, model)]
         labels = [label[: 1 if isinstance(model, Tabulate) else None] for label in labels]  # but for an unused column
         if type(form) is type(model) and labels[0] == labels[1] and len(form.children) == len(model.children):
-            found = [_integers(*pair) for pair in zip(form.children, model.children, strict=True)]
+            found = [integers_of(*pair) for pair in zip(form.children, model.children, strict=True)]
             if None not in found:
                 return [item for part in found for item in part or ()]
     return None
@@ -61,8 +61,8 @@ def _forms(node: Node, model: Node) -> Iterator[Node]:
         yield from (Mul(ONE, node), Mul(node, ONE))
 
 
-def _filled(model: Node, integers: Iterator[Term]) -> Node:
-    return next(integers) if is_integer(model) else model.map(lambda child: _filled(child, integers))
+def with_integers(model: Term, integers: Iterator[Term]) -> Term:
+    return next(integers) if is_integer(model) else model.map(lambda child: with_integers(child, integers))
 
 
 class _Pattern:
@@ -72,10 +72,10 @@ class _Pattern:
         if not before:
             raise Unreadable("no term stands before the dots")
         self.model = after[0] if after else before[-1]
-        rows = [_integers(item, self.model) for item in (*before[-2:], *after[:1])]
+        rows = [integers_of(item, self.model) for item in (*before[-2:], *after[:1])]
         if None in rows[-1 - bool(after) :]:
             raise Unreadable("the terms around the dots have no evident pattern")
-        self.last = _integers(before[-1], self.model) or []
+        self.last = integers_of(before[-1], self.model) or []
         self.strides = self._strides(rows[0] if len(before) > 1 else None, rows[-1] if after else None)
         self.count = self._position(after[0]) if after else INFINITY
         self.leading = next((n for n in range(len(before)) if self._position(before[-1 - n]) != term(-n)), len(before))
@@ -100,7 +100,7 @@ class _Pattern:
 
     def _position(self, item: Term) -> Term | None:
         """How many strides from the term just before the dots this one is."""
-        integers = _integers(item, self.model)
+        integers = integers_of(item, self.model)
         if integers is None:
             return None
         triples = list(zip(integers, self.last, self.strides, strict=True))
@@ -116,9 +116,7 @@ class _Pattern:
             expanded(a + step * term(stride)) if stride else a
             for a, stride in zip(self.last, self.strides, strict=True)
         )
-        member = _filled(self.model, moved)
-        assert isinstance(member, Term)
-        return member
+        return with_integers(self.model, moved)
 
     @property
     def length(self) -> Term:
@@ -178,3 +176,12 @@ def listed(before: list[Term], after: list[Term], index: Use) -> Term:
     if not after or (pattern.leading, pattern.trailing) != (len(before), len(after)) or before[0].shape[0] != ONE:
         raise Unreadable("the entries around the dots have no evident pattern")
     return tabulated((pattern.length, before[0].shape[1]), index, column, entry(pattern.member(index), ONE, column))
+
+
+def spliced(before: list[Term], after: list[Term], index: Use) -> list[Term]:
+    """As `listed`, between any scalars at the ends that are no part of the pattern, as in 1, x_1, ..., x_n."""
+    pattern = _Pattern(before, after)
+    head, tail = before[: len(before) - pattern.leading], after[pattern.trailing :]
+    if not all(item.is_scalar for item in (*head, *tail)) or (head + tail and not before[-1].is_scalar):
+        raise Unreadable("the entries around the dots have no evident pattern")
+    return [*head, listed(before[len(head) :], after[: pattern.trailing], index), *tail]

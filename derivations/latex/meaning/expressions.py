@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, key
-from derivations.latex.meaning import analysis, brackets, derivatives, opaque
+from derivations.latex.meaning import analysis, brackets, derivatives, opaque, spectra
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
 from derivations.latex.meaning.chance import distributions, events, information, observations, statistics
@@ -176,6 +176,12 @@ def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0
     call = bracket_of(following)
     if not dots and (value := _probability(attempt, node, call)) is not None:
         return [Factor("", finished(attempt, value, rest[0].node), "call")], 1
+    if (
+        not dots
+        and (held := bracket_of(following, "([{"))
+        and (value := spectra.of_matrix(attempt, node, held)) is not None
+    ):
+        return [Factor("", finished(attempt, value, rest[0].node), "function")], 1
     found = size_or_function(attempt, node, call) if not dots else lookup(attempt, node)
     if found is None and distributions.outcome(attempt, node):
         found = lookup(attempt, node)
@@ -291,7 +297,6 @@ _UNREAD = (
     "inf",
     "dim",
     "ker",
-    "rank",
     "gcd",
     "lg",
     "liminf",

@@ -19,6 +19,7 @@ from derivations.latex.meaning.algebra import (
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
 from derivations.latex.meaning.sizes import expanded, is_integer
+from derivations.latex.meaning.spectra import condition_number, rank
 from derivations.latex.parse import parse
 from derivations.latex.syntax import Bracket, Command, Item, Scripted, Sum, base_text, parts_of
 from derivations.latex.tokens import texts
@@ -150,6 +151,9 @@ STANDARD: dict[str, tuple[int, Rule]] = {
     "trace": (1, Trace),
     "det": (1, Det),
     "logdet": (1, lambda u: log(Det(u))),
+    "rank": (1, rank),
+    "rk": (1, rank),
+    "cond": (1, condition_number),
     "diag": (0, _diagonal),
     "vec": (1, Vec),
     r"\Gamma": (1, partial(apply, "gamma")),
@@ -158,7 +162,7 @@ STANDARD: dict[str, tuple[int, Rule]] = {
     "B": (2, _beta),
 }
 _LOGARITHMS = ("log", "ln")
-_OF_ARRAYS = ("tr", "trace", "det", "logdet", "diag", "vec")
+_OF_ARRAYS = ("tr", "trace", "det", "logdet", "diag", "vec", "rank", "rk")
 
 
 def standard(attempt: Attempt, name: str, node: Scripted, rest: Sequence[Item]) -> tuple[list[Factor], int]:

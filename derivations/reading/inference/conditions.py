@@ -112,6 +112,23 @@ def _independence(first: Symbol, second: Symbol) -> bool | None:
     return False if all("independent" in each.note.denied for each in (first, second)) else None
 
 
+def _symmetric(reading: Reading, own: Symbols) -> Iterator[t.Hypothesis]:
+    """A matrix whose eigenvalues are numbered, or that is ordered, is symmetric unless the text says otherwise."""
+    claims = (reading.claim, *(item.claim for item in t.relevant(reading.context, reading.claim)))
+    nodes = list(walk(*claims))
+    ordered = [order.larger - order.smaller for node in nodes if (order := t.as_order(node))]
+    parts = list(walk(*ordered, *(node.matrix for node in nodes if isinstance(node, t.Eigenvalue))))
+    used, turned = (
+        {each.name for each in terms if isinstance(each, t.Use)}
+        for terms in (parts, (node.operand for node in nodes if isinstance(node, t.Transpose)))
+    )
+    for name, symbol in own.items():
+        said = symbol.note.adjectives
+        usual = "symmetric" not in symbol.note.denied and said.isdisjoint(("symmetric", "arbitrary", *_ASYMMETRIC))
+        if name in used - turned and usual and (hypothesis := _hypothesis(name, symbol, "symmetric")):
+            yield hypothesis
+
+
 def with_stated(reading: Reading, symbols: Symbols) -> Reading:
     """Laws make their names independent. Where the text does not say that they are, that is a condition."""
     own, lawful = _in_play(reading, symbols), _lawful(reading)
@@ -121,6 +138,7 @@ def with_stated(reading: Reading, symbols: Symbols) -> Reading:
         for adjective in sorted(symbol.note.adjectives)
         if not (adjective == "iid" and name in lawful) and (hypothesis := _hypothesis(name, symbol, adjective))
     ]
+    found += _symmetric(reading, own)
     random, supposed, ancestors = [name for name in own if name.random], [], _ancestors(reading)
     for a, b in combinations(random, 2):
         label = f"{own[a].key.latex()} and {own[b].key.latex()} are independent"
@@ -257,6 +275,6 @@ def _sign_dependent(node: t.Node) -> tuple[t.Node, ...]:
         case t.Pow(base, exponent):
             power = exponent.operand if isinstance(exponent, t.Neg) else exponent
             return () if isinstance(power, t.Number) and power.value.denominator == 1 else (base,)
-        case t.Relation(_, "<" | "<=" | ">" | ">=") | t.Integral() | t.Limit() | t.Norm() | t.At():
+        case t.Relation(_, "<" | "<=" | ">" | ">=") | t.Integral() | t.Limit() | t.Norm() | t.At() | t.Spectral():
             return (node,)
     return ()

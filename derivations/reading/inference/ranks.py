@@ -28,6 +28,7 @@ from derivations.latex.syntax import (
 from derivations.latex.tokens import Token, texts
 from derivations.latex.typography import word
 from derivations.reading.names.mentions import Key, Mention, is_bold, is_capital, is_transposed, tree_of
+from derivations.reading.names.spectra import is_spectral
 
 Form: TypeAlias = Literal["scalar", "column", "row", "matrix"]
 _FORMS: tuple[Form, ...] = ("scalar", "column", "matrix")
@@ -38,7 +39,7 @@ _PRODUCTS: dict[tuple[Form, Form], Form] = {
     ("row", "matrix"): "row",
     ("matrix", "column"): "column",
 }
-_OF_MATRICES = ("tr", "trace", "det", "vec")
+_OF_MATRICES = ("tr", "trace", "det", "vec", "rank", "rk", "cond")
 _SECOND_MOMENTS = ("cov", "var", "corr")
 _CALLED = (r"\mathcal{N}", r"\mathbb{P}", "B")
 _COUNTS = tuple("NMKDLTCZ")  # capitals that stay numbers in a text that sets its arrays in bold
@@ -151,7 +152,8 @@ class Ranks(Struct, dict=True):
         while rest:
             node = rest.pop(0).node
             base, name = base_text(node), self.name(node)
-            if word(base).lower() in _OF_MATRICES and rest:
+            spectral = bool(rest) and is_spectral(scripted(node), bracket_of(rest[0], "([{"))
+            if spectral or (word(base).lower() in _OF_MATRICES and rest):
                 self.want(rest.pop(0).node, "matrix", evident=True)
                 found.append((node, "column" if word(base) == "vec" else "scalar"))
             elif word(base).lower() in _SECOND_MOMENTS and rest and (call := bracket_of(rest[0], "([{")):

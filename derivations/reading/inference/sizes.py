@@ -5,7 +5,23 @@ from itertools import count
 
 from derivations.latex.meaning.attempt import POSITIVE
 from derivations.latex.meaning.sizes import gap, offset, shifted
-from derivations.terms import INFINITY, ONE, ZERO, Entry, Name, Node, Number, Reduce, Tabulate, Term, Use, walk
+from derivations.terms import (
+    INFINITY,
+    ONE,
+    ZERO,
+    Add,
+    Eigenvalue,
+    Entry,
+    Name,
+    Node,
+    Number,
+    Reduce,
+    SingularValue,
+    Tabulate,
+    Term,
+    Use,
+    walk,
+)
 from derivations.terms.build import size
 
 
@@ -79,6 +95,8 @@ class Sizes:
 def _lookups(node: Node) -> list[tuple[Term, Term]]:
     if isinstance(node, Entry):
         return list(zip(node.array.shape, (node.row, node.column), strict=True))
+    if isinstance(node, Eigenvalue | SingularValue) and isinstance(node.index, Use | Add):
+        return [(node.matrix.shape[1], node.index)]
     if isinstance(node, Use):
         return [(span[1], index) for span, index in zip(node.name.ranges, node.indices, strict=True)]
     return []

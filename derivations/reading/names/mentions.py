@@ -16,6 +16,7 @@ from derivations.latex.layout import Side
 from derivations.latex.meaning.chance.named import law_called
 from derivations.latex.meaning.expressions import is_standard
 from derivations.latex.meaning.scripts import bracket_of, is_operation
+from derivations.latex.meaning.spectra import ENDS
 from derivations.latex.parse import SIGNS, parse
 from derivations.latex.syntax import (
     Bracket,
@@ -43,6 +44,7 @@ from derivations.latex.syntax import (
 )
 from derivations.latex.tokens import Token, Tokens, depth_change, spell, split, texts
 from derivations.latex.typography import is_name, letter, word
+from derivations.reading.names.spectra import SIZES, is_spectral
 from derivations.terms import LAWS
 
 MAX_TOKENS = 2000  # in a side
@@ -94,7 +96,8 @@ class Mention(Struct, frozen=True, dict=True):
     node: Scripted
     key: Key
     call: Bracket | None = None  # the bracket after it, which may hold its arguments
-    # Among size, index, exponent, divisor, bound, moving, rate, derived, averaged, mean, matrix, normed and dotted.
+    # Among size, index, exponent, divisor, bound, moving, rate, derived, averaged, mean, matrix, normed, dotted
+    # and spectral.
     roles: frozenset[str] = frozenset()
 
     @property
@@ -110,6 +113,8 @@ class Mention(Struct, frozen=True, dict=True):
     def is_builtin(self) -> bool:
         """Whether a standard meaning holds. Local use beats it: e(t) is a function, and I_{nk} a family."""
         key, base, sup = self.key, self.key.base, texts(self.node.sup)
+        if self.has("spectral"):
+            return True
         if base == "e":
             return not key.parts and bool(sup) and sup not in (("2",), (r"\top",))
         if base == "B":
@@ -164,7 +169,7 @@ def mentions(side: Side) -> tuple[Mention, ...]:
     """Nothing, for a side that does not parse."""
     with suppress(Unreadable):  # a script may not parse either
         if tree := tree_of(side.tokens):
-            return tuple(_Walk(INDICES | bound_indices(side)).visit(tree, frozenset()))
+            return tuple(_Walk(INDICES | bound_indices(side), bound_indices(side)).visit(tree, frozenset()))
     return ()
 
 
@@ -231,6 +236,7 @@ def bound_indices(side: Side) -> frozenset[str]:
 
 class _Walk(Struct, frozen=True):
     indices: frozenset[str]
+    bound: frozenset[str]
 
     def visit(self, node: Syntax, roles: frozenset[str]) -> Iterator[Mention]:
         match node:
@@ -312,6 +318,13 @@ class _Walk(Struct, frozen=True):
                 yield from self.product(rest[:1], roles | {"averaged"})
                 yield from self.product(rest[1:], roles)
                 return
+            elif is_spectral(written, call):
+                yield self.mention(written, call, roles | {"spectral"})
+                last = key(written.sub) in set(SIZES) - self.bound
+                yield from self.script(
+                    written.sub * (key(written.sub) not in ENDS), roles | {"size" if last else "index"}
+                )
+                yield from self.script(written.sup, roles | {"exponent"})
             elif is_name(base):
                 found = self.mention(written, call if call and call.kind != r"\{" else None, roles)
                 yield replace(found, roles=roles | {"divisor"}) if operator == "/" else found

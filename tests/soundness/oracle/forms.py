@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 from flint import acb
+from soundness.oracle import spectra
 from soundness.oracle.chance import Observation
 from soundness.oracle.numbers import Undefined, Unknown, array, integer, number, tabulate
 
@@ -75,6 +76,10 @@ def value(world, poly, names, variables, strict=False):
                 return world.det(np.block([corners[:2], corners[2:]]))
             case "norm":
                 return world.norm(matrix(item.args[0]), item.data or "spectral")
+            case "eigenvalue" | "singular":
+                return spectra.atom(world, item.head, item.data, matrix(item.args[0]), of(item.args[1]))
+            case "rank":
+                return spectra.rank(world, matrix(item.args[0]))
             case "matrix":
                 whole, (scalar, row, column) = matrix(item.args[0]), map(of, item.args[1:])
                 if strict and not all(1 <= integer(place) <= len(whole) for place in (row, column)):

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 from flint import acb
+from soundness.oracle import spectra
 from soundness.oracle.chance import Observation
 from soundness.oracle.numbers import Outside, Undefined, Unknown, array, entrywise, identity, integer, number, tabulate
 from soundness.oracle.world import World
@@ -107,8 +108,18 @@ def value(world, term, scope):
             return boxed(world.det(of(operand)))
         case t.MatrixExp(operand):
             return world.matrix_exp(of(operand))
+        case t.Norm(operand, "nuclear"):
+            return boxed(sum(spectra.singular_values(world, of(operand))))
         case t.Norm(operand, order):
             return boxed(world.norm(of(operand), order))
+        case t.Eigenvalue(matrix, place) | t.SingularValue(matrix, place):
+            find = spectra.eigenvalues if isinstance(term, t.Eigenvalue) else spectra.singular_values
+            values = find(world, spectra.real(world, of(matrix)))
+            if not 1 <= (position := integer(scalar(place))) <= len(values):
+                raise Outside
+            return boxed(values[position - 1])
+        case t.Rank(matrix):
+            return boxed(spectra.rank(world, spectra.real(world, of(matrix))))
         case t.Reduce(operation, variable, lower, upper, _, where):
             shape, ends = world.shape(term.shape, scope), (end(lower), end(upper))
             if operation != "sum" and any(isinstance(each, float) for each in ends):

@@ -1,0 +1,222 @@
+"""What a matrix is, by the way it is written, wherever it is defined. Trusted: False and 0 only mean "not evident"."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from derivations import terms as t
+from derivations.kernel.forms.matrices import transposed
+from derivations.kernel.forms.poly import ONE, Poly, Stuck, Symbol
+from derivations.kernel.forms.scalars import index
+from derivations.kernel.forms.signs import Sign, evident
+from derivations.kernel.lowering.state import Lowering, Scope
+from derivations.kernel.lowering.symbols import INVERTIBLE, SYMMETRIC
+
+SEMIDEFINITE, DEFINITE = 1, 2
+
+
+def product_of(factors: Sequence[t.Term]) -> t.Term:
+    return reduce(t.Mul, factors)
+
+
+def times(scale: t.Term, term: t.Term) -> t.Term:
+    return term if scale == t.ONE else scale if term == t.ONE else scale * term
+
+
+def sum_of(summands: Sequence[tuple[t.Term, t.Term]]) -> t.Term:
+    terms = tuple(times(*pair) for pair in summands)
+    return t.Add(terms) if terms[1:] else terms[0]
+
+
+def flipped(term: t.Term) -> t.Term:
+    return term.operand if isinstance(term, t.Transpose) else term if isinstance(term, t.Identity) else term.T
+
+
+def stated(context: t.Context) -> Iterator[t.Claim]:
+    """The hypotheses, with conjunctions taken apart."""
+    claims = [hypothesis.claim for hypothesis in context]
+    for claim in claims:
+        if isinstance(claim, t.And):
+            claims += claim.claims
+        else:
+            yield claim
+
+
+def orders(context: t.Context) -> list[t.Order]:
+    found = filter(None, map(t.as_order, stated(context)))
+    return [order for order in found if not (order.larger.complex_valued or order.smaller.complex_valued)]
+
+
+class Structure(Struct, frozen=True):
+    low: Lowering
+    scope: Scope
+    pending: tuple[t.Term, ...] = ()  # the matrices whose definiteness is being sought among the hypotheses
+
+    # Taking terms apart
+
+    def unfolded(self, term: t.Term) -> t.Term:
+        match term:
+            case t.Written(_, body):
+                return self.unfolded(body)
+            case t.Use(t.Name(body=t.Term() as body, parameters=()) as name) if name not in self.scope.values:
+                return self.unfolded(body)
+        return term
+
+    def factors(self, term: t.Term) -> tuple[t.Term, list[t.Term]]:
+        """A scalar and the arrays, in order, whose product it is."""
+        if term.is_scalar:
+            return term, []
+        match term := self.unfolded(term):
+            case t.Mul(left, right):
+                (first, before), (second, after) = self.factors(left), self.factors(right)
+                return times(first, second), before + after
+            case t.Neg(operand):
+                scale, arrays = self.factors(operand)
+                return -scale, arrays
+            case t.Div(above, below) if below.is_scalar:
+                scale, arrays = self.factors(above)
+                return scale / below, arrays
+            case t.Transpose(operand):
+                scale, arrays = self.factors(operand)
+                return scale, [flipped(array) for array in reversed(arrays)]
+            case t.Filled(value, rows, columns) if not term.is_vector:
+                return value, [t.Filled(t.ONE, rows, t.ONE), t.Filled(t.ONE, columns, t.ONE).T]
+        return t.ONE, [term]
+
+    def summands(self, term: t.Term) -> list[tuple[t.Term, t.Term]]:
+        """The multiples of products whose sum an array is."""
+        scale, arrays = self.factors(term)
+        match arrays:
+            case [t.Add(terms)]:
+                parts = [pair for each in terms for pair in self.summands(each)]
+            case [t.Transpose(t.Add(terms))]:
+                parts = [pair for each in terms for pair in self.summands(each.T)]
+            case _:
+                return [(scale, product_of(arrays) if arrays else t.ONE)]
+        return [(times(scale, own), array) for own, array in parts]
+
+    def congruence(self, arrays: Sequence[t.Term]) -> int:
+        """How many factors at the end of a product have their transposes at its start."""
+        pairs = zip(arrays[: len(arrays) // 2], reversed(arrays), strict=False)
+        return next((n for n, pair in enumerate(pairs) if not self.mirrors(*pair)), len(arrays) // 2)
+
+    # Values, which leave no trace in the lowering
+
+    def _aside(self, lower: Callable[[], Poly]) -> Poly | None:
+        """Nothing, if there is no form or it would be right only once a debt is paid."""
+        low = self.low
+        conditions, owed, low.conditions, low.owed = low.conditions, low.owed, [], []
+        try:
+            with low.guarded(ONE):
+                poly = lower()
+            return None if low.owed else poly
+        except Stuck:
+            return None
+        finally:
+            low.conditions, low.owed = conditions, owed
+
+    def value(self, term: t.Term) -> Poly | None:
+        lower = self.low.scalar if term.is_scalar else self.low.array
+        return self._aside(lambda: lower(term, self.scope))
+
+    def has_sign(self, scalar: t.Term, sign: Sign) -> bool:
+        return (value := ONE if scalar == t.ONE else self.value(scalar)) is not None and evident(value, sign)
+
+    def at_most(self, small: t.Term, large: t.Term) -> bool:
+        """Of two integers."""
+        said = (small <= large, small < large, large >= small, large > small)
+        fixed = self.scope.values.keys().isdisjoint(small.free | large.free)
+        stated_so = fixed and any(claim in said for claim in stated(self.low.context))
+        return small == large or stated_so or self.has_sign(large - small, ">=")
+
+    # Adjectives
+
+    def has(self, term: t.Term, *adjectives: str) -> bool:
+        named = isinstance(term, t.Use) and term.shape == term.name.shape and term.name not in self.scope.values
+        return named and isinstance(term, t.Use) and self.low.symbols.has(term.name, *adjectives)
+
+    def symmetric(self, term: t.Term) -> bool:
+        if not term.is_square or term.complex_valued or self.scope.complex:
+            return False
+        if term.is_scalar or self.has(term, *SYMMETRIC, "diagonal"):
+            return True
+        return (value := self.value(term)) is not None and transposed(value) == value
+
+    def mirrors(self, left: t.Term, right: t.Term) -> bool:
+        return flipped(left) == right or (left == right and self.symmetric(left))
+
+    def isometric(self, array: t.Term) -> bool:
+        """Whether a factor has orthonormal columns."""
+        turned = array.is_square and self.has(flipped(array), "orthogonal")
+        return isinstance(array, t.Identity) or self.has(array, "orthogonal") or turned
+
+    def injective(self, term: t.Term) -> bool:
+        """Whether its columns are independent."""
+        scale, arrays = self.factors(term)
+        if len(arrays) != 1 or scale != t.ONE:
+            each = self.has_sign(scale, "!=") and all(map(self.injective, arrays))
+            return each or (term.is_square and self.level(term) == DEFINITE)
+        [array] = arrays
+        if self.has(array, "full-column-rank", "orthogonal") or self.has(flipped(array), "full-row-rank"):
+            return True
+        match array.operand if isinstance(array, t.Transpose) else array:
+            case _ if not array.is_square:
+                return False
+            case t.Pow(base, exponent):
+                return self.has_sign(-exponent, ">") or self.injective(base)
+            case t.MatrixExp():
+                return True
+            case plain:
+                return (
+                    self.has(plain, *INVERTIBLE, "full-column-rank", "full-row-rank") or self.level(plain) == DEFINITE
+                )
+
+    def level(self, matrix: t.Term) -> int:
+        """`DEFINITE` or `SEMIDEFINITE` if it is symmetric and positive so, else 0."""
+        if matrix.is_scalar:
+            return DEFINITE if self.has_sign(matrix, ">") else int(self.has_sign(matrix, ">="))
+        if matrix.complex_valued or self.scope.complex or not matrix.is_square:
+            return 0
+        scale, arrays = self.factors(matrix)
+        count = self.congruence(arrays)
+        if len(middle := arrays[count : len(arrays) - count]) > 1:
+            return 0
+        level = self._level_of_factor(middle[0]) if middle else DEFINITE
+        if level == DEFINITE and not all(map(self.injective, arrays[len(arrays) - count :])):
+            level = SEMIDEFINITE
+        return level and min(level, self.level(scale))
+
+    def _level_of_factor(self, matrix: t.Term) -> int:
+        match matrix:
+            case t.Identity():
+                return DEFINITE
+            case t.Use() if self.has(matrix, *SYMMETRIC):
+                own = DEFINITE if self.has(matrix, "positive-definite") else self.has(matrix, "positive-semidefinite")
+                return own if own == DEFINITE else max(own, self._level_by_order(matrix))
+            case t.Add(terms):
+                return max(levels) if min(levels := [self.level(part) for part in terms]) else 0
+            case t.Transpose(inner):
+                return self.level(inner)
+            case t.Pow(base, exponent):
+                even = isinstance(exponent, t.Number) and exponent.value % 2 == 0
+                return self.level(base) or int(even and self.symmetric(base))
+            case t.MatrixExp(inner):
+                return DEFINITE * self.symmetric(inner)
+            case t.Kronecker(left, right):
+                return min(self.level(left), self.level(right))
+            case t.Reduce("sum", name, lower, upper, body) if (last := self.value(upper)) is not None:
+                variable = Symbol(name.latex, integer=True) if lower != t.ONE else index(last)
+                return min(replace(self, scope=self.scope.ranging(name, variable.poly)).level(body), SEMIDEFINITE)
+        return 0
+
+    def _level_by_order(self, matrix: t.Term) -> int:
+        """Of a symmetric matrix that a hypothesis puts above another."""
+        if matrix in self.pending or not self.scope.values.keys().isdisjoint(matrix.free):
+            return 0
+        top = Structure(self.low, self.low.top, (*self.pending, matrix))
+        below = [(top.level(each.smaller), each.strict) for each in orders(self.low.context) if each.larger == matrix]
+        return max((level and max(level, DEFINITE * strict) for level, strict in below), default=0)

@@ -1,0 +1,225 @@
+"""A matrix of scalars with dots both across and down, as one formula for its entries.
+
+Each cell has a place, counted from the start or from the unknown end. The cells are sorted into regions: the whole
+matrix, the diagonal and the rest, two triangles, or bands. In each region they must differ only in integers, each a
+linear function of the place. The first sorting that leaves one such formula for each region is the reading.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple, TypeAlias
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.meaning.algebra import counter, tabulated
+from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.ellipses import integers_of, with_integers
+from derivations.latex.meaning.sizes import expanded, gap, shifted
+from derivations.latex.parse import parse
+from derivations.latex.syntax import Grid
+from derivations.latex.tokens import texts
+from derivations.terms import (
+    ONE,
+    ZERO,
+    Cases,
+    Claim,
+    Diag,
+    Entry,
+    Filled,
+    Hypothesis,
+    Identity,
+    Node,
+    Number,
+    Shape,
+    Term,
+    Use,
+    term,
+    walk,
+)
+from derivations.terms.build import equal
+
+Formula: TypeAlias = Callable[[Term, Term], Term]  # an entry, from its row and its column
+DOTS = (r"\dots",)
+MAX_CELLS = 64
+SLOPES = (0, 1, -1, 2, -2)
+
+
+class Cell(NamedTuple):
+    row: Term
+    column: Term
+    value: Term
+
+
+class Layout(NamedTuple):
+    """The cells that are written, at places that count from 1 at the start, or down from 0 at the end."""
+
+    cells: list[tuple[int, int, Term]]
+    square: bool
+
+    def at(self, shape: Shape) -> list[Cell]:
+        def place(number: int, size: Term) -> Term:
+            return term(number) if number > 0 else shifted(size, number)
+
+        return [Cell(place(row, shape[0]), place(column, shape[1]), value) for row, column, value in self.cells]
+
+
+def patterned(attempt: Attempt, node: Grid) -> Term | None:
+    """Nothing, unless it has such dots and a pattern."""
+    if (layout := _layout(attempt, node)) is None:
+        return None
+    if all(value == ZERO for *_, value in layout.cells):
+        return Filled(ZERO, attempt.hole((node, 0)), attempt.hole((node, 1)))
+    heights, widths = ([*_sizes(layout, axis)] for axis in (0, 1))
+    for shape in product([attempt.hole((node, 0)), *heights], [attempt.hole((node, 1)), *widths]):
+        if formula := _fitted(layout.at(shape)):
+            return _table(shape, formula)
+    sizes = dict.fromkeys([attempt.hole((node, 0)), *heights, *widths]) if layout.square else ()
+    for rule, size in product(SORTINGS, sizes):
+        if (value := rule(layout.at((size, size)), size)) is not None:
+            if size.free:  # at size 1 the regions would not all be there
+                attempt.hypotheses.append(Hypothesis("a matrix with dots has two rows or more", size >= 2))
+            return value
+    if any(not cell for row in node.rows if DOTS not in map(texts, row) for cell in row):
+        raise Unreadable("the entries around the dots have no evident pattern")
+    return None
+
+
+def _layout(attempt: Attempt, node: Grid) -> Layout | None:
+    height, width = len(node.rows), max(map(len, node.rows))
+    if min(height, width) < 3 or height * width > MAX_CELLS or DOTS[0] not in texts(sum(sum(node.rows, ()), ())):
+        return None
+    cells = [[*row, *[()] * (width - len(row))] for row in node.rows]
+    said = [[texts(cell) for cell in row] for row in cells]
+    rows, columns = (
+        [n for n, line in enumerate(lines) if DOTS in line and set(line) <= {DOTS, ()}]
+        for lines in (said, zip(*said, strict=True))
+    )
+    if not (rows and columns):
+        rows = columns = [n for n in range(height) if height == width and said[n][n] == DOTS]
+    if any(not gaps or gaps[-1] - gaps[0] >= len(gaps) or not gaps[0] for gaps in (rows, columns)):
+        return None
+    if rows[-1] == height - 1 or columns[-1] == width - 1:
+        return None
+    attempt.dotted, found = True, []
+    for r, c in product(range(height), range(width)):
+        if said[r][c] != DOTS and (said[r][c] or not (r in rows or c in columns)):
+            late_row, late_column = r > rows[-1], c > columns[-1]
+            if r in rows and c in columns:
+                return None
+            row = r + 1 - height * (late_column if r in rows else late_row)
+            column = c + 1 - width * (late_row if c in columns else late_column)
+            found.append((row, column, attempt.term(parse(cells[r][c])) if said[r][c] else ZERO))
+    return Layout(found, rows == columns and height == width) if all(v.is_scalar for *_, v in found) else None
+
+
+def _indices(node: Node) -> tuple[Term, ...]:
+    return node.indices if isinstance(node, Use) else (node.row, node.column) if isinstance(node, Entry) else ()
+
+
+def _sizes(layout: Layout, axis: int) -> Iterator[Term]:
+    """The sizes that the last line suggests: those near its integers with names in them, or near its indices."""
+    written = len({cell[axis] for cell in layout.cells})
+    found: dict[Term, None] = {}
+    for value in (cell[2] for cell in layout.cells if cell[axis] == 0):
+        indices = [i for x in walk(value) for i in _indices(x)]
+        for integer in integers_of(value, value) or ():
+            if integer.free or integer in indices:
+                names = [name.use for name in integer.free]
+                found |= dict.fromkeys([*(shifted(expanded(integer), by) for by in (0, 1, -1, 2)), *names])
+    return (size for size in list(found)[:12] if not isinstance(size, Number) or size.value >= written)
+
+
+def _fitted(cells: Sequence[Cell], line: bool = False) -> Formula | None:
+    """The one formula that gives all the cells. Those on a `line` move with their row alone."""
+    models = sorted(dict.fromkeys(cell.value for cell in cells), key=lambda value: -len(list(walk(value))))
+    for model in models[:3]:
+        rows = [found for cell in cells if (found := integers_of(cell.value, model)) is not None]
+        if len(rows) == len(cells):
+            rules = [rule for values in zip(*rows, strict=True) if (rule := _linear(cells, values, line))]
+            if len(rules) == len(rows[0]):
+                return lambda i, j: with_integers(model, (rule(i, j) for rule in rules))
+    return None
+
+
+def _linear(cells: Sequence[Cell], values: Sequence[Term], line: bool) -> Formula | None:
+    """An integer as a + b row + c column. One that is the same in every cell is constant."""
+
+    def rule(down: int, across: int) -> Formula:
+        row, column, _ = cells[0]
+        return lambda i, j: expanded(values[0] + down * (i - row) + across * (j - column))
+
+    if len(set(values)) == 1:
+        return lambda i, j: values[0]
+    rules = (rule(*slopes) for slopes in product(SLOPES, (0,) if line else SLOPES))
+    pairs = list(zip(cells, values, strict=True))[:0:-1]
+    fits = [each for each in rules if all(gap(each(cell.row, cell.column), value) == 0 for cell, value in pairs)]
+    return fits[0] if len(fits) == 1 else None
+
+
+def _region(cells: Sequence[Cell], line: bool = False) -> Formula | None:
+    """A lone cell shows no rule, unless it has no subscript that might move."""
+    parts = walk(cells[0].value) if len(cells) == 1 else ()
+    if any(_indices(part) or (isinstance(part, Use) and "_" in part.name.latex) for part in parts):
+        return None
+    return _fitted(cells, line) if cells else None
+
+
+def _table(shape: Shape, formula: Formula) -> Term:
+    row, column = counter("r"), counter("c")
+    body = formula(row, column)
+    return tabulated(shape, row, column, body) if {row.name, column.name} & body.free.keys() else Filled(body, *shape)
+
+
+def _offset(cell: Cell) -> float:
+    """How far to the right of the diagonal it is: infinitely, if that depends on the size."""
+    known = gap(cell.column, cell.row)
+    return float(known) if known is not None else float("inf" if cell.column.free else "-inf")
+
+
+def _by_distance(cells: Sequence[Cell], size: Term) -> Term | None:
+    """A symmetric matrix, one triangle of which has a formula."""
+    upper = [cell if _offset(cell) >= 0 else Cell(cell.column, cell.row, cell.value) for cell in cells]
+    if not (formula := _fitted(upper)):
+        return None
+    return _table((size, size), lambda i, j: Cases(((i <= j, formula(i, j)),), formula(j, i)))
+
+
+def _by_diagonal(cells: Sequence[Cell], size: Term) -> Term | None:
+    """One formula on the diagonal and another off it, as a sum that the lemmas on determinants can take apart."""
+    on, off = _region([x for x in cells if not _offset(x)], True), _region([x for x in cells if _offset(x)])
+    if not (on and off):
+        return None
+    rest = _table((size, size), off)
+    if not isinstance(rest, Filled):
+        return _table((size, size), lambda i, j: Cases(((equal(i, j), on(i, j)),), off(i, j)))
+    column = _table((size, ONE), lambda i, _: on(i, i) if rest.value == ZERO else on(i, i) - rest.value)
+    diagonal: Term = Diag(column)
+    if isinstance(column, Filled):
+        diagonal = Identity(size) if column.value == ONE else column.value * Identity(size)
+    ones = Filled(ONE, size, ONE)
+    return diagonal if rest.value == ZERO else diagonal + rest.value * ones * ones.T
+
+
+def _by_bands(cells: Sequence[Cell], size: Term) -> Term | None:
+    """Two triangles, or some diagonals between zeros. The main one may differ at its two ends."""
+    row, column = counter("r"), counter("c")
+    branches: list[tuple[Claim, Term]] = []
+    diagonal = [cell for cell in cells if not _offset(cell)]
+    if not (on := _region(diagonal, True)):
+        if not diagonal[3:] or not (on := _region(diagonal[1:-1], True)):
+            return None
+        branches += [(equal(row + column, 2 * end.row), end.value) for end in (diagonal[0], diagonal[-1])]
+    branches.append((equal(row, column), on(row, column)))
+    for side in (1, -1):
+        triangle = [cell for cell in cells if side * _offset(cell) > 0]
+        if formula := _region(triangle):
+            branches.append((side * (column - row) > 0, formula(row, column)))
+            continue
+        width = max((side * _offset(cell) for cell in triangle if cell.value != ZERO), default=0)
+        for offset in range(side, side * int(min(width, MAX_CELLS)) + side, side):
+            if not (formula := _region([cell for cell in triangle if _offset(cell) == offset], True)):
+                return None
+            branches.append((equal(column, row + offset), formula(row, column)))
+    return tabulated((size, size), row, column, Cases(tuple(each for each in branches if each[1] != ZERO), ZERO))
+
+
+SORTINGS: tuple[Callable[[Sequence[Cell], Term], Term | None], ...] = (_by_distance, _by_diagonal, _by_bands)
