@@ -54,7 +54,7 @@ def test_search_keeps_to_the_public_names_of_the_kernel():
 
 def test_every_node_has_a_rule():
     kinds = {kind for kind in vars(terms).values() if isinstance(kind, type) and issubclass(kind, Term)}
-    assert kinds - {Term, terms.Binder} == RULES.keys()
+    assert kinds - {Term, terms.Binder, terms.Spectral} == RULES.keys()
 
 
 def test_a_lemma_is_used_only_if_allowed_and_is_named():

@@ -102,7 +102,7 @@ def test_is_false(author, tex):
         (r"(g \circ u)(a) = g(u(a))", "composition"),
         (r"(g + u)(a) = g(a) + u(a)", "argument of each"),
         (r"\frac{dh}{da} = 0", "depends on"),
-        (r"1 + \operatorname{rank}(A) = n", "rank"),
+        (r"1 + \operatorname{dim}(A) = n", "dim"),
         (r"a \propto b", "free of"),
         (r"\frac{\partial (a + b) a}{\partial (a + b)} = a", "sole use"),
         (r"\frac{\partial (a^2 + a)}{\partial (a^2)} = 1 + \frac{1}{2|a|}", "sole use"),

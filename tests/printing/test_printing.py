@@ -58,6 +58,8 @@ CASES = [
     (t.Trace(t.Kronecker(A, t.Identity(m))), r"\operatorname{tr}(A \otimes I)", "tr(A ⊗ I)"),
     (t.Det(t.MatrixExp(t.Diag(x))), r"\det(e^{\operatorname{diag}(\mathbf{x})})", "det(e^(diag(x)))"),
     (t.Norm(t.Vec(A), "1") + t.Norm(A), r"\|\operatorname{vec}(A)\|_{1} + \|A\|_{F}", "‖vec(A)‖₁ + ‖A‖_F"),
+    (t.Eigenvalue(A, t.ONE) + t.Rank(A), r"\lambda_{\max}(A) + \operatorname{rank}(A)", "λₘₐₓ(A) + rank(A)"),
+    (t.SingularValue(A, t.term(2)) + t.Norm(A, "nuclear"), r"\sigma_{2}(A) + \|A\|_{*}", "σ₂(A) + ‖A‖_*"),
     (t.Blocks(((a, -b), (c, a + b))), r"\begin{pmatrix} a & -b \\ c & a + b \end{pmatrix}", "[a, −b; c, a + b]"),
     (t.Tabulate(i.name, j.name, n, n, x[i] * y[j]), r"[\mathbf{x}_{i} \theta^*_{j}]_{i j}", "[xᵢ θ*ⱼ]ᵢⱼ"),
     (t.Filled(a, n, t.ONE), r"a \mathbf{1}", "a 1"),

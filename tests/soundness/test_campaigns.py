@@ -42,7 +42,7 @@ def steps_on(*topics):
 
 
 def test_random_terms_cover_every_node():
-    nodes = [node for seed in range(1500) for node in walk(Generator(Random(seed)).any_term())]
+    nodes = [node for seed in range(3000) for node in walk(Generator(Random(seed)).any_term())]
     assert {type(node) for node in nodes} >= RULES.keys()
     assert {node.function for node in nodes if isinstance(node, t.Apply)} == t.FUNCTIONS.keys()
 
