@@ -16,7 +16,7 @@ from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.evaluation.truth import judge
 from derivations.falsify.evaluation.truth import sides as values_of
 from derivations.falsify.sampling.chance import Joint
-from derivations.falsify.sampling.functions import USUAL, Form
+from derivations.falsify.sampling.functions import USUAL, AnyForm, Form
 from derivations.falsify.sampling.values import Smooth, with_trait
 from derivations.terms import Name, bare_random
 
@@ -38,8 +38,10 @@ def _squeezed(array: Array, shape: t.Shape) -> Array:
     return array[..., 0, 0] if shape == t.SCALAR else array[..., 0] if shape[1] == t.ONE else array
 
 
-def _formula(numbers: Array, trait: str, form: Form = USUAL) -> str:
-    text = form.formula(numbers)
+def _formula(scope: Scope, numbers: Array, trait: str, form: AnyForm = USUAL) -> str:
+    text = form.formula(scope, numbers)
+    if not isinstance(form, Form):
+        return text
     return f"u ↦ exp({text})" if trait == "positive" else f"u ↦ {text}" + (f", made {trait}" if trait else "")
 
 
@@ -47,7 +49,7 @@ def _member(found: Examined, scope: Scope, name: Name, member: tuple[int, ...]) 
     arithmetic, plan, value = scope.arithmetic, found.space.plan, scope.values.get(name)
     if isinstance(value, Smooth):
         numbers = value.numbers(scope, [np.array(float(n)) for n in member], ())
-        return _formula(arithmetic.floats(numbers).real.reshape(numbers.shape[-2:]), value.trait, value.form)
+        return _formula(scope, arithmetic.floats(numbers).real.reshape(numbers.shape[-2:]), value.trait, value.form)
     if name.inputs and name not in plan.motions:
         return "as the assumptions determine it"
     array = arithmetic.floats(scope.of(t.Use(name, tuple(map(t.term, member)), (plan.anchor,) if name.inputs else ())))
@@ -70,7 +72,7 @@ def values(found: Examined) -> dict[str, Any]:
         elif name.random:
             table = tables[name][0]
             if name.inputs:
-                value = [_formula(numbers, plan.built.get(name, "")) for numbers in table]
+                value = [_formula(scope, numbers, plan.built.get(name, "")) for numbers in table]
             else:
                 members = [] if name in plan.dependence.iid else list(map(len, spans(scope, name)))
                 table = with_trait(scope, table, plan.built.get(name, "")).reshape(*members, -1, *table.shape[1:])

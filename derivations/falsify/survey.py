@@ -28,6 +28,8 @@ def has_kink(item: Node) -> bool:
     match item:
         case t.Apply(function):
             return t.FUNCTIONS[function].kinked
+        case t.Projection() | t.Optimum():
+            return True
         case t.Norm(_, kind):
             return kind != "2"
         case t.Spectral():
@@ -166,8 +168,35 @@ def size_names(nodes: Iterable[Node], names: Iterable[Name]) -> dict[Name, None]
             shaping += item.variable.shape
         elif isinstance(item, t.Enumerate):
             shaping += item.variable.sizes
+        elif isinstance(item, t.Optimum):
+            shaping += [size for variable in item.variables for size in variable.shape]
     for name in names:
         shaping += name.shape
         for pair in name.ranges + name.inputs:
             shaping += pair
     return t.free_names(*shaping)
+
+
+def least_of(item: t.Optimum) -> tuple[t.Use, Name | None] | None:
+    """Of the least value of an undefined function, over its whole space or over a convex set: its call, and the set."""
+    point, body = item.variables[0], unwritten(item.body)
+    plain = isinstance(body, t.Use) and body.name.body is None and body.arguments == (point.use,)
+    if (
+        not isinstance(body, t.Use)
+        or not plain
+        or item.operation != "min"
+        or item.variables[1:]
+        or point.field != "real"
+    ):
+        return None
+    match item.constraints:
+        case ():
+            return body, None
+        case (t.Member(value, region),) if value == point.use:
+            return body, region
+    return None
+
+
+def is_searched(item: Node) -> bool:
+    """Whether it is an optimum whose value takes a search."""
+    return type(item) is t.Optimum and item.variables[0].field == "real" and not least_of(item)

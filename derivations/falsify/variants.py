@@ -9,9 +9,11 @@ from functools import reduce
 from msgspec.structs import replace
 
 from derivations import terms as t
+from derivations.falsify.classes.curves import Curves
+from derivations.falsify.classes.regions import Region
 from derivations.falsify.evaluation.truth import is_finite
 from derivations.falsify.sampling import quadratic
-from derivations.falsify.sampling.functions import Form
+from derivations.falsify.sampling.functions import AnyForm, Form
 from derivations.falsify.sampling.pieces import FLIPPED, Piece, plain, two_sided
 from derivations.falsify.sampling.plan import Plan
 from derivations.falsify.survey import derivative_of, renamed
@@ -25,12 +27,16 @@ def _is_inequality(piece: Piece) -> bool:
 def _narrowed(
     plan: Plan,
     changes: Mapping[Piece, Sequence[Piece]] = {},
-    forms: Mapping[Name, Form] = {},
+    forms: Mapping[Name, AnyForm] = {},
     fading: Collection[Name] = (),
 ) -> Plan:
     pieces = [new for piece in plan.pieces for new in changes.get(piece, (piece,))]
+    built = {name: form for name, form in plan.forms.items() if not isinstance(form, Form)}  # these keep their classes
+    for name, form in built.items():
+        if isinstance(form, Curves) and isinstance(wanted := forms.get(name), Form):
+            built[name] = replace(form, quadratic=not wanted.bend)
     context = (*plan.declarations, *(Hypothesis(piece.label, piece.claim) for piece in pieces))
-    return Plan(plan.goal, context, plan.unsolved, forms, fading, plan.implied)
+    return Plan(plan.goal, context, plan.unsolved, {**forms, **built}, fading, plan.implied)
 
 
 def _decidable(piece: Piece, degrees: Mapping[Name, int]) -> list[Piece]:
@@ -58,7 +64,7 @@ def _of_functions(plan: Plan) -> Iterator[Plan]:
         for name in t.free_names(*(piece.claim for piece in plan.sweeping))
         if name.inputs and name.field == "real" and not (name.random or name in solved or plan.built.get(name))
     ]
-    if not functions:
+    if not (functions := [name for name in functions if not isinstance(plan.forms.get(name), Region)]):
         return
     highest, affine = _degrees(plan.sweeping, functions), dict.fromkeys(functions, 1)
     choices = [highest, affine][: 1 + (highest != affine)]

@@ -11,7 +11,10 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import TypeAlias
 
+from msgspec.structs import replace
+
 from derivations.kernel.forms.intervals import REALS, Interval
+from derivations.kernel.forms.optima import SIGNS
 from derivations.kernel.forms.poly import (
     IMAGINARY,
     INFINITY,
@@ -46,7 +49,7 @@ SIGNATURES: dict[str, tuple[str, list[object]]] = {
     "rank": ("A", [None]),
     "matrix": ("ASSS", [*MATRICES]),
 }
-PARTIAL = {"log", "pow", "matrix", "det", "extreme", "integral", "limit"}  # these may have no value
+PARTIAL = {"log", "pow", "matrix", "det", "extreme", "integral", "limit", "optimum"}  # these may have no value
 
 
 def check(condition: object) -> None:
@@ -95,6 +98,9 @@ def _signature(item: Atom) -> str:
             return "S" + "V" * (len(item.args) - 1)
         check(data == "all" or (type(data) is frozenset and all(type(each) is Symbol for each in data)))
         return "S"
+    if item.head == "optimum":
+        check(type(data) is str and set(data.split()) <= set(SIGNS) and all(arg.real for arg in item.args))
+        return "S" + "V" * len(str(data).split())
     if (item.head, data) == ("function", "binomial"):
         return "SS"
     if item.head == "complex" and type(data) is str:
@@ -133,7 +139,15 @@ def _binds_well(item: Atom) -> bool:
     """Whether the atom binds the kind of variables that the code for its head expects."""
     bound = item.bound
     if not bound:
-        return item.head not in ("sum", "series", "product", "extreme", "integral", "array", "limit")
+        return item.head not in ("sum", "series", "product", "extreme", "integral", "array", "limit", "optimum")
+    if item.head == "optimum" and type(bound) is tuple and len(set(bound)) == len(bound):
+        plain = (
+            type(each) is Symbol and each.reserved and each.real and not each.integer and not each.span
+            for each in bound
+        )
+        return all(plain) and all(
+            each.rank in (0, 1, 2) and not each.symmetric and is_variable(replace(each, rank=0)) for each in bound
+        )
     if type(bound) is not tuple or not all(map(is_variable, bound)) or len(set(bound)) < len(bound):
         return False
     plain = all(each.reserved and (each.span is None or each.bounds == REALS) for each in bound)

@@ -2,36 +2,18 @@
 
 from __future__ import annotations
 
-import math
-from fractions import Fraction
-
 from derivations import terms as t
 from derivations.kernel.admission import have_values
 from derivations.kernel.facts import Fact
-from derivations.kernel.forms.intervals import NONZERO, REALS, Interval
+from derivations.kernel.forms.intervals import REALS, Interval
 from derivations.kernel.forms.poly import (
     ONE,
     Atom,
-    Poly,
     Symbol,
 )
-from derivations.kernel.forms.signs import Sign, bounds
+from derivations.kernel.forms.signs import interval_of
 from derivations.kernel.lowering.state import Lowering
 from derivations.kernel.sequent import Sequent
-
-
-def _interval(slope: Poly, rest: Poly, sign: Sign) -> Interval:
-    """Where x lies if slope x + rest has the sign."""
-    if slope.number is None or not slope or not rest.real:
-        return REALS
-    if sign == "!=":
-        return REALS if rest else NONZERO
-    edge = bounds(rest * (-1 / Fraction(slope.number)))
-    if sign == "=":
-        return REALS
-    if slope.number > 0:
-        return Interval(edge.low, math.inf, sign == ">" or edge.low_open)
-    return Interval(-math.inf, edge.high, False, sign == ">" or edge.high_open)
 
 
 def declared_bounds(context: t.Context) -> dict[t.Name, Interval]:
@@ -47,7 +29,7 @@ def declared_bounds(context: t.Context) -> dict[t.Name, Interval]:
             ):
                 if name.body is None and name.field != "complex":
                     slope = ONE if ("<" in sign) != isinstance(claim.left, t.Use) else -ONE
-                    interval = _interval(slope, slope * -value, sign.replace("<", ">"))  # type: ignore[arg-type]
+                    interval = interval_of(slope, slope * -value, sign.replace("<", ">"))  # type: ignore[arg-type]
                     found[name] = found.get(name, REALS).meet(interval)
     return found
 
@@ -69,7 +51,7 @@ def implied_bounds(sequent: Sequent, cited: set[t.Hypothesis | None]) -> dict[t.
                 rest = fact.poly - item.poly * slope
                 if rest.free.isdisjoint([item.data, *fact.variables]):
                     known = found.get(name, item.data.bounds)
-                    met = known.meet(_interval(ONE * slope, rest, fact.sign))
+                    met = known.meet(interval_of(ONE * slope, rest, fact.sign))
                     if met != known and (met.low < met.high or have_values(fact.variables)):
                         found[name] = met
                         cited.add(sequent.givens.hypotheses[source])

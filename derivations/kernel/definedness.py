@@ -42,7 +42,7 @@ def real(poly: Poly) -> bool:
 def conditions(factor: Factor) -> tuple[Condition, ...]:
     """What makes the factor defined, inner parts first, less what is evident."""
     item, power = factor
-    if item.head in ("integral", "limit") or any(map(infinite, limits(item.bound))) or _partial_mean(item):
+    if item.head in ("integral", "limit", "optimum") or any(map(infinite, limits(item.bound))) or _partial_mean(item):
         found = [] if _proper(item) else [_opaque(item, item.poly)]
     else:
         found = [*_of_arguments(item), *_of_head(item)]
@@ -118,7 +118,7 @@ def _partial_mean(item: Atom) -> bool:
 
 def _proper(item: Atom) -> bool:
     """Whether the atom's body is evidently defined throughout a finite range, ends included."""
-    if item.head == "limit" or any(map(infinite, limits(item.bound))):
+    if item.head in ("limit", "optimum") or any(map(infinite, limits(item.bound))):
         return False
     body = item.args[0]
     for variable in item.bound:

@@ -17,6 +17,7 @@ from derivations.kernel._ledger import Fact as Fact
 from derivations.kernel._ledger import Premises
 from derivations.kernel.admission import check, exact, have_values, is_index, is_variable, reach
 from derivations.kernel.definedness import real
+from derivations.kernel.extremes import entries_at
 from derivations.kernel.forms.binding import rewrite, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.factors import cleared, denominator, scaled
@@ -67,14 +68,8 @@ def specialised(fact: Fact, array: Symbol, place: Symbol, value: Poly) -> Fact:
     check(type(array) is Symbol and array.rank == 1 and is_variable(replace(array, rank=0)) and not array.integer)
     check(array.bounds == REALS and not array.span and array not in reach([place, *fact.variables]))
     check(is_index(place) and value.real and not is_random(value) and not fact.premises)
-    lower, upper = limits([place])
-
-    def entry(where: Poly) -> Poly:
-        check(where.integer and evident(where - lower, ">=") and evident(upper - where, ">="))
-        return substitute(value, {place: where})
-
     used = _ledger.arbitrary(fact, [array]), _ledger.everywhere([value], [place])
-    return _ledger.derived(substitute(fact.poly, {array: entry}), fact.sign, *used)
+    return _ledger.derived(substitute(fact.poly, {array: entries_at(([place], value))}), fact.sign, *used)
 
 
 def detach(fact: Fact, proofs: Sequence[Fact]) -> Fact:

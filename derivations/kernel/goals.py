@@ -18,6 +18,7 @@ from derivations.kernel.forms.scalars import conjugate
 from derivations.kernel.forms.signs import Sign, evident, infinite, risks
 from derivations.kernel.forms.sums import summation
 from derivations.kernel.forms.workspace import next_key
+from derivations.kernel.lowering.optima import distance
 from derivations.kernel.lowering.state import Lowering, Scope
 
 Sides: TypeAlias = list[tuple[Poly, Sign, Poly]]
@@ -31,6 +32,8 @@ def relations_of(low: Lowering, claim: t.Claim, scope: Scope, sides: Sides | Non
         check(all(len(part) == 1 and part[0][1] == "=" and part[0][0].free.isdisjoint(low.universal) for part in parts))
         low.owed += [risk for part in parts for risk in risks(part[0][0])]
         return [(product([part[0][0] for part in parts]), "=")]
+    if isinstance(claim, t.Member):
+        return [(-distance(low, claim, scope), ">=")]
     check(isinstance(claim, t.Relation))
     assert isinstance(claim, t.Relation)
     left, right = (claim.right, claim.left) if "<" in claim.sign else (claim.left, claim.right)
@@ -49,7 +52,7 @@ def relations_of(low: Lowering, claim: t.Claim, scope: Scope, sides: Sides | Non
 def goals_of(low: Lowering, claim: t.Claim, context: t.Context, sides: Sides) -> Owed:
     """What must be shown of forms for the claim to hold. The sides of a relation are added to `sides`."""
     match claim:
-        case t.Relation() | t.Or():
+        case t.Relation() | t.Or() | t.Member():
             return relations_of(low, claim, low.top, sides)
         case t.UpTo():
             return _constant_between(low, claim)
@@ -84,6 +87,7 @@ def _constant_between(low: Lowering, claim: t.UpTo) -> Owed:
         low.top,
         lambda i, j: (low.entry(claim.left, low.top, i, j), low.entry(claim.right, low.top, i, j)),
     )
+    low.refuse_optimisers_of(claim.vary)
     copies = {symbol: replace(symbol, key=next_key()) for symbol in varied}
     values = {old: (lambda *args, new=new: entry(new, *args)) for old, new in copies.items()}
     check(all(end.free.isdisjoint(varied) for end in limits(low.symbols.made.values())))

@@ -20,5 +20,6 @@ LEMMAS = {
     "exponential-series": "the sum of r^k/k! over k ≥ 0 is exp(r), and may be differentiated term by term",
     "binomial-theorem": "the sum of C(n, k) r^k over k from 0 to n is (1 + r)^n",
     "determinant-lemma": "det(A + UV) = det(A) det(I + VA⁻¹U), and det [A, U; V, D] = det(A) det(D − VA⁻¹U)",
+    "dual-norm": "the supremum of g·x over ‖x‖ ≤ r is r times the dual norm of g, for the norms 1, 2, ∞ and √(xᵀMx)",
     "taylor": "a smooth function agrees with its Taylor polynomial up to the next order; exponentials beat powers",
 }

@@ -11,16 +11,21 @@ from derivations import terms as t
 from derivations.kernel._ledger import Fact, Premises, Source
 from derivations.kernel.admission import check, reach
 from derivations.kernel.forms.factors import cleared
+from derivations.kernel.forms.optima import quality
 from derivations.kernel.forms.poly import (
     ONE,
+    ZERO,
     Poly,
     Stuck,
     Symbol,
+    is_random,
 )
+from derivations.kernel.forms.scalars import index
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.workspace import Workspace
 from derivations.kernel.givens import Givens
 from derivations.kernel.goals import equates, goals_of, relations_of
+from derivations.kernel.lowering.optima import optimality
 from derivations.kernel.lowering.state import Lowering, Scope
 from derivations.kernel.lowering.symbols import bare, meaning
 from derivations.kernel.settlement import Given, Settlement, Solver
@@ -78,6 +83,7 @@ class Sequent:
                 self._suppose(hypothesis.claim, hypothesis, low.top, (), ())
             except Stuck:
                 del self.givens.facts[count:]
+        self._suppose_optimal()
         for update, scope in low.updates[:4]:
             with suppress(Stuck), low.guarded(ONE):
                 low.owed, low.conditions = [], []
@@ -90,6 +96,20 @@ class Sequent:
         for value, level in low.definite.items():
             if value not in unpaid:
                 self.givens.add_definite(value, level == 2, value in low.indebted_arrays)
+
+    def _suppose_optimal(self) -> None:
+        """What the optimisers and the convex sets that were lowered are."""
+        low, done = self.low, set[object]()
+        while pending := [key for key in low.chosen if key not in done]:
+            done.update(pending)
+            for key in pending:
+                low.memo, low.owed, low.conditions = {}, [], []
+                with suppress(Stuck):
+                    for indices, poly, sign in optimality(low, *low.chosen[key]):
+                        self.givens.add([(poly, sign)], None, indices, tuple(low.owed))
+        for region, distance in low.symbols.distances.items():
+            stated = quality("projection", low.symbols[region], distance.poly), quality("convex", distance, ZERO)
+            self.givens.add([(each, "!=") for each in stated])
 
     def _suppose(
         self,
@@ -133,7 +153,17 @@ class Sequent:
                     )
                     defined = [(each.poly, each.sign) for each in low.conditions]
                     self._suppose(conclusion, hypothesis, scope, variables, (*premises, *defined, *needed))
-            case t.Relation() | t.Or():
+            case t.Classed(name, kind, constant, indices):
+                members = [bare(each, low.scalar) for each in indices] or [
+                    index(*map(low.scalar, span[::-1])) for span in name.ranges
+                ]
+                for each, member in zip(indices, members, strict=False):
+                    scope = scope.ranging(each, member.poly)
+                value, every = low.scalar(constant, scope), (*variables, *members)
+                check(not low.owed and not is_random(value))
+                stated = quality(kind, low.symbols[name], value, *(each.poly for each in members))
+                self.givens.add([(stated, "!="), (value, ">=")], hypothesis, every, premises)
+            case t.Relation() | t.Or() | t.Member():
                 low.conditions, low.memo = [], {}
                 relations = relations_of(low, claim, scope)
                 in_range = [(each.poly, each.sign) for each in low.conditions if each.ranged and variables]
@@ -168,10 +198,13 @@ class Sequent:
     def _settlement(self, solve: Solver, poly: Poly, sign: Sign, hasty: bool) -> Settlement:
         low, givens = self.low, self.givens
         pairings = tuple((None if over is None else tuple(over), left, right) for over, left, right in low.pairings)
-        given = Given(tuple(givens.facts), tuple(givens.definite), pairings, frozenset(low.universal), hasty)
+        given = Given(
+            tuple(givens.facts), tuple(givens.definite), pairings, frozenset(low.universal), hasty, tuple(low.points)
+        )
         if (poly, sign) in self.owed:  # a debt is not paid with what it bought
             given = given.only(lambda source: source not in givens.indebted)
-        return Settlement(solve, given, reach([*low.symbols.made.values(), *poly.free]), self._defined(poly, given))
+        made = *low.symbols.made.values(), *low.symbols.distances.values(), *low.optimisers.values()
+        return Settlement(solve, given, reach([*made, *poly.free]), self._defined(poly, given))
 
     def _defined(self, goal: Poly, given: Given) -> Iterator[Fact]:
         unsure = {"range", *self.low.unsure}
@@ -192,6 +225,8 @@ def _built_in(claim: t.Claim, names: set[t.Name]) -> bool:
     """Whether the hypothesis may have shaped the symbols of these names."""
     if isinstance(claim, t.Trait | t.Distributed):
         return claim.name in names
+    if isinstance(claim, t.Classed | t.Member):
+        return False
     if isinstance(claim, t.Independent | t.IndependentGiven):
         return len(names.intersection(claim.names)) > 1
     return not equates(claim) and not names.isdisjoint(

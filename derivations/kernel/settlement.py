@@ -32,6 +32,7 @@ class Given(Struct, frozen=True, eq=False):
     pairings: tuple[tuple[Sequence[Symbol] | None, Poly, Poly], ...]  # inner products, as hints
     universal: frozenset[Symbol]
     hasty: bool  # another attempt follows, so search should be brief
+    points: tuple[Poly, ...] = ()  # numbers and arrays that the claim puts for a variable, as hints
 
     @property
     def sources(self) -> set[Source]:

@@ -84,6 +84,7 @@ class _Writer:
             "product": "Π_{bound} {0}",
             "integral": "∫ d{bound} {0}",
             "array": "{0} over {bound}",
+            "optimum": "sup_{bound} {0}",
             "group": "({0})",
             "abs": "|{0}|",
             "log": "log|{0}|",

@@ -17,7 +17,7 @@ from derivations.latex.meaning.chance.widths import for_densities, needs_true_wi
 from derivations.latex.meaning.conditions import compared, has_both_signs
 from derivations.latex.meaning.hypotheses import for_all, ranging_in_premise, side_conditions
 from derivations.latex.meaning.names import check_untied, lookup, varied
-from derivations.latex.meaning.optima import attained, same_objective
+from derivations.latex.meaning.optima import same_objective, with_optimiser
 from derivations.latex.meaning.orders import BIG_O, big_o
 from derivations.latex.meaning.rounding import Decimals, roundings
 from derivations.latex.parse import COMPARISONS, ORDERS
@@ -99,8 +99,12 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
     for claim in claims:
         doubtful = relevant(context, claim) if scope.doubts else ()
         guesses = (*attempt.guesses, *(note for item in doubtful for note in scope.doubts.get(item.label, ())))
-        inexact = attempt.inexact or HISTOGRAM * (scope.has_distributions and needs_true_widths(attempt, claim))
-        found.append(Reading(claim, context, tuple(dict.fromkeys(guesses)), inexact=inexact))
+        histogram = scope.has_distributions and needs_true_widths(attempt, claim)
+        inexact, spare = (
+            attempt.sufficient.get(claim, HISTOGRAM * histogram),
+            bool(found) and claim in attempt.sufficient,
+        )
+        found.append(Reading(claim, context, tuple(dict.fromkeys(guesses)), inexact=inexact, partial=spare))
     return found, list(attempt.ambiguities)
 
 
@@ -172,9 +176,11 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
     attempt.sides = left, right
     if sign == r"\sim":
         return [_follows(attempt, left, right)]
-    for rule in (attained, same_objective) if sign == "=" and attempt.scope.stand_ins is None else ():
-        if (best := rule(attempt, left, right)) is not None:
-            return [best]
+    if sign == "=" and attempt.scope.stand_ins is None and (enough := same_objective(attempt, left, right)) is not None:
+        try:
+            return [*_related(attempt, left, sign, right), enough]
+        except Unreadable:
+            return [enough]
     if sign in ("=", r"\subset", r"\subseteq") and (has_events(attempt, left) or has_events(attempt, right)):
         return [Relation(event(attempt, left), "=" if sign == "=" else "<=", event(attempt, right))]
     if sign == r"\propto":
@@ -216,6 +222,8 @@ def _related(attempt: Attempt, left: Syntax, sign: str, right: Syntax) -> list[C
     """The exact relation, then the ways in which an equation may hold once decimals are rounded."""
     sides = Decimals.of(attempt, left), Decimals.of(attempt, right)
     sign = "=" if sign == "=:" else sign
+    if sign == "=" and (best := with_optimiser(attempt, sides[0].value, sides[1].value)) is not None:
+        return [best]
     claims = [] if sign == r"\approx" else [compared(attempt, sides[0].value, sign, sides[1].value)]
     claims += roundings(attempt, *sides) if sign in ("=", r"\approx") else ()
     if not claims:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import Head, key, latex_of
+from derivations.latex.heads import Head, latex_of
 from derivations.latex.laws import drawn
 from derivations.latex.meaning.attempt import POSITIVE, Attempt, Given
-from derivations.latex.meaning.conditions import interval, members, membership
+from derivations.latex.meaning.conditions import interval
 from derivations.latex.meaning.hypotheses import ranges
-from derivations.latex.meaning.sets import integer_set
-from derivations.latex.meaning.sizes import gap, shifted
+from derivations.latex.meaning.sizes import shifted
+from derivations.latex.meaning.spaces import Space, for_each, space_of, within_space
 from derivations.latex.parse import COMPARISONS, SIGNS, parse
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import (
@@ -26,39 +25,25 @@ from derivations.latex.syntax import (
     arguments_of,
     base_text,
     items_of,
-    parts_of,
     scripted,
 )
 from derivations.latex.tokens import Token, Tokens, outermost, split, texts
 from derivations.terms import (
     INFINITY,
-    ONE,
     SCALAR,
     ZERO,
     Adjective,
     Claim,
-    Entry,
-    ForAll,
     Indicator,
     Name,
     Neg,
-    Number,
     Range,
-    Shape,
-    Term,
     Trait,
     Use,
     bare_random,
 )
-from derivations.terms.build import define, relate
+from derivations.terms.build import define
 
-Field = Literal["real", "complex", "integer"]
-_FIELDS: dict[str, Field] = {
-    r"\mathbb{R}": "real",
-    r"\mathbb{C}": "complex",
-    r"\mathbb{Z}": "integer",
-    r"\mathbb{N}": "integer",
-}
 _SQUARE = ("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal")
 
 
@@ -67,14 +52,6 @@ class Declared(Struct):
 
     binding: Binding
     claims: list[Claim] = field(default_factory=list)
-
-
-class _Space(Struct, frozen=True):
-    shape: Shape = SCALAR
-    field: Field = "real"
-    within: Range | None = None
-    entries: Syntax | None = None  # the interval or the finite set that each entry is in
-    sign: str = ""  # how each entry compares with 0
 
 
 def head_of(node: Syntax) -> tuple[Scripted, Sequence[Syntax]]:
@@ -165,10 +142,6 @@ def trait(name: Name, adjective: str) -> Claim:
     return Trait(name, known)
 
 
-def _for_all(variables: Sequence[Name], claim: Claim) -> Claim:
-    return ForAll(tuple(variables), claim) if variables else claim
-
-
 def _ahead(attempt: Attempt, node: Scripted) -> Scripted:
     """A law for x_{t+1} is that for x_s, with t standing for s - 1."""
     said, counter = texts(node.sub), attempt.local[0] if attempt.local else None
@@ -211,7 +184,7 @@ def _bounded(
     if place and ends:
         ends = (bounds[0], bounds[1]) if signs[0] in ("<", r"\le") else (bounds[1], bounds[0])
     claims = getattr(claim, "claims", (claim,))
-    return Declared(replace(binding, interval=ends), [_for_all(indices, part) for part in claims])
+    return Declared(replace(binding, interval=ends), [for_each(indices, part) for part in claims])
 
 
 def _typed(
@@ -220,8 +193,10 @@ def _typed(
     *domain, target = split(rest, {r"\to"})
     if len(domain) != (sign == ":"):
         raise Unreadable("a function is declared as f : \\mathbb{R}^n \\to \\mathbb{R}")
-    space = _space(attempt, parse(target)) if sign else _Space()
-    inputs = tuple(_space(attempt, parse(part)).shape for side in domain for part in split(side, {r"\times", ","}))
+    space = space_of(attempt, parse(target)) if sign else Space()
+    domains = [space_of(attempt, parse(part)) for side in domain for part in split(side, {r"\times", ","})]
+    tables = [each for each in domains if each.named and each.within]  # a function on a finite set is a family
+    inputs = tuple(each.shape for each in domains if each not in tables)
     if parameters and binding.name.random:
         binding = replace(binding, fixed=", ".join(latex_of(scripted(part)) for part in parameters))
     elif parameters:
@@ -237,58 +212,15 @@ def _typed(
         and space.within in (POSITIVE, None)
     ):
         return Declared(earlier)
-    simple = space.shape == SCALAR and not inputs and not indices
-    name = replace(
-        binding.name, shape=space.shape, field=space.field, within=space.within if simple else None, inputs=inputs
-    )
-    arguments = [Use(Name("u", shape)) for shape in inputs]
-    value: Term = Use(name, tuple(map(Use, indices)), tuple(arguments))
-    variables = [*indices, *(argument.name for argument in arguments)]
-    if not value.is_scalar:
-        places = [
-            Use(Name(letter, field="integer", within=(ONE, size))) if size != ONE else ONE
-            for letter, size in zip("ij", value.shape, strict=True)
-        ]
-        value, variables = Entry(value, *places), variables + [place.name for place in places if isinstance(place, Use)]
-    claims = membership(attempt, value, space.entries) if space.entries else []
-    if space.within and not simple and not space.entries:
-        claims += [relate(value, ">=", space.within[0])] + (
-            [relate(value, "<=", space.within[1])] if space.within[1] != INFINITY else []
-        )
-    if space.sign:
-        claims.append(relate(value, ">" if space.sign == ">" else ">=", ZERO))
+    simple = space.shape == SCALAR and not inputs and not indices and not tables
+    name = replace(binding.name, shape=space.shape, field=space.field, within=space.within if simple else None)
+    name = replace(name, inputs=inputs, ranges=(*name.ranges, *(each.within for each in tables if each.within)))
+    members = (*indices, *(Name("s", field="integer", within=each.within) for each in tables))
+    arguments = tuple(Name("u", shape) for shape in inputs)
+    value = Use(name, tuple(map(Use, members)), tuple(map(Use, arguments)))
     ends = (ZERO, INFINITY) if space.sign else interval(attempt, space.entries) if space.entries else None
-    return Declared(replace(binding, name=name, interval=ends), [_for_all(variables, claim) for claim in claims])
-
-
-def _space(attempt: Attempt, node: Syntax) -> _Space:
-    """A set such as R^{m x n}, R_+, N, (0, 1), [0, 1]^n or {0, 1}."""
-    written = scripted(node)
-    base, sub, sup = written.base, key(written.sub), written.sup
-    if key(sup) in ("+", "++"):
-        sub, sup = "++", ()
-    sizes = [attempt.size(parse(part)) for part in split(sup, {r"\times"})] if sup else []
-    if len(sizes) > 2:
-        raise Unreadable("an array has at most two sizes; declare a family with `for`")
-    if any(isinstance(size, Number) and (size.value < 1 or size.value.denominator > 1) for size in sizes):
-        raise Unreadable("a size must be a positive integer")
-    if any(name.field != "integer" for size in sizes for name in size.free):
-        raise Unreadable("a size must be an integer, but this one is declared real")
-    shape = (*sizes, ONE, ONE)[0], (*sizes, ONE, ONE)[1]
-    signs = {"": "", "+": ">=", r"\ge0": ">=", "0": ">=", "++": ">", ">0": ">"}
-    if base_text(written) in _FIELDS and sub in signs:
-        kind, sign = _FIELDS[base_text(written)], signs[sub]
-        if kind == "integer" and (sign or "N" in base_text(written)):
-            return _Space(shape, kind, (ZERO, INFINITY) if sign == ">=" and sub != "+" else POSITIVE)
-        return _Space(shape, kind, sign=sign)
-    if not isinstance(base, Bracket) or sub:
-        raise Unreadable("expected a set such as \\mathbb{R}^n, \\mathbb{N}, (0, 1) or \\{0, 1\\}")
-    if interval(attempt, base):
-        return _Space(shape, entries=base)
-    if base.kind != r"\{" or r"\dots" in map(base_text, parts_of(base.body)):
-        return _Space(shape, "integer", integer_set(attempt, base))
-    values = [gap(member, ZERO) for member in members(attempt, base)]
-    whole = [value for value in values if value is not None and value.denominator == 1]
-    if len(whole) == len(values) and min(whole) > 0 and max(whole) - min(whole) + 1 == len(set(whole)):
-        return _Space(shape, "integer", (Number(min(whole)), Number(max(whole))))
-    return _Space(shape, entries=base)
+    binding = replace(binding, name=name, interval=ends, among=space.named if space.within else None)
+    binding = (
+        replace(binding, domains=tuple(each.named if each.within else None for each in domains)) if tables else binding
+    )
+    return Declared(binding, within_space(attempt, value, space, (*members, *arguments)))

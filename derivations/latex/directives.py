@@ -24,6 +24,7 @@ from derivations.latex.meaning.defaults import beside_function, is_called
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
 from derivations.latex.meaning.names import lookup, whole
 from derivations.latex.parse import SIGNS, parse
+from derivations.latex.qualities import QUALITIES, QUALITY, SET, classed, qualities, sets
 from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import Chain, Scripted, Syntax, base_text
 from derivations.latex.tokens import Token, Tokens, split, texts
@@ -93,13 +94,25 @@ class Directive(Struct):
             read = partial(distribution, names=self._named(match[1]), variables=self._named(match[3]))
             self._enter(*self.attempt().settle(partial(read, memory=match[4] or "", continuous="dens" in match[2])))
             return
+        if (match := SET.fullmatch(rest)) and (match["space"] or ":" not in rest):
+            names, where = self._named(match["names"]), self.tokens(match["space"] or "")
+            self._enter(*self.attempt().settle(lambda attempt: sets(attempt, names, where, match["kind"])))
+            return
+        stated, rest = qualities(rest, self.tokens), " ".join(QUALITY.sub("", rest).split())
         rest = re.sub(r"(?<= )events\b", "event", rest)
         adjectives = _adjectives(rest)
         body, clause = self._clause(_ADJECTIVE.sub("", rest).strip(" ,") if adjectives else rest)
         if stray := _STRAY.search(body):
-            raise Unreadable(f"{stray[1]} is not an adjective; they are {', '.join(ADJECTIVES)}")
+            raise Unreadable(f"{stray[1]} is not an adjective; they are {', '.join(ADJECTIVES + QUALITIES)}")
         tokens = self._named(body)
-        self._enter(*self.attempt().settle(lambda attempt: declared(attempt, tokens, clause, adjectives)))
+
+        def read(attempt: Attempt) -> list[Declared]:
+            found = declared(attempt, tokens, clause, adjectives)
+            for item in found if stated else ():
+                item.claims += classed(attempt, item.binding, stated)
+            return found
+
+        self._enter(*self.attempt().settle(read))
 
     def define(self, rest: str) -> None:
         body, clause = self._clause(rest)
@@ -124,6 +137,13 @@ class Directive(Struct):
             self.scope.notations = by_density(self.scope.notations, law, last, right)
 
     def assume(self, rest: str) -> None:
+        if stated := qualities(rest, self.tokens):
+            for binding in self._bindings(re.sub(r"\b(is|are)\b", "", QUALITY.sub("", rest))):
+                claims, attempt = self.attempt().settle(partial(classed, binding=binding, stated=stated))
+                self._keep(attempt)
+                for claim in claims:
+                    self.scope.assume(self.text, claim, self._guesses(attempt))
+            return
         if adjectives := _adjectives(rest):
             for binding in self._bindings(re.sub(r"\b(is|are)\b", "", _ADJECTIVE.sub("", rest))):
                 for adjective in adjectives:

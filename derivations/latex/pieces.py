@@ -1,12 +1,12 @@
 """A display cut at its gaps: row breaks, alignment marks, wide spaces, arrows, words and commas between statements."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from msgspec import Struct, field
 
 from derivations.latex.openings import GAPS, Opening, label_length, opening
-from derivations.latex.parse import DIFFERENTIALS, SIGNS
+from derivations.latex.parse import DIFFERENTIALS, SIGNS, SUBJECT_TO
 from derivations.latex.punctuation import unpunctuated
 from derivations.latex.tokens import Token, depth_change, outermost, split, texts
 from derivations.latex.typography import CONNECTIVE, word
@@ -34,12 +34,25 @@ class Piece(Struct):
 
 def pieces(tokens: Sequence[Token]) -> list[Piece]:
     """Without labels and closing punctuation."""
-    return list(_pieces(_with_arrows(_unframed(tokens))))
+    return list(_pieces(_with_arrows(_with_constraints(_unframed(tokens)))))
 
 
 def is_prose(text: str) -> bool:
     said = word(text)
     return text.startswith(r"\text{") and (not said[0].isalnum() or bool(CONNECTIVE.match(said)))
+
+
+def _with_constraints(tokens: list[Token]) -> list[Token]:
+    r"""In `c = \min_x f(x) \text{ s.t. } Ax = b` the constraints belong to the minimum, so brackets go around both."""
+    marks = [(place, text) for place, text in outermost(tokens) if text in SIGNS or text in SUBJECT_TO]
+    for (start, sign), (place, text) in pairwise(marks):
+        opening = next((each for each in tokens[start + 1 : place] if each.text not in GAPS), tokens[place])
+        if sign in SIGNS and text in SUBJECT_TO and word(opening.text).startswith(("arg", "min", "max", "inf", "sup")):
+            end = next((n for n in range(place, len(tokens)) if tokens[n].text == "\\\\"), len(tokens))
+            inside = unpunctuated([each for each in tokens[start + 1 : end] if each.text not in (*GAPS, "\\\\")])
+            grouped = [inside[0].spelt("("), *inside, inside[-1].spelt(")")]
+            return _with_constraints([*tokens[: start + 1], *grouped, *tokens[end:]])
+    return tokens
 
 
 def _with_arrows(tokens: list[Token]) -> list[Token]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import insort_left
 from collections.abc import Callable, Iterator, Sequence
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -29,18 +29,23 @@ from derivations.terms import (
 )
 from derivations.terms.build import Function
 
+Kind: TypeAlias = Literal[
+    "declared", "size", "index", "default", "timed", "tabulated", "unsized", "event", "law", "convex set", "finite set"
+]
+
 
 class Binding(Struct, frozen=True, eq=False):
     """What a written name means.
 
     Its kind is "declared" by a directive; a "size" or an "index", which need none; the "default" guess; a definition
     that is "timed" by the functions in it, or "tabulated" over a distribution's variables; a normal vector that is
-    still "unsized"; an "event", whose name is defined as its indicator; or a "law", defined as a draw from it.
+    still "unsized"; an "event", whose name is defined as its indicator; a "law", defined as a draw from it;
+    a "convex set"; or a "finite set", whose name is its size.
     """
 
     head: Head
     name: Name
-    kind: Literal["declared", "size", "index", "default", "timed", "tabulated", "unsized", "event", "law"] = "declared"
+    kind: Kind = "declared"
     source: str = ""  # its directive
     guesses: tuple[str, ...] = ()  # all that its meaning rests on
     guess: str = ""  # why its directive was guessed, if it was
@@ -58,6 +63,9 @@ class Binding(Struct, frozen=True, eq=False):
     tables: tuple[Name, ...] = ()  # of a distribution of sequences: the law of each variable given what came before
     memory: str = ""  # of the same: "markov" or "iid"
     origin: Term | None = None  # the random term of which a bound variable is a value
+    listed: Name | None = None  # of a finite set: the values of its elements
+    among: Binding | None = None  # the finite set of which it numbers an element
+    domains: tuple[Binding | None, ...] = ()  # of a function: the finite set of each argument that is an index
 
     @property
     def is_law(self) -> bool:
@@ -80,6 +88,7 @@ class Scope(Struct):
     primes: dict[tuple[Name, int], Name] = field(default_factory=dict)
     limit: tuple[Scripted, Tokens] | None = None  # what `as` says: a variable, and where it tends
     stand_ins: dict[object, Name] | None = None  # for what is not interpreted; None refuses it. Copies share them
+    optima: bool = False  # with stand-ins, an extreme over real values is read exactly all the same
     abstract: bool = False  # integrals, series and limits get stand-ins too
 
     def copy(self) -> Scope:

@@ -94,6 +94,7 @@ LATEX: dict[str, Form] = {
     "summand": (Level.RELATION, r"#1 = #2 + \text{const}"),
     "big O": (Level.RELATION, r"#1 = #2 + O\left(#3\right)"),
     "trait": (Level.RELATION, r"#1 \text{ is #2}"),
+    "classed": (Level.RELATION, r"#1 \text{ is } #2:power\text{-#3}"),
     "independent": (Level.RELATION, r"#1 \text{ are independent}"),
     "independent given": (Level.RELATION, r"#1 \text{ are independent given } #2"),
     "members": (Level.POWER, r"(#1)_{#2 = #3}^{#4}"),

@@ -226,6 +226,18 @@ def _limit(p: Layout, node: t.Limit) -> Piece:
     return p.binding(node, node.variable).form("limit", node.variable, point, node.body)
 
 
+def _optimum(p: Layout, node: t.Optimum, sign: str) -> Piece:
+    inner = p.binding(node, *node.variables)
+    region = " : ".join(filter(None, (inner.join(", ", node.variables), inner.join(r", \, ", node.constraints))))
+    return inner.form("reduce where", sign, region, node.body)
+
+
+def _classed(p: Layout, node: t.Classed) -> Piece:
+    if node.quality in ("strongly-convex", "smooth", "Lipschitz"):
+        return p.form("classed", node.name, node.constant, node.quality.replace("-", " "))
+    return p.form("trait", node.name, node.quality)
+
+
 def _derivative(p: Layout, node: t.Derivative) -> Piece:
     if node.body.is_scalar and not node.variable.is_scalar:
         return p.form("gradient", node.variable, node.body)
@@ -321,6 +333,11 @@ RULES: dict[type[t.Node], Callable[[Layout, Any], Piece]] = {
         "integral", n.variable, p.piece(n.lower), p.piece(n.upper), n.body
     ),
     t.Limit: _limit,
+    t.Optimum: lambda p, n: _optimum(p, n, r"\inf" if n.operation == "min" else r"\sup"),
+    t.Optimiser: lambda p, n: _optimum(p, n.problem, r"\arg" + OPERATIONS[n.problem.operation]),
+    t.Projection: lambda p, n: p.call(rf"\Pi_{{{p.piece(n.region).tex}}}", n.value),
+    t.Member: lambda p, n: p.form("relation", n.value, r"\in", n.region),
+    t.Classed: _classed,
     t.At: lambda p, n: p.form("at", n.variable, n.value, n.body),
     t.Derivative: _derivative,
     t.Expectation: lambda p, n: p.form("mean over" if n.over else "mean", n.body, p.join(", ", n.over)),

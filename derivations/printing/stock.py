@@ -281,6 +281,7 @@ RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
     t.Conditional: _conditional,
     t.Draw: _draw,
     **dict.fromkeys((t.Density, t.Enumerate, t.Observed, t.Follows, t.IndependentGiven), _prose),
+    **dict.fromkeys((t.Optimum, t.Optimiser, t.Projection, t.Member, t.Classed), _prose),
     t.Relation: _relation,
     t.And: lambda c, n: sympy.And(*map(c, n.claims)),
     t.Or: lambda c, n: sympy.Or(*map(c, n.claims)),

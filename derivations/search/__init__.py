@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from derivations.kernel import facts as rules
+from derivations.kernel.classes import described
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms.poly import Poly, Stuck
 from derivations.kernel.forms.signs import Sign, evident
@@ -11,7 +12,18 @@ from derivations.kernel.lemmas import LEMMAS
 from derivations.kernel.proof import Prover
 from derivations.kernel.sequent import Proof
 from derivations.kernel.settlement import Given
-from derivations.search import candidates, cases, convexity, equations, inequalities, rewriting, squares
+from derivations.search import (
+    candidates,
+    cases,
+    convergence,
+    convexity,
+    equations,
+    extremes,
+    inequalities,
+    rewriting,
+    squares,
+    stationary,
+)
 from derivations.search.consequences import consequences, rates
 from derivations.search.goals import DeadEnd, Goal
 from derivations.terms import Claim, Context
@@ -28,8 +40,14 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (inequalities.by_monomial, (">=", ">", "!="), -1),
     (inequalities.by_equal_nonzero, ("!=",), DEPTH),
     (inequalities.by_either_sign, ("!=",), -1),
+    (extremes.by_suprema, (">=", ">"), 1),
+    (extremes.by_largest_term, (">=", ">"), 1),
+    (extremes.by_both_bounds, ("=",), 1),
+    (convergence.by_classes, (">=",), 2),
+    (stationary.by_stationary_point, (">=",), 2),
     (rewriting.by_known_signs, ("=", ">=", ">", "!="), 1),
     (candidates.by_positive_combination, (">=", ">"), -1),
+    (convergence.by_elimination, (">=",), 1),
     (rewriting.by_substitution, ("=", ">=", ">", "!="), 0),
     (inequalities.by_factors, (">=", ">", "!="), 0),
     (inequalities.by_change_of_vector, (">=",), 2),
@@ -68,11 +86,11 @@ def solve(poly: Poly, sign: Sign, given: Given) -> Fact | None:
     def subgoal(goal: Goal) -> Fact | None:
         """Side conditions recur, so each answer is remembered."""
         spend(10)
-        if (key := (goal.poly, goal.sign, goal.facts, goal.depth)) not in answers:
+        if (key := (goal.poly, goal.sign, goal.facts, goal.depth, goal.rivals, goal.classed)) not in answers:
             answers[key] = _by_tactics(goal)
         return answers[key]
 
-    useful = [fact for fact in given.facts if not evident(fact.poly, fact.sign)]
+    useful = [fact for fact in given.facts if not evident(fact.poly, fact.sign) and not described(fact)]
     facts = [each for fact in useful for each in consequences(fact, given.facts)]
     facts += rates(poly, facts)
     return subgoal(Goal(poly, sign, tuple(facts), given, 0 if given.hasty else DEPTH, subgoal))

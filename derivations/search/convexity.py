@@ -50,7 +50,7 @@ def _as_function(poly: Poly, item: Atom, anchor: Poly) -> tuple[Poly, Symbol]:
     return rewrite(poly, lambda each: variable.poly if each is item else None, lambda _: True), variable
 
 
-def _above_taylor(
+def above_taylor(
     goal: Goal, function: Poly, variable: Symbol, value: Poly, anchor: Poly, order: int, cost: int
 ) -> Fact | None:
     slope = function
@@ -79,7 +79,7 @@ def by_taylor(goal: Goal) -> Fact | None:
                     continue
                 one_sided = evident(symbol.poly - anchor, ">=") or evident(anchor - symbol.poly, ">=")
                 for order in (1, 2, 3) if one_sided else (2,):
-                    bound = _above_taylor(goal, function, variable, symbol.poly, anchor, order, cost=1)
+                    bound = above_taylor(goal, function, variable, symbol.poly, anchor, order, cost=1)
                     if bound and (rest := goal.prove(goal.poly - bound.poly, cost=2)):
                         return rules.combine((bound, 1), (rest, 1))
     return None
@@ -176,5 +176,5 @@ def _jensen(goal: Goal, body: Poly, item: Atom, centre: Poly, value: Poly | None
     function, variable = _as_function(body, item, value or centre)
     for side in (function, -function):
         with suppress(Stuck):
-            if fact := _above_taylor(goal, side, variable, value or item.poly, centre, 2, cost=goal.depth):
+            if fact := above_taylor(goal, side, variable, value or item.poly, centre, 2, cost=goal.depth):
                 yield fact

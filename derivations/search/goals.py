@@ -44,6 +44,8 @@ class Goal(Struct, frozen=True, dict=True):
     given: Given
     depth: int  # how many more costly tactics may nest
     solver: Callable[[Goal], Fact | None]
+    rivals: tuple[Symbol, ...] = ()  # the variables of suprema, for all of whose values it is being shown
+    classed: bool = False  # whether the inequalities of its functions' classes are being tried already
 
     def prove(self, poly: Poly, sign: Sign | None = None, *extra: Fact, cost: int = 1) -> Fact | None:
         """A fact that shows a subgoal, with its sign or a stronger one."""

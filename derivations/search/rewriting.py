@@ -1,6 +1,7 @@
 """Tactics that replace parts of a goal by their equals."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import combinations, islice
 
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.forms.poly import Atom, Poly, Stuck, Symbol, total
+from derivations.kernel.forms.poly import Atom, Poly, Rational, Stuck, Symbol, total
 from derivations.kernel.forms.scalars import divide, power
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.search.goals import Goal, surely
@@ -69,8 +70,8 @@ def _later(item: Atom, other: Atom) -> bool:
     return any(((a - b).number or 0) > 0 for a, b in zip(item.args, other.args, strict=False))
 
 
-def _replaced(goal: Goal, poly: Poly, target: Atom, fact: Fact) -> Fact:
-    """poly - new = 0, where the fact has been used on every instance of its atom."""
+def _replaced(goal: Goal, poly: Poly, target: Atom, fact: Fact, least: Rational = 0) -> Fact:
+    """poly - new = 0, where the fact has been used on every instance of its atom that is not shifted too far back."""
     if (variable := target.poly.symbol) and not variable.random and not fact.premises and not fact.variables:
         return rules.substituted(poly, variable, fact)
     unknown = frozenset(fact.variables)
@@ -78,13 +79,48 @@ def _replaced(goal: Goal, poly: Poly, target: Atom, fact: Fact) -> Fact:
 
     def for_atom(item: Atom) -> Fact | None:
         for match in unify(target, item, unknown, {}) if item.head == target.head else ():
-            if len(match) == len(unknown) and all(value.offset >= 0 for value in match.values()):
+            if len(match) == len(unknown) and all(value.offset >= least for value in match.values()):
                 found = goal.discharged(rules.instance(fact, match))
                 if found and item in found.poly.atoms:
                     return found
         return None
 
     return rules.rewritten(poly, lambda item: needed <= item.free, for_atom)
+
+
+class Unrolling:
+    """Applies the equations to a goal and to each fact alike. A recurrence runs back to the goal's earliest member."""
+
+    def __init__(self, goal: Goal) -> None:
+        self.goal, self.solved, others = goal, list[tuple[Atom, Fact]](), []
+        for fact in (fact for fact in goal.facts if fact.sign == "=" and fact.poly):
+            found = (pair for pair in _solved_for(fact) if not any(item.head == "optimum" for item in fact.poly.atoms))
+            if first := next(found, None):
+                self.solved.append(first)
+            else:
+                others.append(fact)
+        self.rest = replace(goal, facts=tuple(others))
+        indices = (
+            arg for item in goal.poly.walk() if item.head == "entry" for arg in item.args if arg.integer and arg.free
+        )
+        self.least = min((arg.offset for arg in indices), default=0)
+
+    def change(self, poly: Poly) -> Fact:
+        """poly - new = 0."""
+        change = rules.combine()
+        for _ in range(3):
+            before = change.poly
+            for target, fact in (pair for pair in self.solved if pair[0].data in poly.free | change.poly.free):
+                with suppress(Stuck):
+                    change = rules.combine(
+                        (change, 1), (_replaced(self.goal, poly - change.poly, target, fact, self.least), 1)
+                    )
+            if change.poly == before:
+                break
+        return rules.combine((change, 1), (self.rest.span.reduce(poly - change.poly), 1)) if self.rest.facts else change
+
+    def fact(self, fact: Fact) -> Fact:
+        return rules.combine((fact, 1), (self.change(fact.poly), -1))
 
 
 def by_known_signs(goal: Goal) -> Fact | None:

@@ -9,6 +9,7 @@ from derivations.terms.context import *
 from derivations.terms.functions import *
 from derivations.terms.laws import LAWS as LAWS
 from derivations.terms.nodes import *
+from derivations.terms.optima import *
 from derivations.terms.records import *
 from derivations.terms.sizes import *
 from derivations.terms.spectra import *

@@ -8,6 +8,7 @@ from msgspec import Struct
 from derivations.terms.chance import Distributed
 from derivations.terms.claims import Trait
 from derivations.terms.nodes import Claim, Name, free_names
+from derivations.terms.optima import Classed
 
 
 class Hypothesis(Struct, frozen=True):
@@ -54,7 +55,7 @@ def relevant(context: Iterable[Hypothesis], claim: Claim) -> Context:
 
 
 def _constrains(claim: Claim, names: set[Name]) -> bool:
-    if isinstance(claim, Distributed):
+    if isinstance(claim, Distributed | Classed):
         return claim.name in names
     if isinstance(claim, Trait):  # a rank orders two sizes; no other adjective says anything of them
         return claim.name in names or ("rank" in claim.adjective and names >= free_names(*claim.name.shape).keys())

@@ -10,6 +10,7 @@ import numpy as np
 from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array, Balls
+from derivations.falsify.classes.landmarks import curves_of, gradient
 from derivations.falsify.evaluation.algebra import position
 from derivations.falsify.evaluation.names import call, entrywise, indices_of
 from derivations.falsify.evaluation.scope import Scope, Value
@@ -90,6 +91,8 @@ def _in_balls(item: Derivative, scope: Scope, arithmetic: Balls) -> Array:
 
 
 def derivative(item: Derivative, scope: Scope) -> Array:
+    if type(item.body) is Use and item.body.arguments == (item.variable,) and curves_of(scope, item.body.name):
+        return gradient(item.body, scope)  # a member of a class is built from its gradient
     if scope.run.notes.get("jets") and (found := derivative_of(item)):
         jet = scope.values.get(found[0].name)
         if (known := getattr(jet, "derivative", None)) is not None:  # an equation of motion is being solved

@@ -7,7 +7,18 @@ import numpy as np
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
-from derivations.falsify.evaluation import algebra, differences, forms, limits, names, quadrature, reductions, spectra
+from derivations.falsify.classes import landmarks
+from derivations.falsify.evaluation import (
+    algebra,
+    differences,
+    forms,
+    limits,
+    names,
+    optima,
+    quadrature,
+    reductions,
+    spectra,
+)
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.laws import gaussian
 from derivations.falsify.laws.rules import Method
@@ -89,5 +100,10 @@ RULES: dict[type, Rule] = {
     t.Conditional: remembered(conditional),
     t.Density: remembered(density),
     t.Draw: remembered(draw),
+    t.Optimum: lambda item, scope: optima.solution(item, scope)[1],
+    t.Optimiser: lambda item, scope: optima.solution(item.problem, scope)[0],
+    t.Projection: remembered(landmarks.projection),
+    landmarks.Centre: landmarks.centre,
+    landmarks.Reach: landmarks.reach,
     forms.Spectrum: forms.spectrum,
 }

@@ -232,7 +232,9 @@ RULES: dict[type, Callable[[Any, Scope], Array]] = {
     t.ForAll: for_all,
     t.BigO: big_o,
     t.Rounded: lambda claim, scope: relation(abs(claim.exact - claim.decimal) <= claim.unit / 2, scope),
+    t.Member: lambda claim, scope: relation(build.equal(t.Projection(claim.region, claim.value), claim.value), scope),
     t.Trait: lambda claim, scope: judge(spelt(claim), scope),
+    t.Classed: _untestable,  # its members are built
     # The first three are goals that `goals` turns into relations; `chance` builds its laws to meet the others.
     **dict.fromkeys((t.UpTo, t.Misshapen, t.Follows, t.Independent, t.IndependentGiven, t.Distributed), _untestable),
 }

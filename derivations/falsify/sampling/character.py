@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from derivations import terms as t
 from derivations.falsify.evaluation.limits import LENGTH, counts_terms, is_elementary
-from derivations.falsify.survey import has_kink, infinity, is_series
+from derivations.falsify.sampling.functions import BOUNDED, Form
+from derivations.falsify.survey import has_kink, infinity, is_searched, is_series
 from derivations.falsify.written import constants
 from derivations.terms import walk
 
@@ -63,3 +64,10 @@ def beyond_horizon(nodes: Iterable[t.Node], hypotheses: Sequence[t.Claim]) -> It
             for size in constants(walk(found[0], *hypotheses)):
                 if not 1 / found[1] <= size <= found[1]:
                     yield f"an infinite sum, integral or limit is not followed as far as the constant {size:g} needs"
+
+
+def bounded(nodes: Iterable[t.Node]) -> dict[t.Name, Form]:
+    """The functions whose argument an optimum moves. The usual ones grow without end, and so have no extremes."""
+    problems = (item for item in nodes if isinstance(item, t.Optimum) and is_searched(item))
+    names = (name for item in problems for name in item.body.free if name.inputs and not name.random)
+    return dict.fromkeys(names, BOUNDED)

@@ -1,12 +1,22 @@
 """The functions that stand for an arbitrary smooth one."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, TypeAlias
 
 import numpy as np
 from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
+from derivations.falsify.classes.curves import Curves
+from derivations.falsify.classes.regions import Region
 from derivations.falsify.evaluation.scope import Scope, matmul
+
+BENDS: dict[str, tuple[str, Callable[[Array], Array], str]] = {  # a function, what it is applied to, and both as text
+    "sin": ("sin", lambda z: z, "sin({})"),
+    "exp": ("exp", lambda z: z, "exp({})"),
+    "hyperbola": ("sqrt", lambda z: 1 + z * z, "sqrt(1 + ({})²)"),
+    "bump": ("exp", lambda z: -z * z, "exp(-({})²)"),
+}
 
 
 class Form(Struct, frozen=True):
@@ -18,7 +28,7 @@ class Form(Struct, frozen=True):
     """
 
     degree: int = 1  # 2 only if the value is a scalar
-    bend: Literal["sin", "hyperbola", "exp", ""] = "sin"
+    bend: Literal["sin", "hyperbola", "exp", "bump", ""] = "sin"
     bends: int = 3
 
     def shape(self, inputs: int, outputs: int) -> tuple[int, int]:
@@ -35,7 +45,8 @@ class Form(Struct, frozen=True):
             value = value + (x * linear[..., bends + 1 :, :]).sum(-2, keepdims=True) / 2
         z = affine[..., :bends, :]
         if self.bend:
-            bent = arithmetic.apply("sqrt", 1 + z * z) if self.bend == "hyperbola" else arithmetic.apply(self.bend, z)
+            function, inner = BENDS[self.bend][:2]
+            bent = arithmetic.apply(function, inner(z))
             value = value + matmul(numbers[..., outputs, end:], bent)
         scope.run.meter.work += 8_000 + (8 * z.size + affine.size * (x.shape[-2] + bends)) * arithmetic.cost
         return np.asarray(value)
@@ -51,10 +62,10 @@ class Form(Struct, frozen=True):
             square[...] = np.where(sign, sign * square @ square.mT / square.shape[-1], square)
         return numbers
 
-    def formula(self, numbers: Array) -> str:
+    def formula(self, scope: Scope, numbers: Array) -> str:
         end = numbers.shape[1] - self.bends
         inputs = ["u"] if end == 2 else [f"u{n}" for n in range(1, end)]
-        pattern = "sqrt(1 + ({})²)" if self.bend == "hyperbola" else self.bend + "({})"
+        pattern = BENDS[self.bend or "sin"][2]
         bends = [pattern.format(_combination(row[:end], ["", *inputs])) for row in numbers[: self.bends].tolist()]
         outputs = numbers[self.bends : self.bends + 1 if self.degree == 2 else None].copy()
         outputs[:, 1:end] *= self.degree > 0
@@ -78,3 +89,12 @@ def _combination(weights: list[float], words: list[str]) -> str:
 
 
 USUAL = Form()
+BOUNDED = Form(0, "bump")  # for a function whose extremes are taken
+AnyForm: TypeAlias = Form | Curves | Region
+
+
+def polynomial(form: AnyForm) -> int | None:
+    """The degree, if the members are polynomials."""
+    if isinstance(form, Form):
+        return None if form.bend else form.degree
+    return 2 if isinstance(form, Curves) and form.quadratic else None

@@ -6,13 +6,14 @@ from fractions import Fraction
 
 from derivations import terms as t
 from derivations.falsify import survey
+from derivations.falsify.classes.choice import Members
 from derivations.falsify.evaluation.truth import each_value, is_finite, spelt
 from derivations.falsify.network import Network
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling import character, quadratic, solving
 from derivations.falsify.sampling.chance import dependence
-from derivations.falsify.sampling.functions import Form
-from derivations.falsify.sampling.pieces import Piece, cut, finite_set, is_periodic, limits
+from derivations.falsify.sampling.functions import AnyForm, polynomial
+from derivations.falsify.sampling.pieces import Piece, cut, finite_set, is_periodic, limits, whole_name
 from derivations.falsify.sampling.values import BUILT, ORTHOGONAL, construction
 from derivations.falsify.written import constants
 from derivations.terms import Claim, Name, Term, Use, build
@@ -31,7 +32,7 @@ class Plan:
         goal: Claim,
         context: Sequence[t.Hypothesis],
         unsolved: Collection[Claim] = (),
-        forms: Mapping[Name, Form] = {},
+        forms: Mapping[Name, AnyForm] = {},
         fading: Collection[Name] = (),
         implied: Sequence[t.Hypothesis] = (),
     ) -> None:
@@ -41,11 +42,13 @@ class Plan:
         is `implied` by the context helps samples to meet it.
         """
         self.goal, self.context, self.unsolved = goal, tuple(context), unsolved
-        self.forms, self.fading, self.implied = forms, fading, implied
+        self.fading, self.implied = fading, implied
         pieces = [piece for item in context for piece in cut(Piece(item.label, item.claim))]
         claims = [piece.claim for piece in pieces]
         self.shown = list(t.free_names(goal, *claims))
         nodes = list(t.walk(goal, *claims, *(item.claim for item in implied)))
+        members = Members(pieces, nodes)
+        pieces, self.forms = members.pieces, {**character.bounded(nodes), **members.forms, **forms}
         self.sizes = self._sizes(nodes)
         self.names = [name for name in self.shown if name not in self.sizes]
 
@@ -68,6 +71,7 @@ class Plan:
         self.anchor, self.local = solving.anchor(momentary, self.motions)
 
         self.bounds: dict[Name, list[tuple[str, Term]]] = {}
+        self.homes: dict[Name, Name] = {}  # the convex set that a name is drawn in
         self.choices: dict[Name, list[Term]] = {}
         self.size_claims: list[Piece] = []
         self.checks: list[Piece] = []  # what a drawn sample may still break
@@ -77,7 +81,11 @@ class Plan:
         self.probed: list[Piece] = []  # about all real values, and tried at a few
         self.sweeping: list[Piece] = []  # about all values, and met by only a narrow class of the usual samples
         self.spectral = False  # whether a hypothesis is decided by the eigenvalues of a form
-        degrees = {name: form.degree for name, form in forms.items() if not (form.bend or self.built.get(name))}
+        degrees = {
+            name: degree
+            for name, form in self.forms.items()
+            if (degree := polynomial(form)) is not None and not self.built.get(name)
+        }
         for piece in pieces:
             finite = quadratic.decided(piece, degrees) if piece.variables and piece not in self.solved else []
             self.spectral |= bool(finite)
@@ -127,7 +135,7 @@ class Plan:
         elif isinstance(claim, t.IndependentGiven):
             self.independent_given.append(claim)
         else:
-            return False
+            return isinstance(claim, t.Classed)
         return True
 
     def _is_taken(self, name: Name) -> bool:
@@ -148,7 +156,16 @@ class Plan:
                 met = name not in self.rules
         if (options := finite_set(piece)) and options[0] not in self.rules:
             self.choices[options[0]], met = options[1], True
+        if isinstance(piece.body, t.Member) and (name := self._to_project(piece, piece.body.value)):
+            met = self.homes.setdefault(name, piece.body.region) is piece.body.region and name not in self.rules
         return met
+
+    def _to_project(self, piece: Piece, value: Term) -> Name | None:
+        """The name that is all in a set, or a recurrence that starts there."""
+        start = value.name if isinstance(value, Use) and value.name in self.rules and value.indices else None
+        name = whole_name(piece, value) if isinstance(value, Use) and not start else start
+        free = name in self.names and name not in self.traits
+        return name if name and free and not (name.random or name.inputs or self.is_determined(name)) else None
 
     def _is_checkable(self, piece: Piece, drawn: bool, momentary: bool) -> bool:
         """Whether a piece that passes the replay is true, although the replay tries finitely many cases."""
@@ -234,13 +251,20 @@ class Plan:
         self.averages = bool(self.laws) or t.Draw in kinds  # under named laws
         # Some method truncates, and its estimate of the error is trusted only at moderate values.
         self.truncates = self.averages or t.Integral in kinds or not self.local or any(map(survey.is_series, nodes))
+        self.searches = t.Optimum in kinds and any(map(survey.is_searched, nodes))  # for an optimum, at each sample
+        self.truncates |= self.searches
         self.tame = self.truncates or self.delicate or bool(self.motions)
         # Every radius is a true bound.
         self.enclosed = not (self.tame or self.order or self.equations or self.rules or self.spectral)
         self.enclosed &= t.Rank not in kinds
         self.structured = character.has_spectrum(nodes)  # special matrices are worth drawing
         self.slow = not self.is_equation and character.is_slow(nodes)
-        self.rough = not self.is_equation or character.is_rough(nodes) or bool(self.observed and self.finite)
+        self.rough = (
+            not self.is_equation
+            or t.Classed in kinds
+            or character.is_rough(nodes)
+            or bool(self.observed and self.finite)
+        )
         written = constants(nodes)
         self.constants = [size for size in written if 1e-9 < size < 1e9]
         self.scale = max((abs(math.log2(size)) for size in written), default=0)
@@ -249,7 +273,7 @@ class Plan:
         discrete = self.choices or any(name.field == "integer" for name in self.names)
         self.connected = not discrete and set(self.built.values()).isdisjoint(ORTHOGONAL)  # one sample speaks for all
         self.tolerance = 10.0 ** max(
-            -9 + 2 * min(self.order, 3), -6 if self.truncates else -7 if self.equations else -9
+            -9 + 2 * min(self.order, 3), -5 if self.searches else -6 if self.truncates else -7 if self.equations else -9
         )
         if self.tame:
             self.doubts += character.beyond_horizon(nodes, hypotheses)

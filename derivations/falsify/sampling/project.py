@@ -6,6 +6,7 @@ import numpy as np
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Balls
+from derivations.falsify.evaluation.lowest import least_move
 from derivations.falsify.evaluation.scope import Scope, padded
 from derivations.falsify.evaluation.truth import condition, instances, watched
 from derivations.falsify.sampling.pieces import Piece
@@ -92,14 +93,6 @@ def _errors(space: Space, pieces: Sequence[Piece], rows: Array) -> Array:
     return np.array([abs(residual).max(1) for residual in _residuals(pieces, space.scope(rows))])
 
 
-def _least_move(slope: Array, target: Array) -> Array:
-    wide = slope.shape[1] <= slope.shape[2]
-    gram = slope @ slope.mT if wide else slope.mT @ slope
-    gram += np.eye(gram.shape[1]) * (1e-10 * gram.trace(0, 1, 2)[:, None, None] + 1e-200)
-    move: Array = slope.mT @ np.linalg.solve(gram, target) if wide else np.linalg.solve(gram, slope.mT @ target)
-    return move[..., 0]
-
-
 def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool = False) -> Array:
     """Rows moved towards the hypotheses. Some hold a name or an entry still, and so find other branches.
 
@@ -153,7 +146,7 @@ def project(space: Space, rows: Array, random: np.random.Generator, hasty: bool 
         usable = slope * free[active, None, :] * (~loose | (residual > 0))[..., None]
         target = np.where(loose, 1.5 * residual + 1e-9 * (residual > 0), residual)[..., None]
         ease = np.where(positive, np.sqrt(abs(rows[active][:, columns])) + 1e-3, 1)  # so small ones stay positive
-        move = ease * _least_move(usable * ease[:, None], target)
+        move = ease * least_move(usable * ease[:, None], target)
         reach = 1 + abs(rows[active][:, columns]).max(1, keepdims=True)
         rows[active[:, None], columns] -= move / np.maximum(1, abs(move).max(1, keepdims=True) / reach)
         space.meter.work += slope.size * min(slope.shape[1:]) // 4 + 80_000

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Literal, TypeAlias
 
 import numpy as np
+from msgspec.structs import replace
 
 from derivations.falsify.arithmetic import Arithmetic, Array, Floats
+from derivations.falsify.classes.curves import Curves
 from derivations.falsify.evaluation.names import Fading, Table, spans
 from derivations.falsify.evaluation.scope import Meter, Run, Scope, Value
 from derivations.falsify.evaluation.table import RULES
@@ -18,7 +20,7 @@ from derivations.falsify.sampling.partitions import Partition, ties
 from derivations.falsify.sampling.plan import OUTCOMES, Plan
 from derivations.falsify.sampling.rules import Ruled
 from derivations.falsify.sampling.structured import structured
-from derivations.falsify.sampling.values import free_shape, value_of
+from derivations.falsify.sampling.values import Smooth, free_shape, moved_into, value_of
 from derivations.terms import ZERO, Name, Term
 
 Sizes: TypeAlias = Mapping[Name, int]
@@ -127,8 +129,15 @@ class Space:
                 values[name] = value_of(
                     scope, name, members, plan.built.get(name, ""), form=plan.forms.get(name, USUAL)
                 )
+        for name, region in plan.homes.items():
+            values[name] = moved_into(scope, region, values[name])
         ruled = {name: Ruled(name, rules, values.get(name)) for name, rules in plan.rules.items()}
         values |= ruled
+        for name, form in plan.forms.items():
+            if isinstance(form, Curves) and isinstance(raw := values.get(name), Smooth):
+                values[name] = replace(
+                    raw, numbers=replace(raw.numbers, members=form.fitted(scope, raw.numbers.members))
+                )
         if plan.motions:
             values |= System(scope, [ruled[name] for name in plan.motions], plan.anchor).functions()
         if random or plan.laws or plan.derived:

@@ -5,12 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.falsify.arithmetic import Array
+from derivations.falsify.classes.regions import projected
 from derivations.falsify.evaluation.algebra import diagonal, total
 from derivations.falsify.evaluation.names import Table, spans
 from derivations.falsify.evaluation.scope import Scope, Value, aligned, column
-from derivations.falsify.sampling.functions import USUAL, Form
+from derivations.falsify.sampling.functions import USUAL, AnyForm
 from derivations.terms import Name
 
 ORTHOGONAL = ("signs", "reflection", "orthogonal")
@@ -76,7 +78,7 @@ def with_trait(scope: Scope, x: Array, trait: str, smooth: bool = False) -> Arra
     return np.asarray(lower @ (unit + x * triangle.T if trait == "invertible" else lower.mT))
 
 
-def free_shape(scope: Scope, name: Name, form: Form) -> tuple[int, int]:
+def free_shape(scope: Scope, name: Name, form: AnyForm) -> tuple[int, int]:
     """The shape of the free numbers behind one member of a name."""
     rows, columns = scope.shape(name.shape)
     if not name.inputs:
@@ -90,7 +92,7 @@ class Smooth(Struct, frozen=True):
     name: Name
     numbers: Table
     trait: str
-    form: Form
+    form: AnyForm
     takes_arrays = True
 
     def __call__(self, scope: Scope, indices: Sequence[Array], arguments: Sequence[Array]) -> Array:
@@ -110,9 +112,22 @@ class Smooth(Struct, frozen=True):
         return with_trait(scope, value.reshape(value.shape[:-2] + scope.shape(self.name.shape)), self.trait, True)
 
 
-def value_of(scope: Scope, name: Name, members: Array, trait: str, periodic: bool = True, form: Form = USUAL) -> Value:
+def value_of(
+    scope: Scope, name: Name, members: Array, trait: str, periodic: bool = True, form: AnyForm = USUAL
+) -> Value:
     """The value of a name whose members' free numbers lie along the third axis from the end."""
     if name.inputs:
         return Smooth(name, Table(members, spans(scope, name), periodic), trait, form)
     members = with_trait(scope, members, trait)
     return Table(members, spans(scope, name), periodic) if name.ranges else members[..., 0, :, :]
+
+
+def moved_into(scope: Scope, region: Name, value: Value) -> Value:
+    """A value, or each member of a family, projected onto a convex set."""
+    members = (
+        value.members if isinstance(value, Table) else value[..., None, :, :] if isinstance(value, np.ndarray) else None
+    )
+    if members is None:
+        return value
+    members = projected(scope, region, members).reshape(members.shape)
+    return replace(value, members=members) if isinstance(value, Table) else members[..., 0, :, :]

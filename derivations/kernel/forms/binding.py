@@ -7,6 +7,7 @@ named by its nesting height and ordered by colour refinement. A tie may lose a m
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any, TypeAlias, TypeVar
 
@@ -122,9 +123,15 @@ def opened(item: Atom, values: Values | None = None) -> tuple[tuple[Symbol, ...]
     fresh = []
     for variable in item.bound:
         span = variable.span and (substitute(variable.span[0], values), substitute(variable.span[1], values))
-        fresh.append(Symbol(variable.label, 0, 0, variable.bounds, span, variable.ordered, variable.integer))
-    values |= {old: new.poly for old, new in zip(item.bound, fresh, strict=True)}
+        fresh.append(
+            Symbol(variable.label, variable.rank, 0, variable.bounds, span, variable.ordered, variable.integer)
+        )
+    values |= _renaming(item.bound, fresh)
     return tuple(fresh), [substitute(arg, values) for arg in item.args]
+
+
+def _renaming(old: Sequence[Symbol], new: Sequence[Symbol]) -> dict[Symbol, Poly | Callable[..., Poly]]:
+    return {a: partial(entry, b) if b.rank else b.poly for a, b in zip(old, new, strict=True)}
 
 
 def rewrite(
@@ -192,10 +199,10 @@ def rename(variables: list[Symbol], *args: Poly) -> tuple[tuple[Symbol, ...], li
     """Canonical names for the variables, and the arguments in terms of those."""
     height = _height(*args, *limits(variables))
     slots = [
-        _slot(height, position, each.span, each.integer, each.ordered, REALS if each.span else each.bounds)
+        _slot(height, position, each.span, each.integer, each.ordered, REALS if each.span else each.bounds, each.rank)
         for position, each in enumerate(variables)
     ]
-    values = {old: new.poly for old, new in zip(variables, slots, strict=True)}
+    values = _renaming(variables, slots)
     renamed = [substitute(arg, values) for arg in args]
     if _height(*renamed) > height:
         raise Stuck("renaming deepened a binder")
@@ -203,9 +210,11 @@ def rename(variables: list[Symbol], *args: Poly) -> tuple[tuple[Symbol, ...], li
 
 
 @memoised
-def _slot(height: int, position: int, span: Span | None, integer: bool, ordered: bool, bounds: Interval) -> Symbol:
+def _slot(
+    height: int, position: int, span: Span | None, integer: bool, ordered: bool, bounds: Interval, rank: int
+) -> Symbol:
     key = hash((height, position, _span_key(span)))
-    return Symbol("", 0, 0, bounds, span, ordered, integer, reserved=True, key=key)
+    return Symbol("", rank, 0, bounds, span, ordered, integer, reserved=True, key=key)
 
 
 def _height(*polys: Poly) -> int:
@@ -237,7 +246,7 @@ def _colour_of(factors: Iterable[tuple[Atom, Rational]], colours: dict[Symbol, i
 def _colour(item: Atom, colours: dict[Symbol, int]) -> int:
     if item.free.isdisjoint(colours):
         return item.key
-    if isinstance(item.data, Symbol) and item.data in colours:
+    if isinstance(item.data, Symbol) and item.data in colours and not item.args:
         return colours[item.data]
     if item.bound:
         colours = colours | dict.fromkeys(item.bound, 2)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 from derivations.kernel.forms.binding import entry, opened, rebuild, substitute
 from derivations.kernel.forms.matrices import at, contract, inverse, shape
@@ -62,18 +63,26 @@ def derivative(poly: Poly, symbol: Symbol, *indices: Poly) -> Poly:
     return derive(poly)
 
 
+def coordinates(*arguments: Poly) -> tuple[Any, ...]:
+    """For arguments of one shape: the indices that run over it, a row and a column, and each one's entry there."""
+    shapes = {shape(each) if each.atom and each.atom.head == "array" else None for each in arguments}
+    if len(shapes) > 1:
+        raise Stuck("points of different shapes")
+    if (sizes := shapes.pop()) is None:
+        return [], [], *arguments
+    row, column = map(index, sizes)
+    variables = [variable for variable in (row, column) if span(variable)[1] != ONE]
+    places = [variable.poly if variable in variables else ONE for variable in (row, column)]
+    return variables, places, *(at(each, *places) for each in arguments)
+
+
 def _chain_rule(item: Atom, function: Symbol, derive: Callable[[Poly], Poly]) -> Poly:
     if any(derive(arg) for arg in item.args[: function.rank]):
         raise Stuck("a derivative of an index")
     parts = []
     for slot, argument in enumerate(item.args[function.rank : function.rank + function.arity]):
-        if argument.atom and argument.atom.head == "array":
-            row, column = map(index, shape(argument))
-            variables = [variable for variable in (row, column) if span(variable)[1] != ONE]
-            places = [variable.poly if variable in variables else ONE for variable in (row, column)]
-            inner = derive(at(argument, *places))
-        else:
-            variables, places, inner = [], [], derive(argument)
+        variables, places, value = coordinates(argument)
+        inner = derive(value)
         parts.append(summation(variables, entry(function, *item.args, atom("slot", *places, data=slot)) * inner))
     return total(parts)
 

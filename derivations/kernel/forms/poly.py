@@ -62,6 +62,7 @@ class Symbol(Struct, frozen=True, eq=False, dict=True):
     screens: frozenset[tuple[int, int]] = frozenset()  # the groups for which it is given, and how many symbols are
     members: int = 0  # how many leading indices pick out independent members
     first: tuple[Poly, ...] | None = None  # a member that every other is a copy of
+    kinked: bool = False  # a function that need not be smooth
     reserved: bool = False  # it is a name that closed binders use, so it is never free in a fact
     key: int = field(default_factory=next_key)
 

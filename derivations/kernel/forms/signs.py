@@ -43,6 +43,20 @@ def bounds(poly: Poly) -> Interval:
     return summed
 
 
+def interval_of(slope: Poly, rest: Poly, sign: Sign) -> Interval:
+    """Where x lies if slope x + rest has the sign."""
+    if slope.number is None or not slope or not rest.real:
+        return REALS
+    if sign == "!=":
+        return REALS if rest else NONZERO
+    edge = bounds(rest * (-1 / Fraction(slope.number)))
+    if sign == "=":
+        return REALS
+    if slope.number > 0:
+        return Interval(edge.low, math.inf, sign == ">" or edge.low_open)
+    return Interval(-math.inf, edge.high, False, sign == ">" or edge.high_open)
+
+
 def content(poly: Poly) -> Monomial:
     """The lowest power of each atom, taking an absent atom's as 0."""
     powers = [dict(monomial) for monomial in poly.terms]
@@ -184,10 +198,14 @@ def risks(poly: Poly, smooth: bool = False) -> Iterator[tuple[Poly, Sign]]:
         elif item.head == "matrix" and isinstance(item.data, tuple) and item.data[0] != "exp":
             if item.data[0] == "inverse" or not counts(item.args[1]):
                 yield BUILDERS["det"](item.args[0]), "!="
-        elif item.head in ("complex", "limit") or (item.head == "function" and item.data not in ("erf", "arctan")):
+        elif item.head in ("complex", "limit", "optimum") or (
+            item.head == "function" and item.data not in ("erf", "arctan")
+        ):
             yield _unknown(item.poly)
         variables, args = opened(item) if item.bound else ((), list(item.args))
         if smooth and not _smooth_throughout(item, variables, args):
+            yield _unknown(item.poly)
+        if smooth and isinstance(item.data, Symbol) and item.data.kinked:
             yield _unknown(item.poly)
         if smooth and item.data == "given":  # what a condition gives away may jump
             yield from map(_unknown, args[1:])

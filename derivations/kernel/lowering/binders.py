@@ -164,7 +164,9 @@ def _derivative(low: Lowering, term: t.Derivative, scope: Scope, i: Poly, j: Pol
     in_law = any(name in law.free for law in low.symbols.laws.values())
     if scope.plain and name not in scope.values and name.body is None and not (name.inputs or structured or in_law):
         symbol = low.symbols[name]
-        return _differentiated(low, low.entry(term.body, scope, i, j), symbol, indices)
+        body = low.entry(term.body, scope, i, j)
+        low.refuse_optimisers_of([name] if any(isinstance(each, t.Optimiser) for each in t.walk(term.body)) else [])
+        return _differentiated(low, body, symbol, indices)
 
     # Otherwise a fresh symbol stands in for the name, and the name's value is put back afterwards.
     arguments = [low.entries(each, scope) for each in use.arguments]

@@ -1,6 +1,7 @@
 """The normal forms of names: variables, families, functions and definitions. Trusted."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -88,4 +89,10 @@ def _at(low: Lowering, term: t.At, scope: Scope, i: Poly, j: Poly) -> Poly:
     if term.variable.ranges or term.variable.inputs:
         raise Stuck("a value for a family or a function")
     value, chancy = low.entries(term.value, scope), bool(t.bare_random(term.value))
+    with suppress(Stuck):
+        low.points += (
+            argument_values(low, replace(term.variable, inputs=(term.variable.shape,)), [value], scope)
+            if term.variable.shape[1] == t.ONE and low.guard is None
+            else []
+        )
     return low.entry(term.body, scope.holding(term.variable, value, term.value.complex_valued, chancy), i, j)

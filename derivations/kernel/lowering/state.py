@@ -6,7 +6,7 @@ hold, provided that everything in `owed` holds too.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias, TypeVar
 
@@ -92,6 +92,9 @@ class Lowering:
         self.definite: dict[Poly, int] = {}  # arrays: 2 if positive-definite, 1 if semidefinite
         self.indebted_arrays: set[Poly] = set()  # those that are definite only if what is owed holds
         self.updates: list[tuple[Claim, Scope]] = []  # instances of the determinant lemma
+        self.optimisers: dict[terms.Optimiser, Symbol] = {}
+        self.chosen: dict[object, tuple[terms.Optimiser, Scope, list[Poly]]] = {}  # their uses, with the indices
+        self.points: list[Poly] = []  # the values that variables were given, as hints for search
         self.pairings: list[tuple[Sequence[Symbol] | None, Poly, Poly]] = []  # inner products, as hints for search
 
     def entry(self, term: Term, scope: Scope, row: Poly, column: Poly) -> Poly:
@@ -188,6 +191,24 @@ class Lowering:
             yield
         finally:
             self.guard, self.memo = outer, memo
+
+    @contextmanager
+    def apart(self, variables: Sequence[Symbol]) -> Iterator[list[Condition]]:
+        """Keep what is noted of some bound variables out of the facts. It gives the conditions on them, afterwards."""
+        own, count, owed = list[Condition](), len(self.conditions), len(self.owed)
+        yield own
+        own += (each for each in self.conditions[count:] if not each.poly.free.isdisjoint(variables))
+        self.conditions[count:] = [each for each in self.conditions[count:] if each not in own]
+        self.powers = [each for each in self.powers if each.free.isdisjoint(variables)]
+        self.squares = {each: None for each in self.squares if each.free.isdisjoint(variables)}
+        self.definite = {each: level for each, level in self.definite.items() if each.free.isdisjoint(variables)}
+        if any(not poly.free.isdisjoint(variables) for poly, _ in self.owed[owed:]):
+            raise Stuck("a debt about a bound variable")
+
+    def refuse_optimisers_of(self, names: Iterable[Name]) -> None:
+        """An optimiser's symbol does not show what it depends on, so those names cannot be moved as symbols."""
+        if any(name in term.free for name in names for term in self.optimisers):
+            raise Stuck("an optimiser moves with its problem")
 
     def taken_apart(self, poly: Poly, head: str, by: Symbol | None = None) -> None:
         """Note that y log x may be undefined where log xʸ is not, and so may y xʸ⁻¹ and xʸ log x in a derivative."""

@@ -43,6 +43,7 @@ class Symbols:
     def __init__(self, context: Context, narrowed: dict[Name, Interval], scalar: Callable[[Term], Poly]) -> None:
         self.narrowed, self.scalar = narrowed, scalar
         self.made: dict[Name, Symbol] = {}
+        self.distances: dict[Name, Symbol] = {}  # from each convex set that is used
         self.adjectives: dict[Name, set[str]] = {}
         self.laws: dict[Name, Distributed] = {}
         self.screenings: list[IndependentGiven] = []
@@ -68,6 +69,13 @@ class Symbols:
         if name not in self.made:
             self.made[name] = self._declared(name)
         return self.made[name]
+
+    def distance(self, region: Name) -> Symbol:
+        """The function that gives a point's distance from a convex set. The set's own symbol is its projection."""
+        if region not in self.distances:
+            self.made[region] = replace(bare(region, self.scalar), kinked=True)
+            self.distances[region] = Symbol(f"distance from {region.latex}", arity=1, kinked=True)
+        return self.distances[region]
 
     def ancestry(self, names: Iterable[Name]) -> list[Name]:
         """The names and all that their laws depend on, parents first."""

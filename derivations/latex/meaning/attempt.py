@@ -118,7 +118,7 @@ class Attempt(Struct, dict=True):
         self.unbounded: list[Head] = []  # the variables of integrals without limits
         self.plus: bool | None = None  # how \pm is read; None refuses it
         self.remainder: Callable[[Term], Term] | None = None  # what O(...) stands for; None refuses it
-        self.inexact = ""  # why the claim may fail although the step is true
+        self.sufficient: dict[Claim, str] = {}  # the claims that say more than the step, and why each may fail
         self.heights: dict[int, tuple[Node, int]] = {}
 
     def afresh(self, memory: Memory, flipped: frozenset[str]) -> Attempt:
@@ -230,10 +230,10 @@ class Attempt(Struct, dict=True):
 
     # Indices
 
-    def index(self, tokens: Tokens, span: Range | None = None) -> Term:
+    def index(self, written: Tokens | Syntax, span: Range | None = None) -> Term:
         """An index that must stay within `span`."""
         with self.reading("index"):
-            found = self.term(parse(tokens))
+            found = self.term(written if isinstance(written, Syntax) else parse(written))
         if isinstance(found, Use) and found.name.body is None and found.name.field != "integer":
             raise Unreadable(f"{found.name.latex} is an index here, but it is not declared an integer")
         if span and (place := offset(found)):

@@ -1,6 +1,5 @@
 """What brackets, bars and lists of cases mean."""
 
-
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import key
 from derivations.latex.meaning.algebra import fitted, inner_product, is_column, is_matrix
@@ -10,7 +9,9 @@ from derivations.latex.meaning.chance.statistics import mean
 from derivations.latex.meaning.conditions import indicator
 from derivations.latex.meaning.matrices import is_dots, matrix, written_out
 from derivations.latex.meaning.names import lookup
+from derivations.latex.meaning.problems import constrained
 from derivations.latex.meaning.scripts import decorated
+from derivations.latex.meaning.sets import named_set
 from derivations.latex.meaning.spectra import matrix_norm
 from derivations.latex.parse import parse
 from derivations.latex.syntax import (
@@ -49,7 +50,12 @@ def bracketed(attempt: Attempt, node: Scripted) -> Term:
     body = bracket.body
     if bracket.kind == "[" and sub and node.sup and _is_evaluation(attempt, node, body):
         return evaluated(attempt, Evaluated(body, sub, node.sup))
-    if bracket.kind == r"\|" or (bracket.kind == "|" and sub):
+    if bracket.kind == "|" and (found := named_set(attempt, body, "finite set")):
+        attempt.guess(*found.guesses)
+        value: Term = found.name.use
+    elif (problem := constrained(body)) is not None:
+        value = attempt.term(problem)
+    elif bracket.kind == r"\|" or (bracket.kind == "|" and sub):
         value, sub = _norm(attempt, attempt.term(body), sub), ()
     elif bracket.kind == "|":
         value = _modulus(attempt, attempt.term(body))

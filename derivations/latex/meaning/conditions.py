@@ -10,27 +10,33 @@ from derivations.latex.meaning.algebra import counter, entry, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.distributions import outcome
 from derivations.latex.meaning.names import lookup
-from derivations.latex.meaning.sets import integer_set
+from derivations.latex.meaning.sets import integer_set, named_set
 from derivations.latex.parse import COMPARISONS, ORDERS
 from derivations.latex.syntax import (
     Bracket,
     Chain,
+    Item,
     Listing,
     Numeral,
+    Product,
     Sum,
     Symbol,
     Syntax,
     base_text,
     descend,
+    items_of,
     parts_of,
     scripted,
 )
 from derivations.latex.tokens import Token, texts
+from derivations.latex.typography import word
 from derivations.terms import (
     INFINITY,
     And,
     Claim,
+    Filled,
     Indicator,
+    Member,
     Neg,
     Or,
     Order,
@@ -85,7 +91,11 @@ def _sides(attempt: Attempt, chain: Chain) -> list[Term]:
 
     def is_integer(side: Syntax) -> bool:
         found = lookup(attempt, scripted(side)) if isinstance(side, Symbol) else None
-        return found.binding.kind in ("index", "size") if found else base_text(side) in tuple("ijkl")
+        return (
+            found.binding.kind in ("index", "size") or bool(found.binding.among)
+            if found
+            else base_text(side) in tuple("ijkl")
+        )
 
     letters = all(isinstance(side, Symbol | Numeral) for side in chain.sides) and any(map(is_integer, chain.sides))
     outcomes = any(outcome(attempt, side) for side in chain.sides)
@@ -127,6 +137,11 @@ def membership(attempt: Attempt, value: Term, node: Syntax) -> list[Claim]:
         return [compared(attempt, value, sign, end) for sign, end in finite]
     if base_text(node) == r"\mathbb{R}":
         return []
+    if found := named_set(attempt, node, "convex set"):
+        attempt.guess(*found.guesses)
+        return [Member(fitted(attempt, [Filled(ONE, *found.name.shape), value], spread=False)[1], found.name)]
+    if (only := _selection(attempt, node)) is not None:
+        return [compared(attempt, value, "=", only)]
     if not value.is_scalar:
         raise Unreadable("only a scalar is read as a member of this set")
     if isinstance(node, Bracket) and node.kind == r"\{" and r"\dots" not in map(base_text, parts_of(node.body)):
@@ -135,6 +150,21 @@ def membership(attempt: Attempt, value: Term, node: Syntax) -> list[Claim]:
     if any(name.field != "integer" for name in value.free):
         raise Unreadable("only an integer is read as a member of this set")
     return [claim for claim in (value >= lower, value <= upper) if claim.right not in (INFINITY, Neg(INFINITY))]
+
+
+def _selection(attempt: Attempt, node: Syntax) -> Term | None:
+    """A member of a set of optimisers, or of the subdifferential of a declared function, which is smooth."""
+    first, *rest = items_of(node.terms[0][1] if isinstance(node, Sum) else node)
+    if word(base_text(first.node)).startswith("arg"):
+        return attempt.term(node)
+    found = lookup(attempt, scripted(rest[0].node)) if rest and base_text(rest[0].node) else None
+    if isinstance(first.node, Symbol) and first.node.text == r"\partial" and found and found.binding.name.body is None:
+        return (
+            attempt.term(Product((Item("", Symbol(Token(r"\nabla"))), *rest)))
+            if len(rest) == 2 and not isinstance(node, Sum)
+            else None
+        )
+    return None
 
 
 def members(attempt: Attempt, node: Bracket) -> list[Term]:

@@ -18,8 +18,11 @@ from derivations.latex.meaning.defaults import guessed, size_or_function
 from derivations.latex.meaning.ellipses import continued
 from derivations.latex.meaning.functions import STANDARD, double_factorial, extreme, root, standard
 from derivations.latex.meaning.names import kindred, lookup
+from derivations.latex.meaning.optima import optimised
+from derivations.latex.meaning.problems import posed
 from derivations.latex.meaning.reductions import reduced
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
+from derivations.latex.meaning.sets import projection
 from derivations.latex.meaning.summands import with_whole_summands
 from derivations.latex.meaning.time import rate
 from derivations.latex.meaning.uses import as_array, used
@@ -174,6 +177,8 @@ def _dotted(node: Scripted) -> tuple[Scripted, int] | None:
 def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0) -> Made:
     following = rest[0] if rest else None
     call = bracket_of(following)
+    if not dots and (value := projection(attempt, node, call)) is not None:
+        return [Factor("", finished(attempt, value, rest[0].node), "call")], 1
     if not dots and (value := _probability(attempt, node, call)) is not None:
         return [Factor("", finished(attempt, value, rest[0].node), "call")], 1
     if (
@@ -248,8 +253,8 @@ def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | 
     call = bracket_of(rest[0] if rest else None, "([{")
     if text in (r"\sum", r"\prod"):
         return reduced(attempt, "sum" if text == r"\sum" else "product", node, rest), len(rest)
-    if name in ("max", "min") and node.sub:
-        return reduced(attempt, "max" if name == "max" else "min", node, rest), len(rest)
+    if word(text) and (problem := posed([Item("", node), *rest])):
+        return optimised(attempt, problem), len(rest)
     if text == r"\nabla" or (text == r"\partial" and node.sub):
         return derivatives.nabla(attempt, node, rest), len(rest)
     if name == "lim":

@@ -7,7 +7,8 @@ import re
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.sets import integer_set
+from derivations.latex.meaning.regions import loosely
+from derivations.latex.meaning.sets import as_element, integer_set, named_set
 from derivations.latex.meaning.sizes import offset
 from derivations.latex.meaning.time import is_real_scalar, plain_scalar
 from derivations.latex.parse import SIGNS, parse
@@ -28,6 +29,7 @@ from derivations.terms import (
     Filled,
     ForAll,
     Implies,
+    Member,
     Mul,
     Name,
     Neg,
@@ -142,7 +144,7 @@ def for_all(attempt: Attempt, claim: Claim, ranging: set[Name]) -> Claim:
     )
     given = [each.claim for each in attempt.scope.hypotheses if not each.claim.free.keys().isdisjoint(variables)]
     bounds: tuple[Claim, ...] = tuple(
-        each for each in given if isinstance(each, Or) or (isinstance(each, Relation) and each.sign != "=")
+        each for each in given if isinstance(each, Or | Member) or (isinstance(each, Relation) and each.sign != "=")
     )
     if isinstance(claim, Relation) and claim.sign == "=" and all(_is_continuous(node, variables) for node in nodes):
         bounds = tuple(map(_closed, bounds))  # an equation between continuous sides holds at the ends too
@@ -219,7 +221,8 @@ def ranges(attempt: Attempt, tokens: Tokens) -> None:
         else:
             span = attempt.size(parse(ends[0])), attempt.size(parse(ends[1]))
         for node in (scripted(parse(tokens)) for tokens in waiting):
-            attempt.local.insert(0, Binding(Head.of(node), Name(latex_of(node), field="integer", within=span), "index"))
+            binding = Binding(Head.of(node), Name(latex_of(node), field="integer", within=span), "index")
+            attempt.local.insert(0, as_element(attempt, binding, parse(ends[-1])))
         waiting = []
     if waiting:
         raise Unreadable("a range is written i = 1..n")
@@ -249,6 +252,7 @@ def side_conditions(attempt: Attempt, tokens: Tokens) -> list[Claim]:
             outside & {"..", r"\dots"}
             or (r"\in" in outside and r"\dots" in texts(part))
             or texts(part[-4:-2]) == (r"\in", "[")
+            or (r"\in" in outside and named_set(attempt, loosely(split(part, {r"\in"})[-1]), "finite set"))
         ):
             ranges(attempt, part)
         elif part:

@@ -92,7 +92,7 @@ def alone(rule: Callable[[Attempt, Any], Term]) -> Callable[[Attempt, Any], Term
 
 def reaching(rule: Callable[[Attempt, Sum], Term]) -> Callable[[Attempt, Sum], Term]:
     """The rule for sums, where an extreme over a region takes the later terms that use its variable."""
-    return lambda attempt, node: rule(attempt, node if attempt.scope.stand_ins is None else regrouped(attempt, node))
+    return lambda attempt, node: rule(attempt, regrouped(attempt, node))
 
 
 def _exactly(read: Read, attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made:

@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.problems import real_letters, shows
 from derivations.latex.meaning.regions import regions
-from derivations.latex.meaning.spelling import words
-from derivations.latex.meaning.stand_ins import alike
-from derivations.latex.meaning.tabled import OPERATIONS, operator_name
-from derivations.latex.syntax import Bracket, Item, Sum, Syntax, base_text, descend, items_of, product_of, scripted
+from derivations.latex.meaning.tabled import operator_name
+from derivations.latex.syntax import Bracket, Item, Sum, base_text, items_of, product_of, scripted
 
 _EXTREMES = ("max", "min", "sup", "inf")
 _BEST = ("arg", "argmax", "argmin")
@@ -19,9 +18,13 @@ def regrouped(attempt: Attempt, node: Sum) -> Sum:
     for number, (sign, part) in enumerate(node.terms[:-1]):
         items, later = items_of(part), node.terms[number + 1 :]
         places = [n for n, item in enumerate(items) if operator_name(item.node) in (*_EXTREMES, *_BEST)]
-        if not places or not (letters := set(_letters(items[places[0] :]))):
+        if not places:
             continue
-        count = max((n for n, (_, other) in enumerate(later, 1) if _uses(attempt, other, letters)), default=0)
+        if attempt.scope.stand_ins is None or attempt.scope.optima:
+            letters = real_letters(attempt, [*items[places[0] :], *(Item("", other) for _, other in later)])
+        else:
+            letters = set(_letters(items[places[0] :]))
+        count = max((n for n, (_, other) in enumerate(later, 1) if shows(attempt, other, letters)), default=0)
         start = next((n for n in range(places[0], len(items)) if n not in places), len(items))
         if operator_name(items[places[0]].node) in _BEST:
             if count < len(later) and count:
@@ -42,11 +45,3 @@ def _letters(items: Sequence[Item]) -> Iterator[str]:
             return
         for region in regions(scripted(item.node).sub) if scripted(item.node).sub else ():
             yield from (*map(base_text, region.variables), *region.loose)
-
-
-def _uses(attempt: Attempt, node: Syntax, letters: set[str]) -> bool:
-    """Whether a term has one of the letters, or a name defined by one, without binding it itself."""
-    own = (words(part) for part in descend(node) if operator_name(part) in (*OPERATIONS, *_BEST))
-    free = letters.difference(*own)
-    names = (name for text in words(node) for binding in alike(attempt, text) for name in binding.name.free)
-    return not free.isdisjoint((*words(node), *(name.latex for name in names)))

@@ -17,7 +17,7 @@ from derivations.latex.meaning.chance.observations import as_value
 from derivations.latex.meaning.chance.sequences import Part, summed
 from derivations.latex.meaning.letters import has_no_limits
 from derivations.latex.meaning.names import lookup, variable
-from derivations.latex.meaning.sets import integer_set, limit
+from derivations.latex.meaning.sets import as_element, integer_set, limit
 from derivations.latex.meaning.sizes import gap, meet, shifted
 from derivations.latex.meaning.spelling import words
 from derivations.latex.parse import COMPARISONS, SIGNS, parse
@@ -67,7 +67,7 @@ def reduced(attempt: Attempt, operation: Operation, node: Scripted, rest: Sequen
         node = replace(node, sub=(_evident_index(attempt, operation, node, rest), *start))
     if operation == "sum" and (members := _members(attempt, node)):
         factors = attempt.factors(rest)
-        end = _extent(attempt, operation, [each.binding.name for each in members], factors)
+        end = extent(attempt, operation, [each.binding.name for each in members], factors)
         return [Factor("", summed(members, multiplied(attempt, factors[:end])), "big"), *factors[end:]]
     with attempt.binding():
         indices = _indices(attempt, node)
@@ -75,7 +75,7 @@ def reduced(attempt: Attempt, operation: Operation, node: Scripted, rest: Sequen
     names = [index.binding.name for index in indices]
     if operation in ("max", "min") and not any(name in attempt.spans for name in names) and indices[0].upper is None:
         raise Unreadable(f"a {operation} is read only over an index")
-    end = _extent(attempt, operation, names, factors)
+    end = extent(attempt, operation, names, factors)
     body = multiplied(attempt, factors[:end])
     for index in reversed(indices):
         name = index.binding.name
@@ -111,7 +111,7 @@ def _evident_index(attempt: Attempt, operation: str, node: Scripted, rest: Seque
     return attempt.memory.summed[node]
 
 
-def _extent(attempt: Attempt, operation: str, names: list[Name], factors: list[Factor]) -> int:
+def extent(attempt: Attempt, operation: str, names: list[Name], factors: list[Factor]) -> int:
     """How many factors are the body. After the last that has the index, a sign or another big operator ends it."""
     last = max((n for n, item in enumerate(factors) if not item.term.free.keys().isdisjoint(names)), default=0)
 
@@ -188,7 +188,7 @@ def _bind(attempt: Attempt, tokens: Tokens) -> _Index:
             and attempt.scope.is_seen(declared.name)
         )
         name = declared.name if declared and seen else Name(latex_of(scripted(node)), field="integer")
-        index = _Index(tokens, Binding(head, name, "index"))
+        index = _Index(tokens, Binding(head, name, "index", among=declared and declared.among))
     attempt.local.insert(0, index.binding)
     return index
 
@@ -225,6 +225,8 @@ def _within(attempt: Attempt, index: _Index, node: Syntax) -> None:
     parts = parts_of(node.body) if isinstance(node, Bracket) and node.kind == r"\{" else ()
     if not parts or any(isinstance(part, Symbol) for part in parts):
         index.lower, index.upper = integer_set(attempt, node)
+        place, index.binding = attempt.local.index(index.binding), as_element(attempt, index.binding, node)
+        attempt.local[place] = index.binding
         return
     members = [gap(attempt.term(part), ZERO) for part in parts]
     integers = [member for member in members if member is not None and member.denominator == 1]

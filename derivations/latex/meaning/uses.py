@@ -11,9 +11,10 @@ from derivations.latex.meaning.chance.distributions import tabulated_call
 from derivations.latex.meaning.defaults import promoted
 from derivations.latex.meaning.names import Found, is_known, lookup
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished, is_operation
+from derivations.latex.meaning.sets import element
 from derivations.latex.meaning.time import plain_scalar, rate, time
 from derivations.latex.scope import Binding, mentions
-from derivations.latex.syntax import Bracket, Item, Numeral, Sum, Syntax, arguments_of, base_text, scripted
+from derivations.latex.syntax import Bracket, Item, Listing, Numeral, Sum, Syntax, arguments_of, base_text, scripted
 from derivations.latex.tokens import texts
 from derivations.terms import (
     ONE,
@@ -46,6 +47,8 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
     value: Term
     if binding.kind == "event":
         raise Unreadable(f"{name.latex} is an event, and no number; its indicator is \\mathbb{{1}}_{{{name.latex}}}")
+    if binding.kind.endswith("set") and (binding.kind, attempt.role) != ("finite set", "size"):
+        raise Unreadable(f"{binding.head.base} is a set, and no number")
     if binding.is_law:
         raise Unreadable(f"the distribution {name.latex} is written without its variables")
     if binding.variables:
@@ -54,6 +57,8 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
     elif binding.values is not None:
         place = Use(name, indices)
         value, called = place if attempt.role == "index" else Use(binding.values, (place,)), False
+    elif binding.domains:
+        value, called = _tabled_call(attempt, binding, indices, bracket), True
     elif name.inputs:
         value, called = _call(attempt, binding, indices, following)
         if texts(sup) == ("-", "1") and name.shape == SCALAR and called:
@@ -68,12 +73,30 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
     else:
         value = Use(name, indices) if name.ranges else name.use
         called = bracket is not None and _repeats_arguments(attempt, binding, value, bracket)
+    if binding.among:
+        value = element(attempt, binding, value, None if called else bracket)
     for _ in range(dots):
         value = rate(attempt, value, rf"let {name.latex} : \mathbb{{R}} \to \mathbb{{R}}")
     value = decorated(attempt, value, sub, sup, primes)
     if called and following:
         return Factor("", finished(attempt, value, following.node), "call"), True
     return Factor("", value, "bare" if name.inputs else "plain"), False
+
+
+def _tabled_call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], bracket: Bracket | None) -> Use:
+    """A function on finite sets, whose arguments from those are indices."""
+    name, body = binding.name, bracket and bracket.body
+    nodes = body.parts if isinstance(body, Listing) else (body,) if body else ()
+    if len(nodes) != len(binding.domains):
+        raise Unreadable(f"{name.latex} takes {len(binding.domains)} arguments, not {len(nodes)}")
+    places = []
+    for node, domain in ((node, domain) for node, domain in zip(nodes, binding.domains, strict=True) if domain):
+        found = lookup(attempt, scripted(node)) if base_text(node) else None
+        if found and found.binding.among and found.binding.among.name is not domain.name:
+            raise Unreadable(f"{found.binding.name.latex} is not in the set that {name.latex} takes it from")
+        places.append(attempt.index(node, (ONE, domain.name.use)))
+    others = (attempt.term(node) for node, domain in zip(nodes, binding.domains, strict=True) if not domain)
+    return Use(name, (*indices, *places), tuple(others))
 
 
 def _repeats_arguments(attempt: Attempt, binding: Binding, value: Term, bracket: Bracket) -> bool:

@@ -1,0 +1,176 @@
+"""The value of an optimum and of an optimiser.
+
+A search in floats proposes a point. It counts only if separate runs agree on its value, no probe around it does
+better, and the objective is steady there. A counterexample must survive more runs, and a second solver.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache, reduce
+
+import numpy as np
+
+from derivations import terms as t
+from derivations.falsify.arithmetic import Array, Floats
+from derivations.falsify.classes.landmarks import centre_of, curves_of
+from derivations.falsify.evaluation.algebra import column
+from derivations.falsify.evaluation.lowest import Problem, lowest, polished, scatter
+from derivations.falsify.evaluation.scope import Scope, padded
+from derivations.falsify.evaluation.truth import instances
+from derivations.falsify.outcomes import TooLarge, Unevaluable
+from derivations.falsify.survey import least_of
+
+ACCURACY = 1e-6  # of a value, relative to 1 or to its size
+MAX_COORDINATES = 16
+DISTANT = 1e4  # beyond this, the optimum is taken to be approached and never reached
+_POINTWISE = (
+    t.Add,
+    t.Neg,
+    t.Mul,
+    t.Div,
+    t.Pow,
+    t.Apply,
+    t.Transpose,
+    t.Norm,
+    t.Trace,
+    t.Det,
+    t.Relation,
+    t.Member,
+    t.And,
+)
+
+
+@lru_cache(maxsize=256)
+def _hoisted(item: t.Optimum) -> tuple[dict[t.Name, t.Term], t.Optimum]:
+    """The problem with names for the parts that the search does not move, and those parts."""
+    parts: dict[t.Term, t.Name] = {}
+
+    def visit(part: t.Node) -> t.Node:
+        if isinstance(part, t.Term) and part.free.keys().isdisjoint(item.variables):
+            dear = part.free and part.children and not part.complex_valued
+            return parts.setdefault(part, t.Name("part", part.shape)).use if dear else part
+        return part.map(visit) if isinstance(part, _POINTWISE) else part
+
+    problem = item.map(visit)
+    return {name: part for part, name in parts.items()}, problem
+
+
+def _bound(item: t.Optimum, scope: Scope, points: Array) -> Scope:
+    """The scope in which the variables have these coordinates."""
+    shapes = [scope.shape(variable.shape) for variable in item.variables]
+    pieces = np.split(points, np.cumsum([math.prod(shape) for shape in shapes[:-1]], dtype=int), -1)
+    named = zip(item.variables, pieces, shapes, strict=True)
+    return scope.bind({variable: piece.reshape(*piece.shape[:-1], *shape) for variable, piece, shape in named})
+
+
+def _gaps(claim: t.Claim, scope: Scope) -> Iterator[tuple[Array, bool]]:
+    """Columns that vanish where a constraint is met, or else (False) are at most 0 there."""
+    match claim:
+        case t.And(claims):
+            for part in claims:
+                yield from _gaps(part, scope)
+        case t.Relation(_, "!=", _):
+            pass  # leaving out a thin set changes no optimum
+        case t.Relation(left, sign, right):
+            yield column((scope.of(left) - scope.of(right)).real * (-1 if ">" in sign else 1)), sign == "="
+        case t.Member(value, region):
+            yield scope.of(t.Norm(value - t.Projection(region, value))), False
+        case t.Or(claims) if all(isinstance(part, t.Relation) and part.sign == "=" for part in claims):
+            gaps = (gap for part in claims for gap, _ in _gaps(part, scope))
+            yield reduce(lambda a, b: np.where(abs(a) < abs(b), a, b), gaps), True
+        case t.ForAll(variables, body) if all(variable.within for variable in variables):
+            inner, padding = instances(variables, scope)
+            for gap, equation in _gaps(body, inner):
+                gap = padded(np.where(padding[..., None, None], 0, gap), inner.depth + 2)
+                extra = inner.depth - scope.depth
+                yield column(np.moveaxis(gap, range(extra), range(-extra, 0)), extra + 2), equation
+        case _:
+            raise Unevaluable("an optimum is searched for only under equations, inequalities and convex sets")
+
+
+def _problem(item: t.Optimum, scope: Scope) -> Problem:
+    """To minimise, in floats."""
+    parts, problem = _hoisted(item)
+    floats, sign = Floats(), 1 if item.operation == "min" else -1
+    home = scope.bind({name: floats.cast(scope.of(part)) for name, part in parts.items()})
+    home.arithmetic, home.moving, home.switches = floats, (), None
+    if (size := sum(math.prod(scope.shape(variable.shape)) for variable in item.variables)) > MAX_COORDINATES:
+        raise TooLarge(f"an optimum has more than the limit of {MAX_COORDINATES} variables")
+
+    def objective(points: Array) -> Array:
+        value = _bound(item, home.deeper(len(points)), points).of(problem.body)
+        return sign * home.along(value, len(points))[..., 0, 0].real
+
+    def gaps(points: Array) -> list[tuple[Array, bool]]:
+        return list(_gaps(t.And(problem.constraints), _bound(item, home.deeper(len(points)), points)))
+
+    def residuals(points: Array) -> tuple[Array, Array]:
+        found = gaps(points)
+        columns = [np.broadcast_to(gap[..., 0], (*points.shape[:-1], gap.shape[-2])) for gap, _ in found]
+        return np.concatenate(columns, -1), np.repeat([kind for _, kind in found], [x.shape[-1] for x in columns])
+
+    origin = np.ones((1, *(1,) * scope.depth, size))
+    found = gaps(origin)
+    batch = np.broadcast_shapes(objective(origin).shape, *(gap.shape[:-2] for gap, _ in found))[1:]
+    return Problem(objective, residuals if found else None, batch, size)
+
+
+def _searched(item: t.Optimum, scope: Scope) -> tuple[Array, Array, Array, Array]:
+    """The best point, its value in floats, and how far off the value and the point may be."""
+    problem, effort = _problem(item, scope), scope.run.effort if scope.arithmetic.rigorous else 0
+    random = np.random.default_rng(effort)
+    points, values = lowest(problem, 2 + 3 * min(effort, 2) * (math.prod(problem.batch) < 9), random)
+    order = np.argsort(values, 0, kind="stable")[:2]
+    (point, rival), (value, second) = (
+        np.take_along_axis(points, order[..., None], 0),
+        np.take_along_axis(values, order, 0),
+    )
+    extent = 1 + abs(point).max(-1)
+    steps = scatter(random, problem, 48, 1, (-6, 0))[:, 0]
+    steps[:8] = scatter(random, problem, 8, 1, (-8, -7))[:, 0]
+    probes = problem.tried(np.concatenate([point + steps * extent[..., None], point[None] / 2]))[1]
+    unsteady = np.where(np.isfinite(probes[:8]), abs(probes[:8] - value), 0).max(0) / 8
+    errors = [second - value, value - probes.min(0), unsteady, np.where(extent > DISTANT, abs(probes[-1] - value), 0)]
+    if effort > 0 and math.prod(problem.batch) < 9 and problem.size > 1:
+        errors.append(value - polished(problem, point)[1])
+    apart = abs(rival - point).max(-1)
+    return point, value, reduce(np.maximum, errors), np.where(apart < 0.02 * extent, apart, 0) + ACCURACY * extent
+
+
+def _enumerated(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:
+    """The first integer at which no other does better, and the value there."""
+    [variable] = item.variables
+    assert variable.within
+    where = t.And(item.constraints)
+    best = t.Reduce(item.operation, variable, *variable.within, item.body, where)
+    value, found = t.Name("best"), scope.of(best)
+    first = t.Reduce(
+        "min", variable, *variable.within, variable.use, t.And((where, t.Relation(item.body, "=", value.use)))
+    )
+    return scope.bind({value: found}).of(first), found
+
+
+def _solution(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:
+    """The optimiser and the optimum."""
+    if item.variables[0].field == "integer":
+        return _enumerated(item, scope)
+    found = least_of(item)
+    if found and (curves := curves_of(scope, found[0].name)) and (curves.centre, curves.region) == ("least", found[1]):
+        return scope.of(centre := centre_of(found[0])), scope.of(found[0].having(arguments=(centre,)))
+    point, rough, error, blur = _searched(item, scope)
+    there = _bound(item, scope, scope.arithmetic.cast(point))
+    there.moving, there.switches = (), None
+    value = there.of(item.body)
+    error = np.maximum(error, abs(abs(scope.arithmetic.floats(value)[..., 0, 0]) - abs(rough)))  # rounding misled it
+    known, floor = (error <= ACCURACY * (1 + abs(rough)))[..., None, None], 1e-9 + ACCURACY / 10 * abs(rough)
+    value = scope.converged(known, value, scope.arithmetic.cast(np.nan_to_num(error + floor)[..., None, None]))
+    reached = known & (abs(point).max(-1) < DISTANT)[..., None, None]
+    optimiser = scope.arithmetic.widen(there.of(item.variables[0].use), scope.arithmetic.cast(blur[..., None, None]))
+    return scope.only(reached, optimiser), value
+
+
+def solution(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:
+    if (key := ("solution", item)) not in scope.memo:
+        scope.memo[key] = _solution(item, scope)
+    found: tuple[Array, Array] = scope.memo[key]
+    return found

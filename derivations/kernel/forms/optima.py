@@ -1,0 +1,45 @@
+"""Suprema over real variables, and what is said of functions and sets, as atoms. Trusted.
+
+An "optimum" atom binds numbers or arrays. It is the supremum of its first argument over the values within their bounds
+at which that is defined and each later argument, in every entry, has the sign that the atom's data lists for it.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from derivations.kernel.forms.binding import bind, builds, opened
+from derivations.kernel.forms.poly import Atom, Poly, Symbol, atom, single
+from derivations.kernel.forms.signs import Sign
+
+Constraint = tuple[Poly, Sign]
+SIGNS = ("=", ">=", ">", "!=")
+
+
+@builds("optimum")
+def _supremum(variables: Sequence[Symbol], signs: str, body: Poly, *constraints: Poly) -> Poly:
+    fixed = Poly({monomial: c for monomial, c in body.items() if single(monomial).free.isdisjoint(variables)})
+    return fixed + bind("optimum", variables, body - fixed, *constraints, data=signs) if body != fixed else fixed
+
+
+def supremum(variables: Sequence[Symbol], body: Poly, constraints: Sequence[Constraint]) -> Poly:
+    return _supremum(variables, " ".join(sign for _, sign in constraints), body, *(poly for poly, _ in constraints))
+
+
+def problem(item: Atom) -> tuple[tuple[Symbol, ...], Poly, list[Constraint]]:
+    """Fresh variables, the objective and the constraints."""
+    variables, (body, *constraints) = opened(item)
+    return variables, body, list(zip(constraints, str(item.data).split(), strict=True))  # type: ignore[arg-type]
+
+
+def entrywise(constraints: Sequence[Constraint]) -> Iterator[tuple[tuple[Symbol, ...], Poly, Sign]]:
+    """Each constraint as a relation that holds for all values of some indices."""
+    for poly, sign in constraints:
+        indices, [entry] = opened(poly.atom) if poly.atom and poly.atom.head == "array" else ((), [poly])
+        yield tuple(each for each in indices if each in entry.free), entry, sign
+
+
+def quality(kind: str, function: Symbol, constant: Poly, *member: Poly) -> Poly:
+    """Not zero if a member of the function has the quality. No rule makes such an atom, so it comes from a hypothesis.
+
+    The kinds are those of `Classed`, and "projection", whose constant names the distance from the same convex set.
+    """
+    return atom("quality", function.poly, constant, *member, data=kind)

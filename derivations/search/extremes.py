@@ -1,0 +1,142 @@
+"""Tactics for maxima and suprema: a bound from above holds of every value, and one from below needs a good point."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, product
+
+from msgspec.structs import replace
+
+from derivations.kernel import axioms, extremes
+from derivations.kernel import facts as rules
+from derivations.kernel.extremes import Point
+from derivations.kernel.facts import Fact
+from derivations.kernel.forms.binding import entry
+from derivations.kernel.forms.matrices import at, shape
+from derivations.kernel.forms.optima import problem
+from derivations.kernel.forms.poly import ONE, ZERO, Atom, Poly, Stuck, Symbol
+from derivations.kernel.forms.signs import evident
+from derivations.search.consequences import consequences
+from derivations.search.goals import Goal
+from derivations.search.points import Points
+from derivations.search.stationary import good_points, places_in
+
+MAX_TRIED = 6
+
+
+def _outer(poly: Poly, head: str) -> list[Atom]:
+    return list(
+        dict.fromkeys(
+            item
+            for item in poly.walk()
+            if item.head == head and item.free <= poly.free and (item in poly.atoms or not item.random)
+        )
+    )
+
+
+def by_both_bounds(goal: Goal) -> Fact | None:
+    if not any(item.head in ("optimum", "extreme") for item in goal.poly.walk()) or not goal.poly.real:
+        return None
+    above = goal.prove(goal.poly, ">=", cost=0)
+    below = above and goal.prove(-goal.poly, ">=", cost=0)
+    return above and below and rules.squeezed(rules.weakened(above), below)
+
+
+def by_largest_term(goal: Goal) -> Fact | None:
+    """A finite maximum is one of its terms. That is of no use where it only has to be large."""
+
+    def is_harmless(item: Atom) -> bool:
+        powers = goal.poly.by_power(item)
+        return powers.keys() <= {0, 1} and evident(powers.get(1, -ONE), ">=") and item not in powers.get(0, ZERO).walk()
+
+    if (item := next((each for each in _outer(goal.poly, "extreme") if not is_harmless(each)), None)) is None:
+        return None
+
+    def prove(reached: Fact, place: Symbol) -> Fact | None:
+        change = rules.rewritten(goal.poly, lambda each: item in each.poly.walk(), {item: reached}.get)
+        others = (rules.combine((fact, 1), (reached, -1)) for fact in axioms.above_parts(item))
+        return goal.from_equal(change, *others, *_at(goal.poly - change.poly, place)) if change.poly else None
+
+    return extremes.attained(goal.poly, goal.sign, item, prove)
+
+
+def _at(poly: Poly, place: Symbol) -> Iterator[Fact]:
+    """That the other maxima are at least their terms at this index."""
+    for item in _outer(poly, "extreme"):
+        for fact in axioms.above_parts(item):
+            if [each.span for each in fact.variables] == [place.span]:
+                yield rules.instance(fact, {fact.variables[0]: place.poly})
+
+
+def _as_point(value: Poly, places: list[Symbol]) -> Point | None:
+    if not (value.atom and value.atom.head == "array"):
+        return None if places else ((), value)
+    sizes, rest = shape(value), iter(places)
+    if [(ONE, size) for size in sizes if size != ONE] != [each.span for each in places]:
+        return None
+    return places, at(value, *(ONE if size == ONE else next(rest).poly for size in sizes))
+
+
+def _candidates(goal: Goal, item: Atom) -> Iterator[tuple[Point, ...]]:
+    """Points for a problem: the variables of other ones, what the problem suggests, and the goal's own names."""
+    variables, body, constraints = problem(item)
+    choices = []
+    for variable in variables:
+        places = places_in([body, *(poly for poly, _ in constraints)], variable)
+        named = sorted(goal.poly.free - item.free, key=lambda each: each.key)
+        own = [
+            (places, entry(each, *(place.poly for place in places)))
+            for each in (*goal.rivals, *named)
+            if (each.rank, each.arity, each.integer) == (variable.rank, 0, False)
+        ]
+        hinted = filter(None, (_as_point(value, places) for value in goal.given.points))
+        found = good_points(variable, places, body, constraints) if len(variables) == 1 else ()
+        choices.append(
+            [*own[: len(goal.rivals)], *hinted, *((places, value) for value in found), *own[len(goal.rivals) :]]
+        )
+    return islice(product(*choices), MAX_TRIED)
+
+
+def _above(goal: Goal, item: Atom, points: tuple[Point, ...]) -> Fact | None:
+    with suppress(Stuck):
+        return extremes.above_value(item, points, lambda poly, sign: goal.prove(poly, sign, cost=1))
+    return None
+
+
+def at_points(goal: Goal, points: Points) -> Iterator[Fact]:
+    """That each supremum in sight is at least its objective, where the goal's functions are called or its sets have members."""
+    polys = [goal.poly, *(fact.poly for fact in goal.facts if not fact.variables)]
+    for item in dict.fromkeys(item for poly in polys for item in poly.atoms if item.head == "optimum"):
+        variables, body, constraints = problem(item)
+        places = places_in([body, *(poly for poly, _ in constraints)], variables[0])
+        values = [*(call.point[0] for call in points.calls), *goal.given.points]
+        values += (
+            each.args[0]
+            for fact in goal.facts
+            if (each := (-fact.poly).atom) and not fact.variables and getattr(each.data, "kinked", False)
+        )
+        found = filter(
+            None, (_as_point(value, places) for value in dict.fromkeys(values) if value.free.isdisjoint(points.weights))
+        )
+        yield from filter(None, (_above(replace(goal, depth=1), item, (point,)) for point in islice(found, MAX_TRIED)))
+
+
+def by_suprema(goal: Goal) -> Fact | None:
+    items = [item for item in goal.poly.atoms if item.head == "optimum"]
+    signs = {item: goal.poly.by_power(item) for item in items}
+    helpful = [item for item in items if signs[item].keys() <= {0, 1} and goal.side_condition(signs[item][1], ">=")]
+    for item in (item for item in items if item not in helpful):
+
+        def prove(poly: Poly, supposed: list[Fact], rivals: tuple[Symbol, ...]) -> Fact | None:
+            facts = [each for fact in supposed for each in consequences(fact)]
+            return replace(goal, rivals=(*rivals, *goal.rivals)).prove(poly, ">=", *facts, cost=0)
+
+        return extremes.least_bound(goal.poly, item, prove) if goal.sign == ">=" else None
+    for item in helpful[:1]:
+        for points in _candidates(goal, item):
+            if (fact := _above(goal, item, points)) and (sign := goal.side_condition(signs[item][1], ">=")):
+                taken = rules.multiply(sign, fact)
+                left = goal.poly - taken.poly
+                zero = goal.prove(left, "=", cost=1) if goal.sign == ">=" and not _outer(left, "optimum") else None
+                if rest := zero or goal.prove(left, cost=int(not _outer(left, "optimum"))):
+                    return rules.combine((rest, 1), (taken, 1))
+    return None

@@ -1,0 +1,164 @@
+"""The inequalities of the classes of functions and of projections, at the points that a goal mentions."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice, permutations
+from typing import NamedTuple
+
+from derivations.kernel import classes
+from derivations.kernel import facts as rules
+from derivations.kernel.facts import Fact
+from derivations.kernel.forms.binding import substitute
+from derivations.kernel.forms.poly import Atom, Poly, Stuck, Symbol, single
+from derivations.kernel.forms.sums import span
+from derivations.search.goals import Goal
+from derivations.search.matching import Site
+from derivations.search.tables import is_quantity, shared_index
+
+MAX_POINTS = 5
+
+
+class Call(NamedTuple):
+    function: Symbol
+    member: tuple[Poly, ...]
+    point: tuple[Poly, ...]
+
+    @property
+    def free(self) -> frozenset[Symbol]:
+        return frozenset().union(*(each.free for each in (*self.member, *self.point)))
+
+
+class Points:
+    """The calls of classed functions in some forms. Those under a sum use a shared index, and bring its weights."""
+
+    def __init__(self, goal: Goal) -> None:
+        self.goal = goal
+        self.qualities: dict[Symbol, list[Fact]] = {}
+        for fact in goal.given.facts:
+            if found := classes.described(fact):
+                self.qualities.setdefault(found[1], []).append(fact)
+        self.calls: dict[Call, None] = {}
+        self.weights: dict[Symbol, dict[Poly, None]] = {}
+
+    def _call(self, item: Atom) -> Call | None:
+        if (
+            not isinstance(function := item.data, Symbol)
+            or function not in self.qualities
+            or len(item.args) < function.arity
+        ):
+            return None
+        projects = any(
+            each[0] == "projection" for each in filter(None, map(classes.described, self.qualities[function]))
+        )
+        return (
+            Call(function, () if projects else item.args[: function.rank], item.args[function.rank :][: function.arity])
+            if item.args
+            else None
+        )
+
+    def note(self, poly: Poly) -> None:
+        for monomial in poly.terms:
+            if self.qualities.keys().isdisjoint(single(monomial).free):
+                continue
+            site = Site.of(monomial)
+            outside = poly.free.union(site.variables)
+            for call in filter(None, map(self._call, single(site.factors).walk())):
+                summed = [each for each in site.variables if each in call.free]
+                if call.free <= outside and not summed:
+                    self.calls[call] = None
+                elif call.free <= outside and len(summed) == 1:
+                    self._note_summed(call, site, summed[0])
+
+    def _note_summed(self, call: Call, site: Site, variable: Symbol) -> None:
+        shared = shared_index(*span(variable), -1)
+        member, point = (tuple(substitute(each, {variable: shared.poly}) for each in part) for part in call[1:])
+        self.calls[Call(call.function, member, point)] = None
+        weight = single(pair for pair in site.factors if variable in pair[0].free and not is_quantity(pair[0], ()))
+        if weight.free.isdisjoint(set(site.variables) - {variable}):
+            self.weights.setdefault(shared, {})[substitute(weight, {variable: shared.poly})] = None
+
+    def _of_member(self, call: Call) -> list[Fact]:
+        found = (
+            rules.instance(fact, dict(zip(fact.variables, call.member, strict=False)))
+            for fact in self.qualities[call.function]
+        )
+        return list(filter(None, map(self.goal.discharged, found)))
+
+    def _summed(self, facts: Sequence[Fact]) -> Iterator[Fact]:
+        for fact in facts:
+            shared = [each for each in self.weights if each in fact.poly.free]
+            if not shared:
+                yield fact
+            for weight in self.weights[shared[0]] if len(shared) == 1 else ():
+                if sign := rules.by_intervals(weight, ">="):
+                    yield rules.summed(rules.multiply(sign, fact), shared)
+
+    def _pairs(self, alone: bool = False) -> Iterator[tuple[list[Fact], Call, Call]]:
+        for function in self.qualities:
+            calls = list(islice((call for call in self.calls if call.function is function), MAX_POINTS))
+            for first, second in [*permutations(calls, 2), *((call, call) for call in calls if alone)]:
+                if first.member == second.member:
+                    qualities = self._of_member(first)
+                    if all((classes.described(each) or [""])[0] != "projection" for each in qualities):
+                        yield qualities, first, second
+
+    def tangents(self) -> list[Fact]:
+        found = []
+        for qualities, first, second in self._pairs():
+            pair = classes.Pair(qualities[0], first.point, second.point)
+            lower = [each for each in qualities if classes.curvatures(each)[1] is None]
+            for quality in qualities:
+                found += self._summed(
+                    pair.tangents(quality)[
+                        bool(lower)
+                        and classes.curvatures(quality)[1] is not None
+                        and classes.curvatures(quality)[0] is not None :
+                    ]
+                )
+        return found
+
+    def finer(self, rooted: bool) -> list[Fact]:
+        """Bounds on changes, between norms if `rooted`; and otherwise those from two curvatures."""
+        found = []
+        for qualities, first, second in self._pairs(alone=True):
+            pair = classes.Pair(qualities[0], first.point, second.point)
+            for quality in qualities:
+                with suppress(Stuck):
+                    found += self._summed(pair.changes(quality, rooted))
+                if (classes.described(quality) or [""])[0] in ("increasing", "decreasing") and first != second:
+                    order = self.goal.side_condition(second.point[0] - first.point[0], ">=")
+                    found += self._summed(pair.monotone(quality, order)) if order else ()
+            for below, above in _bounds(qualities) if not rooted else ():
+                found += self._summed(pair.interpolation(below, above))
+        return found
+
+    def ordering(self) -> list[Fact]:
+        """What the constants of one class obey."""
+        qualities = (
+            self._of_member(call) for call in {(call.function, call.member): call for call in self.calls}.values()
+        )
+        return [classes.ordered(*pair) for each in qualities for pair in _bounds(each) if pair[0] is not pair[1]]
+
+    def of_sets(self, known: Sequence[Fact]) -> list[Fact]:
+        """That projections are in their sets, and make obtuse angles with the points that are known to be."""
+        found = []
+        for function, [quality, *_] in self.qualities.items():
+            if (described := classes.described(quality)) and described[0] == "projection":
+                starts = [call.point[0] for call in self.calls if call.function is function]
+                members = [*known, *(classes.lands(quality, start) for start in starts)]
+                found += members[len(known) :]
+                for fact in members:
+                    item = (-fact.poly).atom
+                    if item and item.data is described[2].symbol:
+                        found += self._summed([classes.obtuse(quality, start, item.args[0], fact) for start in starts])
+        return found
+
+
+def _bounds(qualities: Sequence[Fact]) -> list[tuple[Fact, Fact]]:
+    """The facts that give the tightest bounds on curvature from below and from above."""
+    lower = [each for each in qualities if classes.curvatures(each)[0] is not None]
+    upper = [each for each in qualities if classes.curvatures(each)[1] is not None]
+    lower, upper = (
+        [each for each in own if each not in other] or own for own, other in ((lower, upper), (upper, lower))
+    )
+    return [(below, above) for below in lower for above in upper]

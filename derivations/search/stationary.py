@@ -1,0 +1,114 @@
+"""Where a function is stationary, and the proofs that it is least there."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from derivations.kernel import facts as rules
+from derivations.kernel.facts import Fact
+from derivations.kernel.forms import matrices
+from derivations.kernel.forms.binding import entry, substitute
+from derivations.kernel.forms.derivatives import derivative
+from derivations.kernel.forms.factors import cleared, factored
+from derivations.kernel.forms.optima import Constraint
+from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, constant, separate, single
+from derivations.kernel.forms.scalars import HALF, divide, exp, index, log, power
+from derivations.kernel.forms.sums import span, summation
+from derivations.search.convexity import above_taylor
+from derivations.search.goals import Goal
+
+
+def places_in(polys: Sequence[Poly], variable: Symbol) -> list[Symbol]:
+    """Fresh indices for an array, with the ranges that the forms sum it over."""
+    for item in (item for poly in polys for item in poly.walk() if item.data is variable):
+        if all(arg.symbol and arg.symbol.span for arg in item.args):
+            return [index(*span(arg.symbol)[::-1]) for arg in item.args if arg.symbol]
+    raise Stuck("the size of a variable does not show")
+
+
+def _roots(poly: Poly, x: Symbol) -> Iterator[Poly]:
+    """Of each factor that has two terms in a power of x or of an exponential, or is linear in log x."""
+    for factor in factored(cleared(poly))[1]:
+        parts: dict[Poly, Poly] = {}
+        for monomial, number in (factor.args[0] if factor.head == "group" else factor.poly).items():
+            inside, outside = map(single, separate(monomial, x))
+            parts[inside] = parts.get(inside, ZERO) + outside * number
+        if len(parts) != 2:
+            continue
+        (first, a), (second, b) = parts.items()
+        [moving], value = divide(first, second).terms, divide(-b, a)
+        exponent = (log(single(moving))).linear_in(x)
+        if all(item.head == "exp" for item, _ in moving) and exponent:
+            yield divide(log(value) - exponent[1], exponent[0])
+        elif len(moving) == 1 and moving[0][0].data is x:
+            yield power(value, 1 / Fraction(moving[0][1]))
+        elif len(moving) == 1 and moving[0][0].poly == log(x.poly):
+            yield exp(power(value, 1 / Fraction(moving[0][1])))
+
+
+def _hessian(poly: Poly, x: Symbol, place: Symbol) -> tuple[Poly, Poly]:
+    """Of a quadratic in a vector: the gradient at a place, and the array of second derivatives."""
+    size, other = span(place)[1], index(span(place)[1])
+    gradient = derivative(poly, x, place.poly)
+    second = derivative(gradient, x, other.poly)
+    if x in second.free or not second:
+        raise Stuck("not a quadratic")
+    return gradient, matrices.array(size, size, lambda i, j: substitute(second, {place: i, other: j}))
+
+
+def _vertex(poly: Poly, x: Symbol, place: Symbol) -> Poly:
+    gradient, hessian = _hessian(poly, x, place)
+    start = substitute(gradient, {x: lambda _: ZERO})
+    return -matrices.contract(
+        span(place)[1], lambda k: matrices.inverse(hessian, place.poly, k), lambda k: substitute(start, {place: k})
+    )
+
+
+def good_points(x: Symbol, places: Sequence[Symbol], body: Poly, constraints: Sequence[Constraint] = ()) -> list[Poly]:
+    """Where the objective may be extreme: stationary points, kinks, and the ends of the region."""
+    found: list[Poly] = []
+    with suppress(Stuck):
+        found += [_vertex(body, x, places[0])] if len(places) == 1 else [] if places else _roots(derivative(body, x), x)
+    if not places:
+        kinks = [item.args[0] for item in body.walk() if item.head == "abs" and item.free <= body.free]
+        lines = (poly.linear_in(x) for poly in (*kinks, *(poly for poly, _ in constraints)) if x in poly.free)
+        found += (divide(-line[1], line[0]) for line in lines if line)
+        found += (constant(end) for end in x.bounds[:2] if not isinstance(end, float))
+    return list(dict.fromkeys([*found, ZERO]))
+
+
+def by_stationary_point(goal: Goal) -> Fact | None:
+    """The goal in a variable of optimisation is its value at an anchor, plus what is shown not to be negative."""
+    for x in (each for each in goal.rivals if each in goal.poly.free and each.rank < 2):
+        rest = replace(goal, rivals=tuple(each for each in goal.rivals if each is not x))
+        for fact in _squares(rest, x) if x.rank else _tangents(rest, x):
+            left = goal.poly - fact.poly
+            if found := rest.prove(left, "=", cost=1) or rest.prove(left, cost=1):
+                return rules.combine((found, 1), (fact, 1))
+        return None
+    return None
+
+
+def _tangents(goal: Goal, x: Symbol) -> Iterator[Fact]:
+    hinted = [each for each in goal.given.points if not (each.atom and each.atom.head == "array")]
+    for anchor in dict.fromkeys([*hinted, *good_points(x, (), goal.poly)[:2]]):
+        with suppress(Stuck):
+            variable = Symbol("ξ", bounds=x.bounds)
+            yield from filter(
+                None, [above_taylor(goal, substitute(goal.poly, {x: variable.poly}), variable, x.poly, anchor, 2, 1)]
+            )
+
+
+def _squares(goal: Goal, x: Symbol) -> Iterator[Fact]:
+    """½ (x - a)ᵀH(x - a) ≥ 0, for the hinted anchors and for the vertex."""
+    [place], step = places_in([goal.poly], x), Symbol("d", rank=1)
+    hessian, other = _hessian(goal.poly, x, place)[1], index(span(place)[1])
+    form = entry(step, place.poly) * matrices.at(hessian, place.poly, other.poly) * entry(step, other.poly)
+    if not (fact := goal.prove(summation([place, other], form) * HALF, ">=", cost=1)):
+        return
+    arrays = (each for each in goal.given.points if each.atom and each.atom.head == "array")
+    anchors = [matrices.at(each, place.poly, ONE) for each in arrays if matrices.shape(each) == (span(place)[1], ONE)]
+    for anchor in anchors or [_vertex(goal.poly, x, place)]:
+        yield rules.specialised(fact, step, place, entry(x, place.poly) - anchor)
