@@ -15,7 +15,7 @@ from derivations.falsify.domain import is_thin
 from derivations.falsify.evaluation.existence import Absence
 from derivations.falsify.evaluation.scope import Meter
 from derivations.falsify.evaluation.truth import surely
-from derivations.falsify.goals import branches, goals
+from derivations.falsify.goals import at_each_value, branches, goals
 from derivations.falsify.growth import grown
 from derivations.falsify.hints import hint
 from derivations.falsify.outcomes import Counterexample, Held, Outcome, Undecided, Unevaluable
@@ -140,6 +140,12 @@ def _decide(
         searches.append(search)
     if thorough and (failure := _harder(first)):
         return _counterexample(claim, first, failure, explain)
+    if (first.meter.unsure or isinstance(found, Undecided)) and (each := at_each_value(goal)) is not None:
+        failures = (
+            outcome for outcome in _outcomes(each, context, seed, False, False) if isinstance(outcome, Counterexample)
+        )
+        if unbounded := next(failures, None):
+            return replace(unbounded, hint="at these values the objective does better than the optimum is said to")
     doubts = [search.doubt or search.meter.doubt or search.suspicion * thorough for search in searches]
     if any(doubts):
         return Undecided(next(filter(None, doubts)), True)

@@ -9,8 +9,8 @@ from derivations import terms as t
 from derivations.falsify.evaluation.truth import spelt
 from derivations.falsify.laws.claims import tests_of_law
 from derivations.falsify.outcomes import Unevaluable
-from derivations.falsify.sampling.pieces import Piece, cut, finite_set
-from derivations.falsify.survey import renamed, size_names
+from derivations.falsify.sampling.pieces import FLIPPED, Piece, cut, finite_set
+from derivations.falsify.survey import is_searched, renamed, size_names
 from derivations.terms import Claim, Context, Hypothesis, walk
 
 MAX_BRANCHES = 16
@@ -82,6 +82,20 @@ def goals(claim: Claim, context: Context) -> Iterator[tuple[Claim, Context]]:
             yield t.Relation(t.Blocks((next(sides),)), "=", t.Blocks((next(sides),))), context
         case _:
             yield claim, context
+
+
+def at_each_value(goal: Claim) -> Claim | None:
+    """What a bound on a supremum from above, or on an infimum from below, says of every value. It may be infinite."""
+    if not isinstance(goal, t.Relation) or goal.sign == "!=" or sum(map(is_searched, walk(goal))) != 1:
+        return None
+    for side, sign, other in ((goal.left, goal.sign, goal.right), (goal.right, FLIPPED.get(goal.sign, "="), goal.left)):
+        if isinstance(best := t.unwritten(side), t.Optimum) and is_searched(best):
+            bound: t.Sign = "<=" if best.operation == "max" else ">="
+            if sign in ("=", bound, bound[0]):
+                fresh = {name: name.fresh() for name in best.variables}
+                holds = t.Relation(renamed(best.body, fresh), bound, other)
+                return t.Implies(renamed(t.And(best.constraints), fresh), holds)
+    return None
 
 
 def branches(context: Context) -> list[Context]:

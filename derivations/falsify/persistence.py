@@ -79,7 +79,7 @@ def _effort(search: Search, space: Space, batch: Batch) -> Effort:
 
 
 def _widely(search: Search) -> Examined | None:
-    """An inequality between means, where each name has a scale of its own. The usual samples keep them all near 1."""
+    """An optimum, or an inequality between means, where each name has a scale of its own. The usual samples keep them all near 1."""
     plan, meter = search.plan, search.meter
     for sizes in schedule(plan, meter, search.random)[:2]:
         space, start, count = Space(plan, sizes, meter), meter.work, 2
@@ -113,7 +113,8 @@ def _structured(search: Search) -> Examined | None:
 def persisted(search: Search) -> Examined | None:
     """Where no hypothesis narrows the samples, an analytic equation needs no more, and integrals are too dear."""
     plan, meter = search.plan, search.meter
-    if plan.averages and plan.is_inequality and not (plan.delicate or plan.sweeping or plan.equations):
+    wide = plan.searches == 1 or (plan.averages and plan.is_inequality)
+    if wide and not (plan.delicate or plan.sweeping or plan.equations):
         return _widely(search)
     if plan.delicate or ((plan.analytic or plan.tame) and not (plan.sweeping or plan.equations)):
         return None

@@ -61,6 +61,7 @@ class Search:
         self.limit = ""  # that some round ran into
         self.doubt = ""  # why samples that seemed to fail neither refute the goal nor let it hold
         self.count = BATCH // 4 if plan.truncates else BATCH // 2 if plan.equations else BATCH
+        self.count = 2 if plan.searches > 1 else self.count
         self.noise = 0 if plan.is_equation else plan.tolerance  # the excess that rounding explains
         self.ties = 1  # in how many more rounds the samples that fail by no more than rounding are examined
 

@@ -28,8 +28,6 @@ def has_kink(item: Node) -> bool:
     match item:
         case t.Apply(function):
             return t.FUNCTIONS[function].kinked
-        case t.Projection() | t.Optimum():
-            return True
         case t.Norm(_, kind):
             return kind != "2"
         case t.Spectral():
@@ -200,3 +198,9 @@ def least_of(item: t.Optimum) -> tuple[t.Use, Name | None] | None:
 def is_searched(item: Node) -> bool:
     """Whether it is an optimum whose value takes a search."""
     return type(item) is t.Optimum and item.variables[0].field == "real" and not least_of(item)
+
+
+@lru_cache(maxsize=4096)
+def searches(item: Node) -> int:
+    """How deeply the searches for optima nest."""
+    return max(map(searches, t.below(item)), default=0) + is_searched(item)

@@ -103,6 +103,15 @@ def tangent(poly: Poly) -> Fact:
     return _ledger.derived(exp(poly) - 1 - poly, ">=", forms=[poly])
 
 
+def of_power(item: Atom, base: Fact, exponent: Fact) -> list[Fact]:
+    """0 ≤ bᵖ ≤ exp(p (b - 1)), for b, p ≥ 0."""
+    basis = _about(item)
+    check(item.head == "pow")
+    b, p = item.args
+    used = basis, _ledger.shown(base, b, ">="), _ledger.shown(exponent, p, ">=")
+    return [_ledger.derived(gap, ">=", *used) for gap in (item.poly, exp(p * (b - 1)) - item.poly)]
+
+
 def cauchy_schwarz(variables: Sequence[Symbol] | None, left: Poly, right: Poly, weight: Poly = ONE) -> list[Fact]:
     """The inequality for a weighted sum over the variables, or for the mean: squared, and with either sign."""
     variables = None if variables is None else tuple(variables)

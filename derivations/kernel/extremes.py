@@ -35,10 +35,8 @@ def _limits(variable: Symbol, value: Poly) -> Iterator[tuple[Poly, Sign]]:
             yield (value - end) * direction, ">" if strict else ">="
 
 
-def above_value(item: Atom, points: Sequence[Point], prove: Prove) -> Fact | None:
-    """A supremum is at least the objective at a point, which search must show to be allowed."""
-    basis = _ledger.derived(item.poly * 0, "=", forms=[item.poly])
-    check(item.head == "optimum")
+def _at_point(item: Atom, points: Sequence[Point], prove: Prove) -> tuple[Poly, list[Fact]] | None:
+    """The objective at a point, and the facts which show that the point is allowed."""
     variables, body, constraints = problem(item)
     points = [(tuple(places), value) for places, value in points]
     check([each.rank for each in variables] == [len(places) for places, _ in points])
@@ -53,8 +51,28 @@ def above_value(item: Atom, points: Sequence[Point], prove: Prove) -> Fact | Non
         if (proof := prove(poly, sign)) is None:
             return None
         used.append(_ledger.arbitrary(_ledger.shown(proof, poly, sign), indices))
-    value = substitute(body, values)
-    return _ledger.derived(item.poly - value, ">=", basis, *used, forms=[value])
+    return substitute(body, values), used
+
+
+def above_value(item: Atom, points: Sequence[Point], prove: Prove) -> Fact | None:
+    """A supremum is at least the objective at a point, which search must show to be allowed."""
+    check(item.head == "optimum")
+    basis, found = _ledger.derived(item.poly * 0, "=", forms=[item.poly]), _at_point(item, points, prove)
+    return found and _ledger.derived(item.poly - found[0], ">=", basis, *found[1], forms=[found[0]])
+
+
+def for_all_points(fact: Fact) -> Atom | None:
+    """The atom of a hypothesis about all points, if the fact is one."""
+    item = fact.poly.atom
+    return item if item and item.head == "nowhere" and fact.sign == "!=" else None
+
+
+def at_point(fact: Fact, points: Sequence[Point], prove: Prove) -> Fact | None:
+    """A hypothesis about all points, at one that search shows to be allowed."""
+    item = for_all_points(fact)
+    check(item and not fact.variables)
+    found = item and _at_point(item, points, prove)
+    return found and _ledger.derived(-found[0], ">=", fact, *found[1], forms=[found[0]])
 
 
 def _discharged(

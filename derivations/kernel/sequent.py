@@ -25,7 +25,8 @@ from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.workspace import Workspace
 from derivations.kernel.givens import Givens
 from derivations.kernel.goals import equates, goals_of, relations_of
-from derivations.kernel.lowering.optima import optimality
+from derivations.kernel.hints import summands
+from derivations.kernel.lowering.optima import at_all_points, optimality
 from derivations.kernel.lowering.state import Lowering, Scope
 from derivations.kernel.lowering.symbols import bare, meaning
 from derivations.kernel.settlement import Given, Settlement, Solver
@@ -69,8 +70,11 @@ class Sequent:
                 self.givens.add([(each.poly, each.sign)], pointwise=True, indebted=each.indebted)
         self.owed, self.powers = set(owed), dict.fromkeys(low.powers)
         self.unsettled = [goal for goal in dict.fromkeys(owed + goals) if not _plain(*goal)]
+        self.summands: list[tuple[Symbol, Poly]] = []
         if self.unsettled and searching:
             self._suppose_all()
+            with suppress(Stuck):
+                self.summands = summands(low, claim)
 
     def _suppose_all(self) -> None:
         """Lower the hypotheses. One that cannot be lowered is left out."""
@@ -96,6 +100,22 @@ class Sequent:
         for value, level in low.definite.items():
             if value not in unpaid:
                 self.givens.add_definite(value, level == 2, value in low.indebted_arrays)
+
+    def _suppose_at_all_points(
+        self, claim: t.ForAll, hypothesis: t.Hypothesis, scope: Scope, variables: tuple[Symbol, ...]
+    ) -> None:
+        """For arrays, whose values search may choose."""
+        low, arrays = self.low, tuple(name for name in claim.variables if name.shape != t.SCALAR)
+        with suppress(Stuck):
+            check(all(name.field == "real" and not name.ranges + name.inputs for name in arrays))
+            low.conditions, low.owed, definite = [], [], dict(low.definite)
+            try:
+                stated = at_all_points(low, arrays, claim.claim, scope)
+            finally:
+                low.definite = definite
+            needed = (*low.owed, *((each.poly, each.sign) for each in low.conditions))
+            self.givens.add([(stated, "!=")], hypothesis, variables, needed)
+        low.conditions, low.owed = [], []
 
     def _suppose_optimal(self) -> None:
         """What the optimisers and the convex sets that were lowered are."""
@@ -140,6 +160,8 @@ class Sequent:
                     if name.shape == t.SCALAR and not name.ranges and not name.inputs and not name.random:
                         symbol = bare(name, lambda term, scope=scope: low.scalar(term, scope))  # type: ignore[misc]
                         scope, variables = scope.ranging(name, symbol.poly), (*variables, symbol)
+                if any(name.shape != t.SCALAR for name in names) and not premises:
+                    self._suppose_at_all_points(claim, hypothesis, scope, variables)
                 self._suppose(inner, hypothesis, scope, variables, premises)
             case t.Implies(premise, conclusion):
                 with low.guarded(ONE):
@@ -199,7 +221,13 @@ class Sequent:
         low, givens = self.low, self.givens
         pairings = tuple((None if over is None else tuple(over), left, right) for over, left, right in low.pairings)
         given = Given(
-            tuple(givens.facts), tuple(givens.definite), pairings, frozenset(low.universal), hasty, tuple(low.points)
+            tuple(givens.facts),
+            tuple(givens.definite),
+            pairings,
+            frozenset(low.universal),
+            hasty,
+            tuple(low.points),
+            tuple(self.summands),
         )
         if (poly, sign) in self.owed:  # a debt is not paid with what it bought
             given = given.only(lambda source: source not in givens.indebted)

@@ -33,6 +33,7 @@ class Given(Struct, frozen=True, eq=False):
     universal: frozenset[Symbol]
     hasty: bool  # another attempt follows, so search should be brief
     points: tuple[Poly, ...] = ()  # numbers and arrays that the claim puts for a variable, as hints
+    summands: tuple[tuple[Symbol, Poly], ...] = ()  # of the sums in the claim, as hints
 
     @property
     def sources(self) -> set[Source]:

@@ -1,13 +1,15 @@
 """Finds proofs for the kernel to check. Every fact here comes from one of the kernel's rules."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from derivations.kernel import facts as rules
 from derivations.kernel.classes import described
+from derivations.kernel.extremes import for_all_points
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms.poly import Poly, Stuck
 from derivations.kernel.forms.signs import Sign, evident
-from derivations.kernel.forms.workspace import spend
+from derivations.kernel.forms.workspace import spend, within_share
 from derivations.kernel.lemmas import LEMMAS
 from derivations.kernel.proof import Prover
 from derivations.kernel.sequent import Proof
@@ -33,6 +35,7 @@ DEPTH = 3
 
 # Each tactic, the signs that it serves, and the least depth at which it runs.
 TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
+    (cases.by_telescoping, ("=",), DEPTH),
     (equations.by_clearing, ("=",), -1),
     (equations.by_combination, ("=",), -1),
     (equations.by_identities, ("=",), 1),
@@ -41,6 +44,8 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (inequalities.by_equal_nonzero, ("!=",), DEPTH),
     (inequalities.by_either_sign, ("!=",), -1),
     (extremes.by_suprema, (">=", ">"), 1),
+    (inequalities.by_written_sums, (">=",), DEPTH),
+    (cases.by_recurrence, (">=",), DEPTH),
     (extremes.by_largest_term, (">=", ">"), 1),
     (extremes.by_both_bounds, ("=",), 1),
     (convergence.by_classes, (">=",), 2),
@@ -57,14 +62,25 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (rewriting.by_congruence, ("=",), 2),
     (squares.by_completing, (">=", ">"), 1),
     (inequalities.by_squaring, ("=", ">=", ">"), 1),
+    (inequalities.by_coefficients, (">=",), 2),
     (convexity.by_taylor, (">=",), 2),
     (inequalities.by_logarithms, ("=", ">=", ">"), 2),
+    (inequalities.by_weights, (">=",), 2),
     (inequalities.by_summands, (">=", ">"), 2),
     (inequalities.by_subtracting, (">=", ">"), 2),
     (inequalities.by_contradiction, (">=", ">"), 3),
     (cases.by_induction, ("=", ">=", ">"), 3),
     (inequalities.by_vanishing, ("=",), 3),
 ]
+# The tactics that come early and may be dear, and how much of the remaining work each may take.
+SHARES = {
+    inequalities.by_written_sums: 0.4,
+    cases.by_recurrence: 0.5,
+    cases.by_telescoping: 0.3,
+    convergence.by_classes: 0.6,
+    stationary.by_stationary_point: 0.5,
+    inequalities.by_coefficients: 0.3,
+}
 
 
 def prove(
@@ -86,11 +102,17 @@ def solve(poly: Poly, sign: Sign, given: Given) -> Fact | None:
     def subgoal(goal: Goal) -> Fact | None:
         """Side conditions recur, so each answer is remembered."""
         spend(10)
-        if (key := (goal.poly, goal.sign, goal.facts, goal.depth, goal.rivals, goal.classed)) not in answers:
+        if (
+            key := (goal.poly, goal.sign, goal.facts, goal.depth, goal.rivals, goal.classed, goal.termwise)
+        ) not in answers:
             answers[key] = _by_tactics(goal)
         return answers[key]
 
-    useful = [fact for fact in given.facts if not evident(fact.poly, fact.sign) and not described(fact)]
+    useful = [
+        fact
+        for fact in given.facts
+        if not evident(fact.poly, fact.sign) and not (described(fact) or for_all_points(fact))
+    ]
     facts = [each for fact in useful for each in consequences(fact, given.facts)]
     facts += rates(poly, facts)
     return subgoal(Goal(poly, sign, tuple(facts), given, 0 if given.hasty else DEPTH, subgoal))
@@ -104,8 +126,9 @@ def _by_tactics(goal: Goal) -> Fact | None:
     for tactic, signs, depth in TACTICS:
         if sign in signs and goal.depth >= depth:
             try:
-                if fact := tactic(goal):
-                    return fact
+                with within_share(SHARES[tactic]) if tactic in SHARES else nullcontext():
+                    if fact := tactic(goal):
+                        return fact
             except Stuck:
                 continue
             except DeadEnd:

@@ -114,6 +114,8 @@ class Candidates:
         with suppress(Stuck):
             if item.head == "abs":
                 facts += axioms.above(item)
+            elif item.head == "pow" and all(signs := [self.goal.side_condition(each, ">=") for each in item.args]):
+                facts += axioms.of_power(item, *filter(None, signs))
             elif rich and (item.head, item.data) in (("sum", None), ("mean", "all")):
                 facts += self._inside(item)
         return facts

@@ -49,14 +49,30 @@ def _splits(goal: Goal) -> Iterator[tuple[Poly, bool]]:
                 yield from ((symbol.poly - n, True) for n in range(low, high + 1) if symbol.poly - n not in decided)
 
 
-def by_induction(goal: Goal) -> Fact | None:
+def by_recurrence(goal: Goal) -> Fact | None:
+    """Induction on the last member of a sequence, before anything blurs the goal."""
+    return by_induction(goal, recurring=True) if not goal.termwise else None
+
+
+def by_telescoping(goal: Goal) -> Fact | None:
+    """The same for an equation, if it has a sum."""
+    return (
+        by_recurrence(goal)
+        if any(item.head == "sum" and len(item.bound) > 1 for item in goal.poly.atoms) and goal.given.summands
+        else None
+    )
+
+
+def by_induction(goal: Goal, recurring: bool = False) -> Fact | None:
     def prove(poly: Poly, given: Fact | None) -> Fact | None:
         return goal.prove(poly, None, *(consequences(given) if given else ()))
 
     sizes = [
         symbol for symbol in sorted(goal.poly.free, key=lambda each: each.key) if symbol.integer and not symbol.rank
     ]
-    for size in [size for size in sizes if _worth_induction(goal.poly, size) or _recurs(goal, size)]:
+    for size in [
+        size for size in sizes if _recurs(goal, size) or (not recurring and _worth_induction(goal.poly, size))
+    ]:
         with suppress(Stuck):  # as on the size of an array, which must not keep the other integers from their turn
             if fact := rules.induction(goal.poly, goal.sign, size, goal.entries_of(goal.poly), prove):
                 return fact

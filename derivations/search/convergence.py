@@ -79,22 +79,31 @@ def _mentioned(goal: Goal, points: Points) -> Iterator[Poly]:
 def by_classes(goal: Goal) -> Fact | None:
     """The cheap inequalities first, then all that compare squares, and then those between norms."""
     points = Points(goal)
-    if not points.qualities or goal.classed or not any(is_quantity(item, ()) for item in goal.poly.atoms):
+    if (
+        not (points.qualities or points.wanted)
+        or goal.classed
+        or not any(is_quantity(item, ()) for item in goal.poly.atoms)
+    ):
         return None
     goal, plain = replace(goal, classed=True), Unrolling(goal)
     change = plain.change(goal.poly)
     poly = goal.poly - change.poly
     for each in (poly, *_mentioned(goal, points)):
         points.note(each)
-    if not points.calls:
-        return None
+    if (points.wanted or any(item.head == "optimum" for item in poly.atoms)) and len(points.calls) == 1:
+        points.descents()
     members = [*map(plain.fact, _members(goal, points, goal.poly))]
     if any(item.data in points.qualities and item.data.kinked and not item.data.rank for item in poly.atoms):
         for fact in members:
             points.note(fact.poly)
     goal, facts = replace(goal, facts=(*points.ordering(), *goal.facts)), list[Fact]()
     stages = (
-        lambda: [*points.tangents(), *points.of_sets(members), *members, *at_points(goal, points)],
+        lambda: [
+            *points.tangents(),
+            *(sets := points.of_sets(members)),
+            *members,
+            *at_points(replace(goal, facts=(*sets, *goal.facts)), points),
+        ],
         lambda: points.finer(rooted=False),
     )
     for stage in stages if goal.sign == ">=" else ():
@@ -103,6 +112,8 @@ def by_classes(goal: Goal) -> Fact | None:
         pool = {fact.poly: fact for fact in (*facts, *given) if fact.poly}
         if found := eliminated(goal, poly, list(pool.values())):
             return rules.combine((found, 1), (change, 1))
+    if not facts:
+        return None
     more = {fact.poly: fact for fact in (*map(plain.fact, points.finer(rooted=True)), *facts) if fact.poly}
     return goal.from_equal(change, *more.values(), cost=max(goal.depth - 1, 1))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice, product
 
 from msgspec.structs import replace
@@ -11,10 +12,11 @@ from derivations.kernel import facts as rules
 from derivations.kernel.extremes import Point
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import entry
-from derivations.kernel.forms.matrices import at, shape
+from derivations.kernel.forms.matrices import array, at, shape
 from derivations.kernel.forms.optima import problem
 from derivations.kernel.forms.poly import ONE, ZERO, Atom, Poly, Stuck, Symbol
 from derivations.kernel.forms.signs import evident
+from derivations.kernel.forms.sums import span
 from derivations.search.consequences import consequences
 from derivations.search.goals import Goal
 from derivations.search.points import Points
@@ -53,7 +55,9 @@ def by_largest_term(goal: Goal) -> Fact | None:
 
     def prove(reached: Fact, place: Symbol) -> Fact | None:
         change = rules.rewritten(goal.poly, lambda each: item in each.poly.walk(), {item: reached}.get)
-        others = (rules.combine((fact, 1), (reached, -1)) for fact in axioms.above_parts(item))
+        others = [
+            each for fact in axioms.above_parts(item) for each in consequences(rules.combine((fact, 1), (reached, -1)))
+        ]
         return goal.from_equal(change, *others, *_at(goal.poly - change.poly, place)) if change.poly else None
 
     return extremes.attained(goal.poly, goal.sign, item, prove)
@@ -103,21 +107,42 @@ def _above(goal: Goal, item: Atom, points: tuple[Point, ...]) -> Fact | None:
 
 
 def at_points(goal: Goal, points: Points) -> Iterator[Fact]:
-    """That each supremum in sight is at least its objective, where the goal's functions are called or its sets have members."""
+    """The suprema in sight and the hypotheses about all points, at the goal's points and the members of its sets."""
     polys = [goal.poly, *(fact.poly for fact in goal.facts if not fact.variables)]
-    for item in dict.fromkeys(item for poly in polys for item in poly.atoms if item.head == "optimum"):
-        variables, body, constraints = problem(item)
-        places = places_in([body, *(poly for poly, _ in constraints)], variables[0])
-        values = [*(call.point[0] for call in points.calls), *goal.given.points]
-        values += (
-            each.args[0]
-            for fact in goal.facts
-            if (each := (-fact.poly).atom) and not fact.variables and getattr(each.data, "kinked", False)
-        )
-        found = filter(
-            None, (_as_point(value, places) for value in dict.fromkeys(values) if value.free.isdisjoint(points.weights))
-        )
-        yield from filter(None, (_above(replace(goal, depth=1), item, (point,)) for point in islice(found, MAX_TRIED)))
+    suprema = dict.fromkeys(item for poly in polys for item in poly.atoms if item.head == "optimum")
+    rules_at = {item: partial(extremes.above_value, item) for item in suprema}
+    for fact in goal.given.facts:
+        members = dict.fromkeys(call.member for call in points.calls if len(call.member) == len(fact.variables))
+        for member in (members if fact.variables else [()]) if extremes.for_all_points(fact) else ():
+            own = goal.discharged(rules.instance(fact, dict(zip(fact.variables, member, strict=True))))
+            if own and (item := extremes.for_all_points(own)):
+                rules_at[item] = partial(extremes.at_point, own)
+    values = [*(each for call in points.calls for each in call.point), *goal.given.points, *points.members]
+    for item, rule in rules_at.items():
+        with suppress(Stuck):
+            variables, body, constraints = problem(item)
+            places = (places_in([body, *(poly for poly, _ in constraints)], each) for each in variables)
+            choices = [
+                [*filter(None, (_as_point(x, each) for x in dict.fromkeys([*values, *_vectors(goal, each)])))]
+                for each in places
+            ]
+            for chosen in islice(product(*choices), 20):
+                yield from points.summed(filter(None, [rule(chosen, partial(goal.prove, cost=goal.depth - 1))]))
+
+
+def _vectors(goal: Goal, places: list[Symbol]) -> Iterator[Poly]:
+    """The vectors of that size in the goal."""
+    entries = (item for item in goal.poly.walk() if len(item.args) == len(places) == 1 and item.args[0].symbol)
+    for item in entries:
+        symbol, place = item.data, item.args[0].symbol
+        if (
+            isinstance(symbol, Symbol)
+            and symbol.rank
+            and symbol in goal.poly.free
+            and place
+            and place.span == places[0].span
+        ):
+            yield array(span(place)[1], ONE, lambda i, _, symbol=symbol: entry(symbol, i))  # type: ignore[misc]
 
 
 def by_suprema(goal: Goal) -> Fact | None:

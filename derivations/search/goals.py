@@ -46,6 +46,7 @@ class Goal(Struct, frozen=True, dict=True):
     solver: Callable[[Goal], Fact | None]
     rivals: tuple[Symbol, ...] = ()  # the variables of suprema, for all of whose values it is being shown
     classed: bool = False  # whether the inequalities of its functions' classes are being tried already
+    termwise: bool = False  # whether it comes from taking the written sums term by term
 
     def prove(self, poly: Poly, sign: Sign | None = None, *extra: Fact, cost: int = 1) -> Fact | None:
         """A fact that shows a subgoal, with its sign or a stronger one."""

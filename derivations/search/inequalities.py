@@ -13,8 +13,8 @@ from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import entry, opened, substitute
 from derivations.kernel.forms.factors import factored
 from derivations.kernel.forms.matrices import at, contract, inverse, shape
-from derivations.kernel.forms.poly import ONE, Atom, Poly, Symbol, reduced, single, total
-from derivations.kernel.forms.scalars import exp, index, log, power
+from derivations.kernel.forms.poly import ONE, ZERO, Atom, Poly, Symbol, limits, reduced, single, total
+from derivations.kernel.forms.scalars import divide, exp, index, log, power
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.sums import span, summation
 from derivations.search.goals import Goal, has_root, sides
@@ -179,6 +179,67 @@ def by_squaring(goal: Goal) -> Fact | None:
         below = goal.side_condition(right, ">=") if above and goal.sign == "=" else None
         if above and above.sign != "=" and (below or goal.sign != "=") and (fact := goal.prove(left**2 - right**2)):
             return rules.roots(rules.weakened(fact) if goal.sign == ">=" else fact, above, right, below)
+    return None
+
+
+def _sums_to(poly: Poly, upper: Poly) -> bool:
+    ends = (end for item in poly.atoms if item.head in ("sum", "series") for end in limits(item.bound))
+    return any(not end.free.isdisjoint(upper.free) for end in ends)
+
+
+def by_written_sums(goal: Goal) -> Fact | None:
+    """Term by term, as the author wrote the sums. What stands outside them is shared out, or else shown apart."""
+    for variable, summand in goal.given.summands if not goal.termwise else ():
+        outside, (lower, upper) = goal.poly - summation([variable], summand), span(variable)
+        if not _sums_to(goal.poly, upper) or _sums_to(outside, upper):
+            continue
+        inner = replace(goal, termwise=True)
+        for share in dict.fromkeys(
+            [divide(outside, upper - lower + 1), *[ZERO] * bool(goal.side_condition(outside, ">="))]
+        ):
+            if fact := inner.prove(summand + share, ">=", cost=0):
+                whole = rules.summed(fact, [variable])
+                rest = inner.prove(goal.poly - whole.poly)
+                return rest and rules.combine((rest, 1), (whole, 1))
+    return None
+
+
+def by_weights(goal: Goal) -> Fact | None:
+    """A weighted mean against what stands outside it, which is its own mean if the weights sum to 1."""
+    sites = {monomial: Site.of(monomial) for monomial in goal.poly.terms}
+    if not goal.span.equations or not (summed := [site for site in sites.values() if site.variables]):
+        return None
+    if any(len(site.variables) > 1 or site.variables[0].span != summed[0].variables[0].span for site in summed):
+        return None
+    [variable], first = summed[0].variables, summed[0].factors
+    for weight in (item.poly for item, _ in first if variable in item.free and evident(item.poly, ">=")):
+        if goal.side_condition(summation([variable], weight) - 1, "="):
+            terms = (
+                substitute(single(site.factors), {site.variables[0]: variable.poly})
+                if site.variables
+                else single(m) * weight
+                for m, site in sites.items()
+            )
+            fact = goal.prove(
+                total([term * number for term, number in zip(terms, goal.poly.terms.values(), strict=True)]),
+                ">=",
+                cost=0,
+            )
+            whole = fact and rules.summed(fact, [variable])
+            rest = whole and goal.side_condition(goal.poly - whole.poly, "=")
+            return whole and rest and rules.combine((whole, 1), (rest, 1))
+    return None
+
+
+def by_coefficients(goal: Goal) -> Fact | None:
+    """a x + b from a and b, for a number x that is not negative and has nothing to do with them."""
+    for item in goal.poly.atoms if any(item.head in ("exp", "pow") for item in goal.poly.atoms) else ():
+        parts = goal.poly.by_power(item)
+        if isinstance(item.data, Symbol) and parts.keys() == {0, 1} and item.data not in parts[0].free | parts[1].free:
+            if not (sign := rules.by_intervals(item.poly, ">=")) or not (slope := goal.prove(parts[1], cost=0)):
+                continue
+            rest = goal.prove(parts[0], cost=0)
+            return rest and rules.combine((rest, 1), (rules.multiply(sign, slope), 1))
     return None
 
 

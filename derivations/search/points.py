@@ -1,15 +1,19 @@
 """The inequalities of the classes of functions and of projections, at the points that a goal mentions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, permutations
 from typing import NamedTuple
 
 from derivations.kernel import classes
 from derivations.kernel import facts as rules
+from derivations.kernel.extremes import for_all_points
 from derivations.kernel.facts import Fact
-from derivations.kernel.forms.binding import substitute
-from derivations.kernel.forms.poly import Atom, Poly, Stuck, Symbol, single
+from derivations.kernel.forms.binding import entry, substitute
+from derivations.kernel.forms.matrices import array, at, shape
+from derivations.kernel.forms.poly import Atom, Poly, Stuck, Symbol, atom, single
+from derivations.kernel.forms.scalars import divide
+from derivations.kernel.forms.signs import evident
 from derivations.kernel.forms.sums import span
 from derivations.search.goals import Goal
 from derivations.search.matching import Site
@@ -34,9 +38,16 @@ class Points:
     def __init__(self, goal: Goal) -> None:
         self.goal = goal
         self.qualities: dict[Symbol, list[Fact]] = {}
+        self.wanted = False
         for fact in goal.given.facts:
             if found := classes.described(fact):
                 self.qualities.setdefault(found[1], []).append(fact)
+            elif item := for_all_points(fact):
+                self.qualities |= {
+                    each: [] for each in sorted(item.free - self.qualities.keys(), key=lambda x: x.key) if each.arity
+                }
+                self.wanted = True
+        self.members: list[Poly] = []  # the points that are known to be in sets
         self.calls: dict[Call, None] = {}
         self.weights: dict[Symbol, dict[Poly, None]] = {}
 
@@ -84,7 +95,7 @@ class Points:
         )
         return list(filter(None, map(self.goal.discharged, found)))
 
-    def _summed(self, facts: Sequence[Fact]) -> Iterator[Fact]:
+    def summed(self, facts: Iterable[Fact]) -> Iterator[Fact]:
         for fact in facts:
             shared = [each for each in self.weights if each in fact.poly.free]
             if not shared:
@@ -99,8 +110,17 @@ class Points:
             for first, second in [*permutations(calls, 2), *((call, call) for call in calls if alone)]:
                 if first.member == second.member:
                     qualities = self._of_member(first)
-                    if all((classes.described(each) or [""])[0] != "projection" for each in qualities):
+                    if qualities and all((classes.described(each) or [""])[0] != "projection" for each in qualities):
                         yield qualities, first, second
+
+    def descents(self) -> None:
+        """Notes the gradient step of each smooth function from each point, where a lower bound on it tells most."""
+        for call in list(self.calls):
+            for _, function, constant, _ in (
+                d for each in self._of_member(call) if (d := classes.described(each)) and d[0] == "smooth"
+            ):
+                if function.arity == 1 and evident(constant, ">"):
+                    self.calls[call._replace(point=(_descended(call, constant),))] = None
 
     def tangents(self) -> list[Fact]:
         found = []
@@ -108,7 +128,7 @@ class Points:
             pair = classes.Pair(qualities[0], first.point, second.point)
             lower = [each for each in qualities if classes.curvatures(each)[1] is None]
             for quality in qualities:
-                found += self._summed(
+                found += self.summed(
                     pair.tangents(quality)[
                         bool(lower)
                         and classes.curvatures(quality)[1] is not None
@@ -124,12 +144,12 @@ class Points:
             pair = classes.Pair(qualities[0], first.point, second.point)
             for quality in qualities:
                 with suppress(Stuck):
-                    found += self._summed(pair.changes(quality, rooted))
+                    found += self.summed(pair.changes(quality, rooted))
                 if (classes.described(quality) or [""])[0] in ("increasing", "decreasing") and first != second:
                     order = self.goal.side_condition(second.point[0] - first.point[0], ">=")
-                    found += self._summed(pair.monotone(quality, order)) if order else ()
+                    found += self.summed(pair.monotone(quality, order)) if order else ()
             for below, above in _bounds(qualities) if not rooted else ():
-                found += self._summed(pair.interpolation(below, above))
+                found += self.summed(pair.interpolation(below, above))
         return found
 
     def ordering(self) -> list[Fact]:
@@ -142,7 +162,7 @@ class Points:
     def of_sets(self, known: Sequence[Fact]) -> list[Fact]:
         """That projections are in their sets, and make obtuse angles with the points that are known to be."""
         found = []
-        for function, [quality, *_] in self.qualities.items():
+        for function, quality in ((function, each) for function, own in self.qualities.items() for each in own):
             if (described := classes.described(quality)) and described[0] == "projection":
                 starts = [call.point[0] for call in self.calls if call.function is function]
                 members = [*known, *(classes.lands(quality, start) for start in starts)]
@@ -150,8 +170,19 @@ class Points:
                 for fact in members:
                     item = (-fact.poly).atom
                     if item and item.data is described[2].symbol:
-                        found += self._summed([classes.obtuse(quality, start, item.args[0], fact) for start in starts])
+                        self.members.append(item.args[0])
+                        found += self.summed([classes.obtuse(quality, start, item.args[0], fact) for start in starts])
         return found
+
+
+def _descended(call: Call, smoothness: Poly) -> Poly:
+    [point] = call.point
+
+    def moved(value: Poly, *places: Poly) -> Poly:
+        return value - divide(entry(call.function, *call.member, point, atom("slot", *places, data=0)), smoothness)
+
+    whole = point.atom and point.atom.head == "array"
+    return array(*shape(point), lambda i, j: moved(at(point, i, j), i, j)) if whole else moved(point)
 
 
 def _bounds(qualities: Sequence[Fact]) -> list[tuple[Fact, Fact]]:

@@ -1,8 +1,9 @@
 """Where a function is stationary, and the proofs that it is least there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -17,7 +18,8 @@ from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, consta
 from derivations.kernel.forms.scalars import HALF, divide, exp, index, log, power
 from derivations.kernel.forms.sums import span, summation
 from derivations.search.convexity import above_taylor
-from derivations.search.goals import Goal
+from derivations.search.goals import Goal, has_root
+from derivations.search.inequalities import by_squaring
 
 
 def places_in(polys: Sequence[Poly], variable: Symbol) -> list[Symbol]:
@@ -66,11 +68,30 @@ def _vertex(poly: Poly, x: Symbol, place: Symbol) -> Poly:
     )
 
 
+def _vertices(poly: Poly, x: Symbol, place: Symbol, constraints: Iterable[Poly]) -> Iterator[Poly]:
+    """Of a quadratic: on the plane of each linear constraint, by Lagrange's condition, and then in the whole space."""
+    free, hessian = _vertex(poly, x, place), _hessian(poly, x, place)[1]
+    for gap in (each for each in constraints if x in each.free and not (each.atom and each.atom.head == "array")):
+        if x not in (normal := derivative(gap, x, place.poly)).free:
+            along = matrices.contract(
+                span(place)[1], partial(matrices.inverse, hessian, place.poly), lambda k: substitute(normal, {place: k})
+            )
+            missed = substitute(gap, {x: lambda i: substitute(free, {place: i})})
+            yield free - along * divide(missed, summation([place], along * normal))
+    yield free
+
+
 def good_points(x: Symbol, places: Sequence[Symbol], body: Poly, constraints: Sequence[Constraint] = ()) -> list[Poly]:
     """Where the objective may be extreme: stationary points, kinks, and the ends of the region."""
     found: list[Poly] = []
     with suppress(Stuck):
-        found += [_vertex(body, x, places[0])] if len(places) == 1 else [] if places else _roots(derivative(body, x), x)
+        found += (
+            _vertices(body, x, places[0], (poly for poly, _ in constraints))
+            if len(places) == 1
+            else []
+            if places
+            else _roots(derivative(body, x), x)
+        )
     if not places:
         kinks = [item.args[0] for item in body.walk() if item.head == "abs" and item.free <= body.free]
         lines = (poly.linear_in(x) for poly in (*kinks, *(poly for poly, _ in constraints)) if x in poly.free)
@@ -82,6 +103,8 @@ def good_points(x: Symbol, places: Sequence[Symbol], body: Poly, constraints: Se
 def by_stationary_point(goal: Goal) -> Fact | None:
     """The goal in a variable of optimisation is its value at an anchor, plus what is shown not to be negative."""
     for x in (each for each in goal.rivals if each in goal.poly.free and each.rank < 2):
+        if any(has_root(monomial) and x in single(monomial).free for monomial in goal.poly.terms) and x.rank:
+            return by_squaring(goal)
         rest = replace(goal, rivals=tuple(each for each in goal.rivals if each is not x))
         for fact in _squares(rest, x) if x.rank else _tangents(rest, x):
             left = goal.poly - fact.poly
@@ -110,5 +133,7 @@ def _squares(goal: Goal, x: Symbol) -> Iterator[Fact]:
         return
     arrays = (each for each in goal.given.points if each.atom and each.atom.head == "array")
     anchors = [matrices.at(each, place.poly, ONE) for each in arrays if matrices.shape(each) == (span(place)[1], ONE)]
-    for anchor in anchors or [_vertex(goal.poly, x, place)]:
+    for anchor in anchors or _vertices(
+        goal.poly, x, place, dict.fromkeys(fact.poly for fact in goal.facts if not fact.variables)
+    ):
         yield rules.specialised(fact, step, place, entry(x, place.poly) - anchor)

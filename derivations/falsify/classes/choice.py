@@ -57,7 +57,7 @@ class Members:
         points = {name: None for name in piece.variables if name.field == "real"}
         if not points:
             return self._stationary(piece, body) or [piece]
-        guards = [each.body for each in cut(Piece("", piece.guard))] if piece.guard is not None else []
+        guards = {each.body for each in cut(Piece("", piece.guard))} if piece.guard is not None else set()
         homes = {getattr(each.value, "name", None): each.region for each in guards if isinstance(each, t.Member)}
         if body.sign not in FLIPPED or len(homes) < len(guards) or not homes.keys() <= points.keys():
             return [piece]

@@ -64,8 +64,8 @@ class Curves(Struct, frozen=True):
         highs = [*self._constants(scope, "concave"), *smooth]
         if lows and highs:
             low, high = reduce(larger, lows), reduce(smaller, highs)
-            return np.asarray(low + (high - low) * smaller(larger(raw + 0.5, zero), scope.filled(1)))
-        excess = 2 * larger(raw + 0.5, zero)
+            return np.asarray(low + (high - low) * smaller(larger(raw + scope.filled(0.5), zero), scope.filled(1)))
+        excess = 2 * larger(raw + scope.filled(0.5), zero)
         return (
             reduce(larger, lows) + excess * excess
             if lows
@@ -76,8 +76,8 @@ class Curves(Struct, frozen=True):
 
     def fitted(self, scope: Scope, raw: Array) -> Array:
         arithmetic, fit = scope.arithmetic, raw.copy()
-        fit[NEAR] = raw[NEAR] * raw[NEAR] + 1 / 64
-        fit[FAR] = fit[NEAR] + raw[FAR] * raw[FAR] + 1 / 64
+        fit[NEAR] = raw[NEAR] * raw[NEAR] + scope.filled(1 / 64)
+        fit[FAR] = fit[NEAR] + raw[FAR] * raw[FAR] + scope.filled(1 / 64)
         fit[MIRROR] = normal(scope, raw[MIRROR] * int(raw.shape[-2] > 2))
         curvatures = self._curvatures(scope, raw[..., :-1, 3:8])
         quadratic = (arithmetic.floats(raw[QUADRATIC]) > RARE) | self.quadratic
@@ -105,7 +105,9 @@ class Curves(Struct, frozen=True):
         changes = [fit[SLOPE] * 0, *(side[..., n : n + 1] for side in (near, far) for n in (0, 1))]  # from the centre
         for quality, sign, extreme in (("increasing", 1, "min"), ("decreasing", -1, "max")):
             if self.has(quality):
-                fit[SLOPE] = sign * (abs(fit[SLOPE]) + 1 / 16) - reduce(lambda a, b: apply(extreme, a, b), changes)
+                fit[SLOPE] = sign * (abs(fit[SLOPE]) + scope.filled(1 / 16)) - reduce(
+                    lambda a, b: apply(extreme, a, b), changes
+                )
         for limit in self._constants(scope, "Lipschitz"):
             steepest = reduce(lambda a, b: apply("max", a, b), (abs(fit[SLOPE] + change) for change in changes))
             scale = limit / apply("max", scope.arithmetic.root(total(steepest * steepest)), scope.filled(2.0**-30))

@@ -33,7 +33,7 @@ class Region(Struct, frozen=True):
     @staticmethod
     def _ball(scope: Scope, numbers: Array) -> tuple[Array, Array]:
         """Whether it is one, and the radius."""
-        return scope.arithmetic.floats(numbers[..., -1:, :1]) > ROUND, abs(numbers[..., -1:, 1:2]) + 0.25
+        return scope.arithmetic.floats(numbers[..., -1:, :1]) > ROUND, abs(numbers[..., -1:, 1:2]) + scope.filled(0.25)
 
     def value(self, scope: Scope, numbers: Array, x: Array) -> Array:
         apply, centre, w = scope.arithmetic.apply, numbers[..., :-1, :1], normal(scope, numbers[..., :-1, 1:2])

@@ -13,7 +13,7 @@ from msgspec import Struct
 from derivations.falsify.arithmetic import Array
 
 FAR = 1e7  # no coordinate goes beyond it
-SLACK = 1e-10  # by which a point may break a constraint
+SLACK = 1e-10  # by which a point may break an equation. An inequality is met exactly, since a pole may lie at its edge
 SETTLED = 1e-9  # the spread of the best few points, relative to their size, at which a run ends
 ROUNDS = 70
 
@@ -25,13 +25,14 @@ class Problem(Struct, frozen=True):
     residuals: Callable[[Array], tuple[Array, Array]] | None  # along a last axis, and which are equations; else r ≤ 0
     batch: tuple[int, ...]
     size: int
+    ends: tuple[Array | float, Array | float] = (-FAR, FAR)  # of each coordinate
 
     def _flat(self, points: Array) -> Array:
         return points.reshape(-1, *self.batch, self.size)
 
     def tried(self, points: Array) -> tuple[Array, Array]:
         """The points, moved onto the constraints, and their values. One that is not allowed has an infinite value."""
-        flat, allowed = self._flat(points.clip(-FAR, FAR)), np.True_
+        flat, allowed = self._flat(points.clip(*self.ends)), np.True_
         if self.residuals:
             flat, allowed = _retracted(self.residuals, flat)
         values = self.objective(flat)
@@ -53,7 +54,7 @@ def _retracted(residuals: Callable[[Array], tuple[Array, Array]], points: Array)
     size, held, points = points.shape[-1], np.False_, points.copy()
     for turn in range(size + 8):
         here, equations = residuals(points)
-        broken = np.where(equations, abs(here), here) > SLACK
+        broken = np.where(equations, abs(here) - SLACK, here) > 0
         moving = broken.any(-1)
         if turn == size + 7 or moving.mean() <= 0.05 * (turn > 1):
             break
@@ -84,8 +85,8 @@ def scatter(random: np.random.Generator, problem: Problem, count: int, runs: int
 def lowest(problem: Problem, runs: int, random: np.random.Generator) -> tuple[Array, Array]:
     """The best point of each run, and its value."""
     size, lead = problem.size, (runs, *(1,) * len(problem.batch))
-    kept, count = 2 + 2 * size, 24 * size
-    cloud = scatter(random, problem, 2 * count + 16, runs, (-1, 1))
+    kept, count = 2 + 2 * size, 12 if size == 1 else 24 * size
+    cloud = scatter(random, problem, 2 * count + 24, runs, (-1, 1))
     cloud[::8] *= 10
     cloud[1::2] = abs(cloud[1::2]) * random.choice([1, 1, -1], (len(cloud) // 2, *lead, 1))
     points, values = _best(kept, problem.tried(np.broadcast_to(cloud, (len(cloud), runs, *problem.batch, size))))
@@ -131,6 +132,14 @@ def polished(problem: Problem, points: Array) -> tuple[Array, Array]:
             for kind, equal in (("eq", True), ("ineq", False))
             if problem.residuals and len(slack(points[place], equal))
         ]
+        ends = [np.broadcast_to(end, (*problem.batch, problem.size))[place] for end in problem.ends]
         constraints = [{"type": kind, "fun": slack, "args": (equal,)} for kind, equal in kinds]
-        points[place] = minimize(objective, points[place], method="SLSQP", constraints=constraints, tol=1e-12).x
+        points[place] = minimize(
+            objective,
+            points[place],
+            method="SLSQP",
+            bounds=list(zip(*ends, strict=True)),
+            constraints=constraints,
+            tol=1e-12,
+        ).x
     return problem.tried(np.nan_to_num(points))

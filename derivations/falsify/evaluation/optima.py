@@ -14,10 +14,11 @@ from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Floats
 from derivations.falsify.classes.landmarks import centre_of, curves_of
 from derivations.falsify.evaluation.algebra import column
-from derivations.falsify.evaluation.lowest import Problem, lowest, polished, scatter
+from derivations.falsify.evaluation.lowest import FAR, SLACK, Problem, lowest, polished, scatter
 from derivations.falsify.evaluation.scope import Scope, padded
 from derivations.falsify.evaluation.truth import instances
 from derivations.falsify.outcomes import TooLarge, Unevaluable
+from derivations.falsify.sampling.pieces import Piece, cut, limits
 from derivations.falsify.survey import least_of
 
 ACCURACY = 1e-6  # of a value, relative to 1 or to its size
@@ -74,7 +75,7 @@ def _gaps(claim: t.Claim, scope: Scope) -> Iterator[tuple[Array, bool]]:
         case t.Relation(left, sign, right):
             yield column((scope.of(left) - scope.of(right)).real * (-1 if ">" in sign else 1)), sign == "="
         case t.Member(value, region):
-            yield scope.of(t.Norm(value - t.Projection(region, value))), False
+            yield scope.of(t.Norm(value - t.Projection(region, value))) - SLACK, False
         case t.Or(claims) if all(isinstance(part, t.Relation) and part.sign == "=" for part in claims):
             gaps = (gap for part in claims for gap, _ in _gaps(part, scope))
             yield reduce(lambda a, b: np.where(abs(a) < abs(b), a, b), gaps), True
@@ -86,6 +87,21 @@ def _gaps(claim: t.Claim, scope: Scope) -> Iterator[tuple[Array, bool]]:
                 yield column(np.moveaxis(gap, range(extra), range(-extra, 0)), extra + 2), equation
         case _:
             raise Unevaluable("an optimum is searched for only under equations, inequalities and convex sets")
+
+
+def _ends(item: t.Optimum, scope: Scope) -> tuple[tuple[Array | float, Array | float], tuple[t.Claim, ...]]:
+    """The bounds that constraints put on each entry of the variable, which are quick to meet; and the others."""
+    [variable], others = item.variables, []
+    ends: dict[str, Array | float] = {">": -FAR, "<": FAR}
+    for piece in (piece for claim in item.constraints for piece in cut(Piece("", claim))):
+        found = next((each for each in limits(piece) if each[0] is variable), None)
+        if found is None or variable.shape[1] != t.ONE:
+            others.append(piece.claim)
+        else:
+            side, end = found[1][0], scope.of(found[2])[..., 0].real
+            end = end + SLACK * ("=" not in found[1]) * (1 if side == ">" else -1)
+            ends[side] = (np.maximum if side == ">" else np.minimum)(ends[side], end)
+    return (np.where(ends[">"] > ends["<"], np.nan, ends[">"]), ends["<"]), tuple(others)
 
 
 def _problem(item: t.Optimum, scope: Scope) -> Problem:
@@ -102,21 +118,34 @@ def _problem(item: t.Optimum, scope: Scope) -> Problem:
         return sign * home.along(value, len(points))[..., 0, 0].real
 
     def gaps(points: Array) -> list[tuple[Array, bool]]:
-        return list(_gaps(t.And(problem.constraints), _bound(item, home.deeper(len(points)), points)))
+        return list(_gaps(t.And(constraints), _bound(item, home.deeper(len(points)), points)))
 
     def residuals(points: Array) -> tuple[Array, Array]:
         found = gaps(points)
         columns = [np.broadcast_to(gap[..., 0], (*points.shape[:-1], gap.shape[-2])) for gap, _ in found]
         return np.concatenate(columns, -1), np.repeat([kind for _, kind in found], [x.shape[-1] for x in columns])
 
+    ends, constraints = _ends(problem, home) if not item.variables[1:] else ((-FAR, FAR), problem.constraints)
     origin = np.ones((1, *(1,) * scope.depth, size))
     found = gaps(origin)
-    batch = np.broadcast_shapes(objective(origin).shape, *(gap.shape[:-2] for gap, _ in found))[1:]
-    return Problem(objective, residuals if found else None, batch, size)
+    batch = np.broadcast_shapes(
+        objective(origin).shape, *(gap.shape[:-2] for gap, _ in found), *(np.shape(end)[:-1] for end in ends)
+    )[1:]
+    return Problem(objective, residuals if found else None, batch, size, ends)
+
+
+def _may_underflow(item: t.Optimum) -> bool:
+    powers = (part for part in t.walk(item.body) if isinstance(part, t.Pow | t.Apply | t.Reduce | t.Density))
+    return any(
+        getattr(part, "function", "exp") == "exp"
+        and getattr(part, "operation", "product") == "product"
+        and getattr(part, "exponent", None) != t.term(2)
+        for part in powers
+    )
 
 
 def _searched(item: t.Optimum, scope: Scope) -> tuple[Array, Array, Array, Array]:
-    """The best point, its value in floats, and how far off the value and the point may be."""
+    """The best point, its value in floats, and how far off the value (NaN if it is unsettled) and the point may be."""
     problem, effort = _problem(item, scope), scope.run.effort if scope.arithmetic.rigorous else 0
     random = np.random.default_rng(effort)
     points, values = lowest(problem, 2 + 3 * min(effort, 2) * (math.prod(problem.batch) < 9), random)
@@ -133,8 +162,14 @@ def _searched(item: t.Optimum, scope: Scope) -> tuple[Array, Array, Array, Array
     errors = [second - value, value - probes.min(0), unsteady, np.where(extent > DISTANT, abs(probes[-1] - value), 0)]
     if effort > 0 and math.prod(problem.batch) < 9 and problem.size > 1:
         errors.append(value - polished(problem, point)[1])
+    spread = np.where(np.isfinite(probes), abs(probes - value), 0).max(0)
+    allowed = ACCURACY * np.minimum(
+        1 + abs(value), np.maximum(abs(value), spread)
+    )  # a likelihood may be tiny throughout
+    error = np.where(reduce(np.maximum, errors) <= allowed, reduce(np.maximum, errors), np.nan)
+    error = np.where((allowed < 1e-280) & _may_underflow(item), np.nan, error)
     apart = abs(rival - point).max(-1)
-    return point, value, reduce(np.maximum, errors), np.where(apart < 0.02 * extent, apart, 0) + ACCURACY * extent
+    return point, value, error, np.where(apart < 0.02 * extent, apart, 0) + ACCURACY * extent
 
 
 def _enumerated(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:

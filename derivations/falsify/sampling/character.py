@@ -28,7 +28,7 @@ def is_rough(nodes: Sequence[t.Node]) -> bool:
         elif type(item) is t.Apply:
             if item.function in PARTIAL or has_kink(item):
                 return True
-        elif has_kink(item):
+        elif has_kink(item) or type(item) in (t.Projection, t.Optimum, t.Classed):
             return True
     return any(type(item) is t.Norm for item in t.unsquared(nodes))
 

@@ -251,20 +251,15 @@ class Plan:
         self.averages = bool(self.laws) or t.Draw in kinds  # under named laws
         # Some method truncates, and its estimate of the error is trusted only at moderate values.
         self.truncates = self.averages or t.Integral in kinds or not self.local or any(map(survey.is_series, nodes))
-        self.searches = t.Optimum in kinds and any(map(survey.is_searched, nodes))  # for an optimum, at each sample
-        self.truncates |= self.searches
+        self.searches = max(map(survey.searches, (self.goal, *hypotheses))) if t.Optimum in kinds else 0
+        self.truncates |= self.searches > 0
         self.tame = self.truncates or self.delicate or bool(self.motions)
         # Every radius is a true bound.
         self.enclosed = not (self.tame or self.order or self.equations or self.rules or self.spectral)
         self.enclosed &= t.Rank not in kinds
         self.structured = character.has_spectrum(nodes)  # special matrices are worth drawing
         self.slow = not self.is_equation and character.is_slow(nodes)
-        self.rough = (
-            not self.is_equation
-            or t.Classed in kinds
-            or character.is_rough(nodes)
-            or bool(self.observed and self.finite)
-        )
+        self.rough = not self.is_equation or character.is_rough(nodes) or bool(self.observed and self.finite)
         written = constants(nodes)
         self.constants = [size for size in written if 1e-9 < size < 1e9]
         self.scale = max((abs(math.log2(size)) for size in written), default=0)

@@ -37,6 +37,16 @@ def entrywise(constraints: Sequence[Constraint]) -> Iterator[tuple[tuple[Symbol,
         yield tuple(each for each in indices if each in entry.free), entry, sign
 
 
+def nowhere_positive(variables: Sequence[Symbol], body: Poly, constraints: Sequence[Constraint]) -> Poly:
+    """Not zero if the body is positive at no allowed point. No rule makes such an atom."""
+    return _nowhere(variables, " ".join(sign for _, sign in constraints), body, *(poly for poly, _ in constraints))
+
+
+@builds("nowhere")
+def _nowhere(variables: Sequence[Symbol], signs: str, *args: Poly) -> Poly:
+    return bind("nowhere", variables, *args, data=signs)
+
+
 def quality(kind: str, function: Symbol, constant: Poly, *member: Poly) -> Poly:
     """Not zero if a member of the function has the quality. No rule makes such an atom, so it comes from a hypothesis.
 

@@ -193,11 +193,14 @@ def _contract(variable: Symbol, monomial: Monomial) -> Poly | None:
 
 @memoised
 def _connected(variables: tuple[Symbol, ...], body: Monomial) -> Poly:
-    if len(variables) == 1:
-        if shifted := _shifted(variables[0], body):
+    for variable in variables:
+        lagged = (arg for item, _ in body for arg in item.args if arg.offset and variable in arg.free)
+        shifted = _shifted(variable, body) if len(variables) == 1 or next(lagged, None) else None
+        if shifted and all(end.free.isdisjoint(variables) for end in span(shifted[0])):
             moved = [_standardise(shifted[0], m, shift=False) * c for m, c in shifted[1].items()]
             if not any(item.head == "series" for part in moved for item in part.atoms):
-                return total(moved)
+                return _sum_all([other for other in variables if other is not variable], total(moved))
+    if len(variables) == 1:
         if len(body) == 1 and body[0][0].data is variables[0] and body[0][1] in range(1, 9):
             return _power_sum(int(body[0][1]), span(variables[0])[1])
     elif (cancelled := _cancel(variables, body)) is not None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any, TypeVar
@@ -58,6 +58,19 @@ def checking() -> Iterator[None]:
     finally:
         spent = workspace.work - start
         workspace.limit, workspace._spare = limit + spent, workspace._spare - spent
+
+
+@contextmanager
+def within_share(share: float) -> Iterator[None]:
+    """Gives up what is inside once it has spent this share of the work that is left."""
+    workspace = _current.get()
+    limit = workspace.limit
+    workspace.limit = workspace.work + (limit - workspace.work) * share
+    try:
+        with suppress(Exhausted):
+            yield
+    finally:
+        workspace.limit = limit
 
 
 def next_key() -> int:

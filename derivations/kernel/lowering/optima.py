@@ -13,7 +13,7 @@ from derivations.kernel.forms import matrices
 from derivations.kernel.forms.binding import entry, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.intervals import REALS
-from derivations.kernel.forms.optima import Constraint, entrywise, supremum
+from derivations.kernel.forms.optima import Constraint, entrywise, nowhere_positive, supremum
 from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, is_random
 from derivations.kernel.forms.scalars import delta, index
 from derivations.kernel.forms.signs import Sign, evident, interval_of, risks
@@ -121,6 +121,17 @@ def _is_definite(low: Lowering, value: Poly) -> bool:
         if low.symbols.has(name, "positive-definite") and not name.ranges + name.inputs
     )
     return any(own == rest and evident(scale * factor, ">") for factor, own in map(matrices.split_scale, known))
+
+
+def at_all_points(low: Lowering, points: tuple[t.Name, ...], claim: t.Claim, scope: Scope) -> Poly:
+    """Not zero if an inequality holds for all values of some real variables that meet its premises."""
+    premises = []
+    while isinstance(claim, t.Implies):
+        premises, claim = [*premises, claim.premise], claim.conclusion
+    check(isinstance(claim, t.Relation) and claim.left.is_scalar and claim.sign not in ("=", "!="))
+    assert isinstance(claim, t.Relation)
+    excess = claim.left - claim.right if "<" in claim.sign else claim.right - claim.left
+    return nowhere_positive(*_lowered(low, t.Optimum("max", points, excess, tuple(premises)), scope))
 
 
 def _as_reduction(term: t.Optimum) -> t.Term:
