@@ -79,7 +79,7 @@ def _effort(search: Search, space: Space, batch: Batch) -> Effort:
 
 
 def _widely(search: Search) -> Examined | None:
-    """An optimum, or an inequality between means, where each name has a scale of its own. The usual samples keep them all near 1."""
+    """An optimum, or an inequality between means, with a scale for each name. The usual samples keep all near 1."""
     plan, meter = search.plan, search.meter
     for sizes in schedule(plan, meter, search.random)[:2]:
         space, start, count = Space(plan, sizes, meter), meter.work, 2

@@ -104,12 +104,13 @@ def tangent(poly: Poly) -> Fact:
 
 
 def of_power(item: Atom, base: Fact, exponent: Fact) -> list[Fact]:
-    """0 ≤ bᵖ ≤ exp(p (b - 1)), for b, p ≥ 0."""
+    """0 ≤ bᵖ ≤ exp(p (b - 1)) for b, p ≥ 0, and the same for the next power."""
     basis = _about(item)
     check(item.head == "pow")
     b, p = item.args
     used = basis, _ledger.shown(base, b, ">="), _ledger.shown(exponent, p, ">=")
-    return [_ledger.derived(gap, ">=", *used) for gap in (item.poly, exp(p * (b - 1)) - item.poly)]
+    gaps = item.poly, exp(p * (b - 1)) - item.poly, exp((p + 1) * (b - 1)) - item.poly * b
+    return [_ledger.derived(gap, ">=", *used) for gap in gaps]
 
 
 def cauchy_schwarz(variables: Sequence[Symbol] | None, left: Poly, right: Poly, weight: Poly = ONE) -> list[Fact]:

@@ -105,13 +105,13 @@ def least_bound(
     return _ledger.derived(poly, ">=", basis, _discharged(proof, goal, ">=", supposed, variables, body))
 
 
-def attained(poly: Poly, sign: Sign, item: Atom, prove: Callable[[Fact, Symbol], Fact | None]) -> Fact | None:
+def attained(poly: Poly, sign: Sign, item: Atom, prove: Callable[[Fact], Fact | None]) -> Fact | None:
     """The goal, from its proof with a fresh index at which a finite maximum is reached."""
     basis = _ledger.derived(poly * 0, "=", forms=[poly, item.poly])
     check(item.head == "extreme")
     [place], [body] = opened(item)
     check(is_index(place))
     reached = _ledger.assumed(item.poly - body, "=", pointwise=True, origin="case")
-    if (proof := prove(reached, place)) is None:
+    if (proof := prove(reached)) is None:
         return None
     return _ledger.derived(poly, sign, basis, _discharged(proof, poly, sign, [reached], [place], body))

@@ -28,6 +28,7 @@ from derivations.search import (
 )
 from derivations.search.consequences import consequences, rates
 from derivations.search.goals import DeadEnd, Goal
+from derivations.search.points import orderings
 from derivations.terms import Claim, Context
 
 WORK, QUICK_WORK = 160_000, 3_000  # a unit is some microseconds
@@ -43,11 +44,13 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (inequalities.by_monomial, (">=", ">", "!="), -1),
     (inequalities.by_equal_nonzero, ("!=",), DEPTH),
     (inequalities.by_either_sign, ("!=",), -1),
+    (inequalities.by_ratio, (">=", ">"), 1),
     (extremes.by_suprema, (">=", ">"), 1),
     (inequalities.by_written_sums, (">=",), DEPTH),
     (cases.by_recurrence, (">=",), DEPTH),
     (extremes.by_largest_term, (">=", ">"), 1),
     (extremes.by_both_bounds, ("=",), 1),
+    (extremes.by_optimality, (">=",), 2),
     (convergence.by_classes, (">=",), 2),
     (stationary.by_stationary_point, (">=",), 2),
     (rewriting.by_known_signs, ("=", ">=", ">", "!="), 1),
@@ -77,8 +80,10 @@ SHARES = {
     inequalities.by_written_sums: 0.4,
     cases.by_recurrence: 0.5,
     cases.by_telescoping: 0.3,
-    convergence.by_classes: 0.6,
-    stationary.by_stationary_point: 0.5,
+    inequalities.by_ratio: 0.3,
+    extremes.by_optimality: 0.3,
+    convergence.by_classes: 0.4,
+    stationary.by_stationary_point: 0.8,
     inequalities.by_coefficients: 0.3,
 }
 
@@ -114,7 +119,7 @@ def solve(poly: Poly, sign: Sign, given: Given) -> Fact | None:
         if not evident(fact.poly, fact.sign) and not (described(fact) or for_all_points(fact))
     ]
     facts = [each for fact in useful for each in consequences(fact, given.facts)]
-    facts += rates(poly, facts)
+    facts += rates(poly, facts) + orderings(given.facts)
     return subgoal(Goal(poly, sign, tuple(facts), given, 0 if given.hasty else DEPTH, subgoal))
 
 

@@ -1,6 +1,6 @@
 """A goal as a non-negative combination of what the facts and the standard inequalities say near its monomials."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import islice
@@ -37,6 +37,7 @@ def by_positive_combination(goal: Goal) -> Fact | None:
             candidates.add(squares.mixed_forms(goal))
             candidates.learn(squares.of_spectra(goal))
             candidates.learn([fact for item in goal.poly.atoms for fact in axioms.above_parts(item)])
+            candidates.learn(list(_at_own_indices(goal)))
             candidates.visited.clear()
         if effort == 2:
             candidates.add(convexity.tangents(goal))
@@ -49,6 +50,14 @@ def by_positive_combination(goal: Goal) -> Fact | None:
         if effort or goal.depth <= 0:
             frontier = [monomial for poly in candidates.found for monomial in poly.terms]
     return None
+
+
+def _at_own_indices(goal: Goal) -> Iterator[Fact]:
+    """That each maximum is at least its term at each index that the goal has."""
+    indices = sorted((each for each in goal.poly.free if each.span), key=lambda each: each.key)
+    for fact in (fact for item in goal.poly.atoms if item.head == "extreme" for fact in axioms.above_parts(item)):
+        [variable] = fact.variables
+        yield from (rules.instance(fact, {variable: each.poly}) for each in indices if each.span == variable.span)
 
 
 def _balanced(goal: Goal, facts: list[Fact]) -> Fact | None:

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec.structs import replace
+
+from derivations.kernel import axioms
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.forms.poly import Poly, Stuck, Symbol
-from derivations.kernel.forms.signs import bounds
+from derivations.kernel.forms.poly import Atom, Poly, Stuck, Symbol
+from derivations.kernel.forms.signs import Sign, bounds
 from derivations.search.consequences import consequences
-from derivations.search.goals import Goal
+from derivations.search.goals import Goal, surely
 from derivations.search.rewriting import KINKS
 
 
@@ -27,6 +30,30 @@ def by_cases(goal: Goal) -> Fact | None:
     left = branch(first)
     right = left and branch(second)
     return rules.cases(goal.poly, goal.sign, left, right) if left and right else None
+
+
+def by_kinks(goal: Goal) -> Fact | None:
+    """Splits on each kink of the goal, innermost first, before anything else is tried. No other way is then left."""
+    kinks = [
+        item for item in goal.poly.walk() if item.head in KINKS[:3] and item.free <= goal.poly.free and not item.random
+    ]
+    if not kinks or not (item := min(kinks, key=lambda each: each.size)).args[0].real:
+        return None
+    gap = item.args[0]
+    options: list[tuple[Poly, Sign]] = [(gap, "="), (gap, "!=")] if item.head == "delta" else [(gap, ">="), (-gap, ">")]
+    branches = []
+    for case in (rules.suppose(*option) for option in options):
+
+        def resolved(each: Atom, case: Fact = case) -> Fact | None:
+            with suppress(Stuck):
+                return axioms.resolved(each, case) if each.head in KINKS[:3] else None
+            return None
+
+        change = rules.rewritten(goal.poly, lambda each: each.size >= item.size, resolved)
+        rest = replace(goal, poly=goal.poly - change.poly, facts=(*consequences(case, goal.facts), *goal.facts))
+        proof = surely(by_kinks(rest) or rest.prove(rest.poly, cost=0))
+        branches.append((case, rules.combine((proof, 1), (change, 1))))
+    return rules.cases(goal.poly, goal.sign, *branches)
 
 
 def _kinked(goal: Goal, gap: Poly) -> bool:

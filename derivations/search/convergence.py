@@ -88,15 +88,16 @@ def by_classes(goal: Goal) -> Fact | None:
     goal, plain = replace(goal, classed=True), Unrolling(goal)
     change = plain.change(goal.poly)
     poly = goal.poly - change.poly
-    for each in (poly, *_mentioned(goal, points)):
-        points.note(each)
+    points.note(poly)
     if (points.wanted or any(item.head == "optimum" for item in poly.atoms)) and len(points.calls) == 1:
         points.descents()
+    for each in _mentioned(goal, points):
+        points.note(each)
     members = [*map(plain.fact, _members(goal, points, goal.poly))]
     if any(item.data in points.qualities and item.data.kinked and not item.data.rank for item in poly.atoms):
         for fact in members:
             points.note(fact.poly)
-    goal, facts = replace(goal, facts=(*points.ordering(), *goal.facts)), list[Fact]()
+    facts = list[Fact]()
     stages = (
         lambda: [
             *points.tangents(),

@@ -13,7 +13,7 @@ import numpy as np
 from derivations.kernel import axioms
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
-from derivations.kernel.forms.factors import factored
+from derivations.kernel.forms.factors import factored, scaled
 from derivations.kernel.forms.poly import ONE, ZERO, Monomial, Poly, Symbol, reduced, single, total
 from derivations.kernel.forms.signs import evident
 from derivations.kernel.forms.workspace import spend
@@ -154,8 +154,9 @@ class Elimination:
 
 def eliminated(goal: Goal, poly: Poly, facts: Sequence[Fact], unknowns: Collection[Symbol] = ()) -> Fact | None:
     """That the form is not negative."""
-    search = Elimination(goal, poly, facts, unknowns)
+    whole = scaled(poly, rules.clearing(poly, ">="))
+    search = Elimination(goal, whole, [*map(rules.without_denominators, facts)], unknowns)
     for moves, _ in zip(search.sums(), range(MAX_REPLAYS), strict=False):
         if fact := search.replayed(moves):
-            return fact
+            return rules.with_denominators(fact, poly, ">=")
     return None

@@ -14,9 +14,10 @@ from derivations.kernel.facts import Fact
 from derivations.kernel.forms.binding import entry
 from derivations.kernel.forms.matrices import array, at, shape
 from derivations.kernel.forms.optima import problem
-from derivations.kernel.forms.poly import ONE, ZERO, Atom, Poly, Stuck, Symbol
-from derivations.kernel.forms.signs import evident
+from derivations.kernel.forms.poly import ONE, ZERO, Atom, Poly, Rational, Stuck, Symbol
+from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.sums import span
+from derivations.search.cases import by_kinks
 from derivations.search.consequences import consequences
 from derivations.search.goals import Goal
 from derivations.search.points import Points
@@ -53,22 +54,14 @@ def by_largest_term(goal: Goal) -> Fact | None:
     if (item := next((each for each in _outer(goal.poly, "extreme") if not is_harmless(each)), None)) is None:
         return None
 
-    def prove(reached: Fact, place: Symbol) -> Fact | None:
+    def prove(reached: Fact) -> Fact | None:
         change = rules.rewritten(goal.poly, lambda each: item in each.poly.walk(), {item: reached}.get)
         others = [
             each for fact in axioms.above_parts(item) for each in consequences(rules.combine((fact, 1), (reached, -1)))
         ]
-        return goal.from_equal(change, *others, *_at(goal.poly - change.poly, place)) if change.poly else None
+        return goal.from_equal(change, *others) if change.poly else None
 
     return extremes.attained(goal.poly, goal.sign, item, prove)
-
-
-def _at(poly: Poly, place: Symbol) -> Iterator[Fact]:
-    """That the other maxima are at least their terms at this index."""
-    for item in _outer(poly, "extreme"):
-        for fact in axioms.above_parts(item):
-            if [each.span for each in fact.variables] == [place.span]:
-                yield rules.instance(fact, {fact.variables[0]: place.poly})
 
 
 def _as_point(value: Poly, places: list[Symbol]) -> Point | None:
@@ -93,7 +86,7 @@ def _candidates(goal: Goal, item: Atom) -> Iterator[tuple[Point, ...]]:
             if (each.rank, each.arity, each.integer) == (variable.rank, 0, False)
         ]
         hinted = filter(None, (_as_point(value, places) for value in goal.given.points))
-        found = good_points(variable, places, body, constraints) if len(variables) == 1 else ()
+        found = good_points(variable, places, body, [poly for poly, _ in constraints]) if len(variables) == 1 else ()
         choices.append(
             [*own[: len(goal.rivals)], *hinted, *((places, value) for value in found), *own[len(goal.rivals) :]]
         )
@@ -127,11 +120,48 @@ def at_points(goal: Goal, points: Points) -> Iterator[Fact]:
                 for each in places
             ]
             for chosen in islice(product(*choices), 20):
-                yield from points.summed(filter(None, [rule(chosen, partial(goal.prove, cost=goal.depth - 1))]))
+                if fact := rule(chosen, partial(_allowed, goal)):
+                    fact = rules.combine((fact, 1), *_known(goal, item))
+                    yield from points.summed(consequences(fact))
+
+
+def _allowed(goal: Goal, poly: Poly, sign: Sign) -> Fact | None:
+    """A constraint at a point. Membership of a set is either known or not worth the search."""
+    if any(getattr(item.data, "kinked", False) for item in poly.atoms):
+        return next((fact for fact in goal.facts if not fact.variables and fact.shows(poly, sign)), None)
+    return goal.side_condition(poly, sign)
+
+
+def _known(goal: Goal, item: Atom) -> list[tuple[Fact, Rational]]:
+    """What takes a supremum out of a fact, if an optimiser gives its value."""
+    values = (fact for fact in goal.facts if fact.sign == "=" and not fact.variables and not fact.premises)
+    weights = ((fact, fact.poly.terms.get(((item, 1),))) for fact in values if item not in goal.poly.atoms)
+    return [(fact, -weight) for fact, weight in weights if weight in (1, -1) and weight][:1]
+
+
+def by_optimality(goal: Goal) -> Fact | None:
+    """An optimiser does at least as well as the other points in sight."""
+    points = Points(goal)
+    if (
+        points.qualities
+        or goal.classed
+        or not any(_known(goal, x) for f in goal.facts for x in f.poly.atoms if x.head == "optimum")
+    ):
+        return None
+    facts = list(at_points(goal, points))
+    return (
+        replace(goal, classed=True, facts=tuple(fact for fact in goal.facts if fact.sign != "=")).prove(
+            goal.poly, None, *facts, cost=goal.depth - 1
+        )
+        if facts
+        else None
+    )
 
 
 def _vectors(goal: Goal, places: list[Symbol]) -> Iterator[Poly]:
-    """The vectors of that size in the goal."""
+    """The numbers, or the vectors of that size, in the goal."""
+    plain = (each for each in goal.poly.free if not (each.rank or each.arity or each.integer or places))
+    yield from (each.poly for each in sorted(plain, key=lambda each: (each not in goal.rivals, each.key)))
     entries = (item for item in goal.poly.walk() if len(item.args) == len(places) == 1 and item.args[0].symbol)
     for item in entries:
         symbol, place = item.data, item.args[0].symbol
@@ -156,6 +186,8 @@ def by_suprema(goal: Goal) -> Fact | None:
             return replace(goal, rivals=(*rivals, *goal.rivals)).prove(poly, ">=", *facts, cost=0)
 
         return extremes.least_bound(goal.poly, item, prove) if goal.sign == ">=" else None
+    if helpful and (fact := by_kinks(goal)):
+        return fact
     for item in helpful[:1]:
         for points in _candidates(goal, item):
             if (fact := _above(goal, item, points)) and (sign := goal.side_condition(signs[item][1], ">=")):

@@ -153,6 +153,19 @@ def by_change_of_vector(goal: Goal) -> Fact | None:
 
 def by_logarithms(goal: Goal) -> Fact | None:
     """Compare the exponentials of the sides of a goal with logarithms, or the logarithms of positive sides."""
+    weights = {
+        single(pair for pair in m if pair[0].head != "log")
+        for m in goal.poly.terms
+        if any(x.head == "log" and x.free for x, _ in m)
+    }
+    if len(weights) == 1 and (weight := weights.pop()) != ONE and (positive := rules.by_intervals(weight, ">")):
+        fact = (
+            by_logarithms(replace(goal, poly=divide(goal.poly, weight)))
+            if all(isinstance(x.data, Symbol) for x in weight.atoms)
+            else None
+        )
+        if found := goal.from_like(fact and rules.multiply(fact, positive)):
+            return found
     left, right = sides(goal.poly)
     if any(len(m) == 1 and m[0][0].head == "log" and m[0][1] == 1 for m in goal.poly.terms) and goal.poly.real:
         above, below = (goal.side_condition(exp(side), ">") for side in (left, right))
@@ -169,9 +182,17 @@ def by_logarithms(goal: Goal) -> Fact | None:
     return None
 
 
+def by_ratio(goal: Goal) -> Fact | None:
+    """One exponential against another."""
+    two = len(goal.poly.terms) == 2 and all(any(item.head == "exp" for item, _ in m) for m in goal.poly.terms)
+    return by_logarithms(replace(goal, depth=goal.depth + 1)) if two and goal.poly.real else None
+
+
 def by_squaring(goal: Goal) -> Fact | None:
     """Compare the squares of the sides of a goal with roots or absolute values."""
     poly = goal.poly
+    if any(item.head == "optimum" for item in poly.atoms):
+        return None
     if not (rooted := Poly({monomial: number for monomial, number in poly.items() if has_root(monomial)})):
         return None
     for left, right in dict.fromkeys([sides(poly), (rooted, rooted - poly), (poly - rooted, -rooted)]):

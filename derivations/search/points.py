@@ -152,13 +152,6 @@ class Points:
                 found += self.summed(pair.interpolation(below, above))
         return found
 
-    def ordering(self) -> list[Fact]:
-        """What the constants of one class obey."""
-        qualities = (
-            self._of_member(call) for call in {(call.function, call.member): call for call in self.calls}.values()
-        )
-        return [classes.ordered(*pair) for each in qualities for pair in _bounds(each) if pair[0] is not pair[1]]
-
     def of_sets(self, known: Sequence[Fact]) -> list[Fact]:
         """That projections are in their sets, and make obtuse angles with the points that are known to be."""
         found = []
@@ -173,6 +166,13 @@ class Points:
                         self.members.append(item.args[0])
                         found += self.summed([classes.obtuse(quality, start, item.args[0], fact) for start in starts])
         return found
+
+
+def orderings(facts: Sequence[Fact]) -> list[Fact]:
+    """What the constants of each function's class obey."""
+    qualities = [(found[1], fact) for fact in facts if (found := classes.described(fact)) and not fact.variables]
+    own = ([fact for other, fact in qualities if other is function] for function in dict(qualities))
+    return [classes.ordered(below, above) for each in own for below, above in _bounds(each) if below is not above]
 
 
 def _descended(call: Call, smoothness: Poly) -> Poly:

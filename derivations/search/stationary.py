@@ -10,16 +10,18 @@ from msgspec.structs import replace
 from derivations.kernel import facts as rules
 from derivations.kernel.facts import Fact
 from derivations.kernel.forms import matrices
-from derivations.kernel.forms.binding import entry, substitute
+from derivations.kernel.forms.binding import entry, rewrite, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.factors import cleared, factored
-from derivations.kernel.forms.optima import Constraint
-from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, constant, separate, single
+from derivations.kernel.forms.intervals import POSITIVE
+from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, constant, reduced, separate, single, total
 from derivations.kernel.forms.scalars import HALF, divide, exp, index, log, power
 from derivations.kernel.forms.sums import span, summation
+from derivations.search.cases import by_kinks
 from derivations.search.convexity import above_taylor
 from derivations.search.goals import Goal, has_root
 from derivations.search.inequalities import by_squaring
+from derivations.search.matching import Site
 
 
 def places_in(polys: Sequence[Poly], variable: Symbol) -> list[Symbol]:
@@ -81,20 +83,63 @@ def _vertices(poly: Poly, x: Symbol, place: Symbol, constraints: Iterable[Poly])
     yield free
 
 
-def good_points(x: Symbol, places: Sequence[Symbol], body: Poly, constraints: Sequence[Constraint] = ()) -> list[Poly]:
+def _summand(poly: Poly, x: Symbol, place: Symbol) -> tuple[Poly, Symbol]:
+    """Of a form that is a sum of one function of each entry of x: that function at a place, and its variable."""
+    variable, parts = Symbol("ξ", bounds=x.bounds), []
+    for monomial, number in poly.items():
+        if x in single(monomial).free:
+            site = Site.of(monomial)
+            entries = {item.args[0].symbol for item in single(site.factors).walk() if item.data is x}
+            if len(entries) != 1 or (own := entries.pop()) not in site.variables or own is None:
+                raise Stuck("not separable")
+            term = substitute(single(site.factors), {x: lambda _: variable.poly, own: place.poly})
+            parts.append(summation([each for each in site.variables if each is not own], term) * number)
+    return total(parts), variable
+
+
+def _separately(poly: Poly, x: Symbol, place: Symbol, constraints: Iterable[Poly]) -> Iterator[Poly]:
+    """Where each entry's function has one slope: the multiplier of a constraint on their sum, or else 0."""
+    function, variable = _summand(poly, x, place)
+    whole, multiplier = summation([place], entry(x, place.poly)), Symbol("ν", bounds=POSITIVE)
+    totals = [rest * -sign for gap in constraints for sign in (1, -1) if x not in (rest := gap - whole * sign).free]
+    for sign in (1, -1) if totals else ():
+        with suppress(Stuck):
+            for root in _roots(derivative(function, variable) + multiplier.poly * sign, variable):
+                factors = factored(root)[1]
+                weight = reduced({item: n for item, n in factors.items() if place in item.free})
+                if multiplier not in weight.free:
+                    yield weight * divide(totals[0], summation([place], weight))
+    yield from _roots(derivative(function, variable), variable)
+
+
+def _smooth_pieces(body: Poly, x: Symbol) -> Iterator[Poly]:
+    """The body on each side of its first kink."""
+    kink = next((item for item in body.atoms if item.head == "abs" and x in item.free), None)
+    for sign in (1, -1) if kink else ():
+        yield rewrite(body, lambda item, sign=sign: item.args[0] * sign if item is kink else None, lambda _: True)  # type: ignore[misc]
+    yield from [body] * (kink is None)
+
+
+def _of_vector(poly: Poly, x: Symbol, place: Symbol, constraints: Sequence[Poly]) -> list[Poly]:
+    for squared in (poly, poly * poly)[: 1 + (len(poly.terms) == 1)]:
+        with suppress(Stuck):
+            return list(_vertices(squared, x, place, constraints))
+    return list(_separately(poly, x, place, constraints))
+
+
+def good_points(x: Symbol, places: Sequence[Symbol], body: Poly, constraints: Sequence[Poly] = ()) -> list[Poly]:
     """Where the objective may be extreme: stationary points, kinks, and the ends of the region."""
     found: list[Poly] = []
     with suppress(Stuck):
+        found += _of_vector(body, x, places[0], constraints) if len(places) == 1 else ()
         found += (
-            _vertices(body, x, places[0], (poly for poly, _ in constraints))
-            if len(places) == 1
-            else []
-            if places
-            else _roots(derivative(body, x), x)
+            (root for piece in _smooth_pieces(body, x) for root in _roots(derivative(piece, x), x))
+            if not places
+            else ()
         )
     if not places:
         kinks = [item.args[0] for item in body.walk() if item.head == "abs" and item.free <= body.free]
-        lines = (poly.linear_in(x) for poly in (*kinks, *(poly for poly, _ in constraints)) if x in poly.free)
+        lines = (poly.linear_in(x) for poly in (*kinks, *constraints) if x in poly.free)
         found += (divide(-line[1], line[0]) for line in lines if line)
         found += (constant(end) for end in x.bounds[:2] if not isinstance(end, float))
     return list(dict.fromkeys([*found, ZERO]))
@@ -105,8 +150,10 @@ def by_stationary_point(goal: Goal) -> Fact | None:
     for x in (each for each in goal.rivals if each in goal.poly.free and each.rank < 2):
         if any(has_root(monomial) and x in single(monomial).free for monomial in goal.poly.terms) and x.rank:
             return by_squaring(goal)
+        if not x.rank and (fact := by_kinks(goal)):
+            return fact
         rest = replace(goal, rivals=tuple(each for each in goal.rivals if each is not x))
-        for fact in _squares(rest, x) if x.rank else _tangents(rest, x):
+        for fact in _of_entries(rest, x) if x.rank else _tangents(rest, x):
             left = goal.poly - fact.poly
             if found := rest.prove(left, "=", cost=1) or rest.prove(left, cost=1):
                 return rules.combine((found, 1), (fact, 1))
@@ -124,16 +171,26 @@ def _tangents(goal: Goal, x: Symbol) -> Iterator[Fact]:
             )
 
 
-def _squares(goal: Goal, x: Symbol) -> Iterator[Fact]:
-    """½ (x - a)ᵀH(x - a) ≥ 0, for the hinted anchors and for the vertex."""
-    [place], step = places_in([goal.poly], x), Symbol("d", rank=1)
+def _of_entries(goal: Goal, x: Symbol) -> Iterator[Fact]:
+    [place] = places_in([goal.poly], x)
+    arrays = (each for each in goal.given.points if each.atom and each.atom.head == "array")
+    anchors = [matrices.at(each, place.poly, ONE) for each in arrays if matrices.shape(each) == (span(place)[1], ONE)]
+    anchors = anchors or _of_vector(
+        goal.poly, x, place, [*{fact.poly: None for fact in goal.facts if not fact.variables}]
+    )
+    try:
+        yield from _squares(goal, x, place, anchors)
+    except Stuck:
+        function, variable = _summand(goal.poly, x, place)
+        tangents = (above_taylor(goal, function, variable, entry(x, place.poly), anchor, 2, 1) for anchor in anchors)
+        yield from (rules.summed(fact, [place]) for fact in tangents if fact)
+
+
+def _squares(goal: Goal, x: Symbol, place: Symbol, anchors: Sequence[Poly]) -> Iterator[Fact]:
+    """½ (x - a)ᵀH(x - a) ≥ 0."""
+    step = Symbol("d", rank=1)
     hessian, other = _hessian(goal.poly, x, place)[1], index(span(place)[1])
     form = entry(step, place.poly) * matrices.at(hessian, place.poly, other.poly) * entry(step, other.poly)
     if not (fact := goal.prove(summation([place, other], form) * HALF, ">=", cost=1)):
         return
-    arrays = (each for each in goal.given.points if each.atom and each.atom.head == "array")
-    anchors = [matrices.at(each, place.poly, ONE) for each in arrays if matrices.shape(each) == (span(place)[1], ONE)]
-    for anchor in anchors or _vertices(
-        goal.poly, x, place, dict.fromkeys(fact.poly for fact in goal.facts if not fact.variables)
-    ):
-        yield rules.specialised(fact, step, place, entry(x, place.poly) - anchor)
+    yield from (rules.specialised(fact, step, place, entry(x, place.poly) - anchor) for anchor in anchors)

@@ -135,13 +135,13 @@ def _problem(item: t.Optimum, scope: Scope) -> Problem:
 
 
 def _may_underflow(item: t.Optimum) -> bool:
-    powers = (part for part in t.walk(item.body) if isinstance(part, t.Pow | t.Apply | t.Reduce | t.Density))
-    return any(
-        getattr(part, "function", "exp") == "exp"
-        and getattr(part, "operation", "product") == "product"
-        and getattr(part, "exponent", None) != t.term(2)
-        for part in powers
-    )
+    for part in t.walk(item.body):
+        match part:
+            case t.Apply("exp") | t.Reduce("product") | t.Density():
+                return True
+            case t.Pow(_, exponent) if exponent.free:
+                return True
+    return False
 
 
 def _searched(item: t.Optimum, scope: Scope) -> tuple[Array, Array, Array, Array]:
@@ -162,12 +162,11 @@ def _searched(item: t.Optimum, scope: Scope) -> tuple[Array, Array, Array, Array
     errors = [second - value, value - probes.min(0), unsteady, np.where(extent > DISTANT, abs(probes[-1] - value), 0)]
     if effort > 0 and math.prod(problem.batch) < 9 and problem.size > 1:
         errors.append(value - polished(problem, point)[1])
-    spread = np.where(np.isfinite(probes), abs(probes - value), 0).max(0)
-    allowed = ACCURACY * np.minimum(
-        1 + abs(value), np.maximum(abs(value), spread)
-    )  # a likelihood may be tiny throughout
-    error = np.where(reduce(np.maximum, errors) <= allowed, reduce(np.maximum, errors), np.nan)
-    error = np.where((allowed < 1e-280) & _may_underflow(item), np.nan, error)
+    error, allowed = reduce(np.maximum, errors), ACCURACY * (1 + abs(value))
+    if _may_underflow(item):  # a likelihood may be tiny, or 0 in floats, all around a peak that was missed
+        scale = np.maximum(abs(value), np.where(np.isfinite(probes), abs(probes - value), 0).max(0))
+        allowed = np.where(scale < 1e-280, -1, np.minimum(allowed, ACCURACY * scale))
+    error = np.where(error <= allowed, error, np.nan)
     apart = abs(rival - point).max(-1)
     return point, value, error, np.where(apart < 0.02 * extent, apart, 0) + ACCURACY * extent
 

@@ -165,7 +165,7 @@ def _optimum(low: Lowering, term: t.Optimum, scope: Scope, i: Poly, j: Poly) -> 
 @lowers(t.Optimiser)
 def _optimiser(low: Lowering, term: t.Optimiser, scope: Scope, i: Poly, j: Poly) -> Poly:
     """A symbol of its own, with an index for each that a binder has given the problem."""
-    [name] = term.problem.variables
+    problem, (name,) = term.problem, term.problem.variables
     bound = [each for each in term.free if each in scope.values]
     check(all(each.field == "integer" and not each.ranges and each.shape == t.SCALAR for each in bound))
     check(not any(each.random for each in term.free))
@@ -174,6 +174,8 @@ def _optimiser(low: Lowering, term: t.Optimiser, scope: Scope, i: Poly, j: Poly)
     low.require(ZERO, "!=", certain=False)
     if term not in low.optimisers:
         symbol = bare(name, lambda size: low.scalar(size, scope))
+        if name.field == "real" and not member and low.guard is None:
+            symbol = replace(symbol, bounds=_lowered(low, problem, scope)[0][0].bounds)
         low.optimisers[term] = replace(symbol, rank=symbol.rank + len(member), span=None if member else symbol.span)
     check(low.optimisers[term].rank == len(member) + len(places_of(name, i, j)))
     declared = {*low.universal, *low.symbols.made.values()}
