@@ -88,7 +88,6 @@ class Scope(Struct):
     primes: dict[tuple[Name, int], Name] = field(default_factory=dict)
     limit: tuple[Scripted, Tokens] | None = None  # what `as` says: a variable, and where it tends
     stand_ins: dict[object, Name] | None = None  # for what is not interpreted; None refuses it. Copies share them
-    optima: bool = False  # with stand-ins, an extreme over real values is read exactly all the same
     abstract: bool = False  # integrals, series and limits get stand-ins too
 
     def copy(self) -> Scope:

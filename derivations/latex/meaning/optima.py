@@ -35,6 +35,7 @@ from derivations.terms import (
     And,
     At,
     Claim,
+    Classed,
     Entry,
     Filled,
     ForAll,
@@ -63,14 +64,31 @@ def optimised(attempt: Attempt, problem: Problem) -> list[Factor]:
         except Unreadable as error:
             if discrete or isinstance(error, OverLimit):
                 raise
-    if attempt.scope.stand_ins is not None and not attempt.scope.optima:
+    if attempt.scope.stand_ins is not None:
         raise Unreadable(f"a {problem.sign} is not read without what its variable ranges over")
     with attempt.binding():
         names, constraints = _region(attempt, problem)
         factors = attempt.factors(problem.objective)
     end = len(factors) if problem.is_arg else extent(attempt, problem.operation, names, factors)
     value = Optimum(problem.operation, tuple(names), multiplied(attempt, factors[:end]), tuple(constraints))
+    if unknown := _unknown_functions(attempt, value):
+        raise Unreadable(f"nothing says where {unknown[0].latex} is defined, or that it has a {problem.sign}")
     return [Factor("", Optimiser(value) if problem.is_arg else value, "big"), *factors[end:]]
+
+
+def _unknown_functions(attempt: Attempt, problem: Optimum) -> list[Name]:
+    """Those in the objective that are only guessed to be functions."""
+    classed = {item.claim.name for item in attempt.scope.hypotheses if isinstance(item.claim, Classed)}
+    guessed = (
+        each
+        for each in (*attempt.scope, *attempt.memory.implicit.values())
+        if each.guesses and each.kind != "convex set"
+    )
+    return [
+        each.name
+        for each in guessed
+        if each.name.inputs and each.name in problem.body.free and each.name not in classed
+    ]
 
 
 def _over_index(attempt: Attempt, problem: Problem) -> list[Factor]:

@@ -20,7 +20,7 @@ def regrouped(attempt: Attempt, node: Sum) -> Sum:
         places = [n for n, item in enumerate(items) if operator_name(item.node) in (*_EXTREMES, *_BEST)]
         if not places:
             continue
-        if attempt.scope.stand_ins is None or attempt.scope.optima:
+        if attempt.scope.stand_ins is None:
             letters = real_letters(attempt, [*items[places[0] :], *(Item("", other) for _, other in later)])
         else:
             letters = set(_letters(items[places[0] :]))

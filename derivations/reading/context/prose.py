@@ -19,6 +19,7 @@ from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.recording import can_name, named, related
 from derivations.reading.evidence.descriptions import Item, described, items, moments
 from derivations.reading.evidence.notes import Note, declared, names_in
+from derivations.reading.evidence.qualities import qualities
 from derivations.reading.evidence.sentences import Sentence, sentences
 from derivations.reading.names.dialect import learnt
 from derivations.reading.names.laws import as_law
@@ -56,6 +57,9 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     notes += [pair for item in fresh for pair in declared(item.tokens, item.phrase.origin)]
     notes += chance.stated_laws(found, fresh[0].phrase.origin)
     known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
+    for key, note in qualities(found) if environment.division != "definition" else ():
+        earlier = _stated_lately(environment, known, key)
+        known = known.noting(key, replace(note, qualities=tuple(dict.fromkeys((*earlier, *note.qualities)))))
     for key, note in (*notes, *chance.independence(found, said, known)):
         known = known.noting(key, note)
     environment = replace(environment, knowledge=known)
@@ -91,6 +95,14 @@ def tokens_of(environment: Environment, phrase: Phrase) -> Tokens:
             tokens = tokens[:-1]
         return tokens
     return ()
+
+
+def _stated_lately(environment: Environment, known: Knowledge, key: Key) -> tuple[str, ...]:
+    """A function's qualities add up within a theorem or a proof, and elsewhere until the next display."""
+    stated = known.note(key).qualities
+    if environment.division == "theorem":
+        return () if environment.frames[-1].knowledge.note(key).qualities is stated else stated
+    return stated if environment.division == "proof" or not known.is_old(known.note(key).classed_on, 0) else ()
 
 
 def _names(found: Iterable[Item]) -> set[Key]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from derivations.latex.layout import Side
 from derivations.latex.tokens import Token, Tokens, texts
 from derivations.latex.typography import is_name
@@ -37,6 +39,19 @@ def _time(script: Sequence[Token]) -> Time | None:
 
 def _time_of(use: Mention, above: bool) -> Time | None:
     return _time(use.node.sup if above else use.node.sub)
+
+
+def time_of(use: Mention) -> Time | None:
+    """That of its subscript."""
+    return _time(use.node.sub)
+
+
+def retimed(rule: Fact, letter: str) -> Fact:
+    """A rule for the next member, with another letter for its index."""
+    own = time_of(rule.head)
+    assert own
+    left, right = (side_of(_shifted(side.tokens, own.letter, Time(letter, 0))) for side in (rule.left, rule.right))
+    return replace(rule, left=left, right=right, kind="recurrence")
 
 
 def _is_above(head: Mention) -> bool:

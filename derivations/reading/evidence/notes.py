@@ -34,6 +34,9 @@ class Note(Struct, frozen=True):
     former: frozenset[str] = frozenset()  # the adjectives that have expired
     independent_of: frozenset[Key] = frozenset()
     binding: bool = False  # its shape is stated in a scope that is still open
+    qualities: tuple[str, ...] = ()  # of a function, as a directive gives them
+    classed_on: str = ""  # the origin of those
+    home: str = ""  # the named set that it is in, or that a function is on
 
     def __or__(self, later: "Note") -> "Note":
         shaped = later if later.sizes or (later.rank is not None and later.rank != self.rank) else self
@@ -48,6 +51,9 @@ class Note(Struct, frozen=True):
             self.former - later.denied,
             self.independent_of | later.independent_of,
             shaped.binding or (later.binding and later.rank is not None),
+            later.qualities or self.qualities,
+            later.classed_on or self.classed_on,
+            later.home or ("" if later.sizes else self.home),
         )
 
     def expired(self, *, keeping_law: bool) -> "Note":
@@ -55,7 +61,16 @@ class Note(Struct, frozen=True):
         kept = self.adjectives & {"random", "special", "binary", "function", "integer", "named"}
         law = self.law if keeping_law else None
         former = (self.former | self.adjectives) - kept
-        return Note(self.origin, self.rank, self.sizes, self.signature, law, kept, former=former)
+        return Note(
+            self.origin,
+            self.rank,
+            self.sizes,
+            self.signature,
+            law,
+            kept,
+            former=former,
+            qualities=self.qualities * keeping_law,
+        )
 
 
 def names_in(tokens: Tokens) -> list[Key]:
@@ -143,7 +158,9 @@ def _covariance(law: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:
 def _space(tokens: Tokens) -> Note | None:
     if not tokens or tokens[0].text not in _FIELDS:
         few = texts(tokens[:1]) == (r"\{",) and set(texts(tokens[1:])) <= {*"01,+-^{}", r"\pm", r"\}"}
-        return None if not tokens or tokens[0].text in "([" else _described("", "binary" if few else "special")
+        note = None if not tokens or tokens[0].text in "([" else _described("", "binary" if few else "special")
+        named = head_of(side_of(tokens)) if note and not few else None
+        return replace(note, home=named.key.latex()) if note and named and not named.call else note
     node = mentions(side_of(tokens))[0].node if tree_of(side_of(tokens).tokens) else None
     if node is None or len(mentions(side_of(tokens))) > 1 + len(node.sup):
         return None
@@ -163,5 +180,5 @@ def _signature(tokens: Tokens) -> Note | None:
     if len(sides) != 2 or not (sides[0] and sides[1]) or sides[1].rank is None:
         return None
     if sides[0].rank != 0:
-        return replace(sides[1], signature="function")
+        return replace(sides[1], signature="function", home=sides[0].home)
     return replace(sides[1], signature="curve" if sides[1].rank else "entrywise")

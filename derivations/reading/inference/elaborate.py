@@ -89,6 +89,8 @@ class _Elaborator:
         self.advice: list[str] = []
         for text in problem.joint:
             self.base.directive(text, f"there is one joint law: {text.removeprefix('let ')}")
+        for text in problem.declarations:
+            self.base.directive(text, text.removeprefix("let ").replace(r"\infty", "∞"))
         self.kinds = self._kinds()
         if len(self.kinds.symbols) > MAX_NAMES:
             raise Unreadable(f"past the limit of {MAX_NAMES} undeclared names in a step")
@@ -182,7 +184,7 @@ class _Elaborator:
                 own = {binding.name.latex: binding.name for binding in self.reader.scope}
                 symbols = {own.get(name.latex, name) if name.random else name: each for name, each in symbols.items()}
                 pasteable = not any(is_alias(key.base) for key in self.kinds.uses)
-                advice = "\n".join([*self.problem.joint, *self.advice]) * pasteable
+                advice = "\n".join([*self.problem.joint, *self.problem.declarations, *self.advice]) * pasteable
                 pieces = opaque.pieces_in(self.reader.scope, *claims)
                 return Elaborated(
                     readings,

@@ -50,5 +50,6 @@ class Problem(Struct, frozen=True):
     joint: tuple[str, ...] = ()  # the directives for a joint law or for events, which come before them
     laws: bool = True  # whether random names have the laws that the text gave them
     densities: bool = False  # whether p(...) is the density that those laws imply
+    declarations: tuple[str, ...] = ()  # the directives for the functions, sets and points of an iterative method
     tolerant: bool = False  # whether what is not read gets a stand-in
     abstract: bool = False  # whether integrals and limits are left uninterpreted

@@ -19,6 +19,7 @@ class Trial(Struct, frozen=True):
     extras: tuple[str, ...] = ()
     notations: tuple[str, ...] = ()  # the less usual parametrisations that it takes, in words
     joint: tuple[str, ...] = ()
+    declarations: tuple[str, ...] = ()  # directives for what the text has set up
     laws: bool = True
     densities: bool = False
     abstract: bool = False

@@ -13,13 +13,15 @@ from derivations.reading.context.facts import Fact
 from derivations.reading.context.recurrences import unrolled
 from derivations.reading.context.setting import Setting
 from derivations.reading.links.chances import Chances
+from derivations.reading.links.iterations import Iteration
 from derivations.reading.links.respelling import by_own_variable, repeats_index, unadorned
 from derivations.reading.links.trial import Trial
 from derivations.reading.names.mentions import definable, variables
 from derivations.reading.names.sides import plain
 
 NEIGHBOURS = 6  # sides of a chain, either way, that are evidence for a link
-_ANALYSIS = frozenset((r"\int", r"\iint", r"\infty", r"\mathrm{lim}"))
+_EXTREMES = (rf"\mathrm{{{name}}}" for name in ("min", "max", "inf", "sup", "argmin", "argmax"))
+_ANALYSIS = frozenset((r"\int", r"\iint", r"\infty", r"\mathrm{lim}", *_EXTREMES))
 
 
 class Trials:
@@ -35,8 +37,8 @@ class Trials:
         self.chances = Chances(setting, position, partial(self._defining, "unshared"))
 
     def __iter__(self) -> Iterator[Trial]:
-        """The likeliest first. If laws say what the link means, all other trials are partial."""
-        yield from (lawful := list(self.chances.by_laws()))
+        """The likeliest first. If laws or classes say what the link means, all other trials are partial."""
+        yield from (lawful := list(self.chances.by_laws()) or list(Iteration(self.setting, self.position).trials()))
         yield from (replace(trial, partial=True) if lawful else trial for trial in self._by_algebra())
 
     def _by_algebra(self) -> Iterator[Trial]:

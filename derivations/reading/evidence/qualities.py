@@ -1,0 +1,87 @@
+"""What a sentence says of functions and sets: "let $f$ be $\\beta$-smooth and convex", "a convex set $C$"."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from derivations.latex.tokens import Tokens, spell, split, texts
+from derivations.reading.evidence.descriptions import Item
+from derivations.reading.evidence.notes import Note, names_in
+from derivations.reading.evidence.phrases import Word
+from derivations.reading.names.mentions import Key
+
+_GRADED = ("strongly-convex", "smooth", "Lipschitz")  # each has a constant
+_PLAIN = ("convex", "concave", "increasing", "decreasing")
+_STOPS = {"link", "case", "conclude", "where", "display"}
+
+
+def _quality(word: Word) -> str:
+    return next((each for each in (*_GRADED, *_PLAIN) if each in word.meanings), "")
+
+
+def _is_constant(item: Item) -> bool:
+    """As the β of β-smooth, or the L of "with constant L"."""
+    before = bool(item.after) and _quality(item.after[0]) in _GRADED
+    return before or (bool(item.before) and "modulus" in item.before[-1].meanings)
+
+
+def _subject(tokens: Tokens) -> tuple[list[Key], bool]:
+    """The names that a formula introduces, and whether it is their gradient."""
+    head = split(tokens, {":", "=", r"\subset", r"\subseteq"})[0]
+    gradient = texts(head[:1]) == (r"\nabla",)
+    return names_in(head[gradient:]), gradient
+
+
+def _run(words: Sequence[Word]) -> Iterator[tuple[int, Word]]:
+    """The words of one description, up to what starts another."""
+    for place, word in enumerate(words):
+        if word.meanings & _STOPS and "modulus" not in word.meanings:
+            return
+        yield place, word
+
+
+def _described(parts: Sequence[Word | Item], gradient: bool) -> Iterator[str]:
+    """The adjectives among some words and constants, as directives write them."""
+    for place, part in enumerate(parts):
+        before, after = parts[max(place - 1, 0) : place], parts[place + 1 : place + 4]
+        if not isinstance(part, Word) or not (quality := _quality(part)):
+            continue
+        if any(
+            isinstance(each, Word) and each.meanings & {"not", "nearly"} for each in parts[max(place - 3, 0) : place]
+        ):
+            continue
+        later = (b for a, b in pairwise(after) if isinstance(a, Word) and "modulus" in a.meanings)
+        constant = next((each for each in (*before, *later) if isinstance(each, Item)), None)
+        near = (each for each in parts[max(place - 4, 0) : place + 3] if isinstance(each, Word))
+        if gradient or (quality == "Lipschitz" and any("gradient" in each.meanings for each in near)):
+            quality = "smooth" if quality == "Lipschitz" else ""
+        if quality in _GRADED and constant:
+            yield f"({spell(split(constant.tokens, {'>', '='})[0]).strip()})-{quality}"
+        elif quality in (*_PLAIN, "strongly-convex"):
+            yield quality.removeprefix("strongly-")
+
+
+def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
+    """Adjectives belong to the name just after them, or else to the last name before their verb."""
+    parts: list[Word | Item] = [*found[0].before, *(each for item in found for each in (item, *item.after))]
+    subjects = [place for place, part in enumerate(parts) if isinstance(part, Item) and not _is_constant(part)]
+    for number, place in enumerate(subjects):
+        item = parts[place]
+        assert isinstance(item, Item)
+        (keys, gradient), end = _subject(item.tokens), (*subjects, len(parts))[number + 1]
+        before = parts[subjects[number - 1] + 1 if number else 0 : place]
+        start = max((n for n, each in enumerate(before, 1) if _has(each, "is", "has", "suppose", *_STOPS)), default=0)
+        after = parts[place + 1 : end]
+        stop = next(
+            (n for n, each in enumerate(after) if _has(each, *_STOPS) and not _has(each, "modulus", "that")), len(after)
+        )
+        defines = stop < len(after) and _has(after[stop], "case")  # as in "is convex if"
+        verb = next((n for n, each in enumerate(after[:stop]) if _has(each, "is", "has")), stop)
+        own = [*before[start:], Word(""), *(after[verb:stop] if verb < 2 else ())]
+        if stated := () if defines else tuple(_described(own, gradient)):
+            yield from (
+                (key, Note(item.phrase.origin, qualities=stated, classed_on=item.phrase.origin)) for key in keys
+            )
+
+
+def _has(part: Word | Item, *meanings: str) -> bool:
+    return isinstance(part, Word) and not part.meanings.isdisjoint(meanings)
