@@ -32,6 +32,7 @@ from derivations.latex.tokens import Token, texts
 from derivations.latex.typography import word
 from derivations.terms import (
     INFINITY,
+    ONE,
     And,
     Claim,
     Filled,
