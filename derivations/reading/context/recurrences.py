@@ -37,21 +37,16 @@ def _time(script: Sequence[Token]) -> Time | None:
     return Time(letter, 0) if letter and not number else None
 
 
-def _time_of(use: Mention, above: bool) -> Time | None:
+def time_of(use: Mention, above: bool = False) -> Time | None:
     return _time(use.node.sup if above else use.node.sub)
 
 
-def time_of(use: Mention) -> Time | None:
-    """That of its subscript."""
-    return _time(use.node.sub)
-
-
 def retimed(rule: Fact, letter: str) -> Fact:
-    """A rule for the next member, with another letter for its index."""
+    """A fact about a member of a sequence, with another letter for its index."""
     own = time_of(rule.head)
     assert own
     left, right = (side_of(_shifted(side.tokens, own.letter, Time(letter, 0))) for side in (rule.left, rule.right))
-    return replace(rule, left=left, right=right, kind="recurrence")
+    return replace(rule, left=left, right=right)
 
 
 def _is_above(head: Mention) -> bool:
@@ -60,10 +55,10 @@ def _is_above(head: Mention) -> bool:
 
 def is_recurrence(head: Mention, body: Side, *, implicit: bool = False) -> bool:
     """Whether a member of a sequence is given by earlier members; if `implicit`, it may be among them itself."""
-    own = _time_of(head, _is_above(head))
+    own = time_of(head, _is_above(head))
     if own is None or not own.letter:
         return False
-    times = [_time_of(use, _is_above(head)) for use in variables(body) if use.key.base == head.key.base]
+    times = [time_of(use, _is_above(head)) for use in variables(body) if use.key.base == head.key.base]
     shifts = [time.shift for time in times if time and time.letter == own.letter]
     return bool(shifts) and min(shifts) < own.shift and max(shifts) < own.shift + implicit
 
@@ -83,9 +78,9 @@ def unrolled(sides: Sequence[Side], facts: Sequence[Fact]) -> Iterator[tuple[lis
 def _latest(sides: Sequence[Side], fact: Fact) -> Time | None:
     """The latest member, if it is on one side only or an earlier one is in sight. Numbered ones go to the first."""
     above = _is_above(fact.head)
-    times = [{_time_of(use, above) for use in variables(side) if use.key.base == fact.head.key.base} for side in sides]
+    times = [{time_of(use, above) for use in variables(side) if use.key.base == fact.head.key.base} for side in sides]
     seen = [time for found in times for time in found if time]
-    own = _time_of(fact.head, above)
+    own = time_of(fact.head, above)
     if not seen or own is None or len({time.letter for time in seen if time.letter}) > 1:
         return None
     latest = max(seen, key=lambda time: (bool(time.letter), time.shift))
@@ -97,12 +92,12 @@ def _latest(sides: Sequence[Side], fact: Fact) -> Time | None:
 
 def _replaced(side: Side, fact: Fact, time: Time) -> Side:
     above = _is_above(fact.head)
-    own = _time_of(fact.head, above)
+    own = time_of(fact.head, above)
     assert own
     body = _shifted(fact.right.tokens, own.letter, Time(time.letter, time.shift - own.shift))
 
     def change(use: Mention, name: Tokens, bracket: Tokens) -> Tokens | None:
-        if use.key.base != fact.head.key.base or _time_of(use, above) != time or use.node.primes:
+        if use.key.base != fact.head.key.base or time_of(use, above) != time or use.node.primes:
             return None
         mark, script = ("_", use.node.sub) if above else ("^", use.node.sup)
         if above and plain(script) == plain(fact.head.node.sub):

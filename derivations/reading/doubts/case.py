@@ -13,7 +13,7 @@ _TELLING = frozenset(("arbitrary", "complex", "invertible", "positive", "nonzero
 class Case:
     def __init__(self, survey: Survey) -> None:
         self.survey, self.setting, self.known, self.link = survey, survey.setting, survey.known, survey.link
-        self.found = next((each for trial, each in survey.found if not trial.partial), survey.found[0][1])
+        self.trial, self.found = next((pair for pair in survey.found if not pair[0].partial), survey.found[0])
         self.reading = self.found.readings[0]
         self.claim = self.reading.claim
         self.uses = variables(*survey.sides)

@@ -122,12 +122,12 @@ def of_words(case: Case) -> Iterator[Doubt]:
 
 def of_facts(case: Case) -> Iterator[Doubt]:
     survey, known = case.survey, case.known
-    used = {fact.root for trial, _ in survey.found for fact in trial.facts}
+    used = {fact.root.written for trial, _ in survey.found for fact in trial.facts}
     changed = () if case.link.is_arrow or case.found.misshapen else premises.changed(*survey.sides)
     defined = (
         known.definition(use) for use in case.uses if stem(use.key.base) in changed and not use.has("moving", "bound")
     )
-    unused = [fact for fact in defined if fact and fact.kind == "definition" and fact.root not in used]
+    unused = [fact for fact in defined if fact and fact.kind == "definition" and fact.root.written not in used]
     for fact in (*survey.unread, *unused):
         yield Doubt(f"it may rest on {fact.quoted}", unless=fact.support * (fact.kind == "claim"))
     for fact in (fact for trial, _ in survey.found if not trial.partial for fact in trial.facts):

@@ -1,7 +1,7 @@
 """What the words around a name say of it: "the symmetric matrix $A$", "$X$ and $Y$ are independent"."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
@@ -15,6 +15,7 @@ from derivations.reading.names.laws import conditioned
 from derivations.reading.names.mentions import Key, tree_of
 from derivations.reading.names.sides import side_of, typed
 
+GRADED = ("strongly-convex", "smooth", "Lipschitz")  # each has a constant
 _RANKS = {"matrix": 2, "vector": 1, "scalar": 0, "integer": 0}
 _ADJECTIVES = SQUARE | {
     *("full-row-rank", "full-column-rank", "positive", "nonnegative", "negative", "either-sign", "nonzero"),
@@ -66,14 +67,18 @@ def items(sentence: Sentence, tokens: Callable[[Phrase], Tokens]) -> list[Item]:
     """A size such as $n \\times n$ is part of the words around it."""
     found: list[Item] = []
     words: list[Word] = []
-    for part in sentence.parts:
+    for part, following in pairwise((*sentence.parts, Word(""))):
         if isinstance(part, Word):
             words.append(part)
-        elif _is_size(formula := tokens(part), words, found):
+        elif _is_size(formula := tokens(part), words, found) and not _is_graded(following):
             words.append(Word(spell(formula), frozenset({"size"} if r"\times" in texts(formula) else ())))
         else:
             found.append(Item(part, formula, words, words := []))
     return found
+
+
+def _is_graded(part: Word | Phrase) -> bool:
+    return isinstance(part, Word) and not part.meanings.isdisjoint(GRADED)
 
 
 def _is_size(tokens: Tokens, words: Sequence[Word], earlier: Sequence[Item]) -> bool:

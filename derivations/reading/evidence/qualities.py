@@ -4,23 +4,23 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from derivations.latex.tokens import Tokens, spell, split, texts
-from derivations.reading.evidence.descriptions import Item
+from derivations.reading.evidence.descriptions import GRADED, Item
 from derivations.reading.evidence.notes import Note, names_in
 from derivations.reading.evidence.phrases import Word
 from derivations.reading.names.mentions import Key
 
-_GRADED = ("strongly-convex", "smooth", "Lipschitz")  # each has a constant
 _PLAIN = ("convex", "concave", "increasing", "decreasing")
+_GOES_ON = ("modulus", "whose")
 _STOPS = {"link", "case", "conclude", "where", "display"}
 
 
 def _quality(word: Word) -> str:
-    return next((each for each in (*_GRADED, *_PLAIN) if each in word.meanings), "")
+    return next((each for each in (*GRADED, *_PLAIN) if each in word.meanings), "")
 
 
 def _is_constant(item: Item) -> bool:
     """As the β of β-smooth, or the L of "with constant L"."""
-    before = bool(item.after) and _quality(item.after[0]) in _GRADED
+    before = bool(item.after) and _quality(item.after[0]) in GRADED
     return before or (bool(item.before) and "modulus" in item.before[-1].meanings)
 
 
@@ -29,14 +29,6 @@ def _subject(tokens: Tokens) -> tuple[list[Key], bool]:
     head = split(tokens, {":", "=", r"\subset", r"\subseteq"})[0]
     gradient = texts(head[:1]) == (r"\nabla",)
     return names_in(head[gradient:]), gradient
-
-
-def _run(words: Sequence[Word]) -> Iterator[tuple[int, Word]]:
-    """The words of one description, up to what starts another."""
-    for place, word in enumerate(words):
-        if word.meanings & _STOPS and "modulus" not in word.meanings:
-            return
-        yield place, word
 
 
 def _described(parts: Sequence[Word | Item], gradient: bool) -> Iterator[str]:
@@ -54,7 +46,7 @@ def _described(parts: Sequence[Word | Item], gradient: bool) -> Iterator[str]:
         near = (each for each in parts[max(place - 4, 0) : place + 3] if isinstance(each, Word))
         if gradient or (quality == "Lipschitz" and any("gradient" in each.meanings for each in near)):
             quality = "smooth" if quality == "Lipschitz" else ""
-        if quality in _GRADED and constant:
+        if quality in GRADED and constant:
             yield f"({spell(split(constant.tokens, {'>', '='})[0]).strip()})-{quality}"
         elif quality in (*_PLAIN, "strongly-convex"):
             yield quality.removeprefix("strongly-")
@@ -71,12 +63,11 @@ def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
         before = parts[subjects[number - 1] + 1 if number else 0 : place]
         start = max((n for n, each in enumerate(before, 1) if _has(each, "is", "has", "suppose", *_STOPS)), default=0)
         after = parts[place + 1 : end]
-        stop = next(
-            (n for n, each in enumerate(after) if _has(each, *_STOPS) and not _has(each, "modulus", "that")), len(after)
-        )
-        defines = stop < len(after) and _has(after[stop], "case")  # as in "is convex if"
-        verb = next((n for n, each in enumerate(after[:stop]) if _has(each, "is", "has")), stop)
-        own = [*before[start:], Word(""), *(after[verb:stop] if verb < 2 else ())]
+        verb = next((n for n, each in enumerate(after[:3]) if _has(each, "is", "has", "whose")), len(after))
+        ends = (n for n, each in enumerate(after) if n > verb and _has(each, *_STOPS) and not _has(each, *_GOES_ON))
+        stop = next(ends, len(after))
+        defines = any(_has(each, "case") and each.text != "for" for each in after[stop : stop + 1])  # "is convex if"
+        own = [*before[start:], Word(""), *after[verb:stop]]
         if stated := () if defines else tuple(_described(own, gradient)):
             yield from (
                 (key, Note(item.phrase.origin, qualities=stated, classed_on=item.phrase.origin)) for key in keys

@@ -27,7 +27,7 @@ from derivations.reading.evidence.notes import SQUARE
 from derivations.reading.inference.dependence import check_dependence
 from derivations.reading.inference.explain import explained, index_letters, law_explained
 from derivations.reading.inference.kinds import Kinds
-from derivations.reading.inference.problems import Equation, Problem
+from derivations.reading.inference.problems import Equation, Problem, Setup
 from derivations.reading.inference.sizes import Sizes
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.names.calls import is_alias
@@ -36,7 +36,7 @@ from derivations.reading.names.mentions import Key, is_bold, mentions
 from derivations.reading.names.parameters import with_calls_settled
 from derivations.reading.names.sides import side_of, typed
 from derivations.steps import Reading
-from derivations.terms import ONE, Misshapen, Name, ShapeError, Term, term
+from derivations.terms import INFINITY, ONE, Misshapen, Name, ShapeError, Term, term
 from derivations.terms.build import size
 
 MAX_PASSES = 30
@@ -89,7 +89,8 @@ class _Elaborator:
         self.advice: list[str] = []
         for text in problem.joint:
             self.base.directive(text, f"there is one joint law: {text.removeprefix('let ')}")
-        for text in problem.declarations:
+        self.setup = problem.setup or Setup((), frozenset(), 1)
+        for text in self.setup.directives:
             self.base.directive(text, text.removeprefix("let ").replace(r"\infty", "∞"))
         self.kinds = self._kinds()
         if len(self.kinds.symbols) > MAX_NAMES:
@@ -184,7 +185,7 @@ class _Elaborator:
                 own = {binding.name.latex: binding.name for binding in self.reader.scope}
                 symbols = {own.get(name.latex, name) if name.random else name: each for name, each in symbols.items()}
                 pasteable = not any(is_alias(key.base) for key in self.kinds.uses)
-                advice = "\n".join([*self.problem.joint, *self.problem.declarations, *self.advice]) * pasteable
+                advice = "\n".join([*self.problem.joint, *self.setup.directives, *self.advice]) * pasteable
                 pieces = opaque.pieces_in(self.reader.scope, *claims)
                 return Elaborated(
                     readings,
@@ -201,6 +202,8 @@ class _Elaborator:
     def _declare(self, symbol: Symbol) -> Name:
         slots = iter([self.sizes.find(slot) for slot in self.slots[symbol]])
         ranges = tuple((term(symbol.first), next(slots)) for _ in range(symbol.arity))
+        if symbol.arity == 1 and symbol.key.base in self.setup.sequences:
+            ranges = ((term(self.setup.first), INFINITY),)
         shapes = [[*(next(slots) for _ in range(rank)), ONE, ONE] for rank in (symbol.rank, *symbol.inputs)]
         shape, *inputs = ((rows, columns) for rows, columns, *_ in shapes)
         name = Name("", shape, ranges=ranges, inputs=tuple(inputs), random=symbol.random)
@@ -251,6 +254,8 @@ class _Elaborator:
     def _clause(self, head: Side) -> Tokens:
         """A count that a defined name carries as its index is that name's own, as the n of W_n is."""
         use = mentions(head)[0]
+        if use.key.base in self.setup.sequences and use.key.lower == (None,):
+            return (*use.node.sub, *typed(rf"= {self.setup.first}..\infty"))
         counted = [text for text in texts(use.node.sub) if None in use.key.lower and text in self.counts]
         return typed(", ".join(rf"{text} = 0..\infty" for text in counted)) if len(use.node.sub) == len(counted) else ()
 

@@ -24,6 +24,14 @@ class Equation(NamedTuple):
         return cls(fact.left, fact.sign, fact.right, fact.quoted)
 
 
+class Setup(NamedTuple):
+    """What the text has set up for an iterative method."""
+
+    directives: tuple[str, ...]  # for its functions, its set and its points
+    sequences: frozenset[str]  # their letters
+    first: int  # the index at which those start
+
+
 class Directives(Struct, frozen=True, eq=False):
     """The author's scope, which is known by the directives that made it."""
 
@@ -50,6 +58,6 @@ class Problem(Struct, frozen=True):
     joint: tuple[str, ...] = ()  # the directives for a joint law or for events, which come before them
     laws: bool = True  # whether random names have the laws that the text gave them
     densities: bool = False  # whether p(...) is the density that those laws imply
-    declarations: tuple[str, ...] = ()  # the directives for the functions, sets and points of an iterative method
+    setup: Setup | None = None
     tolerant: bool = False  # whether what is not read gets a stand-in
     abstract: bool = False  # whether integrals and limits are left uninterpreted

@@ -1,260 +1,165 @@
-"""A step in the analysis of an iterative method, read with its function's class, its set, its rules and its optimum."""
+"""The readings of a step about an iterative method: the directives that an author would write for it, and its rules."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from derivations.latex.tokens import spell, split, texts
+from msgspec.structs import replace
+
+from derivations.latex.layout import Link
+from derivations.latex.tokens import spell, texts
 from derivations.printing import latex
 from derivations.reading.context import premises
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact
-from derivations.reading.context.recurrences import retimed, time_of
-from derivations.reading.context.setting import Setting
+from derivations.reading.context.methods import Method, is_projection, is_starred
+from derivations.reading.context.recurrences import retimed
+from derivations.reading.inference.problems import Setup
 from derivations.reading.links.trial import Trial
 from derivations.reading.names.calls import arguments
-from derivations.reading.names.mentions import Key, Mention, head_of, mentions, stem, variables
+from derivations.reading.names.mentions import Key, Mention, head_of, is_capital, mentions, variables
 from derivations.reading.names.sides import side_of, typed
-from derivations.terms import Classed
 
-MAX_RULES = 3
-_STARS = (("*",), (r"\star",), (r"\ast",))
-_PROJECTIONS = (r"\Pi", r"\mathrm{proj}", r"\mathrm{Proj}", r"\mathcal{P}")
-_LETTERS = "ktsjm"  # for the index of a rule
+_LETTERS = "kjmil"  # for the index of a rule
 
 
-def _supposed(left: str, sign: str, right: str, defines: bool = False) -> Fact:
-    return Fact(
-        side_of(typed(left)),
-        sign,
-        side_of(typed(right)),
-        "definition" if defines else "given",
-        f"{left} {sign} {right}",
-        "",
-    )
-
-
-def is_starred(key: Key) -> bool:
-    return key.parts in _STARS
+def _supposed(left: str, sign: str, right: str, *, defines: bool = False) -> Fact:
+    kind = "definition" if defines else "given"
+    return Fact(side_of(typed(left)), sign, side_of(typed(right)), kind, f"{left} {sign} {right}", "")
 
 
 class Iteration:
-    """What the text has set up around one link."""
+    def __init__(self, method: Method, link: Link, cited: Sequence[Fact]) -> None:
+        self.method, self.known, self.scope, self.cited = method, method.known, method.scope, cited
+        self.link = replace(link, left=method.lowered(link.left), right=method.lowered(link.right))
+        self.written = link
 
-    def __init__(self, setting: Setting, position: int) -> None:
-        self.known, self.scope, self.link = (
-            setting.known,
-            setting.environment.declared.scope,
-            setting.chain.link(position),
-        )
-        self.rules: dict[str, Fact] = {}  # by the letter of the sequence that each advances
-        self.sides = [self.link.left, self.link.right]
-        for side in self.sides:  # it grows by the definitions and rules behind them
-            for use in variables(side):
-                fact = self._rule(use) or (
-                    None if is_starred(use.key) or _is_projection(use) else self.known.definition(use)
-                )
-                if fact and fact.right not in self.sides and len(self.sides) < 2 + premises.MAX_DEFINITIONS:
-                    self.sides.append(fact.right)
-        self.uses = [(side, use) for side in self.sides for use in variables(side)]
+    def trials(self) -> Iterator[Trial]:
+        """By the class alone, then with the rules and what the text supposes, and last with its claims too."""
+        method = self.method
+        if not (method.functions or method.projects):
+            return
+        timed = frozenset(use.key.base for use in method.uses if (time := method.time(use)) and time.letter)
+        setup = Setup(tuple(dict.fromkeys(self._declarations())), timed, method.first)
+        found = premises.relations(self.known, self.written.left, self.written.right, method.named, self.cited)
+        found = [self._lowered(fact) for fact in found if fact.life != "expired" and fact.kind != "recurrence"]
+        stated = (*self._rules(), *[fact for fact in found if not fact.support][: premises.MAX_RELATIONS])
+        claimed = [fact for fact in found if fact.support][: premises.MAX_RELATIONS]
+        defined = [*map(self._lowered, method.named), *map(self._timeless, method.families.values()), *self._optima()]
+        for relations in dict.fromkeys([(), stated, (*stated, *claimed)]):
+            definitions = _behind(self.link, relations, premises.in_order(defined))
+            yield Trial(self.link, definitions, relations, setup=setup, partial=relations != stated)
 
-    def _rule(self, use: Mention) -> Fact | None:
-        """The latest x_{t+1} = ... for a member of a sequence."""
-        if len(use.key.lower) != 1 or use.call or is_starred(use.key) or declaration(self.scope, use):
-            return None
-        stated = [*self.known.definitions.get(stem(use.key.base), ()), *self.setting_rules]
-        rules = [
-            fact for fact in stated if fact.head.key.base == use.key.base and fact.life != "expired" and _advances(fact)
-        ]
-        rule = min(rules, key=lambda fact: fact.life == "faded", default=None)
-        return (
-            self.rules.setdefault(use.key.base, rule)
-            if rule and len(self.rules) < MAX_RULES
-            else self.rules.get(use.key.base)
-        )
+    def _lowered(self, fact: Fact) -> Fact:
+        left, right = self.method.lowered(fact.left), self.method.lowered(fact.right)
+        return fact if (left, right) == (fact.left, fact.right) else replace(fact, left=left, right=right)
 
-    @cached_property
-    def setting_rules(self) -> list[Fact]:
-        return [fact for fact in self.known.relations if fact.kind == "recurrence"]
-
-    @cached_property
-    def functions(self) -> dict[Key, Mention]:
-        """Those that have a class."""
-        classed = {item.claim.name for item in self.scope.hypotheses if isinstance(item.claim, Classed)}
-        return {
-            use.key: use
-            for _, use in self.uses
-            if len(use.arguments) == 1 and not self.known.definition(use)
-            if (name in classed if (name := declaration(self.scope, use)) else self.known.note(use.key).qualities)
-        }
-
-    @cached_property
-    def region(self) -> str:
-        """The convex set that is projected onto, or that the function is minimised in."""
-        projected = (spell(use.node.sub) for _, use in self.uses if _is_projection(use))
-        homes = (
-            self.known.note(use.key).home for _, use in self.uses if is_starred(use.key) or use.key in self.functions
-        )
-        return next(projected, "") or next(filter(None, homes), "")
-
-    def _points(self) -> Iterator[Mention]:
-        """The names that are summands in an argument of the function or the projection, and the sequences."""
-        for side, use in self.uses:
-            if use.key in self.functions or _is_projection(use):
-                parts = split(arguments(side, use)[1:-1], {"+", "-"})
-                yield from (
-                    own[-1] for part in parts if (own := variables(side_of(part))) and not any(x.call for x in own[-2:])
-                )
-            elif use.key.base in self.rules and len(use.key.lower) == 1:
-                yield use
+    def _timeless(self, fact: Fact) -> Fact:
+        """For every index."""
+        taken = {text for side in self.method.sides[:2] for text in texts(side.tokens)} | self.scope.bindings.keys()
+        return retimed(self._lowered(fact), next((each for each in _LETTERS if each not in taken), "i"))
 
     @cached_property
     def _space(self) -> str:
-        for use in self.functions.values():
+        for use in self.method.functions.values():
             if name := declaration(self.scope, use):
                 return rf"\mathbb{{R}}^{{{latex(name.inputs[0][0])}}}"
             if self.known.note(use.key).signature == "entrywise":
                 return r"\mathbb{R}"
-        sizes = (self.known.note(use.key).sizes for _, use in self.uses)
-        taken = {text for side in self.sides for text in texts(side.tokens)}
-        size = next(
-            (each[0].text for each in sizes if len(each) == 1),
-            next(x for x in ("n", "d", "p", "n_0") if x not in taken),
-        )
-        return rf"\mathbb{{R}}^{{{size}}}"
+        sizes = (self.known.note(use.key).sizes for use in self.method.uses)
+        taken = {text for side in self.method.sides for text in texts(side.tokens)}
+        unused = next(each for each in ("n", "d", "p", "n_0") if each not in taken)
+        return rf"\mathbb{{R}}^{{{next((each[0].text for each in sizes if len(each) == 1), unused)}}}"
 
-    @cached_property
-    def _first(self) -> int:
-        written = " ".join(side.text for side in self.sides[:2])
-        notes = (key.lower for base in self.rules for key in self.known.notes.get(stem(base), {}))
-        return int(not (re.search(r"(?:_\{? ?|= ?)0|- ?1 ?\}", written) or ("0",) in notes))
+    def _is_new(self, use: Mention) -> bool:
+        return not (declaration(self.scope, use) or self.method.is_defined(use))
 
     def _declarations(self) -> Iterator[str]:
-        every = rf" for i = {self._first}..\infty"
-        if self.region and not declaration(self.scope, mentions(side_of(typed(self.region)))[0]):
-            yield rf"let {self.region} \subseteq {self._space} convex"
-        for key, use in self.functions.items():
+        method, every = self.method, rf" for i = {self.method.first}..\infty"
+        if method.region and self._is_new(mentions(side_of(typed(method.region)))[0]):
+            yield rf"let {method.region} \subseteq {self._space} convex"
+        letters = {time.letter for time in method.times}
+        counted = (use for use in variables(*method.sides[:2]) if use.key.latex() in letters and not use.has("bound"))
+        naturals = r"\mathbb{N}" + "_0" * (not method.first)
+        yield from (rf"let {use.key.base} \in {naturals}" for use in counted if self._is_new(use) and _is_value(use))
+        for key, use in method.functions.items():
             if not declaration(self.scope, use):
                 stated = self._qualities(key)
-                constants = (head_of(side_of(typed(each[1 : each.rindex(")")]))) for each in stated if each[0] == "(")
-                yield from (
-                    f"let {x.key.latex()} > 0"
-                    for x in constants
-                    if x and None not in x.key.parts and not declaration(self.scope, x)
-                )
-                yield rf"let {key.latex()} : {self._space} \to \mathbb{{R}} {' '.join(stated)}" + every * (
-                    None in key.parts
-                )
-        for use in self._points():
-            sequence = (
-                len(use.key.lower) == 1
-                and (use.key.base in self.rules or time_of(use) is not None)
-                and not is_starred(use.key)
-            )
-            key = use.key._replace(lower=(None,)) if sequence else use.key
-            defined = use.key.base not in self.rules and (self.known.definition(use) or self._optimum == use.key)
-            if not defined and not declaration(self.scope, use):
-                inside = self.region and self.known.note(use.key).home == self.region and not sequence
-                yield rf"let {key.latex()} \in {self.region if inside else self._space}" + every * sequence
+                yield from (f"let {x.key.latex()} > 0" for x in constants(stated) if self._is_new(x))
+                kind = rf"{self._space} \to \mathbb{{R}} {' '.join(stated)}"
+                yield f"let {key.latex()} : {kind}" + every * (None in key.parts)
+        for use, is_point in method.parts.items():
+            name = Key(use.key.base, lower=(None,)).latex() if (timed := self._is_timed(use)) else use.key.latex()
+            if not self._is_new(use) or use.key.latex() in letters or use.has("bound", "size", "matrix"):
+                continue
+            if is_point:
+                inside = method.region and method.home(use) == method.region and not method.is_ruled(use)
+                yield rf"let {name} \in {method.region if inside else self._space}" + every * timed
+            elif self._is_step(use):
+                yield f"let {name} > 0" + every * timed
+
+    def _is_timed(self, use: Mention) -> bool:
+        others = (self.method.time(other) for other in self.method.uses if other.key.base == use.key.base)
+        return self.method.time(use) is not None and any(time and time.letter for time in others)
+
+    def _is_step(self, use: Mention) -> bool:
+        """A coefficient in a rule is positive."""
+        in_rule = any(use in rule.needs for rule in self.method.rules.values())
+        return in_rule and not is_capital(use.key.base) and not self.known.note(use.key).rank
 
     def _qualities(self, key: Key) -> list[str]:
         """Nothing is strongly convex and Lipschitz everywhere, so the second then bounds the gradients in sight."""
-        stated = self.known.note(key).qualities
+        stated = self.method.qualities(key)
         strong = any(each.endswith("strongly-convex") for each in stated)
         return [each for each in stated if not (strong and each.endswith("Lipschitz"))]
 
-    def _gradient_bounds(self) -> Iterator[Fact]:
-        for key in self.functions:
-            for left_out in set(self.known.note(key).qualities).difference(self._qualities(key)):
-                rule = next(iter(self.rules.values()), None)
-                points = (
-                    [f"{rule.head.key.base}_{{{self._letter}}}"]
-                    if rule
-                    else [
-                        spell(arguments(side, use)[1:-1])
-                        for side, use in self.uses
-                        if use.key == key and use.has("rate")
-                    ]
-                )
-                yield from (
-                    _supposed(rf"\|\nabla {key.latex()}({point})\|", r"\le", left_out.removesuffix("-Lipschitz"))
-                    for point in points
-                )
+    def _optima(self) -> Iterator[Fact]:
+        method = self.method
+        for function in method.functions if len(method.functions) == 1 else ():
+            below = rf"_{{z \in {method.region or self._space}}} {function.latex()}(z)"
+            if method.optimum:
+                yield _supposed(method.optimum.latex(), "=", rf"\arg\min{below}", defines=True)
+            values = (use for use in method.uses if is_starred(use.key) and use.key.base == function.base)
+            for key in {use.key for use in values if not use.call and self._is_new(use)}:
+                yield _supposed(key.latex(), "=", rf"\inf{below}", defines=True)
 
-    @cached_property
-    def _optimum(self) -> Key | None:
-        """A starred point is a minimiser of the only function, by convention."""
-        starred = {
-            use.key for _, use in self.uses if is_starred(use.key) and not use.call and not declaration(self.scope, use)
-        }
-        starred = {key for key in starred if all(key.base != each.base for each in self.functions)}
-        return (
-            starred.pop()
-            if len(starred) == len(self.functions) == 1 and None not in next(iter(self.functions)).parts
-            else None
-        )
-
-    def _conventions(self) -> Iterator[Fact]:
-        for function in self.functions if len(self.functions) == 1 else ():
-            below = rf"_{{z \in {self.region or self._space}}} {function.latex()}(z)"
-            if self._optimum:
-                yield _supposed(self._optimum.latex(), "=", rf"\arg\min{below}", defines=True)
-            values = {
-                use.key
-                for _, use in self.uses
-                if is_starred(use.key) and use.key.base == function.base and not use.call
-            }
-            yield from (_supposed(key.latex(), "=", rf"\inf{below}", defines=True) for key in values)
-
-    @cached_property
-    def _letter(self) -> str:
-        taken = {text for side in self.sides[:2] for text in texts(side.tokens)} | self.scope.bindings.keys()
-        return next((each for each in _LETTERS if each not in taken), "i")
-
-    def _stated(self) -> Iterator[Fact]:
-        """The rules, for every index, and where the iterates start."""
-        yield from (retimed(rule, self._letter) for rule in self.rules.values())
-        yield from self._gradient_bounds()
-        for base, rule in self.rules.items() if self.region else ():
-            if any(use.key.base == base for fact in self.rules.values() for use in fact.needs) and (
-                any(map(_is_projection, rule.needs)) or not any(_is_projection(use) for _, use in self.uses)
+    def _rules(self) -> Iterator[Fact]:
+        """With where the iterates start, the signs of the steps, and what is left of a bound on the slope."""
+        method = self.method
+        rules = [replace(self._timeless(rule), kind="recurrence") for rule in method.rules.values()]
+        yield from rules
+        for rule in rules if method.region else ():
+            if any(map(is_projection, rule.needs)) or not method.projects:
+                yield _supposed(f"{rule.head.key.base}_{{{method.first}}}", r"\in", method.region)
+        for fact in method.named:
+            if any(
+                fact.head.key == use.key and not point and self._is_step(use) for use, point in method.parts.items()
             ):
-                yield _supposed(f"{base}_{{{self._first}}}", r"\in", self.region)
-
-    def trials(self) -> Iterator[Trial]:
-        """By the class alone, and then with the rules too."""
-        if not self.functions and not any(_is_projection(use) for _, use in self.uses):
-            return
-        declared, conventions = tuple(dict.fromkeys(self._declarations())), list(self._conventions())
-        barred = [fact.head.key for fact in self.known.facts() if fact.names_something and self._is_replaced(fact.head)]
-        stated = tuple(self._stated())
-        for relations in dict.fromkeys([(), stated]):
-            sides = [side for fact in relations for side in (fact.left, fact.right)]
-            chosen = premises.definitions(
-                self.known, [self.link.left, *sides], [self.link.right], "changed", barred=barred, first=True
-            )
-            definitions = premises.in_order([*chosen, *conventions])
-            yield Trial(self.link, tuple(definitions), relations, declarations=declared, partial=relations != stated)
-
-    def _is_replaced(self, head: Mention) -> bool:
-        return (
-            head.key.base in self.rules
-            or _is_projection(head)
-            or is_starred(head.key)
-            or head.key.latex() == self.region
-        )
+                yield _supposed(fact.head.key.latex(), ">", "0")
+        for key in method.functions:
+            calls = ((side, use) for rule in rules for side in [rule.right] for use in variables(side))
+            calls = (*calls, *((side, use) for side in (self.link.left, self.link.right) for use in variables(side)))
+            points = dict.fromkeys(spell(arguments(side, use)) for side, use in calls if use.has("rate") and use.call)
+            for left_out in set(method.qualities(key)).difference(self._qualities(key)):
+                bound = left_out.removesuffix("-Lipschitz")
+                yield from (_supposed(rf"\|\nabla {key.latex()}{point}\|", r"\le", bound) for point in points)
 
 
-def _is_projection(use: Mention) -> bool:
-    return (
-        use.key.base in _PROJECTIONS and bool(use.node.sub and use.call) and head_of(side_of(use.node.sub)) is not None
-    )
+def constants(qualities: Sequence[str]) -> Iterator[Mention]:
+    """The names that grade some classes, as the L of (L)-smooth does."""
+    sides = (side_of(typed(each[1 : each.rindex(")")])) for each in qualities if each.startswith("("))
+    return (head for side in sides if (head := head_of(side)) and None not in head.key.parts)
 
 
-def _advances(fact: Fact) -> bool:
-    """Whether it gives a member of a sequence from earlier ones, of its own or of another, or from that of a rule."""
-    own = time_of(fact.head)
-    if own is None or not own.letter or fact.head.call:
-        return False
-    times = [time for use in fact.needs if (time := time_of(use)) and time.letter == own.letter]
-    return bool(times) and (own.shift > 0 or min(time.shift for time in times) < own.shift)
+def _is_value(use: Mention) -> bool:
+    return not use.has("index") and not use.key.parts
+
+
+def _behind(link: Link, relations: Sequence[Fact], definitions: Sequence[Fact]) -> tuple[Fact, ...]:
+    """Those of some ordered definitions that a link and some relations use."""
+    uses = [*variables(link.left, link.right), *(use for fact in relations for use in fact.uses)]
+    kept: list[Fact] = []
+    for fact in reversed(definitions):
+        if any(fact.head.key.covers(use.key) or fact.head.key == use.key for use in uses):
+            kept.append(fact)
+            uses += fact.needs
+    return tuple(reversed(kept))

@@ -97,7 +97,7 @@ class Survey:
             trial.laws,
             trial.densities,
             tolerant=any(each.opaque and old.link == link and not old.facts for old, each in self.found[:1]),
-            declarations=trial.declarations,
+            setup=trial.setup,
             abstract=trial.abstract,
         )
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from derivations.latex.layout import Link
 from derivations.reading.context.facts import Fact
+from derivations.reading.inference.problems import Setup
 
 
 class Trial(Struct, frozen=True):
@@ -19,7 +20,7 @@ class Trial(Struct, frozen=True):
     extras: tuple[str, ...] = ()
     notations: tuple[str, ...] = ()  # the less usual parametrisations that it takes, in words
     joint: tuple[str, ...] = ()
-    declarations: tuple[str, ...] = ()  # directives for what the text has set up
+    setup: Setup | None = None
     laws: bool = True
     densities: bool = False
     abstract: bool = False

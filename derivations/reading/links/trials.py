@@ -10,6 +10,7 @@ from derivations.latex.tokens import texts
 from derivations.reading.context import premises
 from derivations.reading.context.conventions import conventions, slices
 from derivations.reading.context.facts import Fact
+from derivations.reading.context.methods import Method
 from derivations.reading.context.recurrences import unrolled
 from derivations.reading.context.setting import Setting
 from derivations.reading.links.chances import Chances
@@ -20,8 +21,8 @@ from derivations.reading.names.mentions import definable, variables
 from derivations.reading.names.sides import plain
 
 NEIGHBOURS = 6  # sides of a chain, either way, that are evidence for a link
-_EXTREMES = (rf"\mathrm{{{name}}}" for name in ("min", "max", "inf", "sup", "argmin", "argmax"))
-_ANALYSIS = frozenset((r"\int", r"\iint", r"\infty", r"\mathrm{lim}", *_EXTREMES))
+_OPERATORS = ("lim", "min", "max", "inf", "sup", "argmin", "argmax")
+_ANALYSIS = frozenset((r"\int", r"\iint", r"\infty", *(rf"\mathrm{{{name}}}" for name in _OPERATORS)))
 
 
 class Trials:
@@ -34,11 +35,14 @@ class Trials:
         self.needed = tuple(premises.definitions(self.known, self.sides[:1], self.sides[1:], "needed", first=True))
         self.thorough = self._defining("changed", first=True)
         self.passed_over: list[Fact] = []  # that bear on the link, but have expired or are past the limit
+        self.method = Method(setting, self.sides)
         self.chances = Chances(setting, position, partial(self._defining, "unshared"))
 
     def __iter__(self) -> Iterator[Trial]:
         """The likeliest first. If laws or classes say what the link means, all other trials are partial."""
-        yield from (lawful := list(self.chances.by_laws()) or list(Iteration(self.setting, self.position).trials()))
+        yield from (
+            lawful := list(self.chances.by_laws()) or list(Iteration(self.method, self.link, self.cited).trials())
+        )
         yield from (replace(trial, partial=True) if lawful else trial for trial in self._by_algebra())
 
     def _by_algebra(self) -> Iterator[Trial]:

@@ -1,0 +1,189 @@
+"""What the text has set up around a step in the analysis of an iterative method: functions, a set, rules and points."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from derivations.latex.layout import Side
+from derivations.latex.syntax import Bracket, Product, Quotient, Sum, Symbol, Syntax, base_text, scripted
+from derivations.latex.tokens import Token, Tokens, spell
+from derivations.reading.context import premises
+from derivations.reading.context.declarations import declaration
+from derivations.reading.context.facts import Fact
+from derivations.reading.context.recurrences import Time, time_of
+from derivations.reading.context.setting import Setting
+from derivations.reading.names.calls import rewritten
+from derivations.reading.names.mentions import Key, Mention, head_of, is_capital, stem, tree_of, variables
+from derivations.reading.names.sides import side_of
+from derivations.terms import Classed
+
+MAX_RULES = 3
+_STARS = (("*",), (r"\star",), (r"\ast",))
+_PROJECTIONS = (r"\Pi", r"\mathrm{proj}", r"\mathrm{Proj}", r"\mathcal{P}", "P")
+
+
+def is_starred(key: Key) -> bool:
+    return key.parts in _STARS
+
+
+def is_projection(use: Mention) -> bool:
+    onto = head_of(side_of(use.node.sub)) if use.key.base in _PROJECTIONS and use.call and use.node.sub else None
+    return onto is not None and is_capital(onto.key.base) and len(use.arguments) == 1
+
+
+class Method:
+    def __init__(self, setting: Setting, link: list[Side]) -> None:
+        self.known, self.scope = setting.known, setting.environment.declared.scope
+        self.rules: dict[str, Fact] = {}  # by the letter of the sequence that each advances
+        self.families: dict[str, Fact] = {}  # likewise, the definitions of a member from others of its time
+        self.named: list[Fact] = []  # the other definitions
+        self.sides = list(link)
+        for side in self.sides:  # it grows by the definitions and rules behind them
+            for fact in filter(None, map(self._behind, variables(side))):
+                if fact.right not in self.sides and len(self.sides) < len(link) + premises.MAX_DEFINITIONS:
+                    self.sides.append(fact.right)
+        self.uses = variables(*self.sides)
+
+    def _behind(self, use: Mention) -> Fact | None:
+        base = use.key.base
+        if is_starred(use.key) or is_projection(use) or declaration(self.scope, use):
+            return None
+        stated = (*self.known.definitions.get(stem(base), ()), *self._recurrences)
+        timed = [fact for fact in stated if fact.head.key.base == base and fact.life != "expired" and not fact.support]
+        timed = sorted(timed, key=lambda fact: fact.life == "faded") if _any_time(use) and not use.call else []
+        for fact in timed:
+            if _advances(fact) and (base in self.rules or len(self.rules) < MAX_RULES):
+                return self.rules.setdefault(base, fact)
+            if (own := self.time(fact.head)) and own.letter and not own.shift and self.time(use) and not fact.head.call:
+                return self.families.setdefault(base, fact)
+        if (found := self.known.definition(use)) and found.root not in self.named and not use.has("bound"):
+            self.named.append(found.root)
+            return found.root
+        return None
+
+    @cached_property
+    def _recurrences(self) -> list[Fact]:
+        return [fact for fact in self.known.relations if fact.kind == "recurrence"]
+
+    def time(self, use: Mention) -> Time | None:
+        """That of a member of a sequence. A bare superscript is a power, unless the sequence has a rule."""
+        above = use.key.wrap == "(" or (use.key.base in self.rules and not self.rules[use.key.base].head.node.sub)
+        return None if is_starred(use.key) else time_of(use, above=above)
+
+    def lowered(self, side: Side) -> Side:
+        """With every time as a subscript."""
+
+        def change(use: Mention, name: Tokens, bracket: Tokens) -> Tokens | None:
+            time = None if use.node.sub else self.time(use)
+            return time and (use.token, Token("_"), Token("{"), *time.tokens, Token("}"), *bracket)
+
+        return rewritten(side, change) if any(self.time(use) and not use.node.sub for use in variables(side)) else side
+
+    def is_defined(self, use: Mention) -> bool:
+        if self.time(use) and use.key.base in self.families:
+            return True
+        return use.key == self.optimum or any(fact.head.key.covers(use.key) for fact in self.named)
+
+    @cached_property
+    def functions(self) -> dict[Key, Mention]:
+        """Those that have a class."""
+        classed = {item.claim.name for item in self.scope.hypotheses if isinstance(item.claim, Classed)}
+        return {
+            use.key._replace(lower=(None,)) if time_of(use) else use.key._replace(primes=0): use
+            for use in self.uses
+            if len(use.arguments) == 1 and not self.known.definition(use)
+            if (name in classed if (name := declaration(self.scope, use)) else self.qualities(use.key))
+        }
+
+    def qualities(self, key: Key) -> tuple[str, ...]:
+        """Those of a family are said of any one member."""
+        notes = self.known.notes_on(stem(key.base))
+        alike = (note for other, note in notes.items() if other.layout == key._replace(primes=0).layout)
+        return next((note.qualities for note in alike if note.qualities), ())
+
+    @cached_property
+    def projects(self) -> bool:
+        return any(map(is_projection, self.uses))
+
+    @cached_property
+    def region(self) -> str:
+        """The convex set that is projected onto, or that the function is minimised in."""
+        projected = (spell(use.node.sub).strip() for use in self.uses if is_projection(use))
+        homes = (self.known.note(use.key).home for use in self.uses if is_starred(use.key) or use.key in self.functions)
+        return next(projected, "") or next(filter(None, homes), "")
+
+    @cached_property
+    def optimum(self) -> Key | None:
+        """A starred point is a minimiser of the only function, by convention."""
+        bases = {key.base for key in self.functions}
+        starred = {
+            use.key
+            for use in self.uses
+            if is_starred(use.key) and not (use.call or use.key.base in bases or declaration(self.scope, use))
+        }
+        alone = len(starred) == len(self.functions) == 1 and None not in next(iter(self.functions)).parts
+        return starred.pop() if alone else None
+
+    @cached_property
+    def times(self) -> list[Time]:
+        return [time for use in self.uses if (time := self.time(use))]
+
+    @cached_property
+    def first(self) -> int:
+        """The time at which the sequences start."""
+        times = [time for use in variables(*self.sides[:2]) if (time := self.time(use))]
+        notes = (key.parts for base in self.rules for key in self.known.notes.get(stem(base), {}))
+        summed = any("=0}" in side.text.replace(" ", "") for side in self.sides[:2])
+        return int(not (summed or ("0",) in notes or any(time.shift < (not time.letter) for time in times)))
+
+    @cached_property
+    def parts(self) -> dict[Mention, bool]:
+        """The names in the arguments and the rules, and whether each is a point rather than a coefficient."""
+        uses = {use.token: use for use in self.uses}
+        trees = [use.arguments[0] for use in self.uses if is_projection(use) or use in self.functions.values()]
+        trees += (use.arguments[0] for use in self.uses if use.arguments and self.qualities(use.key))
+        trees += filter(None, (tree_of(rule.right.tokens) for rule in self.rules.values()))
+        found = {uses[token]: point for tree in trees for token, point in _combined(tree, True) if token in uses}
+        homes = (use for use in self.uses if self.region and not use.call and self.home(use) == self.region)
+        return found | dict.fromkeys((*homes, *(use for use in self.uses if self.is_ruled(use))), True)
+
+    def is_ruled(self, use: Mention) -> bool:
+        return use.key.base in self.rules and self.time(use) is not None
+
+    def home(self, use: Mention) -> str:
+        return self.known.note(use.key).home
+
+
+def _combined(tree: Syntax, point: bool) -> Iterator[tuple[Token, bool]]:
+    """In a linear combination the last factor of each term is a point."""
+    match tree:
+        case Sum():
+            yield from (pair for _, term in tree.terms for pair in _combined(term, point))
+        case Bracket() if tree.kind in "([{":
+            yield from _combined(tree.body, point)
+        case Quotient():
+            yield from (*_combined(tree.numerator, point), *_combined(tree.denominator, False))
+        case Product():
+            nodes = [item.node for item in tree.items]
+            end = next((n for n, node in enumerate(nodes) if _is_operator(base_text(node))), len(nodes))
+            for number, node in enumerate(nodes[:end], 1):
+                yield from _combined(node, point and number == len(nodes))
+        case _ if isinstance(base := scripted(tree).base, Symbol):
+            yield base.token, point
+
+
+def _is_operator(name: str) -> bool:
+    return name in (r"\nabla", r"\sum", *_PROJECTIONS) or name.startswith(r"\mathrm")
+
+
+def _any_time(use: Mention) -> bool:
+    return bool(time_of(use) or time_of(use, above=True))
+
+
+def _advances(fact: Fact) -> bool:
+    """Whether it gives a member of a sequence from earlier ones, of its own or of another, or from that of a rule."""
+    above = not fact.head.node.sub
+    own = time_of(fact.head, above=above)
+    if own is None or not own.letter or fact.head.call:
+        return False
+    times = [time for use in fact.needs if (time := time_of(use, above=above)) and time.letter == own.letter]
+    return bool(times) and (own.shift > 0 or min(time.shift for time in times) < own.shift)

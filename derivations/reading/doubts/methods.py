@@ -1,0 +1,61 @@
+"""Doubts that all is known of an iterative method: a name of its analysis may be more particular than it was read."""
+
+from collections.abc import Iterator
+
+from derivations.reading.context import premises
+from derivations.reading.context.declarations import declaration
+from derivations.reading.context.facts import Fact
+from derivations.reading.context.methods import Method, is_projection, is_starred
+from derivations.reading.doubts.case import Case
+from derivations.reading.links.iterations import constants
+from derivations.reading.names.mentions import Mention, stem
+from derivations.steps import Doubt
+
+_PLAIN = frozenset("xyzuvw")  # the letters of arbitrary points
+
+
+def of_method(case: Case) -> Iterator[Doubt]:
+    method, setting = case.survey.trials.method, case.setting
+    if not (case.chained or setting.asserts or setting.division == "proof"):
+        yield Doubt("it may be a condition, or rest on what the text says in words")
+    for use in method.uses:
+        if not declaration(method.scope, use) and (reason := _why(case, method, use)):
+            yield Doubt(reason)
+    used = {fact.written for fact in case.trial.facts}
+    sights = {stem(use.key.base) for use in method.uses}
+    for fact in case.known.relations:
+        if not fact.support and fact.written not in used and fact.life != "faded" and fact.stems & sights:
+            yield from [Doubt(f"it may rest on {fact.quoted}")] * (not _is_spent(case, method, fact))
+
+
+def _is_spent(case: Case, method: Method, fact: Fact) -> bool:
+    """Whether it is an earlier rule, or a bound on a name that is not in sight."""
+    if fact.kind == "recurrence":
+        return fact.head.key.base in method.rules
+    return premises.is_bound(fact) and not {use.key for use in fact.uses} <= {use.key for use in method.uses}
+
+
+def _why(case: Case, method: Method, use: Mention) -> str:
+    name, note = use.key.latex(), case.known.note(use.key)
+    graded = {each.key for key in method.functions for each in constants(method.qualities(key))}
+    if is_projection(use) or use.has("bound", "index", "size") or use.key in graded or name == method.region:
+        return ""
+    if method.is_defined(use) or method.is_ruled(use) or any(name == time.letter for time in method.times):
+        return ""
+    if any(key.base == use.key.base for key in method.functions):
+        return "" if use.call or is_starred(use.key) else f"{name} may be a particular value"
+    if not note.adjectives.isdisjoint({"special", "restricted", "random"}) and not note.home:
+        return f"the text says more of {name} than is read"
+    if method.parts.get(use) or any(point and other.key == use.key for other, point in method.parts.items()):
+        placed = method.home(use) == method.region
+        return "" if stem(name) in _PLAIN and placed else f"{name} may be a particular point"
+    return "" if _is_limited(case, use) else f"{name} may have bounds that are not stated"
+
+
+def _is_limited(case: Case, use: Mention) -> bool:
+    """Whether the text relates it to another name, as a longest step is."""
+    stated = (fact for fact in case.trial.facts if fact.origin and not fact.names_something)
+    return any(
+        fact.kind != "recurrence" and fact.stems > {stem(use.key.base)} and any(x.key == use.key for x in fact.uses)
+        for fact in stated
+    )
