@@ -205,7 +205,9 @@ class _Reader(Struct):
         text = self.text[start : start + MAX_HEAD]
         if edge.prefix is not None and (label := re.match(r"\s*(?:\[.*?\])?\{.*?\}\s*\{([^{}]+)\}", text)):
             self.outline.name((f"{edge.prefix}:{label[1]}".lstrip(":"),))
-        if edge.division in ("proof", "solution") and (title := re.match(r" ?(\[[^]]*|\{(?:\{.*?\}|[^{}])*)", text)):
+        if edge.division in ("proof", "solution") and (
+            title := re.match(r" ?(\[(?:\[[^][]*\]|[^]])*|\{(?:\{.*?\}|[^{}])*)", text)
+        ):
             self.outline.name(cites=subject(title[1]))
 
     def starts_paragraph(self, start: int) -> bool:

@@ -195,9 +195,18 @@ def least_of(item: t.Optimum) -> tuple[t.Use, Name | None] | None:
     return None
 
 
+def diameter_of(item: t.Optimum) -> Name | None:
+    """The convex set in which it is the greatest distance."""
+    match item.operation, unwritten(item.body), item.constraints:
+        case "max", t.Norm(t.Add((a, t.Neg(b))), "2"), (t.Member(first, region), t.Member(second, other)):
+            points = {name.use for name in item.variables}
+            return region if region is other and len(points) == 2 and {a, b} == {first, second} == points else None
+    return None
+
+
 def is_searched(item: Node) -> bool:
     """Whether it is an optimum whose value takes a search."""
-    return type(item) is t.Optimum and item.variables[0].field == "real" and not least_of(item)
+    return type(item) is t.Optimum and item.variables[0].field == "real" and not (least_of(item) or diameter_of(item))
 
 
 @lru_cache(maxsize=4096)

@@ -12,14 +12,14 @@ import numpy as np
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Floats
-from derivations.falsify.classes.landmarks import centre_of, curves_of
+from derivations.falsify.classes.landmarks import Reach, centre_of, curves_of
 from derivations.falsify.evaluation.algebra import column
 from derivations.falsify.evaluation.lowest import FAR, SLACK, Problem, lowest, polished, scatter
 from derivations.falsify.evaluation.scope import Scope, padded
 from derivations.falsify.evaluation.truth import instances
 from derivations.falsify.outcomes import TooLarge, Unevaluable
 from derivations.falsify.sampling.pieces import Piece, cut, limits
-from derivations.falsify.survey import least_of
+from derivations.falsify.survey import diameter_of, least_of
 
 ACCURACY = 1e-6  # of a value, relative to 1 or to its size
 MAX_COORDINATES = 16
@@ -188,6 +188,8 @@ def _solution(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:
     """The optimiser and the optimum."""
     if item.variables[0].field == "integer":
         return _enumerated(item, scope)
+    if region := diameter_of(item):  # a pair of points is never asked for
+        return (across := scope.of(Reach(region))), across
     found = least_of(item)
     if found and (curves := curves_of(scope, found[0].name)) and (curves.centre, curves.region) == ("least", found[1]):
         return scope.of(centre := centre_of(found[0])), scope.of(found[0].having(arguments=(centre,)))

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.names import lookup
 from derivations.latex.meaning.regions import loosely
 from derivations.latex.meaning.sets import as_element, integer_set, named_set
 from derivations.latex.meaning.sizes import offset
+from derivations.latex.meaning.spaces import space_of
 from derivations.latex.meaning.time import is_real_scalar, plain_scalar
 from derivations.latex.parse import SIGNS, parse
 from derivations.latex.scope import Binding
@@ -232,6 +235,16 @@ def _is_name(tokens: Tokens) -> bool:
     return bool(tokens) and is_name(tokens[0].text) and bool(base_text(parse(tokens)))
 
 
+def _introduce(attempt: Attempt, names: Sequence[Tokens], sets: Sequence[Tokens]) -> None:
+    """A quantified name that is not declared has the shape of its set's members."""
+    node = loosely(sets[0]) if len(sets) == 1 else None
+    if node and (named_set(attempt, node, "convex set") or (base_text(node) == r"\mathbb{R}" and scripted(node).sup)):
+        for name in (scripted(parse(name)) for name in names if _is_name(name)):
+            if not lookup(attempt, name):
+                head, shape = Head.of(name), space_of(attempt, node).shape
+                attempt.memory.implicit[head] = Binding(head, Name(latex_of(name), shape), "default")
+
+
 def side_conditions(attempt: Attempt, tokens: Tokens) -> list[Claim]:
     """What a remark such as `for x > 0` or `i = 1, \\dots, n` assumes. One that is not read becomes a guess."""
     if tokens[0].text == "(" and closing(tokens, 0) == len(tokens) - 1:
@@ -262,7 +275,9 @@ def side_conditions(attempt: Attempt, tokens: Tokens) -> list[Claim]:
             if universal:
                 attempt.universal |= {latex_of(scripted(parse(name))) for name in names if _is_name(name)}
             if tokens[0].text == r"\forall":
-                values = [attempt.term(parse(name)) for name in names if len(name) == 1 and name[0].text not in "ijk"]
+                _introduce(attempt, names, split(part, {r"\in"})[1:])
+                plain = (name for name in names if len(name) == 1 or (_is_name(name) and texts(name[-1:]) == ("0",)))
+                values = [attempt.term(parse(name)) for name in plain if name[0].text not in "ijk"]
                 attempt.quantified |= {value.name for value in values if isinstance(value, Use)}
             if not SIGNS.isdisjoint(outside):
                 claims.append(attempt.claim(parse(part)))

@@ -27,6 +27,7 @@ class Frame(Struct, frozen=True):
     labels: tuple[str, ...] = ()
     goals: tuple[Chain, ...] = ()  # a theorem's formulas for names, which wait for the end of its proof
     proved: bool = False  # whether a proof has resumed it
+    forgotten: frozenset[Fact] = frozenset()  # about letters to which it gave a new meaning
 
 
 class Environment(Struct, frozen=True):

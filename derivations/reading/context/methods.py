@@ -18,6 +18,7 @@ from derivations.terms import Classed
 
 MAX_RULES = 3
 _STARS = (("*",), (r"\star",), (r"\ast",))
+_STEPS = (r"\eta", r"\alpha", r"\gamma")
 _PROJECTIONS = (r"\Pi", r"\mathrm{proj}", r"\mathrm{Proj}", r"\mathcal{P}", "P")
 
 
@@ -36,7 +37,10 @@ class Method:
         self.rules: dict[str, Fact] = {}  # by the letter of the sequence that each advances
         self.families: dict[str, Fact] = {}  # likewise, the definitions of a member from others of its time
         self.named: list[Fact] = []  # the other definitions
-        self.sides = list(link)
+        bases = {use.key.base for use in variables(*link) if time_of(use)}
+        supposed = (fact for fact in self.known.relations if fact.kind == "given" and fact.life == "scope")
+        self.bounds = [fact for fact in supposed if steps_on(fact) and fact.uses[0].key.base in bases][:MAX_RULES]
+        self.sides = [*link, *(side for fact in self.bounds for side in (fact.left, fact.right))]
         for side in self.sides:  # it grows by the definitions and rules behind them
             for fact in filter(None, map(self._behind, variables(side))):
                 if fact.right not in self.sides and len(self.sides) < len(link) + premises.MAX_DEFINITIONS:
@@ -45,17 +49,20 @@ class Method:
 
     def _behind(self, use: Mention) -> Fact | None:
         base = use.key.base
-        if is_starred(use.key) or is_projection(use) or declaration(self.scope, use):
+        if is_projection(use) or use.has("bound") or declaration(self.scope, use) or self.has_role(use, "diameter"):
             return None
         stated = (*self.known.definitions.get(stem(base), ()), *self._recurrences)
         timed = [fact for fact in stated if fact.head.key.base == base and fact.life != "expired" and not fact.support]
-        timed = sorted(timed, key=lambda fact: fact.life == "faded") if _any_time(use) and not use.call else []
+        timed = [fact for fact in timed if _any_time(use) and not use.call and not _is_alias(fact)]
+        timed.sort(key=lambda fact: fact.life == "faded")
         for fact in timed:
             if _advances(fact) and (base in self.rules or len(self.rules) < MAX_RULES):
                 return self.rules.setdefault(base, fact)
             if (own := self.time(fact.head)) and own.letter and not own.shift and self.time(use) and not fact.head.call:
                 return self.families.setdefault(base, fact)
-        if (found := self.known.definition(use)) and found.root not in self.named and not use.has("bound"):
+        if (found := self.known.definition(use)) and found.root not in self.named:
+            if _is_alias(found) or (is_starred(use.key) and found.life == "faded") or (timed and not found.support):
+                return None
             self.named.append(found.root)
             return found.root
         return None
@@ -108,17 +115,23 @@ class Method:
     def region(self) -> str:
         """The convex set that is projected onto, or that the function is minimised in."""
         projected = (spell(use.node.sub).strip() for use in self.uses if is_projection(use))
-        homes = (self.known.note(use.key).home for use in self.uses if is_starred(use.key) or use.key in self.functions)
-        return next(projected, "") or next(filter(None, homes), "")
+        roles = ("minimiser", "diameter")
+        placed = (use for use in self.uses if is_starred(use.key) or any(self.has_role(use, each) for each in roles))
+        homes = [*map(self.home, (*placed, *self.functions.values()))]
+        convex = (use.key.latex() for use in self.uses if not use.call and self.qualities(use.key) == ("convex",))
+        stated = (self.home(use) for use in self.uses if "convex" in self.qualities(Key(self.home(use))))
+        return next(filter(None, (*projected, *homes, *(name for name in convex if is_capital(name)), *stated)), "")
 
     @cached_property
     def optimum(self) -> Key | None:
-        """A starred point is a minimiser of the only function, by convention."""
+        """The minimiser of the only function. A star marks it, by convention."""
         bases = {key.base for key in self.functions}
         starred = {
             use.key
             for use in self.uses
-            if is_starred(use.key) and not (use.call or use.key.base in bases or declaration(self.scope, use))
+            if is_starred(use.key) or self.has_role(use, "minimiser")
+            if not (use.call or use.key.base in bases or declaration(self.scope, use))
+            if not any(fact.head.key == use.key for fact in self.named)
         }
         alone = len(starred) == len(self.functions) == 1 and None not in next(iter(self.functions)).parts
         return starred.pop() if alone else None
@@ -144,10 +157,14 @@ class Method:
         trees += filter(None, (tree_of(rule.right.tokens) for rule in self.rules.values()))
         found = {uses[token]: point for tree in trees for token, point in _combined(tree, True) if token in uses}
         homes = (use for use in self.uses if self.region and not use.call and self.home(use) == self.region)
+        homes = (use for use in homes if not self.has_role(use, "diameter"))
         return found | dict.fromkeys((*homes, *(use for use in self.uses if self.is_ruled(use))), True)
 
     def is_ruled(self, use: Mention) -> bool:
         return use.key.base in self.rules and self.time(use) is not None
+
+    def has_role(self, use: Mention, role: str) -> bool:
+        return role in self.known.note(use.key).adjectives
 
     def home(self, use: Mention) -> str:
         return self.known.note(use.key).home
@@ -173,6 +190,17 @@ def _combined(tree: Syntax, point: bool) -> Iterator[tuple[Token, bool]]:
 
 def _is_operator(name: str) -> bool:
     return name in (r"\nabla", r"\sum", *_PROJECTIONS) or name.startswith(r"\mathrm")
+
+
+def _is_alias(fact: Fact) -> bool:
+    """As in "take x = x_t" and "from s = 1 to s = t", which hold for a moment."""
+    return fact.kind == "value" and fact.life != "sentence" and fact.head.key.base not in _STEPS and bool(fact.needs)
+
+
+def steps_on(fact: Fact) -> bool:
+    """Whether it bounds a member of a sequence by an earlier one."""
+    times = {(use.key.base, time) for use in fact.uses if (time := time_of(use)) and time.letter}
+    return fact.sign != "=" and len(times) > len({(base, time.letter) for base, time in times})
 
 
 def _any_time(use: Mention) -> bool:

@@ -17,6 +17,7 @@ from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.recording import can_name, named, related
+from derivations.reading.evidence import wording
 from derivations.reading.evidence.descriptions import Item, described, items, moments
 from derivations.reading.evidence.notes import Note, declared, names_in
 from derivations.reading.evidence.qualities import qualities
@@ -60,7 +61,8 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     for key, note in qualities(found) if environment.division != "definition" else ():
         earlier = _stated_lately(environment, known, key)
         known = known.noting(key, replace(note, qualities=tuple(dict.fromkeys((*earlier, *note.qualities)))))
-    for key, note in (*notes, *chance.independence(found, said, known)):
+    roles = (*wording.roles(found), *wording.sub_gaussian(found))
+    for key, note in (*notes, *roles, *chance.independence(found, said, known)):
         known = known.noting(key, note)
     environment = replace(environment, knowledge=known)
     life: Life = "scope"
@@ -70,6 +72,8 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
         if item in fresh:
             brief = any("case" in word.meanings and not word.text.isascii() for word in item.after[:1])
             environment = after_formula(environment, item, "sentence" if brief else life, "suppose" in said)
+    for relation, origin in wording.relations(fresh):
+        environment = after_relations(environment, relation, origin, "scope", supposed=True)
     for key, note in notes:
         if "imaginary" in note.adjectives and key != Key("i"):
             environment = after_relations(
@@ -132,7 +136,11 @@ def after_formula(environment: Environment, item: Item, life: Life, supposed: bo
 
 
 def _as_equation(tokens: Tokens) -> Tokens:
-    r"""`a \perp b` between bold vectors."""
+    r"""`a \perp b` between bold vectors, one of the optimisers, or a subgradient."""
+    name, *rest = split(tokens, {r"\in"})
+    if rest and rest[0] and names_in(name) and (rest[0][0].text == r"\partial" or "arg" in rest[0][0].text):
+        start = len(name) + 1 + (gradient := rest[0][0].text == r"\partial")
+        return (*name, Token("="), *[Token(r"\nabla")] * gradient, *tokens[start:])
     sides = split(tokens, {r"\perp"})
     if len(sides) != 2 or not all(any("mathbf" in token.text for token in side) for side in sides):
         return tokens

@@ -24,6 +24,7 @@ def opened(environment: Environment, block: Opening) -> Environment:
     waiting = [each for each in candidates if not each.proved]
     closed = environment.closed
     if earlier := next(iter(named or waiting or candidates), None):
+        inside = inside.revised(lambda fact: None if fact in earlier.forgotten else fact)
         inside, frame = _joined(earlier.knowledge, inside), replace(frame, goals=earlier.goals)
         done = replace(earlier, goals=(), proved=block.division == "proof")
         closed = (done, *(each for each in closed if each is not earlier))
@@ -44,7 +45,9 @@ def closed(environment: Environment) -> Environment:
     *others, frame = environment.frames
     inside, outside, waiting = environment.knowledge, frame.knowledge, environment.closed
     if frame.division in ("theorem", "example"):
-        waiting = (replace(frame, knowledge=inside), *waiting[:MAX_CLOSED])
+        kept = {fact.written for fact in inside.facts()}
+        forgotten = frozenset(fact for fact in outside.facts() if fact.written not in kept)
+        waiting = (replace(frame, knowledge=inside, forgotten=forgotten), *waiting[:MAX_CLOSED])
     elif frame.division == "solution" and waiting and waiting[0].division == "example":
         waiting = (replace(waiting[0], knowledge=inside), *waiting[1:])
     after = inside if frame.division in _LASTING else _outlasting(inside, outside, frame.division)

@@ -42,6 +42,8 @@ def _why(case: Case, method: Method, use: Mention) -> str:
         return ""
     if method.is_defined(use) or method.is_ruled(use) or any(name == time.letter for time in method.times):
         return ""
+    if method.has_role(use, "diameter") or method.has_role(use, "lower-bound"):
+        return ""
     if any(key.base == use.key.base for key in method.functions):
         return "" if use.call or is_starred(use.key) else f"{name} may be a particular value"
     if not note.adjectives.isdisjoint({"special", "restricted", "random"}) and not note.home:

@@ -12,7 +12,10 @@ from derivations.reading.names.mentions import Key
 from derivations.reading.names.sides import bracketed, side_of, typed
 from derivations.terms import LAWS as RECORDS
 
-EVIDENT = ("standard-normal", "normal", "exponential", "uniform", "poisson", "bernoulli", "chi-squared", "log-normal")
+EVIDENT = (
+    *("standard-normal", "normal", "exponential", "uniform", "poisson", "bernoulli", "chi-squared", "log-normal"),
+    "rademacher",
+)
 LAWS = (  # the words for the others have other uses, and count only with the law's parameters
     *EVIDENT,
     *("gamma", "inverse-gamma", "beta", "student-t", "laplace", "cauchy", "binomial", "geometric", "dirichlet"),
@@ -54,6 +57,8 @@ def law_in_words(found: Sequence[Item], said: frozenset[str]) -> Side | None:
     law = RECORDS[kinds[0].removeprefix("standard-")]
     parameters = by_role if by_role and all(by_role) else plain
     fitting = len(parameters) == len(law.parameters) and all(parameters)
+    if not law.parameters:
+        return side_of([Token(law.latex)])
     return side_of((Token(law.latex), *bracketed(listed(parameters)))) if fitting else None
 
 

@@ -36,7 +36,8 @@ class Note(Struct, frozen=True):
     binding: bool = False  # its shape is stated in a scope that is still open
     qualities: tuple[str, ...] = ()  # of a function, as a directive gives them
     classed_on: str = ""  # the origin of those
-    home: str = ""  # the named set that it is in, or that a function is on
+    home: str = ""  # the named set that it is in, or that it is a function on or the diameter of
+    proxy: str = ""  # for the variance of a sub-Gaussian variable
 
     def __or__(self, later: "Note") -> "Note":
         shaped = later if later.sizes or (later.rank is not None and later.rank != self.rank) else self
@@ -54,6 +55,7 @@ class Note(Struct, frozen=True):
             later.qualities or self.qualities,
             later.classed_on or self.classed_on,
             later.home or ("" if later.sizes else self.home),
+            later.proxy or self.proxy,
         )
 
     def expired(self, *, keeping_law: bool) -> "Note":
@@ -98,6 +100,8 @@ def declared(tokens: Tokens, origin: str) -> Iterator[tuple[Key, Note]]:
     for ending, adjective in _ENDINGS.items():
         if said[-len(ending) :] == ending:
             yield from ((key, _described(origin, adjective)) for key in names_in(tokens[: -len(ending)]))
+    if r"\partial" in said or any("arg" in text for text in said):
+        return  # these say which point it is, and not what kind
     for sign, read in ((r"\sim", _law), (r"\in", _space), (":", _signature)):
         if sign in said and len(sides := split(tokens, {sign})) == 2:
             subject, note = split(conditioned(sides[0])[0], {"="})[0], read(sides[1])

@@ -11,7 +11,7 @@ from derivations.printing import latex
 from derivations.reading.context import premises
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact
-from derivations.reading.context.methods import Method, is_projection, is_starred
+from derivations.reading.context.methods import Method, is_projection, is_starred, steps_on
 from derivations.reading.context.recurrences import retimed
 from derivations.reading.inference.problems import Setup
 from derivations.reading.links.trial import Trial
@@ -36,18 +36,26 @@ class Iteration:
     def trials(self) -> Iterator[Trial]:
         """By the class alone, then with the rules and what the text supposes, and last with its claims too."""
         method = self.method
-        if not (method.functions or method.projects):
+        if not (method.functions or method.projects or method.bounds):
             return
         timed = frozenset(use.key.base for use in method.uses if (time := method.time(use)) and time.letter)
         setup = Setup(tuple(dict.fromkeys(self._declarations())), timed, method.first)
         found = premises.relations(self.known, self.written.left, self.written.right, method.named, self.cited)
         found = [self._lowered(fact) for fact in found if fact.life != "expired" and fact.kind != "recurrence"]
-        stated = (*self._rules(), *[fact for fact in found if not fact.support][: premises.MAX_RELATIONS])
+        given = [*method.bounds, *(fact for fact in found if not fact.support)][: premises.MAX_RELATIONS]
+        general = (self._timeless(fact) if self._holds_throughout(fact) else fact for fact in dict.fromkeys(given))
+        stated = (*self._rules(), *general)
         claimed = [fact for fact in found if fact.support][: premises.MAX_RELATIONS]
         defined = [*map(self._lowered, method.named), *map(self._timeless, method.families.values()), *self._optima()]
         for relations in dict.fromkeys([(), stated, (*stated, *claimed)]):
             definitions = _behind(self.link, relations, premises.in_order(defined))
             yield Trial(self.link, definitions, relations, setup=setup, partial=relations != stated)
+
+    def _holds_throughout(self, fact: Fact) -> bool:
+        """A recurrence does. A fact about one time does if its letter is only an index, and not one of the link's."""
+        letters = {time.letter for use in fact.uses if (time := self.method.time(use))} - {""}
+        own = {use.key.base for use in (*fact.uses, *variables(self.link.left, self.link.right)) if _is_value(use)}
+        return len(letters) == 1 and r"\sum" not in fact.written and (steps_on(fact) or letters.isdisjoint(own))
 
     def _lowered(self, fact: Fact) -> Fact:
         left, right = self.method.lowered(fact.left), self.method.lowered(fact.right)
@@ -87,6 +95,15 @@ class Iteration:
                 yield from (f"let {x.key.latex()} > 0" for x in constants(stated) if self._is_new(x))
                 kind = rf"{self._space} \to \mathbb{{R}} {' '.join(stated)}"
                 yield f"let {key.latex()} : {kind}" + every * (None in key.parts)
+        for use in filter(self._is_new, method.uses):
+            name = use.key.latex()
+            if method.has_role(use, "diameter") and method.home(use) == method.region:
+                yield f"let {name} > 0"
+                yield rf"assume \|u_0 - v_0\| \le {name} for all u_0, v_0 \in {method.region}"
+            elif method.has_role(use, "lower-bound") and len(method.functions) == 1:
+                function = next(iter(method.functions)).latex()
+                yield rf"let {name} \in \mathbb{{R}}"
+                yield rf"assume {function}(z_0) \ge {name} for all z_0 \in {method.region or self._space}"
         for use, is_point in method.parts.items():
             name = Key(use.key.base, lower=(None,)).latex() if (timed := self._is_timed(use)) else use.key.latex()
             if not self._is_new(use) or use.key.latex() in letters or use.has("bound", "size", "matrix"):

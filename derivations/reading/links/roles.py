@@ -13,6 +13,7 @@ from derivations.latex.typography import word
 from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import NOTHING
+from derivations.reading.context.methods import steps_on
 from derivations.reading.context.recording import can_name, under_log
 from derivations.reading.context.recurrences import is_recurrence, unrolled
 from derivations.reading.context.setting import Setting
@@ -78,6 +79,9 @@ def role_of(setting: Setting, position: int) -> Role:
         return Role(
             "given", "the text states it, and does not derive it", checked=True, subject=_named_last(setting, 0)
         )
+    supposed = "suppose" in setting.said and "conclude" not in setting.said and not setting.mood
+    if supposed and not chain.links[1:] and steps_on(Fact(left, sign, right, "given", "", "")):
+        return Role("given", "the text supposes it of a sequence")
     if sign == r"\ne" and "generally" in setting.said:
         return Role("given", "it says only that the two may differ")
     if _is_constraint(setting):

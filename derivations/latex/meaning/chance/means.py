@@ -241,7 +241,11 @@ def _over(
     seen, happens = conditions(attempt, given)
     bodies = [inner(term) for term in terms]
     for binding in attempt.memory.implicit.values():
-        if binding.kind == "default" and binding.guesses and binding.name in free_names(*bodies):
+        if (
+            binding.kind == "default"
+            and binding.guesses
+            and binding.name in free_names(*bodies).keys() - attempt.quantified
+        ):
             advice = binding.source.replace(r"\mathbb{R}", r"\mathbb{R} random") if r"\in" in binding.source else ""
             raise Unreadable(f"{binding.name.latex} is in a mean, and may or may not be random", advice)
     for node in given:
@@ -273,7 +277,7 @@ def _may_be_random(attempt: Attempt, binding: Binding) -> bool:
     """Whether it is only guessed to be a constant, and is no parameter of a law."""
     name, laws = binding.name, (item.claim for item in attempt.scope.hypotheses if isinstance(item.claim, Distributed))
     guessed = binding.guesses and name.field == "real" and name.body is None and not (name.random or name.inputs)
-    return bool(guessed) and name not in free_names(*laws)
+    return bool(guessed) and name not in free_names(*laws) and name not in attempt.quantified
 
 
 def _is_seen(name: Name, seen: Sequence[Observed]) -> bool:
