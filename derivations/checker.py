@@ -116,6 +116,8 @@ class _Check:
             return result
         if result.verdict == "tested" and r"\infty" in reading.opaque and not _is_equation(reading.claim):
             return replace(result, verdict="open", reason="it held on short partial sums, which shows little")
+        if result.verdict == "tested" and (piece := _lopsided(reading)):
+            return replace(result, verdict="open", reason=f"it held on samples, but {piece} is not read")
         if lean := next((each for each in reading.leans_on if not _is_established(each, self.seed)), None):
             return replace(result, verdict="assumed", reason=f"it follows from {lean.origin}, which is not established")
         if reading.conditions:
@@ -184,6 +186,15 @@ class _Check:
 
 def _is_equation(claim: Claim) -> bool:
     return isinstance(claim, Relation) and claim.sign == "="
+
+
+def _lopsided(reading: Reading) -> str:
+    """A piece that is not interpreted, on one side of an inequality. Its stand-in may just be large."""
+    claim = reading.claim
+    names = (
+        claim.left.free.keys() ^ claim.right.free.keys() if isinstance(claim, Relation) and claim.sign != "=" else ()
+    )
+    return min((name.latex for name in names if name.latex in reading.opaque), default="")
 
 
 def _supplied(reading: Reading, conditions: Context) -> Reading:

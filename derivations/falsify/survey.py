@@ -204,9 +204,38 @@ def diameter_of(item: t.Optimum) -> Name | None:
     return None
 
 
+def _degree(term: Term, name: Name) -> float:
+    """In the name, as far as the form of a term shows."""
+    match term:
+        case _ if name not in term.free:
+            return 0
+        case t.Use(used, (), ()) if used is name:
+            return 1
+        case t.Use(used, (), ()) if used.body is not None:
+            return _degree(used.body, name)
+        case t.Add() | t.Neg() | t.Transpose() | t.Trace():
+            return max(_degree(part, name) for part in term.args)
+        case t.Mul():
+            return sum(_degree(part, name) for part in term.args)
+        case t.Div(above, below) if name not in below.free:
+            return _degree(above, name)
+    return math.inf
+
+
+def supported_in(item: t.Optimum) -> Name | None:
+    """The convex set over which it is the extreme of an affine function of a vector."""
+    point = item.variables[0]
+    match item.constraints:
+        case (t.Member(value, region),) if value == point.use and not item.variables[1:] and point.shape[1] == t.ONE:
+            return region if _degree(item.body, point) == 1 else None
+    return None
+
+
 def is_searched(item: Node) -> bool:
     """Whether it is an optimum whose value takes a search."""
-    return type(item) is t.Optimum and item.variables[0].field == "real" and not (least_of(item) or diameter_of(item))
+    if type(item) is not t.Optimum or item.variables[0].field != "real":
+        return False
+    return not (least_of(item) or diameter_of(item) or supported_in(item))
 
 
 @lru_cache(maxsize=4096)

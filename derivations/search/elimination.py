@@ -22,6 +22,7 @@ from derivations.search.tables import as_product, is_quantity, table
 from derivations.search.trial_values import Numbers, TrialValues
 
 MAX_FACTS, MAX_VISITS, MAX_REPLAYS = 6, 400, 3
+HUGE = 1e30  # an entry past which a row is given up
 SMALL = 1e-9
 Move = tuple[int, int]  # a fact, and the quantity that it cancels
 
@@ -76,12 +77,12 @@ class Elimination:
                 yield moves
                 continue
             targets = obstacles if len(obstacles) else np.flatnonzero(row.any(1))
-            usable = (facts[:, targets] * row[targets] >= 0).all(2) & (facts[:, targets] != 0).all(2)
+            usable = (np.sign(facts[:, targets]) * np.sign(row[targets]) >= 0).all(2) & (facts[:, targets] != 0).all(2)
             usable[[fact for fact, _ in moves]] = False
             for fact, place in zip(*np.nonzero(usable), strict=True) if len(moves) < MAX_FACTS else ():
                 taken = facts[fact] * (row[targets[place]] / facts[fact, targets[place]])
                 rest = np.where(abs(row - taken) <= SMALL * abs(row), 0, row - taken)
-                if (key := rest[:, 0].astype(np.float32).tobytes()) not in seen:
+                if abs(rest).max() < HUGE and (key := rest[:, 0].astype(np.float32).tobytes()) not in seen:
                     seen.add(key)
                     count += 1
                     score = 2 * len(moves) + len(self._obstacles(rest))

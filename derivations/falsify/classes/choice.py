@@ -10,7 +10,7 @@ from derivations.falsify.classes.landmarks import Reach, centre_of
 from derivations.falsify.classes.regions import Region
 from derivations.falsify.outcomes import Unevaluable
 from derivations.falsify.sampling.pieces import FLIPPED, Piece, cut, plain
-from derivations.falsify.survey import derivative_of, diameter_of, least_of
+from derivations.falsify.survey import derivative_of, diameter_of, least_of, supported_in
 from derivations.terms import Name, Use, build
 
 
@@ -26,7 +26,7 @@ class Members:
             if isinstance(item, t.Optimum) and (found := least_of(item)) and not found[0].name.random:
                 self.curves.setdefault(found[0].name, Curves(found[0].name))
                 self._centred(found[0].name, "least", found[1])
-            if isinstance(item, t.Optimum) and (region := diameter_of(item)):
+            if isinstance(item, t.Optimum) and (region := diameter_of(item) or supported_in(item)):
                 self.regions[region] = Region(bounded=True)
         self.pieces = [new for piece in pieces for new in self._restated(piece)]
         self.pieces += (piece for curves in self.curves.values() for piece in _consistency(curves))

@@ -62,6 +62,11 @@ def reach(item: Reach, scope: Scope) -> Array:
     return np.asarray(form.reach(scope, numbers, None if item.point is None else column(scope.of(item.point))))
 
 
+def furthest(region: t.Name, direction: t.Term, scope: Scope) -> Array:
+    form, numbers = _member(scope, region, [])
+    return np.asarray(form.furthest(scope, numbers, scope.of(direction)))
+
+
 def projection(item: t.Projection, scope: Scope) -> Array:
     form, numbers = _member(scope, item.region, [])
     return _as_array(scope, form.value(scope, numbers, column(scope.of(item.value))), item.shape)

@@ -46,17 +46,26 @@ class Region(Struct, frozen=True):
         scope.run.meter.work += 20_000 + 16 * y.size * scope.arithmetic.cost
         return np.asarray(centre + np.where(is_ball, shrunk, reflected(w, y)))
 
+    def furthest(self, scope: Scope, numbers: Array, direction: Array) -> Array:
+        """A member that lies furthest in a direction. The set must be `bounded`."""
+        arithmetic, lengths = scope.arithmetic, self._sides(scope, numbers)[0]
+        w, (is_ball, radius) = normal(scope, numbers[..., :-1, 1:2]), self._ball(scope, numbers)
+        below, above = lengths[..., :1], lengths[..., 1:]
+        corner = (above - below + arithmetic.apply("sign", reflected(w, direction)) * (above + below)) / 2
+        rim = direction * radius / arithmetic.root(total(direction * direction))
+        return np.asarray(numbers[..., :-1, :1] + np.where(is_ball, rim, reflected(w, corner)))
+
     def reach(self, scope: Scope, numbers: Array, x: Array | None) -> Array:
         """The greatest distance of a member from a point, or else from another member. It must be `bounded`."""
         root, lengths = scope.arithmetic.root, self._sides(scope, numbers)[0]
         is_ball, radius = self._ball(scope, numbers)
         if x is None:
-            across, furthest = lengths[..., :1] + lengths[..., 1:], 2 * radius
+            across, far = lengths[..., :1] + lengths[..., 1:], 2 * radius
         else:
             y = reflected(normal(scope, numbers[..., :-1, 1:2]), x - numbers[..., :-1, :1])
             across = scope.arithmetic.apply("max", y + lengths[..., :1], lengths[..., 1:] - y)
-            furthest = radius + root(total(y * y))
-        return np.where(is_ball, furthest, root(total(across * across)))
+            far = radius + root(total(y * y))
+        return np.where(is_ball, far, root(total(across * across)))
 
     def formula(self, scope: Scope, numbers: Array) -> str:
         centre, (is_ball, radius) = numbers[:-1, :1], self._ball(scope, numbers)

@@ -12,14 +12,15 @@ import numpy as np
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Floats
-from derivations.falsify.classes.landmarks import Reach, centre_of, curves_of
+from derivations.falsify.classes.landmarks import Reach, centre_of, curves_of, furthest
 from derivations.falsify.evaluation.algebra import column
 from derivations.falsify.evaluation.lowest import FAR, SLACK, Problem, lowest, polished, scatter
 from derivations.falsify.evaluation.scope import Scope, padded
 from derivations.falsify.evaluation.truth import instances
 from derivations.falsify.outcomes import TooLarge, Unevaluable
 from derivations.falsify.sampling.pieces import Piece, cut, limits
-from derivations.falsify.survey import diameter_of, least_of
+from derivations.falsify.survey import diameter_of, least_of, supported_in
+from derivations.terms import build
 
 ACCURACY = 1e-6  # of a value, relative to 1 or to its size
 MAX_COORDINATES = 16
@@ -184,12 +185,25 @@ def _enumerated(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:
     return scope.bind({value: found}).of(first), found
 
 
+@lru_cache(maxsize=256)
+def _ascent(item: t.Optimum) -> t.Term:
+    """The direction in which an affine objective improves."""
+    [point] = item.variables
+    row, other, unused = (t.Name(letter, field="integer") for letter in "ijk")
+    axis = t.Tabulate(other, unused, *point.shape, build.delta(row.use, other.use))
+    rise = t.At(point, axis, item.body) - t.At(point, t.Filled(t.ZERO, *point.shape), item.body)
+    return t.Tabulate(row, unused, *point.shape, rise if item.operation == "max" else -rise)
+
+
 def _solution(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:
     """The optimiser and the optimum."""
     if item.variables[0].field == "integer":
         return _enumerated(item, scope)
     if region := diameter_of(item):  # a pair of points is never asked for
         return (across := scope.of(Reach(region))), across
+    if region := supported_in(item):
+        point = furthest(region, _ascent(item), scope)
+        return point, scope.bind({item.variables[0]: point}).of(item.body)
     found = least_of(item)
     if found and (curves := curves_of(scope, found[0].name)) and (curves.centre, curves.region) == ("least", found[1]):
         return scope.of(centre := centre_of(found[0])), scope.of(found[0].having(arguments=(centre,)))

@@ -12,7 +12,7 @@ from derivations.reading.context.facts import Fact
 from derivations.reading.context.recurrences import Time, time_of
 from derivations.reading.context.setting import Setting
 from derivations.reading.names.calls import rewritten
-from derivations.reading.names.mentions import Key, Mention, head_of, is_capital, stem, tree_of, variables
+from derivations.reading.names.mentions import Key, Mention, head_of, is_set_name, mentions, stem, tree_of, variables
 from derivations.reading.names.sides import side_of
 from derivations.terms import Classed
 
@@ -28,7 +28,7 @@ def is_starred(key: Key) -> bool:
 
 def is_projection(use: Mention) -> bool:
     onto = head_of(side_of(use.node.sub)) if use.key.base in _PROJECTIONS and use.call and use.node.sub else None
-    return onto is not None and is_capital(onto.key.base) and len(use.arguments) == 1
+    return onto is not None and is_set_name(onto.key.base) and len(use.arguments) == 1
 
 
 class Method:
@@ -42,30 +42,40 @@ class Method:
         self.bounds = [fact for fact in supposed if steps_on(fact) and fact.uses[0].key.base in bases][:MAX_RULES]
         self.sides = [*link, *(side for fact in self.bounds for side in (fact.left, fact.right))]
         for side in self.sides:  # it grows by the definitions and rules behind them
-            for fact in filter(None, map(self._behind, variables(side))):
+            for fact in filter(None, map(self._behind, _free(side))):
                 if fact.right not in self.sides and len(self.sides) < len(link) + premises.MAX_DEFINITIONS:
                     self.sides.append(fact.right)
-        self.uses = variables(*self.sides)
+        self.uses = [use for side in self.sides for use in _free(side)]
 
     def _behind(self, use: Mention) -> Fact | None:
         base = use.key.base
-        if is_projection(use) or use.has("bound") or declaration(self.scope, use) or self.has_role(use, "diameter"):
+        if is_projection(use) or declaration(self.scope, use) or self.has_role(use, "diameter"):
             return None
         stated = (*self.known.definitions.get(stem(base), ()), *self._recurrences)
         timed = [fact for fact in stated if fact.head.key.base == base and fact.life != "expired" and not fact.support]
         timed = [fact for fact in timed if _any_time(use) and not use.call and not _is_alias(fact)]
-        timed.sort(key=lambda fact: fact.life == "faded")
+        timed = [fact for fact in timed if mentions(fact.right)]  # a number is the value at one time
+        timed.sort(key=lambda fact: (not _advances(fact), fact.life == "faded"))
         for fact in timed:
             if _advances(fact) and (base in self.rules or len(self.rules) < MAX_RULES):
                 return self.rules.setdefault(base, fact)
             if (own := self.time(fact.head)) and own.letter and not own.shift and self.time(use) and not fact.head.call:
                 return self.families.setdefault(base, fact)
         if (found := self.known.definition(use)) and found.root not in self.named:
-            if _is_alias(found) or (is_starred(use.key) and found.life == "faded") or (timed and not found.support):
+            if (
+                _is_alias(found)
+                or (is_starred(use.key) and found.life == "faded")
+                or (base in self._timed and self.time(use))
+            ):
                 return None
             self.named.append(found.root)
             return found.root
         return None
+
+    @cached_property
+    def _timed(self) -> set[str]:
+        heads = (fact.head for facts in self.known.definitions.values() for fact in facts if not fact.support)
+        return {head.key.base for head in heads if (time := self.time(head)) and time.letter}
 
     @cached_property
     def _recurrences(self) -> list[Fact]:
@@ -89,6 +99,13 @@ class Method:
         if self.time(use) and use.key.base in self.families:
             return True
         return use.key == self.optimum or any(fact.head.key.covers(use.key) for fact in self.named)
+
+    @cached_property
+    def supposed(self) -> list[Fact]:
+        """What the text supposes of the names in sight, and of them alone."""
+        bases = {use.key.base for use in self.uses} | {time.letter for time in self.times}
+        found = (fact for fact in self.known.relations if fact.kind == "given" and fact.life in ("scope", "sentence"))
+        return [fact for fact in found if fact.uses and {use.key.base for use in _free(fact.whole)} <= bases]
 
     @cached_property
     def functions(self) -> dict[Key, Mention]:
@@ -120,7 +137,7 @@ class Method:
         homes = [*map(self.home, (*placed, *self.functions.values()))]
         convex = (use.key.latex() for use in self.uses if not use.call and self.qualities(use.key) == ("convex",))
         stated = (self.home(use) for use in self.uses if "convex" in self.qualities(Key(self.home(use))))
-        return next(filter(None, (*projected, *homes, *(name for name in convex if is_capital(name)), *stated)), "")
+        return next(filter(None, (*projected, *homes, *(name for name in convex if is_set_name(name)), *stated)), "")
 
     @cached_property
     def optimum(self) -> Key | None:
@@ -192,9 +209,14 @@ def _is_operator(name: str) -> bool:
     return name in (r"\nabla", r"\sum", *_PROJECTIONS) or name.startswith(r"\mathrm")
 
 
+def _free(side: Side) -> list[Mention]:
+    bound = {use.key for use in variables(side) if use.has("bound")}
+    return [use for use in variables(side) if use.key not in bound]
+
+
 def _is_alias(fact: Fact) -> bool:
     """As in "take x = x_t" and "from s = 1 to s = t", which hold for a moment."""
-    return fact.kind == "value" and fact.life != "sentence" and fact.head.key.base not in _STEPS and bool(fact.needs)
+    return fact.kind == "value" and fact.head.key.base not in _STEPS and bool(fact.needs)
 
 
 def steps_on(fact: Fact) -> bool:

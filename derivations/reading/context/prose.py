@@ -59,7 +59,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     notes += chance.stated_laws(found, fresh[0].phrase.origin)
     known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
     for key, note in qualities(found) if environment.division != "definition" else ():
-        earlier = _stated_lately(environment, known, key)
+        earlier = _stated_lately(environment, known, key) if note.qualities else ()
         known = known.noting(key, replace(note, qualities=tuple(dict.fromkeys((*earlier, *note.qualities)))))
     roles = (*wording.roles(found), *wording.sub_gaussian(found))
     for key, note in (*notes, *roles, *chance.independence(found, said, known)):
@@ -88,7 +88,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     return environment
 
 
-_LASTING = {"suppose", "define", "conclude", "arbitrary"}
+_LASTING = {"suppose", "define", "conclude", "arbitrary", "some"}
 _RANDOM = Note(adjectives=frozenset({"random"}))
 
 

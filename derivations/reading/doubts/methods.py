@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from derivations.latex.layout import Link
 from derivations.reading.context import premises
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.methods import Method, is_projection, is_starred
 from derivations.reading.doubts.case import Case
+from derivations.reading.doubts.standing import of_age
+from derivations.reading.evidence.phrases import meanings_of
 from derivations.reading.links.iterations import constants
 from derivations.reading.names.mentions import Mention, stem
 from derivations.steps import Doubt
@@ -21,6 +24,8 @@ def of_method(case: Case) -> Iterator[Doubt]:
     for use in method.uses:
         if not declaration(method.scope, use) and (reason := _why(case, method, use)):
             yield Doubt(reason)
+    if _rests_on_rules(case, method) and "rule" not in setting.said.union(*map(_meanings, setting.chain.links)):
+        yield from of_age(case)
     used = {fact.written for fact in case.trial.facts}
     sights = {stem(use.key.base) for use in method.uses}
     for fact in case.known.relations:
@@ -28,8 +33,24 @@ def of_method(case: Case) -> Iterator[Doubt]:
             yield from [Doubt(f"it may rest on {fact.quoted}")] * (not _is_spent(case, method, fact))
 
 
+def _meanings(link: Link) -> frozenset[str]:
+    return meanings_of(link.because)
+
+
+def _rests_on_rules(case: Case, method: Method) -> bool:
+    """Whether it is about more than one member of a sequence. If not, it matters little which method made that."""
+    defined = [*method.named, *method.families.values()]
+    shown = [*case.uses, *(use for use in case.known.sources(*case.survey.sides) if not method.is_ruled(use))]
+    members = {(use.key.base, method.time(use)) for use in case.uses if method.is_ruled(use)}
+    counted = any(use.key.latex() == time.letter for use in case.uses for time in method.times if not use.has("index"))
+    aged = any(fact.life == "faded" and fact.head.key.covers(use.key) for fact in defined for use in shown)
+    return len(members) > 1 or counted or aged
+
+
 def _is_spent(case: Case, method: Method, fact: Fact) -> bool:
     """Whether it is an earlier rule, or a bound on a name that is not in sight."""
+    if fact.kind == "value":
+        return True
     if fact.kind == "recurrence":
         return fact.head.key.base in method.rules
     return premises.is_bound(fact) and not {use.key for use in fact.uses} <= {use.key for use in method.uses}
@@ -38,7 +59,7 @@ def _is_spent(case: Case, method: Method, fact: Fact) -> bool:
 def _why(case: Case, method: Method, use: Mention) -> str:
     name, note = use.key.latex(), case.known.note(use.key)
     graded = {each.key for key in method.functions for each in constants(method.qualities(key))}
-    if is_projection(use) or use.has("bound", "index", "size") or use.key in graded or name == method.region:
+    if is_projection(use) or use.has("index", "size") or use.key in graded or name == method.region:
         return ""
     if method.is_defined(use) or method.is_ruled(use) or any(name == time.letter for time in method.times):
         return ""

@@ -120,6 +120,12 @@ def of_words(case: Case) -> Iterator[Doubt]:
         yield Doubt("what is set to 0 may have been divided by a factor", ("factor",))
 
 
+def of_age(case: Case) -> Iterator[Doubt]:
+    for fact in (fact for trial, _ in case.survey.found if not trial.partial for fact in trial.facts):
+        if fact.life == "faded" or (case.known.is_old(fact.origin, FRESH) and fact not in case.survey.cited):
+            yield Doubt(f"{fact.quoted}, may no longer hold")
+
+
 def of_facts(case: Case) -> Iterator[Doubt]:
     survey, known = case.survey, case.known
     used = {fact.root.written for trial, _ in survey.found for fact in trial.facts}
@@ -127,12 +133,14 @@ def of_facts(case: Case) -> Iterator[Doubt]:
     defined = (
         known.definition(use) for use in case.uses if stem(use.key.base) in changed and not use.has("moving", "bound")
     )
-    unused = [fact for fact in defined if fact and fact.kind == "definition" and fact.root.written not in used]
+    unused = [
+        fact
+        for fact in defined
+        if fact and fact.kind == "definition" and not case.trial.setup and fact.root.written not in used
+    ]
     for fact in (*survey.unread, *unused):
         yield Doubt(f"it may rest on {fact.quoted}", unless=fact.support * (fact.kind == "claim"))
-    for fact in (fact for trial, _ in survey.found if not trial.partial for fact in trial.facts):
-        if fact.life == "faded" or (known.is_old(fact.origin, FRESH) and fact not in survey.cited):
-            yield Doubt(f"{fact.quoted}, may no longer hold")
+    yield from () if case.trial.setup else of_age(case)
     if (head := definable(case.link.left)) and survey.is_bounded(head.key, "sentence"):
         yield Doubt(f"it may give {head.key.latex()} in another case", SLIPS)
     if _may_hold_fixed(case):

@@ -78,7 +78,7 @@ def items(sentence: Sentence, tokens: Callable[[Phrase], Tokens]) -> list[Item]:
 
 
 def _is_graded(part: Word | Phrase) -> bool:
-    return isinstance(part, Word) and not part.meanings.isdisjoint(GRADED)
+    return isinstance(part, Word) and not part.meanings.isdisjoint((*GRADED, "sub-gaussian"))
 
 
 def _is_size(tokens: Tokens, words: Sequence[Word], earlier: Sequence[Item]) -> bool:

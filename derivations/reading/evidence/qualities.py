@@ -21,7 +21,9 @@ def _quality(word: Word) -> str:
 def _is_constant(item: Item) -> bool:
     """As the β of β-smooth, or the L of "with constant L"."""
     before = bool(item.after) and _quality(item.after[0]) in GRADED
-    return before or (bool(item.before) and "modulus" in item.before[-1].meanings)
+    return before or (
+        len(item.before) > 1 and "modulus" in item.before[-1].meanings and any(map(_quality, item.before))
+    )
 
 
 def _subject(tokens: Tokens) -> tuple[list[Key], bool]:
@@ -55,6 +57,8 @@ def _described(parts: Sequence[Word | Item], gradient: bool) -> Iterator[str]:
 def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
     """Adjectives belong to the name just after them, or else to the last name before their verb."""
     parts: list[Word | Item] = [*found[0].before, *(each for item in found for each in (item, *item.after))]
+    for item in filter(_is_constant, found):
+        yield from ((key, Note(adjectives=frozenset({"positive"}))) for key in names_in(item.tokens))
     subjects = [place for place, part in enumerate(parts) if isinstance(part, Item) and not _is_constant(part)]
     for number, place in enumerate(subjects):
         item = parts[place]

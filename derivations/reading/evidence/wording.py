@@ -7,7 +7,7 @@ from derivations.latex.tokens import Tokens, spell, split, texts
 from derivations.reading.evidence.descriptions import Item
 from derivations.reading.evidence.notes import Note, names_in
 from derivations.reading.evidence.phrases import Word
-from derivations.reading.names.mentions import Key, is_capital
+from derivations.reading.names.mentions import Key, is_capital, is_set_name
 from derivations.reading.names.sides import typed
 
 _REACH = 7  # words between a name and what the sentence relates it to
@@ -28,7 +28,7 @@ def _set(item: Item | None) -> str:
     """The set after "over" or "onto", which may be written with its variable."""
     tokens = split(item.tokens, {r"\in"})[-1] if item and len(item.before) < 5 and _say(item.before, "over") else ()
     keys = names_in(split(tokens, {r"\subset", r"\subseteq"})[0])
-    return keys[0].latex() if len(keys) == 1 and is_capital(keys[0].base) and "mathbb" not in keys[0].base else ""
+    return keys[0].latex() if len(keys) == 1 and is_set_name(keys[0].base) else ""
 
 
 def _triples(found: Sequence[Item]) -> Iterator[tuple[Item, Item | None, Item | None]]:

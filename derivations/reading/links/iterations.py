@@ -17,8 +17,9 @@ from derivations.reading.inference.problems import Setup
 from derivations.reading.links.trial import Trial
 from derivations.reading.names.calls import arguments
 from derivations.reading.names.mentions import Key, Mention, head_of, is_capital, mentions, variables
-from derivations.reading.names.sides import side_of, typed
+from derivations.reading.names.sides import plain, side_of, typed
 
+MAX_SUPPOSED = 8
 _LETTERS = "kjmil"  # for the index of a rule
 
 
@@ -42,14 +43,23 @@ class Iteration:
         setup = Setup(tuple(dict.fromkeys(self._declarations())), timed, method.first)
         found = premises.relations(self.known, self.written.left, self.written.right, method.named, self.cited)
         found = [self._lowered(fact) for fact in found if fact.life != "expired" and fact.kind != "recurrence"]
-        given = [*method.bounds, *(fact for fact in found if not fact.support)][: premises.MAX_RELATIONS]
-        general = (self._timeless(fact) if self._holds_throughout(fact) else fact for fact in dict.fromkeys(given))
+        supposed = (self._lowered(fact) for fact in method.supposed if not self._is_circular(fact))
+        given = [*method.bounds, *supposed, *(fact for fact in found if not fact.support)][:MAX_SUPPOSED]
+        general = (self._timeless(fact) if self._holds_throughout(fact) else fact for fact in _unique(given))
         stated = (*self._rules(), *general)
         claimed = [fact for fact in found if fact.support][: premises.MAX_RELATIONS]
         defined = [*map(self._lowered, method.named), *map(self._timeless, method.families.values()), *self._optima()]
         for relations in dict.fromkeys([(), stated, (*stated, *claimed)]):
             definitions = _behind(self.link, relations, premises.in_order(defined))
             yield Trial(self.link, definitions, relations, setup=setup, partial=relations != stated)
+
+    def _is_circular(self, fact: Fact) -> bool:
+        """Whether it is the link itself, or a lone bound on an index."""
+        restated = {plain(fact.left.tokens), plain(fact.right.tokens)} == {
+            plain(x.tokens) for x in self.method.sides[:2]
+        }
+        letters = {time.letter for time in self.method.times}
+        return restated or all(use.key.latex() in letters for use in fact.uses)
 
     def _holds_throughout(self, fact: Fact) -> bool:
         """A recurrence does. A fact about one time does if its letter is only an index, and not one of the link's."""
@@ -148,6 +158,8 @@ class Iteration:
             if any(map(is_projection, rule.needs)) or not method.projects:
                 yield _supposed(f"{rule.head.key.base}_{{{method.first}}}", r"\in", method.region)
         for fact in method.named:
+            if fact.head.key.parts:
+                continue
             if any(
                 fact.head.key == use.key and not point and self._is_step(use) for use, point in method.parts.items()
             ):
@@ -165,6 +177,10 @@ def constants(qualities: Sequence[str]) -> Iterator[Mention]:
     """The names that grade some classes, as the L of (L)-smooth does."""
     sides = (side_of(typed(each[1 : each.rindex(")")])) for each in qualities if each.startswith("("))
     return (head for side in sides if (head := head_of(side)) and None not in head.key.parts)
+
+
+def _unique(facts: Sequence[Fact]) -> list[Fact]:
+    return list({fact.written: fact for fact in facts}.values())
 
 
 def _is_value(use: Mention) -> bool:

@@ -148,6 +148,10 @@ def is_capital(base: str) -> bool:
     return not word(base) and letter(base).lstrip("\\").removeprefix("var")[:1].isupper()
 
 
+def is_set_name(base: str) -> bool:
+    return base.startswith((r"\mathcal", r"\mathscr")) or (is_capital(base) and "mathb" not in base)
+
+
 def is_transposed(node: Syntax) -> bool:
     said = texts(node.sup) if isinstance(node, Scripted) else ()
     return bool(said) and said[-1] in TRANSPOSES and (said[-1] != "T" or said[:-1] in ((), ("-",)) or said[-2] in ")*")
