@@ -16,7 +16,7 @@ from derivations.kernel.forms.frozen import Frozen
 from derivations.kernel.forms.poly import NOTHING, ZERO, Poly, Stuck, Symbol, is_random, limits
 from derivations.kernel.forms.signs import Sign, infinite, inhabited
 
-Origin: TypeAlias = Literal["hypothesis", "lowering", "case", "induction"]
+Origin: TypeAlias = Literal["hypothesis", "lemma", "lowering", "case", "induction"]
 Premises: TypeAlias = tuple[tuple[Poly, Sign], ...]
 
 

@@ -33,8 +33,9 @@ class Givens:
         premises: Premises = (),
         pointwise: bool = False,
         indebted: bool = False,
+        origin: Origin | None = None,
     ) -> None:
-        origin: Origin = "lowering" if hypothesis is None else "hypothesis"
+        origin = origin or ("lowering" if hypothesis is None else "hypothesis")
         for poly, sign in relations:
             every = (*variables, *self._entries(poly, variables))
             self.facts.append(_ledger.assumed(poly, sign, every, premises, pointwise, origin))

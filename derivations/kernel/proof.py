@@ -55,6 +55,9 @@ class Prover(Struct, frozen=True):
                 return proof and Proof(own, (*proof.lemmas, "transform"))
             case t.Trait() | t.Independent() | t.IndependentGiven() | t.Distributed():
                 return next((Proof((each,)) for each in context if each.claim == claim), None)
+        cleared = None if self.total else _without_block_inverse(claim)
+        if cleared is not None and (proof := self._prove(cleared, context)):
+            return proof
         return self._leaf(claim, context) or self._by_alternatives(claim, context)
 
     def _all(self, goals: Sequence[tuple[t.Claim, t.Context]]) -> Proof | None:
@@ -84,6 +87,8 @@ class Prover(Struct, frozen=True):
                     and not side.is_scalar
                 ):
                     return self._prove(t.Relation(side.base * other, "=", t.Identity(side.shape[0])), context)
+        if not self.total and (same := _of_equal_arrays(claim)) is not None and (proof := self._prove(same, context)):
+            return proof
         for hypothesis in context:  # as a plain symmetric matrix, a diagonal one can be a letter in a word
             if (
                 isinstance(trait := hypothesis.claim, t.Trait)
@@ -118,3 +123,24 @@ class Prover(Struct, frozen=True):
             if not low.unevaluated:
                 break
         return None
+
+
+def _without_block_inverse(claim: t.Claim) -> t.Claim | None:
+    """M X = B for M⁻¹ B = X, where M is made of blocks. Multiplying out is cheaper than inverting."""
+    if isinstance(claim, t.Relation) and claim.sign == "=":
+        for side, other in ((claim.left, claim.right), (claim.right, claim.left)):
+            first, rest = (side.left, side.right) if isinstance(side, t.Mul) else (side, t.Identity(side.shape[0]))
+            if isinstance(first, t.Pow) and first.exponent in (-t.ONE, t.term(-1)) and not rest.is_scalar:
+                blocks = isinstance(t.unwritten(first.base), t.Blocks) and first.is_square and first.shape[0].free
+                return t.Relation(first.base * other, "=", rest) if blocks else None
+    return None
+
+
+def _of_equal_arrays(claim: t.Claim) -> t.Claim | None:
+    """A = B, where the claim is that one measure of both is the same. No rule rewrites inside an array."""
+    if isinstance(claim, t.Relation) and claim.sign == "=":
+        left, right = claim.left, claim.right
+        if isinstance(left, t.Spectral | t.Norm) and type(left) is type(right) and left.parts[1:] == right.parts[1:]:
+            first, second = left.args[0], right.args[0]
+            return t.Relation(first, "=", second) if first.shape == second.shape and not first.is_vector else None
+    return None

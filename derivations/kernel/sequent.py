@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 
 from msgspec import Struct
 
 from derivations import terms as t
-from derivations.kernel._ledger import Fact, Premises, Source
+from derivations.kernel._ledger import Fact, Origin, Premises, Source
 from derivations.kernel.admission import check, reach
+from derivations.kernel.analysis.expansions import Owed
 from derivations.kernel.forms.factors import cleared
 from derivations.kernel.forms.poly import (
     ONE,
@@ -21,11 +23,14 @@ from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.workspace import Workspace
 from derivations.kernel.givens import Givens
 from derivations.kernel.goals import equates, goals_of, relations_of
-from derivations.kernel.lowering.state import Lowering, Scope
+from derivations.kernel.lemmas import LEMMAS
+from derivations.kernel.lowering.state import Instance, Lowering, Scope
 from derivations.kernel.lowering.symbols import bare, meaning
 from derivations.kernel.settlement import Given, Settlement, Solver
+from derivations.kernel.spectra.instances import instances
 
-DETERMINANT_LEMMA = t.Hypothesis("determinant-lemma", t.And(()))
+CITED = {lemma: t.Hypothesis(lemma, t.And(())) for lemma in LEMMAS}  # what stands behind the instances of each
+MAX_UPDATES, MAX_INSTANCES = 4, 80
 
 
 class Proof(Struct, frozen=True):
@@ -70,7 +75,7 @@ class Sequent:
     def _suppose_all(self) -> None:
         """Lower the hypotheses. One that cannot be lowered is left out."""
         low = self.low
-        of_claim = dict(low.definite)
+        of_claim, written = dict(low.definite), [(term, scope) for term, scope, _, _ in low.memo]
         for hypothesis in self.context:
             low.memo, low.owed, low.conditions = {}, [], []
             count = len(self.givens.facts)
@@ -78,18 +83,48 @@ class Sequent:
                 self._suppose(hypothesis.claim, hypothesis, low.top, (), ())
             except Stuck:
                 del self.givens.facts[count:]
-        for update, scope in low.updates[:4]:
-            with suppress(Stuck), low.guarded(ONE):
-                low.owed, low.conditions = [], []
-                relations = relations_of(low, update, scope)
-                needed = (*low.owed, *((each.poly, each.sign) for each in low.conditions))
-                self.givens.add(relations, DETERMINANT_LEMMA, (), needed)
+        for update in low.instances[:MAX_UPDATES]:
+            self._state([update], "hypothesis")
+        self._state(islice(instances(low, self.claim, written), MAX_INSTANCES), "lemma")
         unpaid = low.indebted_arrays - of_claim.keys()  # nobody proves what a hypothesis owes
         low.conditions = []
         self.givens.add([(poly, ">=") for poly in low.squares])
         for value, level in low.definite.items():
             if value not in unpaid:
                 self.givens.add_definite(value, level == 2, value in low.indebted_arrays)
+
+    def _state(self, found: Iterable[Instance], origin: Origin) -> None:
+        """Each instance becomes a fact whose premises are its own, and that its terms are defined."""
+        low, known = self.low, set[object]()
+        with low.guarded(ONE):
+            for instance in found:
+                if not low.may_use(instance.lemma):
+                    if low.allowed:
+                        continue
+                    break
+                low.owed, low.conditions = [], []
+                with suppress(Stuck):
+                    relations, premises = self._lowered(instance)
+                    if (key := (*relations, premises)) not in known:
+                        known.add(key)
+                        self.givens.add(relations, CITED[instance.lemma], (), premises, origin=origin)
+                if low.owed or low.conditions:  # a form from the memo would not bring them again
+                    low.memo = {}
+
+    def _lowered(self, instance: Instance) -> tuple[Owed, Premises]:
+        low, claim, premises = self.low, instance.claim, list[tuple[Poly, Sign]]()
+        if isinstance(claim, t.Implies):
+            for part in claim.premise.claims if isinstance(claim.premise, t.And) else (claim.premise,):
+                premises += relations_of(low, part, instance.scope)
+            claim = claim.conclusion
+        check(not any(map(_fails, premises)))
+        relations = [each for each in relations_of(low, claim, instance.scope) if not evident(*each)]
+        premises += [*low.owed, *((each.poly, each.sign) for each in low.conditions)]
+        premises = [each for each in dict.fromkeys(premises) if not evident(*each)]
+        check(not any(map(_fails, premises)))
+        for poly, _ in relations:  # a premise about every entry must not pass for one about some entry
+            check(all(each.free & low.universal <= reach(poly.free) for each, _ in premises))
+        return relations, tuple(premises)
 
     def _suppose(
         self,
@@ -152,7 +187,7 @@ class Sequent:
             if solve is None or (found := self._settlement(solve, poly, sign, hasty).sources(poly, sign)) is None:
                 return None
             used |= found
-        cited = cited | {self.givens.hypotheses[source] for source in used}
+        cited = cited | low.cited | {self.givens.hypotheses[source] for source in used}
         hypotheses: list[t.Hypothesis] = []
         while True:
             names = self.claim.free.keys() | {name for each in hypotheses for name in each.claim.free}
@@ -162,7 +197,7 @@ class Sequent:
             )
             if hypotheses == known:
                 break
-        lemmas = [*low.lemmas, *[DETERMINANT_LEMMA.label] * (DETERMINANT_LEMMA in cited)]
+        lemmas = [*low.lemmas, *(lemma for lemma, source in CITED.items() if source in cited)]
         return Proof(tuple(hypotheses), tuple(lemmas), tuple(self.sides))
 
     def _settlement(self, solve: Solver, poly: Poly, sign: Sign, hasty: bool) -> Settlement:
@@ -181,6 +216,10 @@ class Sequent:
         for fact in given.facts:
             yield from self.givens.of_fact(fact, unsure)
         yield from (self.givens.of_definite(each) for each in given.definite if each.strictly)
+
+
+def _fails(relation: tuple[Poly, Sign]) -> bool:
+    return relation[0].number is not None and not evident(*relation)
 
 
 def _plain(poly: Poly, sign: Sign) -> bool:

@@ -11,7 +11,7 @@ from derivations.kernel.lemmas import LEMMAS
 from derivations.kernel.proof import Prover
 from derivations.kernel.sequent import Proof
 from derivations.kernel.settlement import Given
-from derivations.search import candidates, cases, convexity, equations, inequalities, rewriting, squares
+from derivations.search import candidates, cases, convexity, equations, inequalities, rewriting, spectra, squares
 from derivations.search.consequences import consequences, rates
 from derivations.search.goals import DeadEnd, Goal
 from derivations.terms import Claim, Context
@@ -28,6 +28,9 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (inequalities.by_monomial, (">=", ">", "!="), -1),
     (inequalities.by_equal_nonzero, ("!=",), DEPTH),
     (inequalities.by_either_sign, ("!=",), -1),
+    (spectra.by_chaining, ("=", ">=", ">"), -1),
+    (spectra.by_spectral_form, ("=", ">=", ">"), 1),
+    (spectra.by_dominant_end, ("=", ">=", ">"), DEPTH),
     (rewriting.by_known_signs, ("=", ">=", ">", "!="), 1),
     (candidates.by_positive_combination, (">=", ">"), -1),
     (rewriting.by_substitution, ("=", ">=", ">", "!="), 0),
@@ -72,7 +75,7 @@ def solve(poly: Poly, sign: Sign, given: Given) -> Fact | None:
             answers[key] = _by_tactics(goal)
         return answers[key]
 
-    useful = [fact for fact in given.facts if not evident(fact.poly, fact.sign)]
+    useful = [fact for fact in spectra.near(poly, given.facts) if not evident(fact.poly, fact.sign)]
     facts = [each for fact in useful for each in consequences(fact, given.facts)]
     facts += rates(poly, facts)
     return subgoal(Goal(poly, sign, tuple(facts), given, 0 if given.hasty else DEPTH, subgoal))

@@ -43,7 +43,7 @@ def by_positive_combination(goal: Goal) -> Fact | None:
         for monomial in frontier:
             if monomial not in candidates.visited and len(candidates.found) < MAX_CANDIDATES:
                 candidates.visit(monomial, rich=goal.depth > 0 and effort == 1)
-        if len(candidates.found) > tried and (fact := _balanced(goal, list(candidates.found.values()))):
+        if len(candidates.found) > tried and (fact := balanced(goal, list(candidates.found.values()))):
             return fact
         tried = len(candidates.found)
         if effort or goal.depth <= 0:
@@ -51,7 +51,7 @@ def by_positive_combination(goal: Goal) -> Fact | None:
     return None
 
 
-def _balanced(goal: Goal, facts: list[Fact]) -> Fact | None:
+def balanced(goal: Goal, facts: list[Fact]) -> Fact | None:
     polys = [-goal.poly, *(fact.poly for fact in facts)]
     for poly in polys:
         goal.span.explore(poly, sites=len(poly.terms))

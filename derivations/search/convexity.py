@@ -149,7 +149,7 @@ def _of_site(goal: Goal, site: Site) -> Iterator[Fact]:
     entries = [
         item
         for item in single(site.factors).walk()
-        if item.head == "entry" and item.args and not item.free.isdisjoint(site.variables)
+        if item.head in ("entry", "eigenvalue", "singular") and item.args and not item.free.isdisjoint(site.variables)
     ]
     for item in dict.fromkeys(entries) if len(site.variables) == 1 else ():
         body = single(pair for pair in site.factors if item in pair[0].poly.walk())

@@ -105,7 +105,8 @@ def by_known_signs(goal: Goal) -> Fact | None:
         return fact and axioms.resolved(item, fact)
 
     def kinked(item: Atom) -> bool:
-        return any(each.head in KINKS for each in item.poly.walk())
+        whole = item.head in ("eigenvalue", "singular", "rank")  # the deltas in its array are an identity matrix
+        return not whole and any(each.head in KINKS for each in item.poly.walk())
 
     def change(poly: Poly) -> Fact:
         return rules.rewritten(poly, kinked, for_atom)

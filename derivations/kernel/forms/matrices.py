@@ -110,6 +110,15 @@ def _diagonal(value: Poly) -> Callable[[Poly], Poly] | None:
     return (lambda i: at(value, i, i)) if all(same in dict(m) for m in item.args[0].terms) else None
 
 
+def _triangular(value: Poly) -> bool:
+    """Whether indicators evidently leave only zeros on one side of the diagonal."""
+    if not all(any(item.period == 0 for item, _ in monomial) for monomial in value.atoms[0].args[0].terms):
+        return False
+    near = index(shape(value)[0]).poly
+    far = near + index(shape(value)[0]).poly
+    return not (at(value, near, far) and at(value, far, near))
+
+
 def _explicit(value: Poly) -> list[list[Poly]] | None:
     size = shape(value)[0].number
     if not isinstance(size, int) or size > MAX_EXPLICIT:
@@ -143,9 +152,9 @@ def determinant(value: Poly) -> Poly:
     size = shape(value)[0]
     if rows := _explicit(value):
         return _expansion(rows)
-    if diagonal := _diagonal(value):
+    if _diagonal(value) or _triangular(value):
         place = index(size)
-        return repeated_product([place], diagonal(place.poly))
+        return repeated_product([place], at(value, place.poly, place.poly))
     if (updated := _rank_one_determinant(value)) is not None:
         return updated
     scale, value = split_scale(value)

@@ -99,7 +99,7 @@ def _pow(low: Lowering, term: t.Pow, scope: Scope, i: Poly, j: Poly) -> Poly:
         low.require(base, "!=", certain=False)
         return atom("complex", base, exponent, data="power")
     if number is None:
-        if not (exponent.integer and evident(exponent, ">=")):
+        if not (evident(exponent, ">=") and (exponent.integer or evident(base, ">="))):
             low.require(base, "!=" if exponent.integer else ">", certain=False)
     elif number < 0 or number.denominator != 1:
         low.require(base, "!=" if number.denominator == 1 else ">" if number < 0 else ">=")

@@ -14,7 +14,7 @@ from derivations.kernel.forms.scalars import (
     general_power,
 )
 from derivations.kernel.forms.signs import evident
-from derivations.kernel.lowering.state import Lowering, Scope, lowers
+from derivations.kernel.lowering.state import Instance, Lowering, Scope, lowers
 from derivations.kernel.lowering.structure import Structure, product_of
 from derivations.kernel.lowering.symbols import matrix_factors
 
@@ -63,8 +63,24 @@ def _simpler_inverse(low: Lowering, base: t.Term, scope: Scope) -> t.Term | None
             return t.MatrixExp(-inner)
         case t.Kronecker(left, right) if left.is_square and right.is_square:
             return t.Kronecker(left**-1, right**-1)
+        case t.Blocks(((a, b), (c, d))) if a.is_square and d.is_square and low.shape(base, scope)[0].number is None:
+            return _block_inverse(Structure(low, scope), a, b, c, d)
         case t.Use(name) if name not in scope.values and low.symbols.has(name, "orthogonal"):
             return base.T
+    return None
+
+
+def _block_inverse(structure: Structure, a: t.Term, b: t.Term, c: t.Term, d: t.Term) -> t.Term | None:
+    """Around a corner that is invertible whenever the whole is. The whole is then just if its Schur complement is."""
+    triangular = any(isinstance(each, t.Filled) and each.value == t.ZERO for each in (b, c))
+    if triangular or structure.injective(a):
+        inner = (d - c * a**-1 * b) ** -1
+        left, right = inner * c * a**-1, a**-1 * b
+        return t.Blocks(((a**-1 + right * left, -(right * inner)), (-left, inner)))
+    if structure.injective(d):
+        inner = (a - b * d**-1 * c) ** -1
+        left, right = d**-1 * c, inner * b * d**-1
+        return t.Blocks(((inner, -right), (-(left * inner), d**-1 + left * right)))
     return None
 
 
@@ -95,14 +111,14 @@ def _det(low: Lowering, term: t.Det, scope: Scope, i: Poly, j: Poly) -> Poly:
                 return det(a) * det(d)
             for schur in (t.Det(a) * t.Det(d - c * a**-1 * b), t.Det(d) * t.Det(a - b * d**-1 * c)):
                 if low.guard is None and low.may_use("determinant-lemma"):
-                    low.updates.append((t.Relation(term, "=", schur), scope))
+                    low.instances.append(Instance("determinant-lemma", t.Relation(term, "=", schur), scope))
             return atom("blocks", *corners)
         case t.Add((first, second)) if low.guard is None:
             for fixed, update in ((first, second), (second, first)):
                 if (value := _updated_determinant(low, fixed, update, scope)) is not None and low.may_use(
                     "determinant-lemma"
                 ):
-                    low.updates.append((t.Relation(term, "=", value), scope))
+                    low.instances.append(Instance("determinant-lemma", t.Relation(term, "=", value), scope))
     return matrices.determinant(_matrix(low, operand, scope))
 
 

@@ -12,6 +12,7 @@ lacks the sign, the atom is 1. So search can build no atom whose bounds are wron
 """
 
 from collections.abc import Callable
+from functools import partial, reduce
 
 from derivations import terms as t
 from derivations.kernel.forms import matrices
@@ -21,6 +22,7 @@ from derivations.kernel.forms.signs import counts, evident
 from derivations.kernel.forms.sums import summation
 from derivations.kernel.lowering.state import Lowering, Scope, lowers
 from derivations.kernel.lowering.structure import DEFINITE, Structure, flipped, product_of, sum_of
+from derivations.terms.build import apply, sqrt
 
 SIGNS = (None, "nonnegative", "positive")  # by the level of definiteness
 
@@ -180,26 +182,47 @@ def _place(spectrum: _Spectrum, term: t.Eigenvalue | t.SingularValue) -> Poly:
     return place
 
 
+def _by_blocks(spectrum: _Spectrum, term: t.Spectral) -> t.Term | None:
+    """The same value from the blocks of a stack or of a diagonal. A matrix of blocks has no form as one array."""
+    match matrix := spectrum.unfolded(term.matrix):
+        case t.Blocks(rows) if not all(block.is_scalar for block in matrix.args):
+            pass
+        case _:
+            return None
+    if isinstance(term, t.SingularValue) and 1 in (len(rows), len(rows[0])):
+        gram = t.Add(tuple(block.T * block if rows[1:] else block * block.T for block in matrix.args))
+        last = term.index == t.lesser_size(matrix)
+        if not last and term.index != t.ONE:
+            return None
+        return sqrt(t.Eigenvalue(gram, spectrum.lesser_size(matrix) if last else t.ONE))
+    others = [block for m, row in enumerate(rows) for n, block in enumerate(row) if m != n]
+    if len(rows) != len(rows[0]) or not all(isinstance(each, t.Filled) and each.value == t.ZERO for each in others):
+        return None
+    blocks = [row[n] for n, row in enumerate(rows)]
+    if not isinstance(term, t.Eigenvalue | t.SingularValue):
+        return t.Add(tuple(map(t.Rank, blocks)))
+    if not all(block.is_square for block in blocks) and (type(term), term.index) != (t.SingularValue, t.ONE):
+        return None
+    first = term.index == t.ONE
+    ends: list[t.Term] = [term.having(matrix=block, index=t.ONE if first else block.shape[0]) for block in blocks]
+    return reduce(partial(apply, "max" if first else "min"), ends) if first or term.index == matrix.shape[0] else None
+
+
 @lowers(t.Eigenvalue)
-def _eigenvalue(low: Lowering, term: t.Eigenvalue, scope: Scope, i: Poly, j: Poly) -> Poly:
+@lowers(t.SingularValue)
+@lowers(t.Rank)
+def _spectral(low: Lowering, term: t.Spectral, scope: Scope, i: Poly, j: Poly) -> Poly:
     spectrum = _Spectrum(low, scope)
-    if matrices.transposed(value := spectrum.real_array(term.matrix)) != value:
+    if (simpler := _by_blocks(spectrum, term)) is not None:
+        return spectrum.scalar(simpler)
+    value = spectrum.real_array(term.matrix)
+    if isinstance(term, t.SingularValue):
+        return spectrum.singular(term.matrix, _place(spectrum, term), term.matrix.shape)
+    if not isinstance(term, t.Eigenvalue):
+        return spectrum.rank(term.matrix)
+    if matrices.transposed(value) != value:
         low.require(ZERO, "!=", certain=False)
     return spectrum.eigenvalue(term.matrix, _place(spectrum, term))
-
-
-@lowers(t.SingularValue)
-def _singular_value(low: Lowering, term: t.SingularValue, scope: Scope, i: Poly, j: Poly) -> Poly:
-    spectrum = _Spectrum(low, scope)
-    spectrum.real_array(term.matrix)
-    return spectrum.singular(term.matrix, _place(spectrum, term), term.matrix.shape)
-
-
-@lowers(t.Rank)
-def _rank(low: Lowering, term: t.Rank, scope: Scope, i: Poly, j: Poly) -> Poly:
-    spectrum = _Spectrum(low, scope)
-    spectrum.real_array(term.matrix)
-    return spectrum.rank(term.matrix)
 
 
 def nuclear_norm(low: Lowering, matrix: t.Term, scope: Scope) -> Poly:

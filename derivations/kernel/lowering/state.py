@@ -24,7 +24,7 @@ from derivations.kernel.forms.signs import Sign, evident, infinite, risks
 from derivations.kernel.forms.sums import values_of
 from derivations.kernel.forms.workspace import spend
 from derivations.kernel.lowering.symbols import Symbols
-from derivations.terms import Claim, Context, Name, Term
+from derivations.terms import Claim, Context, Hypothesis, Name, Term
 
 Entries: TypeAlias = Callable[[Poly, Poly], Poly]
 Value: TypeAlias = Callable[[Sequence[Poly], Sequence[Entries], Poly, Poly], Poly]  # of indices, arguments, row, column
@@ -66,6 +66,14 @@ class Condition(Struct, frozen=True):
     indebted: bool = False  # its form is right only if what is owed holds
 
 
+class Instance(Struct, frozen=True):
+    """What a lemma says of some terms. It is true wherever it is defined."""
+
+    lemma: str
+    claim: Claim
+    scope: Scope
+
+
 class Split(Stuck):
     """An index must first be cut into pieces, each with its variables and its value."""
 
@@ -91,7 +99,8 @@ class Lowering:
         self.squares: dict[Poly, None] = {}  # forms that are never negative
         self.definite: dict[Poly, int] = {}  # arrays: 2 if positive-definite, 1 if semidefinite
         self.indebted_arrays: set[Poly] = set()  # those that are definite only if what is owed holds
-        self.updates: list[tuple[Claim, Scope]] = []  # instances of the determinant lemma
+        self.instances: list[Instance] = []
+        self.cited: set[Hypothesis] = set()  # those that a form rests on, beyond what its symbols have built in
         self.pairings: list[tuple[Sequence[Symbol] | None, Poly, Poly]] = []  # inner products, as hints for search
 
     def entry(self, term: Term, scope: Scope, row: Poly, column: Poly) -> Poly:

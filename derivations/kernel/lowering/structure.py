@@ -36,25 +36,26 @@ def flipped(term: t.Term) -> t.Term:
     return term.operand if isinstance(term, t.Transpose) else term if isinstance(term, t.Identity) else term.T
 
 
-def stated(context: t.Context) -> Iterator[t.Claim]:
-    """The hypotheses, with conjunctions taken apart."""
-    claims = [hypothesis.claim for hypothesis in context]
-    for claim in claims:
-        if isinstance(claim, t.And):
-            claims += claim.claims
-        else:
-            yield claim
-
-
-def orders(context: t.Context) -> list[t.Order]:
-    found = filter(None, map(t.as_order, stated(context)))
-    return [order for order in found if not (order.larger.complex_valued or order.smaller.complex_valued)]
-
-
 class Structure(Struct, frozen=True):
     low: Lowering
     scope: Scope
     pending: tuple[t.Term, ...] = ()  # the matrices whose definiteness is being sought among the hypotheses
+
+    # Hypotheses
+
+    def stated(self) -> Iterator[tuple[t.Hypothesis, t.Claim]]:
+        """Each part of a hypothesis whose names mean here what they do at the top."""
+        parts = [(hypothesis, hypothesis.claim) for hypothesis in self.low.context]
+        for hypothesis, claim in parts:
+            if isinstance(claim, t.And):
+                parts += [(hypothesis, each) for each in claim.claims]
+            elif self.scope.values.keys().isdisjoint(claim.free):
+                yield hypothesis, claim
+
+    def orders(self) -> list[t.Order]:
+        found = [(hypothesis, order) for hypothesis, claim in self.stated() if (order := t.as_order(claim))]
+        self.low.cited.update(hypothesis for hypothesis, _ in found)
+        return [order for _, order in found if not (order.larger.complex_valued or order.smaller.complex_valued)]
 
     # Taking terms apart
 
@@ -129,9 +130,8 @@ class Structure(Struct, frozen=True):
     def at_most(self, small: t.Term, large: t.Term) -> bool:
         """Of two integers."""
         said = (small <= large, small < large, large >= small, large > small)
-        fixed = self.scope.values.keys().isdisjoint(small.free | large.free)
-        stated_so = fixed and any(claim in said for claim in stated(self.low.context))
-        return small == large or stated_so or self.has_sign(large - small, ">=")
+        self.low.cited.update(found := [hypothesis for hypothesis, claim in self.stated() if claim in said])
+        return small == large or bool(found) or self.has_sign(large - small, ">=")
 
     # Adjectives
 
@@ -215,8 +215,6 @@ class Structure(Struct, frozen=True):
 
     def _level_by_order(self, matrix: t.Term) -> int:
         """Of a symmetric matrix that a hypothesis puts above another."""
-        if matrix in self.pending or not self.scope.values.keys().isdisjoint(matrix.free):
-            return 0
-        top = Structure(self.low, self.low.top, (*self.pending, matrix))
-        below = [(top.level(each.smaller), each.strict) for each in orders(self.low.context) if each.larger == matrix]
+        inner, orders = replace(self, pending=(*self.pending, matrix)), [] if matrix in self.pending else self.orders()
+        below = [(inner.level(each.smaller), each.strict) for each in orders if each.larger == matrix]
         return max((level and max(level, DEFINITE * strict) for level, strict in below), default=0)

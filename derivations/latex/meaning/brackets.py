@@ -1,6 +1,5 @@
 """What brackets, bars and lists of cases mean."""
 
-
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import key
 from derivations.latex.meaning.algebra import fitted, inner_product, is_column, is_matrix

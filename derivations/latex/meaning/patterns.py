@@ -72,8 +72,8 @@ def patterned(attempt: Attempt, node: Grid) -> Term | None:
     for shape in product([attempt.hole((node, 0)), *heights], [attempt.hole((node, 1)), *widths]):
         if formula := _fitted(layout.at(shape)):
             return _table(shape, formula)
-    sizes = dict.fromkeys([attempt.hole((node, 0)), *heights, *widths]) if layout.square else ()
-    for rule, size in product(SORTINGS, sizes):
+    sizes = list(dict.fromkeys([attempt.hole((node, 0)), *heights, *widths])) * layout.square
+    for rule, size in ((rule, size) for rule in SORTINGS for size in sizes):
         if (value := rule(layout.at((size, size)), size)) is not None:
             if size.free:  # at size 1 the regions would not all be there
                 attempt.hypotheses.append(Hypothesis("a matrix with dots has two rows or more", size >= 2))

@@ -14,7 +14,7 @@ from derivations.latex.typography import word
 from derivations.terms import ONE, Eigenvalue, Norm, Rank, Reduce, SingularValue, Term, lesser_size
 from derivations.terms.build import apply
 
-EIGENVALUE, SINGULAR = r"\lambda", r"\sigma"
+EIGENVALUE, SINGULAR, CONDITION = r"\lambda", r"\sigma", r"\kappa"
 ENDS = ("max", "min")
 OPERATOR_NORMS = ("op", "spec", "sp", r"2\to2", r"2\rightarrow2")
 NUCLEAR_NORMS = ("*", r"\star", "nuc", "tr")
@@ -39,8 +39,8 @@ def _spectral_radius(matrix: Term) -> Term:
 
 
 MEASURES: dict[tuple[str, str], Callable[[Term], Term]] = {
-    (r"\kappa", ""): condition_number,
-    (r"\kappa", "2"): condition_number,
+    (CONDITION, ""): condition_number,
+    (CONDITION, "2"): condition_number,
     (r"\rho", ""): _spectral_radius,
 }
 

@@ -19,7 +19,7 @@ from derivations.reading.names.probabilities import probabilities
 from derivations.reading.names.sides import side_of
 
 EQUALS = ("=", ":=", "=:", r"\equiv")
-INEQUALITIES = ("<", ">", r"\le", r"\ge")
+INEQUALITIES = ("<", ">", r"\le", r"\ge", r"\succ", r"\succeq", r"\prec", r"\preceq")
 
 
 class Chain(Struct, frozen=True):

@@ -59,6 +59,7 @@ def _is_one_thing(side: Side) -> bool:
     """A name, or an operator of the text's own with its operands."""
     items, uses = items_of(tree) if (tree := tree_of(side.tokens)) else (), variables(side)
     calculated = any(is_transposed(use.node) or use.has("normed") for use in uses) or any(bound_indices(side))
+    calculated |= any(use.has("spectral") for use in mentions(side))
     own = 0 < len(items) < 3 and word(base_text(items[0].node)) not in STANDARD
     return own and bool(base_text(items[0].node)) and 0 < len(uses) < 4 and not calculated
 

@@ -86,7 +86,7 @@ class Kinds(Struct, dict=True):
 
     def _has_own_meaning(self, mention: Mention) -> bool:
         """Whether e, i or pi is a name of the text: it is described or defined, or is treated as no constant is."""
-        if mention.key == Key("I") and mention.key in self.defined:
+        if (mention.key == Key("I") or mention.has("spectral")) and mention.key in self.defined:
             return True
         if mention.key == Key("i"):
             uses = (use for sides in self.equations for side in sides for use in mentions(side))

@@ -5,7 +5,9 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 
+from derivations.latex.heads import key as label
 from derivations.latex.meaning.scripts import bracket_of
+from derivations.latex.meaning.spectra import ENDS
 from derivations.latex.syntax import (
     Bracket,
     Chain,
@@ -152,8 +154,7 @@ class Ranks(Struct, dict=True):
         while rest:
             node = rest.pop(0).node
             base, name = base_text(node), self.name(node)
-            spectral = bool(rest) and is_spectral(scripted(node), bracket_of(rest[0], "([{"))
-            if spectral or (word(base).lower() in _OF_MATRICES and rest):
+            if rest and (word(base).lower() in _OF_MATRICES or self.is_spectral(node, rest[0])):
                 self.want(rest.pop(0).node, "matrix", evident=True)
                 found.append((node, "column" if word(base) == "vec" else "scalar"))
             elif word(base).lower() in _SECOND_MOMENTS and rest and (call := bracket_of(rest[0], "([{")):
@@ -198,6 +199,15 @@ class Ranks(Struct, dict=True):
             else:
                 found.append((node, self.form(node)))
         return found
+
+    def is_spectral(self, node: Syntax, following: Item) -> bool:
+        """Where the same letter also stands as a factor, it may multiply a bracket that holds an expression."""
+        written, call = scripted(node), bracket_of(following, "([{")
+        if call is None or not is_spectral(written, call):
+            return False
+        twins = (use for _, use in self.named.values() if use.key.base == base_text(node) and not use.has("spectral"))
+        factor = any(texts(use.node.sub) == texts(written.sub) for use in twins)
+        return not factor or bool(base_text(call.body)) or label(written.sub) in ENDS
 
     def name(self, node: Syntax) -> Key | None:
         base = scripted(node).base

@@ -50,7 +50,7 @@ class Sizes:
     def join(self, pairs: Iterable[tuple[Term, Term]]) -> bool:
         """Make each pair of sizes equal where one is unknown. Returns whether any was."""
         before = len(self.joined)
-        for pair in pairs:
+        for pair in (each for whole in pairs for each in _by_blocks(*whole)):
             old, new = sorted(map(self.find, pair), key=lambda item: -self.unknown.get(item, -1))
             composite = new not in self.unknown and any(map(self.is_unknown, new.free))
             if (
@@ -90,6 +90,14 @@ class Sizes:
             named.sort(key=[*named].count, reverse=True)
             pairs += [(length, end) for end in named if not any((gap(other, end) or 0) > 0 for other in named)]
         return sorted(pairs, key=lambda pair: (isinstance(pair[1], Number), pair[1] in self.unknown))
+
+
+def _by_blocks(first: Term, second: Term) -> Iterable[tuple[Term, Term]]:
+    """Two sums of sizes are those of block matrices, which are equal block by block."""
+    if not (isinstance(first, Add) and isinstance(second, Add)):
+        return [(first, second)]
+    own, other = ([each for each in a.terms if each not in b.terms] for a, b in ((first, second), (second, first)))
+    return zip(own, other, strict=True) if len(own) == len(other) else ()
 
 
 def _lookups(node: Node) -> list[tuple[Term, Term]]:

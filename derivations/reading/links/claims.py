@@ -17,7 +17,7 @@ from derivations.results import Place
 from derivations.steps import Doubt, Step
 
 NOWHERE = Place("", 0)
-_CHECKED = (*EQUALS, *INEQUALITIES, r"\ne", r"\approx", r"\propto", r"\succ", r"\succeq", r"\prec", r"\preceq")
+_CHECKED = (*EQUALS, *INEQUALITIES, r"\ne", r"\approx", r"\propto")
 _COUNTERS = frozenset("ijkmnN")
 
 

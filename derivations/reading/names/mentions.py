@@ -202,7 +202,8 @@ def definable(side: Side) -> Mention | None:
     head = head_of(side)
     if head is None or head.key.base.startswith((r"\mathbb", r"\mathbf{0", r"\mathbf{1", r"\text")):
         return None
-    standard = head.is_builtin and head.key.base not in ("B", r"\pi", r"\sigma", "I")
+    standard = head.is_builtin and head.key.base not in ("B", r"\pi", r"\sigma", "I", r"\kappa")
+    standard |= head.has("spectral") and head.key.base != r"\kappa"
     simple = all(base_text(part) and not scripted(part).primes for part in head.arguments)
     return head if simple and not standard else None
 

@@ -1,8 +1,19 @@
 r"""Where syntax alone suggests that \lambda_i or \sigma_{\max} is of a matrix, and does not multiply a bracket."""
 
 from derivations.latex.heads import key
-from derivations.latex.meaning.spectra import ENDS, is_numbered
-from derivations.latex.syntax import Bracket, Grid, Quotient, Scripted, Sum, Syntax, base_text, items_of, scripted
+from derivations.latex.meaning.spectra import CONDITION, ENDS, is_numbered
+from derivations.latex.syntax import (
+    Bracket,
+    Grid,
+    Quotient,
+    Scripted,
+    Sum,
+    Syntax,
+    base_text,
+    descend,
+    items_of,
+    scripted,
+)
 from derivations.latex.tokens import texts
 from derivations.latex.typography import letter, word
 
@@ -10,10 +21,12 @@ SIZES = ("n", "N", "d", "p", "m")  # as the index of an eigenvalue, one of these
 
 
 def is_spectral(node: Scripted, call: Bracket | None) -> bool:
-    if call is None or not is_numbered(node) or not _may_be_matrix(call.body):
+    if call is None or not _may_be_matrix(call.body):
         return False
-    members = (scripted(item.node).sub for item in items_of(call.body))
-    return key(node.sub) in ENDS or node.sub not in members  # in \lambda_i (X_i) the two are members of families
+    if base_text(node) == CONDITION:
+        return key(node.sub) in ("", "2") and not isinstance(call.body, Sum)
+    members = (part.sub for part in descend(call.body) if isinstance(part, Scripted))  # as in \lambda_i (X_i - M)
+    return is_numbered(node) and (key(node.sub) in ENDS or node.sub not in members)
 
 
 def _may_be_matrix(node: Syntax) -> bool:
