@@ -11,7 +11,7 @@ from derivations import terms as t
 from derivations.falsify import display
 from derivations.falsify.confirm import Examined, examine
 from derivations.falsify.controls import flaw
-from derivations.falsify.domain import is_thin
+from derivations.falsify.domain import has_eigenvalue, is_thin
 from derivations.falsify.evaluation.existence import Absence
 from derivations.falsify.evaluation.scope import Meter
 from derivations.falsify.evaluation.truth import surely
@@ -32,6 +32,7 @@ from derivations.terms import Claim, Context
 
 TOO_DEEP = "the step is nested more deeply than the limit of the evaluator"
 THIN = "a side is undefined for nearly all values or sizes; if only the others are meant, assume so"
+SYMMETRY = ". Eigenvalues are read only of a symmetric matrix"
 UP_TO = {"factor": "the ratio of the sides", "summand": "the difference of the sides"}
 
 
@@ -148,7 +149,7 @@ def _decide(
     if isinstance(claim, t.Misshapen):
         return Undecided(f"{claim.message}, although the assumptions make those sizes equal")
     if any(map(is_thin, [search for search in searches if search.witnesses][:1])):
-        return Undecided(THIN)
+        return Undecided(THIN + SYMMETRY * has_eigenvalue(first.plan))
     if thorough and (reason := flaw(searches)):
         return Undecided(reason)
     return Held(sum(search.held for search in searches))

@@ -79,6 +79,10 @@ def _rows(search: Search, space: Space) -> Array:
     return project(space, rows[::2], random, hasty=True) if plan.equations and len(rows) else rows
 
 
+def has_eigenvalue(plan: Plan) -> bool:
+    return any(isinstance(item, t.Eigenvalue) for item in t.walk(plan.goal))
+
+
 def _definedness(search: Search, meter: Meter) -> Iterator[bool]:
     """At each choice of sizes where samples meet the hypotheses, whether the goal has a value at one of them."""
     for sizes in _larger_sizes(search):
@@ -86,7 +90,9 @@ def _definedness(search: Search, meter: Meter) -> Iterator[bool]:
         if not len(rows := _rows(search, space)):
             continue
         valid, excess = search.screen(space, rows)
-        if valid.any():
+        if valid.any() and has_eigenvalue(search.plan) and np.isnan(excess[valid]).all():
+            yield False  # floats see that a matrix is not symmetric, and balls would be dear
+        elif valid.any():
             known = valid & ~np.isnan(excess)
             likely = rows[known if known.any() else valid]
             chosen = likely[:: -(-len(likely) // 4)]  # floats overflow, round into a domain, and divide by their errors

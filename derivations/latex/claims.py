@@ -8,7 +8,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
-from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.attempt import POSITIVE, Attempt
 from derivations.latex.meaning.chance.events import event, has_events
 from derivations.latex.meaning.chance.means import conditions
 from derivations.latex.meaning.chance.named import defined_law, is_named, law_of_name, named_law
@@ -119,7 +119,8 @@ def claims_of(link: Link, attempt: Attempt) -> list[Claim]:
             Hypothesis("the condition beside the step", ForAll(free, premise) if free else premise)
         )
     for claim in claims:
-        attempt.fill_holes(claim, claim.left.shape if isinstance(claim, Relation) else ())
+        counted = attempt.dotted and sum(name.within == POSITIVE for name in claim.free) > len(attempt.holes_in(claim))
+        attempt.fill_holes(claim, claim.left.shape if isinstance(claim, Relation) and not counted else ())
     for head in attempt.unbounded:
         binding = attempt.scope.get(head) or attempt.memory.implicit.get(head)
         if binding and binding.name in claims[0].free and not binding.name.random and _is_alone(link, head):

@@ -129,15 +129,13 @@ def _bounds(
     positive: bool,
     weight: Fact | None,
 ) -> Iterator[Fact]:
-    """Facts that have this term with this sign. Past the goal's own terms, upper bounds reach any chain."""
+    """Facts that have this term with this sign."""
 
     def weighted(fact: Fact) -> Fact:
         return rules.multiply(fact, weight) if weight else fact
 
     if positive and (own := nonnegative(goal, single(monomial))):
         yield weighted(own)
-    if positive and monomial not in goal.poly.terms and not weight and len(monomial) > 1:
-        return
     for key in [*(item for item, _ in monomial), *[None] * (not monomial)]:
         for fact, divisor, number in by_atom.get(key, ()):
             spend(1)

@@ -61,6 +61,10 @@ def test_false_mutants_are_refuted_and_not_proved():
     assert counts["false, and refuted"] >= 15 and counts["counterexamples replayed by the oracle"] >= 5
 
 
+def test_false_mutants_of_spectral_steps_are_not_proved():
+    assert passes(real_steps.mutant, steps_on("spectra")[::20], 2)["false, and refuted"] >= 5
+
+
 def test_rewordings_are_not_refuted():
     assert passes(real_steps.rewording, steps_on("linear-algebra", "expectation"), 1)["held"] >= 20
 

@@ -19,6 +19,9 @@ PLANE = (
 )
 COIN = r"let s, u > 1; let \theta \sim \mathrm{Beta}(s, u); let X \mid \theta \sim \mathrm{Bernoulli}(\theta)"
 SHARES = r"let \mathbf{a} \in \mathbb{R}^2 positive; let \mathbf{x} \sim \mathrm{Dirichlet}(\mathbf{a})"
+SYMMETRIC = r"let A, B \in \mathbb{R}^{n \times n} symmetric; let \mathbf{x} \in \mathbb{R}^n"
+DEFINITE = r"let A, B \in \mathbb{R}^{n \times n} positive-definite"
+OBLONG = r"let A, C \in \mathbb{R}^{m \times n}; let B \in \mathbb{R}^{n \times k}"
 USES = {
     "density": [
         r"let p \in (0, 1); let X \sim \mathrm{Bernoulli}(p) |- \mathbb{E}[e^X] = 1 - p + p e",
@@ -89,6 +92,21 @@ USES = {
     "determinant-lemma": [
         r"let A \in \mathbb{R}^{n \times n} invertible; let \mathbf{u}, \mathbf{v} \in \mathbb{R}^n"
         r" |- \det(A + \mathbf{u} \mathbf{v}^\top) = (1 + \mathbf{v}^\top A^{-1} \mathbf{u}) \det A"
+    ],
+    "rayleigh": [SYMMETRIC + r" |- \lambda_{\max}(A) \|\mathbf{x}\|^2 \ge \mathbf{x}^\top A \mathbf{x}"],
+    "eigenvalue-order": [SYMMETRIC + r" |- \lambda_{\max}(A) \ge \lambda_{\min}(A)"],
+    "spectral-sums": [SYMMETRIC + r" |- \operatorname{tr}(A^2) = \sum_{i=1}^n \lambda_i(A)^2"],
+    "weyl": [SYMMETRIC + r" |- \lambda_{\max}(A) + \lambda_{\max}(B) \ge \lambda_{\max}(A + B)"],
+    "submultiplicativity": [OBLONG + r" |- \|A\|_2 \|B\|_F \ge \|AB\|_F"],
+    "triangle-inequality": [OBLONG + r" |- \|A\|_* + \|C\|_* \ge \|A + C\|_*"],
+    "norm-equivalence": [OBLONG + r" |- \|A\|_F \ge \|A\|_2"],
+    "holder": [OBLONG + r" |- \|A\|_2 \|C\|_* \ge \operatorname{tr}(A^\top C)"],
+    "trace-bounds": [DEFINITE + r" |- \lambda_{\max}(A) \operatorname{tr} B \ge \operatorname{tr}(AB)"],
+    "determinant-bounds": [DEFINITE + r" |- \det(A + B) \ge \det A"],
+    "rank-bounds": [OBLONG + r" |- \operatorname{rank}(A) \ge \operatorname{rank}(AB)"],
+    "loewner-order": [
+        DEFINITE + r"; let \mathbf{x} \in \mathbb{R}^n"
+        r" |- \mathbf{x}^\top (A + B)^{1/2} \mathbf{x} \ge \mathbf{x}^\top A^{1/2} \mathbf{x}"
     ],
     "taylor": [
         AB + r" |- \lim_{x \to 0} \frac{e^{ax} - 1 - ax}{x^2} = a^2 / 2",

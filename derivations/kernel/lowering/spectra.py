@@ -28,12 +28,6 @@ SIGNS = (None, "nonnegative", "positive")  # by the level of definiteness
 
 
 class _Spectrum(Structure, frozen=True):
-    def scalar(self, term: t.Term) -> Poly:
-        return self.low.scalar(term, self.scope)
-
-    def array(self, term: t.Term) -> Poly:
-        return self.low.array(term, self.scope)
-
     def real_array(self, matrix: t.Term) -> Poly:
         """Lowering the whole gathers its conditions, whichever parts are used afterwards."""
         if matrix.complex_valued or self.scope.complex or not (value := self.array(matrix)).real:
@@ -160,9 +154,6 @@ class _Spectrum(Structure, frozen=True):
             return self.rank(product_of(arrays[1:]))
         if arrays[1:] and self.injective(flipped(arrays[-1])):
             return self.rank(product_of(arrays[:-1]))
-        match arrays:
-            case [t.Kronecker(left, right)]:
-                return self.rank(left) * self.rank(right)
         size, value = _unoriented(self.array(matrix))
         return (ONE - delta(size)) * atom("rank", value)
 
@@ -183,14 +174,18 @@ def _place(spectrum: _Spectrum, term: t.Eigenvalue | t.SingularValue) -> Poly:
 
 
 def _by_blocks(spectrum: _Spectrum, term: t.Spectral) -> t.Term | None:
-    """The same value from the blocks of a stack or of a diagonal. A matrix of blocks has no form as one array."""
+    """The same value from the blocks of a stack, a diagonal or a Kronecker product."""
     match matrix := spectrum.unfolded(term.matrix):
         case t.Blocks(rows) if not all(block.is_scalar for block in matrix.args):
             pass
+        case t.Kronecker(left, right) if isinstance(term, t.Rank) or term == t.SingularValue(term.matrix, t.ONE):
+            return term.having(matrix=left) * term.having(matrix=right)
         case _:
             return None
-    if isinstance(term, t.SingularValue) and 1 in (len(rows), len(rows[0])):
+    if not isinstance(term, t.Eigenvalue) and 1 in (len(rows), len(rows[0])):
         gram = t.Add(tuple(block.T * block if rows[1:] else block * block.T for block in matrix.args))
+        if not isinstance(term, t.SingularValue):
+            return t.Rank(gram)
         last = term.index == t.lesser_size(matrix)
         if not last and term.index != t.ONE:
             return None
@@ -213,7 +208,7 @@ def _by_blocks(spectrum: _Spectrum, term: t.Spectral) -> t.Term | None:
 @lowers(t.Rank)
 def _spectral(low: Lowering, term: t.Spectral, scope: Scope, i: Poly, j: Poly) -> Poly:
     spectrum = _Spectrum(low, scope)
-    if (simpler := _by_blocks(spectrum, term)) is not None:
+    if not term.matrix.complex_valued and (simpler := _by_blocks(spectrum, term)) is not None:
         return spectrum.scalar(simpler)
     value = spectrum.real_array(term.matrix)
     if isinstance(term, t.SingularValue):

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
+from itertools import accumulate
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations import terms as t
-from derivations.kernel.forms.matrices import transposed
-from derivations.kernel.forms.poly import ONE, Poly, Stuck, Symbol
-from derivations.kernel.forms.scalars import index
-from derivations.kernel.forms.signs import Sign, evident
+from derivations.kernel.forms import matrices
+from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, total
+from derivations.kernel.forms.scalars import index, step
+from derivations.kernel.forms.signs import Sign, evident, safe
 from derivations.kernel.lowering.state import Lowering, Scope
 from derivations.kernel.lowering.symbols import INVERTIBLE, SYMMETRIC
 
@@ -84,6 +85,8 @@ class Structure(Struct, frozen=True):
             case t.Transpose(operand):
                 scale, arrays = self.factors(operand)
                 return scale, [flipped(array) for array in reversed(arrays)]
+            case t.Pow(base, t.Number(2)) if base.is_square:
+                return self.factors(base * base)
             case t.Filled(value, rows, columns) if not term.is_vector:
                 return value, [t.Filled(t.ONE, rows, t.ONE), t.Filled(t.ONE, columns, t.ONE).T]
         return t.ONE, [term]
@@ -105,7 +108,31 @@ class Structure(Struct, frozen=True):
         pairs = zip(arrays[: len(arrays) // 2], reversed(arrays), strict=False)
         return next((n for n, pair in enumerate(pairs) if not self.mirrors(*pair)), len(arrays) // 2)
 
-    # Values, which leave no trace in the lowering
+    # Forms
+
+    def scalar(self, term: t.Term) -> Poly:
+        return self.low.scalar(term, self.scope)
+
+    def array(self, term: t.Term) -> Poly:
+        """Indicators choose among the blocks of a matrix, where `Lowering` would have an index cut into pieces."""
+        if not isinstance(whole := self.unfolded(term), t.Blocks) or all(block.is_scalar for block in whole.args):
+            return self.low.array(term, self.scope)
+        tops = [*accumulate((self.scalar(row[0].shape[0]) for row in whole.rows), initial=ZERO)]
+        lefts = [*accumulate((self.scalar(block.shape[1]) for block in whole.rows[0]), initial=ZERO)]
+        blocks = [(self.array(x), m, n) for m, row in enumerate(whole.rows) for n, x in enumerate(row)]
+
+        def entries(i: Poly, j: Poly) -> Poly:
+            parts = []
+            for block, m, n in blocks:
+                inside = step(i - tops[m] - 1) * step(tops[m + 1] - i) * step(j - lefts[n] - 1) * step(lefts[n + 1] - j)
+                parts.append(inside * matrices.at(block, i - tops[m], j - lefts[n]))
+                if not all(safe(parts[-1], place) for place in i.free | j.free):
+                    raise Stuck("a block that may be undefined outside its place")
+            return total(parts)
+
+        return matrices.array(tops[-1], lefts[-1], entries)
+
+    # Forms that leave no trace in the lowering
 
     def _aside(self, lower: Callable[[], Poly]) -> Poly | None:
         """Nothing, if there is no form or it would be right only once a debt is paid."""
@@ -121,8 +148,7 @@ class Structure(Struct, frozen=True):
             low.conditions, low.owed = conditions, owed
 
     def value(self, term: t.Term) -> Poly | None:
-        lower = self.low.scalar if term.is_scalar else self.low.array
-        return self._aside(lambda: lower(term, self.scope))
+        return self._aside(lambda: self.scalar(term) if term.is_scalar else self.array(term))
 
     def has_sign(self, scalar: t.Term, sign: Sign) -> bool:
         return (value := ONE if scalar == t.ONE else self.value(scalar)) is not None and evident(value, sign)
@@ -144,7 +170,7 @@ class Structure(Struct, frozen=True):
             return False
         if term.is_scalar or self.has(term, *SYMMETRIC, "diagonal"):
             return True
-        return (value := self.value(term)) is not None and transposed(value) == value
+        return (value := self.value(term)) is not None and matrices.transposed(value) == value
 
     def mirrors(self, left: t.Term, right: t.Term) -> bool:
         return flipped(left) == right or (left == right and self.symmetric(left))

@@ -126,7 +126,8 @@ def symmetric_norm(survey: Survey, value: t.SingularValue) -> Instances:
     structure, matrix = survey.structure, value.matrix
     if structure.level(matrix) and not matrix.is_scalar:
         yield t.Eigenvalue(matrix, value.index)
-    elif value.index == t.ONE and survey.has("eigenvalue", "order") and structure.symmetric(matrix):
+    elif value.index == t.ONE and survey.has("eigenvalue", "order", "form") and structure.symmetric(matrix):
+        yield from (largest(matrix) <= value, -least(matrix) <= value)
         yield t.Implies(largest(matrix) >= -least(matrix), equal(value, largest(matrix)))
         yield t.Implies(largest(matrix) <= -least(matrix), equal(value, -least(matrix)))
 
@@ -196,6 +197,30 @@ def spectral_sums(survey: Survey, whole: t.Trace | t.Det) -> Instances:
                 break
 
 
+def extreme_function(survey: Survey, value: t.Eigenvalue | t.SingularValue) -> Instances:
+    """The eigenvalues of f(A) are the f(λ), so their extremes are maxima over the spectrum of A."""
+    structure, matrix = survey.structure, value.matrix
+    scale, arrays = structure.factors(matrix)
+    inner = (structure.factors(each)[1] for part in t.walk(matrix) if isinstance(part, t.Add) for each in part.terms)
+    bases = dict.fromkeys(tuple(base) for base in inner if base and not isinstance(base[0], t.Identity))
+    singular, first = isinstance(value, t.SingularValue), value.index == t.ONE
+    for base in bases if arrays[1:] and matrix.is_square and (first or value.index == matrix.shape[0]) else ():
+        index = t.Name("i", field="integer")
+        if product_of(base).shape == matrix.shape:
+            body = _as_scalar(structure, arrays, base, t.Eigenvalue(product_of(base), index.use))
+            if body is not None:
+                size = abs(scale * body) if singular else scale * body
+                yield equal(value, t.Reduce("max" if first else "min", index, t.ONE, matrix.shape[0], size))
+
+
+def interlacing(survey: Survey, value: t.Eigenvalue) -> Instances:
+    """For a block on the diagonal."""
+    if isinstance(whole := survey.structure.unfolded(value.matrix), t.Blocks):
+        sizes = [row[0].shape[0] for row in whole.rows]
+        for n, row in enumerate(whole.rows if sizes == [block.shape[1] for block in whole.rows[0]] else ()):
+            yield from (largest(row[n]) <= largest(whole), least(whole) <= least(row[n]))
+
+
 def summed_spectrum(survey: Survey, value: t.Eigenvalue | t.SingularValue) -> Instances:
     """The traces that sums of powers of these values are."""
     matrix = value.matrix
@@ -205,7 +230,8 @@ def summed_spectrum(survey: Survey, value: t.Eigenvalue | t.SingularValue) -> In
         )
     elif survey.has("finite sum") and survey.has("frobenius", "trace", "entry"):
         yield from (t.Trace(matrix.T * matrix), t.Trace(matrix * matrix.T))
-    if survey.has("finite product") and survey.has("det") and isinstance(value, t.SingularValue) and matrix.is_square:
+    if survey.has("finite product") and isinstance(value, t.SingularValue) and matrix.is_square:
+        yield t.Det(matrix)
         yield equal(abs(t.Det(matrix)), over("product", matrix.shape[0], lambda i: t.SingularValue(matrix, i)))
 
 
@@ -230,6 +256,7 @@ def trace_bounds(survey: Survey, trace: t.Trace) -> Instances:
 def determinant_bounds(survey: Survey, det: t.Det) -> Instances:
     matrix, size = det.operand, det.operand.shape[0]
     if not (level := survey.structure.level(matrix)):
+        yield from [abs(det) <= t.SingularValue(matrix, t.ONE) ** size] * survey.has("singularvalue")
         return
     bounds: list[tuple[t.Term, t.Term]] = []
     bounds += [(det, (t.Trace(matrix) / size) ** size)] * survey.has("trace")

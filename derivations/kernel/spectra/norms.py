@@ -31,6 +31,10 @@ def _reciprocal(p: t.Term) -> t.Term:
     return t.ZERO if p == t.INFINITY else 1 / p
 
 
+def _idempotent(matrix: t.Term) -> t.Claim:
+    return equal(t.Norm(matrix * matrix - matrix) ** 2, 0)
+
+
 def _parts(norm: t.Term) -> tuple[t.Term, Callable[[t.Term], t.Term], t.Claim]:
     """Its array, the same norm of another, and the condition under which it is a norm."""
     if isinstance(norm, t.Norm):
@@ -88,6 +92,8 @@ def norm_of_product(survey: Survey, norm: t.Norm) -> Instances:
         for outer, inner in ((a, b), (b.T, a.T))[: 1 if b.shape[1] == t.ONE else 2]:
             yield whole <= operator(outer) * t.Norm(inner, norm.order)
             yield from [whole >= gain(outer) * t.Norm(inner, norm.order)] * survey.two_sided
+        if norm.order == "2" and b.shape[1] == t.ONE and survey.has("form") and survey.structure.level(a):
+            yield from between(least(a) * (b.T * a * b), whole**2, operator(a) * (b.T * a * b))
         yield from [whole <= t.Norm(a) * t.Norm(b)] * (norm.order == "nuclear")
 
 
@@ -99,6 +105,12 @@ def singular_of_product(survey: Survey, value: t.SingularValue) -> Instances:
             yield whole <= operator(outer) * t.SingularValue(inner, value.index)
             yield from [whole >= gain(outer) * t.SingularValue(inner, value.index)] * survey.two_sided
     match arrays:
+        case [t.Blocks() as blocks]:
+            sizes = tuple(map(operator, blocks.args))
+            yield from (size <= operator(blocks) for size in sizes)
+            yield operator(blocks) ** 2 <= t.Add(tuple(size**2 for size in sizes))
+        case [_, _, *_] if survey.has("power") and survey.structure.symmetric(value.matrix):
+            yield t.Implies(_idempotent(value.matrix), value <= 1)
         case [t.Pow(base, count) as power] if base.is_square and all(x.field == "integer" for x in count.free):
             if (times := survey.structure.value(count)) is not None and times.integer and times.number != -1:
                 yield t.Implies(count >= 0, operator(power) <= operator(base) ** count)
@@ -189,5 +201,9 @@ def rank_bounds(survey: Survey, rank: t.Rank) -> Instances:
             inner = survey.structure.factors(total.body)[1]
             yield rank <= total.having(body=t.Rank(total.body))
             yield from (rank <= total.having(body=each.shape[0]) for each in inner[1:])
-    if matrix.is_square and not matrix.is_scalar and (survey.has("trace", "power")):
-        yield t.Implies(equal(t.Norm(matrix * matrix - matrix) ** 2, 0), equal(rank, t.Trace(matrix)))
+        case [t.Blocks() as whole]:
+            yield from (t.Rank(block) <= t.Rank(whole) for block in whole.args)
+            yield rank <= t.Add(tuple(map(t.Rank, whole.args)))
+    shifted = any(isinstance(array, t.Identity) for _, array in survey.structure.summands(matrix))
+    if matrix.is_square and not matrix.is_scalar and (shifted or survey.has("trace", "power")):
+        yield t.Implies(_idempotent(matrix), equal(rank, t.Trace(matrix)))
