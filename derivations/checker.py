@@ -11,6 +11,7 @@ from derivations.repairs import SLIPS, repairs
 from derivations.results import Result
 from derivations.steps import Ends, Reading, Step
 from derivations.terms import (
+    BigO,
     Claim,
     Context,
     Distributed,
@@ -21,6 +22,7 @@ from derivations.terms import (
     leaves,
     relevant,
     unfolds,
+    walk,
 )
 
 CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `given`, `define` or `suppose`"
@@ -114,6 +116,8 @@ class _Check:
         """A pass, less what the reading took for granted."""
         if result.verdict not in PASSED:
             return result
+        if reading.weaker:
+            return replace(result, verdict="open", reason=reading.weaker)
         if result.verdict == "tested" and r"\infty" in reading.opaque and not _is_equation(reading.claim):
             return replace(result, verdict="open", reason="it held on short partial sums, which shows little")
         if lean := next((each for each in reading.leans_on if not _is_established(each, self.seed)), None):
@@ -286,7 +290,8 @@ def _has_many_cases(claim: Claim, context: Context) -> bool:
     if isinstance(claim, Relation) and claim.sign != "=" and bare_random(claim):
         return True
     laws = [each.claim for each in context if isinstance(each.claim, Distributed)]
-    return any(name.field == "real" for name in free_names(claim, *laws).keys() - {law.name for law in laws})
+    fixed = {law.name for law in laws} | {part.variable for part in walk(claim) if isinstance(part, BigO)}
+    return any(name.field == "real" for name in free_names(claim, *laws).keys() - fixed)
 
 
 def _without_identities(context: Context) -> Context:

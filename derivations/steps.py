@@ -22,6 +22,7 @@ class Reading(Struct, frozen=True):
     opaque: tuple[str, ...] = ()  # the pieces that it does not interpret, so that its failure shows nothing
     partial: bool = False  # it leaves out facts that bear on the step, to the same effect
     inexact: str = ""  # why it may fail although the step is true, if it says more than the step does
+    weaker: str = ""  # why it may hold although the step is false, if it says less
 
 
 class Doubt(Struct, frozen=True):

@@ -33,6 +33,11 @@ from derivations.terms import Claim, Context
 TOO_DEEP = "the step is nested more deeply than the limit of the evaluator"
 THIN = "a side is undefined for nearly all values or sizes; if only the others are meant, assume so"
 SYMMETRY = ". Eigenvalues are read only of a symmetric matrix"
+TOO_LARGE = {
+    "O": "the remainder, divided by the stated order, grows without bound",
+    "o": "the remainder, divided by the stated order, does not tend to 0",
+    "≈": "the error is not of smaller order than the smallest term that is kept",
+}
 UP_TO = {"factor": "the ratio of the sides", "summand": "the difference of the sides"}
 
 
@@ -71,7 +76,7 @@ def _counterexample(claim: Claim, search: Search, found: Examined, explain: bool
         return Counterexample(values, display.sides(found), hint_at_law)
     if isinstance(search.plan.goal, t.BigO):
         values.pop(search.plan.goal.variable.latex, None)
-        return Counterexample(values, None, "the remainder, divided by the stated order, grows without bound")
+        return Counterexample(values, None, TOO_LARGE[search.plan.goal.kind])
     return Counterexample(values, display.sides(found), hint(search, found) if explain else "")
 
 

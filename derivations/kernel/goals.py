@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.kernel.admission import check
-from derivations.kernel.analysis.expansions import Owed, bounded_by, near
+from derivations.kernel.analysis.expansions import Owed, approaches, bounded_by
 from derivations.kernel.definedness import real
 from derivations.kernel.forms.binding import entry, substitute
-from derivations.kernel.forms.factors import factored
-from derivations.kernel.forms.intervals import POSITIVE, REALS
-from derivations.kernel.forms.poly import INFINITY, ONE, ZERO, Poly, Stuck, Symbol, limits, product, reduced, total
+from derivations.kernel.forms.factors import quotient
+from derivations.kernel.forms.poly import INFINITY, ONE, Poly, Stuck, Symbol, limits, product, total
 from derivations.kernel.forms.scalars import conjugate
 from derivations.kernel.forms.signs import Sign, evident, infinite, risks
 from derivations.kernel.forms.sums import summation
@@ -53,26 +52,35 @@ def goals_of(low: Lowering, claim: t.Claim, context: t.Context, sides: Sides) ->
             return relations_of(low, claim, low.top, sides)
         case t.UpTo():
             return _constant_between(low, claim)
-        case t.BigO(left, right, order, name) if low.may_use("taylor"):
-            check(not any(name in each.claim.free and equates(each.claim) for each in context))
-            check(claim.target in (t.ZERO, t.INFINITY))  # and what holds from both sides holds from one
-            large = claim.target == t.INFINITY
-            one_sided = large or claim.side == "+" or evident(low.symbols[name].poly, ">=")
-            variable = Symbol(name.latex, bounds=POSITIVE if one_sided else REALS, integer=name.field == "integer")
-            scope = low.top.ranging(name, variable.poly)
-            with low.guarded(ONE):
-                gaps = low.everywhere(left, scope, lambda i, j: low.entry(left - right, scope, i, j))
-                scale = low.scalar(order, scope)
-            low.lemmas["taylor"] = None
-            goals: Owed = []
-            for variables, gap in gaps:
-                check(all(variable not in end.free for end in limits(variables)))
-                marker = Symbol("c")
-                both, small = near(gap + marker.poly * scale, variable, INFINITY if large else ZERO, "+" * one_sided)
-                order_near, gap_near = both.linear_in(marker) or (ZERO, ZERO)
-                goals += bounded_by(gap_near, order_near, small) if gap_near else []
-            return goals
+        case t.BigO() if low.may_use("taylor"):
+            check(not any(claim.variable in each.claim.free and equates(each.claim) for each in context))
+            return _remainder(low, claim)
     raise Stuck("no rule for this kind of claim")
+
+
+def _remainder(low: Lowering, claim: t.BigO) -> Owed:
+    """From each side on which the variable has values, every entry of the gap is within the order."""
+    name, point = claim.variable, low.scalar(claim.target)
+    check(name.use.is_scalar and name.field != "complex" and (name.field == "real" or point == INFINITY))
+    own, side = low.symbols[name].poly, claim.side
+    if not side and not infinite(point):
+        side = "+" if evident(own - point, ">=") else "-" if evident(point - own, ">=") else ""
+    low.use("taylor")
+    goals: Owed = []
+    for variable, place in approaches(point, side, name.field == "integer"):
+        scope = replace(low.top.ranging(name, place), plain=place.free == {variable})
+
+        def entries(term: t.Term, scope: Scope = scope, variable: Symbol = variable) -> list[Poly]:
+            with low.guarded(ONE):
+                pieces = low.everywhere(term, scope, low.entries(term, scope))
+            check(all(variable not in end.free for indices, _ in pieces for end in limits(indices)))
+            return [poly for _, poly in pieces if poly]
+
+        orders = [entries(each if each.is_scalar or claim.kind == "≈" else t.Norm(each)) for each in claim.orders]
+        for gap in entries(claim.left - claim.right):
+            check(bool(orders[0]))
+            goals += bounded_by(gap, [each for each in orders if each], claim.kind, variable, low.use)
+    return goals
 
 
 def _constant_between(low: Lowering, claim: t.UpTo) -> Owed:
@@ -93,8 +101,7 @@ def _constant_between(low: Lowering, claim: t.UpTo) -> Owed:
     if claim.kind == "summand":
         return [(left - right - substitute(left - right, values), "=") for _, (left, right) in pieces]
     left, right = pieces[0][1]
-    (top, above), (bottom, below) = factored(left), factored(right)
-    ratio = reduced({item: above.get(item, 0) - below.get(item, 0) for item in above | below}, top / bottom)
+    ratio = quotient(left, right)
     if ratio.free.isdisjoint([*varied, *low.universal]):
         return [*risks(ratio), (ratio, "!="), *((left - right * ratio, "=") for _, (left, right) in pieces)]
     check(claim.left.is_scalar)

@@ -18,6 +18,9 @@ LEMMAS = {
     "antiderivative": "the integral of a continuous F′ from a to b is F(b) − F(a), taken piece by piece across kinks",
     "geometric-series": "the sum of r^k over k ≥ 0 is 1/(1 − r) for |r| < 1, and may be differentiated term by term",
     "exponential-series": "the sum of r^k/k! over k ≥ 0 is exp(r), and may be differentiated term by term",
+    "logarithmic-series": "the sum of r^k/k over k ≥ 1 is −log(1 − r) for −1 ≤ r < 1; its odd terms give arctan",
+    "basel": "the sum of 1/k² over k ≥ 1 is π²/6, and that of 1/k⁴ is π⁴/90",
+    "telescoping": "the sum of G(k) − G(k + 1) over k ≥ a is G(a) less the limit of G",
     "binomial-theorem": "the sum of C(n, k) r^k over k from 0 to n is (1 + r)^n",
     "determinant-lemma": "det(A + UV) = det(A) det(I + VA⁻¹U), and det [A, U; V, D] = det(A) det(D − VA⁻¹U)",
     "rayleigh": "λ_min(A) xᵀx ≤ xᵀAx ≤ λ_max(A) xᵀx for symmetric A, and so for its diagonal entries",
@@ -33,4 +36,6 @@ LEMMAS = {
     "rank-bounds": "rank is subadditive, at most each size and factor, at least Sylvester's bound, and tr P if P² = P",
     "loewner-order": "A ⪰ B orders forms, eigenvalues and traces; for B ⪰ 0 also powers up to 1, and inverses reversed",
     "taylor": "a smooth function agrees with its Taylor polynomial up to the next order; exponentials beat powers",
+    "stirling": "log Γ(x) = (x − ½) log x − x + ½ log 2π + 1/(12x) − …, as x → ∞, and likewise its derivative",
+    "euler-maclaurin": "a sum or an integral up to n is a constant plus a primitive, to any order; Σ 1/k − log n → γ",
 }

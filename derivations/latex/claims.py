@@ -9,6 +9,9 @@ from derivations.latex.heads import Head, latex_of
 from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import POSITIVE, Attempt
+from derivations.latex.meaning.antiderivatives import antiderivative, ends_with_constant
+from derivations.latex.meaning.approximations import approximation, is_open_ended, open_ended
+from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.events import event, has_events
 from derivations.latex.meaning.chance.means import conditions
 from derivations.latex.meaning.chance.named import defined_law, is_named, law_of_name, named_law
@@ -18,7 +21,7 @@ from derivations.latex.meaning.conditions import compared, has_both_signs
 from derivations.latex.meaning.hypotheses import for_all, ranging_in_premise, side_conditions
 from derivations.latex.meaning.names import check_untied, lookup, varied
 from derivations.latex.meaning.optima import attained, same_objective
-from derivations.latex.meaning.orders import BIG_O, big_o
+from derivations.latex.meaning.orders import has_orders, with_orders
 from derivations.latex.meaning.rounding import Decimals, roundings
 from derivations.latex.parse import COMPARISONS, ORDERS
 from derivations.latex.scope import Binding
@@ -64,8 +67,8 @@ _NOT_CLAIMS = {
     r"\gets": "this is an assignment, which is not a claim to check",
     r"\in": "this states membership, which is not a claim to check",
     r"\overset{!}{=}": "this is a condition, which is not a claim to check",
-    r"\approx": "an approximation is checked only among numbers, against a decimal; write the error as O(...)",
 }
+_NO_LIMIT = "an approximation is checked only in a limit that `as` or its sentence states, or among decimals"
 
 
 def readings(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> list[Reading]:
@@ -100,7 +103,8 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
         doubtful = relevant(context, claim) if scope.doubts else ()
         guesses = (*attempt.guesses, *(note for item in doubtful for note in scope.doubts.get(item.label, ())))
         inexact = attempt.inexact or HISTOGRAM * (scope.has_distributions and needs_true_widths(attempt, claim))
-        found.append(Reading(claim, context, tuple(dict.fromkeys(guesses)), inexact=inexact))
+        weaker = attempt.weaker.get(claim, "")
+        found.append(Reading(claim, context, tuple(dict.fromkeys(guesses)), inexact=inexact, weaker=weaker))
     return found, list(attempt.ambiguities)
 
 
@@ -109,7 +113,9 @@ def claims_of(link: Link, attempt: Attempt) -> list[Claim]:
     sign = link.sign.text
     if link.after:
         raise Unreadable(f"after `{link.after}` this may be a claim or a condition; write `and` or `if` to say which")
-    if sign in _NOT_CLAIMS and not (sign == r"\approx" and "." in texts((*link.left.tokens, *link.right.tokens))):
+    if sign == r"\approx" and not (attempt.scope.limit or "." in link.expanded or has_orders(attempt, link)):
+        raise Unreadable(_NO_LIMIT)
+    if sign in _NOT_CLAIMS:
         raise Unreadable(_NOT_CLAIMS[sign], f"let {link.written}" if sign == r"\in" else "")
     premises = [claim for tokens in link.conditions for claim in side_conditions(attempt, tokens)]
     claims = _inference(link, attempt) if link.is_arrow else _comparison(link, attempt)
@@ -124,7 +130,7 @@ def claims_of(link: Link, attempt: Attempt) -> list[Claim]:
     for head in attempt.unbounded:
         binding = attempt.scope.get(head) or attempt.memory.implicit.get(head)
         if binding and binding.name in claims[0].free and not binding.name.random and _is_alone(link, head):
-            raise Unreadable("an indefinite integral is not read; give its limits, or differentiate both sides")
+            return [antiderivative(attempt, link)]
     return claims
 
 
@@ -171,8 +177,15 @@ def _supposed(attempt: Attempt, subject: Syntax, source: Syntax) -> list[Binding
 def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
     sign, left, right = link.sign.text, link.left.tree, link.right.tree
     attempt.sides = left, right
+    lawful = sign == r"\sim" and (is_named(right) or defined_law(attempt, right) is not None)
+    if not lawful and has_orders(attempt, link):
+        return with_orders(attempt, link)
+    if sign in (r"\approx", r"\sim") and not lawful and (found := approximation(attempt, link)):
+        return found
     if sign == r"\sim":
         return [_follows(attempt, left, right)]
+    if ends_with_constant(link):
+        return [antiderivative(attempt, link)]
     for rule in (attained, same_objective) if sign == "=" and attempt.scope.stand_ins is None else ():
         if (best := rule(attempt, left, right)) is not None:
             return [best]
@@ -189,8 +202,8 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
         and not any(text in attempt.scope.bindings for text in said if _is_constant(text))
     ):
         return [_up_to(attempt, _without_constant(left), "summand", _without_constant(right))]
-    if sign == "=" and any(text in said and text not in attempt.scope.bindings for text in BIG_O):
-        return [big_o(attempt, left, right)]
+    if sign == "=" and said.isdisjoint((r"\pm", r"\mp")) and (is_open_ended(left) or is_open_ended(right)):
+        return open_ended(attempt, left, right)
     if said.isdisjoint((r"\pm", r"\mp")):
         return _related(attempt, left, sign, right)
     either = []
@@ -220,7 +233,7 @@ def _related(attempt: Attempt, left: Syntax, sign: str, right: Syntax) -> list[C
     claims = [] if sign == r"\approx" else [compared(attempt, sides[0].value, sign, sides[1].value)]
     claims += roundings(attempt, *sides) if sign in ("=", r"\approx") else ()
     if not claims:
-        raise Unreadable(_NOT_CLAIMS[r"\approx"])
+        raise Unreadable(_NO_LIMIT)
     return claims
 
 

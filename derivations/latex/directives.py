@@ -23,6 +23,7 @@ from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.defaults import beside_function, is_called
 from derivations.latex.meaning.hypotheses import generalised, side_conditions
 from derivations.latex.meaning.names import lookup, whole
+from derivations.latex.meaning.tendency import checked
 from derivations.latex.parse import SIGNS, parse
 from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import Chain, Scripted, Syntax, base_text
@@ -207,8 +208,11 @@ class Directive(Struct):
         node, parameters = head_of(parse(parts[0]))
         side = ARROWS[tokens[len(parts[0])].text]
         point = (*parts[1], Token(side)) if side else parts[1]
-        if parameters or not self.attempt().settle(lambda attempt: approached(attempt, point))[0][0].is_scalar:
-            raise Unreadable("only a scalar tends to a limit")
+        if parameters:
+            raise Unreadable("only a number or an array tends to a limit, and not a function")
+        place, attempt = self.attempt().settle(lambda attempt: approached(attempt, point))
+        if binding := whole(attempt, node):
+            checked(attempt, binding.name, *place)
         self.scope.limit = node, point
 
     def _clause(self, rest: str) -> tuple[str, Tokens]:

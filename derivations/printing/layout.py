@@ -337,7 +337,7 @@ RULES: dict[type[t.Node], Callable[[Layout, Any], Piece]] = {
     t.Iff: lambda p, n: p.form("iff", n.left, n.right),
     t.ForAll: _for_all,
     t.UpTo: lambda p, n: p.form(n.kind, n.left, n.right),
-    t.BigO: lambda p, n: p.form("big O", n.left, n.right, n.order),
+    t.BigO: lambda p, n: p.form(f"order {n.kind}", n.left, n.right, n.order),
     t.Rounded: lambda p, n: p.form("relation", n.exact, r"\approx", n.decimal),
     t.Misshapen: lambda p, n: Piece(rf"\text{{{n.message}}}", Level.RELATION),
     t.Trait: lambda p, n: p.form("trait", n.name, n.adjective),

@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 
 from derivations.terms.nodes import INFINITY, ZERO, Claim, Name, Term, free_names, same_shape
 from derivations.terms.records import node
+from derivations.terms.walking import summands
 
 Adjective: TypeAlias = Literal[
     "symmetric",
@@ -88,7 +89,9 @@ class UpTo(Claim):
 class BigO(Claim):
     """left = right + O(order) in every entry, as `variable` tends to `point`, from one `side` or both.
 
-    Without a point, a real variable tends to 0 and an integer one to infinity.
+    Without a point, a real variable tends to 0 and an integer one to infinity. Of the `kind` "o", the remainder is
+    o(order). Of the kind "≈", it is o() of each of the `orders` that is not 0. Those have the size that they have for
+    generic values of the other names, so that f'(x) h is of the order of h even where f'(x) = 0.
     """
 
     left: Term
@@ -97,9 +100,15 @@ class BigO(Claim):
     variable: Name
     point: Term | None = None
     side: Literal["+", "-", ""] = ""
+    kind: Literal["O", "o", "≈"] = "O"
 
     def __post_init__(self) -> None:
         same_shape("compare", self.left.shape, self.right.shape)
+
+    @property
+    def orders(self) -> tuple[Term, ...]:
+        """The order, and in an approximation each of its terms too."""
+        return tuple(dict.fromkeys((self.order, *summands(self.order)))) if self.kind == "≈" else (self.order,)
 
     @property
     def target(self) -> Term:

@@ -5,7 +5,7 @@ One node may stand in many places, so a question about where it stands is put to
 
 from collections.abc import Iterable, Iterator
 
-from derivations.terms.nodes import Name, Node, Number, Pow, Term, Use, Written
+from derivations.terms.nodes import Add, Name, Neg, Node, Number, Pow, Term, Use, Written
 
 
 def below(item: Node) -> tuple[Node, ...]:
@@ -43,3 +43,10 @@ def unwritten(term: Term) -> Term:
 def unfolds(node: Node) -> bool:
     """Whether it has a defined name."""
     return any(isinstance(part, Use) and part.name.body is not None for part in walk(node))
+
+
+def summands(term: Term) -> list[Term]:
+    """The terms of a sum, without their signs or the brackets that only group them."""
+    if isinstance(term, Add | Neg):
+        return [part for child in term.args for part in summands(child)]
+    return [term]

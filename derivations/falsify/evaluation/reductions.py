@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from derivations.falsify.arithmetic import Array
+from derivations.falsify.evaluation import long_sums
 from derivations.falsify.evaluation.algebra import extreme
 from derivations.falsify.evaluation.limits import LENGTH, has_steps, places, residues, settle
 from derivations.falsify.evaluation.names import Table, bounds, spans
@@ -56,6 +57,10 @@ def _series(item: Reduce, scope: Scope) -> Array:
         return both
     end, direction = (item.upper, -1) if infinity(item.lower) else (item.lower, 1)
     start = scope.whole(end)[..., None, None]
+    if scope.arithmetic.rigorous and direction > 0 and (start > long_sums.LATE).any() and long_sums.is_smooth(item):
+        late = scope.only(start > 0, long_sums.tail(item, scope, start))
+        if not np.isnan(scope.arithmetic.floats(late)).any():
+            return late
     longer = scope.arithmetic.rigorous and scope.width * math.prod(scope.shape(item.shape)) == 1
     lengths, reach = (LENGTH, 32 * LENGTH)[: 1 + longer], 2 * _largest_constant(item)
     if reach > lengths[-1] and has_steps(item):  # they may come after the last term that is seen
@@ -80,6 +85,8 @@ def reduction(item: Reduce, scope: Scope) -> Array:
     length = int(min(longest, 2**62)) + 1 if longest >= 0 else 0
     if length <= 0:
         return scope.only(~np.isnan(extent), _neutral(item, scope))
+    if length > long_sums.LONG and scope.arithmetic.rigorous and long_sums.is_smooth(item):
+        return long_sums.total(item, scope, lower, upper)
     scope.deeper(length)
     index = lower + np.arange(float(length)).reshape(-1, *(1,) * (scope.depth + 2))
     ragged = extent.size > 1 and not (extent == length - 1).all()

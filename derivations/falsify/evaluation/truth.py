@@ -5,7 +5,6 @@ balls it is 0 where the sides of an inequality cannot be told apart. It has the 
 """
 
 from collections.abc import Callable
-from fractions import Fraction
 from functools import lru_cache, reduce
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
-from derivations.falsify.evaluation import approach, existence, limits
+from derivations.falsify.evaluation import existence, orders
 from derivations.falsify.evaluation.names import PERIOD
 from derivations.falsify.evaluation.scope import Scope
 from derivations.falsify.outcomes import Unevaluable
@@ -133,50 +132,6 @@ def iff(claim: t.Iff, scope: Scope) -> Array:
     return both(implies(left, right), implies(right, left))
 
 
-def _remainders(ratio: t.Limit, scope: Scope, direction: int, sizes: Array) -> Array:
-    """The binary logarithm of the largest size of the ratio on each rung: lower bounds, then upper bounds."""
-    arithmetic, inner = scope.arithmetic, approach.entered(ratio, scope, direction, sizes)
-    values = scope.along(inner.of(ratio.body), sizes.shape[0] * sizes.shape[1])
-    middle, upper = arithmetic.magnitude(arithmetic.midpoint(values)), arithmetic.magnitude(values)
-    floor = arithmetic.number(Fraction(1, 2**60))
-    lower = np.where(arithmetic.sign(upper * 8 - middle * 9) < 0, middle, upper * 0)
-    logs = [
-        arithmetic.floats(arithmetic.apply("log", x + floor)).real.max((-2, -1)) / np.log(2) for x in (lower, upper)
-    ]
-    for hypothesis in scope.run.hypotheses:
-        if ratio.variable in hypothesis.free:
-            logs = [np.where(judge(hypothesis, inner) < 0, x, np.nan) for x in logs]
-    return np.stack([x.reshape(sizes.shape[:2] + x.shape[1:]).max(1) for x in logs])
-
-
-def _is_exponential(claim: t.BigO) -> bool:
-    powers = (item for item in t.walk(claim.order) if isinstance(item, t.Apply) and item.function == "exp")
-    return bool(infinity(claim.target)) and any(claim.variable in item.free for item in powers)
-
-
-def big_o(claim: t.BigO, scope: Scope) -> Array:
-    """Fails if the scaled remainder grows steadily through five scales, and holds if it has stopped growing."""
-    integer, slow = claim.variable.field == "integer", limits.counts_terms(claim.variable, claim)
-    scales = (4, 5, 6, 7, 8) if slow else (3, 6, 12, 24, 48) if integer else (4, 8, 16, 32, 64)
-    ratio = t.Limit(claim.variable, claim.target, (claim.left - claim.right) / claim.order, claim.side)
-    verdicts = []
-    for direction in approach.directions(ratio):
-        sizes = approach.few_tracks(scope, scales) if slow else approach.tracks(ratio, scope, direction, scales)
-        lower, upper = _remainders(ratio, scope, direction, sizes)
-        rises = lower[2:] - upper[1:-1]
-        steady = rises.min(0) > 0.8 * rises.max(0) if slow else rises[-1] > 0.7 * rises[-2]
-        grows = (rises > (0.3 if slow else 0.7)).all(0) & steady
-        bounded = upper[-1] < np.fmax.reduce(upper[:-1], 0) + (0.1 if slow else 0.3)
-        if _is_exponential(claim):  # far out, the remainder is lost in rounding; nearer in, only a bound can show
-            near = _remainders(ratio, scope, direction, approach.few_tracks(scope, (4, 5, 6, 7)))[1]
-            bounded |= ~(lower[-1] > -50) & (near[-1] < np.fmax.reduce(near[:-1], 0) + 0.1)
-        bounded &= ~limits.soars(ratio, scope, direction)
-        scope.run.meter.unsure |= bool((~grows & ~bounded & ~np.isnan(upper[-1])).any())
-        verdicts.append(np.where(grows, 1.0, np.where(bounded, -1.0, np.nan)))
-    result: Array = reduce(np.fmax, verdicts)
-    return result
-
-
 def each_value(name: t.Name) -> tuple[tuple[t.Name, ...], t.Use]:
     indices = tuple(build.index("i", *span) for span in name.ranges)
     arguments = tuple(t.Use(t.Name("u", shape)) for shape in name.inputs)
@@ -230,7 +185,7 @@ RULES: dict[type, Callable[[Any, Scope], Array]] = {
     t.Implies: lambda claim, scope: implies(judge(claim.premise, scope), judge(claim.conclusion, scope)),
     t.Iff: iff,
     t.ForAll: for_all,
-    t.BigO: big_o,
+    t.BigO: lambda claim, scope: orders.excess(claim, scope, judge),
     t.Rounded: lambda claim, scope: relation(abs(claim.exact - claim.decimal) <= claim.unit / 2, scope),
     t.Trait: lambda claim, scope: judge(spelt(claim), scope),
     # The first three are goals that `goals` turns into relations; `chance` builds its laws to meet the others.

@@ -1,6 +1,5 @@
 """Integrals and series in closed form, each by a named lemma. Trusted. A rule that does not apply returns None."""
 
-import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
@@ -9,7 +8,7 @@ from msgspec import Struct
 from derivations.kernel.analysis.expansions import Owed, limit
 from derivations.kernel.forms.binding import entry, opened, substitute
 from derivations.kernel.forms.derivatives import derivative
-from derivations.kernel.forms.factors import cleared, factored
+from derivations.kernel.forms.factors import cleared, quotient
 from derivations.kernel.forms.intervals import POSITIVE, REALS
 from derivations.kernel.forms.poly import (
     INFINITY,
@@ -22,7 +21,6 @@ from derivations.kernel.forms.poly import (
     Stuck,
     Symbol,
     natural,
-    reduced,
     single,
     total,
 )
@@ -249,8 +247,7 @@ def _antiderivative(f: Summand, owed: Owed) -> Poly | None:
     for guess in _guesses(f):
         if not cleared(slope := derivative(guess, f.x)):
             continue
-        (top, above), (bottom, below) = factored(f.body), factored(slope)
-        ratio = reduced({item: above.get(item, 0) - below.get(item, 0) for item in above | below}, top / bottom)
+        ratio = quotient(f.body, slope)
         if (
             f.x not in ratio.free
             and safe(guess, f.x, smooth=True)
@@ -306,18 +303,6 @@ def _geometric(f: Summand, owed: Owed) -> Poly | None:
     return _weighted(divide(numerator, ONE - r.poly), r, f, place, ratio)
 
 
-def _exponential(f: Summand, owed: Owed) -> Poly | None:
-    found, (lower, upper) = _ratio(f), span(f.x)
-    if not found or found[2] != power(gamma(f.x.poly), -1) or upper != INFINITY or lower.number not in range(1, 9):
-        return None
-    ratio, place, _ = found
-    r, lag = Symbol("r"), (place - f.x.poly + 1).offset
-    skipped = [r.poly**n * Fraction(1, math.factorial(n)) for n in range(int(lower.offset) - 1)]
-    if lag < 0 and not evident(ratio, "!="):
-        return None
-    return _weighted(power(r.poly, lag) * (exp(r.poly) - total(skipped)), r, f, place, ratio)
-
-
 def _binomial(f: Summand, owed: Owed) -> Poly | None:
     """The sum from 1 to N of r^k / (Γ(k) Γ(N - k + 1)) is r (1 + r)^(N - 1) / Γ(N); the last term may be missing."""
     found, (lower, upper), r = _ratio(f), span(f.x), Symbol("r", bounds=POSITIVE)
@@ -342,6 +327,6 @@ RULES: dict[str, list[tuple[str, Rule]]] = {
         ("antiderivative", _antiderivative),
         ("substitution", _substitution),
     ],
-    "series": [("geometric-series", _geometric), ("exponential-series", _exponential), ("density", _cut)],
+    "series": [("geometric-series", _geometric), ("density", _cut)],
     "sum": [("geometric-series", _geometric), ("binomial-theorem", _binomial)],
 }

@@ -60,6 +60,12 @@ def factored(poly: Poly) -> tuple[Fraction, dict[Atom, Rational]]:
     return scale, {item: power for item, power in powers.items() if power}
 
 
+def quotient(numerator: Poly, denominator: Poly) -> Poly:
+    """Of two non-zero forms, with their common factors cancelled."""
+    (top, above), (bottom, below) = factored(numerator), factored(denominator)
+    return reduced({item: above.get(item, 0) - below.get(item, 0) for item in above | below}, top / bottom)
+
+
 def primitive(poly: Poly) -> tuple[Fraction, Poly]:
     """A number, and the form over it: with coprime integer coefficients, and positive where that is evident."""
     numbers = poly.terms.values()

@@ -131,7 +131,7 @@ def _limit(low: Lowering, term: t.Limit, scope: Scope, i: Poly, j: Poly) -> Poly
     if low.may_use("taylor"):
         owed: Owed = []
         try:
-            result = limit(body, variable, point, term.side, owed)
+            result = limit(body, variable, point, term.side, owed, low.use)
         except Stuck:
             pass
         else:  # the lemma shows that the body's form is defined near the point

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from derivations.kernel.analysis import arrays, closed_forms, laws
+from derivations.kernel.analysis import arrays, closed_forms, laws, series
 from derivations.kernel.analysis.expansions import Owed
 from derivations.kernel.forms.binding import rewrite
 from derivations.kernel.forms.knowledge import random_entries
@@ -51,9 +51,8 @@ def evaluated(low: Lowering, poly: Poly, scope: Scope, drawn: laws.Law | None = 
 def _attempts(
     low: Lowering, item: Atom, scope: Scope, owed: Owed, drawn: laws.Law | None
 ) -> Iterator[tuple[str, Callable[[], Poly | None]]]:
-    for lemma, rule in (
-        closed_forms.RULES.get(item.head, []) if item.head != "sum" or _may_have_closed_form(item) else []
-    ):
+    rules = closed_forms.RULES.get(item.head, []) + series.RULES * (item.head == "series")
+    for lemma, rule in rules if item.head != "sum" or _may_have_closed_form(item) else []:
         yield lemma, lambda rule=rule: rule(closed_forms.Summand.of(item), owed)  # type: ignore[misc]
     if item.head != "mean" or item.data != "all" or any(each.head == "mean" for each in item.args[0].walk()):
         return

@@ -234,3 +234,8 @@ class Lowering:
     def may_use(self, lemma: str) -> bool:
         self.unevaluated |= lemma not in self.allowed
         return lemma in self.allowed
+
+    def use(self, lemma: str) -> None:
+        if not self.may_use(lemma):
+            raise Stuck(f"the lemma {lemma} is not allowed")
+        self.lemmas[lemma] = None

@@ -48,6 +48,11 @@ ARROWS: dict[str, Side] = {r"\to": "", r"\downarrow": "+", r"\searrow": "+", r"\
 
 
 def integral(attempt: Attempt, node: Integration) -> Term:
+    if attempt.primitives is not None and not node.lower and len(node.variables) == 1:
+        body = attempt.term(node.body)
+        primitive = Name("an indefinite integral", body.shape)
+        attempt.primitives[primitive] = body, attempt.term(node.variables[0])
+        return primitive.use
     if not node.lower and (members := parts(attempt, node.variables)) and any(each.members for each in members):
         attempt.integrated |= {each.binding.values for each in members if each.binding.values}
         return summed(members, attempt.term(node.body))

@@ -117,7 +117,9 @@ class Attempt(Struct, dict=True):
         self.calls: set[Name] = set()  # the functions before a bracket that might be a factor
         self.unbounded: list[Head] = []  # the variables of integrals without limits
         self.plus: bool | None = None  # how \pm is read; None refuses it
-        self.remainder: Callable[[Term], Term] | None = None  # what O(...) stands for; None refuses it
+        self.orders: dict[Name, tuple[str, Term]] | None = None  # what stands for each O(...); None refuses them
+        self.primitives: dict[Name, tuple[Term, Term]] | None = None  # the same for indefinite integrals
+        self.weaker: dict[Claim, str] = {}  # the claims that say less than the step may mean, and why
         self.inexact = ""  # why the claim may fail although the step is true
         self.heights: dict[int, tuple[Node, int]] = {}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
 from typing import Literal
 
 from derivations.latex.errors import Unreadable
@@ -20,7 +19,6 @@ from derivations.terms import (
     Filled,
     Identity,
     Mul,
-    Neg,
     Node,
     Number,
     Pow,
@@ -133,21 +131,12 @@ def _direction(difference: Term) -> Fraction:
     return Fraction((first.value > 0) - (first.value < 0)) if isinstance(first, Number) else Fraction(1)
 
 
-def _alternates(terms: Sequence[Term]) -> bool:
-    return len(terms) > 2 and all(isinstance(a, Neg) != isinstance(b, Neg) for a, b in pairwise(terms))
-
-
 def continued(
     attempt: Attempt, operation: Literal["sum", "product"], before: list[Term], after: list[Term]
 ) -> list[Term]:
     """The terms around the dots, with those that fit the pattern gathered into one sum or product."""
-    signed = before
-    if alternates := operation == "sum" and not after and _alternates(before):
-        before = [item.operand if isinstance(item, Neg) else item for item in before]
     pattern, index = _Pattern(before, after), counter("k")
     member = pattern.member(index)
-    if alternates:
-        member = Pow(term(-1), index if isinstance(signed[-pattern.leading], Neg) else index - 1) * member
     if not after:
         if pattern.leading < 2 + (not any(isinstance(item, Use) and item.indices for item in before)):
             raise Unreadable("too few terms stand before the dots to show a pattern")
@@ -155,7 +144,7 @@ def continued(
     elif pattern.leading == 1 and any(abs(stride) != 1 for stride in pattern.strides if stride):
         attempt.guess("the dots continue the pattern")
     whole = Reduce(operation, index.name, ONE, pattern.length, member)
-    return [*signed[: len(before) - pattern.leading], whole, *after[pattern.trailing :]]
+    return [*before[: len(before) - pattern.leading], whole, *after[pattern.trailing :]]
 
 
 def padded(attempt: Attempt, before: list[Term], after: list[Term], owner: object) -> Term | None:

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, key
-from derivations.latex.meaning import analysis, brackets, derivatives, opaque, spectra
+from derivations.latex.meaning import analysis, brackets, derivatives, opaque, remainders, spectra
 from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
 from derivations.latex.meaning.chance import distributions, events, information, observations, statistics
@@ -20,6 +20,7 @@ from derivations.latex.meaning.functions import STANDARD, double_factorial, extr
 from derivations.latex.meaning.names import kindred, lookup
 from derivations.latex.meaning.reductions import reduced
 from derivations.latex.meaning.scripts import bracket_of, decorated, finished
+from derivations.latex.meaning.series import series
 from derivations.latex.meaning.summands import with_whole_summands
 from derivations.latex.meaning.time import rate
 from derivations.latex.meaning.uses import as_array, used
@@ -86,6 +87,10 @@ def _sum(attempt: Attempt, node: Sum) -> Term:
             value = attempt.term(part)
             terms.append(Neg(value) if sign == "-" else value)
     attempt.used[start:] = dict.fromkeys(attempt.used[start:])  # in Einstein's notation, one use of each index
+    if attempt.orders:
+        terms = remainders.widened(attempt, terms)
+    if dots and dots[-1] == len(terms):
+        return added(attempt, series(attempt, terms, dots[0]))
     if len(dots) > 1:
         raise Unreadable("a sum has dots twice")
     return added(attempt, continued(attempt, "sum", terms[: dots[0]], terms[dots[0] :]) if dots else terms)
@@ -280,9 +285,7 @@ def _operator(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> Made | 
     elif measure and (found := measure(attempt, node.sub, call.body)) is not None:
         value = decorated(attempt, found, (), node.sup, node.primes)
     elif text in _ORDERS and call.kind == "(":
-        if attempt.remainder is None or text not in ("O", r"\mathcal{O}"):
-            raise Unreadable(f"{text}(...) is not read here: O(...) is, as a term of one side of an equation")
-        value = attempt.remainder(attempt.term(call.body))
+        value = remainders.placeholder(attempt, node, attempt.term(call.body))
     else:
         return None
     return [Factor("", finished(attempt, value, rest[0].node), "function")], 1

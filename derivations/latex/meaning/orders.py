@@ -1,257 +1,153 @@
-"""Equations with O(...), and the limit that they refer to."""
+"""Equations and inequalities with O(), o(), Θ() or Ω().
 
-import math
-from collections.abc import Sequence
+A side with an order stands for a set of functions. A link says that each function on its left is related to some
+function on its right.
+"""
+
+from collections.abc import Iterator
 
 from derivations.latex.errors import Unreadable
+from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
-from derivations.latex.meaning.analysis import Side, approached
+from derivations.latex.meaning.approximations import approximated
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.chance.parameters import parameters
 from derivations.latex.meaning.conditions import all_of
-from derivations.latex.meaning.names import varied, whole
-from derivations.latex.syntax import (
-    Bracket,
-    Leibniz,
-    Product,
-    Quotient,
-    Sum,
-    Syntax,
-    base_text,
-    descend,
-    items_of,
-    scripted,
-)
-from derivations.latex.typography import GREEK
-from derivations.terms import (
-    INFINITY,
-    SCALAR,
-    ZERO,
-    Add,
-    Apply,
-    BigO,
-    Claim,
-    Div,
-    Mul,
-    Name,
-    Neg,
-    Norm,
-    Number,
-    Pow,
-    Relation,
-    Term,
-    Use,
-    free_names,
-    walk,
-)
+from derivations.latex.meaning.remainders import KINDS, Remainder, Split, Splitter, is_zero, magnitude, size
+from derivations.latex.meaning.tendency import Tendency, moving, presumed, stated
+from derivations.latex.syntax import Bracket, Syntax, base_text, descend, items_of, scripted
+from derivations.latex.tokens import texts
+from derivations.terms import ONE, ZERO, Add, Apply, Claim, Filled, Name, Or, Relation, Term, free_names
 
-BIG_O = ("O", r"\mathcal{O}")
-_SMALL = (r"\epsilon", r"\varepsilon", "h")  # the customary names of what tends to 0
+Orders = dict[Name, tuple[str, Term]]
+_AT_MOST, _AT_LEAST = (r"\le", "<"), (r"\ge", ">")
+_NOT_SMALL = "it fails if its remainders are small enough to be taken to first order, but they may not be"
 
 
-def big_o(attempt: Attempt, left: Syntax, right: Syntax) -> Claim:
-    primed = any(base_text(part) in BIG_O and scripted(part).primes for side in (left, right) for part in descend(side))
-    if primed or (_is_remainder(left) and not _has_remainder(right)):
-        raise Unreadable("O seems to be a function here, and no order", r"let O : \mathbb{R} \to \mathbb{R}")
-    (a, before), (b, after) = _with_remainder(attempt, left), _with_remainder(attempt, right)
-    a, b = fitted(attempt, [a, b], spread=False)
-    orders = after or before
-    if not orders:
-        return Relation(a, "=", b)
-    order = _magnitude([scaled for _, scaled in orders])
-    limit: tuple[Name, Term | None, Side]
-    if stated := _stated(attempt, order, a, b):
-        limit = stated
-    else:
-        variable = _small(attempt, orders[0][0], a, b)
-        rest, kept = (a, b) if after else (b, a)
-        limit = variable, INFINITY if _is_large(attempt, variable, rest, kept, order) else None, ""
-    claims: list[Claim] = [BigO(a, b, order, *limit)]
-    if after and before and _magnitude([scaled for _, scaled in before]) != order:
-        claims.append(BigO(_magnitude([scaled for _, scaled in before]), ZERO, order, *limit))
-    return all_of(claims)
-
-
-def _magnitude(orders: Sequence[Term]) -> Term:
-    sizes = [order if order.is_scalar else Norm(order) for order in orders]
-    return sizes[0] if len(sizes) == 1 else Add(tuple(map(abs, sizes)))
-
-
-def _with_remainder(attempt: Attempt, node: Syntax) -> tuple[Term, list[tuple[Term, Term]]]:
-    """A side without its O(...) terms, and for each its order and what it adds to the side."""
-    orders: list[Term] = []
-
-    def read(chosen: int) -> Term:
-        seen: list[Term] = []
-
-        def remainder(order: Term) -> Term:
-            seen.append(order)
-            return order if len(seen) == chosen else ZERO
-
-        attempt.remainder = remainder
-        value = attempt.term(node)
-        orders[:], attempt.remainder = seen, None
-        return value
-
-    terms = node.terms if isinstance(node, Sum) else (("+", node),)
-    plain = tuple(pair for pair in terms if not _has_remainder(pair[1]))
-    if len(plain) == len(terms):
-        return attempt.term(node), []
-    if all(_is_remainder(part) for _, part in terms if _has_remainder(part)):
-        found = [attempt.term(_order(part)) for _, part in terms if _has_remainder(part)]
-        return attempt.term(Sum(plain)) if plain else ZERO, [(order, order) for order in found]
-    if not _is_linear(node):
-        raise Unreadable("O(...) is read only where the side is linear in it")
-    main = read(0)
-    return main, [(order, read(number) - main) for number, order in enumerate(list(orders), 1)]
-
-
-def _has_remainder(node: Syntax) -> bool:
-    return any(base_text(part) in BIG_O for part in descend(node))
-
-
-def _is_remainder(node: Syntax) -> bool:
-    items = items_of(node)
-    return len(items) == 2 and base_text(items[0].node) in BIG_O and isinstance(items[1].node, Bracket)
-
-
-def _order(node: Syntax) -> Syntax:
-    bracket = items_of(node)[1].node
-    assert isinstance(bracket, Bracket)
-    return bracket.body
-
-
-def _is_linear(node: Syntax) -> bool:
-    """Whether a side is linear in its O(...) terms."""
-    match node:
-        case _ if base_text(node) in BIG_O or not _has_remainder(node):
-            return True
-        case Sum(terms):
-            return all(_is_linear(part) for _, part in terms)
-        case Bracket("(" | "[" | "{", body):
-            return _is_linear(body)
-        case Quotient(numerator, denominator):
-            return _is_linear(numerator) and not _has_remainder(denominator)
-        case Product(items):
-            place, *others = (n for n, item in enumerate(items) if _has_remainder(item.node))
-            nodes = [item.node for item in items]
-            named = (
-                place
-                and not items[place].operator
-                and base_text(nodes[place - 1])
-                and isinstance(nodes[place], Bracket)
-            )
-            operators = any(
-                (len(base_text(item)) > 1 and base_text(item) not in GREEK) or isinstance(item, Leibniz)
-                for item in nodes[:place]
-            )
-            powered = base_text(nodes[place]) and not all(
-                isinstance(item, Bracket) for item in nodes[place + 1 : place + 2]
-            )
-            return not (others or named or operators or powered or items[place].operator == "/") and _is_linear(
-                nodes[place]
-            )
-    return False
-
-
-def _small(attempt: Attempt, order: Term, *sides: Term) -> Name:
-    """The variable that tends to its limit."""
-    free = order.free or free_names(*sides)
-    names = [name for name in free if not any(name in size.free for other in free for size in other.sizes)]
-    names = [name for name in names if name in varied(attempt)] or names
-    names = [name for name in names if name.latex in _SMALL] or names
-    if len(names) != 1:
-        advice = f"vary {names[0].latex}" if names else ""
-        raise Unreadable("O(...) must show which one variable tends to its limit", advice)
-    return names[0]
-
-
-def _stated(attempt: Attempt, *terms: Term) -> tuple[Name, Term, Side] | None:
-    """The limit that `as` gives, if its variable is in the step."""
-    if attempt.scope.limit is None:
-        return None
-    binding = whole(attempt, attempt.scope.limit[0])
-    names = free_names(*terms)
-    if binding is None or binding.name not in (*names, *parameters(attempt) * any(name.random for name in names)):
-        return None
-    point, side = approached(attempt, attempt.scope.limit[1])
-    if binding.name.ranges or binding.name.inputs or binding.name.shape != SCALAR:
-        raise Unreadable(f"{binding.name.latex} tends to a limit, but is not a scalar")
-    if binding.name.field == "integer" and point != INFINITY:
-        raise Unreadable(f"{binding.name.latex} is an integer, so it can tend only to infinity")
-    return binding.name, point, side
-
-
-def _is_large(attempt: Attempt, variable: Name, left: Term, kept: Term, order: Term) -> bool:
-    """Whether a real variable tends to infinity, when no directive says.
-
-    Either limit may be meant, unless the step shows which: nobody writes out a term that the remainder would swallow.
-    """
-    if variable.field != "real" or variable.latex in _SMALL or _is_bounded(attempt, variable):
+def has_orders(attempt: Attempt, link: Link) -> bool:
+    """Θ and Ω name many things, so they are orders only under a stated limit."""
+    if link.sign.text not in ("=", r"\approx", r"\sim", *_AT_MOST, *_AT_LEAST):
         return False
-    terms = () if kept == ZERO else kept.terms if isinstance(kept, Add) else (kept,)
-    far, near = (_growth(order, variable, direction) for direction in (1, -1))
-    note = f"{variable.latex} tends to infinity"
-    if far > 0 and near < 0:  # as in a Taylor series
-        unknown = (node for node in walk(left) if isinstance(node, Use) and node.name.body is None)
-        if any(variable in free_names(*node.arguments) for node in unknown):
-            return False
-        return all(_growth(item, variable, 1) >= far for item in terms) and attempt.alternatively(note)
-    if far < 0 and any(_growth(item, variable, -1) < near for item in terms):
-        attempt.guess(note)
-        return True
-    return attempt.alternatively(note)
+    said, scope = texts((*link.left.tokens, *link.right.tokens)), attempt.scope
+    found = (text for text, after in zip(said, said[1:], strict=False) if text in KINDS and after in ("(", "'"))
+    return any(text not in scope.bindings and (KINDS[text] in "Oo" or scope.limit) for text in found)
 
 
-def _is_bounded(attempt: Attempt, variable: Name) -> bool:
-    claims = (item.claim for item in attempt.scope.hypotheses)
-    sides = (
-        (claim.left, claim.right)[">" in claim.sign]
-        for claim in claims
-        if isinstance(claim, Relation) and claim.sign[0] in "<>"
-    )
-    return any(side in (variable.use, abs(variable.use)) for side in sides)
+def with_orders(attempt: Attempt, link: Link) -> list[Claim]:
+    sign, trees = link.sign.text, (link.left.tree, link.right.tree)
+    orders: Orders = {}
+    attempt.orders = orders
+    left, right = map(attempt.term, trees)
+    attempt.orders = None
+    before, after = ([name for name in side.free if name in orders] for side in (left, right))
+    primed = any(base_text(part) in KINDS and scripted(part).primes for part in descend(trees))
+    if primed or (sign == "=" and _is_call(trees[0]) and not after):
+        raise Unreadable("O seems to be a function here, and no order", r"let O : \mathbb{R} \to \mathbb{R}")
+    if not orders:
+        raise Unreadable("an order of growth is not read in this place")
+    if not after and not link.position and sign != r"\approx":  # as in 1 - O(1/n) ≤ p, which says it of some function
+        left, right, before, after = right, left, after, before
+        sign = r"\ge" if sign in _AT_MOST else r"\le" if sign in _AT_LEAST else sign
+    if not after and sign == "=":
+        raise Unreadable("its remainder is dropped; keep it, or write \\approx")
+    tendency = _tendency(attempt, orders, left, right)
+    tight = _tight(tendency, orders, left, sign, right) if any(kind in "ΘΩ" for kind, _ in orders.values()) else None
+    return _compared(attempt, tendency, orders, left, sign, right) if tight is None else [tight]
 
 
-def _growth(value: Term, variable: Name, direction: int) -> float:
-    """Roughly the power of x (direction 1), or of 1/x (-1), that a term grows like as that does. NaN if unknown."""
-
-    def of(part: Term) -> float:
-        return _growth(part, variable, direction)
-
-    match value:
-        case _ if variable not in value.free:
-            return 0
-        case Use(name) if name is variable:
-            return direction
-        case Add(terms):
-            rates = list(map(of, terms))
-            return math.nan if any(map(math.isnan, rates)) else max(rates)
-        case Neg(inner) | Norm(inner) | Apply("abs", (inner,)):
-            return of(inner)
-        case Mul(first, second):
-            return of(first) + of(second)
-        case Div(first, second):
-            return of(first) - of(second)
-        case Pow(base, exponent) if not exponent.free:
-            return of(base) * _constant(exponent)
-        case Apply("sqrt", (inner,)):
-            return of(inner) / 2
-        case Apply("log" | "sin" | "cos" | "tanh" | "arctan"):
-            return 0
-        case Apply("exp", (inner,)) if of(inner) <= 0:
-            return 0
-        case Apply("exp", (inner,)) if of(inner) > 0:
-            return -math.inf if isinstance(inner, Neg) else math.inf
-    return math.nan
+def _is_call(node: Syntax) -> bool:
+    items = items_of(node)
+    return len(items) == 2 and base_text(items[0].node) in KINDS and isinstance(items[1].node, Bracket)
 
 
-def _constant(value: Term) -> float:
-    match value:
-        case Number(number) if abs(number) < 1e9:
-            return float(number)
-        case Neg(inner):
-            return -_constant(inner)
-        case Div(first, second):
-            return _constant(first) / (_constant(second) or math.nan)
-    return math.nan
+def _splits(attempt: Attempt, splitters: tuple[Splitter, Splitter], left: Term, right: Term) -> tuple[Split, Split]:
+    a, b = splitters[0].split(left), splitters[1].split(right)
+    mains = fitted(attempt, [a.main, b.main], spread=False)
+    return Split(mains[0], a.remainders), Split(mains[1], b.remainders)
+
+
+def _tendency(attempt: Attempt, orders: Orders, left: Term, right: Term) -> Tendency:
+    written = [order for _, order in orders.values()]
+    if found := stated(attempt, left, right, *written):
+        return found
+    rough = Splitter(orders, lambda _: -1, every=False)
+    a, b = _splits(attempt, (rough, rough), left, right)
+    rest, kept = (a, b) if b.remainders else (b, a)
+    first = next(orders[name][1] for name in free_names(right, left) if name in orders)
+    variable = moving(attempt, first if first.free.keys() <= magnitude(kept[1]).free.keys() else ONE, a.main, b.main)
+    return presumed(attempt, variable, rest.main, kept.main, magnitude(kept.remainders))
+
+
+def _compared(attempt: Attempt, tendency: Tendency, orders: Orders, left: Term, sign: str, right: Term) -> list[Claim]:
+    splitters = Splitter(orders, tendency.growth, every=True), Splitter(orders, tendency.growth, every=False)
+    a, b = _splits(attempt, splitters, left, right)
+    if not all(map(splitters[1].is_small, splitters[1].provisos)) and right.is_scalar:
+        lowered = splitters[1].logarithm(right)  # as in n^{O(1)}, which no expansion describes
+        if lowered != Apply("log", (right,)):
+            left, right = splitters[0].logarithm(left), lowered
+            splitters = Splitter(orders, tendency.growth, every=True), Splitter(orders, tendency.growth, every=False)
+            a, b = _splits(attempt, splitters, left, right)
+    provisos = dict.fromkeys(each for splitter in splitters for each in splitter.provisos)
+    if not all(map(splitters[0].is_small, provisos)) or (splitters[0].rough and is_zero(b.main)):
+        attempt.inexact = _NOT_SMALL
+    if not b.remainders and sign in (r"\approx", r"\sim"):
+        claims = [approximated(attempt, tendency, a.main, b.main, a.remainders)]
+    elif sign in (*_AT_MOST, *_AT_LEAST):
+        claims = list(_bounded(tendency, a, sign, b))
+    else:
+        claims = [] if a.main == b.main else [_within(tendency, "O", a.main, b.main, b.remainders)]
+        claims += (_within(tendency, *each, ZERO, b.remainders) for each in a.remainders if each not in b.remainders)
+    claims += (_within(tendency, *each, ZERO, [Remainder("o", ONE)]) for each in provisos)
+    return [all_of(claims) if claims else Relation(a.main, "=", b.main)]
+
+
+def _within(tendency: Tendency, kind: str, left: Term, right: Term, allowed: list[Remainder]) -> Claim:
+    """That O() or o() of the gap between two terms lies within the remainders. o(g) does if g is O() of them."""
+    if kind == "o":
+        return tendency.claim(left, right, magnitude(allowed))
+    groups = ([each for each in allowed if each.kind == wanted] for wanted in "Oo")
+    claims = [tendency.claim(left, right, magnitude(group), group[0].kind) for group in groups if group]
+    return Or(tuple(claims)) if claims[1:] else claims[0]
+
+
+def _positive_part(value: Term) -> Term:
+    return Apply("max", (value, ZERO if value.is_scalar else Filled(ZERO, *value.shape)))
+
+
+def _bounded(tendency: Tendency, left: Split, sign: str, right: Split) -> Iterator[Claim]:
+    """The excess is within the remainders on the right. Those on the left are too, or else within the slack."""
+    if sign in _AT_LEAST and is_zero(right.main) and right.remainders and not left.remainders:
+        raise Unreadable("being at least O(...) says nothing; write \\Omega(...) for a lower bound")
+    low, high = (left.main, right.main) if sign in _AT_MOST else (right.main, left.main)
+    excess = low if is_zero(high) else low - high
+    slack = Remainder("o", size(excess))
+    if low != high:
+        zero = ZERO if excess.is_scalar else Filled(ZERO, *excess.shape)
+        yield _within(tendency, "O", _positive_part(excess), zero, right.remainders or [slack])
+    elif not right.remainders:
+        raise Unreadable("its remainder is dropped, and nothing makes up for it")
+    for each in (each for each in left.remainders if each not in right.remainders):
+        yield _within(tendency, *each, ZERO, [*right.remainders, *[slack] * (low != high)])
+
+
+def _tight(tendency: Tendency, orders: Orders, left: Term, sign: str, right: Term) -> Claim | None:
+    """A link with Θ or Ω, which bound the size of a term from below. None if only Θ's upper bound matters."""
+    before, after = ([orders[name][0] for name in side.free if name in orders] for side in (left, right))
+    if "Ω" not in before and sign not in _AT_LEAST and after and set(after) <= set("Oo"):
+        return None
+    splitter = Splitter(orders, tendency.growth, every=True)
+    a, b = splitter.split(left), splitter.split(right)
+    if splitter.provisos or splitter.rough or after not in (["Θ"], ["Ω"]) or not (left.is_scalar and right.is_scalar):
+        raise Unreadable("Θ(...) and Ω(...) are read only as the one remainder on the right")
+    order, gap = magnitude(b.remainders), a.main if is_zero(b.main) else Add((a.main, -b.main))
+    if set(before) & set("ΘΩ"):
+        if before not in (["Θ"], after) or a.main != b.main:
+            raise Unreadable("Θ(...) and Ω(...) are read on the left only in place of one on the right")
+        gap, a = magnitude(a.remainders), Split(ZERO, [])
+    if sign != "=" and (not is_zero(b.main) or sign not in (*_AT_LEAST, *_AT_MOST * (after == ["Θ"]))):
+        raise Unreadable("an inequality is read only with a lone Θ(...) or Ω(...) as its bound")
+    claims = [_within(tendency, *each, ZERO, [Remainder("o", gap)]) for each in a.remainders]
+    if sign != "=":
+        gap = _positive_part(gap)
+    claims += [tendency.claim(order, ZERO, gap)] * (sign not in _AT_MOST)
+    claims += [tendency.claim(gap, ZERO, order)] * (after == ["Θ"] and sign not in _AT_LEAST)
+    return all_of(claims)

@@ -1,0 +1,67 @@
+"""Where a positive sequence is heading, from bounds on its binary logarithm at the rungs of a ladder.
+
+A trend is named only if the last rungs all show it, and it is not wearing off. A hump is no trend.
+"""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from derivations.falsify.arithmetic import Array
+
+# A steady sequence keeps away from both 0 and infinity. A bounded one may or may not.
+Trend: TypeAlias = Literal["grows", "steady", "falls", "bounded", ""]
+FLOOR = -200.0  # what is smaller counts as this
+NEGLIGIBLE = -50.0
+
+
+def far(lower: Array, upper: Array) -> Trend:
+    """On a ladder whose sizes are each the square of the last, so that a logarithm doubles at each rung."""
+    if upper[-1] < FLOOR + 1 or (upper[-1] < NEGLIGIBLE and not lower[-1] > upper[-2] - 1):
+        return "falls"
+    rises, drops = (lower[1:] - upper[:-1])[-3:], (lower[:-1] - upper[1:])[-2:]
+    if (rises > 0.4).all() and rises[-1] > (0.7 if (rises > 0.7).all() else 0.97) * rises[-2]:
+        return "grows"
+    if (drops > 0.4).all() and (drops[-1] > 0.95 * drops[-2] or drops[-1] > 12):
+        return "falls"
+    moves = np.maximum(upper[1:] - lower[:-1], upper[:-1] - lower[1:])[-2:]
+    if moves[-1] < 0.002 or (moves[-1] < 0.25 and moves[-1] < 0.66 * moves[-2] < 0.66):
+        return "steady"
+    return "bounded" if upper[-1] < upper[-2] + 0.02 else ""
+
+
+def wavering(lower: Array, upper: Array) -> Trend:
+    """For the peaks of a sequence that oscillates, which the tracks hit only roughly."""
+    if upper[-3:].max() - lower[-3:].min() < 0.1:
+        return "steady"
+    return "bounded" if upper[-1] < np.fmax.reduce(upper[:-1]) + 0.3 else ""
+
+
+def near(lower: Array, upper: Array) -> Trend:
+    """On a ladder whose sizes double. It shows powers, and is read only as far as rounding leaves it sharp."""
+    sharp = upper - lower < 0.01
+    end = max((n + 1 for n in range(3, len(sharp)) if sharp[n - 3 : n + 1].all()), default=0)
+    if not end:
+        return "falls" if (upper[-4:] < -16).all() or (upper[:4] < NEGLIGIBLE).all() else ""
+    first, second, last = np.diff(upper[end - 4 : end])
+    blur = 2 * (upper - lower)[end - 4 : end].max() + 1e-9
+    if abs(last) < 0.1 and abs(last) < 0.77 * abs(second) + blur and abs(second) < 0.77 * abs(first) + blur:
+        return "steady" if upper[end - 1] > FLOOR + 1 else "falls"
+    settling = abs(last - second) < min(0.77 * abs(second - first), 0.07 * abs(last)) + blur
+    quickening = last / second > 1.5 and second / first > 1.5 and abs(last) > 4
+    if abs(last) > 0.2 and (settling or quickening):
+        return "grows" if last > 0 else "falls"
+    return ""
+
+
+def at_most(lower: Array, upper: Array) -> Trend:
+    """The little that a short ladder shows of a sequence that is not smooth, or whose slope has not settled."""
+    known = upper[: max((n + 1 for n in range(len(upper)) if lower[n] > FLOOR + 1 or upper[n] < 0), default=0)]
+    if len(known) < 4:
+        return ""
+    rises = (lower[1:] - upper[:-1])[: len(known) - 1][-3:]
+    if (rises > 0.3).all() and rises.min() > 0.8 * rises.max():
+        return "grows"
+    if known[-2:].max() < known[-4:-2].max() - 1.5:
+        return "falls"
+    return "bounded" if known[-1] < np.fmax.reduce(known[:-1]) + 0.05 else ""

@@ -1,0 +1,73 @@
+"""Equations with indefinite integrals. They say that the sides have the same derivative."""
+
+from itertools import pairwise
+
+from derivations.latex.errors import Unreadable
+from derivations.latex.layout import Link
+from derivations.latex.meaning.algebra import fitted
+from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.syntax import Integration, Numeral, Sum, Syntax, base_text, descend
+from derivations.latex.typography import word
+from derivations.terms import ZERO, Add, Claim, Derivative, Div, Mul, Name, Neg, Relation, Term, Use, bare_random, unfolds
+
+UNREAD = "an indefinite integral is read only in an equation, as a term with factors that are constant"
+_MAY_BE_DEFINITE = "it fails as an antiderivative, but its integral may be over a range that is not written"
+
+
+def _is_constant(text: str) -> bool:
+    return text in ("C", "c", "K") or word(text).lower().startswith("const")
+
+
+def _without_constants(node: Syntax, integrands: set[str]) -> Syntax:
+    terms = node.terms if isinstance(node, Sum) else ()
+    kept = tuple(pair for pair in terms if not _is_constant(base_text(pair[1])) or base_text(pair[1]) in integrands)
+    return node if len(kept) == len(terms) else Sum(kept) if kept else Numeral("0")
+
+
+def _integrals(link: Link) -> list[Integration]:
+    return [node for node in descend((link.left.tree, link.right.tree)) if isinstance(node, Integration)]
+
+
+def ends_with_constant(link: Link) -> bool:
+    """Whether its chain leads from an integral without limits to a function of that variable, plus a constant."""
+    said = link.closing
+    if r"\int" in said or not any(sign == "+" and _is_constant(text) for sign, text in pairwise(said[-6:])):
+        return False
+    return any(not node.lower and base_text(node.variables[0]) in said for node in _integrals(link))
+
+
+def antiderivative(attempt: Attempt, link: Link) -> Claim:
+    if link.sign.text != "=" or attempt.scope.stand_ins is not None:
+        raise Unreadable(UNREAD)
+    primitives: dict[Name, tuple[Term, Term]] = {}
+    attempt.primitives = primitives
+    integrands = {base_text(part) for part in descend(tuple(_integrals(link)))}
+    sides = [attempt.term(_without_constants(side.tree, integrands)) for side in (link.left, link.right)]
+    attempt.primitives = None
+    variable, *others = {each: None for _, each in primitives.values()} or [ZERO]
+    plain = isinstance(variable, Use) and variable.is_scalar and variable.name.body is None
+    if others or not plain or bare_random(variable):
+        raise Unreadable("indefinite integrals are read only over one scalar, which has no definition")
+    unknown = any(name.inputs for body, _ in primitives.values() for name in body.free)
+    if not ends_with_constant(link) and (unknown or any(unfolds(body) for body, _ in primitives.values())):
+        attempt.inexact = _MAY_BE_DEFINITE
+
+    def slope(value: Term) -> Term:
+        def is_fixed(part: Term) -> bool:
+            return part.free.keys().isdisjoint((*primitives, *variable.free))
+
+        match value:
+            case _ if primitives.keys().isdisjoint(value.free):
+                return Derivative(value, variable)
+            case Use(name) if name in primitives and primitives.keys().isdisjoint(primitives[name][0].free):
+                return primitives[name][0]
+            case Add() | Neg():
+                return value.func(*map(slope, value.args))
+            case Mul(factor, rest) if is_fixed(factor):
+                return Mul(factor, slope(rest))
+            case Mul(rest, factor) | Div(rest, factor) if is_fixed(factor):
+                return value.func(slope(rest), factor)
+        raise Unreadable(UNREAD)
+
+    left, right = fitted(attempt, list(map(slope, sides)), spread=False)
+    return Relation(left, "=", right)
