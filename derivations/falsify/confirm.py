@@ -12,6 +12,7 @@ from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.sampling.plan import Plan
 from derivations.falsify.sampling.project import refine
 from derivations.falsify.sampling.space import Space
+from derivations.terms import BigO
 
 MAX_BITS = 1 << 15
 CHEAP = 400_000  # the work below which a doubt is settled in exact fractions
@@ -37,7 +38,7 @@ class Examined(Struct, frozen=True):
 
 def _bits(plan: Plan) -> int:
     """Enough for an error of 1e-40 to show after the differences have spent their share."""
-    if plan.delicate:
+    if plan.delicate and not (plan.laws and isinstance(plan.goal, BigO)):  # a mean is followed only a short way
         return min(512 << plan.order, MAX_BITS)
     if plan.truncates:
         return min((192 if plan.shown else 512) << max(0, plan.order - 1), MAX_BITS)

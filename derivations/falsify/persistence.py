@@ -1,11 +1,14 @@
 """Many more samples at small sizes, and long descents from them, for a set of failures that is thin."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
-from derivations.falsify.confirm import Examined
+from derivations.falsify.arithmetic import Array
+from derivations.falsify.confirm import Examined, examine
 from derivations.falsify.descent import Effort
+from derivations.falsify.evaluation.limits import is_elementary
 from derivations.falsify.evaluation.scope import MAX_WORK
 from derivations.falsify.outcomes import OutOfWork, TooLarge
 from derivations.falsify.sampling.pieces import limits
@@ -13,12 +16,14 @@ from derivations.falsify.sampling.project import columns_of
 from derivations.falsify.sampling.sizes import ascending, schedule, uniform
 from derivations.falsify.sampling.space import Space, Style
 from derivations.falsify.search import BATCH, ENOUGH, PLAIN, Batch, Search
-from derivations.terms import free_names
+from derivations.terms import BigO, Reduce, free_names, walk
 
 PLAIN_STYLES: tuple[Style, ...] = ("small", "binary")
+GENERAL_STYLES: tuple[Style, ...] = ("generic", "wide")
 COPIES = 8  # of the usual batch, at most
 REACH, HALVINGS = 6.0, 12  # a hypothesis's edge is sought within this power of 2, by this many bisections
 SHAPES = 12  # the choices of sizes at which special matrices are drawn
+NOT_KNOWN = np.array([np.nan])  # the excess of one row, in floats
 TRIALS = 8_000  # of a descent, at most
 
 
@@ -110,11 +115,45 @@ def _structured(search: Search) -> Examined | None:
     return None
 
 
+def _orders_rows(search: Search) -> Iterator[tuple[Space, Array, Style]]:
+    """Names of very different sizes put the limit far off, so they are tried only where it is followed that far."""
+    plan = search.plan
+    distant = is_elementary(plan.goal) and not any(isinstance(item, Reduce) for item in walk(plan.goal))
+    for sizes in schedule(plan, search.meter, search.random)[:2]:
+        space = Space(plan, sizes, search.meter)
+        for style in GENERAL_STYLES[: 1 + distant]:
+            rows = search.batch(space, 2 * BATCH, style, moved=True).rows[: BATCH // 4 if sizes else BATCH]
+            yield from ((space, row, style) for row in rows)
+
+
+def _one_by_one(search: Search) -> Examined | None:
+    """An order of growth, which only balls can follow. It may fail in a part of the range of the other names."""
+    meter, start, held, unsettled = search.meter, search.meter.work, 0, 0
+    meter.limit = start + MAX_WORK
+    with suppress(TooLarge, OutOfWork):
+        for space, row, style in _orders_rows(search):
+            unsure, meter.unsure = meter.unsure, False
+            found = examine(space, row)
+            if found.status == "fails" and (confirmed := search.decide(space, Batch(row[None], NOT_KNOWN), False)):
+                return confirmed
+            held += found.status == "holds"
+            unsettled += found.status != "holds" and meter.unsure and style == "generic"
+            meter.unsure |= unsure
+            if meter.work - start > 6 * ENOUGH and held + unsettled > 1:
+                break
+    search.held += held
+    if 2 * unsettled > held:
+        search.suspicion = "it held for some values, but for many the numerics could not follow it to its limit"
+    return None
+
+
 def persisted(search: Search) -> Examined | None:
     """Where no hypothesis narrows the samples, an analytic equation needs no more, and integrals are too dear."""
     plan, meter = search.plan, search.meter
     if plan.averages and plan.is_inequality and not (plan.delicate or plan.sweeping or plan.equations):
         return _widely(search)
+    if (orders := {item.variable for item in walk(plan.goal) if isinstance(item, BigO)}) and plan.names:
+        return _one_by_one(search) if plan.goal.free.keys() - orders else None
     if plan.delicate or ((plan.analytic or plan.tame) and not (plan.sweeping or plan.equations)):
         return None
     if plan.structured and not plan.tame and (found := _structured(search)):

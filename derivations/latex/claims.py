@@ -10,6 +10,7 @@ from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import POSITIVE, Attempt
 from derivations.latex.meaning.antiderivatives import antiderivative, ends_with_constant
+from derivations.latex.meaning.antiderivatives import antiderivative, is_indefinite
 from derivations.latex.meaning.approximations import approximation, is_open_ended, open_ended
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.events import event, has_events
@@ -184,7 +185,7 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
         return found
     if sign == r"\sim":
         return [_follows(attempt, left, right)]
-    if ends_with_constant(link):
+    if is_indefinite(link):
         return [antiderivative(attempt, link)]
     for rule in (attained, same_objective) if sign == "=" and attempt.scope.stand_ins is None else ():
         if (best := rule(attempt, left, right)) is not None:

@@ -48,7 +48,7 @@ class Link(Struct, frozen=True):
     continues: bool = False  # the link before it, in the same direction
     after: str = ""  # words before it that may make it a claim or a condition
     supposed: bool = False  # it sets a value in the premise of an arrow, so it need not be an identity
-    closing: tuple[str, ...] = ()  # the last side of its chain, if that works out an integral
+    integrated: tuple[Side, ...] = ()  # if its chain works out an integral: the first side with one, and the last side
 
     @property
     def is_arrow(self) -> bool:
@@ -236,13 +236,14 @@ def _chain(statement: Statement, more: tuple[Tokens, ...], tex: str) -> Iterator
     conditions = tuple(dict.fromkeys((*statement.conditions, *more)))
     if not statement.signs and sides[0].tokens:
         yield Link(sides[0], sides[0].tokens[0].spelt(""), Side(()))
-    closing = texts(sides[-1].tokens) if r"\int" in texts(statement.tokens) else ()
+    integrals = [side for side in sides if r"\int" in texts(side.tokens)]
+    integrated = (integrals[0], sides[-1]) if integrals and integrals[-1] is not sides[-1] else ()
     for position, sign in enumerate(statement.signs[:length]):
         left, right = sides[position], sides[position + 1]
         because = statement.reasons.get(position) or statement.reasons.get(-1, "") * (not position)
         source = _source(tex, left, sign, right)
         continues = bool(position) or any(token.start < 0 for token in left.tokens[:1])
-        yield Link(left, sign, right, position, length, because, conditions, source, continues, closing=closing)
+        yield Link(left, sign, right, position, length, because, conditions, source, continues, integrated=integrated)
 
 
 def _source(tex: str, left: Side, sign: Token, right: Side) -> str:

@@ -1,7 +1,7 @@
 """Reads one display: finds its chains, and what the sentence around it says of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -11,12 +11,13 @@ from derivations.latex.parse import SIGNS
 from derivations.latex.reader import Reader
 from derivations.latex.tokens import Tokens, split, texts
 from derivations.reading.blocks import Display
-from derivations.reading.context import prose, scopes
+from derivations.reading.context import limits, prose, scopes
 from derivations.reading.context.chains import chain_of, groups, spelt
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.setting import Setting
+from derivations.reading.evidence.descriptions import items
 from derivations.reading.evidence.notes import declared
-from derivations.reading.evidence.sentences import DISPLAYED, Sentence, explaining, mood, sentences
+from derivations.reading.evidence.sentences import DISPLAYED, Sentence, explaining, is_new, mood, sentences
 from derivations.reading.links.claims import NOWHERE
 from derivations.reading.links.sequence import read_chain
 from derivations.reading.names.mentions import definable, variables
@@ -40,6 +41,7 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
     if _goes_on(reader, display, found[-1]) and not (found := found[:-1]):
         return [], environment
     reader.pending = {}
+    found, stated_limits = _without_limits(found)
     origins = [origin_within(display.origin, link.sign.start, number) for number, link in enumerate(found, 1)]
     lead, clause = environment.sentence, explaining(display.after)
     environment, found = _with_remarks(_with_clause(environment, display, clause), found, origins)
@@ -71,6 +73,7 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
         lead.cites,
         marks,
         mentioned,
+        (*stated_limits, *_limits(environment, lead, display)) if any(map(limits.is_approximate, found)) else (),
     )
     steps, before = [], set(environment.knowledge.facts()) if display.labels else set()
     for chain in rows:
@@ -81,6 +84,35 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
         stated = tuple(fact for fact in environment.knowledge.facts() if fact not in before)
         environment = replace(environment, cited={**environment.cited, **dict.fromkeys(display.labels, stated)})
     return steps, _after_display(environment, display, lead)
+
+
+def _without_limits(found: list[Link]) -> tuple[list[Link], list[limits.Limit]]:
+    """A limit beside an approximation is neither a step nor a condition."""
+    if not any(map(limits.is_approximate, found)):
+        return found, []
+    stated, kept = list[limits.Limit](), list[Link]()
+    for link in found:
+        if link.length == 1 and kept and link.sign.text != r"\approx" and (own := limits.in_link(link)):
+            stated.append(own)
+            continue
+        remarks = [limits.in_remark(link.because), *map(limits.in_condition, link.conditions)]
+        stated += filter(None, remarks)
+        conditions = tuple(each for each, limit in zip(link.conditions, remarks[1:], strict=True) if not limit)
+        kept.append(replace(link, conditions=conditions))
+    return kept, stated
+
+
+def _limits(environment: Environment, lead: Sentence, display: Display) -> Iterator[limits.Limit]:
+    """Those of its sentence, which may go on after it."""
+    rest = [] if _ends_sentence(display) or is_new(display.after) else [next(sentences(display.after))]
+    for sentence in (lead, *rest):
+        yield from limits.stated(items(sentence, lambda phrase: prose.tokens_of(environment, phrase)))
+
+
+def _ends_sentence(display: Display) -> bool:
+    ending = [token.text for token in display.formula.tokens[-12:] if not token.text.startswith(("\\", "}", "{"))]
+    closing = r"\.\s*(?:\\label\{[^{}]*\}\s*|\\end\{\w+\*?\}\s*|\\\]|\$\$)*\s*$"
+    return "." in ending[-1:] or bool(re.search(closing, display.formula.text[-120:]))
 
 
 def _goes_on(reader: Reader, display: Display, last: Link) -> bool:
@@ -156,9 +188,6 @@ def _after_display(environment: Environment, display: Display, lead: Sentence) -
         environment.printing(display.formula.text),
         knowledge=replace(known, clock=known.clock + (environment.division not in ("theorem", "proof"))),
     )
-    ending = [token.text for token in display.formula.tokens[-12:] if not token.text.startswith(("\\", "}", "{"))]
-    if "." in ending[-1:] or re.search(
-        r"\.\s*(?:\\label\{[^{}]*\}\s*|\\end\{\w+\*?\}\s*|\\\]|\$\$)*\s*$", display.formula.text[-120:]
-    ):
+    if _ends_sentence(display):
         return replace(environment, sentence=Sentence(), knowledge=scopes.without_sentence(environment.knowledge))
     return replace(environment, sentence=replace(lead, parts=(*lead.parts, DISPLAYED), cites=()))

@@ -108,7 +108,8 @@ class BigO(Claim):
     @property
     def orders(self) -> tuple[Term, ...]:
         """The order, and in an approximation each of its terms too."""
-        return tuple(dict.fromkeys((self.order, *summands(self.order)))) if self.kind == "≈" else (self.order,)
+        parts = (self.order, *summands(self.order)) if self.kind == "≈" else (self.order,)
+        return tuple(dict.fromkeys(parts))
 
     @property
     def target(self) -> Term:

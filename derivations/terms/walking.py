@@ -46,7 +46,9 @@ def unfolds(node: Node) -> bool:
 
 
 def summands(term: Term) -> list[Term]:
-    """The terms of a sum, without their signs or the brackets that only group them."""
-    if isinstance(term, Add | Neg):
-        return [part for child in term.args for part in summands(child)]
-    return [term]
+    """The terms of a sum without their signs, each followed by its own terms if it is a sum in brackets."""
+    found: list[Term] = []
+    for part in term.terms if isinstance(term, Add) else (term,):
+        size = part.operand if isinstance(part, Neg) else part
+        found += [size, *summands(size)] if isinstance(size, Add) else [size]
+    return found

@@ -87,7 +87,25 @@ USES = {
         AB + r" |- \int_a^b \frac{1}{1 + x^2} \, dx = \arctan b - \arctan a",
     ],
     "geometric-series": [r"let r \in (-1, 1) |- \sum_{k=1}^\infty k r^k = \frac{r}{(1 - r)^2}"],
-    "exponential-series": [AB + r" |- \sum_{k=0}^\infty \frac{k a^k}{k!} = a e^a"],
+    "exponential-series": [
+        AB + r" |- \sum_{k=0}^\infty \frac{k a^k}{k!} = a e^a",
+        AB + r" |- \sum_{k=1}^\infty \frac{(-1)^k a^{2k+1}}{(2k + 1)!} = \sin a - a",
+        AB + r" |- \sum_{k=0}^\infty \frac{k a^{2k}}{(2k)!} = \frac{a}{2} \sinh a",
+    ],
+    "logarithmic-series": [
+        r"let r \in (-1, 1) |- \sum_{k=1}^\infty \frac{(r/2)^k}{k} = -\log(1 - r/2)",
+        r"let r \in (0, 1) |- \sum_{k=1}^\infty \frac{(-1)^k (r/2)^{2k+1}}{2k + 1} = \arctan(r/2) - r/2",
+    ],
+    "basel": [r"let a > 0 |- \sum_{k=1}^\infty \frac{a}{k^4} = \frac{a \pi^4}{90}"],
+    "telescoping": [r"let a > 0 |- \sum_{k=2}^\infty \frac{a}{k (k + 1) (k + 2)} = \frac{a}{12}"],
+    "stirling": [
+        r"let a > 0; let n \in \mathbb{N}; as n \to \infty |- a \frac{(2n)!}{n! \, n!} \approx a \frac{4^n}{\sqrt{\pi n}}",
+        r"let a > 0; let x > 0; as x \to \infty |- \psi(x + a) = \log x + \frac{2a - 1}{2x} + O(1/x^2)",
+    ],
+    "euler-maclaurin": [
+        r"let a > 0; let n \in \mathbb{N}; as n \to \infty |- \sum_{k=1}^n a k^{3/2} \approx \frac{2a}{5} n^{5/2}",
+        r"let n \in \mathbb{N} |- \sum_{k=1}^n \frac{1}{k} = \log n - \psi(1) + \frac{1}{2n} + O(1/n^2)",
+    ],
     "binomial-theorem": [r"let a > 0; let n \in \mathbb{N} |- \sum_{k=0}^n \binom{n}{k} a^k = (1 + a)^n"],
     "determinant-lemma": [
         r"let A \in \mathbb{R}^{n \times n} invertible; let \mathbf{u}, \mathbf{v} \in \mathbb{R}^n"
@@ -112,6 +130,7 @@ USES = {
         AB + r" |- \lim_{x \to 0} \frac{e^{ax} - 1 - ax}{x^2} = a^2 / 2",
         AB + r" |- \lim_{x \to \infty} (1 + a/x)^x = e^a",
         AB + r" |- \lim_{x \to \infty} (x^3 e^{-x} + a) = a",
+        AB + r"; let h > 0; as h \to 0 |- h^h e^{a h} = 1 + h \log h + a h + o(h)",
     ],
 }
 

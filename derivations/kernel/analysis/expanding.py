@@ -104,7 +104,7 @@ class Expander:
                 if item.data in ("gamma", "digamma") and heading(value):
                     self.use("stirling")
                 return functions.apply(item.data, value)
-            case "sum" | "series" if not any(infinite(end) or self.variable in end.free for end in limits(item.bound)):
+            case "sum" | "series" | "product" if self._has_fixed_range(item):
                 return self._termwise(item)
             case "sum" | "series" | "integral" if self._reaches_far(item):
                 return self._accumulated(item)
@@ -125,15 +125,19 @@ class Expander:
         above, *below = (self.functions.apply("gamma", self.of(each + 1)) for each in (top, bottom, top - bottom))
         return above * self.functions.power(below[0] * below[1], -1)
 
+    def _has_fixed_range(self, item: Atom) -> bool:
+        return not any(infinite(end) or self.variable in end.free for end in limits(item.bound))
+
     def _termwise(self, item: Atom) -> Expansion:
-        """A sum with a fixed, finite range."""
+        """A product is the exponential of a sum, if its factors are positive in the end."""
         variables, [body] = opened(item)
         self.indices.update(variables)
-        found = self.of(body)
+        found = self.functions.log(self.of(_real(body)), ">") if item.head == "product" else self.of(body)
         rates = (value for scale in (*found.terms, *found.errors) for _, value in scale.exponent)
         if not all(value.free.isdisjoint(variables) for value in rates):
             raise Stuck("terms that grow at different rates")
-        return Expansion({scale: summation(variables, value) for scale, value in found.terms.items()}, found.errors)
+        found = Expansion({scale: summation(variables, value) for scale, value in found.terms.items()}, found.errors)
+        return self.functions.exp(found) if item.head == "product" else found
 
     def _smooth(self, item: Atom) -> Expansion:
         """Taylor's theorem, in the variable or in a root of it or of its reciprocal."""
@@ -189,13 +193,16 @@ class Expander:
     def _constant(self, body: Poly, start: Poly, discrete: bool) -> Poly:
         """What a sum from after `start` exceeds its primitive by. Few are known; any other is a new unknown."""
         k = self.counter.poly
-        known = {
-            power(k, -1): -FUNCTIONS["digamma"](ONE),
-            power(k, -2): PI**2 * Fraction(1, 6),
-            log(k): log(PI * 2) * HALF,
-        }
-        if discrete and not start and body in known:
-            return known[body]
+        item = next(iter(body.atoms), None)
+        inner = ZERO if item is None else item.args[0] if item.head in ("group", "log") else item.poly
+        slope, offset = inner.linear_in(self.counter) or (ZERO, ZERO)
+        if discrete and evident(slope, ">") and evident(first := divide(offset, slope) + start + 1, ">"):
+            if body == power(inner, -1):
+                return -divide(FUNCTIONS["digamma"](first), slope)
+            if body == log(inner):
+                return log(PI * 2) * HALF - log(FUNCTIONS["gamma"](first)) - log(slope) * start
+        if discrete and not start and body == power(k, -2):
+            return PI**2 * Fraction(1, 6)
         if not self.indices.isdisjoint(body.free | start.free):
             raise Stuck("a constant that depends on an index")
         return self.constants.setdefault((body, start, discrete), Symbol("C").poly)
@@ -209,6 +216,7 @@ class Expander:
             step = total([self._integrated(scale, discrete) * value for scale, value in usable.items()])
             found += step
             rest -= self.of(step - substitute(step, {k: k.poly - 1}) if discrete else derivative(step, k))
+            rest = rest.without(scale for scale, value in rest.terms.items() if not cleared(value))
         return found, [self._integrated(scale, discrete) for scale in rest.sizes]
 
     def _is_usable(self, scale: Scale, discrete: bool) -> bool:

@@ -47,7 +47,9 @@ class PowerSeries(Struct, frozen=True):
             parts.append(plain * weights.get(degree, ZERO))
         whole, zero = total(parts), delta(self.y)
         result = substitute(whole, {y: self.y}) * self.first
-        if zero and any(self.y.free & base.free and sign == "!=" for base, sign in risks(result) if not evident(base, sign)):
+        if zero and any(
+            self.y.free & base.free and sign == "!=" for base, sign in risks(result) if not evident(base, sign)
+        ):
             pole = -min(0, *whole.by_power(y.poly.atom))  # the division by y is put aside where y is 0
             away = substitute(whole * power(y.poly, pole), {y: self.y}) * power(self.y + zero, -pole)
             result = (away + (zero * substitute(self.coefficient, {self.j: ZERO}) if pole else ZERO)) * self.first
@@ -89,7 +91,7 @@ def _tail(series: PowerSeries, whole: Poly, y: Symbol, shift: int, coefficients:
     """Of the series of `whole`, whose n-th term is ± coefficients[n] yⁿ, the part from y^shift on, over that power."""
     places = range(shift % series.stride, shift, series.stride)
     head = total([y.poly**n * coefficients[n] * series.sign**count for count, n in enumerate(places)])
-    return (whole - head) * power(y.poly, -shift) * series.sign ** len(places)
+    return (whole - head) * power(y.poly, -shift) * (series.sign if len(places) % 2 else 1)
 
 
 def _exponential(f: Summand, owed: Owed) -> Poly | None:

@@ -3,12 +3,27 @@
 from itertools import pairwise
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.layout import Link
+from derivations.latex.layout import Link, Side
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.syntax import Integration, Numeral, Sum, Syntax, base_text, descend
+from derivations.latex.tokens import texts
 from derivations.latex.typography import word
-from derivations.terms import ZERO, Add, Claim, Derivative, Div, Mul, Name, Neg, Relation, Term, Use, bare_random, unfolds
+from derivations.terms import (
+    ZERO,
+    Add,
+    Claim,
+    Derivative,
+    Div,
+    Mul,
+    Name,
+    Neg,
+    Relation,
+    Term,
+    Use,
+    bare_random,
+    unfolds,
+)
 
 UNREAD = "an indefinite integral is read only in an equation, as a term with factors that are constant"
 _MAY_BE_DEFINITE = "it fails as an antiderivative, but its integral may be over a range that is not written"
@@ -24,16 +39,26 @@ def _without_constants(node: Syntax, integrands: set[str]) -> Syntax:
     return node if len(kept) == len(terms) else Sum(kept) if kept else Numeral("0")
 
 
-def _integrals(link: Link) -> list[Integration]:
-    return [node for node in descend((link.left.tree, link.right.tree)) if isinstance(node, Integration)]
+def _integrals(*sides: Side) -> list[Integration]:
+    return [node for side in sides for node in descend(side.tree) if isinstance(node, Integration)]
 
 
-def ends_with_constant(link: Link) -> bool:
-    """Whether its chain leads from an integral without limits to a function of that variable, plus a constant."""
-    said = link.closing
-    if r"\int" in said or not any(sign == "+" and _is_constant(text) for sign, text in pairwise(said[-6:])):
-        return False
-    return any(not node.lower and base_text(node.variables[0]) in said for node in _integrals(link))
+def _adds_constant(side: Side) -> bool:
+    return any(sign == "+" and _is_constant(text) for sign, text in pairwise(texts(side.tokens[-6:])))
+
+
+def _variable(link: Link) -> Syntax | None:
+    """If its chain leads from an integral without limits to a function of that variable plus a constant."""
+    if link.integrated and _adds_constant(last := link.integrated[1]):
+        for node in _integrals(link.integrated[0]):
+            if not node.lower and base_text(node.variables[0]) in texts(last.tokens):
+                return node.variables[0]
+    return None
+
+
+def is_indefinite(link: Link) -> bool:
+    sides = link.left, link.right
+    return _variable(link) is not None and (any(map(_adds_constant, sides)) or bool(_integrals(*sides)))
 
 
 def antiderivative(attempt: Attempt, link: Link) -> Claim:
@@ -41,15 +66,17 @@ def antiderivative(attempt: Attempt, link: Link) -> Claim:
         raise Unreadable(UNREAD)
     primitives: dict[Name, tuple[Term, Term]] = {}
     attempt.primitives = primitives
-    integrands = {base_text(part) for part in descend(tuple(_integrals(link)))}
+    integrals = _integrals(link.left, link.right, *link.integrated)
+    integrands = {base_text(part) for part in descend(tuple(integrals))}
     sides = [attempt.term(_without_constants(side.tree, integrands)) for side in (link.left, link.right)]
-    attempt.primitives = None
-    variable, *others = {each: None for _, each in primitives.values()} or [ZERO]
+    attempt.primitives, written = None, _variable(link)
+    variables = [each for _, each in primitives.values()] + ([attempt.term(written)] if written else [])
+    variable, *others = dict.fromkeys(variables) or [ZERO]
     plain = isinstance(variable, Use) and variable.is_scalar and variable.name.body is None
     if others or not plain or bare_random(variable):
         raise Unreadable("indefinite integrals are read only over one scalar, which has no definition")
     unknown = any(name.inputs for body, _ in primitives.values() for name in body.free)
-    if not ends_with_constant(link) and (unknown or any(unfolds(body) for body, _ in primitives.values())):
+    if written is None and (unknown or any(unfolds(body) for body, _ in primitives.values())):
         attempt.inexact = _MAY_BE_DEFINITE
 
     def slope(value: Term) -> Term:

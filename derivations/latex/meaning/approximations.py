@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from derivations.latex.errors import OverLimit, Unreadable
 from derivations.latex.layout import Link
@@ -28,7 +29,9 @@ from derivations.terms import (
 ROUNDED = "it fails in the limit, but its decimals may be rounded"
 WAVY = "it fails near the zeros of its right side, where it may not be meant"
 ONLY_THE_RATIO = "the ratio of its sides tends to 1, but the error is not smaller than the last term that it keeps"
-ONLY_THE_START = "its written terms begin the expansion of the other side, but the pattern that they show does not go on"
+ONLY_THE_START = (
+    "its written terms begin the expansion of the other side, but the pattern that they show does not go on"
+)
 
 
 def approximation(attempt: Attempt, link: Link) -> list[Claim]:
@@ -119,6 +122,6 @@ def _expansion(attempt: Attempt, whole: Syntax, dotted: Syntax) -> tuple[Claim, 
     plain = (name for name in right.free if name.field == "real" and not (name.ranges or name.inputs))
     for tendency in [given] if given else [Tendency(name) for name in plain if name.use.is_scalar]:
         rates = list(map(tendency.growth, terms))
-        if given or (terms[2:] and all(a > b for a, b in zip(rates, rates[1:], strict=False))):
+        if given or (terms[2:] and all(a > b for a, b in pairwise(rates))):
             return approximated(attempt, tendency, left, right), bool(given)
     return None

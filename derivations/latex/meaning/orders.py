@@ -5,6 +5,7 @@ function on its right.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.layout import Link
@@ -28,7 +29,7 @@ def has_orders(attempt: Attempt, link: Link) -> bool:
     if link.sign.text not in ("=", r"\approx", r"\sim", *_AT_MOST, *_AT_LEAST):
         return False
     said, scope = texts((*link.left.tokens, *link.right.tokens)), attempt.scope
-    found = (text for text, after in zip(said, said[1:], strict=False) if text in KINDS and after in ("(", "'"))
+    found = (text for text, after in pairwise(said) if text in KINDS and after in ("(", "'"))
     return any(text not in scope.bindings and (KINDS[text] in "Oo" or scope.limit) for text in found)
 
 
@@ -44,7 +45,7 @@ def with_orders(attempt: Attempt, link: Link) -> list[Claim]:
         raise Unreadable("O seems to be a function here, and no order", r"let O : \mathbb{R} \to \mathbb{R}")
     if not orders:
         raise Unreadable("an order of growth is not read in this place")
-    if not after and not link.position and sign != r"\approx":  # as in 1 - O(1/n) ≤ p, which says it of some function
+    if not after and len(before) == 1 and not link.continues and sign != r"\approx":  # 1 - O(1/n) ≤ p, of some function
         left, right, before, after = right, left, after, before
         sign = r"\ge" if sign in _AT_MOST else r"\le" if sign in _AT_LEAST else sign
     if not after and sign == "=":

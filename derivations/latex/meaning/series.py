@@ -13,7 +13,7 @@ from itertools import product
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter
 from derivations.latex.meaning.attempt import Attempt
-from derivations.latex.meaning.ellipses import filled, integers_of
+from derivations.latex.meaning.ellipses import integers_of, with_integers
 from derivations.latex.meaning.sizes import expanded, gap, is_integer
 from derivations.terms import (
     INFINITY,
@@ -80,11 +80,11 @@ def _reach(rule: Rule, written: Sequence[Term]) -> int:
 def _general(written: Sequence[Term], general: Term) -> Iterator[Rule]:
     """The general term, in the one name that only it has, from each place that the written terms may end at."""
 
-    def at(node: Node, name: Name, value: Term) -> Node:
+    def at(node: Term, name: Name, value: Term) -> Term:
         return value if node == name.use else node.map(lambda child: at(child, name, value))
 
     def rule(name: Name, last: int) -> Rule:
-        return lambda k: _as_term(at(general, name, expanded(k + last)))
+        return lambda k: at(general, name, expanded(k + last))
 
     known = free_names(*written)
     for name in (name for name in general.free if name not in known and not (name.ranges or name.inputs)):
@@ -120,7 +120,7 @@ def _striding(before: Term, last: Term) -> Rule | None:
     if not new or None in strides or not any(strides):
         return None
     moves = list(zip(new, strides, strict=True))
-    return lambda k: _as_term(filled(last, (expanded(a + k * term(by)) if by else a for a, by in moves)))
+    return lambda k: with_integers(last, (expanded(a + k * term(by)) if by else a for a, by in moves))
 
 
 def _sequences(numbers: Sequence[Fraction]) -> Iterator[Rule]:
@@ -151,11 +151,6 @@ def _coefficient(item: Term) -> tuple[Fraction, Fraction, Term]:
             (a, b, first), (c, d, second) = _coefficient(above), _coefficient(below)
             return a * d, b * c, first if second == ONE else Div(first, second)
     return Fraction(1), Fraction(1), item
-
-
-def _as_term(node: Node) -> Term:
-    assert isinstance(node, Term)
-    return node
 
 
 def _value(node: Node) -> Hashable:
@@ -191,7 +186,7 @@ def _factors(node: Node) -> tuple[Fraction, Counter[Hashable]]:
         case Add(terms) if not any(any(powers.values()) for _, powers in map(_factors, terms)):
             return sum((_factors(each)[0] for each in terms), Fraction(0)), Counter()
     labels = tuple(part for part in node.parts if not isinstance(part, Node | tuple))
-    return Fraction(1), Counter([(type(node), labels, *map(_value, node.children))])
+    return Fraction(1), Counter([(type(node).__name__, labels, *map(_value, node.children))])
 
 
 def _whole(value: Term) -> int | None:

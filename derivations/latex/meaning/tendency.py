@@ -28,6 +28,7 @@ from derivations.terms import (
     Norm,
     Number,
     Pow,
+    Relation,
     Term,
     Use,
     free_names,

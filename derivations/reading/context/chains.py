@@ -43,7 +43,9 @@ class Chain(Struct, frozen=True):
         """One link between its respelt sides, without its place."""
         link = self.links[position]
         conditions = tuple(side_of(tokens).tokens for tokens in link.conditions)
-        return Link(self.sides[position], sign_of(link.sign.text), self.sides[position + 1], conditions=conditions)
+        left, right, sign = *self.sides[position : position + 2], sign_of(link.sign.text)
+        integrated = tuple(spelt(side.tokens) for side in link.integrated)
+        return Link(left, sign, right, conditions=conditions, continues=bool(position), integrated=integrated)
 
 
 def sign_of(text: str) -> Token:

@@ -7,10 +7,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from derivations.latex.reader import Reader
-from derivations.latex.tokens import Tokens
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import Knowledge
+from derivations.reading.context.limits import Limit
 from derivations.reading.evidence.sentences import Sentence
 from derivations.steps import Step
 
@@ -41,7 +41,7 @@ class Environment(Struct, frozen=True):
     notations: frozenset[str] = frozenset()  # that the text has shown or stated
     precedents: tuple[Step, ...] = ()  # the first steps with a law that the text may parametrise in two ways
     sentence: Sentence = Sentence()  # the one that has begun
-    limit: Tokens = ()  # such as `x \to 0`, if the prose has named one
+    limit: Limit | None = None  # such as `x \to 0`, if the prose has named one
     printed: tuple[str, ...] = ()  # the latest decimals, any of which may be a rounded result
     unsolved: Fact | None = None  # the latest equation, if the next may be solved from it
 

@@ -11,14 +11,14 @@ from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, spell, split, texts
 from derivations.latex.words import worded
 from derivations.reading.blocks import Phrase
-from derivations.reading.context import chance, parametrisations, scopes
+from derivations.reading.context import chance, limits, parametrisations, scopes
 from derivations.reading.context.chains import EQUALS, INEQUALITIES, Chain, chain_of, groups, sides_of
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.recording import can_name, named, related
 from derivations.reading.evidence.descriptions import Item, described, items, moments
-from derivations.reading.evidence.notes import Note, declared, names_in
+from derivations.reading.evidence.notes import Note, declared
 from derivations.reading.evidence.sentences import Sentence, sentences
 from derivations.reading.names.dialect import learnt
 from derivations.reading.names.laws import as_law
@@ -111,9 +111,11 @@ def _renewed(known: Knowledge, notes: Sequence[tuple[Key, Note]], *, supposed: b
 
 
 def after_formula(environment: Environment, item: Item, life: Life, supposed: bool) -> Environment:
-    tokens, said = _as_equation(item.tokens), texts(item.tokens)
-    if r"\to" in said and ":" not in said and len(sides := split(tokens, SIGNS)) == 2 and names_in(sides[0]):
-        return replace(environment, limit=side_of(tokens).tokens)
+    tokens = _as_equation(item.tokens)
+    if limit := limits.in_formula(tokens):
+        return replace(environment, limit=limit) if r"\to" in texts(tokens) else environment
+    if item.before and "nearby" in item.before[-1].meanings:  # "around x = 0" gives x no value
+        return environment
     if SIGNS.isdisjoint(texts(tokens)):
         return environment
     return after_relations(environment, tokens, item.phrase.origin, life, supposed=supposed)

@@ -55,7 +55,7 @@ def sectioned(environment: Environment, level: int) -> Environment:
     while environment.frames and environment.frames[-1].division == "section" and environment.frames[-1].level >= level:
         environment = closed(environment)
     frames = (*environment.frames, Frame("section", environment.knowledge, level))
-    return _afresh(replace(environment, frames=frames, limit=()), environment.knowledge)
+    return _afresh(replace(environment, frames=frames, limit=None), environment.knowledge)
 
 
 def begun(environment: Environment) -> Environment:

@@ -1,22 +1,24 @@
 """A chain in its surroundings: what is known there, and what its sentence does with it."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from msgspec import Struct
 
 from derivations.latex.layout import Link, Side
-from derivations.latex.tokens import spell, texts
+from derivations.latex.syntax import base_text
+from derivations.latex.tokens import texts
 from derivations.latex.typography import is_name
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.environment import DECIMAL, Environment
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import Knowledge
+from derivations.reading.context.limits import Limit, is_approximate, of_expansion
 from derivations.reading.context.recording import is_loose
 from derivations.reading.evidence.sentences import Mood
 from derivations.reading.names.calls import arguments
+from derivations.reading.names.laws import whole_law
 from derivations.reading.names.mentions import definable, head_of, stems, variables
 from derivations.reading.names.sides import plain
 
@@ -30,6 +32,7 @@ class Setting(Struct, frozen=True, dict=True):
     cites: tuple[str, ...] = ()
     marks: Mapping[str, str] = {}  # the directives for its display
     mentioned: frozenset[str] = frozenset()  # the symbols in the inline formulas of its sentence
+    limits: tuple[Limit, ...] = ()  # that its sentence or its display states
 
     @property
     def known(self) -> Knowledge:
@@ -108,12 +111,34 @@ class Setting(Struct, frozen=True, dict=True):
         before, after = stems(self.known.sources(*earlier)), stems(variables(*sides))
         return previous if after and 2 * len(before & after) >= len(after) + (len(after) > 2) else None
 
-    def extras(self, link: Link) -> tuple[str, ...]:
-        """What the prose has said of logarithms and of limits, as directives."""
+    def limit(self, link: Link) -> Limit | None:
+        """The limit that the prose gives to an approximation or an order of growth, unless a directive does."""
+        sides, earlier = (link.left, link.right), self.environment.limit
+        if not is_approximate(link):
+            return None
+        if (declared := self.environment.declared.scope.limit) and base_text(declared[0]) in link.expanded:
+            return None
+        if own := {limit.directive: limit for limit in self.limits if limit.bears_on(sides)}:
+            return None if len(own) > 1 else own.popitem()[1]
+        if "expansion" in self.said and link.sign.text == r"\approx" and (guessed := of_expansion(link)):
+            return guessed
+        ordered = r"\dots" not in link.expanded and link.sign.text != r"\sim"
+        return earlier if earlier and ordered and earlier.bears_on(sides) else None
+
+    def is_asymptotic(self, position: int) -> bool:
+        """Whether a tilde compares two terms in a limit, and gives no law."""
+        link, right = self.chain.links[position], self.chain.written[position + 1]
+        declared = self.environment.declared.scope.limit
+        if link.sign.text != r"\sim" or whole_law(right) or ((head := head_of(right)) and not head.is_builtin):
+            return False
+        return bool(self.limit(link) or (declared and base_text(declared[0]) in link.expanded))
+
+    def extras(self, link: Link, *, exact: bool = False) -> tuple[str, ...]:
+        """What the prose has said of logarithms and of limits, as directives. It leaves no approximation `exact`."""
         environment, text = self.environment, f"{link.left.text} {link.right.text}"
         bases = [f"notation {base}" for base in ("log-2", "log-10") if base in environment.notations and "log" in text]
-        ordered = environment.limit and re.search(r"\bO\b", text) and not environment.declared.scope.limit
-        return (*bases, *[f"as {spell(environment.limit)}"] * bool(ordered))
+        limit = None if exact and link.sign.text in (r"\approx", r"\sim") else self.limit(link)
+        return (*bases, limit.directive) if limit else tuple(bases)
 
     def has_printed(self, link: Link) -> bool:
         """Whether its left side has a decimal that was printed before, and so may be a rounded result."""

@@ -3,7 +3,7 @@
 A doubt gives way if one small edit makes the link true, unless the doubt explains that very kind of edit.
 """
 
-from derivations.reading.doubts import balance, notation, shapes, standing, symbols
+from derivations.reading.doubts import balance, limits, notation, shapes, standing, symbols
 from derivations.reading.doubts.case import Case
 from derivations.reading.links.survey import Survey
 from derivations.steps import Doubt
@@ -17,6 +17,7 @@ def doubts(survey: Survey) -> tuple[Doubt, ...]:
         standing.of_lone_equation,
         standing.of_words,
         standing.of_facts,
+        limits.of_limit,
         *by_fit,
         notation.of_notation,
     )

@@ -45,6 +45,7 @@ def of_balance(case: Case) -> Iterator[Doubt]:
         )
     given = t.free_names(left, *(item.claim for item in t.relevant(case.reading.context, claim)))
     lost = set() if cancelling else (_counts(left) if before | after else set(left.free)) - right.free.keys()
+    lost -= {claim.variable} if isinstance(claim, t.BigO) else set()
     if lost or _counts(right) - given.keys():
         yield Doubt("a count is on one side only")
     if _has_kink(left) != _has_kink(right) or (has(claim, t.Cases) and not _is_within_support(case)):
@@ -82,7 +83,7 @@ def _may_cancel(case: Case, before: set[t.Name], after: set[t.Name], described: 
 
 def _unknowns(node: t.Node, reading: Reading) -> set[t.Name]:
     """The names that a value depends on, less integers and what tends to a limit. A law stands for its parameters."""
-    names = set(node.free) - ({reading.claim.variable} if isinstance(reading.claim, t.BigO) else set())
+    names = set(node.free) - {part.variable for part in t.walk(reading.claim) if isinstance(part, t.BigO)}
     for item in reading.context:
         if isinstance(item.claim, t.Distributed) and item.claim.name in names:
             names = (names | set(item.claim.free)) - {item.claim.name}

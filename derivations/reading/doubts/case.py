@@ -15,7 +15,7 @@ class Case:
         self.survey, self.setting, self.known, self.link = survey, survey.setting, survey.known, survey.link
         self.found = next((each for trial, each in survey.found if not trial.partial), survey.found[0][1])
         self.reading = self.found.readings[0]
-        self.claim = self.reading.claim
+        self.claim = _main_part(self.reading.claim)
         self.uses = variables(*survey.sides)
         self.chained = bool(self.setting.chain.links[1:])
 
@@ -44,3 +44,11 @@ class Case:
 
 def has(node: t.Node, *kinds: type) -> bool:
     return any(isinstance(part, kinds) for part in t.walk(node))
+
+
+def _main_part(claim: t.Claim) -> t.Claim:
+    """A link with remainders makes several claims, of which the first compares its sides."""
+    parts = claim.claims if isinstance(claim, t.And | t.Or) else ()
+    parts = (claim.conclusion,) if isinstance(claim, t.Implies) else parts
+    found = _main_part(parts[0]) if parts else claim
+    return found if isinstance(found, t.BigO) else claim

@@ -7,10 +7,10 @@ from derivations import terms as t
 from derivations.latex.layout import Link, Side
 from derivations.latex.meaning.functions import STANDARD
 from derivations.latex.syntax import base_text, items_of
-from derivations.latex.tokens import texts
 from derivations.latex.typography import word
 from derivations.reading.context import premises
 from derivations.reading.context.knowledge import FRESH
+from derivations.reading.context.limits import in_remark
 from derivations.reading.doubts.case import Case, has
 from derivations.reading.evidence.phrases import meanings_of
 from derivations.reading.names.mentions import (
@@ -87,7 +87,7 @@ def of_lone_equation(case: Case) -> Iterator[Doubt]:
 def _is_convincing(case: Case) -> bool:
     """A second expression for a name must be explicit. Any other equation must be worked out, or fully described."""
     claim, symbols = case.claim, case.found.symbols.values()
-    if case.is_modelled and case.setting.asserts:
+    if (case.is_modelled and case.setting.asserts) or (isinstance(claim, t.BigO) and case.setting.limit(case.link)):
         return True
     if definable(case.link.left) and not mentions(case.link.left)[0].node.primes and not case.setting.evaluates:
         explicit = not any(symbol.rank or symbol.arity or symbol.inputs for symbol in symbols)
@@ -110,13 +110,14 @@ def of_words(case: Case) -> Iterator[Doubt]:
     said = case.setting.said | meanings_of(because)
     if "doubted" in said:
         yield Doubt("the text does not assert it", SLIPS)
-    if "loosely" in said:
+    limit = case.setting.limit(case.link) if isinstance(case.claim, t.BigO) else None
+    if "loosely" in said and not (limit and "expansion" in said):
         yield Doubt("the text says that something is left out", ("factor",))
     restricted = _RELATION.search(because) or meanings_of(because) & {"case", "where", "suppose", "independent"}
-    if restricted or ("argued" in said and "O" not in texts(case.link.right.tokens)):
+    if (restricted and not in_remark(because)) or ("argued" in said and not isinstance(case.claim, t.BigO)):
         yield Doubt("the text gives a reason that is not read")
     for key in dict.fromkeys(use.key for use in case.uses if "restricted" in case.known.note(use.key).adjectives):
-        yield Doubt(f"the text restricts {key.latex()} in words")
+        yield from [Doubt(f"the text restricts {key.latex()} in words")] * (not limit or key != limit.key)
     if [plain(side.tokens) for side in chain.equal[position + 2 :]] == [("0",)]:
         yield Doubt("what is set to 0 may have been divided by a factor", ("factor",))
 

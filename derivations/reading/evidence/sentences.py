@@ -54,7 +54,7 @@ def explaining(after: Iterable[Phrase]) -> Sentence | None:
     """The clause after a display that says what its names are, or when it holds."""
     for number, sentence in zip(range(2), sentences(after), strict=False):
         opening = next((part for part in sentence.parts if "pause" not in meanings(part)), DISPLAYED)
-        if "where" in meanings(opening) and not ("case" in meanings(opening) and (number or _is_new(after))):
+        if "where" in meanings(opening) and not ("case" in meanings(opening) and (number or is_new(after))):
             end = next((n for n, part in enumerate(sentence.parts) if "conclude" in meanings(part)), None)
             whole = end is None or not any(isinstance(part, Phrase) for part in sentence.parts[:end])
             return sentence if whole else Sentence(sentence.parts[:end], sentence.cites, ended=True)
@@ -63,7 +63,7 @@ def explaining(after: Iterable[Phrase]) -> Sentence | None:
     return None
 
 
-def _is_new(after: Iterable[Phrase]) -> bool:
+def is_new(after: Iterable[Phrase]) -> bool:
     """Whether prose opens with a capital."""
     return next((letter for phrase in after for letter in phrase.text if letter.isalpha()), "").isupper()
 

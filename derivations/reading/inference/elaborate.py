@@ -21,6 +21,7 @@ from derivations.latex.scope import Binding
 from derivations.latex.syntax import Scripted, scripted
 from derivations.latex.syntax import Symbol as Letter
 from derivations.latex.tokens import Token, Tokens, texts
+from derivations.reading.context.chains import spelt
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.knowledge import note_among
 from derivations.reading.evidence.notes import SQUARE
@@ -254,8 +255,12 @@ class _Elaborator:
 
     def _give_extras(self) -> None:
         for text in self.problem.extras:
-            with suppress(DirectiveError):
-                self.reader.directive(text)
+            with suppress(DirectiveError, Unreadable, ShapeError):
+                if text.startswith("as "):  # its variable may be a change, such as \Delta t
+                    directive = self.reader.carrying_out(text, "")
+                    replace(directive, tokens=lambda tex: spelt(self.reader.tokens(tex)).tokens).run()
+                else:
+                    self.reader.directive(text)
                 self.advice.append(text)
 
 

@@ -1,9 +1,11 @@
 """A link that is a claim, as a step: with the author's directives alone if they cover it, and else as inferred."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
+from derivations.latex.errors import DirectiveError
 from derivations.latex.layout import Link, Side
 from derivations.latex.meaning.attempt import Memory
 from derivations.latex.tokens import texts
@@ -34,8 +36,9 @@ def exact(setting: Setting, position: int, memory: Memory) -> Step | None:
     if not environment.directed and not _is_arithmetic(setting, setting.chain.link(position)):
         return None
     reader, known, sides = environment.declared, setting.known, setting.chain.sides[position : position + 2]
-    for text in setting.extras(link):
-        reader = reader.directed(text)
+    for text in setting.extras(link, exact=True):
+        with suppress(DirectiveError):  # the prose may name a limit that is not read
+            reader = reader.directed(text)
     bounded = premises.bounds(known, sides) if known.relations else []
     step = reader.step(_under(link, bounded), NOWHERE, define=False, memory=memory)
     if bounded and not step.readings:
@@ -93,7 +96,7 @@ def inferred(setting: Setting, position: int, role: Role, cited: Sequence[Fact] 
     lawful = link.sign.text == r"\sim" and any(
         setting.known.note(use.key).law for use in setting.known.sources(link.left)
     )
-    if not link.is_arrow and link.sign.text not in _CHECKED and not lawful:
+    if not link.is_arrow and link.sign.text not in _CHECKED and not lawful and not setting.is_asymptotic(position):
         refused = setting.environment.declared.step(link, NOWHERE, define=False)
         return unchecked or replace(step, settled="open", reason=refused.reason, advice=refused.advice), {}
     survey = Survey(setting, position, cited)

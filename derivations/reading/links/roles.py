@@ -102,6 +102,8 @@ def _by_sign(setting: Setting, position: int) -> Role | None:
     subject = position if head_of(left) else 0
     if sign == r"\gets" and head_of(chain.sides[subject]):
         return Role("given", f"it updates {chain.typed(subject)}", subject)
+    if setting.is_asymptotic(position):
+        return None
     main, given = conditioned(chain.sides[subject].tokens)
     head = head_of(side_of(main) if sign == r"\sim" else chain.sides[subject])
     if sign == r"\sim" and _is_of_model(setting, main, given, right):

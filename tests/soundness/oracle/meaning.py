@@ -7,9 +7,20 @@ from itertools import product
 
 import numpy as np
 from flint import acb
-from soundness.oracle import spectra
+from soundness.oracle import orders, spectra
 from soundness.oracle.chance import Observation
-from soundness.oracle.numbers import Outside, Undefined, Unknown, array, entrywise, identity, integer, number, tabulate
+from soundness.oracle.numbers import (
+    Outside,
+    Undefined,
+    Unknown,
+    array,
+    entrywise,
+    identity,
+    integer,
+    is_integer,
+    number,
+    tabulate,
+)
 from soundness.oracle.world import World
 
 from derivations import terms as t
@@ -300,6 +311,8 @@ def holds(world, claim, scope, lenient=False):
         case t.Rounded(exact, decimal, unit):
             gap = entrywise(lambda x: acb(abs(x)), value(world, exact - decimal, scope))
             return world.sign((value(world, unit / 2, scope) - gap)[0, 0]) >= 0
+        case t.BigO():
+            return _has_order(world, claim, scope)
         case t.Trait():
             return _has_trait(world, claim, scope)
         case t.Follows():
@@ -311,6 +324,22 @@ def holds(world, claim, scope, lenient=False):
         case t.IndependentGiven(names, given) if claim == world.screening and not world.laws.keys() & {*names, *given}:
             return True
     raise Unknown
+
+
+def _has_order(world, claim, scope):
+    """Extreme values would put off the limit. An approximation is meant for generic values, so not for round ones."""
+    others = [name for name in claim.free if name is not claim.variable and name.field == "real"]
+    plain = [name for name in others if not (name.ranges or name.inputs or name.random)]
+    numbers = [x for name in plain for x in value(world, name.use, scope).flat]
+    if any(abs(x) > 8 or 0 < abs(x) < 0.05 or (claim.kind == "≈" and is_integer(4 * x)) for x in numbers):
+        raise Unknown
+    if any(claim.variable in law.free for law in world.laws.values()):
+        raise Unknown
+    infinite = {t.INFINITY: math.inf, t.Neg(t.INFINITY): -math.inf}.get(claim.target)
+    point = infinite or value(world, claim.target, scope)[0, 0]
+    return orders.holds(
+        world, claim, lambda term: lambda x: value(world, term, scope | {claim.variable: boxed(x)}), point
+    )
 
 
 def _follows(world, claim, scope):

@@ -286,9 +286,19 @@ class Calculus:
         if not isinstance(upper, float) or not isinstance(lower, acb) or upper < 0:
             raise Unknown
         terms = [function(lower + k) for k in range(34)]
+        if size(terms[-1]) > 1e-8 * (1 + size(sum(terms))):
+            return [self._extrapolated(terms)]
         self.settled(sum(terms[:30]), sum(terms), 1e-8)
         self.settled(0, terms[-1], 1e-8)
         return terms
+
+    def _extrapolated(self, terms):
+        """The sum of a series whose partial sums are smooth in 1/n, from two polynomials through them."""
+
+        def through(counts):
+            return sum(sum(terms[:n]) * number(math.prod(Fraction(n, n - m) for m in counts if m != n)) for n in counts)
+
+        return self.settled(through(range(14, 32, 2)), through(range(12, 35, 2)), 1e-8)
 
     def limit(self, function, point, side, whole=False):
         if isinstance(point, float):
