@@ -169,7 +169,7 @@ let x > 0; as x \to \infty
 false | x^2 + x = O(x)
 holds | x^2 + x = O(x^2)
 holds | \ln(1 + e^x) = x + O(e^{-x})
-open  | \ln(1 + e^x) = x + O(e^{-2x})
+false | \ln(1 + e^x) = x + O(e^{-2x})
 false | x e^{-x} = O(e^{-x})
 holds | x^{30} = O(e^{x/100})
 holds | \sqrt{x^2 + 1} = x + O(1/x)

@@ -99,11 +99,11 @@ USES = {
     "basel": [r"let a > 0 |- \sum_{k=1}^\infty \frac{a}{k^4} = \frac{a \pi^4}{90}"],
     "telescoping": [r"let a > 0 |- \sum_{k=2}^\infty \frac{a}{k (k + 1) (k + 2)} = \frac{a}{12}"],
     "stirling": [
-        r"let a > 0; let n \in \mathbb{N}; as n \to \infty |- a \frac{(2n)!}{n! \, n!} \approx a \frac{4^n}{\sqrt{\pi n}}",
-        r"let a > 0; let x > 0; as x \to \infty |- \psi(x + a) = \log x + \frac{2a - 1}{2x} + O(1/x^2)",
+        r"let n \in \mathbb{N} |- \log n! = n \log n - n + \frac12 \log(2\pi n) + \frac{1}{12n} + O(n^{-3})",
+        r"let n \in \mathbb{N} |- \psi(n) = \log n - \frac{1}{2n} - \frac{1}{12n^2} + O(n^{-4})",
     ],
     "euler-maclaurin": [
-        r"let a > 0; let n \in \mathbb{N}; as n \to \infty |- \sum_{k=1}^n a k^{3/2} \approx \frac{2a}{5} n^{5/2}",
+        r"let n \in \mathbb{N} |- \sum_{k=1}^n k^{3/2} = \frac25 n^{5/2} + \frac12 n^{3/2} + O(n)",
         r"let n \in \mathbb{N} |- \sum_{k=1}^n \frac{1}{k} = \log n - \psi(1) + \frac{1}{2n} + O(1/n^2)",
     ],
     "binomial-theorem": [r"let a > 0; let n \in \mathbb{N} |- \sum_{k=0}^n \binom{n}{k} a^k = (1 + a)^n"],

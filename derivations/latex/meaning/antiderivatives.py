@@ -71,10 +71,10 @@ def antiderivative(attempt: Attempt, link: Link) -> Claim:
     sides = [attempt.term(_without_constants(side.tree, integrands)) for side in (link.left, link.right)]
     attempt.primitives, written = None, _variable(link)
     variables = [each for _, each in primitives.values()] + ([attempt.term(written)] if written else [])
-    variable, *others = dict.fromkeys(variables) or [ZERO]
-    plain = isinstance(variable, Use) and variable.is_scalar and variable.name.body is None
-    if others or not plain or bare_random(variable):
-        raise Unreadable("indefinite integrals are read only over one scalar, which has no definition")
+    variable, *others = dict.fromkeys(each for each in variables if not unfolds(each)) or [ZERO]
+    changed = (each for each in variables if variable.free.keys() - each.free.keys() or not each.is_scalar)
+    if others or list(changed) or not isinstance(variable, Use) or bare_random(variable):
+        raise Unreadable("indefinite integrals are read only over one scalar, and names that are defined from it")
     unknown = any(name.inputs for body, _ in primitives.values() for name in body.free)
     if written is None and (unknown or any(unfolds(body) for body, _ in primitives.values())):
         attempt.inexact = _MAY_BE_DEFINITE
@@ -87,7 +87,8 @@ def antiderivative(attempt: Attempt, link: Link) -> Claim:
             case _ if primitives.keys().isdisjoint(value.free):
                 return Derivative(value, variable)
             case Use(name) if name in primitives and primitives.keys().isdisjoint(primitives[name][0].free):
-                return primitives[name][0]
+                body, over = primitives[name]
+                return body if over == variable else body * Derivative(over, variable)
             case Add() | Neg():
                 return value.func(*map(slope, value.args))
             case Mul(factor, rest) if is_fixed(factor):

@@ -45,7 +45,9 @@ def with_orders(attempt: Attempt, link: Link) -> list[Claim]:
         raise Unreadable("O seems to be a function here, and no order", r"let O : \mathbb{R} \to \mathbb{R}")
     if not orders:
         raise Unreadable("an order of growth is not read in this place")
-    if not after and len(before) == 1 and not link.continues and sign != r"\approx":  # 1 - O(1/n) ≤ p, of some function
+    kept = None if after else Splitter(orders, lambda _: -1, every=False).split(left).main
+    if kept is not None and kept != right and len(before) == 1 and not link.continues and sign != r"\approx":
+        # As in 1 - O(1/n) ≤ p, which speaks of some function on the left.
         left, right, before, after = right, left, after, before
         sign = r"\ge" if sign in _AT_MOST else r"\le" if sign in _AT_LEAST else sign
     if not after and sign == "=":

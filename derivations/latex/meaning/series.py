@@ -132,7 +132,7 @@ def _sequences(numbers: Sequence[Fraction]) -> Iterator[Rule]:
 
     if c - b == b - a >= 0:
         yield along(lambda m: m, c, c - b)
-    elif a and a * c == b * b and b > a:
+    elif a and b and a * c == b * b:
         yield lambda k: term(c) * Pow(term(b / a), k)
     for (value, rule), first, stride in product(_SEQUENCES, range(10), (1, 2)):
         if all(value(first + n * stride) == number for n, number in enumerate(numbers)):

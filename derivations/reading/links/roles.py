@@ -13,7 +13,7 @@ from derivations.latex.typography import word
 from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import NOTHING
-from derivations.reading.context.recording import can_name, under_log
+from derivations.reading.context.recording import can_name, is_loose, under_log
 from derivations.reading.context.recurrences import is_recurrence, unrolled
 from derivations.reading.context.setting import Setting
 from derivations.reading.links.models import are_entropies, follows_from_model, is_update
@@ -328,7 +328,7 @@ def _is_constraint(setting: Setting) -> bool:
     chain, known = setting.chain, setting.known
     if (
         len(chain.equal) != 2
-        or any(setting.is_declared(side) for side in chain.sides)
+        or any(setting.is_declared(side) or is_loose(side) for side in chain.sides)
         or chain.links[1:]
         or setting.mood
         or setting.premise

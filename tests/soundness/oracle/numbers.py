@@ -285,7 +285,11 @@ class Calculus:
             return [function(acb(k)) for k in range(integer(lower), integer(upper) + 1)]
         if not isinstance(upper, float) or not isinstance(lower, acb) or upper < 0:
             raise Unknown
-        terms = [function(lower + k) for k in range(34)]
+        terms = [function(lower + k) for k in range(14)]
+        if max(map(size, terms[-3:])) < 1e-12 < min(map(size, terms[1:3])):  # soon its factorials would be too large
+            self.settled(0, terms[-1], 1e-8)
+            return terms
+        terms += [function(lower + k) for k in range(14, 34)]
         if size(terms[-1]) > 1e-8 * (1 + size(sum(terms))):
             return [self._extrapolated(terms)]
         self.settled(sum(terms[:30]), sum(terms), 1e-8)

@@ -5,7 +5,7 @@ import math
 from flint import acb
 from soundness.oracle.numbers import Undefined, Unknown, size
 
-LONG, SHORT = (2**6, 2**12, 2**18), (14, 28, 56)  # the second is for factorials and sums, and shows only powers
+LONG, SHORT = (2**6, 2**12, 2**18), (8, 16, 32)  # the second is for factorials and sums, and shows only powers
 
 
 def _ratio(world, gap, order):
