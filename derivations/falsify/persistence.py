@@ -19,7 +19,7 @@ from derivations.falsify.search import BATCH, ENOUGH, PLAIN, Batch, Search
 from derivations.terms import BigO, Reduce, free_names, walk
 
 PLAIN_STYLES: tuple[Style, ...] = ("small", "binary")
-GENERAL_STYLES: tuple[Style, ...] = ("generic", "wide")
+GENERAL_STYLES: tuple[Style, ...] = ("generic", "mixed", "wide")
 COPIES = 8  # of the usual batch, at most
 REACH, HALVINGS = 6.0, 12  # a hypothesis's edge is sought within this power of 2, by this many bisections
 SHAPES = 12  # the choices of sizes at which special matrices are drawn
@@ -121,7 +121,7 @@ def _orders_rows(search: Search) -> Iterator[tuple[Space, Array, Style]]:
     distant = is_elementary(plan.goal) and not any(isinstance(item, Reduce) for item in walk(plan.goal))
     for sizes in schedule(plan, search.meter, search.random)[:2]:
         space = Space(plan, sizes, search.meter)
-        for style in GENERAL_STYLES[: 1 + distant]:
+        for style in GENERAL_STYLES[: 3 if distant else 1]:
             rows = search.batch(space, 2 * BATCH, style, moved=True).rows[: BATCH // 4 if sizes else BATCH]
             yield from ((space, row, style) for row in rows)
 

@@ -12,7 +12,7 @@ from derivations.falsify.arithmetic import Array
 # A steady sequence keeps away from both 0 and infinity. A bounded one may or may not.
 Trend: TypeAlias = Literal["grows", "steady", "falls", "bounded", ""]
 FLOOR = -200.0  # what is smaller counts as this
-NEGLIGIBLE = -50.0
+NEGLIGIBLE, HUGE = -50.0, 50.0
 
 
 def far(lower: Array, upper: Array) -> Trend:
@@ -24,6 +24,8 @@ def far(lower: Array, upper: Array) -> Trend:
         return "grows"
     if (rises > 0).all() and (rises < 1.1).all() and _gains_steadily(lower[-4:], upper[-4:]):
         return "grows"
+    if upper[-1] > HUGE and upper[-1] < upper[-2] - 1:  # as at a pole, which later rungs only miss by more
+        return ""
     if (drops > 0.4).all() and (drops[-1] > (0.85 if drops[-1] > 1.05 else 0.95) * drops[-2] or drops[-1] > 12):
         return "falls"
     moves = np.maximum(upper[1:] - lower[:-1], upper[:-1] - lower[1:])[-2:]
@@ -45,7 +47,7 @@ def wavering(lower: Array, upper: Array) -> Trend:
     """For the peaks of a sequence that oscillates, which the tracks hit only roughly."""
     if upper[-3:].max() - lower[-3:].min() < 0.1:
         return "steady"
-    return "bounded" if upper[-1] < np.fmax.reduce(upper[:-1]) + 0.3 else ""
+    return "bounded" if upper[-1] < min(np.fmax.reduce(upper[:-1]) + 0.3, HUGE) else ""
 
 
 def _dies_away(first: float, second: float, last: float, blur: float) -> bool:

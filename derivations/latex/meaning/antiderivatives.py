@@ -50,9 +50,9 @@ def _adds_constant(side: Side) -> bool:
 def _variable(link: Link) -> Syntax | None:
     """If its chain leads from an integral without limits to a function of that variable plus a constant."""
     if link.integrated and _adds_constant(last := link.integrated[1]):
-        for node in _integrals(link.integrated[0]):
-            if not node.lower and base_text(node.variables[0]) in texts(last.tokens):
-                return node.variables[0]
+        found = [node.variables[0] for node in _integrals(link.integrated[0], link.left, link.right) if not node.lower]
+        if any(base_text(each) in texts(last.tokens) for each in found):
+            return found[0]
     return None
 
 
@@ -70,7 +70,8 @@ def antiderivative(attempt: Attempt, link: Link) -> Claim:
     integrands = {base_text(part) for part in descend(tuple(integrals))}
     sides = [attempt.term(_without_constants(side.tree, integrands)) for side in (link.left, link.right)]
     attempt.primitives, written = None, _variable(link)
-    variables = [each for _, each in primitives.values()] + ([attempt.term(written)] if written else [])
+    variables = [each for _, each in primitives.values()]
+    variables += [attempt.term(written)] if written and all(map(unfolds, variables)) else []
     variable, *others = dict.fromkeys(each for each in variables if not unfolds(each)) or [ZERO]
     changed = (each for each in variables if variable.free.keys() - each.free.keys() or not each.is_scalar)
     if others or list(changed) or not isinstance(variable, Use) or bare_random(variable):

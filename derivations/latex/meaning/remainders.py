@@ -34,6 +34,7 @@ from derivations.terms import (
     Use,
     Written,
     term,
+    walk,
 )
 
 KINDS = {"O": "O", r"\mathcal{O}": "O", "o": "o", r"\Theta": "Θ", r"\Omega": "Ω"}
@@ -107,7 +108,8 @@ class Splitter:
     def is_small(self, remainder: Remainder) -> bool:
         """Whether it evidently tends to 0."""
         rate = self.growth(remainder.order)
-        return rate < 0 or (rate == 0 and remainder.kind == "o")
+        logs = (part for part in walk(remainder.order) if isinstance(part, Apply) and part.function == "log")
+        return rate < 0 or (rate == 0 and remainder.kind == "o" and not any(part.free for part in logs))
 
     def split(self, value: Term) -> Split:
         match value:
