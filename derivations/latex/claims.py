@@ -8,11 +8,9 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, latex_of
 from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
-from derivations.latex.meaning.attempt import POSITIVE, Attempt
-from derivations.latex.meaning.antiderivatives import antiderivative, ends_with_constant
 from derivations.latex.meaning.antiderivatives import antiderivative, is_indefinite
 from derivations.latex.meaning.approximations import approximation, is_open_ended, open_ended
-from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.attempt import POSITIVE, Attempt
 from derivations.latex.meaning.chance.events import event, has_events
 from derivations.latex.meaning.chance.means import conditions
 from derivations.latex.meaning.chance.named import defined_law, is_named, law_of_name, named_law
