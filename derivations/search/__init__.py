@@ -23,6 +23,7 @@ from derivations.search import (
     extremes,
     inequalities,
     rewriting,
+    spectra,
     squares,
     stationary,
 )
@@ -44,6 +45,9 @@ TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (inequalities.by_monomial, (">=", ">", "!="), -1),
     (inequalities.by_equal_nonzero, ("!=",), DEPTH),
     (inequalities.by_either_sign, ("!=",), -1),
+    (spectra.by_chaining, ("=", ">=", ">"), -1),
+    (spectra.by_spectral_form, ("=", ">=", ">"), 1),
+    (spectra.by_dominant_end, ("=", ">=", ">"), DEPTH),
     (inequalities.by_ratio, (">=", ">"), 1),
     (extremes.by_suprema, (">=", ">"), 1),
     (inequalities.by_written_sums, (">=",), DEPTH),
@@ -115,7 +119,7 @@ def solve(poly: Poly, sign: Sign, given: Given) -> Fact | None:
 
     useful = [
         fact
-        for fact in given.facts
+        for fact in spectra.near(poly, given.facts)
         if not evident(fact.poly, fact.sign) and not (described(fact) or for_all_points(fact))
     ]
     facts = [each for fact in useful for each in consequences(fact, given.facts)]

@@ -19,6 +19,9 @@ PLANE = (
 )
 COIN = r"let s, u > 1; let \theta \sim \mathrm{Beta}(s, u); let X \mid \theta \sim \mathrm{Bernoulli}(\theta)"
 SHARES = r"let \mathbf{a} \in \mathbb{R}^2 positive; let \mathbf{x} \sim \mathrm{Dirichlet}(\mathbf{a})"
+SYMMETRIC = r"let A, B \in \mathbb{R}^{n \times n} symmetric; let \mathbf{x} \in \mathbb{R}^n"
+DEFINITE = r"let A, B \in \mathbb{R}^{n \times n} positive-definite"
+OBLONG = r"let A, C \in \mathbb{R}^{m \times n}; let B \in \mathbb{R}^{n \times k}"
 USES = {
     "density": [
         r"let p \in (0, 1); let X \sim \mathrm{Bernoulli}(p) |- \mathbb{E}[e^X] = 1 - p + p e",
@@ -84,16 +87,50 @@ USES = {
         AB + r" |- \int_a^b \frac{1}{1 + x^2} \, dx = \arctan b - \arctan a",
     ],
     "geometric-series": [r"let r \in (-1, 1) |- \sum_{k=1}^\infty k r^k = \frac{r}{(1 - r)^2}"],
-    "exponential-series": [AB + r" |- \sum_{k=0}^\infty \frac{k a^k}{k!} = a e^a"],
+    "exponential-series": [
+        AB + r" |- \sum_{k=0}^\infty \frac{k a^k}{k!} = a e^a",
+        AB + r" |- \sum_{k=1}^\infty \frac{(-1)^k a^{2k+1}}{(2k + 1)!} = \sin a - a",
+        AB + r" |- \sum_{k=0}^\infty \frac{k a^{2k}}{(2k)!} = \frac{a}{2} \sinh a",
+    ],
+    "logarithmic-series": [
+        r"let r \in (-1, 1) |- \sum_{k=1}^\infty \frac{(r/2)^k}{k} = -\log(1 - r/2)",
+        r"let r \in (0, 1) |- \sum_{k=1}^\infty \frac{(-1)^k (r/2)^{2k+1}}{2k + 1} = \arctan(r/2) - r/2",
+    ],
+    "basel": [r"let a > 0 |- \sum_{k=1}^\infty \frac{a}{k^4} = \frac{a \pi^4}{90}"],
+    "telescoping": [r"let a > 0 |- \sum_{k=2}^\infty \frac{a}{k (k + 1) (k + 2)} = \frac{a}{12}"],
+    "stirling": [
+        r"let n \in \mathbb{N} |- \log n! = n \log n - n + \frac12 \log(2\pi n) + \frac{1}{12n} + O(n^{-3})",
+        r"let n \in \mathbb{N} |- \psi(n) = \log n - \frac{1}{2n} - \frac{1}{12n^2} + O(n^{-4})",
+    ],
+    "euler-maclaurin": [
+        r"let n \in \mathbb{N} |- \sum_{k=1}^n k^{3/2} = \frac25 n^{5/2} + \frac12 n^{3/2} + O(n)",
+        r"let n \in \mathbb{N} |- \sum_{k=1}^n \frac{1}{k} = \log n - \psi(1) + \frac{1}{2n} + O(1/n^2)",
+    ],
     "binomial-theorem": [r"let a > 0; let n \in \mathbb{N} |- \sum_{k=0}^n \binom{n}{k} a^k = (1 + a)^n"],
     "determinant-lemma": [
         r"let A \in \mathbb{R}^{n \times n} invertible; let \mathbf{u}, \mathbf{v} \in \mathbb{R}^n"
         r" |- \det(A + \mathbf{u} \mathbf{v}^\top) = (1 + \mathbf{v}^\top A^{-1} \mathbf{u}) \det A"
     ],
+    "rayleigh": [SYMMETRIC + r" |- \lambda_{\max}(A) \|\mathbf{x}\|^2 \ge \mathbf{x}^\top A \mathbf{x}"],
+    "eigenvalue-order": [SYMMETRIC + r" |- \lambda_{\max}(A) \ge \lambda_{\min}(A)"],
+    "spectral-sums": [SYMMETRIC + r" |- \operatorname{tr}(A^2) = \sum_{i=1}^n \lambda_i(A)^2"],
+    "weyl": [SYMMETRIC + r" |- \lambda_{\max}(A) + \lambda_{\max}(B) \ge \lambda_{\max}(A + B)"],
+    "submultiplicativity": [OBLONG + r" |- \|A\|_2 \|B\|_F \ge \|AB\|_F"],
+    "triangle-inequality": [OBLONG + r" |- \|A\|_* + \|C\|_* \ge \|A + C\|_*"],
+    "norm-equivalence": [OBLONG + r" |- \|A\|_F \ge \|A\|_2"],
+    "holder": [OBLONG + r" |- \|A\|_2 \|C\|_* \ge \operatorname{tr}(A^\top C)"],
+    "trace-bounds": [DEFINITE + r" |- \lambda_{\max}(A) \operatorname{tr} B \ge \operatorname{tr}(AB)"],
+    "determinant-bounds": [DEFINITE + r" |- \det(A + B) \ge \det A"],
+    "rank-bounds": [OBLONG + r" |- \operatorname{rank}(A) \ge \operatorname{rank}(AB)"],
+    "loewner-order": [
+        DEFINITE + r"; let \mathbf{x} \in \mathbb{R}^n"
+        r" |- \mathbf{x}^\top (A + B)^{1/2} \mathbf{x} \ge \mathbf{x}^\top A^{1/2} \mathbf{x}"
+    ],
     "taylor": [
         AB + r" |- \lim_{x \to 0} \frac{e^{ax} - 1 - ax}{x^2} = a^2 / 2",
         AB + r" |- \lim_{x \to \infty} (1 + a/x)^x = e^a",
         AB + r" |- \lim_{x \to \infty} (x^3 e^{-x} + a) = a",
+        AB + r"; let h > 0; as h \to 0 |- h^h e^{a h} = 1 + h \log h + a h + o(h)",
     ],
 }
 

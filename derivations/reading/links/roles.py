@@ -14,7 +14,7 @@ from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import NOTHING
 from derivations.reading.context.methods import steps_on
-from derivations.reading.context.recording import can_name, under_log
+from derivations.reading.context.recording import can_name, is_loose, under_log
 from derivations.reading.context.recurrences import is_recurrence, unrolled
 from derivations.reading.context.setting import Setting
 from derivations.reading.links.models import are_entropies, follows_from_model, is_update
@@ -106,6 +106,8 @@ def _by_sign(setting: Setting, position: int) -> Role | None:
     subject = position if head_of(left) else 0
     if sign == r"\gets" and head_of(chain.sides[subject]):
         return Role("given", f"it updates {chain.typed(subject)}", subject)
+    if setting.is_asymptotic(position):
+        return None
     main, given = conditioned(chain.sides[subject].tokens)
     head = head_of(side_of(main) if sign == r"\sim" else chain.sides[subject])
     if sign == r"\sim" and _is_of_model(setting, main, given, right):
@@ -330,7 +332,7 @@ def _is_constraint(setting: Setting) -> bool:
     chain, known = setting.chain, setting.known
     if (
         len(chain.equal) != 2
-        or any(setting.is_declared(side) for side in chain.sides)
+        or any(setting.is_declared(side) or is_loose(side) for side in chain.sides)
         or chain.links[1:]
         or setting.mood
         or setting.premise
