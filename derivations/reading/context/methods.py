@@ -11,6 +11,7 @@ from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.recurrences import Time, time_of
 from derivations.reading.context.setting import Setting
+from derivations.reading.evidence.notes import Note
 from derivations.reading.names.calls import rewritten
 from derivations.reading.names.mentions import Key, Mention, head_of, is_set_name, mentions, stem, tree_of, variables
 from derivations.reading.names.sides import side_of
@@ -129,15 +130,37 @@ class Method:
         return any(map(is_projection, self.uses))
 
     @cached_property
-    def region(self) -> str:
+    def own_region(self) -> str:
         """The convex set that is projected onto, or that the function is minimised in."""
         projected = (spell(use.node.sub).strip() for use in self.uses if is_projection(use))
         roles = ("minimiser", "diameter")
         placed = (use for use in self.uses if is_starred(use.key) or any(self.has_role(use, each) for each in roles))
         homes = [*map(self.home, (*placed, *self.functions.values()))]
-        convex = (use.key.latex() for use in self.uses if not use.call and self.qualities(use.key) == ("convex",))
-        stated = (self.home(use) for use in self.uses if "convex" in self.qualities(Key(self.home(use))))
-        return next(filter(None, (*projected, *homes, *(name for name in convex if is_set_name(name)), *stated)), "")
+        return next(filter(None, (*projected, *homes)), "")
+
+    @cached_property
+    def region(self) -> str:
+        """Failing that, any convex set in scope, or that of a point. A minimiser in it is the weaker hypothesis."""
+        stated = (key for key, note in self._classed.items() if note.qualities == ("convex",) and self._is_set(key))
+        names = (self.own_region, *(key.latex() for key in stated), *map(self.home, self.uses))
+        return next(filter(None, names), "")
+
+    @cached_property
+    def _classed(self) -> dict[Key, Note]:
+        return {key: note for notes in self.known.notes.values() for key, note in notes.items() if note.qualities}
+
+    def _is_set(self, key: Key) -> bool:
+        note = self.known.note(key)
+        called = note.signature or "function" in note.adjectives or key in self.functions
+        return is_set_name(key.base) and not called and key.base not in ("F", "L")
+
+    def _has_rival(self, function: Key) -> bool:
+        """Whether another function in scope, such as a sum with this one, may be what is minimised."""
+        others = (key for key in self._classed if key.base != function.base and not self._is_set(key))
+        made = (fact for fact in self.known.facts() if fact.names_something and not _any_time(fact.head))
+        made = (fact for fact in made if fact.life != "faded" and (fact.head.call or is_set_name(fact.head.key.base)))
+        sums = (use for fact in made for use in fact.needs if use.key.base == function.base and not use.has("rate"))
+        return any(others) or any(sums)
 
     @cached_property
     def optimum(self) -> Key | None:
@@ -151,7 +174,7 @@ class Method:
             if not any(fact.head.key == use.key for fact in self.named)
         }
         alone = len(starred) == len(self.functions) == 1 and None not in next(iter(self.functions)).parts
-        return starred.pop() if alone else None
+        return starred.pop() if alone and not self._has_rival(next(iter(self.functions))) else None
 
     @cached_property
     def times(self) -> list[Time]:
@@ -216,7 +239,7 @@ def _free(side: Side) -> list[Mention]:
 
 def _is_alias(fact: Fact) -> bool:
     """As in "take x = x_t" and "from s = 1 to s = t", which hold for a moment."""
-    return fact.kind == "value" and fact.head.key.base not in _STEPS and bool(fact.needs)
+    return fact.kind == "value" and fact.head.key.base not in _STEPS and any(not use.call for use in fact.needs[:1])
 
 
 def steps_on(fact: Fact) -> bool:

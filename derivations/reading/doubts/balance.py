@@ -25,8 +25,9 @@ def of_balance(case: Case) -> Iterator[Doubt]:
     left, right = claim.children[:2]
     before, after = _unknowns(left, case.reading), _unknowns(right, case.reading)
     described = {name for name, symbol in case.found.symbols.items() if case.is_described(symbol) and not symbol.random}
+    named = {name for name, symbol in case.found.symbols.items() if "named" in symbol.note.adjectives and symbol.rank}
     described |= {binding.name for binding in case.setting.environment.declared.scope}
-    bounded = before | after <= described and not has(claim, t.Reduce, t.Indicator, t.Integral)
+    bounded = before | after <= described - named and not has(claim, t.Reduce, t.Indicator, t.Integral)
     if isinstance(claim, t.Relation) and claim.sign != "=" and not bounded:
         yield Doubt("an inequality may rest on bounds that are not stated")
     if isinstance(claim, t.UpTo):

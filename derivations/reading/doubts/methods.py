@@ -26,11 +26,17 @@ def of_method(case: Case) -> Iterator[Doubt]:
             yield Doubt(reason)
     if _rests_on_rules(case, method) and "rule" not in setting.said.union(*map(_meanings, setting.chain.links)):
         yield from of_age(case)
+    if method.optimum and method.region != method.own_region:
+        yield Doubt(f"{method.optimum.latex()} may be a minimiser beyond {method.region}")
     used = {fact.written for fact in case.trial.facts}
     sights = {stem(use.key.base) for use in method.uses}
     for fact in case.known.relations:
         if not fact.support and fact.written not in used and fact.life != "faded" and fact.stems & sights:
             yield from [Doubt(f"it may rest on {fact.quoted}")] * (not _is_spent(case, method, fact))
+
+
+def _counts(case: Case) -> set[str]:
+    return {name.latex for name in case.claim.free if name.field == "integer"}
 
 
 def _meanings(link: Link) -> frozenset[str]:
@@ -59,20 +65,29 @@ def _is_spent(case: Case, method: Method, fact: Fact) -> bool:
 def _why(case: Case, method: Method, use: Mention) -> str:
     name, note = use.key.latex(), case.known.note(use.key)
     graded = {each.key for key in method.functions for each in constants(method.qualities(key))}
-    if is_projection(use) or use.has("index", "size") or use.key in graded or name == method.region:
+    if (
+        is_projection(use)
+        or use.has("index", "size")
+        or name in _counts(case)
+        or use.key in graded
+        or name == method.region
+    ):
         return ""
     if method.is_defined(use) or method.is_ruled(use) or any(name == time.letter for time in method.times):
         return ""
     if method.has_role(use, "diameter") or method.has_role(use, "lower-bound"):
         return ""
     if any(key.base == use.key.base for key in method.functions):
+        if method.has_role(use, "unread"):
+            return f"the text says more of {name} than is read"
         return "" if use.call or is_starred(use.key) else f"{name} may be a particular value"
     if not note.adjectives.isdisjoint({"special", "restricted", "random"}) and not note.home:
         return f"the text says more of {name} than is read"
     if method.parts.get(use) or any(point and other.key == use.key for other, point in method.parts.items()):
-        placed = method.home(use) == method.region
+        placed = method.home(use) == method.region or bool(note.sizes)
         return "" if stem(name) in _PLAIN and placed else f"{name} may be a particular point"
-    return "" if _is_limited(case, use) else f"{name} may have bounds that are not stated"
+    signed = not method.time(use) or not note.adjectives.isdisjoint({"positive", "nonnegative"}) or use in method.parts
+    return "" if signed and _is_limited(case, use) else f"{name} may have bounds that are not stated"
 
 
 def _is_limited(case: Case, use: Mention) -> bool:

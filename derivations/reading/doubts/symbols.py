@@ -86,12 +86,20 @@ def _of_changed(case: Case, name: t.Name, symbol: Symbol) -> Iterator[Doubt]:
         yield Doubt(f"{written} may be made of its namesakes with indices")
 
 
+def _is_fixed(case: Case, name: t.Name) -> bool:
+    """Whether it is an array, or a number that the text bounds."""
+    symbol = case.found.symbols.get(name)
+    return symbol is None or bool(symbol.rank) or case.is_described(symbol)
+
+
 def of_terms(case: Case) -> Iterator[Doubt]:
     special = any("special" in symbol.note.adjectives for symbol in case.found.symbols.values())
     for node in t.walk(case.claim):
         match node:
             case t.Derivative() if any(name.random for name in node.variable.free):
                 yield Doubt("a mean may stand for a function of its parameter", SLIPS)
+            case t.Optimum() if any(name.field == "real" and not _is_fixed(case, name) for name in node.free):
+                yield Doubt("the formula for an optimum may hold only for some values")
             case t.Det() if t.PI in t.walk(case.claim) and not node.args[0].shape[0].free.keys().isdisjoint(
                 case.found.unknown
             ):

@@ -1,6 +1,7 @@
 """What is known of a name besides its value, and what formulas such as `x \\in R^n` and `x \\sim N(0, 1)` declare."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -77,6 +78,10 @@ class Note(Struct, frozen=True):
 
 def names_in(tokens: Tokens) -> list[Key]:
     """The names of a list such as `a, b` or `x_1, \\dots, x_n`; nothing if it holds anything else."""
+    said = texts(tokens)
+    end = next((n for n, pair in enumerate(pairwise(said)) if pair in ((")", "_"), (r"\}", "_"))), 0)
+    if end and said[0] in ("(", r"\{"):  # a sequence
+        return [key._replace(lower=(None,)) for key in names_in(tokens[1:end]) if len(key.lower) == 1]
     heads = [head_of(side_of(part)) for part in split(tokens, {","}) if texts(part) != (r"\dots",)]
     keys = [head.key for head in heads if head]
     if len(keys) != len(heads):

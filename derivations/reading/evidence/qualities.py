@@ -10,8 +10,42 @@ from derivations.reading.evidence.phrases import Word
 from derivations.reading.names.mentions import Key
 
 _PLAIN = ("convex", "concave", "increasing", "decreasing")
-_GOES_ON = ("modulus", "whose")
-_STOPS = {"link", "case", "conclude", "where", "display"}
+_HARMLESS = (
+    "is",
+    "has",
+    "and",
+    "pause",
+    "function",
+    "regular",
+    "gradient",
+    "over",
+    "minimiser",
+    "link",
+    "where",
+    "end",
+    "not",
+)
+_FILLERS = (
+    "a",
+    "an",
+    "the",
+    "both",
+    "also",
+    "closed",
+    "proper",
+    "loss",
+    "objective",
+    "domain",
+    "set",
+    "real",
+    "(",
+    ")",
+    "possibly",
+    "nonconvex",
+)
+_SIGNS = ("positive", "nonnegative")
+_GOES_ON = ("modulus", "whose", "gradient")
+_STOPS = {"suppose", "link", "case", "conclude", "where", "display"}
 
 
 def _quality(word: Word) -> str:
@@ -65,17 +99,25 @@ def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
         assert isinstance(item, Item)
         (keys, gradient), end = _subject(item.tokens), (*subjects, len(parts))[number + 1]
         before = parts[subjects[number - 1] + 1 if number else 0 : place]
-        start = max((n for n, each in enumerate(before, 1) if _has(each, "is", "has", "suppose", *_STOPS)), default=0)
+        start = max((n for n, each in enumerate(before, 1) if _has(each, "is", "has", *_STOPS)), default=0)
         after = parts[place + 1 : end]
         verb = next((n for n, each in enumerate(after[:3]) if _has(each, "is", "has", "whose")), len(after))
+        verb = len(after) if any(_has(each, "link") for each in after[:verb]) else verb
         ends = (n for n, each in enumerate(after) if n > verb and _has(each, *_STOPS) and not _has(each, *_GOES_ON))
         stop = next(ends, len(after))
         defines = any(_has(each, "case") and each.text != "for" for each in after[stop : stop + 1])  # "is convex if"
         own = [*before[start:], Word(""), *after[verb:stop]]
         if stated := () if defines else tuple(_described(own, gradient)):
-            yield from (
-                (key, Note(item.phrase.origin, qualities=stated, classed_on=item.phrase.origin)) for key in keys
-            )
+            signs = (each for each in _SIGNS for part in own if _has(part, each))
+            more = frozenset([*signs, *["unread"] * any(map(_is_unread, after[verb:stop]))])
+            note = Note(item.phrase.origin, adjectives=more, qualities=stated, classed_on=item.phrase.origin)
+            yield from ((key, note) for key in keys)
+
+
+def _is_unread(part: Word | Item) -> bool:
+    """Whether a word may say more of a function than its class does."""
+    plain = (*GRADED, *_PLAIN, *_GOES_ON, *_SIGNS, *_HARMLESS)
+    return isinstance(part, Word) and not _has(part, *plain) and part.text not in _FILLERS
 
 
 def _has(part: Word | Item, *meanings: str) -> bool:

@@ -26,7 +26,7 @@ def _name(item: Item | None) -> str:
 
 def _set(item: Item | None) -> str:
     """The set after "over" or "onto", which may be written with its variable."""
-    tokens = split(item.tokens, {r"\in"})[-1] if item and len(item.before) < 5 and _say(item.before, "over") else ()
+    tokens = split(item.tokens, {r"\in"})[-1] if item and _say(item.before, "over") else ()
     keys = names_in(split(tokens, {r"\subset", r"\subseteq"})[0])
     return keys[0].latex() if len(keys) == 1 and is_set_name(keys[0].base) else ""
 
@@ -44,6 +44,16 @@ def relations(found: Sequence[Item]) -> Iterator[tuple[Tokens, str]]:
         name, other, origin = _name(item), spell(second.tokens), item.phrase.origin
         if name and _say(item.after, "projection") and _set(third):
             yield typed(rf"{name} = \Pi_{{{_set(third)}}}({other})"), origin
+        elif (
+            name
+            and third
+            and _name(second)
+            and _say(item.after, "slope-of")
+            and [word.text for word in third.before] == ["at"]
+        ):
+            yield typed(rf"{name} = \nabla {other}({spell(third.tokens)})"), origin
+        elif name and _name(second) and _say(item.after, "norm-at-most"):
+            yield typed(rf"\|{name}\| \le {_name(second)}"), origin
         elif name and _say(item.after, "upper-bound") and SIGNS.isdisjoint(texts(second.tokens)):
             yield typed(rf"{other} \le {name}"), origin
         elif _say(item.after, "at-most") and _name(second) and not name and SIGNS.isdisjoint(texts(item.tokens)):

@@ -105,6 +105,13 @@ class Iteration:
                 yield from (f"let {x.key.latex()} > 0" for x in constants(stated) if self._is_new(x))
                 kind = rf"{self._space} \to \mathbb{{R}} {' '.join(stated)}"
                 yield f"let {key.latex()} : {kind}" + every * (None in key.parts)
+        for key, use in method.functions.items():
+            if (
+                self._is_new(use)
+                and not key.parts
+                and (method.has_role(use, "nonnegative") or method.has_role(use, "positive"))
+            ):
+                yield rf"assume {key.latex()}(z_0) \ge 0 for all z_0 \in {method.region or self._space}"
         for use in filter(self._is_new, method.uses):
             name = use.key.latex()
             if method.has_role(use, "diameter") and method.home(use) == method.region:
@@ -154,7 +161,7 @@ class Iteration:
         method = self.method
         rules = [replace(self._timeless(rule), kind="recurrence") for rule in method.rules.values()]
         yield from rules
-        for rule in rules if method.region else ():
+        for rule in rules if method.own_region else ():
             if any(map(is_projection, rule.needs)) or not method.projects:
                 yield _supposed(f"{rule.head.key.base}_{{{method.first}}}", r"\in", method.region)
         for fact in method.named:

@@ -161,7 +161,7 @@ def _by_name(setting: Setting) -> Role | None:
             None,
         )
         if (
-            not setting.concludes
+            (not setting.concludes or ("rule" in setting.said and "conclude" not in setting.said))
             and not _is_defined_family(setting, right, head)
             and (old is None or same(old.right, right) or not _is_derived(setting, old, right))
         ):
