@@ -13,8 +13,18 @@ from derivations.reading.context.recurrences import Time, time_of
 from derivations.reading.context.setting import Setting
 from derivations.reading.evidence.notes import Note
 from derivations.reading.names.calls import rewritten
-from derivations.reading.names.mentions import Key, Mention, head_of, is_set_name, mentions, stem, tree_of, variables
-from derivations.reading.names.sides import side_of
+from derivations.reading.names.mentions import (
+    Key,
+    Mention,
+    bound_indices,
+    head_of,
+    is_set_name,
+    mentions,
+    stem,
+    tree_of,
+    variables,
+)
+from derivations.reading.names.sides import side_of, typed
 from derivations.terms import Classed
 
 MAX_RULES = 3
@@ -104,9 +114,12 @@ class Method:
     @cached_property
     def supposed(self) -> list[Fact]:
         """What the text supposes of the names in sight, and of them alone."""
-        bases = {use.key.base for use in self.uses} | {time.letter for time in self.times}
+        bases = dict.fromkeys((*(use.key.base for use in self.uses), *(time.letter for time in self.times))).keys()
         found = (fact for fact in self.known.relations if fact.kind == "given" and fact.life in ("scope", "sentence"))
-        return [fact for fact in found if fact.uses and {use.key.base for use in _free(fact.whole)} <= bases]
+        starts = (fact for base in bases for fact in self.known.definitions.get(stem(base), ()) if _is_start(fact))
+        return [
+            fact for fact in (*starts, *found) if fact.uses and {use.key.base for use in _free(fact.whole)} <= bases
+        ]
 
     @cached_property
     def functions(self) -> dict[Key, Mention]:
@@ -143,7 +156,24 @@ class Method:
         """Failing that, any convex set in scope, or that of a point. A minimiser in it is the weaker hypothesis."""
         stated = (key for key, note in self._classed.items() if note.qualities == ("convex",) and self._is_set(key))
         names = (self.own_region, *(key.latex() for key in stated), *map(self.home, self.uses))
-        return next(filter(None, names), "")
+        return next(filter(None, names), "") if self.functions or self.projects else ""
+
+    @cached_property
+    def is_convex(self) -> bool:
+        """Whether the text says so of the region, or of a function on it."""
+        [use] = mentions(side_of(typed(self.region)))[:1]
+        on_it = (key for key, function in self.functions.items() if self.home(function) == self.region)
+        said = (each for key in (use.key, *on_it) for each in self.qualities(key))
+        return declaration(self.scope, use) is not None or any(each.endswith("convex") for each in said)
+
+    @cached_property
+    def is_in_use(self) -> bool:
+        """Whether the link needs more than one step of a rule, written into it."""
+        summed = {letter for side in self.sides[:2] for letter in bound_indices(side)}
+        times = (self.time(use) for use in self.uses if self.is_ruled(use) and use in variables(*self.sides[:2]))
+        return bool(
+            self.functions or self.projects or self.bounds or any(time and time.letter in summed for time in times)
+        )
 
     @cached_property
     def _classed(self) -> dict[Key, Note]:
@@ -184,7 +214,8 @@ class Method:
     def first(self) -> int:
         """The time at which the sequences start."""
         times = [time for use in variables(*self.sides[:2]) if (time := self.time(use))]
-        notes = (key.parts for base in self.rules for key in self.known.notes.get(stem(base), {}))
+        notes = [key.parts for base in self.rules for key in self.known.notes.get(stem(base), {})]
+        notes += (fact.head.key.parts for fact in self.supposed if _is_start(fact))
         summed = any("=0}" in side.text.replace(" ", "") for side in self.sides[:2])
         return int(not (summed or ("0",) in notes or any(time.shift < (not time.letter) for time in times)))
 
@@ -235,6 +266,12 @@ def _is_operator(name: str) -> bool:
 def _free(side: Side) -> list[Mention]:
     bound = {use.key for use in variables(side) if use.has("bound")}
     return [use for use in variables(side) if use.key not in bound]
+
+
+def _is_start(fact: Fact) -> bool:
+    """As x_0 = 0 is."""
+    time = fact.kind == "value" and time_of(fact.head, above=fact.head.key.wrap == "(")
+    return fact.life == "scope" and bool(time and not time.letter) and not fact.needs
 
 
 def _is_alias(fact: Fact) -> bool:

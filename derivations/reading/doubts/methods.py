@@ -87,7 +87,18 @@ def _why(case: Case, method: Method, use: Mention) -> str:
         placed = method.home(use) == method.region or bool(note.sizes)
         return "" if stem(name) in _PLAIN and placed else f"{name} may be a particular point"
     signed = not method.time(use) or not note.adjectives.isdisjoint({"positive", "nonnegative"}) or use in method.parts
-    return "" if signed and _is_limited(case, use) else f"{name} may have bounds that are not stated"
+    return (
+        ""
+        if signed and (_is_limited(case, use) or _is_any_step(case, method, use))
+        else f"{name} may have bounds that are not stated"
+    )
+
+
+def _is_any_step(case: Case, method: Method, use: Mention) -> bool:
+    """Without a smooth function, what holds of one step holds for every positive length."""
+    smooth = any(each.endswith("smooth") for key in method.functions for each in method.qualities(key))
+    stated = any(fact.origin and [x.key for x in fact.uses] == [use.key] for fact in case.trial.relations)
+    return bool(method.functions) and stated and not smooth and not any(each.has("bound") for each in case.uses)
 
 
 def _is_limited(case: Case, use: Mention) -> bool:

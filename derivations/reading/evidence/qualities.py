@@ -40,6 +40,10 @@ _FILLERS = (
     "real",
     "(",
     ")",
+    "attains",
+    "attaining",
+    "its",
+    "global",
     "possibly",
     "nonconvex",
 )
@@ -88,9 +92,22 @@ def _described(parts: Sequence[Word | Item], gradient: bool) -> Iterator[str]:
             yield quality.removeprefix("strongly-")
 
 
+def _parts(found: Sequence[Item]) -> list[Word | Item]:
+    """Without a space after "on", and with "has" for the "with" before a constant, so that a description goes on."""
+    parts: list[Word | Item] = [*found[0].before]
+    for item in found:
+        if item.before and _has(item.before[-1], "over") and texts(item.tokens[:1]) == (r"\mathbb{R}",):
+            parts[-1:] = item.after
+            continue
+        if item.before and item.before[-1].text == "with" and _is_constant(item):
+            parts[-1] = Word("has", frozenset({"has"}))
+        parts += (item, *item.after)
+    return parts
+
+
 def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
     """Adjectives belong to the name just after them, or else to the last name before their verb."""
-    parts: list[Word | Item] = [*found[0].before, *(each for item in found for each in (item, *item.after))]
+    parts = _parts(found)
     for item in filter(_is_constant, found):
         yield from ((key, Note(adjectives=frozenset({"positive"}))) for key in names_in(item.tokens))
     subjects = [place for place, part in enumerate(parts) if isinstance(part, Item) and not _is_constant(part)]
@@ -121,4 +138,5 @@ def _is_unread(part: Word | Item) -> bool:
 
 
 def _has(part: Word | Item, *meanings: str) -> bool:
-    return isinstance(part, Word) and not part.meanings.isdisjoint(meanings)
+    """Here "set" is a noun."""
+    return isinstance(part, Word) and part.text != "set" and not part.meanings.isdisjoint(meanings)

@@ -37,7 +37,7 @@ class Iteration:
     def trials(self) -> Iterator[Trial]:
         """By the class alone, then with the rules and what the text supposes, and last with its claims too."""
         method = self.method
-        if not (method.functions or method.projects or method.bounds):
+        if not method.is_in_use:
             return
         timed = frozenset(use.key.base for use in method.uses if (time := method.time(use)) and time.letter)
         setup = Setup(tuple(dict.fromkeys(self._declarations())), timed, method.first)
@@ -51,7 +51,9 @@ class Iteration:
         defined = [*map(self._lowered, method.named), *map(self._timeless, method.families.values()), *self._optima()]
         for relations in dict.fromkeys([(), stated, (*stated, *claimed)]):
             definitions = _behind(self.link, relations, premises.in_order(defined))
-            yield Trial(self.link, definitions, relations, setup=setup, partial=relations != stated)
+            within = method.projects or any(method.region in fact.written for fact in (*definitions, *relations))
+            unsaid = (f"{method.region} is convex",) * bool(method.region and within and not method.is_convex)
+            yield Trial(self.link, definitions, relations, conditions=unsaid, setup=setup, partial=relations != stated)
 
     def _is_circular(self, fact: Fact) -> bool:
         """Whether it is the link itself, or a lone bound on an index."""
@@ -125,10 +127,10 @@ class Iteration:
             name = Key(use.key.base, lower=(None,)).latex() if (timed := self._is_timed(use)) else use.key.latex()
             if not self._is_new(use) or use.key.latex() in letters or use.has("bound", "size", "matrix"):
                 continue
-            if is_point:
+            if is_point and (method.functions or method.projects):
                 inside = method.region and method.home(use) == method.region and not method.is_ruled(use)
                 yield rf"let {name} \in {method.region if inside else self._space}" + every * timed
-            elif self._is_step(use):
+            elif self._is_step(use) and not is_point and method.functions:
                 yield f"let {name} > 0" + every * timed
 
     def _is_timed(self, use: Mention) -> bool:
