@@ -26,7 +26,7 @@ LEMMAS = {
     "rayleigh": "λ_min(A) xᵀx ≤ xᵀAx ≤ λ_max(A) xᵀx for symmetric A, and so for its diagonal entries",
     "eigenvalue-order": "eigenvalues and singular values fall with their index; σ_1 = max(λ_1, −λ_n) if symmetric",
     "spectral-sums": "tr f(A) = Σ f(λ_i) and det f(A) = Π f(λ_i) for symmetric A, and Π σ_i is the size of det A",
-    "weyl": "λ_{i+j−1}(A + B) ≤ λ_i(A) + λ_j(B), its mirror image, and σ_i(A + B) ≤ σ_i(A) + σ_1(B)",
+    "weyl": "λ_{i+j−1}(A + B) ≤ λ_i(A) + λ_j(B), its mirror image, and the same for singular values",
     "submultiplicativity": "σ_i(AB) lies between σ_i(B) times the least and the greatest stretch of A; so do norms",
     "triangle-inequality": "a norm is homogeneous, and that of a sum is at most the sum of the norms",
     "norm-equivalence": "the sharp bounds among p-norms, and among the operator, Frobenius and nuclear norms",

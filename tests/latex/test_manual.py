@@ -51,3 +51,12 @@ def test_the_page_states_every_limit():
 def test_the_page_lists_every_law_and_parametrisation():
     names = [law.latex.removeprefix(r"\mathrm{").removesuffix("}") for law in LAWS.values()]
     assert [name for name in (*names, *PARAMETRISATIONS) if f"`{name}" not in PROBABILITY] == []
+
+
+SPECTRA = (DOCS / "spectra.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(("language", "outcome"), [("latex", "holds"), ("latex false", "false")])
+def test_spectra_are_what_the_page_says(author, language, outcome):
+    for tex in (line for block in blocks(SPECTRA, language) for line in block.splitlines()):
+        assert set(author(*blocks(SPECTRA, "text")[0].splitlines()).outcomes(tex)) == {outcome}, tex

@@ -32,23 +32,11 @@ def stated(case, monkeypatch):
     return found
 
 
-def decidable(hypothesis):
-    """An order by its least eigenvalue, since the oracle would try it at only a few vectors."""
-
-    def spelt(claim):
-        if not (order := t.as_order(claim)):
-            return claim.map(spelt) if isinstance(claim, t.And) else claim
-        least = t.Eigenvalue(order.larger - order.smaller, order.larger.shape[0])
-        return least > 0 if order.strict else least >= 0
-
-    return t.Hypothesis(hypothesis.label, spelt(hypothesis.claim))
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_the_oracle_breaks_no_instance(case, monkeypatch):
     with precision():
         for claim, (lemma, context) in stated(case, monkeypatch).items():
-            context = t.relevant(map(decidable, context), claim)
+            context = t.relevant(context, claim)
             assert not meaning.sampled(claim, context, Random(0), tries=3).broken, (lemma, claim)
 
 

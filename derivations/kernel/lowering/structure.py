@@ -207,6 +207,10 @@ class Structure(Struct, frozen=True):
             return DEFINITE if self.has_sign(matrix, ">") else int(self.has_sign(matrix, ">="))
         if matrix.complex_valued or self.scope.complex or not matrix.is_square:
             return 0
+        level = self._level_of_product(matrix)
+        return level if level == DEFINITE else max(level, self._level_by_order(matrix))
+
+    def _level_of_product(self, matrix: t.Term) -> int:
         scale, arrays = self.factors(matrix)
         count = self.congruence(arrays)
         if len(middle := arrays[count : len(arrays) - count]) > 1:
@@ -243,4 +247,6 @@ class Structure(Struct, frozen=True):
         """Of a symmetric matrix that a hypothesis puts above another."""
         inner, orders = replace(self, pending=(*self.pending, matrix)), [] if matrix in self.pending else self.orders()
         below = [(inner.level(each.smaller), each.strict) for each in orders if each.larger == matrix]
+        if not (below and self.symmetric(matrix)):
+            return 0
         return max((level and max(level, DEFINITE * strict) for level, strict in below), default=0)

@@ -78,6 +78,8 @@ def singular_weyl(survey: Survey, value: t.SingularValue) -> Instances:
         for a, b in permutations(pair):
             own = t.SingularValue(a, value.index)
             yield from between(own - operator(b), value, own + operator(b))
+            for index in survey.indices if survey.has("rank") and value.index == t.ONE else ():
+                yield t.Implies(t.Rank(b) + 1 <= index, t.SingularValue(a, index) <= value)
     match survey.structure.factors(value.matrix):
         case t.ONE, [t.Reduce("sum") as total] if t.INFINITY not in t.walk(total.lower, total.upper):
             yield value <= total.having(body=operator(total.body))

@@ -7,13 +7,14 @@ from fractions import Fraction
 from itertools import takewhile
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.meaning.attempt import Attempt, Factor
+from derivations.latex.meaning.attempt import Again, Attempt, Factor
 from derivations.terms import (
     ONE,
     PI,
     ZERO,
     Add,
     Apply,
+    Blocks,
     Div,
     E,
     Entry,
@@ -35,6 +36,7 @@ from derivations.terms import (
     Transpose,
     Use,
     same_shape,
+    unwritten,
 )
 
 JUXTAPOSED = ("", r"\,")
@@ -72,10 +74,32 @@ def entry(array: Term, row: Term, column: Term) -> Term:
     return array if array.is_scalar else Entry(array, row, column)
 
 
+def _partition(array: Term, axis: int) -> list[Term]:
+    """The sizes of its blocks, down or across."""
+    match array := unwritten(array):
+        case Blocks(rows):
+            return [block.shape[axis] for block in (rows[0] if axis else (row[0] for row in rows))]
+        case Transpose(inner):
+            return _partition(inner, 1 - axis)
+        case Neg(inner) | Pow(inner) | Add((inner, *_)):
+            return _partition(inner, axis)
+        case Mul(left, right):
+            return _partition(right if left.is_scalar or (axis and not right.is_scalar) else left, axis)
+    return [array.shape[axis]]
+
+
+def _line_up(attempt: Attempt, first: list[Term], second: list[Term]) -> None:
+    """Sizes that are yet to be found follow from those of the blocks that they meet, one by one."""
+    if len(first) == len(second) > 1 and attempt.unify(list(zip(first, second, strict=True))):
+        raise Again
+
+
 def fitted(attempt: Attempt, terms: Sequence[Term], *, spread: bool) -> list[Term]:
     """Terms that must share a shape, which 0, 1 and I take. With `spread`, a scalar fills a vector."""
     if all(item.shape == terms[0].shape for item in terms):
         return list(terms)
+    for item, axis in ((item, axis) for item in terms[1:] for axis in (0, 1) if item.shape != terms[0].shape):
+        _line_up(attempt, _partition(item, axis), _partition(terms[0], axis))
     shape = min((item for item in terms if not item.is_scalar), key=lambda item: _adapts(attempt, item)).shape
     return [item if item.shape == shape else _fit(attempt, item, shape, spread) for item in terms]
 
@@ -223,6 +247,7 @@ def _juxtaposed(attempt: Attempt, terms: Sequence[Term]) -> Term:
         try:
             result, position = Mul(result, terms[position]), position + 1
         except ShapeError as error:
+            _line_up(attempt, _partition(result, 1), _partition(terms[position], 0))
             inner, position = terms[position], position + 1
             while inner.shape[0] == ONE and not inner.is_scalar and position < len(terms):
                 inner, position = Mul(inner, terms[position]), position + 1

@@ -51,6 +51,12 @@ class Factor(NamedTuple):
     kind: Literal["plain", "bracket", "call", "bare", "function", "big", "derivative"] = "plain"
 
 
+class Padding(NamedTuple):
+    """The owner of a hole that is the size of a line of zero blocks. It is 1 unless the step shows otherwise."""
+
+    place: object
+
+
 class Given(Syntax, frozen=True):
     """A term in the place of syntax."""
 
@@ -315,8 +321,13 @@ class Attempt(Struct, dict=True):
         holes = self.holes_in(node)
         if not (undecided := [hole for hole in holes if hole not in keep]):
             return
+        for owner, hole in self.memory.holes.items():
+            if isinstance(owner, Padding) and hole in undecided:
+                self.memory.solved[hole.name] = ONE
+                raise Again
         sizes = [name for name in node.free if name.within == POSITIVE and Use(name) not in holes]
         sizes = sizes or [binding.name for binding in self.scope if binding.kind == "size"]
+        sizes = sizes or [binding.name for binding in self.scope if self.dotted and binding.name.within == POSITIVE]
         if len(sizes) != 1:
             raise Unreadable("the size of I, 1 or 0 does not follow from the step; give it, as in I_n")
         self.memory.solved[undecided[0].name] = Use(sizes[0])

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, index_parts, key, latex_of
 from derivations.latex.meaning.algebra import counter, tabulated
-from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.attempt import POSITIVE, Attempt
 from derivations.latex.meaning.names import lookup, own_scripts, unbold
 from derivations.latex.meaning.scripts import decorated, is_label, is_operation, kronecker
 from derivations.latex.parse import parse
@@ -47,6 +47,8 @@ def _sized(attempt: Attempt, node: Scripted, parts: list[Tokens]) -> Term:
     base = base_text(node)
     named = [attempt.scope.get(Head(part[0].text)) for part in parts]
     entry = base in _IDENTITIES and len(parts) == 2 and not any(item and item.kind == "size" for item in named)
+    multiple = len(node.sub) == 2 and node.sub[0].text.isdigit() and named[-1] and named[-1].name.within == POSITIVE
+    entry = entry and not multiple  # I_{2n}
     if base in _FILLS:
         array = _constant(attempt, _FILLS[base], node)
     else:

@@ -47,6 +47,8 @@ def integers_of(node: Node, model: Node) -> list[Term] | None:
 
 def _forms(node: Node, model: Node) -> Iterator[Node]:
     """The node, and the ways to write it like the model: x is x^1, x/1 or 1 x, and 1 or I is x^0, or 1!."""
+    if isinstance(node, Reduce) and isinstance(model, Reduce):
+        node = _with_index(node, node.variable.use, model.variable.use).having(variable=model.variable)
     yield node
     if isinstance(node, Term) and isinstance(model, Pow):
         yield from [Pow(node, ONE)] if node.shape == model.shape else []
@@ -57,6 +59,10 @@ def _forms(node: Node, model: Node) -> Iterator[Node]:
         yield Div(node, ONE)
     elif isinstance(node, Term) and isinstance(model, Mul):
         yield from (Mul(ONE, node), Mul(node, ONE))
+
+
+def _with_index(node: Node, old: Term, new: Term) -> Node:
+    return new if node == old else node.map(lambda child: _with_index(child, old, new))
 
 
 def with_integers(model: Term, integers: Iterator[Term]) -> Term:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter
-from derivations.latex.meaning.attempt import Attempt
+from derivations.latex.meaning.attempt import Attempt, Padding
 from derivations.latex.meaning.ellipses import listed, padded, spliced
 from derivations.latex.meaning.patterns import patterned
 from derivations.latex.parse import parse
@@ -24,7 +24,10 @@ def written_out(attempt: Attempt, node: Grid) -> Term:
         raise Unreadable(f"the environment {node.kind} is not read here")
     value = patterned(attempt, node)
     if value is None:
-        rows = ([cell for cell in row if cell] if r"\dots" in texts(sum(row, ())) else row for row in node.rows)
+        dotted = [r"\dots" in texts(sum(row, ())) for row in node.rows]
+        if any(dotted) and not all(all(row) for row, dots in zip(node.rows, dotted, strict=True) if not dots):
+            raise Unreadable("the entries around the dots have no evident pattern")
+        rows = ([cell for cell in row if cell or not dots] for row, dots in zip(node.rows, dotted, strict=True))
         value = matrix(attempt, [[parse(cell) if cell else Numeral("0") for cell in row] for row in rows])
     return Det(value) if node.kind == "vmatrix" else value
 
@@ -32,7 +35,7 @@ def written_out(attempt: Attempt, node: Grid) -> Term:
 def matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
     """A matrix, in which dots may stand for rows or columns."""
     if not any(is_dots(cell) for row in cells for cell in row):
-        return _blocks(attempt, [[attempt.term(cell) for cell in row] for row in cells])
+        return _blocks(attempt, cells)
     across, attempt.dotted = counter("j"), True
     gaps = [n for n, row in enumerate(cells) if all(map(is_dots, row))]
 
@@ -61,8 +64,9 @@ def matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
     return Blocks(tuple((piece,) for piece in pieces)) if pieces[1:] else pieces[0]
 
 
-def _blocks(attempt: Attempt, rows: list[list[Term]]) -> Term:
+def _blocks(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
     """A matrix of blocks, in which 0 takes the height of its row and the width of its column."""
+    rows = [[attempt.term(cell) for cell in row] for row in cells]
     if len({len(row) for row in rows}) != 1:
         raise Unreadable("the rows of a matrix differ in length")
 
@@ -71,11 +75,14 @@ def _blocks(attempt: Attempt, rows: list[list[Term]]) -> Term:
             return is_blank(block.operand)
         return block == ZERO or (isinstance(block, Filled) and block.value == ZERO)
 
-    def extent(line: Sequence[Term], axis: int) -> Term:
-        stated = (block for block in line if not is_blank(block) or ONE not in block.shape)
-        return min((block.shape[axis] for block in stated), key=attempt.is_hole, default=ONE)
+    def extent(line: Sequence[Term], axis: int, number: int) -> Term:
+        if sizes := [block.shape[axis] for block in line if not is_blank(block) or ONE not in block.shape]:
+            return min(sizes, key=attempt.is_hole)
+        arrays = any(block.shape[axis] != ONE and not is_blank(block) for row in rows for block in row)
+        return attempt.hole(Padding((*map(tuple, cells), axis, number))) if arrays else ONE
 
-    heights, widths = [extent(row, 0) for row in rows], [extent(line, 1) for line in zip(*rows, strict=True)]
+    heights = [extent(row, 0, n) for n, row in enumerate(rows)]
+    widths = [extent(line, 1, n) for n, line in enumerate(zip(*rows, strict=True))]
     for row, height in zip(rows, heights, strict=True):
         for column, width in enumerate(widths):
             if is_blank(row[column]):

@@ -5,18 +5,17 @@ matrix, the diagonal and the rest, two triangles, or bands. In each region they 
 linear function of the place. The first sorting that leaves one such formula for each region is the reading.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from derivations.latex.errors import Unreadable
 from derivations.latex.meaning.algebra import counter, tabulated
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.ellipses import integers_of, with_integers
 from derivations.latex.meaning.sizes import expanded, gap, shifted
 from derivations.latex.parse import parse
 from derivations.latex.syntax import Grid
-from derivations.latex.tokens import texts
+from derivations.latex.tokens import Tokens, texts
 from derivations.terms import (
     ONE,
     ZERO,
@@ -64,8 +63,15 @@ class Layout(NamedTuple):
 
 def patterned(attempt: Attempt, node: Grid) -> Term | None:
     """Nothing, unless it has such dots and a pattern."""
-    if (layout := _layout(attempt, node)) is None:
+    height, width = len(node.rows), max(map(len, node.rows))
+    if min(height, width) < 3 or height * width > MAX_CELLS or DOTS[0] not in texts(sum(sum(node.rows, ()), ())):
         return None
+    cells = [[*row, *[()] * (width - len(row))] for row in node.rows]
+    found = _of_layout(attempt, node, layout) if (layout := _layout(attempt, cells)) else None
+    return _staircase(attempt, node, cells) if found is None else found
+
+
+def _of_layout(attempt: Attempt, node: Grid, layout: Layout) -> Term | None:
     if all(value == ZERO for *_, value in layout.cells):
         return Filled(ZERO, attempt.hole((node, 0)), attempt.hole((node, 1)))
     heights, widths = ([*_sizes(layout, axis)] for axis in (0, 1))
@@ -74,41 +80,71 @@ def patterned(attempt: Attempt, node: Grid) -> Term | None:
             return _table(shape, formula)
     sizes = list(dict.fromkeys([attempt.hole((node, 0)), *heights, *widths])) * layout.square
     for rule, size in ((rule, size) for rule in SORTINGS for size in sizes):
-        if (value := rule(layout.at((size, size)), size)) is not None:
-            if size.free:  # at size 1 the regions would not all be there
-                attempt.hypotheses.append(Hypothesis("a matrix with dots has two rows or more", size >= 2))
-            return value
-    if any(not cell for row in node.rows if DOTS not in map(texts, row) for cell in row):
-        raise Unreadable("the entries around the dots have no evident pattern")
+        if (value := rule(layout.at((size, size)), (size, size))) is not None:
+            return _with_room(attempt, value)
     return None
 
 
-def _layout(attempt: Attempt, node: Grid) -> Layout | None:
-    height, width = len(node.rows), max(map(len, node.rows))
-    if min(height, width) < 3 or height * width > MAX_CELLS or DOTS[0] not in texts(sum(sum(node.rows, ()), ())):
-        return None
-    cells = [[*row, *[()] * (width - len(row))] for row in node.rows]
-    said = [[texts(cell) for cell in row] for row in cells]
-    rows, columns = (
-        [n for n, line in enumerate(lines) if DOTS in line and set(line) <= {DOTS, ()}]
-        for lines in (said, zip(*said, strict=True))
-    )
+def _with_room(attempt: Attempt, matrix: Term) -> Term:
+    """At size 1 its regions would not all be there."""
+    if matrix.shape[1].free:
+        attempt.hypotheses.append(Hypothesis("a matrix with dots has two columns or more", matrix.shape[1] >= 2))
+    return matrix
+
+
+def _gaps(lines: Iterable[Sequence[Tokens]]) -> list[int]:
+    said = ({texts(cell) for cell in line} for line in lines)
+    return [n for n, line in enumerate(said) if DOTS in line and line <= {DOTS, ()}]
+
+
+def _is_one_gap(gaps: Sequence[int], count: int) -> bool:
+    return bool(gaps) and gaps[-1] - gaps[0] < len(gaps) and gaps[0] > 0 and gaps[-1] < count - 1
+
+
+def _value(attempt: Attempt, cell: Tokens) -> Term:
+    attempt.dotted = True
+    return attempt.term(parse(cell)) if cell else ZERO
+
+
+def _layout(attempt: Attempt, cells: Sequence[Sequence[Tokens]]) -> Layout | None:
+    """Where dots fill a row and a column, or else cross the diagonal."""
+    height, width, rows, columns = len(cells), len(cells[0]), _gaps(cells), _gaps(zip(*cells, strict=True))
     if not (rows and columns):
-        rows = columns = [n for n in range(height) if height == width and said[n][n] == DOTS]
-    if any(not gaps or gaps[-1] - gaps[0] >= len(gaps) or not gaps[0] for gaps in (rows, columns)):
+        rows = columns = [n for n in range(height) if height == width and texts(cells[n][n]) == DOTS]
+    if not (_is_one_gap(rows, height) and _is_one_gap(columns, width)):
         return None
-    if rows[-1] == height - 1 or columns[-1] == width - 1:
-        return None
-    attempt.dotted, found = True, []
+    found = []
     for r, c in product(range(height), range(width)):
-        if said[r][c] != DOTS and (said[r][c] or not (r in rows or c in columns)):
-            late_row, late_column = r > rows[-1], c > columns[-1]
+        if texts(cells[r][c]) != DOTS and (cells[r][c] or not (r in rows or c in columns)):
             if r in rows and c in columns:
                 return None
+            late_row, late_column = r > rows[-1], c > columns[-1]
             row = r + 1 - height * (late_column if r in rows else late_row)
             column = c + 1 - width * (late_row if c in columns else late_column)
-            found.append((row, column, attempt.term(parse(cells[r][c])) if said[r][c] else ZERO))
+            found.append((row, column, _value(attempt, cells[r][c])))
     return Layout(found, rows == columns and height == width) if all(v.is_scalar for *_, v in found) else None
+
+
+def _staircase(attempt: Attempt, node: Grid, cells: Sequence[Sequence[Tokens]]) -> Term | None:
+    """Bands between two corners of zeros, in a matrix that may have one more column than it has rows."""
+    height, width, rows = len(cells), len(cells[0]), _gaps(cells)
+    corners = {texts(cells[0][-1]), texts(cells[-1][0])}
+    if not _is_one_gap(rows, height) or width - height not in (0, 1) or not corners <= {(), ("0",)}:
+        return None
+    found = [
+        (r + 1 - height * (r > rows[-1]), c + 1 - width * (r > rows[-1]), _value(attempt, cells[r][c]))
+        for r, c in product(range(height), range(width))
+        if r not in rows and texts(cells[r][c]) != DOTS
+    ]
+    across = any(not cell or texts(cell) == DOTS for r, row in enumerate(cells) for cell in row if r not in rows)
+    if not across or not all(value.is_scalar for *_, value in found):
+        return None
+    layout = Layout(found, height == width)
+    for size in dict.fromkeys([attempt.hole((node, 0)), *_sizes(layout, 0)]):
+        shape = shifted(size, height - width), size
+        if (value := _by_bands(layout.at(shape), shape)) is not None:
+            return _with_room(attempt, value)
+    return None
 
 
 def _indices(node: Node) -> tuple[Term, ...]:
@@ -175,22 +211,22 @@ def _offset(cell: Cell) -> float:
     return float(known) if known is not None else float("inf" if cell.column.free else "-inf")
 
 
-def _by_distance(cells: Sequence[Cell], size: Term) -> Term | None:
+def _by_distance(cells: Sequence[Cell], shape: Shape) -> Term | None:
     """A symmetric matrix, one triangle of which has a formula."""
     upper = [cell if _offset(cell) >= 0 else Cell(cell.column, cell.row, cell.value) for cell in cells]
     if not (formula := _fitted(upper)):
         return None
-    return _table((size, size), lambda i, j: Cases(((i <= j, formula(i, j)),), formula(j, i)))
+    return _table(shape, lambda i, j: Cases(((i <= j, formula(i, j)),), formula(j, i)))
 
 
-def _by_diagonal(cells: Sequence[Cell], size: Term) -> Term | None:
+def _by_diagonal(cells: Sequence[Cell], shape: Shape) -> Term | None:
     """One formula on the diagonal and another off it, as a sum that the lemmas on determinants can take apart."""
     on, off = _region([x for x in cells if not _offset(x)], True), _region([x for x in cells if _offset(x)])
     if not (on and off):
         return None
-    rest = _table((size, size), off)
+    rest, size = _table(shape, off), shape[0]
     if not isinstance(rest, Filled):
-        return _table((size, size), lambda i, j: Cases(((equal(i, j), on(i, j)),), off(i, j)))
+        return _table(shape, lambda i, j: Cases(((equal(i, j), on(i, j)),), off(i, j)))
     column = _table((size, ONE), lambda i, _: on(i, i) if rest.value == ZERO else on(i, i) - rest.value)
     diagonal: Term = Diag(column)
     if isinstance(column, Filled):
@@ -199,13 +235,13 @@ def _by_diagonal(cells: Sequence[Cell], size: Term) -> Term | None:
     return diagonal if rest.value == ZERO else diagonal + rest.value * ones * ones.T
 
 
-def _by_bands(cells: Sequence[Cell], size: Term) -> Term | None:
+def _by_bands(cells: Sequence[Cell], shape: Shape) -> Term | None:
     """Two triangles, or some diagonals between zeros. The main one may differ at its two ends."""
     row, column = counter("r"), counter("c")
     branches: list[tuple[Claim, Term]] = []
     diagonal = [cell for cell in cells if not _offset(cell)]
     if not (on := _region(diagonal, True)):
-        if not diagonal[3:] or not (on := _region(diagonal[1:-1], True)):
+        if shape[0] != shape[1] or not diagonal[3:] or not (on := _region(diagonal[1:-1], True)):
             return None
         branches += [(equal(row + column, 2 * end.row), end.value) for end in (diagonal[0], diagonal[-1])]
     branches.append((equal(row, column), on(row, column)))
@@ -219,7 +255,7 @@ def _by_bands(cells: Sequence[Cell], size: Term) -> Term | None:
             if not (formula := _region([cell for cell in triangle if _offset(cell) == offset], True)):
                 return None
             branches.append((equal(column, row + offset), formula(row, column)))
-    return tabulated((size, size), row, column, Cases(tuple(each for each in branches if each[1] != ZERO), ZERO))
+    return tabulated(shape, row, column, Cases(tuple(each for each in branches if each[1] != ZERO), ZERO))
 
 
-SORTINGS: tuple[Callable[[Sequence[Cell], Term], Term | None], ...] = (_by_distance, _by_diagonal, _by_bands)
+SORTINGS: tuple[Callable[[Sequence[Cell], Shape], Term | None], ...] = (_by_distance, _by_diagonal, _by_bands)

@@ -306,6 +306,9 @@ def holds(world, claim, scope, lenient=False):
             return not surely(world, premise, scope, lenient) or surely(world, conclusion, scope, lenient)
         case t.Iff(left, right):
             return surely(world, left, scope, lenient) == surely(world, right, scope, lenient)
+        case t.ForAll() if order := t.as_order(claim):  # a few vectors would seldom break it
+            gap = value(world, order.larger - order.smaller, scope)
+            return world.sign(spectra.eigenvalues(world, spectra.real(world, gap + gap.T))[-1]) >= order.strict
         case t.ForAll(variables, inner):
             return all(_instance_holds(world, inner, each, lenient) for each in _instances(world, variables, scope))
         case t.Rounded(exact, decimal, unit):
