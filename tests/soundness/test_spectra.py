@@ -87,6 +87,9 @@ NEAR_MISSES = [
     SQUARE + r" |- \operatorname{rank}(I - A) = \operatorname{tr}(I - A)",
     SQUARE + r" |- \operatorname{rank}(A + B) \ge \operatorname{rank}(A)",
     SEMIDEFINITE + r" |- (A + B)^2 \succeq A^2",
+    SYMMETRIC + r" |- \lambda_{\max}(\begin{pmatrix} A & B \\ B & A \end{pmatrix}) \le \lambda_{\max}(A)",
+    SYMMETRIC + r" |- \|(A + I)^{-1} A\|_2 \le 1",
+    SQUARE + r"; let k \in \mathbb{N}; assume \operatorname{rank}(B) \le k |- \|A - B\|_2 \ge \sigma_k(A)",
     SYMMETRIC + r"; assume A \succeq B |- B^{-1} \succeq A^{-1}",
     SYMMETRIC + r"; assume A \succeq B |- \|A\|_2 \ge \|B\|_2",
 ]
