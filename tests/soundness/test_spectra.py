@@ -32,23 +32,11 @@ def stated(case, monkeypatch):
     return found
 
 
-def decidable(hypothesis):
-    """An order by its least eigenvalue, since the oracle would try it at only a few vectors."""
-
-    def spelt(claim):
-        if not (order := t.as_order(claim)):
-            return claim.map(spelt) if isinstance(claim, t.And) else claim
-        least = t.Eigenvalue(order.larger - order.smaller, order.larger.shape[0])
-        return least > 0 if order.strict else least >= 0
-
-    return t.Hypothesis(hypothesis.label, spelt(hypothesis.claim))
-
-
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_the_oracle_breaks_no_instance(case, monkeypatch):
     with precision():
         for claim, (lemma, context) in stated(case, monkeypatch).items():
-            context = t.relevant(map(decidable, context), claim)
+            context = t.relevant(context, claim)
             assert not meaning.sampled(claim, context, Random(0), tries=3).broken, (lemma, claim)
 
 
@@ -99,6 +87,9 @@ NEAR_MISSES = [
     SQUARE + r" |- \operatorname{rank}(I - A) = \operatorname{tr}(I - A)",
     SQUARE + r" |- \operatorname{rank}(A + B) \ge \operatorname{rank}(A)",
     SEMIDEFINITE + r" |- (A + B)^2 \succeq A^2",
+    SYMMETRIC + r" |- \lambda_{\max}(\begin{pmatrix} A & B \\ B & A \end{pmatrix}) \le \lambda_{\max}(A)",
+    SYMMETRIC + r" |- \|(A + I)^{-1} A\|_2 \le 1",
+    SQUARE + r"; let k \in \mathbb{N}; assume \operatorname{rank}(B) \le k |- \|A - B\|_2 \ge \sigma_k(A)",
     SYMMETRIC + r"; assume A \succeq B |- B^{-1} \succeq A^{-1}",
     SYMMETRIC + r"; assume A \succeq B |- \|A\|_2 \ge \|B\|_2",
 ]
