@@ -16,7 +16,7 @@ from derivations.falsify.sampling.project import columns_of
 from derivations.falsify.sampling.sizes import ascending, schedule, uniform
 from derivations.falsify.sampling.space import Space, Style
 from derivations.falsify.search import BATCH, ENOUGH, PLAIN, Batch, Search
-from derivations.terms import BigO, Reduce, free_names, walk
+from derivations.terms import INFINITY, BigO, Reduce, free_names, walk
 
 PLAIN_STYLES: tuple[Style, ...] = ("small", "binary")
 GENERAL_STYLES: tuple[Style, ...] = ("generic", "mixed", "wide")
@@ -129,6 +129,10 @@ def _orders_rows(search: Search) -> Iterator[tuple[Space, Array, Style]]:
 def _one_by_one(search: Search) -> Examined | None:
     """An order of growth, which only balls can follow. It may fail in a part of the range of the other names."""
     meter, start, held, unsettled = search.meter, search.meter.work, 0, 0
+    bounded = free_names(*(item.claim for item in search.plan.context))
+    for name in (name for name in search.plan.goal.free if name not in bounded):
+        if any(upper == INFINITY for _, upper in name.ranges):
+            search.suspicion = f"it held for bounded sequences, but nothing bounds {name.latex}"
     meter.limit = start + MAX_WORK
     with suppress(TooLarge, OutOfWork):
         for space, row, style in _orders_rows(search):

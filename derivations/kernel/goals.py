@@ -17,6 +17,7 @@ from derivations.kernel.forms.scalars import conjugate
 from derivations.kernel.forms.signs import Sign, evident, infinite, risks
 from derivations.kernel.forms.sums import summation
 from derivations.kernel.forms.workspace import next_key
+from derivations.kernel.lowering.evaluation import evaluated
 from derivations.kernel.lowering.optima import distance
 from derivations.kernel.lowering.state import Lowering, Scope
 
@@ -82,7 +83,8 @@ def _remainder(low: Lowering, claim: t.BigO) -> Owed:
         orders = [entries(each if each.is_scalar or claim.kind == "≈" else t.Norm(each)) for each in claim.orders]
         for gap in entries(claim.left - claim.right):
             check(bool(orders[0]))
-            goals += bounded_by(gap, [each for each in orders if each], claim.kind, variable, low.use)
+            owed = bounded_by(gap, [each for each in orders if each], claim.kind, variable, low.use)
+            goals += [(evaluated(low, poly, scope), sign) for poly, sign in owed]  # a coefficient may be an integral
     return goals
 
 

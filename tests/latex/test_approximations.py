@@ -51,6 +51,8 @@ def test_a_bad_limit_is_an_error(directives, message):
         (SMALL, "h + O(h^2) = h", "remainder is dropped"),
         (LARGE, r"n \ge O(n^2)", "says nothing"),
         ((REAL,), r"e^{\sin h} = 1 + h + \frac{h^2}{2} + \dots", "does not go on"),
+        ((), r"R_T \le O(\sqrt{T})", "nothing says how"),
+        ((*LARGE, r"let x_j \in \mathbb{R} for j = 1..\infty"), "x_n = O(1)", "nothing bounds"),
         ((), r"1 + \dots = 1", "too few"),
         ((REAL,), r"h \int 1 \, dh = h^2 + C", "factors that are constant"),
     ],

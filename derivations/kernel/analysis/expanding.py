@@ -15,7 +15,7 @@ from derivations.kernel.analysis.scales import LOG, Expansion, Imprecise, Scale,
 from derivations.kernel.forms.binding import opened, substitute
 from derivations.kernel.forms.derivatives import derivative
 from derivations.kernel.forms.factors import cleared
-from derivations.kernel.forms.intervals import Interval
+from derivations.kernel.forms.intervals import NONNEGATIVE, Interval
 from derivations.kernel.forms.poly import (
     INFINITY,
     ONE,
@@ -35,8 +35,8 @@ from derivations.kernel.forms.poly import (
     whole,
 )
 from derivations.kernel.forms.scalars import FUNCTIONS, HALF, conjugate, divide, exp, log, power
-from derivations.kernel.forms.signs import evident, infinite, risks
-from derivations.kernel.forms.sums import span, summation
+from derivations.kernel.forms.signs import evident, infinite, risks, safe
+from derivations.kernel.forms.sums import continuum, integral, span, summation
 
 # An expansion says nothing until its variable is near the limit, so the variable may be taken to be there already.
 LARGE, SMALL = Interval(2, math.inf), Interval(0, Fraction(1, 1024), low_open=True)
@@ -108,6 +108,8 @@ class Expander:
                 return self._termwise(item)
             case "sum" | "series" | "integral" if self._reaches_far(item):
                 return self._accumulated(item)
+            case "integral" if (turned := self._turned(item)) is not None:
+                return self.of(turned)
         return self._smooth(item)
 
     def _size(self, value: Expansion) -> Expansion:
@@ -166,6 +168,22 @@ class Expander:
         if len(item.bound) != 1 or self.variable in item.args[0].free:
             return False
         return any(self.variable in end.free and heading(self.of(end)) > 0 for end in span(item.bound[0]))
+
+    def _turned(self, item: Atom) -> Poly | None:
+        """An integral with an end that nears a singularity at 0, after putting t = 1/u."""
+        (variable,), [body] = opened(item)
+        lower, upper = span(variable)
+        if self.variable in body.free or not variable.ordered or infinite(upper) or not evident(lower, ">="):
+            return None
+        near = lower or upper
+        if safe(
+            substitute(body, {variable: (anywhere := Symbol("t", bounds=NONNEGATIVE)).poly}), anywhere, smooth=True
+        ):
+            return None
+        if self.variable not in near.free or not evident(near, ">") or not self.of(near).is_small():
+            return None
+        u = continuum(power(upper, -1), power(lower, -1) if lower else INFINITY)
+        return integral([u], substitute(body, {variable: power(u.poly, -1)}) * power(u.poly, -2))
 
     def _accumulated(self, item: Atom) -> Expansion:
         self.use("euler-maclaurin")

@@ -11,7 +11,7 @@ from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of, compared
 from derivations.latex.meaning.remainders import Remainder, is_zero, size
 from derivations.latex.meaning.rounding import Decimals, roundings
-from derivations.latex.meaning.tendency import Tendency, stated
+from derivations.latex.meaning.tendency import Tendency, check_dependence, stated
 from derivations.latex.syntax import Sum, Syntax, base_text
 from derivations.terms import (
     ONE,
@@ -42,6 +42,7 @@ def approximation(attempt: Attempt, link: Link) -> list[Claim]:
     left, right = fitted(attempt, [side.value for side in sides], spread=False)
     if (tendency := stated(attempt, left, right)) is None or bare_random(left) or bare_random(right):
         return []
+    check_dependence(attempt, tendency.variable, left, right)
     if set(sides[1].printed) - set(sides[0].printed):
         attempt.inexact = ROUNDED
     whole = approximated(attempt, tendency, left, right)

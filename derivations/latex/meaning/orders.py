@@ -14,7 +14,7 @@ from derivations.latex.meaning.approximations import approximated
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of
 from derivations.latex.meaning.remainders import KINDS, Remainder, Split, Splitter, is_zero, magnitude, size
-from derivations.latex.meaning.tendency import Tendency, moving, presumed, stated
+from derivations.latex.meaning.tendency import Tendency, check_dependence, moving, presumed, stated
 from derivations.latex.syntax import Bracket, Syntax, base_text, descend, items_of, scripted
 from derivations.latex.tokens import texts
 from derivations.terms import ONE, ZERO, Add, Apply, Claim, Filled, Name, Or, Relation, Term, free_names
@@ -53,6 +53,8 @@ def with_orders(attempt: Attempt, link: Link) -> list[Claim]:
     if not after and sign == "=":
         raise Unreadable("its remainder is dropped; keep it, or write \\approx")
     tendency = _tendency(attempt, orders, left, right)
+    if left.free.keys() - orders.keys():
+        check_dependence(attempt, tendency.variable, left, right)
     tight = _tight(tendency, orders, left, sign, right) if any(kind in "ΘΩ" for kind, _ in orders.values()) else None
     return _compared(attempt, tendency, orders, left, sign, right) if tight is None else [tight]
 

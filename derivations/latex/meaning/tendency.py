@@ -1,6 +1,7 @@
 """The limit that O(), o() and an approximation refer to: as `as` states it, or as the step itself suggests."""
 
 import math
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -103,6 +104,16 @@ def moving(attempt: Attempt, order: Term, *sides: Term) -> Name:
         advice = f"vary {names[0].latex}" if names else ""
         raise Unreadable("O(...) must show which one variable tends to its limit", advice)
     return names[0]
+
+
+def check_dependence(attempt: Attempt, variable: Name, *sides: Term) -> None:
+    """Refuses an undeclared name that is read as fixed, but evidently is not: R_T, or E in E = O(1/n)."""
+    free = free_names(*sides)
+    guessed = {each.name for each in (*attempt.scope, *attempt.memory.implicit.values()) if each.guesses}
+    for name in (name for name in free if name in guessed - {variable} and not (name.ranges or name.inputs)):
+        labelled = variable.latex in re.findall(r"\\[A-Za-z]+|[A-Za-z]", name.latex.partition("_")[2])
+        if labelled or variable not in free:
+            raise Unreadable(f"nothing says how {name.latex} depends on {variable.latex}")
 
 
 def presumed(attempt: Attempt, variable: Name, left: Term, kept: Term, order: Term) -> Tendency:

@@ -95,15 +95,20 @@ def _is_expanded_in(words: Sequence[Word]) -> bool:
 
 def stated(found: Sequence[Item]) -> Iterator[Limit]:
     """The limits that one sentence states."""
+    size = ""
     for item, following in zip(found, [*found[1:], None], strict=False):
+        joined = size and len(item.before) == 1 and item.before[0].meanings & {"and"}  # as in "large n and d"
+        size = size if joined else _size(item.before[::-1])
         last = item.before[-1] if item.before else Word("")
         sides = split(item.tokens, {"="})
         if limit := item.tokens and (in_formula(item.tokens) or _in_words(item, following)):
             yield limit
+        elif joined and (name := _name(item.tokens)):
+            yield Limit(name, size)
         elif "nearby" in last.meanings and len(sides) == 2 and all(sides) and (name := _name(sides[0])):
             yield Limit(name, spell(sides[1]).strip())
         elif _is_expanded_in(item.before) and (name := _name(item.tokens)) and name.text.strip() not in _COUNTERS:
-            yield Limit(name, "0", guessed=True)
+            yield Limit(name, "0", guessed=not any("order" in each.text for each in item.before[-2:]))
         elif _is_expanded_in(item.before) and plain(item.tokens)[:2] in (("1", "/"), (r"\frac", "1")):
             yield from (Limit(spelt(typed(use.key.latex())), INFINITY) for use in variables(spelt(item.tokens)))
 

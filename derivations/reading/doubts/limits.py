@@ -19,7 +19,7 @@ def of_limit(case: Case) -> Iterator[Doubt]:
     if limit.guessed:
         leading = Step(NOWHERE, "", (Reading(claim.having(right=first, order=first), case.reading.context),))
         yield Doubt("the text does not say where it is expanded", () if others else SLIPS, (leading,) * bool(others))
-    if case.link.sign.text == r"\sim" and not others and not _has_constant(first):
+    if (case.link.sign.text == r"\sim" or "roughly" in case.setting.said) and not others and not _has_constant(first):
         yield Doubt("it may say only how its left side scales", SLIPS)
     if not others and _is_exponential(first, claim.variable):
         yield Doubt("it may be meant only to leading order in the exponent", ("factor",))

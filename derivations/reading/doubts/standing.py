@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from derivations import terms as t
 from derivations.latex.layout import Link, Side
+from derivations.latex.meaning.antiderivatives import is_indefinite
 from derivations.latex.meaning.functions import STANDARD
 from derivations.latex.syntax import base_text, items_of
 from derivations.latex.typography import word
@@ -88,6 +89,8 @@ def _is_convincing(case: Case) -> bool:
     """A second expression for a name must be explicit. Any other equation must be worked out, or fully described."""
     claim, symbols = case.claim, case.found.symbols.values()
     if (case.is_modelled and case.setting.asserts) or (isinstance(claim, t.BigO) and case.setting.limit(case.link)):
+        return True
+    if is_indefinite(case.link) and not any(name.inputs for name in claim.free):
         return True
     if definable(case.link.left) and not mentions(case.link.left)[0].node.primes and not case.setting.evaluates:
         explicit = not any(symbol.rank or symbol.arity or symbol.inputs for symbol in symbols)
