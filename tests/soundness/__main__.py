@@ -8,7 +8,7 @@ from collections import Counter
 from functools import partial
 from multiprocessing import Pool
 
-from soundness import random_rules, random_terms, real_steps, sources
+from soundness import random_orders, random_rules, random_terms, real_steps, sources
 from soundness.random_terms import FAULT
 
 import derivations.printing  # noqa: F401  (faults are shown as mathematics)
@@ -19,6 +19,7 @@ CAMPAIGNS = {
     "pairs": (random_terms.pair, lambda: 4_000),
     "inequalities": (random_terms.inequality, lambda: 2_000),
     "inferences": (random_terms.inference, lambda: 2_000),
+    "expansions": (random_orders.expansion, lambda: 20_000),
     "rules": (random_rules.trial, lambda: 4_000),
     "mutants": (real_steps.mutant, lambda: len(sources.true_steps())),
     "rewordings": (real_steps.rewording, lambda: len(sources.true_steps())),

@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 import sympy
-from soundness import hostile, random_rules, random_terms, real_steps, sources
+from soundness import hostile, random_orders, random_rules, random_terms, real_steps, sources
 from soundness.generate import Generator
 from soundness.oracle import meaning
 from soundness.oracle.numbers import entrywise, number, precision
@@ -15,6 +15,7 @@ from soundness.random_terms import FAULT
 from derivations import falsify, search
 from derivations import terms as t
 from derivations.kernel import _ledger, settlement
+from derivations.kernel.analysis import elementary
 from derivations.kernel.facts import Fact, combine
 from derivations.kernel.lowering.state import RULES
 from derivations.kernel.sequent import Proof
@@ -54,6 +55,15 @@ def test_terms_agree_with_their_normal_forms():
 @pytest.mark.parametrize("trial", [random_terms.pair, random_terms.inequality, random_terms.inference])
 def test_no_false_random_claim_is_proved(trial):
     assert passes(trial, range(12))["false and not proved"] >= 3
+
+
+def test_terms_agree_with_their_expansions():
+    assert passes(random_orders.expansion, range(400))["agreed"] > 200
+
+
+def test_a_wrong_series_is_caught(monkeypatch):
+    monkeypatch.setattr(elementary, "BERNOULLI", (1, 1, 1))
+    assert any(faults(random_orders.expansion, [seed]) for seed in range(3000))
 
 
 def test_false_mutants_are_refuted_and_not_proved():

@@ -108,7 +108,7 @@ class Functions(Struct):
         centre, small = value.terms.get(UNIT, ZERO), value.without([UNIT])
         if name in ("erf", "arctan") and not small.is_small():
             return bounded()
-        if name == "gamma" and not centre:
+        if name == "gamma" and not centre and small.is_small():
             return self.apply(name, value + fixed(ONE)) * self.power(value, -1)
         if name == "arcsin" and centre in (ONE, -ONE):  # arcsin y is π/2 - 2 arcsin √((1 - y)/2)
             half = self.apply(name, self.power(small.scaled(centre * -HALF), HALF))
