@@ -73,7 +73,7 @@ def expansion(seed):
                 raise Stuck("it is not unconditional")
             world, sizes = meaning.new_world((), random), [*map(acb, SIZES[summed])]
             ratios = [_ratio(world, term, name, found, n, way / n if way else n) for n in sizes]
-        except (Stuck, Exhausted):
+        except (Stuck, Exhausted, RecursionError):
             return [("not expanded", "")]
         except Unknown:
             return [("no value", "")]
