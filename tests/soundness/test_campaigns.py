@@ -62,7 +62,7 @@ def test_terms_agree_with_their_expansions():
 
 
 def test_a_wrong_series_is_caught(monkeypatch):
-    monkeypatch.setattr(elementary, "BERNOULLI", [2 * each for each in elementary.BERNOULLI])
+    monkeypatch.setattr(elementary, "PI", elementary.ONE)
     assert any(faults(random_orders.expansion, [seed]) for seed in range(3000))
 
 
