@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from derivations.latex.layout import Side
 from derivations.latex.syntax import Bracket, Product, Quotient, Sum, Symbol, Syntax, base_text, scripted
-from derivations.latex.tokens import Token, Tokens, spell
+from derivations.latex.tokens import Token, Tokens, spell, texts
 from derivations.reading.context import premises
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact
+from derivations.reading.context.knowledge import FRESH
 from derivations.reading.context.recurrences import Time, time_of
 from derivations.reading.context.setting import Setting
 from derivations.reading.evidence.notes import Note
@@ -60,7 +62,8 @@ class Method:
 
     def _behind(self, use: Mention) -> Fact | None:
         base = use.key.base
-        if is_projection(use) or declaration(self.scope, use) or self.has_role(use, "diameter"):
+        declared = declaration(self.scope, use)
+        if is_projection(use) or (declared and declared.body is not None) or self.has_role(use, "diameter"):
             return None
         stated = (*self.known.definitions.get(stem(base), ()), *self._recurrences)
         timed = [fact for fact in stated if fact.head.key.base == base and fact.life != "expired" and not fact.support]
@@ -71,8 +74,8 @@ class Method:
             if _advances(fact) and (base in self.rules or len(self.rules) < MAX_RULES):
                 return self.rules.setdefault(base, fact)
             if (own := self.time(fact.head)) and own.letter and not own.shift and self.time(use) and not fact.head.call:
-                return self.families.setdefault(base, fact)
-        if (found := self.known.definition(use)) and found.root not in self.named:
+                return None if declared else self.families.setdefault(base, fact)
+        if not declared and (found := self.known.definition(use)) and found.root not in self.named:
             if (
                 _is_alias(found)
                 or (is_starred(use.key) and found.life == "faded")
@@ -118,7 +121,9 @@ class Method:
         found = (fact for fact in self.known.relations if fact.kind == "given" and fact.life in ("scope", "sentence"))
         starts = (fact for base in bases for fact in self.known.definitions.get(stem(base), ()) if _is_start(fact))
         return [
-            fact for fact in (*starts, *found) if fact.uses and {use.key.base for use in _free(fact.whole)} <= bases
+            fact
+            for fact in (*starts, *found)
+            if fact.uses and {use.key.base for use in (*_free(fact.left), *_free(fact.right))} <= bases
         ]
 
     @cached_property
@@ -165,6 +170,13 @@ class Method:
         on_it = (key for key, function in self.functions.items() if self.home(function) == self.region)
         said = (each for key in (use.key, *on_it) for each in self.qualities(key))
         return declaration(self.scope, use) is not None or any(each.endswith("convex") for each in said)
+
+    @cached_property
+    def is_only(self) -> bool:
+        """Whether the text has given its sequences no other rules, and these not long ago."""
+        stated = {fact.written for fact in self._recurrences if fact.head.key.base in self.rules}
+        old = any(self.known.is_old(fact.origin, FRESH) for fact in (*self.rules.values(), *self.families.values()))
+        return len({text.replace(" ", "") for text in stated}) == len(self.rules) > 0 and not old
 
     @cached_property
     def is_in_use(self) -> bool:
@@ -238,7 +250,13 @@ class Method:
         return role in self.known.note(use.key).adjectives
 
     def home(self, use: Mention) -> str:
-        return self.known.note(use.key).home
+        """The set that a name is said to be in, or else that on which a function that takes it is defined."""
+        taking = (
+            other
+            for other in self.uses
+            if [scripted(each) for each in other.arguments] == [use.node] and self.qualities(other.key)
+        )
+        return self.known.note(use.key).home or next((self.known.note(other.key).home for other in taking), "")
 
 
 def _combined(tree: Syntax, point: bool) -> Iterator[tuple[Token, bool]]:
@@ -265,6 +283,7 @@ def _is_operator(name: str) -> bool:
 
 def _free(side: Side) -> list[Mention]:
     bound = {use.key for use in variables(side) if use.has("bound")}
+    bound |= {Key(name) for name, sign in pairwise(texts(side.tokens)) if sign == r"\in"}
     return [use for use in variables(side) if use.key not in bound]
 
 

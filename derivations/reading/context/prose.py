@@ -20,11 +20,11 @@ from derivations.reading.context.recording import can_name, named, related
 from derivations.reading.evidence import wording
 from derivations.reading.evidence.descriptions import Item, described, items, moments
 from derivations.reading.evidence.notes import Note, declared, names_in
-from derivations.reading.evidence.qualities import qualities
+from derivations.reading.evidence.qualities import is_constant, qualities
 from derivations.reading.evidence.sentences import Sentence, sentences
 from derivations.reading.names.dialect import learnt
 from derivations.reading.names.laws import as_law
-from derivations.reading.names.mentions import Key, definable, mentions, variables
+from derivations.reading.names.mentions import Key, definable, mentions, stem, variables
 from derivations.reading.names.sides import same, side_of, typed
 
 MAX_PHRASES = 400  # of the prose before one display
@@ -58,6 +58,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     notes += [pair for item in fresh for pair in declared(item.tokens, item.phrase.origin)]
     notes += chance.stated_laws(found, fresh[0].phrase.origin)
     known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
+    known = _afresh(known, fresh) if environment.division in ("theorem", "proof") and said & _INTRODUCING else known
     for key, note in qualities(found) if environment.division != "definition" else ():
         earlier = _stated_lately(environment, known, key) if note.qualities else ()
         known = known.noting(key, replace(note, qualities=tuple(dict.fromkeys((*earlier, *note.qualities)))))
@@ -89,6 +90,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
 
 
 _LASTING = {"suppose", "define", "conclude", "arbitrary", "some"}
+_INTRODUCING = {"suppose", "arbitrary", "case"}
 _RANDOM = Note(adjectives=frozenset({"random"}))
 
 
@@ -99,6 +101,17 @@ def tokens_of(environment: Environment, phrase: Phrase) -> Tokens:
             tokens = tokens[:-1]
         return tokens
     return ()
+
+
+def _afresh(known: Knowledge, fresh: Sequence[Item]) -> Knowledge:
+    """A number that a theorem or a proof introduces, as in "fix $t > 0$", has no value from a closed scope."""
+    numbers = (item for item in fresh if item.moment or is_constant(item) or texts(item.tokens[-2:]) == (">", "0"))
+    keys = _names(numbers)
+
+    def kept(fact: Fact) -> Fact | None:
+        return None if fact.life == "faded" and fact.names_something and fact.head.key in keys else fact
+
+    return known.revised(kept, [stem(key.base) for key in keys]) if keys else known
 
 
 def _stated_lately(environment: Environment, known: Knowledge, key: Key) -> tuple[str, ...]:

@@ -24,7 +24,10 @@ def of_method(case: Case) -> Iterator[Doubt]:
     for use in method.uses:
         if not declaration(method.scope, use) and (reason := _why(case, method, use)):
             yield Doubt(reason)
-    if _rests_on_rules(case, method) and "rule" not in setting.said.union(*map(_meanings, setting.chain.links)):
+        elif (name := declaration(method.scope, use)) and name.body is None and not method.is_ruled(use):
+            yield from (Doubt(f"it may rest on {fact.quoted}") for fact in case.known.behind([use]))
+    cited = "rule" in setting.said.union(*map(_meanings, setting.chain.links))
+    if _rests_on_rules(case, method) and not (cited or method.is_only):
         yield from of_age(case)
     if method.optimum and method.region != method.own_region:
         yield Doubt(f"{method.optimum.latex()} may be a minimiser beyond {method.region}")
@@ -54,8 +57,9 @@ def _rests_on_rules(case: Case, method: Method) -> bool:
 
 
 def _is_spent(case: Case, method: Method, fact: Fact) -> bool:
-    """Whether it is an earlier rule, or a bound on a name that is not in sight."""
-    if fact.kind == "value":
+    """Whether it is an earlier rule, the sign of a constant, or a bound on a name that is not in sight."""
+    graded = {each.key for key in method.functions for each in constants(method.qualities(key))}
+    if fact.kind == "value" or (len(fact.uses) == 1 and fact.uses[0].key in graded and fact.right.text == "0"):
         return True
     if fact.kind == "recurrence":
         return fact.head.key.base in method.rules
@@ -81,7 +85,7 @@ def _why(case: Case, method: Method, use: Mention) -> str:
         if method.has_role(use, "unread"):
             return f"the text says more of {name} than is read"
         return "" if use.call or is_starred(use.key) else f"{name} may be a particular value"
-    if not note.adjectives.isdisjoint({"special", "restricted", "random"}) and not note.home:
+    if not note.adjectives.isdisjoint({"special", "restricted", "random"}) and not (note.home or note.binding):
         return f"the text says more of {name} than is read"
     if method.parts.get(use) or any(point and other.key == use.key for other, point in method.parts.items()):
         placed = method.home(use) == method.region or bool(note.sizes)

@@ -56,9 +56,9 @@ def _quality(word: Word) -> str:
     return next((each for each in (*GRADED, *_PLAIN) if each in word.meanings), "")
 
 
-def _is_constant(item: Item) -> bool:
+def is_constant(item: Item) -> bool:
     """As the β of β-smooth, or the L of "with constant L"."""
-    before = bool(item.after) and _quality(item.after[0]) in GRADED
+    before = bool(item.after) and _has(item.after[0], *GRADED, "sub-gaussian")
     return before or (
         len(item.before) > 1 and "modulus" in item.before[-1].meanings and any(map(_quality, item.before))
     )
@@ -99,7 +99,7 @@ def _parts(found: Sequence[Item]) -> list[Word | Item]:
         if item.before and _has(item.before[-1], "over") and texts(item.tokens[:1]) == (r"\mathbb{R}",):
             parts[-1:] = item.after
             continue
-        if item.before and item.before[-1].text == "with" and _is_constant(item):
+        if item.before and item.before[-1].text == "with" and is_constant(item):
             parts[-1] = Word("has", frozenset({"has"}))
         parts += (item, *item.after)
     return parts
@@ -108,9 +108,9 @@ def _parts(found: Sequence[Item]) -> list[Word | Item]:
 def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
     """Adjectives belong to the name just after them, or else to the last name before their verb."""
     parts = _parts(found)
-    for item in filter(_is_constant, found):
+    for item in filter(is_constant, found):
         yield from ((key, Note(adjectives=frozenset({"positive"}))) for key in names_in(item.tokens))
-    subjects = [place for place, part in enumerate(parts) if isinstance(part, Item) and not _is_constant(part)]
+    subjects = [place for place, part in enumerate(parts) if isinstance(part, Item) and not is_constant(part)]
     for number, place in enumerate(subjects):
         item = parts[place]
         assert isinstance(item, Item)

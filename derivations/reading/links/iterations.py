@@ -16,7 +16,7 @@ from derivations.reading.context.recurrences import retimed
 from derivations.reading.inference.problems import Setup
 from derivations.reading.links.trial import Trial
 from derivations.reading.names.calls import arguments
-from derivations.reading.names.mentions import Key, Mention, head_of, is_capital, mentions, variables
+from derivations.reading.names.mentions import Key, Mention, is_capital, mentions, variables
 from derivations.reading.names.sides import plain, side_of, typed
 
 MAX_SUPPOSED = 8
@@ -185,7 +185,7 @@ class Iteration:
 def constants(qualities: Sequence[str]) -> Iterator[Mention]:
     """The names that grade some classes, as the L of (L)-smooth does."""
     sides = (side_of(typed(each[1 : each.rindex(")")])) for each in qualities if each.startswith("("))
-    return (head for side in sides if (head := head_of(side)) and None not in head.key.parts)
+    return (use for side in sides for use in variables(side) if None not in use.key.parts)
 
 
 def _unique(facts: Sequence[Fact]) -> list[Fact]:
