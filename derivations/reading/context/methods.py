@@ -27,7 +27,7 @@ from derivations.reading.names.mentions import (
     variables,
 )
 from derivations.reading.names.sides import side_of, typed
-from derivations.terms import Classed
+from derivations.terms import Claim, Classed, Name, Relation, Use, walk
 
 MAX_RULES = 3
 _STARS = (("*",), (r"\star",), (r"\ast",))
@@ -64,6 +64,8 @@ class Method:
         base = use.key.base
         declared = declaration(self.scope, use)
         if is_projection(use) or (declared and declared.body is not None) or self.has_role(use, "diameter"):
+            return None
+        if declared and any(_is_rule_for(declared, item.claim) for item in self.scope.hypotheses):
             return None
         stated = (*self.known.definitions.get(stem(base), ()), *self._recurrences)
         timed = [fact for fact in stated if fact.head.key.base == base and fact.life != "expired" and not fact.support]
@@ -120,7 +122,9 @@ class Method:
         bases = dict.fromkeys((*(use.key.base for use in self.uses), *(time.letter for time in self.times))).keys()
         found = (fact for fact in self.known.relations if fact.kind == "given" and fact.life in ("scope", "sentence"))
         starts = (fact for base in bases for fact in self.known.definitions.get(stem(base), ()) if _is_start(fact))
-        return [
+        unknowns = (use for use in self.uses if (name := declaration(self.scope, use)) and name.body is None)
+        values = (fact for fact in self.known.behind(unknowns) if fact.life == "scope" and not _any_time(fact.head))
+        return [*values] + [
             fact
             for fact in (*starts, *found)
             if fact.uses and {use.key.base for use in (*_free(fact.left), *_free(fact.right))} <= bases
@@ -285,6 +289,12 @@ def _free(side: Side) -> list[Mention]:
     bound = {use.key for use in variables(side) if use.has("bound")}
     bound |= {Key(name) for name, sign in pairwise(texts(side.tokens)) if sign == r"\in"}
     return [use for use in variables(side) if use.key not in bound]
+
+
+def _is_rule_for(name: Name, claim: Claim) -> bool:
+    """Whether a directive has given the members of a sequence."""
+    equations = (part for part in walk(claim) if isinstance(part, Relation) and part.sign == "=")
+    return any(isinstance(each.left, Use) and each.left.name is name for each in equations)
 
 
 def _is_start(fact: Fact) -> bool:

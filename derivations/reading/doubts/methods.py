@@ -24,8 +24,6 @@ def of_method(case: Case) -> Iterator[Doubt]:
     for use in method.uses:
         if not declaration(method.scope, use) and (reason := _why(case, method, use)):
             yield Doubt(reason)
-        elif (name := declaration(method.scope, use)) and name.body is None and not method.is_ruled(use):
-            yield from (Doubt(f"it may rest on {fact.quoted}") for fact in case.known.behind([use]))
     cited = "rule" in setting.said.union(*map(_meanings, setting.chain.links))
     if _rests_on_rules(case, method) and not (cited or method.is_only):
         yield from of_age(case)
@@ -57,12 +55,15 @@ def _rests_on_rules(case: Case, method: Method) -> bool:
 
 
 def _is_spent(case: Case, method: Method, fact: Fact) -> bool:
-    """Whether it is an earlier rule, the sign of a constant, or a bound on a name that is not in sight."""
+    """Whether it is an earlier rule, the sign of a constant, or a bound on a name that is defined or not in sight."""
     graded = {each.key for key in method.functions for each in constants(method.qualities(key))}
     if fact.kind == "value" or (len(fact.uses) == 1 and fact.uses[0].key in graded and fact.right.text == "0"):
         return True
+    declared = [declaration(method.scope, use) for use in fact.uses]
     if fact.kind == "recurrence":
-        return fact.head.key.base in method.rules
+        return fact.head.key.base in method.rules or declared[0] is not None
+    if premises.is_bound(fact) and all(name and name.body is not None for name in declared):
+        return True
     return premises.is_bound(fact) and not {use.key for use in fact.uses} <= {use.key for use in method.uses}
 
 
