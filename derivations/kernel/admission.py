@@ -141,11 +141,11 @@ def _binds_well(item: Atom) -> bool:
     if not bound:
         return item.head not in ("sum", "series", "product", "extreme", "integral", "array", "limit", "optimum")
     if item.head == "optimum" and type(bound) is tuple and len(set(bound)) == len(bound):
-        plain = (
+        real = (
             type(each) is Symbol and each.reserved and each.real and not each.integer and not each.span
             for each in bound
         )
-        return all(plain) and all(
+        return all(real) and all(
             each.rank in (0, 1, 2) and not each.symmetric and is_variable(replace(each, rank=0)) for each in bound
         )
     if type(bound) is not tuple or not all(map(is_variable, bound)) or len(set(bound)) < len(bound):

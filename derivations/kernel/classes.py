@@ -122,6 +122,7 @@ class Pair:
             reach = [constant * power(self._length, HALF) - rise] * rooted
             return self._facts([steep, less(rise * rise, self._length), *reach], quality)
         if kind in ("increasing", "decreasing"):
+            check(len(self._step) == 1 and not self._axes[0][0])
             sign = 1 if kind == "increasing" else -1
             return self._facts([self._gradient(0)[0] * sign, rise * self._step[0] * sign], quality)
         return []

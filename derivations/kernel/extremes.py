@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from derivations.kernel import _ledger
 from derivations.kernel._ledger import Fact
-from derivations.kernel.admission import check, doubtful, is_index
+from derivations.kernel.admission import check, doubtful, is_index, reach
 from derivations.kernel.forms.binding import opened, substitute
 from derivations.kernel.forms.optima import entrywise, problem
-from derivations.kernel.forms.poly import Atom, Poly, Symbol, is_random, natural, total
+from derivations.kernel.forms.poly import Atom, Poly, Symbol, is_random, limits, natural, total
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.sums import span
 
@@ -41,6 +41,7 @@ def _at_point(item: Atom, points: Sequence[Point], prove: Prove) -> tuple[Poly, 
     points = [(tuple(places), value) for places, value in points]
     check([each.rank for each in variables] == [len(places) for places, _ in points])
     check(all(value.real and not is_random(value) and _ledger.summable(places) for places, value in points))
+    check(all(reach(end.free).isdisjoint(places) for places, _ in points for end in limits(places)))
     used = [_ledger.everywhere([value], places) for places, value in points]
     values = {variable: entries_at(point) for variable, point in zip(variables, points, strict=True)}
     needed = [
@@ -71,7 +72,8 @@ def at_point(fact: Fact, points: Sequence[Point], prove: Prove) -> Fact | None:
     """A hypothesis about all points, at one that search shows to be allowed."""
     item = for_all_points(fact)
     check(item and not fact.variables)
-    found = item and _at_point(item, points, prove)
+    assert item
+    found = _at_point(item, points, prove)
     return found and _ledger.derived(-found[0], ">=", fact, *found[1], forms=[found[0]])
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from derivations import terms as t
 from derivations.kernel._ledger import Fact, Premises, Source
-from derivations.kernel.admission import check, reach
+from derivations.kernel.admission import check, have_values, reach
 from derivations.kernel.forms.factors import cleared
 from derivations.kernel.forms.optima import quality
 from derivations.kernel.forms.poly import (
@@ -82,11 +82,14 @@ class Sequent:
         of_claim = dict(low.definite)
         for hypothesis in self.context:
             low.memo, low.owed, low.conditions = {}, [], []
-            count = len(self.givens.facts)
+            count, chosen = len(self.givens.facts), dict(low.chosen)
             try:
                 self._suppose(hypothesis.claim, hypothesis, low.top, (), ())
             except Stuck:
                 del self.givens.facts[count:]
+            new = self.givens.facts[count:]
+            if low.chosen != chosen and not (new and all(have_values(f.variables) and not f.premises for f in new)):
+                low.chosen = chosen  # a hypothesis that may be vacuous does not show that its optimisers exist
         self._suppose_optimal()
         for update, scope in low.updates[:4]:
             with suppress(Stuck), low.guarded(ONE):
@@ -108,11 +111,11 @@ class Sequent:
         low, arrays = self.low, tuple(name for name in claim.variables if name.shape != t.SCALAR)
         with suppress(Stuck):
             check(all(name.field == "real" and not name.ranges + name.inputs for name in arrays))
-            low.conditions, low.owed, definite = [], [], dict(low.definite)
+            low.conditions, low.owed, definite, chosen = [], [], dict(low.definite), dict(low.chosen)
             try:
                 stated = at_all_points(low, arrays, claim.claim, scope)
             finally:
-                low.definite = definite
+                low.definite, low.chosen = definite, chosen
             needed = (*low.owed, *((each.poly, each.sign) for each in low.conditions))
             self.givens.add([(stated, "!=")], hypothesis, variables, needed)
         low.conditions, low.owed = [], []
@@ -177,10 +180,11 @@ class Sequent:
                     self._suppose(conclusion, hypothesis, scope, variables, (*premises, *defined, *needed))
             case t.Classed(name, kind, constant, indices):
                 members = [bare(each, low.scalar) for each in indices] or [
-                    index(*map(low.scalar, span[::-1])) for span in name.ranges
+                    index(low.scalar(upper), low.scalar(lower)) for lower, upper in name.ranges
                 ]
-                for each, member in zip(indices, members, strict=False):
-                    scope = scope.ranging(each, member.poly)
+                check(len(members) == len(name.ranges))
+                for bound, member in zip(indices, members, strict=False):
+                    scope = scope.ranging(bound, member.poly)
                 value, every = low.scalar(constant, scope), (*variables, *members)
                 check(not low.owed and not is_random(value))
                 stated = quality(kind, low.symbols[name], value, *(each.poly for each in members))

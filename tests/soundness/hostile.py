@@ -451,6 +451,7 @@ PLANS = {
     "of_indicator": lambda a: (a.atom(delta, step),),
     "above": lambda a: (a.atom(absolute),),
     "above_parts": lambda a: (a.atom(lambda x: maximum([a.index()], x), lambda x: summation([a.index()], x * x)),),
+    "of_power": lambda a: (item := a.atom(lambda x: general_power(x, a.leaf())), *map(a.known, item.args)),
     "of_definite": lambda a: (a.definite(), a.among(a.definite, lambda: None)),
     "form": Adversary.quadratic_form,
     **dict.fromkeys(("square", "tangent"), lambda a: (a.form(),)),

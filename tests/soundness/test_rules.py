@@ -12,7 +12,7 @@ from derivations.kernel.forms.binding import entry
 from derivations.kernel.forms.intervals import NONNEGATIVE, NONZERO, Interval
 from derivations.kernel.forms.means import conditional, mean
 from derivations.kernel.forms.poly import IMAGINARY, INFINITY, ONE, ZERO, Stuck, Symbol
-from derivations.kernel.forms.scalars import HALF, absolute, delta, exp, index, power, step
+from derivations.kernel.forms.scalars import HALF, absolute, delta, exp, general_power, index, power, step
 from derivations.kernel.forms.sums import maximum, summation
 from derivations.kernel.forms.workspace import Workspace
 
@@ -250,6 +250,12 @@ def uses():
         "square": [lambda: axioms.square(x - y), lambda: axioms.square(z).poly == z * z],
         "above": [lambda: axioms.above(absolute(x).atom), lambda: axioms.above(absolute(z).atom)],
         "tangent": [lambda: axioms.tangent(x), lambda: axioms.tangent(z)],
+        "of_power": [
+            lambda: axioms.of_power(general_power(x, y).atom, weak, suppose(y, ">=")),
+            lambda: axioms.of_power(general_power(x, y).atom, weak, suppose(y, "!=")),
+            lambda: axioms.of_power(general_power(x, n).atom, apart, facts.evidently(n, ">")),
+            lambda: axioms.of_power(absolute(x).atom, weak, weak),
+        ],
         "cauchy_schwarz": [
             lambda: axioms.cauchy_schwarz([k], vk, ONE, k.poly * Fraction(1, 2)),
             lambda: axioms.cauchy_schwarz([k], vk, ONE, vk),

@@ -70,6 +70,7 @@ def dual_norm(
     if len(constraints) != 1 or x.bounds != REALS:
         return None
     slope, (moving, radius), place = _slope(body, x, size), _ball(constraints[0], x), index(size)
+    owed: Owed
     if moving == atom("norm", matrices.array(size, ONE, lambda i, _: entry(x, i)), data="max"):
         value, owed = radius * summation([place], absolute(slope(place.poly))), [(radius, ">=")]
     elif moving == summation([place], absolute(entry(x, place.poly))):
@@ -79,7 +80,7 @@ def dual_norm(
         )
     else:
         value, owed = _ellipsoid(x, size, slope, moving, radius, is_definite)
-    return _at_zero(body, x) + value, owed  # type: ignore[return-value]
+    return _at_zero(body, x) + value, owed
 
 
 RULES = [("dual-norm", dual_norm)]

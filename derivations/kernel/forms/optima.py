@@ -1,14 +1,16 @@
 """Suprema over real variables, and what is said of functions and sets, as atoms. Trusted.
 
 An "optimum" atom binds numbers or arrays. It is the supremum of its first argument over the values within their bounds
-at which that is defined and each later argument, in every entry, has the sign that the atom's data lists for it.
+at which each later argument, in every entry, has the sign that the atom's data lists for it. Those arguments must say
+all that makes the others defined, or a factor that cancels would widen the set. Lowering sees to that, and search can
+show no atom of its own making to be defined.
 """
 
 from collections.abc import Iterator, Sequence
 
 from derivations.kernel.forms.binding import bind, builds, opened
 from derivations.kernel.forms.poly import Atom, Poly, Symbol, atom, single
-from derivations.kernel.forms.signs import Sign
+from derivations.kernel.forms.signs import Sign, inhabited
 
 Constraint = tuple[Poly, Sign]
 SIGNS = ("=", ">=", ">", "!=")
@@ -16,8 +18,11 @@ SIGNS = ("=", ">=", ">", "!=")
 
 @builds("optimum")
 def _supremum(variables: Sequence[Symbol], signs: str, body: Poly, *constraints: Poly) -> Poly:
+    """Even with nothing to vary, the atom stays if other symbols decide whether any value is allowed."""
     fixed = Poly({monomial: c for monomial, c in body.items() if single(monomial).free.isdisjoint(variables)})
-    return fixed + bind("optimum", variables, body - fixed, *constraints, data=signs) if body != fixed else fixed
+    if body == fixed and all(each.free.issubset(variables) for each in constraints):
+        return fixed
+    return fixed + bind("optimum", variables, body - fixed, *constraints, data=signs)
 
 
 def supremum(variables: Sequence[Symbol], body: Poly, constraints: Sequence[Constraint]) -> Poly:
@@ -34,7 +39,7 @@ def entrywise(constraints: Sequence[Constraint]) -> Iterator[tuple[tuple[Symbol,
     """Each constraint as a relation that holds for all values of some indices."""
     for poly, sign in constraints:
         indices, [entry] = opened(poly.atom) if poly.atom and poly.atom.head == "array" else ((), [poly])
-        yield tuple(each for each in indices if each in entry.free), entry, sign
+        yield tuple(each for each in indices if each in entry.free or not inhabited(each)), entry, sign
 
 
 def nowhere_positive(variables: Sequence[Symbol], body: Poly, constraints: Sequence[Constraint]) -> Poly:

@@ -13,7 +13,6 @@ from derivations.kernel.forms.intervals import POSITIVE, REALS
 from derivations.kernel.forms.poly import (
     INFINITY,
     ONE,
-    ZERO,
     Poly,
     Stuck,
     Symbol,
@@ -38,7 +37,7 @@ def _converges(low: Lowering, poly: Poly, scope: Scope) -> Poly:
     poly = evaluated(low, poly, scope)
     for item in poly.walk():
         if item.head == "limit" or any(infinite(end) for variable in item.bound for end in variable.span or ()):
-            low.require(ZERO, "!=", certain=False)
+            low.doubt(poly)
     return poly
 
 
@@ -200,10 +199,11 @@ def _derivative(low: Lowering, term: t.Derivative, scope: Scope, i: Poly, j: Pol
 
 def _differentiated(low: Lowering, body: Poly, symbol: Symbol, indices: list[Poly]) -> Poly:
     low.taken_apart(body, "pow", by=symbol)
-    if low.total or any(item.head == "det" for item in body.walk()):
+    exact = low.total or low.optimising
+    if exact or any(item.head == "det" for item in body.walk()):
         for base, sign in risks(body, smooth=True):
             if symbol in base.free and base.atom and base.atom.head == "det":
                 low.owed.append((base, sign))
-            elif symbol in base.free and low.total:
+            elif symbol in base.free and exact:
                 low.require(base, sign, certain=False)
     return derivative(body, symbol, *indices)

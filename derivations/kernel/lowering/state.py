@@ -18,7 +18,7 @@ from derivations.kernel.analysis.expansions import Owed
 from derivations.kernel.forms.binding import substitute
 from derivations.kernel.forms.intervals import Interval
 from derivations.kernel.forms.matrices import array
-from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, is_random, product
+from derivations.kernel.forms.poly import ONE, ZERO, Poly, Stuck, Symbol, atom, is_random, product
 from derivations.kernel.forms.scalars import delta, index, step
 from derivations.kernel.forms.signs import Sign, evident, infinite, risks
 from derivations.kernel.forms.sums import values_of
@@ -92,8 +92,9 @@ class Lowering:
         self.definite: dict[Poly, int] = {}  # arrays: 2 if positive-definite, 1 if semidefinite
         self.indebted_arrays: set[Poly] = set()  # those that are definite only if what is owed holds
         self.updates: list[tuple[Claim, Scope]] = []  # instances of the determinant lemma
-        self.optimisers: dict[terms.Optimiser, Symbol] = {}
-        self.chosen: dict[object, tuple[terms.Optimiser, Scope, list[Poly]]] = {}  # their uses, with the indices
+        self.optimising = False  # inside a problem, whose variables range over all values at which it is defined
+        self.optimisers: dict[tuple[terms.Optimiser, tuple[Name, ...]], Symbol] = {}  # by the indices that are bound
+        self.chosen: dict[Poly, tuple[terms.Optimiser, Symbol, Scope, list[Poly]]] = {}  # the uses that have a value
         self.points: list[Poly] = []  # the values that variables were given, as hints for search
         self.pairings: list[tuple[Sequence[Symbol] | None, Poly, Poly]] = []  # inner products, as hints for search
 
@@ -170,6 +171,10 @@ class Lowering:
                 poly = self.guard * poly + (ZERO if sign == ">=" else ONE - self.guard)
             self.conditions.append(Condition(poly, sign, certain and self.guard is None, ranged, self.indebted))
 
+    def doubt(self, poly: Poly) -> None:
+        """Note that no relation says when this form has a value."""
+        self.require(atom("unknown", poly), "!=", certain=False)
+
     def require_within(self, value: Poly, lower: Poly, upper: Poly) -> None:
         if not value.symbol or value.symbol.span != (lower, upper):
             for end, slack in ((lower, value - lower), (upper, upper - value)):
@@ -194,20 +199,28 @@ class Lowering:
 
     @contextmanager
     def apart(self, variables: Sequence[Symbol]) -> Iterator[list[Condition]]:
-        """Keep what is noted of some bound variables out of the facts. It gives the conditions on them, afterwards."""
+        """Keep what is noted of some bound variables out of the facts. It gives the conditions on them, afterwards.
+
+        A condition on 0, which names nothing, may be about them too.
+        """
         own, count, owed = list[Condition](), len(self.conditions), len(self.owed)
-        yield own
-        own += (each for each in self.conditions[count:] if not each.poly.free.isdisjoint(variables))
-        self.conditions[count:] = [each for each in self.conditions[count:] if each not in own]
-        self.powers = [each for each in self.powers if each.free.isdisjoint(variables)]
-        self.squares = {each: None for each in self.squares if each.free.isdisjoint(variables)}
-        self.definite = {each: level for each, level in self.definite.items() if each.free.isdisjoint(variables)}
-        if any(not poly.free.isdisjoint(variables) for poly, _ in self.owed[owed:]):
-            raise Stuck("a debt about a bound variable")
+        optimising, unsure, self.optimising, self.unsure = self.optimising, self.unsure, True, set()
+        try:
+            yield own
+        finally:
+            inner, self.optimising, self.unsure = self.unsure, optimising, self.unsure | unsure
+            noted = self.conditions[count:]
+            own += (each for each in noted if not each.poly or not each.poly.free.isdisjoint(variables))
+            self.conditions[count:] = [each for each in noted if each not in own]
+            self.powers = [each for each in self.powers if each.free.isdisjoint(variables)]
+            self.squares = {each: None for each in self.squares if each.free.isdisjoint(variables)}
+            self.definite = {each: level for each, level in self.definite.items() if each.free.isdisjoint(variables)}
+        if inner or any(not poly.free.isdisjoint(variables) for poly, _ in self.owed[owed:]):
+            raise Stuck("a form that may be right for only some values of a bound variable")
 
     def refuse_optimisers_of(self, names: Iterable[Name]) -> None:
         """An optimiser's symbol does not show what it depends on, so those names cannot be moved as symbols."""
-        if any(name in term.free for name in names for term in self.optimisers):
+        if any(name in term.free for name in names for term, _ in self.optimisers):
             raise Stuck("an optimiser moves with its problem")
 
     def taken_apart(self, poly: Poly, head: str, by: Symbol | None = None) -> None:

@@ -72,6 +72,8 @@ class Symbols:
 
     def distance(self, region: Name) -> Symbol:
         """The function that gives a point's distance from a convex set. The set's own symbol is its projection."""
+        if region.ranges or region.random or region.field != "real":
+            raise Stuck("a set that is not one fixed set of real values")
         if region not in self.distances:
             self.made[region] = replace(bare(region, self.scalar), kinked=True)
             self.distances[region] = Symbol(f"distance from {region.latex}", arity=1, kinked=True)
