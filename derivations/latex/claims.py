@@ -95,7 +95,7 @@ def _read(attempt: Attempt, read: Callable[[Attempt], list[Claim]]) -> tuple[lis
     context = (*scope.hypotheses, *attempt.hypotheses)
     if attempt.integrated or scope.has_distributions:
         claims, context = for_densities(attempt, claims, context)
-    found = []
+    found: list[Reading] = []
     for claim in claims:
         doubtful = relevant(context, claim) if scope.doubts else ()
         guesses = (*attempt.guesses, *(note for item in doubtful for note in scope.doubts.get(item.label, ())))

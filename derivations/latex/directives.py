@@ -91,8 +91,8 @@ class Directive(Struct):
 
     def let(self, rest: str) -> None:
         if match := _DISTRIBUTION.fullmatch(rest):
-            read = partial(distribution, names=self._named(match[1]), variables=self._named(match[3]))
-            self._enter(*self.attempt().settle(partial(read, memory=match[4] or "", continuous="dens" in match[2])))
+            law = partial(distribution, names=self._named(match[1]), variables=self._named(match[3]))
+            self._enter(*self.attempt().settle(partial(law, memory=match[4] or "", continuous="dens" in match[2])))
             return
         if (match := SET.fullmatch(rest)) and (match["space"] or ":" not in rest):
             names, where = self._named(match["names"]), self.tokens(match["space"] or "")

@@ -46,7 +46,7 @@ def classed(attempt: Attempt, binding: Binding, stated: Sequence[tuple[Quality, 
     with attempt.binding(*(Binding(Head(index.latex), index, "index") for index in indices)):
         constants = [attempt.term(parse(tokens)) if tokens else ZERO for _, tokens in stated]
     used = [indices if any(index in constant.free for index in indices) else () for constant in constants]
-    return [Classed(name, quality, *rest) for (quality, _), *rest in zip(stated, constants, used, strict=True)]
+    return [Classed(name, kind, value, own) for (kind, _), value, own in zip(stated, constants, used, strict=True)]
 
 
 def sets(attempt: Attempt, names: Tokens, where: Tokens, kind: str) -> list[Declared]:

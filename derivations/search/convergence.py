@@ -1,6 +1,6 @@
 """Tactics for the steps of a proof of convergence: classes of functions, projections and one-sided recurrences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, product
 
@@ -71,6 +71,7 @@ def _mentioned(goal: Goal, points: Points) -> Iterator[Poly]:
         if not kinked and all(
             arg.free.isdisjoint(fact.variables)
             for item in calls
+            if isinstance(item.data, Symbol)
             for arg in item.args[item.data.rank :][: item.data.arity]
         ):
             yield fact.poly
@@ -98,7 +99,7 @@ def by_classes(goal: Goal) -> Fact | None:
         for fact in members:
             points.note(fact.poly)
     facts = list[Fact]()
-    stages = (
+    stages: tuple[Callable[[], list[Fact]], ...] = (
         lambda: [
             *points.tangents(),
             *(sets := points.of_sets(members)),

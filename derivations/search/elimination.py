@@ -49,7 +49,7 @@ class Elimination:
             ]
         )
 
-    def _obstacles(self, row: Numbers) -> Numbers:
+    def _obstacles(self, row: Numbers) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
         """The quantities that no sum of squares can have as they stand."""
         positive = np.append((row > 0).any(1), False)
         negative = (row < 0).any(1)

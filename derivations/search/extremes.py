@@ -120,8 +120,8 @@ def at_points(goal: Goal, points: Points) -> Iterator[Fact]:
                 for each in places
             ]
             for chosen in islice(product(*choices), 20):
-                if fact := rule(chosen, partial(_allowed, goal)):
-                    fact = rules.combine((fact, 1), *_known(goal, item))
+                if found := rule(chosen, partial(_allowed, goal)):
+                    fact = rules.combine((found, 1), *_known(goal, item))
                     yield from points.summed(consequences(fact))
 
 

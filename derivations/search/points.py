@@ -123,7 +123,7 @@ class Points:
                     self.calls[call._replace(point=(_descended(call, constant),))] = None
 
     def tangents(self) -> list[Fact]:
-        found = []
+        found: list[Fact] = []
         for qualities, first, second in self._pairs():
             pair = classes.Pair(qualities[0], first.point, second.point)
             lower = [each for each in qualities if classes.curvatures(each)[1] is None]
@@ -139,7 +139,7 @@ class Points:
 
     def finer(self, rooted: bool) -> list[Fact]:
         """Bounds on changes, between norms if `rooted`; and otherwise those from two curvatures."""
-        found = []
+        found: list[Fact] = []
         for qualities, first, second in self._pairs(alone=True):
             pair = classes.Pair(qualities[0], first.point, second.point)
             for quality in qualities:

@@ -116,7 +116,7 @@ def _smooth_pieces(body: Poly, x: Symbol) -> Iterator[Poly]:
     """The body on each side of its first kink."""
     kink = next((item for item in body.atoms if item.head == "abs" and x in item.free), None)
     for sign in (1, -1) if kink else ():
-        yield rewrite(body, lambda item, sign=sign: item.args[0] * sign if item is kink else None, lambda _: True)  # type: ignore[misc]
+        yield rewrite(body, lambda item, sign=sign: item.args[0] * sign if item is kink else None, lambda _: True)  # type: ignore[misc, union-attr]
     yield from [body] * (kink is None)
 
 

@@ -5,7 +5,7 @@ second, and `outer` beyond. The two directions have their own knots and curvatur
 the next, and its slope and curvature stay within the same bounds.
 """
 
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from typing import Literal
 
@@ -58,7 +58,7 @@ class Curves(Struct, frozen=True):
 
     def _curvatures(self, scope: Scope, raw: Array) -> Array:
         """Within the class's bounds, and often at one of them."""
-        larger, smaller = (lambda a, b, f=f: scope.arithmetic.apply(f, a, b) for f in ("max", "min"))
+        larger, smaller = (partial(scope.arithmetic.apply, each) for each in ("max", "min"))
         smooth, zero = self._constants(scope, "smooth"), scope.filled(0)
         lows = [*self._constants(scope, "convex", "strongly-convex"), *(-each for each in smooth)]
         highs = [*self._constants(scope, "concave"), *smooth]

@@ -7,9 +7,8 @@ import numpy as np
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.classes.curves import CENTRE, Curves
-from derivations.falsify.evaluation.algebra import column
 from derivations.falsify.evaluation.names import indices_of
-from derivations.falsify.evaluation.scope import Scope
+from derivations.falsify.evaluation.scope import Scope, column
 
 
 @t.node

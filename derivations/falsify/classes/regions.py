@@ -5,8 +5,8 @@ from msgspec import Struct
 
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.classes.mirror import axes, listed, normal, reflected
-from derivations.falsify.evaluation.algebra import column, total
-from derivations.falsify.evaluation.scope import Scope
+from derivations.falsify.evaluation.algebra import total
+from derivations.falsify.evaluation.scope import Scope, column
 from derivations.terms import Name, Projection
 
 FLAT, ENDLESS = -1.2, 0.8  # a side's number below the first gives it no length, and above the second no end

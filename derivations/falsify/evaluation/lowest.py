@@ -32,7 +32,7 @@ class Problem(Struct, frozen=True):
 
     def tried(self, points: Array) -> tuple[Array, Array]:
         """The points, moved onto the constraints, and their values. One that is not allowed has an infinite value."""
-        flat, allowed = self._flat(points.clip(*self.ends)), np.True_
+        flat, allowed = self._flat(points.clip(*self.ends)), np.ones((), bool)
         if self.residuals:
             flat, allowed = _retracted(self.residuals, flat)
         values = self.objective(flat)
@@ -51,7 +51,7 @@ def least_move(slope: Array, target: Array, damping: float = 1e-10) -> Array:
 
 def _retracted(residuals: Callable[[Array], tuple[Array, Array]], points: Array) -> tuple[Array, Array]:
     """Newton's method on the constraints that each point has broken so far, and whether it then meets them all."""
-    size, held, points = points.shape[-1], np.False_, points.copy()
+    size, held, points = points.shape[-1], np.zeros((), bool), points.copy()
     for turn in range(size + 8):
         here, equations = residuals(points)
         broken = np.where(equations, abs(here) - SLACK, here) > 0
@@ -67,7 +67,7 @@ def _retracted(residuals: Callable[[Array], tuple[Array, Array]], points: Array)
         )
         target = np.nan_to_num((here + SLACK / 10 * ~equations)[moving] * held[moving], posinf=0, neginf=0)
         points[moving] -= least_move(slope, target[..., None], 1e-13)
-    return points, ~moving & np.isfinite(here).all(-1)
+    return points, np.asarray(~moving & np.isfinite(here).all(-1))
 
 
 def _best(count: int, *tried: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -125,7 +125,7 @@ def polished(problem: Problem, points: Array) -> tuple[Array, Array]:
         def slack(x: Array, equal: bool, place: tuple[int, ...] = place) -> Array:
             assert problem.residuals
             here, equations = problem.residuals(among(x))
-            return np.nan_to_num(-here[(0, *place)][equations == equal], nan=-1.0)
+            return np.asarray(np.nan_to_num(-here[(0, *place)][equations == equal], nan=-1.0))
 
         kinds = [
             (kind, equal)

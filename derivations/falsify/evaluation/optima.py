@@ -13,9 +13,8 @@ import numpy as np
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Floats
 from derivations.falsify.classes.landmarks import centre_of, curves_of
-from derivations.falsify.evaluation.algebra import column
 from derivations.falsify.evaluation.lowest import FAR, SLACK, Problem, lowest, polished, scatter
-from derivations.falsify.evaluation.scope import Scope, padded
+from derivations.falsify.evaluation.scope import Scope, column, padded
 from derivations.falsify.evaluation.truth import instances
 from derivations.falsify.outcomes import TooLarge, Unevaluable
 from derivations.falsify.sampling.pieces import Piece, cut, limits
@@ -115,7 +114,7 @@ def _problem(item: t.Optimum, scope: Scope) -> Problem:
 
     def objective(points: Array) -> Array:
         value = _bound(item, home.deeper(len(points)), points).of(problem.body)
-        return sign * home.along(value, len(points))[..., 0, 0].real
+        return np.asarray(sign * home.along(value, len(points))[..., 0, 0].real)
 
     def gaps(points: Array) -> list[tuple[Array, bool]]:
         return list(_gaps(t.And(constraints), _bound(item, home.deeper(len(points)), points)))

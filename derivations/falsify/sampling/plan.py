@@ -156,8 +156,8 @@ class Plan:
                 met = name not in self.rules
         if (options := finite_set(piece)) and options[0] not in self.rules:
             self.choices[options[0]], met = options[1], True
-        if isinstance(piece.body, t.Member) and (name := self._to_project(piece, piece.body.value)):
-            met = self.homes.setdefault(name, piece.body.region) is piece.body.region and name not in self.rules
+        if isinstance(piece.body, t.Member) and (point := self._to_project(piece, piece.body.value)):
+            met = self.homes.setdefault(point, piece.body.region) is piece.body.region and point not in self.rules
         return met
 
     def _to_project(self, piece: Piece, value: Term) -> Name | None:
