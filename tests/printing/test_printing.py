@@ -18,6 +18,7 @@ f = Function(t.Name("f", inputs=(t.SCALAR,)))
 W = Function(t.Name(r"W^{\bullet}", (n, n), ranges=((t.ONE, m),)))
 other_i = index("i", 1, n)
 
+region = t.Name("C", x.shape, inputs=(x.shape,))
 path = t.Name("z", field="integer", within=(t.ONE, m), ranges=((t.ONE, n),))
 CASES = [
     (a - (b - c), "a - (b - c)", "a − (b − c)"),
@@ -102,6 +103,19 @@ CASES = [
     ),
     (t.Draw(a.name, "beta", (b, c), a**2), r"\mathbb{E}_{a \sim \mathrm{Beta}(b, c)}[a^{2}]", "𝔼_(a ~ Beta(b, c))[a²]"),
     (t.Enumerate(path, t.ONE, n, t.Use(path, (t.ONE,))), r"\sum_{z_{1:n}} z_{1}", "∑_(z_(1:n)) z₁"),
+    (
+        t.Optimum("max", (a.name,), a * b, (a >= 0, a <= 1)),
+        r"\sup_{a : a \ge 0, \, a \le 1} a b",
+        "sup_(a : a ≥ 0, a ≤ 1) a b",
+    ),
+    (
+        t.Optimiser(t.Optimum("min", (x.name,), t.Norm(x - y), (t.Member(x, region),))),
+        r"\arg\min_{\mathbf{x} : \mathbf{x} \in C} \|\mathbf{x} - \theta^*\|",
+        "argmin_(x : x ∈ C) ‖x − θ*‖",
+    ),
+    (t.Projection(region, x + y), r"\Pi_{C}(\mathbf{x} + \theta^*)", "Π_C(x + θ*)"),
+    (t.Classed(f.name, "convex"), r"f \text{ is convex}", "f is convex"),
+    (t.Classed(f.name, "strongly-convex", b), r"f \text{ is } b\text{-strongly convex}", "f is b-strongly convex"),
 ]
 
 
@@ -124,7 +138,7 @@ def test_as_on_paper(node, as_latex, as_text):
 
 @pytest.mark.parametrize("term", [case[0] for case in CASES if isinstance(case[0], t.Term)], ids=latex)
 def test_every_term_becomes_stock_sympy_of_the_same_shape(term):
-    if isinstance(term, t.Density | t.Enumerate):
+    if isinstance(term, t.Density | t.Enumerate | t.Optimum | t.Optimiser | t.Projection):
         with pytest.raises(stock.NoStockForm):
             to_sympy(term)
         return
