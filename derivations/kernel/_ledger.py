@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from derivations.kernel.admission import Factor, check, doubtful, has_value, have_values, is_index, is_variable, reach
 from derivations.kernel.forms.frozen import Frozen
-from derivations.kernel.forms.poly import NOTHING, ZERO, Poly, Stuck, Symbol, is_random, limits
+from derivations.kernel.forms.poly import NOTHING, ZERO, Atom, Poly, Stuck, Symbol, is_random, limits
 from derivations.kernel.forms.signs import Sign, infinite, inhabited
 
 Origin: TypeAlias = Literal["hypothesis", "lowering", "case", "induction"]
@@ -152,6 +152,11 @@ def derived(poly: Poly, sign: Sign, *facts: Fact, forms: Iterable[Poly] = ()) ->
             symbols |= reach(form.free - symbols)
     result = _made(poly, sign, (), premises, sources, needs, symbols)
     return for_all(result, variables) if variables else result
+
+
+def about(item: Atom, exponent: int = 1) -> Fact:
+    """0 = 0, wherever this power of an atom from search is defined. It admits the atom itself, and not its `poly`."""
+    return derived(ZERO, "=", forms=[Poly({((item, exponent),): 1})])
 
 
 def assumed(

@@ -11,26 +11,21 @@ from derivations.kernel.forms.binding import opened, rebuild, substitute
 from derivations.kernel.forms.factors import scaled
 from derivations.kernel.forms.matrices import array, at, contract, determinant, inverse, shape, split_scale
 from derivations.kernel.forms.means import mean
-from derivations.kernel.forms.poly import ONE, ZERO, Atom, Poly, Symbol, atom
+from derivations.kernel.forms.poly import ONE, Atom, Poly, Symbol, atom
 from derivations.kernel.forms.scalars import HALF, conjugate, delta, exp, index, log, power, step
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.sums import summation
-
-
-def _about(item: Atom, exponent: int = 1) -> Fact:
-    """0 = 0, wherever this power of an atom from search is defined."""
-    return _ledger.derived(ZERO, "=", forms=[Poly({((item, exponent),): 1})])
 
 
 def reciprocal(item: Atom) -> Fact:
     """p / p = 1, for a group or an absolute value that stands in a denominator."""
     check(item.period and item.value)
     assert item.period and item.value
-    return _ledger.derived(scaled(item.value, ((item, -item.period),)) - 1, "=", _about(item, -item.period))
+    return _ledger.derived(scaled(item.value, ((item, -item.period),)) - 1, "=", _ledger.about(item, -item.period))
 
 
 def of_indicator(item: Atom) -> list[Fact]:
-    basis = _about(item)
+    basis = _ledger.about(item)
     check(item.head in ("delta", "step"))
     gap = item.args[0]
     if item.head == "delta":
@@ -41,7 +36,7 @@ def of_indicator(item: Atom) -> list[Fact]:
 
 def resolved(item: Atom, fact: Fact) -> Fact:
     """The value of an absolute value, an indicator or a power, given the sign of its argument."""
-    basis = _about(item)
+    basis = _ledger.about(item)
     check(item.args)
     gap = item.args[0]
     check(fact.poly in (gap, -gap) and not fact.variables)
@@ -94,7 +89,7 @@ def square(poly: Poly) -> Fact:
 def above(item: Atom) -> list[Fact]:
     """|p| ≥ p and |p| ≥ -p."""
     check(item.head == "abs" and real(item.args[0]))
-    return [_ledger.derived(item.poly + item.args[0] * sign, ">=", _about(item)) for sign in (1, -1)]
+    return [_ledger.derived(item.poly + item.args[0] * sign, ">=", _ledger.about(item)) for sign in (1, -1)]
 
 
 def tangent(poly: Poly) -> Fact:
@@ -105,7 +100,7 @@ def tangent(poly: Poly) -> Fact:
 
 def of_power(item: Atom, base: Fact, exponent: Fact) -> list[Fact]:
     """0 ≤ bᵖ ≤ exp(p (b - 1)) for b, p ≥ 0, and the same for the next power."""
-    basis = _about(item)
+    basis = _ledger.about(item)
     check(item.head == "pow")
     b, p = item.args
     used = basis, _ledger.shown(base, b, ">="), _ledger.shown(exponent, p, ">=")
@@ -134,7 +129,7 @@ def above_parts(item: Atom) -> list[Fact]:
     """A maximum is at least each value, and so is a sum of terms that are not negative."""
     if item.head not in ("sum", "extreme"):
         return []
-    basis = _about(item)
+    basis = _ledger.about(item)
     variables, [body] = opened(item)
     if item.head == "sum" and not evident(body, ">="):
         return []

@@ -7,7 +7,7 @@ from derivations.kernel._ledger import Fact
 from derivations.kernel.admission import check, doubtful, is_index, reach
 from derivations.kernel.forms.binding import opened, substitute
 from derivations.kernel.forms.optima import entrywise, problem
-from derivations.kernel.forms.poly import Atom, Poly, Symbol, is_random, limits, natural, total
+from derivations.kernel.forms.poly import ZERO, Atom, Poly, Symbol, is_random, limits, natural, total
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.sums import span
 
@@ -58,7 +58,7 @@ def _at_point(item: Atom, points: Sequence[Point], prove: Prove) -> tuple[Poly, 
 def above_value(item: Atom, points: Sequence[Point], prove: Prove) -> Fact | None:
     """A supremum is at least the objective at a point, which search must show to be allowed."""
     check(item.head == "optimum")
-    basis, found = _ledger.derived(item.poly * 0, "=", forms=[item.poly]), _at_point(item, points, prove)
+    basis, found = _ledger.about(item), _at_point(item, points, prove)
     return found and _ledger.derived(item.poly - found[0], ">=", basis, *found[1], forms=[found[0]])
 
 
@@ -93,7 +93,7 @@ def least_bound(
     poly: Poly, item: Atom, prove: Callable[[Poly, list[Fact], tuple[Symbol, ...]], Fact | None]
 ) -> Fact | None:
     """A polynomial in a supremum is not negative, if it is not at any value that the objective is allowed to take."""
-    basis = _ledger.derived(poly * 0, "=", forms=[poly, item.poly])
+    basis = _ledger.derived(ZERO, "=", _ledger.about(item), forms=[poly])
     powers = poly.by_power(item)
     check(item.head == "optimum" and poly.real and all(power == 0 or natural(power) for power in powers))
     variables, body, constraints = problem(item)
@@ -109,7 +109,7 @@ def least_bound(
 
 def attained(poly: Poly, sign: Sign, item: Atom, prove: Callable[[Fact], Fact | None]) -> Fact | None:
     """The goal, from its proof with a fresh index at which a finite maximum is reached."""
-    basis = _ledger.derived(poly * 0, "=", forms=[poly, item.poly])
+    basis = _ledger.derived(ZERO, "=", _ledger.about(item), forms=[poly])
     check(item.head == "extreme")
     [place], [body] = opened(item)
     check(is_index(place))
