@@ -165,7 +165,13 @@ class Sequent:
                         scope, variables = scope.ranging(name, symbol.poly), (*variables, symbol)
                 if any(name.shape != t.SCALAR for name in names) and not premises:
                     self._suppose_at_all_points(claim, hypothesis, scope, variables)
-                self._suppose(inner, hypothesis, scope, variables, premises)
+                    chosen = dict(low.chosen)
+                    try:
+                        self._suppose(inner, hypothesis, scope, variables, premises)
+                    except Stuck:  # that fact stays, even if this instance has no form
+                        low.chosen = chosen
+                else:
+                    self._suppose(inner, hypothesis, scope, variables, premises)
             case t.Implies(premise, conclusion):
                 with low.guarded(ONE):
                     needed = [
