@@ -25,6 +25,7 @@ CENTRE, SLOPE, MIRROR, INNER = (np.s_[..., :-1, n : n + 1] for n in range(4))
 MIDDLE, OUTER, NEAR, FAR = (np.s_[..., :-1, n : n + 2] for n in range(4, 12, 2))
 HEIGHT, SOFT, QUADRATIC = (np.s_[..., -1:, n : n + 1] for n in range(3))  # of the last row
 WIDTH = 12
+FLAT = 2.0**-10  # a lesser slope is not scaled up to its bound, since it may be a rounding error
 RARE = 0.7  # the number above which a function is soft, or quadratic
 
 
@@ -110,7 +111,7 @@ class Curves(Struct, frozen=True):
                 )
         for limit in self._constants(scope, "Lipschitz"):
             steepest = reduce(lambda a, b: apply("max", a, b), (abs(fit[SLOPE] + change) for change in changes))
-            scale = limit / apply("max", scope.arithmetic.root(total(steepest * steepest)), scope.filled(2.0**-30))
+            scale = limit / apply("max", scope.arithmetic.root(total(steepest * steepest)), scope.filled(FLAT))
             may_grow = not self.has("smooth") and sum(each.quality == "Lipschitz" for each in self.qualities) == 1
             scale = scale if may_grow else apply("min", scale, scope.filled(1))
             changes = [change * scale for change in changes]
