@@ -8,7 +8,7 @@ from collections import Counter
 from functools import partial
 from multiprocessing import Pool
 
-from soundness import random_rules, random_terms, real_steps, sources
+from soundness import random_optima, random_rules, random_terms, real_steps, sources
 from soundness.random_terms import FAULT
 
 import derivations.printing  # noqa: F401  (faults are shown as mathematics)
@@ -20,6 +20,9 @@ CAMPAIGNS = {
     "inequalities": (random_terms.inequality, lambda: 2_000),
     "inferences": (random_terms.inference, lambda: 2_000),
     "rules": (random_rules.trial, lambda: 4_000),
+    "optimum-forms": (random_optima.form, lambda: 3_000),
+    "optimum-rules": (partial(random_rules.trial, optima=True), lambda: 500),
+    "methods": (random_optima.method, lambda: 1_000),
     "mutants": (real_steps.mutant, lambda: len(sources.true_steps())),
     "rewordings": (real_steps.rewording, lambda: len(sources.true_steps())),
     "wrong": (real_steps.wrong, lambda: len(sources.cases())),

@@ -22,6 +22,7 @@ sequence = Function(t.Name("h", ranges=((t.ZERO, n + 1),)))
 columns = Function(t.Name("e", shape(m), ranges=((ONE, n),)))
 f = Function(t.Name("f", inputs=(t.SCALAR,)))
 F = Function(t.Name("F", inputs=(shape(n),)))
+region = t.Name("K", shape(n), inputs=(shape(n),))
 path = Function(t.Name("W", shape(n, n), inputs=(t.SCALAR,)))
 
 # Definitions whose bodies use the very names that binders and derivatives move.
@@ -351,12 +352,15 @@ class Generator:
                 lambda: t.Covariance(self.averaged(scalar), self.averaged(scalar)),
                 lambda: self.probability(depth - 1),
                 lambda: F(of(n)),
+                lambda: self.optimum(depth),
                 lambda: self.assembled(depth - 1),
             ]
         if rows == columns:
             makers += [lambda: t.MatrixExp(same()), lambda: t.Diag(of(rows)), *[lambda: same() ** -1] * 2]
         if columns == ONE:
             makers.append(lambda: t.Diag(of(rows, rows)))
+        if (rows, columns) == (n, ONE):
+            makers.append(lambda: t.Projection(region, same()))
         if rows == columns == n:
             makers += [lambda: path(scalar()), lambda: t.Covariance(of(n, n) * r, r)]
         return [*makers, lambda: t.Tabulate(i.name, j.name, rows, columns, scalar())]
@@ -403,6 +407,19 @@ class Generator:
             lambda: t.SingularValue(matrix, pick((ONE, t.lesser_size(matrix), self.index(matrix.shape[1])))),
             lambda: pick((t.Rank(matrix), t.Norm(matrix, "nuclear"))),
         )
+
+    def optimum(self, depth):
+        """An optimum or an optimiser over a number or an index. Most have a value, by a range or by a penalty."""
+        pick, variable, operation = self.pick, self.pick((a, a, b, c, c, i)), self.pick(("min", "max"))
+        body = self.scoped(variable, lambda: self.term(min(depth, 2)))
+        body = pick((a, variable)) if body.complex_valued else body
+        ends = [t.Relation(variable, pick((">=", ">")), pick((t.ZERO, -ONE, -p, b))), variable <= pick((ONE, p, q + 2))]
+        other = t.Relation(self.scoped(variable, lambda: self.term(1)), pick(SIGNS[1:]), self.atom())
+        constraints = pick(([], ends[:1], ends, ends, [*ends, other], [variable**2 <= p])) if variable is not i else []
+        if len(constraints) < 2 and variable is not i:
+            body += variable ** pick((2, 4)) * (1 if operation == "min" else -1)
+        problem = t.Optimum(operation, (variable.name,), body, tuple(constraints))
+        return pick((problem, problem, t.Optimiser(problem)))
 
     def any_term(self):
         if self.random.random() < 0.2:

@@ -42,18 +42,19 @@ NUMBERS = (1, 1, 2, -1, -1, -2, 0, 3, HALF, -HALF)
 REFUSALS = (Stuck, TypeError, AttributeError, ValueError, LookupError, AssertionError, ZeroDivisionError)
 
 
-def rules():
+def rules(*homes):
     """The public functions that give facts."""
     found = {}
-    for module in (facts, axioms):
-        for name, function in inspect.getmembers(module, inspect.isfunction):
-            gives_facts = function.__module__ == module.__name__ and "Fact" in str(function.__annotations__["return"])
+    for home in homes:
+        for name, function in inspect.getmembers(home, inspect.isfunction):
+            own = inspect.getmodule(function) is inspect.getmodule(home)
+            gives_facts = own and "Fact" in str(function.__annotations__["return"])
             if gives_facts and not name.startswith("_"):
                 found[name] = function
     return found
 
 
-RULES = rules()
+RULES = rules(facts, axioms)
 
 
 class Adversary:
@@ -283,6 +284,8 @@ class Adversary:
         return fact, [self.known(*premise) for premise in fact.premises]
 
     def combine(self):
+        if self.random.random() < 0.15:  # that an index has a value
+            return [(facts.evidently(gap, ">="), 1) for gap in _gaps(self.index())]
         return [(self.fact(), self.pick((1, 1, 1, 2, -1))) for _ in range(2)]
 
     def summed(self):
@@ -431,11 +434,13 @@ class Adversary:
         name = self.pick(CHOICES)
         with suppress(*REFUSALS):
             arguments = PLANS[name](self)
-            found = RULES[name](*(self.other(arguments) if self.random.random() < 0.3 else arguments))
-            for fact in found if isinstance(found, list) else [found] * (found is not None):
-                self.made.append((name, fact))
-                if len(fact.poly.terms) <= 10 and all(item.size < 40 for item in fact.poly.atoms):
-                    self.facts.append(fact)
+            self.keep(name, RULES[name](*(self.other(arguments) if self.random.random() < 0.3 else arguments)))
+
+    def keep(self, rule, found):
+        for fact in found if isinstance(found, list) else [found] * (found is not None):
+            self.made.append((rule, fact))
+            if len(fact.poly.terms) <= 10 and all(item.size < 40 for item in fact.poly.atoms):
+                self.facts.append(fact)
 
 
 PLANS = {

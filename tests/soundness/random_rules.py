@@ -12,7 +12,8 @@ import numpy as np
 from msgspec.structs import replace
 from soundness import generate as g
 from soundness.hostile import REFUSALS, Adversary
-from soundness.oracle import meaning
+from soundness.hostile_optima import Optimist
+from soundness.oracle import forms, meaning
 from soundness.oracle.facts import Judge, has_sign
 from soundness.oracle.numbers import Undefined, Unknown, number, precision, tabulate
 from soundness.random_terms import FAULT
@@ -20,15 +21,16 @@ from soundness.random_terms import FAULT
 from derivations import search
 from derivations import terms as t
 from derivations.kernel import facts
+from derivations.kernel.classes import described
 from derivations.kernel.forms.poly import ONE
 from derivations.kernel.proof import Prover
-from derivations.terms.build import equal
+from derivations.terms.build import Function, equal
 
 MOVES, WORK = 60, 60_000
 VALUES = (0, 0, 1, 1, -1, 2, Fraction(1, 2))
 
 
-def _setting(random):
+def _setting(random, more=()):
     """A world, and hypotheses that hold in it. Those that fix values let search see that a false fact is false."""
     values = {g.n: random.choice((1, 1, 2, 3)), g.a: random.choice(VALUES), g.b: random.choice(VALUES), g.p: 1}
     line = g.a + g.i - 1
@@ -36,6 +38,7 @@ def _setting(random):
         *(equal(use, t.term(value)) for use, value in values.items()),
         t.ForAll((g.i.name,), equal(g.x[g.i], line)),
         t.Relation(g.z * g.X * g.Y * g.f(g.a) * g.A[1, 1] * g.P[1, 1], "!=", t.PI),
+        *more,
     ]
     hypotheses = [t.Hypothesis("given", claim) for claim in claims]
     context = (*t.relevant(g.CONTEXT, t.And(tuple(claims))), *hypotheses)
@@ -61,9 +64,37 @@ def _false_claim(world, random):
 NAMES = {use.name: use.name.latex for use in (g.n, g.a, g.b, g.p, g.x, g.z, g.X, g.Y, g.A, g.P, g.f)}
 
 
+FAMILY = Function(t.Name("E", inputs=g.F.name.inputs, ranges=((t.ONE, g.n),)))
+
+
+def _classes(random):
+    """Qualities that a world can be built to have, a set, and an inequality that holds at all points of a cone."""
+
+    def classed(function, *qualities):
+        return [t.Classed(function.name, *each) for each in qualities]
+
+    low, high = (t.term(each) * g.p for each in sorted(random.choices((Fraction(1, 2), 1, 2), k=2)))
+    curved = (
+        [("strongly-convex", low), ("smooth", high)],
+        [("convex",), ("smooth", high)],
+        [("concave",)],
+        [("smooth", low)],
+    )
+    sloped = [("Lipschitz", low)], [("Lipschitz", low), ("convex",), ("smooth", high)]
+    zero = t.Filled(t.ZERO, *g.y.shape)
+    return [
+        *classed(g.F, *random.choice(curved + sloped)),
+        *classed(g.f, (random.choice(("increasing", "decreasing")),), *random.choice(([], *sloped))),
+        *classed(FAMILY, ("smooth", g.i * g.p, (g.i.name,)), ("strongly-convex", g.i * g.p / 2, (g.i.name,))),
+        t.Member(t.Projection(g.region, g.x), g.region),
+        t.ForAll((g.y.name,), t.Implies(g.y >= zero, g.y.T * g.y + g.total(g.i, g.y[g.i]) >= -g.p / 8)),
+    ]
+
+
 class Trial:
-    def __init__(self, world, random):
+    def __init__(self, world, random, adversary=Adversary, moves=MOVES):
         self.world, self.random, self.findings, self.false = world, random, [], None
+        self.adversary, self.moves = adversary, moves
 
     def solve(self, poly, sign, given):
         """Any goal follows from a false fact. What the kernel then asks for, honest search supplies if it can."""
@@ -80,10 +111,14 @@ class Trial:
 
     def _attack(self, goal, given):
         """Judge the adversary's facts, and give those that are false apart from their conditions."""
-        symbols = {each.label: each for fact in given.facts for each in fact.poly.free if each.label in NAMES.values()}
-        judge = Judge(self.world, {symbols[label]: name for name, label in NAMES.items()})
-        adversary = Adversary(self.random, goal, given, symbols, lambda poly: self._sign(judge, poly))
-        for _ in range(MOVES):
+        symbols = {each.label: each for fact in given.facts for each in fact.poly.free if each.label}
+        names = {symbols[name.latex]: name for name in (*NAMES, *self.world.classes)}
+        for _, projection, distance, _ in filter(None, map(described, given.facts)):
+            if distance.symbol and distance.symbol.kinked:
+                names |= forms.of_set(self.world, g.region, projection, distance.symbol)
+        judge = Judge(self.world, names)
+        adversary = self.adversary(self.random, goal, given, symbols, lambda poly: self._sign(judge, poly))
+        for _ in range(self.moves):
             adversary.move()
         for rule, fact in adversary.made:
             try:
@@ -113,16 +148,17 @@ class Trial:
         return None
 
 
-def findings(seed):
+def findings(seed, optima=False):
     """As `trial`, with a finding of no detail, under its rule's name, for each fact found true."""
     random = Random(seed)
     with precision():
-        world, context = _setting(random)
-        claim, attempt = _false_claim(world, random), Trial(world, random)
+        world, context = _setting(random, _classes(random) if optima else ())
+        claim = _false_claim(world, random)
+        attempt = Trial(world, random, Optimist, MOVES // 2) if optima else Trial(world, random)
         if Prover(attempt.solve, work=WORK).prove(claim, context):
             return [*attempt.findings, (FAULT, f"proved: {claim}, from {[fact.poly for fact in attempt.false]}")]
     return attempt.findings
 
 
-def trial(seed):
-    return [(kind, detail) for kind, detail in findings(seed) if detail is not None]
+def trial(seed, optima=False):
+    return [(kind, detail) for kind, detail in findings(seed, optima) if detail is not None]

@@ -1,5 +1,6 @@
 """The kernel alone against the oracle, on random terms and claims. Each trial is a function of its seed."""
 
+from contextlib import suppress
 from random import Random
 from unittest.mock import patch
 
@@ -7,7 +8,7 @@ from flint import acb
 from soundness.generate import CONTEXT, Generator
 from soundness.mutate import mutants
 from soundness.oracle import forms, meaning
-from soundness.oracle.facts import has_sign
+from soundness.oracle.facts import Judge, has_sign
 from soundness.oracle.numbers import Undefined, Unknown, integer, precision
 
 from derivations import search
@@ -16,15 +17,24 @@ from derivations.kernel.forms.poly import Stuck
 from derivations.kernel.forms.signs import evident
 from derivations.kernel.forms.workspace import Exhausted, Workspace
 from derivations.kernel.lemmas import LEMMAS
+from derivations.kernel.lowering.optima import optimality
 from derivations.kernel.lowering.state import Lowering
 
 FAULT = "FAULT"
 WORK = 10_000  # of a search for the proof of a false claim, which would otherwise take seconds to give up
 
 
+def meanings(world, low):
+    """What each symbol of a lowering stands for."""
+    names = {symbol: name for name, symbol in low.symbols.made.items()}
+    for region, distance in low.symbols.distances.items():
+        names |= forms.of_set(world, region, low.symbols[region], distance)
+    return names | {symbol: forms.of_optimiser(world, *key) for key, symbol in low.optimisers.items()}
+
+
 def _compare(world, term, low, places, poly):
     """What is wrong with the normal form of an entry in this world, if anything."""
-    names = {symbol: name for name, symbol in low.symbols.made.items()}
+    names = meanings(world, low)
     whole = meaning.value(world, term, {})
     place = [integer(world.value(name)[0, 0]) - 1 for name in places]
 
@@ -49,17 +59,30 @@ def _compare(world, term, low, places, poly):
         checkable = condition.certain and condition.poly.free <= names.keys() and world.noise == 0
         if checkable and not has_sign(world, of(condition.poly), condition.sign):
             return f"it is defined, yet {condition.poly} {condition.sign} 0 fails"
-    return None
+    return next(_not_optimal(world, low), None)
 
 
-def normal_form(seed):
+def _not_optimal(world, low):
+    """The facts about the term's optimisers that are false in this world."""
+    said = []
+    for use in list(low.chosen.values()):
+        with suppress(Stuck):
+            said += optimality(low, *use)
+    judge = Judge(world, meanings(world, low))
+    for _, poly, sign in said if not low.owed else ():
+        for scope in judge.valuations(poly.free - judge.names.keys(), {}):
+            with suppress(Unknown):
+                if not has_sign(world, judge.value(poly, scope), sign):
+                    yield f"{poly} {sign} 0 is said of its optimiser"
+
+
+def normal_form(seed, make=lambda random: Generator(random).any_term()):
     """An entry of a term equals its normal form, which has the sign that the kernel finds evident."""
     with Workspace(5_000) as workspace:
-        return _normal_form(Random(seed), workspace)
+        return _normal_form(random := Random(seed), make(random), workspace)
 
 
-def _normal_form(random, workspace):
-    term = Generator(random).any_term()
+def _normal_form(random, term, workspace):
     places = [
         t.Name(letter, field="integer", within=(t.ONE, size)) for letter, size in zip("IJ", term.shape, strict=True)
     ]

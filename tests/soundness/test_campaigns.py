@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 import sympy
-from soundness import hostile, random_rules, random_terms, real_steps, sources
+from soundness import hostile, hostile_optima, random_optima, random_rules, random_terms, real_steps, sources
 from soundness.generate import Generator
 from soundness.oracle import meaning
 from soundness.oracle.numbers import entrywise, number, precision
@@ -14,7 +14,7 @@ from soundness.random_terms import FAULT
 
 from derivations import falsify, search
 from derivations import terms as t
-from derivations.kernel import _ledger, settlement
+from derivations.kernel import _ledger, classes, extremes, settlement
 from derivations.kernel.facts import Fact, combine
 from derivations.kernel.lowering.state import RULES
 from derivations.kernel.sequent import Proof
@@ -77,6 +77,33 @@ def test_the_rules_give_no_false_fact():
     counts = passes(random_rules.findings, range(100))
     assert counts["facts found true"] > 2000 and counts["false proofs offered"] > 30
     assert [rule for rule in hostile.RULES if not counts[rule]] == ["absurd"]  # whose premises never hold
+
+
+def test_optima_agree_with_their_normal_forms():
+    assert passes(random_optima.form, range(25))["agreed"] > 12
+
+
+def test_the_rules_for_classes_and_optima_give_no_false_fact():
+    counts = passes(random_rules.findings, range(20), True)
+    assert [rule for rule in hostile_optima.RULES if not counts[rule]] == []
+
+
+def test_true_steps_of_methods_hold_and_no_false_variant_is_proved():
+    count = len(random_optima.METHODS)
+    true, varied = passes(random_optima.method, range(count)), passes(random_optima.method, range(count, 2 * count, 2))
+    assert true["held by the oracle"] == count and true["proved"] >= count - 2
+    assert varied["false and not proved"] >= count // 4
+
+
+def doubled_curvatures(fact, usual=classes.curvatures):
+    least, most = usual(fact)
+    return least and least * 2, most
+
+
+@pytest.mark.parametrize("hole", [(classes, "curvatures", doubled_curvatures), (extremes, "_limits", lambda *_: ())])
+def test_a_wrong_rule_for_classes_or_optima_is_caught(hole, monkeypatch):
+    monkeypatch.setattr(*hole)
+    assert any(faults(random_rules.trial, [seed], True) for seed in range(100))
 
 
 def unchecked_union(fact, variables):

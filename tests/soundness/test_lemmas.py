@@ -19,6 +19,7 @@ PLANE = (
 )
 COIN = r"let s, u > 1; let \theta \sim \mathrm{Beta}(s, u); let X \mid \theta \sim \mathrm{Bernoulli}(\theta)"
 SHARES = r"let \mathbf{a} \in \mathbb{R}^2 positive; let \mathbf{x} \sim \mathrm{Dirichlet}(\mathbf{a})"
+BALL = r"let r > 0; let g, x \in \mathbb{R}^2"
 USES = {
     "density": [
         r"let p \in (0, 1); let X \sim \mathrm{Bernoulli}(p) |- \mathbb{E}[e^X] = 1 - p + p e",
@@ -89,6 +90,13 @@ USES = {
     "determinant-lemma": [
         r"let A \in \mathbb{R}^{n \times n} invertible; let \mathbf{u}, \mathbf{v} \in \mathbb{R}^n"
         r" |- \det(A + \mathbf{u} \mathbf{v}^\top) = (1 + \mathbf{v}^\top A^{-1} \mathbf{u}) \det A"
+    ],
+    "dual-norm": [
+        BALL + r" |- \max_{\|x\|_2 \le r} g^\top x = r \|g\|_2",
+        BALL + r" |- \max_{\|x\|_1 \le r} g^\top x = r \|g\|_\infty",
+        BALL + r" |- \min_{\|x\|_\infty \le r} g^\top x = -r \|g\|_1",
+        BALL + r"; let c \in \mathbb{R}^2; let M \in \mathbb{R}^{2 \times 2} positive-definite"
+        r" |- \max_{(x - c)^\top M (x - c) \le r} g^\top x = g^\top c + \sqrt{r g^\top M^{-1} g}",
     ],
     "taylor": [
         AB + r" |- \lim_{x \to 0} \frac{e^{ax} - 1 - ax}{x^2} = a^2 / 2",

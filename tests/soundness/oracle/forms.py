@@ -1,19 +1,48 @@
 """The value of one of the kernel's normal forms, read off the meaning that its modules give to each atom."""
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from itertools import product
 
 import numpy as np
 from flint import acb
-from soundness.oracle import spectra
+from soundness.oracle import members, optima, problems, spectra
 from soundness.oracle.chance import Observation
 from soundness.oracle.numbers import Undefined, Unknown, array, integer, number, tabulate
 
+from derivations import terms as t
 from derivations.kernel.forms.poly import INFINITY
 
 
+@dataclass(frozen=True)
+class Meant:
+    """What a symbol stands for, if that is not the value of a name."""
+
+    shape: tuple
+    ranges: tuple
+    value: Callable  # of a member and some arguments
+
+
+def of_set(world, region, projection, distance):
+    return {
+        projection: Meant(region.shape, (), lambda _, x: members.projection(world, region, *x)),
+        distance: Meant(t.SCALAR, (), lambda _, x: array([[members.distance(world, region, *x)]])),
+    }
+
+
+def of_optimiser(world, term, bound):
+    def read(member, _):
+        scope = {name: array([[acb(k)]]) for name, k in zip(bound, member, strict=True)}
+        return problems.solved(world, term.problem, scope, reached=True)[0]
+
+    return Meant(term.shape, bound, read)
+
+
 def value(world, poly, names, variables, strict=False):
-    """`names` has the name of each declared symbol, and `variables` the value of each other one.
+    """`names` has what each declared symbol stands for, and `variables` the value or the entries of each other one.
 
     Unless it is `strict`, some atoms that have no value are given an arbitrary one.
     """
@@ -49,6 +78,14 @@ def value(world, poly, names, variables, strict=False):
             return of(item.args[0], variables | {item.bound[0]: x})
 
         match item.head:
+            case "entry" if callable(variables.get(item.data)):
+                return variables[item.data](*(integer(of(arg)) for arg in item.args))
+            case "optimum":
+                return _supremum(world, item, names, variables)
+            case "nowhere":
+                return acb(int(world.sign(_supremum(world, item, names, variables)) <= 0))
+            case "quality":
+                return _quality(world, item.data, names[item.args[0].symbol], item.args[1], item.args[2:], names, of)
             case "entry":
                 return variables[item.data] if item.data in variables else entry(item)
             case "sum" | "series":
@@ -138,12 +175,13 @@ def value(world, poly, names, variables, strict=False):
     def entry(item):
         symbol, name = item.data, names[item.data]
         indices = [integer(of(arg)) for arg in item.args[: symbol.rank]]
+        read = name.value if isinstance(name, Meant) else partial(world.value, name)
         member, places = tuple(indices[: len(name.ranges)]), iter(indices[len(name.ranges) :])
         place = [1 if getattr(size, "value", None) == 1 else next(places) for size in name.shape]
 
         def differentiated(arguments, slots):
             if not slots:
-                return _picked(world.value(name, member, arguments), *place)
+                return _picked(read(member, arguments), *place)
             where = tuple(integer(of(arg)) - 1 for arg in slots[0].atom.args) or (0, 0)
 
             def moved(step):
@@ -158,6 +196,65 @@ def value(world, poly, names, variables, strict=False):
 
     terms = (math.prod((factor(*pair) for pair in monomial), start=number(c)) for monomial, c in poly.terms.items())
     return sum(terms, acb(0))
+
+
+def _supremum(world, item, names, variables):
+    """The atom does not give the sizes of its arrays, so a first pass finds the entries that it reads."""
+    places = {(symbol, ()): None for symbol in item.bound if not symbol.rank}
+
+    def noted(*place):
+        places[place] = None
+        return acb(3) / 7
+
+    for part in item.args:
+        for each in _entries(world, part, names, variables | _bound(item, noted)):
+            with suppress(Undefined):
+                each()
+
+    def at(point):
+        def read(*place):
+            if place not in places:
+                raise Unknown
+            return point[list(places).index(place)]
+
+        return variables | _bound(item, read)
+
+    def gaps(point):
+        found = []
+        for (symbol, _), x in zip(places, point, strict=False):
+            low, high, *strict, _ = symbol.bounds
+            for end, side, is_open in zip((low, high), (1, -1), strict, strict=True):
+                found += [] if isinstance(end, float) else [((x - number(end)) * side, ">" if is_open else ">=")]
+        for part, sign in zip(item.args[1:], item.data.split(), strict=True):
+            found += [(each(), sign) for each in _entries(world, part, names, at(point))]
+        return found
+
+    return optima.supremum(world, len(places), gaps, lambda x: value(world, item.args[0], names, at(x), True))[1]
+
+
+def _bound(item, read):
+    return {each: (lambda *at, each=each: read(each, at)) if each.rank else read(each, ()) for each in item.bound}
+
+
+def _entries(world, part, names, scope):
+    """A function that evaluates each entry of a scalar or an array."""
+    whole = part.atom if part.atom and part.atom.head == "array" else None
+    sizes = [integer(value(world, each.span[1], names, scope)) for each in whole.bound] if whole else []
+    for place in product(*(range(1, size + 1) for size in sizes)):
+        inner = scope | {each: acb(k) for each, k in zip(whole.bound if whole else (), place, strict=True)}
+        yield partial(value, world, whole.args[0] if whole else part, names, inner, True)
+
+
+def _quality(world, kind, name, constant, member, names, of):
+    """1 for what the world was built to meet. Of anything else the oracle cannot tell."""
+    if isinstance(name, Meant):
+        if kind == ("convex" if constant.symbol not in names else "projection"):
+            return acb(1)
+    elif name in world.classes:
+        known = members.constants(world, name, tuple(integer(of(each)) for each in member))
+        if kind in known and world.is_zero(known[kind] - of(constant)):
+            return acb(1)
+    raise Unknown
 
 
 def _picked(matrix, row, column):

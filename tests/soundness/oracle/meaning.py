@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 from flint import acb
-from soundness.oracle import spectra
+from soundness.oracle import members, problems, spectra
 from soundness.oracle.chance import Observation
 from soundness.oracle.numbers import Outside, Undefined, Unknown, array, entrywise, identity, integer, number, tabulate
 from soundness.oracle.world import World
@@ -137,6 +137,12 @@ def value(world, term, scope):
                 if operation == "product"
                 else world.extreme(values, operation)
             )
+        case t.Optimum():
+            return problems.solved(world, term, scope)[1]
+        case t.Optimiser(problem):
+            return problems.solved(world, problem, scope, reached=True)[0]
+        case t.Projection(region, point):
+            return members.projection(world, region, spectra.real(world, of(point)))
         case t.Integral(_, lower, upper):
             return world.integral(bound, end(lower), end(upper))
         case t.Limit(variable, point, _, side):
@@ -300,6 +306,13 @@ def holds(world, claim, scope, lenient=False):
         case t.Rounded(exact, decimal, unit):
             gap = entrywise(lambda x: acb(abs(x)), value(world, exact - decimal, scope))
             return world.sign((value(world, unit / 2, scope) - gap)[0, 0]) >= 0
+        case t.Member(point, region):
+            x = spectra.real(world, value(world, point, scope))
+            nearest = members.projection(world, region, x)
+            return not world.differ(x, nearest) if lenient else world.is_zero(x - nearest)
+        case t.Classed(name) if claim in world.classes.get(name, ()):
+            origin = [np.full(world.shape(shape), acb(0)) for shape in name.inputs]
+            return all(world.value(name, member, origin).size for member in world.members(name))  # it can be built
         case t.Trait():
             return _has_trait(world, claim, scope)
         case t.Follows():
@@ -423,7 +436,7 @@ def sampled(claim, context, random, tries):
             for name in claim.free:  # an index with no value to take leaves nothing to check
                 if name.within and not name.ranges and not name.inputs and not name.random:
                     world.value(name)
-            scope = _solved(world, context)
+            scope = world.solved = _solved(world, context)
             if met := meets(world, context, scope):
                 if not surely(world, claim, scope):
                     return Evidence(broken=True)

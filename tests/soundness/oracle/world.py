@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 from flint import acb
+from soundness.oracle import members
 from soundness.oracle.chance import Chance
 from soundness.oracle.numbers import Unknown, entrywise, identity, integer, number, size, tabulate
 
@@ -27,12 +28,17 @@ class World(Chance):
         self.random, self.style = random, style or random.choice(STYLES)
         self.drawn, self.traits = {}, {}
         self.screening = None  # the one hypothesis of conditional independence that the world is built to meet
+        self.classes, self.homes = {}, {}  # what is assumed of each function, and the set that a name is in
+        self.solved = {}  # the values of the names that a hypothesis gives outright
         for hypothesis in context:
+            self.homes |= members.home_of(hypothesis.claim)
             match hypothesis.claim:
                 case t.Trait(name, adjective):
                     self.traits.setdefault(name, set()).add(adjective)
                 case t.Relation(t.Use(name, (), ()), ">" | ">=" as sign, t.ZERO):
                     self.traits.setdefault(name, set()).add("positive" if sign == ">" else "nonnegative")
+                case t.Classed(name) as quality:
+                    self.classes.setdefault(name, []).append(quality)
                 case t.Independent(names):
                     self.apart.update(names)
                 case t.IndependentGiven(names, given) if not any(name.ranges or name.inputs for name in given):
@@ -55,6 +61,8 @@ class World(Chance):
         traits = self.traits.get(name, set())
         outcome = self._outcome(name, member, "iid" in traits) if name.random else None
         key = (name, () if "iid" in traits else member, outcome)
+        if name in self.classes:
+            return members.classed(self, name, member, arguments)
         if name.inputs:
             return self._structured(self._function(key, arguments), traits)
         if key not in self.drawn:
@@ -64,6 +72,8 @@ class World(Chance):
                 self.drawn |= {(name, each, None): np.array([[x / whole]]) for each, x in weights.items()}
                 return self.drawn[key]
             self.drawn[key] = self._structured(tabulate(*self.shape(name.shape), lambda *_: self._draw(name)), traits)
+            if name in self.homes:
+                self.drawn[key] = members.projection(self, self.homes[name], self.drawn[key])
         return self.drawn[key]
 
     def _outcome(self, name, member, iid):
