@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from derivations.kernel import _ledger
 from derivations.kernel._ledger import Fact
-from derivations.kernel.admission import check, doubtful, is_index
+from derivations.kernel.admission import check, doubtful, is_index, reach
 from derivations.kernel.forms.binding import opened, substitute
 from derivations.kernel.forms.optima import entrywise, problem
-from derivations.kernel.forms.poly import Atom, Poly, Symbol, is_random, natural, total
+from derivations.kernel.forms.poly import ZERO, Atom, Poly, Symbol, is_random, limits, natural, total
 from derivations.kernel.forms.signs import Sign, evident
 from derivations.kernel.forms.sums import span
 
@@ -41,6 +41,7 @@ def _at_point(item: Atom, points: Sequence[Point], prove: Prove) -> tuple[Poly, 
     points = [(tuple(places), value) for places, value in points]
     check([each.rank for each in variables] == [len(places) for places, _ in points])
     check(all(value.real and not is_random(value) and _ledger.summable(places) for places, value in points))
+    check(all(reach(end.free).isdisjoint(places) for places, _ in points for end in limits(places)))
     used = [_ledger.everywhere([value], places) for places, value in points]
     values = {variable: entries_at(point) for variable, point in zip(variables, points, strict=True)}
     needed = [
@@ -57,7 +58,7 @@ def _at_point(item: Atom, points: Sequence[Point], prove: Prove) -> tuple[Poly, 
 def above_value(item: Atom, points: Sequence[Point], prove: Prove) -> Fact | None:
     """A supremum is at least the objective at a point, which search must show to be allowed."""
     check(item.head == "optimum")
-    basis, found = _ledger.derived(item.poly * 0, "=", forms=[item.poly]), _at_point(item, points, prove)
+    basis, found = _ledger.about(item), _at_point(item, points, prove)
     return found and _ledger.derived(item.poly - found[0], ">=", basis, *found[1], forms=[found[0]])
 
 
@@ -71,7 +72,8 @@ def at_point(fact: Fact, points: Sequence[Point], prove: Prove) -> Fact | None:
     """A hypothesis about all points, at one that search shows to be allowed."""
     item = for_all_points(fact)
     check(item and not fact.variables)
-    found = item and _at_point(item, points, prove)
+    assert item
+    found = _at_point(item, points, prove)
     return found and _ledger.derived(-found[0], ">=", fact, *found[1], forms=[found[0]])
 
 
@@ -91,7 +93,7 @@ def least_bound(
     poly: Poly, item: Atom, prove: Callable[[Poly, list[Fact], tuple[Symbol, ...]], Fact | None]
 ) -> Fact | None:
     """A polynomial in a supremum is not negative, if it is not at any value that the objective is allowed to take."""
-    basis = _ledger.derived(poly * 0, "=", forms=[poly, item.poly])
+    basis = _ledger.derived(ZERO, "=", _ledger.about(item), forms=[poly])
     powers = poly.by_power(item)
     check(item.head == "optimum" and poly.real and all(power == 0 or natural(power) for power in powers))
     variables, body, constraints = problem(item)
@@ -107,7 +109,7 @@ def least_bound(
 
 def attained(poly: Poly, sign: Sign, item: Atom, prove: Callable[[Fact], Fact | None]) -> Fact | None:
     """The goal, from its proof with a fresh index at which a finite maximum is reached."""
-    basis = _ledger.derived(poly * 0, "=", forms=[poly, item.poly])
+    basis = _ledger.derived(ZERO, "=", _ledger.about(item), forms=[poly])
     check(item.head == "extreme")
     [place], [body] = opened(item)
     check(is_index(place))

@@ -22,6 +22,7 @@ SHARES = r"let \mathbf{a} \in \mathbb{R}^2 positive; let \mathbf{x} \sim \mathrm
 SYMMETRIC = r"let A, B \in \mathbb{R}^{n \times n} symmetric; let \mathbf{x} \in \mathbb{R}^n"
 DEFINITE = r"let A, B \in \mathbb{R}^{n \times n} positive-definite"
 OBLONG = r"let A, C \in \mathbb{R}^{m \times n}; let B \in \mathbb{R}^{n \times k}"
+BALL = r"let r > 0; let g, x \in \mathbb{R}^2"
 USES = {
     "density": [
         r"let p \in (0, 1); let X \sim \mathrm{Bernoulli}(p) |- \mathbb{E}[e^X] = 1 - p + p e",
@@ -125,6 +126,13 @@ USES = {
     "loewner-order": [
         DEFINITE + r"; let \mathbf{x} \in \mathbb{R}^n"
         r" |- \mathbf{x}^\top (A + B)^{1/2} \mathbf{x} \ge \mathbf{x}^\top A^{1/2} \mathbf{x}"
+    ],
+    "dual-norm": [
+        BALL + r" |- \max_{\|x\|_2 \le r} g^\top x = r \|g\|_2",
+        BALL + r" |- \max_{\|x\|_1 \le r} g^\top x = r \|g\|_\infty",
+        BALL + r" |- \min_{\|x\|_\infty \le r} g^\top x = -r \|g\|_1",
+        BALL + r"; let c \in \mathbb{R}^2; let M \in \mathbb{R}^{2 \times 2} positive-definite"
+        r" |- \max_{(x - c)^\top M (x - c) \le r} g^\top x = g^\top c + \sqrt{r g^\top M^{-1} g}",
     ],
     "taylor": [
         AB + r" |- \lim_{x \to 0} \frac{e^{ax} - 1 - ax}{x^2} = a^2 / 2",

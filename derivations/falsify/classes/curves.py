@@ -5,7 +5,7 @@ second, and `outer` beyond. The two directions have their own knots and curvatur
 the next, and its slope and curvature stay within the same bounds.
 """
 
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 from typing import Literal
 
@@ -25,6 +25,7 @@ CENTRE, SLOPE, MIRROR, INNER = (np.s_[..., :-1, n : n + 1] for n in range(4))
 MIDDLE, OUTER, NEAR, FAR = (np.s_[..., :-1, n : n + 2] for n in range(4, 12, 2))
 HEIGHT, SOFT, QUADRATIC = (np.s_[..., -1:, n : n + 1] for n in range(3))  # of the last row
 WIDTH = 12
+FLAT = 2.0**-10  # a lesser slope is not scaled up to its bound, since it may be a rounding error
 RARE = 0.7  # the number above which a function is soft, or quadratic
 
 
@@ -58,7 +59,7 @@ class Curves(Struct, frozen=True):
 
     def _curvatures(self, scope: Scope, raw: Array) -> Array:
         """Within the class's bounds, and often at one of them."""
-        larger, smaller = (lambda a, b, f=f: scope.arithmetic.apply(f, a, b) for f in ("max", "min"))
+        larger, smaller = (partial(scope.arithmetic.apply, each) for each in ("max", "min"))
         smooth, zero = self._constants(scope, "smooth"), scope.filled(0)
         lows = [*self._constants(scope, "convex", "strongly-convex"), *(-each for each in smooth)]
         highs = [*self._constants(scope, "concave"), *smooth]
@@ -110,7 +111,7 @@ class Curves(Struct, frozen=True):
                 )
         for limit in self._constants(scope, "Lipschitz"):
             steepest = reduce(lambda a, b: apply("max", a, b), (abs(fit[SLOPE] + change) for change in changes))
-            scale = limit / apply("max", scope.arithmetic.root(total(steepest * steepest)), scope.filled(2.0**-30))
+            scale = limit / apply("max", scope.arithmetic.root(total(steepest * steepest)), scope.filled(FLAT))
             may_grow = not self.has("smooth") and sum(each.quality == "Lipschitz" for each in self.qualities) == 1
             scale = scale if may_grow else apply("min", scale, scope.filled(1))
             changes = [change * scale for change in changes]
