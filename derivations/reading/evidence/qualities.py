@@ -112,9 +112,9 @@ def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
         yield from ((key, Note(adjectives=frozenset({"positive"}))) for key in names_in(item.tokens))
     subjects = [place for place, part in enumerate(parts) if isinstance(part, Item) and not is_constant(part)]
     for number, place in enumerate(subjects):
-        item = parts[place]
-        assert isinstance(item, Item)
-        (keys, gradient), end = _subject(item.tokens), (*subjects, len(parts))[number + 1]
+        subject = parts[place]
+        assert isinstance(subject, Item)
+        (keys, gradient), end = _subject(subject.tokens), (*subjects, len(parts))[number + 1]
         before = parts[subjects[number - 1] + 1 if number else 0 : place]
         start = max((n for n, each in enumerate(before, 1) if _has(each, "is", "has", *_STOPS)), default=0)
         after = parts[place + 1 : end]
@@ -122,12 +122,12 @@ def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
         verb = len(after) if any(_has(each, "link") for each in after[:verb]) else verb
         ends = (n for n, each in enumerate(after) if n > verb and _has(each, *_STOPS) and not _has(each, *_GOES_ON))
         stop = next(ends, len(after))
-        defines = any(_has(each, "case") and each.text != "for" for each in after[stop : stop + 1])  # "is convex if"
+        defines = any(map(_is_if, after[stop : stop + 1]))
         own = [*before[start:], Word(""), *after[verb:stop]]
         if stated := () if defines else tuple(_described(own, gradient)):
             signs = (each for each in _SIGNS for part in own if _has(part, each))
             more = frozenset([*signs, *["unread"] * any(map(_is_unread, after[verb:stop]))])
-            note = Note(item.phrase.origin, adjectives=more, qualities=stated, classed_on=item.phrase.origin)
+            note = Note(subject.phrase.origin, adjectives=more, qualities=stated, classed_on=subject.phrase.origin)
             yield from ((key, note) for key in keys)
 
 
@@ -135,6 +135,11 @@ def _is_unread(part: Word | Item) -> bool:
     """Whether a word may say more of a function than its class does."""
     plain = (*GRADED, *_PLAIN, *_GOES_ON, *_SIGNS, *_HARMLESS)
     return isinstance(part, Word) and not _has(part, *plain) and part.text not in _FILLERS
+
+
+def _is_if(part: Word | Item) -> bool:
+    """As in "is convex if", which defines the word."""
+    return isinstance(part, Word) and "case" in part.meanings and part.text != "for"
 
 
 def _has(part: Word | Item, *meanings: str) -> bool:

@@ -10,7 +10,7 @@ from derivations.latex.tokens import spell, texts
 from derivations.printing import latex
 from derivations.reading.context import premises
 from derivations.reading.context.declarations import declaration
-from derivations.reading.context.facts import Fact
+from derivations.reading.context.facts import Fact, Kind
 from derivations.reading.context.methods import Method, is_projection, is_starred, steps_on
 from derivations.reading.context.recurrences import retimed
 from derivations.reading.inference.problems import Setup
@@ -24,7 +24,7 @@ _LETTERS = "kjmil"  # for the index of a rule
 
 
 def _supposed(left: str, sign: str, right: str, *, defines: bool = False) -> Fact:
-    kind = "definition" if defines else "given"
+    kind: Kind = "definition" if defines else "given"
     return Fact(side_of(typed(left)), sign, side_of(typed(right)), kind, f"{left} {sign} {right}", "")
 
 
@@ -174,8 +174,8 @@ class Iteration:
             ):
                 yield _supposed(fact.head.key.latex(), ">", "0")
         for key in method.functions:
-            calls = ((side, use) for rule in rules for side in [rule.right] for use in variables(side))
-            calls = (*calls, *((side, use) for side in (self.link.left, self.link.right) for use in variables(side)))
+            sides = (*(rule.right for rule in rules), self.link.left, self.link.right)
+            calls = ((side, use) for side in sides for use in variables(side))
             points = dict.fromkeys(spell(arguments(side, use)) for side, use in calls if use.has("rate") and use.call)
             for left_out in set(method.qualities(key)).difference(self._qualities(key)):
                 bound = left_out.removesuffix("-Lipschitz")
