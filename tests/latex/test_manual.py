@@ -1,4 +1,4 @@
-"""The examples in the pages on directives, notation and probability."""
+"""The examples in the pages on directives, notation and each topic."""
 
 import re
 from pathlib import Path
@@ -53,10 +53,9 @@ def test_the_page_lists_every_law_and_parametrisation():
     assert [name for name in (*names, *PARAMETRISATIONS) if f"`{name}" not in PROBABILITY] == []
 
 
-SPECTRA = (DOCS / "spectra.md").read_text("utf-8")
-
-
+@pytest.mark.parametrize("name", ["spectra", "optimisation"])
 @pytest.mark.parametrize(("language", "outcome"), [("latex", "holds"), ("latex false", "false")])
-def test_spectra_are_what_the_page_says(author, language, outcome):
-    for tex in (line for block in blocks(SPECTRA, language) for line in block.splitlines()):
-        assert set(author(*blocks(SPECTRA, "text")[0].splitlines()).outcomes(tex)) == {outcome}, tex
+def test_a_topic_is_what_its_page_says(author, name, language, outcome):
+    page = (DOCS / f"{name}.md").read_text("utf-8")
+    for tex in (line for block in blocks(page, language) for line in block.splitlines()):
+        assert set(author(*blocks(page, "text")[0].splitlines()).outcomes(tex)) == {outcome}, tex
