@@ -6,7 +6,8 @@ from derivations.latex.layout import Link
 from derivations.reading.context import premises
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact
-from derivations.reading.context.methods import Method, is_projection, is_starred
+from derivations.reading.context.methods import Method
+from derivations.reading.context.sequences import is_projection, is_starred
 from derivations.reading.doubts.case import Case
 from derivations.reading.doubts.standing import of_age
 from derivations.reading.evidence.phrases import meanings_of

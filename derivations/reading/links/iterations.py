@@ -11,8 +11,9 @@ from derivations.printing import latex
 from derivations.reading.context import premises
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact, Kind
-from derivations.reading.context.methods import Method, is_projection, is_starred, steps_on
+from derivations.reading.context.methods import Method
 from derivations.reading.context.recurrences import retimed
+from derivations.reading.context.sequences import is_projection, is_starred, steps_on
 from derivations.reading.inference.problems import Setup
 from derivations.reading.links.trial import Trial
 from derivations.reading.names.calls import arguments

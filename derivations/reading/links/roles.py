@@ -13,9 +13,9 @@ from derivations.latex.typography import word
 from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import NOTHING
-from derivations.reading.context.methods import steps_on
 from derivations.reading.context.recording import can_name, is_loose, under_log
 from derivations.reading.context.recurrences import is_recurrence, unrolled
+from derivations.reading.context.sequences import steps_on
 from derivations.reading.context.setting import Setting
 from derivations.reading.links.models import are_entropies, follows_from_model, is_update
 from derivations.reading.names.calls import arguments, is_alias
