@@ -73,9 +73,9 @@ def patterned(attempt: Attempt, node: Grid) -> Term | None:
         if formula := _fitted(layout.at(shape)):
             return _table(shape, formula)
     sizes = dict.fromkeys([attempt.hole((node, 0)), *heights, *widths]) if layout.square else ()
-    value: Term | None
     for rule, size in product(SORTINGS, sizes):
-        if (value := rule(layout.at((size, size)), size)) is not None:
+        value: Term | None = rule(layout.at((size, size)), size)
+        if value is not None:
             if size.free:  # at size 1 the regions would not all be there
                 attempt.hypotheses.append(Hypothesis("a matrix with dots has two rows or more", size >= 2))
             return value
