@@ -36,7 +36,10 @@ def of_set(world, region, projection, distance):
 def of_optimiser(world, term, bound):
     def read(member, _):
         scope = {name: array([[acb(k)]]) for name, k in zip(bound, member, strict=True)}
-        return problems.solved(world, term.problem, scope, reached=True)[0]
+        try:
+            return problems.solved(world, term.problem, scope, reached=True)[0]
+        except Undefined:  # any value must do, as under an empty sum
+            return tabulate(*world.shape(term.shape, scope), lambda *_: acb(1))
 
     return Meant(term.shape, bound, read)
 

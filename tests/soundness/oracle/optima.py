@@ -64,7 +64,6 @@ def _scanned(world, gaps, body):
         for turn in range(56):
             if turn == 44:
                 coarse = values[1]
-                edges.clear()
             left, right = (points[0] + points[1]) / 2, (points[1] + points[2]) / 2
             points, values = (
                 [points[0], left, points[1], right, points[2]],
@@ -74,7 +73,8 @@ def _scanned(world, gaps, body):
             points, values = points[best - 1 : best + 2], values[best - 1 : best + 2]
         if abs(complex(coarse - values[1])) > 1e-6 * (1 + abs(complex(coarse))):
             raise Unknown
-        steady = all(x is None or abs(complex(x - values[1])) < 1e-6 for x in values)
+        edges.clear()
+        steady = all(x is None or abs(complex(x - values[1])) < 1e-6 for x in map(at, points))
         return [points[1]], values[1], steady and edges <= {">="}
 
     points = [*map(acb, GRID)]
