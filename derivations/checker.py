@@ -278,7 +278,7 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
         if (needed := _without_identities(context)) != context:  # no sample can be shown to meet them exactly
             return _check_reading(step, replace(reading, context=needed), blank, seed, accuse)
         return replace(blank, reason=outcome.reason)
-    equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign == "!=" else None
+    equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign in ("!=", "<", ">") else None
     if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
         return replace(blank, reason="no sample tells its sides apart")
     if not proof and outcome.samples < 2 and _has_many_cases(claim, context):

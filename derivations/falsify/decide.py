@@ -38,6 +38,8 @@ TOO_LARGE = {
     "o": "the remainder, divided by the stated order, does not tend to 0",
     "≈": "the error is not of smaller order than the smallest term that is kept",
 }
+UNSETTLED = "its optimum was found at too few samples; if it is finite only for some values, assume so"
+FEW = 16
 UP_TO = {"factor": "the ratio of the sides", "summand": "the difference of the sides"}
 
 
@@ -161,6 +163,8 @@ def _decide(
         return Undecided(f"{claim.message}, although the assumptions make those sizes equal")
     if any(map(is_thin, [search for search in searches if search.witnesses][:1])):
         return Undecided(THIN + SYMMETRY * has_eigenvalue(first.plan))
+    if thorough and first.plan.searches and first.patchy and sum(search.held for search in searches) < FEW:
+        return Undecided(UNSETTLED)
     if thorough and (reason := flaw(searches)):
         return Undecided(reason)
     return Held(sum(search.held for search in searches))

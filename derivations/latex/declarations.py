@@ -219,7 +219,8 @@ def _typed(
     arguments = tuple(Name("u", shape) for shape in inputs)
     value = Use(name, tuple(map(Use, members)), tuple(map(Use, arguments)))
     ends = (ZERO, INFINITY) if space.sign else interval(attempt, space.entries) if space.entries else None
-    binding = replace(binding, name=name, interval=ends, among=space.named if space.within else None)
+    partial = any(each != Space(each.shape) for each in domains if each not in tables)
+    binding = replace(binding, name=name, partial=partial, interval=ends, among=space.named if space.within else None)
     binding = (
         replace(binding, domains=tuple(each.named if each.within else None for each in domains)) if tables else binding
     )

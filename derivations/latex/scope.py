@@ -65,6 +65,7 @@ class Binding(Struct, frozen=True, eq=False):
     origin: Term | None = None  # the random term of which a bound variable is a value
     listed: Name | None = None  # of a finite set: the values of its elements
     among: Binding | None = None  # the finite set of which it numbers an element
+    partial: bool = False  # whether it is a function on less than a whole space
     domains: tuple[Binding | None, ...] = ()  # of a function: the finite set of each argument that is an index
 
     @property

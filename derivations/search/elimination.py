@@ -80,8 +80,9 @@ class Elimination:
             usable = (np.sign(facts[:, targets]) * np.sign(row[targets]) >= 0).all(2) & (facts[:, targets] != 0).all(2)
             usable[[fact for fact, _ in moves]] = False
             for fact, place in zip(*np.nonzero(usable), strict=True) if len(moves) < MAX_FACTS else ():
-                taken = facts[fact] * (row[targets[place]] / facts[fact, targets[place]])
-                rest = np.where(abs(row - taken) <= SMALL * abs(row), 0, row - taken)
+                with np.errstate(all="ignore"):
+                    taken = facts[fact] * (row[targets[place]] / facts[fact, targets[place]])
+                    rest = np.where(abs(row - taken) <= SMALL * abs(row), 0, row - taken)
                 if abs(rest).max() < HUGE and (key := rest[:, 0].astype(np.float32).tobytes()) not in seen:
                     seen.add(key)
                     count += 1

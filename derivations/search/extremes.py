@@ -127,7 +127,7 @@ def at_points(goal: Goal, points: Points) -> Iterator[Fact]:
 
 def _allowed(goal: Goal, poly: Poly, sign: Sign) -> Fact | None:
     """A constraint at a point. Membership of a set is either known or not worth the search."""
-    if any(getattr(item.data, "kinked", False) for item in poly.atoms):
+    if any(isinstance(item.data, Symbol) and item.data.kinked for item in poly.atoms):
         return next((fact for fact in goal.facts if not fact.variables and fact.shows(poly, sign)), None)
     return goal.side_condition(poly, sign)
 

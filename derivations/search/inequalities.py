@@ -212,7 +212,7 @@ def by_written_sums(goal: Goal) -> Fact | None:
     """Term by term, as the author wrote the sums. What stands outside them is shared out, or else shown apart."""
     for variable, summand in goal.given.summands if not goal.termwise else ():
         outside, (lower, upper) = goal.poly - summation([variable], summand), span(variable)
-        if not _sums_to(goal.poly, upper) or _sums_to(outside, upper):
+        if not any(each.arity for each in summand.free) or not _sums_to(goal.poly, upper) or _sums_to(outside, upper):
             continue
         inner = replace(goal, termwise=True)
         for share in dict.fromkeys(

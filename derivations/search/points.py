@@ -120,7 +120,7 @@ class Points:
                 d for each in self._of_member(call) if (d := classes.described(each)) and d[0] == "smooth"
             ):
                 if function.arity == 1 and evident(constant, ">"):
-                    self.calls[call._replace(point=(_descended(call, constant),))] = None
+                    self.calls[Call(call.function, call.member, (_descended(call, constant),))] = None
 
     def tangents(self) -> list[Fact]:
         found: list[Fact] = []

@@ -95,7 +95,9 @@ class Unrolling:
         self.goal, self.solved, others = goal, list[tuple[Atom, Fact]](), []
         for fact in (fact for fact in goal.facts if fact.sign == "=" and fact.poly):
             found = (pair for pair in _solved_for(fact) if not any(item.head == "optimum" for item in fact.poly.atoms))
-            if first := min(found, key=lambda pair: bool(getattr(pair[0].data, "arity", 1)), default=None):
+            if first := min(
+                found, key=lambda pair: not isinstance(x := pair[0].data, Symbol) or x.arity > 0, default=None
+            ):
                 self.solved.append(first)
             else:
                 others.append(fact)

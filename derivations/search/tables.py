@@ -25,7 +25,8 @@ def _is_parameter(symbol: Symbol) -> bool:
 
 
 def is_quantity(item: Atom, unknowns: Collection[Symbol]) -> bool:
-    return item.head in ("optimum", "extreme") or any(each in unknowns or not _is_parameter(each) for each in item.free)
+    symbols = sorted(item.free, key=lambda each: each.key)  # so that the counted work is the same on every run
+    return item.head in ("optimum", "extreme") or any(each in unknowns or not _is_parameter(each) for each in symbols)
 
 
 def table(poly: Poly, unknowns: Collection[Symbol]) -> dict[Monomial, Poly]:

@@ -144,16 +144,18 @@ def _may_underflow(item: t.Optimum) -> bool:
     return False
 
 
+def _runs(item: t.Optimum, effort: int, samples: int) -> int:
+    """A problem with no names has only one sample, which must show any tie."""
+    return 2 + 3 * min(effort, 2) * (samples < 9) if item.free else 12
+
+
 def _searched(item: t.Optimum, scope: Scope) -> tuple[Array, Array, Array, Array]:
     """The best point, its value in floats, and how far off the value (NaN if it is unsettled) and the point may be."""
     problem, effort = _problem(item, scope), scope.run.effort if scope.arithmetic.rigorous else 0
     random = np.random.default_rng(effort)
-    points, values = lowest(problem, 2 + 3 * min(effort, 2) * (math.prod(problem.batch) < 9), random)
+    points, values = lowest(problem, _runs(item, effort, math.prod(problem.batch)), random)
     order = np.argsort(values, 0, kind="stable")[:2]
-    (point, rival), (value, second) = (
-        np.take_along_axis(points, order[..., None], 0),
-        np.take_along_axis(values, order, 0),
-    )
+    point, (value, second) = np.take_along_axis(points, order[..., None], 0)[0], np.take_along_axis(values, order, 0)
     extent = 1 + abs(point).max(-1)
     steps = scatter(random, problem, 48, 1, (-6, 0))[:, 0]
     steps[:8] = scatter(random, problem, 8, 1, (-8, -7))[:, 0]
@@ -167,8 +169,9 @@ def _searched(item: t.Optimum, scope: Scope) -> tuple[Array, Array, Array, Array
         scale = np.maximum(abs(value), np.where(np.isfinite(probes), abs(probes - value), 0).max(0))
         allowed = np.where(scale < 1e-280, -1, np.minimum(allowed, ACCURACY * scale))
     error = np.where(error <= allowed, error, np.nan)
-    apart = abs(rival - point).max(-1)
-    return point, value, error, np.where(apart < 0.02 * extent, apart, 0) + ACCURACY * extent
+    apart = np.where(values <= value + allowed, abs(points - point).max(-1), 0).max(0)
+    tied = np.inf if not item.free else 0  # with names, any one of several optimisers will do
+    return point, value, error, np.where(apart < 0.02 * extent, apart, tied) + ACCURACY * extent
 
 
 def _enumerated(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:
@@ -213,8 +216,10 @@ def _solution(item: t.Optimum, scope: Scope) -> tuple[Array, Array]:
     error = np.maximum(error, abs(abs(scope.arithmetic.floats(value)[..., 0, 0]) - abs(rough)))  # rounding misled it
     known, floor = (error <= ACCURACY * (1 + abs(rough)))[..., None, None], 1e-9 + ACCURACY / 10 * abs(rough)
     value = scope.converged(known, value, scope.arithmetic.cast(np.nan_to_num(error + floor)[..., None, None]))
-    reached = known & (abs(point).max(-1) < DISTANT)[..., None, None]
-    optimiser = scope.arithmetic.widen(there.of(item.variables[0].use), scope.arithmetic.cast(blur[..., None, None]))
+    reached = known & ((abs(point).max(-1) < DISTANT) & np.isfinite(blur))[..., None, None]
+    optimiser = scope.arithmetic.widen(
+        there.of(item.variables[0].use), scope.arithmetic.cast(np.nan_to_num(blur, posinf=0)[..., None, None])
+    )
     return scope.only(reached, optimiser), value
 
 

@@ -71,6 +71,10 @@ def optimised(attempt: Attempt, problem: Problem) -> list[Factor]:
         factors = attempt.factors(problem.objective)
     end = len(factors) if problem.is_arg else extent(attempt, problem.operation, names, factors)
     value = Optimum(problem.operation, tuple(names), multiplied(attempt, factors[:end]), tuple(constraints))
+    if not constraints and (
+        partial := [each for each in attempt.scope if each.partial and each.name in value.body.free]
+    ):
+        raise Unreadable(f"{partial[0].name.latex} is not defined everywhere, so give the set below {problem.sign}")
     if unknown := _unknown_functions(attempt, value):
         raise Unreadable(f"nothing says where {unknown[0].latex} is defined, or that it has a {problem.sign}")
     return [Factor("", Optimiser(value) if problem.is_arg else value, "big"), *factors[end:]]

@@ -88,6 +88,10 @@ class Table(Struct):
                 self._bind(letter)
 
     def _bind(self, node: Scripted) -> None:
+        if (declared := lookup(self.attempt, node)) and declared.binding.name.field == "complex":
+            raise Unreadable(
+                f"{declared.binding.name.latex} is complex, and is not read as the variable of {self.latex}"
+            )
         attempt, head = self.attempt, Head.of(node)
         found = lookup(attempt, node) or kindred(attempt, node)
         binding = found.binding if found else None

@@ -13,7 +13,7 @@ from derivations.steps import Doubt
 
 def doubts(survey: Survey) -> tuple[Doubt, ...]:
     case = Case(survey)
-    if case.trial.setup and not case.found.misshapen:
+    if case.is_of_method:
         return _by(case, methods.of_method, standing.of_form, standing.of_words, standing.of_facts, limits.of_limit)
     by_fit = (shapes.of_shapes,) if case.found.misshapen else (symbols.of_symbols, symbols.of_terms, balance.of_balance)
     by_standing = standing.of_form, standing.of_lone_equation, standing.of_words, standing.of_facts

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from derivations import terms as t
+from derivations.reading.context.chains import EQUALS
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.links.survey import Survey
 from derivations.reading.names.mentions import variables
@@ -34,6 +35,13 @@ class Case:
             and all(any(law.name is name for law in laws) for name in claim.free if name.random)
             and all(any(name.random for name in node.free) for node in means)
         )
+
+    @property
+    def is_of_method(self) -> bool:
+        """Whether it rests on the setup of an iterative method. An equation by its rule alone is plain algebra."""
+        method = self.survey.trials.method
+        plain = self.link.sign.text in EQUALS and not (method.functions or method.projects)
+        return self.trial.setup is not None and not (plain or self.found.misshapen)
 
     def is_described(self, symbol: Symbol) -> bool:
         """Whether the text says what kind of thing a symbol is, so that no more is likely to be meant."""

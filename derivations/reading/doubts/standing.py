@@ -145,7 +145,7 @@ def of_facts(case: Case) -> Iterator[Doubt]:
     ]
     for fact in (*survey.unread, *unused):
         yield Doubt(f"it may rest on {fact.quoted}", unless=fact.support * (fact.kind == "claim"))
-    yield from () if case.trial.setup else of_age(case)
+    yield from () if case.is_of_method else of_age(case)
     if (head := definable(case.link.left)) and survey.is_bounded(head.key, "sentence"):
         yield Doubt(f"it may give {head.key.latex()} in another case", SLIPS)
     if _may_hold_fixed(case):

@@ -106,7 +106,8 @@ class Iteration:
             if not declaration(self.scope, use):
                 stated = self._qualities(key)
                 yield from (f"let {x.key.latex()} > 0" for x in constants(stated) if self._is_new(x))
-                kind = rf"{self._space} \to \mathbb{{R}} {' '.join(stated)}"
+                domain = method.region if method.region and method.home(use) == method.region else self._space
+                kind = rf"{domain} \to \mathbb{{R}} {' '.join(stated)}"
                 yield f"let {key.latex()} : {kind}" + every * (None in key.parts)
         for key, use in method.functions.items():
             if (
