@@ -124,6 +124,9 @@ def _orders_rows(search: Search) -> Iterator[tuple[Space, Array, Style]]:
         for style in GENERAL_STYLES[: 3 if distant else 1]:
             rows = search.batch(space, 2 * BATCH, style, moved=True).rows[: BATCH // 4 if sizes else BATCH]
             yield from ((space, row, style) for row in rows)
+            if style == "generic" and search.plan.checks and len(rows):  # a name below another is seldom drawn positive
+                turned = abs(rows[(rows < 0).any(1)])
+                yield from ((space, row, style) for row in turned[search.screen(space, turned, judged=False)[0]])
 
 
 def _one_by_one(search: Search) -> Examined | None:

@@ -90,18 +90,21 @@ def _gaps(claim: t.Claim, scope: Scope) -> Iterator[tuple[Array, bool]]:
 
 
 def _ends(item: t.Optimum, scope: Scope) -> tuple[tuple[Array | float, Array | float], tuple[t.Claim, ...]]:
-    """The bounds that constraints put on each entry of the variable, which are quick to meet; and the others."""
-    [variable], others = item.variables, []
+    """The bounds that constraints put on each entry of the variable, which are quick to meet; and what is left.
+
+    Meeting another constraint may break a bound, so then all are left.
+    """
+    [variable], others = item.variables, False
     ends: dict[str, Array | float] = {">": -FAR, "<": FAR}
     for piece in (piece for claim in item.constraints for piece in cut(Piece("", claim))):
         found = next((each for each in limits(piece) if each[0] is variable), None)
         if found is None or variable.shape[1] != t.ONE:
-            others.append(piece.claim)
+            others = True
         else:
             side, end = found[1][0], scope.of(found[2])[..., 0].real
             end = end + SLACK * ("=" not in found[1]) * (1 if side == ">" else -1)
             ends[side] = (np.maximum if side == ">" else np.minimum)(ends[side], end)
-    return (np.where(ends[">"] > ends["<"], np.nan, ends[">"]), ends["<"]), tuple(others)
+    return (np.where(ends[">"] > ends["<"], np.nan, ends[">"]), ends["<"]), item.constraints if others else ()
 
 
 def _problem(item: t.Optimum, scope: Scope) -> Problem:
