@@ -116,6 +116,7 @@ class _Elaborator:
             dict(problem.ranks),
             (problem.neighbours, *problem.evidence),
             about_laws=problem.densities or bool(problem.joint) or link.sign.text == r"\sim",
+            from_zero=not self.setup.first,
         )
 
     def _counts(self) -> list[str]:

@@ -49,11 +49,12 @@ class Kinds(Struct, dict=True):
     habits: Mapping[Key, int]  # the ranks that names had earlier
     others: Sequence[Equation] = ()  # which are only evidence
     about_laws: bool = False  # whether the step is about laws or densities, so that all names with laws are random
+    from_zero: bool = False  # whether families start at 0
 
     def __post_init__(self) -> None:
         written = " ".join(side.text for sides in (*self.equations, *self.others[:1]) for side in sides)
         self.dotted = r"\dots" in written or r"\vdots" in written
-        self.from_zero = bool(re.search(r"\\(?:sum|prod)[^=]{0,12}= ?0", written))
+        self.from_zero |= bool(re.search(r"\\(?:sum|prod)[^=]{0,12}= ?0", written))
         self.summed = set(_SUMMED.findall(written))
         self.equations = [*self.equations, *self._implied()]
         own = [mention for sides in self.equations for side in sides for mention in mentions(side)]
