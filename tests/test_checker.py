@@ -65,3 +65,18 @@ def test_a_guessed_reading_is_explained_and_cross_checked_before_it_is_suspected
     assert found.verdict == "suspect" and "2xy" in found.hint and found.counterexample == {"x": 1, "y": 1}
     monkeypatch.setattr(checker.search, "prove", lambda claim, *_, **__: Proof() if claim == FALSE else None)
     assert result(*guessed).fault
+
+
+@pytest.mark.parametrize(
+    ("directives", "tex"),
+    [
+        (r"let a > 0; let b \in \mathbb{R}", r"\min_x (a x^2 + b x) < -b^2 / (4a)"),
+        (r"let a \in \mathbb{R}", r"\arg\min_x (x^2 - 1)^2 = \arg\min_x (x - 1)^2"),
+        (r"let z \in \mathbb{C}", r"\min_z |z - i| \ge 1"),
+        (r"let f : [0, 1] \to \mathbb{R} convex", r"f(1) - \min_x f(x) \ge f(1) - f(2)"),
+    ],
+)
+def test_a_false_optimum_that_the_numerics_cannot_refute_does_not_pass(directives, tex):
+    lines = directives.replace("; ", "\n")
+    [step] = read_text(f"<!-- derive\n{lines}\n-->\n\n$$ {tex} $$\n").steps
+    assert checker.check(step).verdict == "open"

@@ -1,5 +1,6 @@
 """The sequences behind a link: their rules, the definitions that those use, and what is supposed of them."""
 
+from collections.abc import Collection
 from functools import cached_property
 from itertools import pairwise
 
@@ -64,7 +65,7 @@ class Sequences:
     def _behind(self, use: Mention) -> Fact | None:
         """The rule or the definition of a name, unless a directive has given it."""
         declared = declaration(self.scope, use)
-        if is_projection(use) or self.has_role(use, "diameter") or (declared and self._is_directed(declared)):
+        if is_projection(use) or self.has_role(use, "diameter") or (declared and self.is_directed(declared)):
             return None
         for fact in self._about_members(use):
             if _advances(fact) and (use.key.base in self.rules or len(self.rules) < MAX_RULES):
@@ -77,7 +78,7 @@ class Sequences:
         self.named.append(found.root)
         return found.root
 
-    def _is_directed(self, name: Name) -> bool:
+    def is_directed(self, name: Name) -> bool:
         claims = (part for item in self.scope.hypotheses for part in walk(item.claim) if isinstance(part, Relation))
         given = (each.left.name for each in claims if each.sign == "=" and isinstance(each.left, Use))
         return name.body is not None or name in given
@@ -133,11 +134,14 @@ class Sequences:
         starts = (fact for base in bases for fact in self.known.definitions.get(stem(base), ()) if _is_start(fact))
         unknowns = (use for use in self.uses if (name := declaration(self.scope, use)) and name.body is None)
         values = (fact for fact in self.known.behind(unknowns) if fact.life == "scope" and not has_time(fact.head))
-        return [*values] + [
-            fact
-            for fact in (*starts, *found)
-            if fact.uses and {use.key.base for use in (*_free(fact.left), *_free(fact.right))} <= bases
-        ]
+        return [*values, *(fact for fact in (*starts, *found) if self._is_about(fact, bases))]
+
+    def _is_about(self, fact: Fact, bases: Collection[str]) -> bool:
+        """A bound may also have constants that are out of sight, as the L of a step below 1/L is."""
+        uses = [*_free(fact.left), *_free(fact.right)]
+        strangers = [use for use in uses if use.key.base not in bases]
+        constants = all(self.has_role(use, "positive") or declaration(self.scope, use) for use in strangers)
+        return len(strangers) < len(uses) and (not strangers or (constants and premises.is_bound(fact)))
 
     @cached_property
     def first(self) -> int:

@@ -23,8 +23,11 @@ def of_method(case: Case) -> Iterator[Doubt]:
     if not (case.chained or setting.asserts or setting.division == "proof"):
         yield Doubt("it may be a condition, or rest on what the text says in words")
     for use in method.uses:
-        if not declaration(method.scope, use) and (reason := _why(case, method, use)):
+        name = declaration(method.scope, use)
+        if not name and (reason := _why(case, method, use)):
             yield Doubt(reason)
+        elif name and method.time(use) and not (method.is_ruled(use) or method.is_directed(name)):
+            yield Doubt(f"{use.key.latex()} may follow a rule that no directive gives")
     cited = "rule" in setting.said.union(*map(_meanings, setting.chain.links))
     if _rests_on_rules(case, method) and not (cited or method.is_only):
         yield from of_age(case)

@@ -1,0 +1,72 @@
+"""What the reader may take for granted of an iterative method, and what it may not."""
+
+import pytest
+
+from derivations.checker import check
+from derivations.documents.read import read_text
+
+PASSES = ("proved", "tested")
+STATIONARY = r"Then $$ \|\nabla f(x^*)\|^2 \le 0 . $$"
+CLOSER = r"Then $$ \|\Pi_C(y) - x\| \le \|y - x\| . $$"
+DESCENT = (
+    r"The method sets $$ x_{t+1} = x_t - \eta \nabla f(x_t) . $$"
+    r" Then $$ f(x_{t+1}) - f(x_t) \le 0 \le f(x_t) - f(x_{t+1}) . $$"
+)
+
+
+def verdict(text):
+    document = read_text(text)
+    assert not document.errors
+    return check(document.steps[-1]).verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $f$ be convex, with minimiser $x^*$. " + STATIONARY,
+        r"Let $C$ be a closed convex set, and $x \in C$. " + CLOSER,
+        r"Let $f$ be $L$-smooth, and let $\eta \le 2/L$. " + DESCENT,
+        r"Let $\nabla f$ be Lipschitz with constant $M$, and let $\eta = 1/M$. " + DESCENT,
+        r"Let $f$ be a function whose gradient is $K$-Lipschitz, and let $\eta \le 1/K$. " + DESCENT,
+    ],
+)
+def test_what_the_text_grants_is_used(text):
+    assert verdict(text) in PASSES
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Let $f$ be convex, and let $x^*$ minimise $f$ over a closed convex set $C$. " + STATIONARY,
+        r"Let $f : \Omega \to \mathbb{R}$ be convex, with minimiser $x^*$. " + STATIONARY,
+        r"Let $K$ be a convex set and let $f$ be convex. " + STATIONARY,
+        r"Let $f$ be convex and let $r$ be convex. The point $x^*$ minimises their sum. " + STATIONARY,
+        r"Let $f$ be convex, and define $F(x) = f(x) + \|x\|_1$, which is least at $x^*$. " + STATIONARY,
+        r"Let $C$ be a closed set, and $x \in C$. " + CLOSER,
+        r"Let $C$ be a set that is not convex, and $x \in C$. " + CLOSER,
+        r"Let $f$ be $L$-smooth. " + DESCENT,
+        r"Let $f$ be convex, and let $\eta \le 1/L$. " + DESCENT,
+    ],
+)
+def test_what_it_does_not_grant_is_not(text):
+    assert verdict(text) not in PASSES
+
+
+@pytest.mark.parametrize(
+    ("hypotheses", "expected"),
+    [
+        (r"Let $f$ be $L$-smooth, and let $\eta = 3/L$. ", "suspect"),
+        (r"Let $f$ be $L$-smooth, and let $\eta \le 4/L$. ", "suspect"),
+        (r"Let $f$ be $L$-smooth and piecewise affine, and let $\eta = 3/L$. ", "open"),
+        (r"Let $f$ be $L$-smooth, and take a step that is small enough. ", "open"),
+    ],
+)
+def test_a_failure_is_flagged_only_if_the_text_accounts_for_every_name(hypotheses, expected):
+    assert verdict(hypotheses + DESCENT) == expected
+
+
+def test_a_declared_sequence_keeps_the_rule_that_the_text_gives_it():
+    declared = "\n\n<!-- derive\nlet x_t \\in \\mathbb{R}^n for t = 1..\\infty\n-->\n\n"
+    hypotheses, (rule, claim) = r"Let $f$ be $L$-smooth, and let $\eta = 1/L$. ", DESCENT.split(" Then")
+    assert verdict(f"{hypotheses}{rule}{declared}Then{claim}") in PASSES
+    assert verdict(f"{declared}{hypotheses}{DESCENT}") in ("open", "assumed")  # there the rule is a claim
