@@ -15,7 +15,6 @@ from derivations.reading.names.mentions import (
     bound_indices,
     is_set_name,
     mentions,
-    stem,
     tree_of,
     variables,
 )
@@ -39,12 +38,6 @@ class Method(Sequences):
             if len(use.arguments) == 1 and not self.known.definition(use)
             if (name in classed if (name := declaration(self.scope, use)) else self.qualities(use.key))
         }
-
-    def qualities(self, key: Key) -> tuple[str, ...]:
-        """Those of a family are said of any one member."""
-        notes = self.known.notes_on(stem(key.base))
-        alike = (note for other, note in notes.items() if other.layout == key._replace(primes=0).layout)
-        return next((note.qualities for note in alike if note.qualities), ())
 
     @cached_property
     def projects(self) -> bool:
@@ -109,7 +102,7 @@ class Method(Sequences):
             for use in self.uses
             if is_starred(use.key) or self.has_role(use, "minimiser")
             if not (use.call or use.key.base in bases or declaration(self.scope, use))
-            if not any(fact.head.key == use.key for fact in self.named)
+            if not (any(fact.head.key == use.key for fact in self.named) or self.has_role(use, "obscure"))
         }
         alone = len(starred) == len(self.functions) == 1 and None not in next(iter(self.functions)).parts
         return starred.pop() if alone and not self._has_rival(next(iter(self.functions))) else None

@@ -17,6 +17,7 @@ from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.recording import can_name, named, related
+from derivations.reading.context.sequences import is_starred
 from derivations.reading.evidence import wording
 from derivations.reading.evidence.descriptions import Item, described, items, moments
 from derivations.reading.evidence.notes import Note, declared, names_in
@@ -58,8 +59,9 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     notes += [pair for item in fresh for pair in declared(item.tokens, item.phrase.origin)]
     notes += chance.stated_laws(found, fresh[0].phrase.origin)
     known = _renewed(environment.knowledge, notes, supposed="suppose" in said)
-    known = _afresh(known, fresh) if environment.division in ("theorem", "proof") and said & _INTRODUCING else known
-    for key, note in qualities(found) if environment.division != "definition" else ():
+    division = environment.division
+    known = _afresh(known, fresh) if division in ("theorem", "proof") and said & _INTRODUCING else known
+    for key, note in qualities(found, lasting=division == "theorem") if division != "definition" else ():
         earlier = _stated_lately(environment, known, key) if note.qualities else ()
         known = known.noting(key, replace(note, qualities=tuple(dict.fromkeys((*earlier, *note.qualities)))))
     roles = (*wording.roles(found), *wording.sub_gaussian(found))
@@ -145,9 +147,16 @@ def after_formula(environment: Environment, item: Item, life: Life, supposed: bo
         return replace(environment, limit=limit) if r"\to" in texts(tokens) else environment
     if item.before and "nearby" in item.before[-1].meanings:  # "around x = 0" gives x no value
         return environment
-    if SIGNS.isdisjoint(texts(tokens)):
+    if SIGNS.isdisjoint(texts(tokens)) or (tokens != item.tokens and _is_one_of_many(environment.knowledge, tokens)):
         return environment
     return after_relations(environment, tokens, item.phrase.origin, life, supposed=supposed)
+
+
+def _is_one_of_many(known: Knowledge, equation: Tokens) -> bool:
+    """A subgradient stands for the gradient, but not at a minimiser, and not if the point already has another."""
+    name, value = (side_of(part) for part in split(equation, {"="})[:2])
+    others = (fact for fact in known.facts() if same(fact.right, value) and not same(fact.left, name))
+    return texts(value.tokens[:1]) == (r"\nabla",) and (any(others) or any(is_starred(x.key) for x in variables(value)))
 
 
 def _as_equation(tokens: Tokens) -> Tokens:

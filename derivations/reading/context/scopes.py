@@ -9,6 +9,7 @@ from derivations.reading.blocks import Opening
 from derivations.reading.context.environment import Environment, Frame
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import MAX_RECALL, Knowledge
+from derivations.reading.evidence.notes import Note
 from derivations.reading.evidence.sentences import Sentence
 
 MAX_CLOSED = 40  # theorems and examples that may still get a proof or a solution
@@ -76,11 +77,18 @@ def _afresh(environment: Environment, knowledge: Knowledge) -> Environment:
 
 
 def without_sentence(knowledge: Knowledge) -> Knowledge:
-    """With the facts expired that held only in one sentence."""
+    """With the facts and the classes expired that held only in one sentence."""
+    if any("brief" in note.adjectives for notes in knowledge.notes.values() for note in notes.values()):
+        notes = {name: {key: _unclassed(note) for key, note in own.items()} for name, own in knowledge.notes.items()}
+        knowledge = replace(knowledge, notes=notes)
     brief = [fact for fact in knowledge.facts() if fact.life == "sentence"]
     return (
         knowledge.revised(lambda fact: replace(fact, life="expired") if fact in brief else fact) if brief else knowledge
     )
+
+
+def _unclassed(note: Note) -> Note:
+    return replace(note, qualities=(), adjectives=note.adjectives - {"brief"}) if "brief" in note.adjectives else note
 
 
 def _outlasting(inside: Knowledge, outside: Knowledge, division: str) -> Knowledge:

@@ -1,6 +1,6 @@
 """The sequences behind a link: their rules, the definitions that those use, and what is supposed of them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -22,7 +22,7 @@ from derivations.reading.names.mentions import (
     stem,
     variables,
 )
-from derivations.reading.names.sides import side_of
+from derivations.reading.names.sides import side_of, typed
 from derivations.terms import Name, Relation, Use, walk
 
 MAX_RULES = 3
@@ -40,6 +40,11 @@ def is_projection(use: Mention) -> bool:
     return onto is not None and is_set_name(onto.key.base) and len(use.arguments) == 1
 
 
+def grades(qualities: Sequence[str]) -> list[Side]:
+    """The constants of some classes, as the L of (L)-smooth."""
+    return [side_of(typed(each[1 : each.rindex(")")])) for each in qualities if each.startswith("(")]
+
+
 def steps_on(fact: Fact) -> bool:
     """Whether it bounds a member of a sequence by an earlier one."""
     times = {(use.key.base, time) for use in fact.uses if (time := time_of(use)) and time.letter}
@@ -54,9 +59,12 @@ class Sequences:
         self.named: list[Fact] = []  # the other definitions
         bases = {use.key.base for use in variables(*link) if time_of(use)}
         supposed = (fact for fact in self.known.relations if fact.kind == "given" and fact.life == "scope")
+        supposed = (fact for fact in supposed if not self.is_occasional(fact))
         self.bounds = [fact for fact in supposed if steps_on(fact) and fact.uses[0].key.base in bases][:MAX_RULES]
         self.sides = [*link, *(side for fact in self.bounds for side in (fact.left, fact.right))]
-        for side in self.sides:  # it grows by the definitions and rules behind them
+        for side in self.sides:  # it grows by the constants, definitions and rules behind them
+            graded = (each for use in _free(side) for each in grades(self.qualities(use.key)))
+            self.sides += (each for each in dict.fromkeys(graded) if each not in self.sides)
             for fact in filter(None, map(self._behind, _free(side))):
                 if fact.right not in self.sides and len(self.sides) < len(link) + premises.MAX_DEFINITIONS:
                     self.sides.append(fact.right)
@@ -65,7 +73,7 @@ class Sequences:
     def _behind(self, use: Mention) -> Fact | None:
         """The rule or the definition of a name, unless a directive has given it."""
         declared = declaration(self.scope, use)
-        if is_projection(use) or self.has_role(use, "diameter") or (declared and self.is_directed(declared)):
+        if is_projection(use) or self.has_role(use, "diameter", "grade") or (declared and self.is_directed(declared)):
             return None
         for fact in self._about_members(use):
             if _advances(fact) and (use.key.base in self.rules or len(self.rules) < MAX_RULES):
@@ -90,7 +98,7 @@ class Sequences:
             (*self.known.definitions.get(stem(base), ()), *self._recurrences) if has_time(use) and not use.call else ()
         )
         own = (fact for fact in stated if fact.head.key.base == base and fact.life != "expired" and not fact.support)
-        general = (fact for fact in own if mentions(fact.right) and not _is_alias(fact))
+        general = (fact for fact in own if mentions(fact.right) and not (_is_alias(fact) or self.is_occasional(fact)))
         return sorted(general, key=lambda fact: (not _advances(fact), fact.life == "faded"))
 
     @cached_property
@@ -120,11 +128,22 @@ class Sequences:
 
         return rewritten(side, change) if any(self.time(use) and not use.node.sub for use in variables(side)) else side
 
+    def qualities(self, key: Key) -> tuple[str, ...]:
+        """Those of a family are said of any one member."""
+        notes = self.known.notes_on(stem(key.base))
+        alike = (note for other, note in notes.items() if other.layout == key._replace(primes=0).layout)
+        return next((note.qualities for note in alike if note.qualities), ())
+
     def is_ruled(self, use: Mention) -> bool:
         return use.key.base in self.rules and self.time(use) is not None
 
-    def has_role(self, use: Mention, role: str) -> bool:
-        return role in self.known.note(use.key).adjectives
+    def has_role(self, use: Mention, *roles: str) -> bool:
+        return not self.known.note(use.key).adjectives.isdisjoint(roles)
+
+    def is_occasional(self, fact: Fact) -> bool:
+        """Whether the text states it of only some members of a sequence."""
+        times = ((use.key.base, time.letter) for use in fact.uses if (time := time_of(use)) and time.letter)
+        return any("occasional" in self.known.note(Key(name)).adjectives for pair in times for name in pair)
 
     @cached_property
     def supposed(self) -> list[Fact]:
@@ -132,7 +151,8 @@ class Sequences:
         bases = dict.fromkeys((*(use.key.base for use in self.uses), *(time.letter for time in self.times))).keys()
         found = (fact for fact in self.known.relations if fact.kind == "given" and fact.life in ("scope", "sentence"))
         starts = (fact for base in bases for fact in self.known.definitions.get(stem(base), ()) if _is_start(fact))
-        unknowns = (use for use in self.uses if (name := declaration(self.scope, use)) and name.body is None)
+        unknowns = [use for use in self.uses if (name := declaration(self.scope, use)) and name.body is None]
+        unknowns += (use for use in self.uses if self.has_role(use, "grade"))
         values = (fact for fact in self.known.behind(unknowns) if fact.life == "scope" and not has_time(fact.head))
         return [*values, *(fact for fact in (*starts, *found) if self._is_about(fact, bases))]
 
@@ -140,7 +160,7 @@ class Sequences:
         """A bound may also have constants that are out of sight, as the L of a step below 1/L is."""
         uses = [*_free(fact.left), *_free(fact.right)]
         strangers = [use for use in uses if use.key.base not in bases]
-        constants = all(self.has_role(use, "positive") or declaration(self.scope, use) for use in strangers)
+        constants = all(self.has_role(use, "positive", "grade") or declaration(self.scope, use) for use in strangers)
         return len(strangers) < len(uses) and (not strangers or (constants and premises.is_bound(fact)))
 
     @cached_property

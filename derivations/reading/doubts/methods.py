@@ -7,12 +7,12 @@ from derivations.reading.context import premises
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.methods import Method
-from derivations.reading.context.sequences import is_projection, is_starred
+from derivations.reading.context.sequences import grades, is_projection, is_starred
 from derivations.reading.doubts.case import Case
 from derivations.reading.doubts.standing import of_age
+from derivations.reading.evidence.notes import SQUARE
 from derivations.reading.evidence.phrases import meanings_of
-from derivations.reading.links.iterations import constants
-from derivations.reading.names.mentions import Mention, stem
+from derivations.reading.names.mentions import Mention, stem, variables
 from derivations.steps import Doubt
 
 _PLAIN = frozenset("xyzuvw")  # the letters of arbitrary points
@@ -28,6 +28,8 @@ def of_method(case: Case) -> Iterator[Doubt]:
             yield Doubt(reason)
         elif name and method.time(use) and not (method.is_ruled(use) or method.is_directed(name)):
             yield Doubt(f"{use.key.latex()} may follow a rule that no directive gives")
+    if not setting.said.isdisjoint(SQUARE):
+        yield Doubt("the text gives a reason that is not read")
     cited = "rule" in setting.said.union(*map(_meanings, setting.chain.links))
     if _rests_on_rules(case, method) and not (cited or method.is_only):
         yield from of_age(case)
@@ -60,7 +62,7 @@ def _rests_on_rules(case: Case, method: Method) -> bool:
 
 def _is_spent(case: Case, method: Method, fact: Fact) -> bool:
     """Whether it is an earlier rule, the sign of a constant, or a bound on a name that is defined or not in sight."""
-    graded = {each.key for key in method.functions for each in constants(method.qualities(key))}
+    graded = {each.key for key in method.functions for each in variables(*grades(method.qualities(key)))}
     if fact.kind == "value" or (len(fact.uses) == 1 and fact.uses[0].key in graded and fact.right.text == "0"):
         return True
     declared = [declaration(method.scope, use) for use in fact.uses]
@@ -73,7 +75,7 @@ def _is_spent(case: Case, method: Method, fact: Fact) -> bool:
 
 def _why(case: Case, method: Method, use: Mention) -> str:
     name, note = use.key.latex(), case.known.note(use.key)
-    graded = {each.key for key in method.functions for each in constants(method.qualities(key))}
+    graded = {each.key for key in method.functions for each in variables(*grades(method.qualities(key)))}
     if (
         is_projection(use)
         or use.has("index", "size")

@@ -1,147 +1,165 @@
-"""What a sentence says of functions and sets: "let $f$ be $\\beta$-smooth and convex", "a convex set $C$"."""
+"""What a sentence says of functions and sets: "let $f$ be $\\beta$-smooth and convex", "a convex set $C$".
+
+An adjective counts only if every word of its phrase is understood, since "weakly", "not" or "in the 1-norm" changes it.
+"""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from typing import TypeAlias
 
-from derivations.latex.tokens import Tokens, spell, split, texts
+from derivations.latex.parse import SIGNS
+from derivations.latex.tokens import spell, split, texts
 from derivations.reading.evidence.descriptions import GRADED, Item
 from derivations.reading.evidence.notes import Note, names_in
 from derivations.reading.evidence.phrases import Word
-from derivations.reading.names.mentions import Key
+from derivations.reading.names.mentions import Key, is_set_name
 
+Part: TypeAlias = Word | Item
 _PLAIN = ("convex", "concave", "increasing", "decreasing")
+_NONNEGATIVE = ("positive", "nonnegative")
+_STOPS = ("suppose", "case", "conclude", "display", "end")
+_JOINS = ("and", "pause")
 _HARMLESS = (
+    *GRADED,
+    *_PLAIN,
+    *_NONNEGATIVE,
     "is",
     "has",
-    "and",
-    "pause",
+    "whose",
+    "modulus",
+    "gradient",
     "function",
     "regular",
-    "gradient",
-    "over",
-    "minimiser",
-    "link",
-    "where",
-    "end",
-    "not",
+    "unchanging",
 )
-_FILLERS = (
-    "a",
-    "an",
-    "the",
-    "both",
-    "also",
-    "closed",
-    "proper",
-    "loss",
-    "objective",
-    "domain",
-    "set",
-    "real",
-    "(",
-    ")",
-    "attains",
-    "attaining",
-    "its",
-    "global",
-    "possibly",
-    "nonconvex",
-)
-_SIGNS = ("positive", "nonnegative")
-_GOES_ON = ("modulus", "whose", "gradient")
-_STOPS = {"suppose", "link", "case", "conclude", "where", "display"}
 
 
-def _quality(word: Word) -> str:
-    return next((each for each in (*GRADED, *_PLAIN) if each in word.meanings), "")
+def has(part: Part, *meanings: str) -> bool:
+    """Here "set" is a noun."""
+    return isinstance(part, Word) and part.text != "set" and not part.meanings.isdisjoint(meanings)
+
+
+def is_harmless(part: Part) -> bool:
+    return is_constant(part) if isinstance(part, Item) else part.text == "set" or has(part, *_HARMLESS)
+
+
+def ends_clause(part: Part) -> bool:
+    return has(part, *_STOPS) and not has(part, "gradient")
 
 
 def is_constant(item: Item) -> bool:
     """As the β of β-smooth, or the L of "with constant L"."""
-    before = bool(item.after) and _has(item.after[0], *GRADED, "sub-gaussian")
-    return before or (
-        len(item.before) > 1 and "modulus" in item.before[-1].meanings and any(map(_quality, item.before))
-    )
+    grades = bool(item.after) and has(item.after[0], *GRADED, "sub-gaussian")
+    return grades or (any(has(word, *GRADED) for word in item.before) and has(item.before[-1], "modulus"))
 
 
-def _subject(tokens: Tokens) -> tuple[list[Key], bool]:
+def _subject(item: Item) -> tuple[list[Key], bool]:
     """The names that a formula introduces, and whether it is their gradient."""
-    head = split(tokens, {":", "=", r"\subset", r"\subseteq"})[0]
+    head = split(item.tokens, {":", "=", r"\subset", r"\subseteq"})[0]
     gradient = texts(head[:1]) == (r"\nabla",)
     return names_in(head[gradient:]), gradient
 
 
-def _described(parts: Sequence[Word | Item], gradient: bool) -> Iterator[str]:
-    """The adjectives among some words and constants, as directives write them."""
-    for place, part in enumerate(parts):
-        before, after = parts[max(place - 1, 0) : place], parts[place + 1 : place + 4]
-        if not isinstance(part, Word) or not (quality := _quality(part)):
-            continue
-        if any(
-            isinstance(each, Word) and each.meanings & {"not", "nearly"} for each in parts[max(place - 3, 0) : place]
-        ):
-            continue
-        later = (b for a, b in pairwise(after) if isinstance(a, Word) and "modulus" in a.meanings)
-        constant = next((each for each in (*before, *later) if isinstance(each, Item)), None)
-        near = (each for each in parts[max(place - 4, 0) : place + 3] if isinstance(each, Word))
-        if gradient or (quality == "Lipschitz" and any("gradient" in each.meanings for each in near)):
-            quality = "smooth" if quality == "Lipschitz" else ""
+def _adjectives(phrase: Sequence[Part], gradient: bool) -> Iterator[str]:
+    """As directives write them."""
+    gradient |= any(has(part, "gradient") for part in phrase)
+    for place, part in enumerate(phrase):
+        quality = next((each for each in (*GRADED, *_PLAIN) if has(part, each)), "")
+        quality = quality if not gradient else "smooth" if quality == "Lipschitz" else quality * (quality == "convex")
+        later = (b for a, b in pairwise(phrase[place + 1 :]) if has(a, "modulus"))
+        constant = next((each for each in (*phrase[:place][-1:], *later) if isinstance(each, Item)), None)
         if quality in GRADED and constant:
-            yield f"({spell(split(constant.tokens, {'>', '='})[0]).strip()})-{quality}"
+            yield f"({spell(split(constant.tokens, SIGNS)[0]).strip()})-{quality}"
         elif quality in (*_PLAIN, "strongly-convex"):
             yield quality.removeprefix("strongly-")
 
 
-def _parts(found: Sequence[Item]) -> list[Word | Item]:
-    """Without a space after "on", and with "has" for the "with" before a constant, so that a description goes on."""
-    parts: list[Word | Item] = [*found[0].before]
-    for item in found:
-        if item.before and _has(item.before[-1], "over") and texts(item.tokens[:1]) == (r"\mathbb{R}",):
-            parts[-1:] = item.after
-            continue
-        if item.before and item.before[-1].text == "with" and is_constant(item):
-            parts[-1] = Word("has", frozenset({"has"}))
-        parts += (item, *item.after)
-    return parts
+def _phrases(parts: Sequence[Part]) -> list[list[Part]]:
+    """Between commas and "and". What follows "with" is one too, unless it names a norm or the like."""
+    phrases: list[list[Part]] = [[]]
+    for part in parts:
+        cuts = has(part, *_JOINS) or (isinstance(part, Word) and part.text == "with")
+        phrases += [[]] * cuts
+        phrases[-1] += [part] * (not cuts)
+    return phrases
 
 
-def qualities(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
-    """Adjectives belong to the name just after them, or else to the last name before their verb."""
-    parts = _parts(found)
+def _without_domain(predicate: Sequence[Part], following: Item | None) -> tuple[list[Part], str] | None:
+    """The predicate before "on", and the set that is named there. Nothing, if it holds only somewhere unread."""
+    start = next((n for n, part in enumerate(predicate) if has(part, "over", "relative")), None)
+    if start is None or any(has(part, "minimiser") for part in predicate[:start]):
+        return list(predicate), ""
+    where, rest = list(takewhile(lambda part: not has(part, "and"), predicate[start + 1 :])), predicate[start + 1 :]
+    if has(predicate[start], "relative"):
+        return None
+    if isinstance(space := next(iter(rest), None), Item) and texts(space.tokens[:1]) == (r"\mathbb{R}",):
+        return [*predicate[:start], Word(",", frozenset({"pause"})), *rest[1:]], ""
+    names = _subject(following)[0] if following and len(where) == len(rest) else []
+    if len(names) == 1 and is_set_name(names[0].base) and all(is_harmless(x) or has(x, "pause") for x in where):
+        return list(predicate[:start]), names[0].latex()
+    return None
+
+
+def _noted(parts: Sequence[Part], gradient: bool, note: Note) -> Note | None:
+    phrases = _phrases(parts)
+    read = [phrase for phrase in phrases if all(map(is_harmless, phrase))]
+    stated = tuple(each for phrase in read for each in _adjectives(phrase, gradient))
+    signs = [each for each in _NONNEGATIVE for phrase in read for part in phrase if has(part, each)]
+    others = (phrase for phrase in phrases if phrase not in read)
+    unread = any(not any(has(part, "not", "minimiser", "bounded-below") for part in phrase) for phrase in others)
+    return note | Note(adjectives=frozenset([*signs, *["unread"] * unread]), qualities=stated) if stated else None
+
+
+def qualities(found: Sequence[Item], *, lasting: bool) -> Iterator[tuple[Key, Note]]:
+    """Adjectives stand just before a name, or after its verb. After "if" they are brief, unless they are `lasting`."""
     for item in filter(is_constant, found):
-        yield from ((key, Note(adjectives=frozenset({"positive"}))) for key in names_in(item.tokens))
-    subjects = [place for place, part in enumerate(parts) if isinstance(part, Item) and not is_constant(part)]
-    for number, place in enumerate(subjects):
-        subject = parts[place]
-        assert isinstance(subject, Item)
-        (keys, gradient), end = _subject(subject.tokens), (*subjects, len(parts))[number + 1]
-        before = parts[subjects[number - 1] + 1 if number else 0 : place]
-        start = max((n for n, each in enumerate(before, 1) if _has(each, "is", "has", *_STOPS)), default=0)
-        after = parts[place + 1 : end]
-        verb = next((n for n, each in enumerate(after[:3]) if _has(each, "is", "has", "whose")), len(after))
-        verb = len(after) if any(_has(each, "link") for each in after[:verb]) else verb
-        ends = (n for n, each in enumerate(after) if n > verb and _has(each, *_STOPS) and not _has(each, *_GOES_ON))
-        stop = next(ends, len(after))
-        defines = any(map(_is_if, after[stop : stop + 1]))
-        own = [*before[start:], Word(""), *after[verb:stop]]
-        if stated := () if defines else tuple(_described(own, gradient)):
-            signs = (each for each in _SIGNS for part in own if _has(part, each))
-            more = frozenset([*signs, *["unread"] * any(map(_is_unread, after[verb:stop]))])
-            note = Note(subject.phrase.origin, adjectives=more, qualities=stated, classed_on=subject.phrase.origin)
-            yield from ((key, note) for key in keys)
+        yield from ((key, Note(adjectives=frozenset({"grade", "nonnegative"}))) for key in names_in(item.subject))
+    parts: list[Part] = [*found[0].before, *(each for item in found for each in (item, *item.after))]
+    subjects = [(n, part) for n, part in enumerate(parts) if isinstance(part, Item) and not _is_attribute(part)]
+    for number, (place, subject) in enumerate(subjects):
+        end, following = subjects[number + 1] if subjects[number + 1 :] else (len(parts), None)
+        start = subjects[number - 1][0] + 1 if number else 0
+        clause = list(takewhile(lambda part: not has(part, "pause"), parts[:place][::-1]))
+        after = list(takewhile(lambda part: not ends_clause(part), parts[place + 1 : end]))
+        ended = len(after) < end - place - 1
+        if (ended and _is_if(parts[place + 1 + len(after)])) or any(has(part, "not") for part in clause):
+            continue
+        predicate = _predicate(
+            after, elided=bool(number) and has(parts[place - 1], *_JOINS), ended=ended or not following
+        )
+        if (placed := _without_domain(predicate, None if ended else following)) is None:
+            continue
+        keys, gradient = _subject(subject)
+        brief = frozenset(["brief"] * (not lasting and any(map(_is_if, parts[:place]))))
+        note = Note(subject.phrase.origin, adjectives=brief, classed_on=subject.phrase.origin, home=placed[1])
+        own = [*_attributes(parts[start:place], first=not number), Word(",", frozenset({"pause"})), *placed[0]]
+        if noted := _noted(own, gradient, note):
+            yield from ((key, noted) for key in keys)
 
 
-def _is_unread(part: Word | Item) -> bool:
-    """Whether a word may say more of a function than its class does."""
-    plain = (*GRADED, *_PLAIN, *_GOES_ON, *_SIGNS, *_HARMLESS)
-    return isinstance(part, Word) and not _has(part, *plain) and part.text not in _FILLERS
+def _is_attribute(item: Item) -> bool:
+    return is_constant(item) or texts(item.tokens[:1]) == (r"\mathbb{R}",)
 
 
-def _is_if(part: Word | Item) -> bool:
-    """As in "is convex if", which defines the word."""
-    return isinstance(part, Word) and "case" in part.meanings and part.text != "for"
+def _attributes(before: Sequence[Part], *, first: bool) -> list[Part]:
+    """The words that describe the name after them. Past an article or a verb they may be joined by "and"."""
+    own = list(takewhile(lambda part: not (has(part, "is", "has", "link") or ends_clause(part)), before[::-1]))
+    opener = before[-len(own) - 1] if len(own) < len(before) else None
+    noun = isinstance(opener, Word) and opener.text in ("a", "an", "the") and not any(has(x, *_JOINS) for x in own[:1])
+    joined = first or noun
+    return (own if joined else list(takewhile(lambda part: not has(part, *_JOINS), own)))[::-1]
 
 
-def _has(part: Word | Item, *meanings: str) -> bool:
-    """Here "set" is a noun."""
-    return isinstance(part, Word) and part.text != "set" and not part.meanings.isdisjoint(meanings)
+def _predicate(after: Sequence[Part], *, elided: bool, ended: bool) -> list[Part]:
+    """From its verb, which may be left out after "and". The last phrase may belong to the next name."""
+    verb = [part for part in after[:2] if not has(part, "pause")][:1]
+    if not (verb and (has(verb[0], "is", "has", "whose") or (elided and is_harmless(verb[0])))):
+        return []
+    joins = [n for n, part in enumerate(after) if has(part, *_JOINS)]
+    last = after[joins[-1] + 1 :] if joins else after
+    placed = any(has(part, "over", "relative", "minimiser", "bounded-below") for part in last)
+    return list(after if ended or placed or not joins else after[: joins[-1]])
+
+
+def _is_if(part: Part) -> bool:
+    return isinstance(part, Word) and "case" in part.meanings and part.text not in ("for", "at")

@@ -1,15 +1,18 @@
 """What a sentence states of optima, sets and bounds in words: "let $p$ be the projection of $y$ onto $C$"."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Tokens, spell, split, texts
 from derivations.reading.evidence.descriptions import Item
 from derivations.reading.evidence.notes import Note, names_in
 from derivations.reading.evidence.phrases import Word
-from derivations.reading.names.mentions import Key, is_capital, is_set_name
-from derivations.reading.names.sides import typed
+from derivations.reading.evidence.qualities import ends_clause, has, is_harmless
+from derivations.reading.names.mentions import Key, is_capital, is_set_name, variables
+from derivations.reading.names.sides import side_of, typed
 
+_AROUND = ("of", "by", "global", "unique", "attains", "attaining", "denote", "point")  # a minimiser, and change nothing
 _REACH = 7  # words between a name and what the sentence relates it to
 
 
@@ -48,7 +51,7 @@ def relations(found: Sequence[Item]) -> Iterator[tuple[Tokens, str]]:
             name
             and third
             and _name(second)
-            and _say(item.after, "slope-of")
+            and _say(item.after[1:], "slope-of")
             and [word.text for word in third.before] == ["at"]
         ):
             yield typed(rf"{name} = \nabla {other}({spell(third.tokens)})"), origin
@@ -64,27 +67,58 @@ def relations(found: Sequence[Item]) -> Iterator[tuple[Tokens, str]]:
 
 
 def roles(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
-    """The names that are a minimiser, a diameter, a lower bound or a variance proxy, each with what it is of."""
+    """The names that are a minimiser, a diameter or a lower bound, each with its set, and what is said of an index."""
     earlier: Item | None = None
     for item, second, third in _triples(found):
         before, origin, stated = item.before[-3:], item.phrase.origin, []
-        minimises = _say(item.after, "minimiser") and _say(item.after[:1], "is") | _say(item.after[:1], "minimiser")
-        if (minimises and (not second or _name(second))) or (_say(before[-2:], "minimiser") and _is_marked(item)):
+        about_optimum = any(has(word, "minimiser", "maximiser", "special") for word in (*before, *item.after[:_REACH]))
+        if _is_minimiser(found[found.index(item) :]):
             stated.append(("minimiser", _set(second) or _set(third)))
+        elif about_optimum and _is_marked(item) and "=" not in texts(item.tokens):
+            stated.append(("obscure", ""))
         if _say(before, "diameter") and earlier:
             stated.append(("diameter", _name(earlier)))
-        elif (
-            _say(item.after, "diameter")
-            and second
-            and not _say(item.after[-1:], "diameter")
-            and _say(item.after[:1], "is")
-        ):
+        elif _say(item.after[:-1], "diameter") and second and has(item.after[0], "is"):
             stated.append(("diameter", _name(second)))
         if _say(before, "bounded-below"):
             stated.append(("lower-bound", ""))
+        if _is_occasional(item):
+            stated.append(("occasional", ""))
         for role, home in stated:
             yield from ((key, Note(origin, adjectives=frozenset({role}), home=home)) for key in item.names)
         earlier = item
+    if any("probability" in word.text and has(word, "occasional") for item in found for word in item.before):
+        members = (use for item in found for use in variables(side_of(item.tokens)) if use.node.sub)
+        yield from ((Key(use.key.base), Note(adjectives=frozenset({"occasional"}))) for use in members)
+
+
+def _is_occasional(item: Item) -> bool:
+    """As the index is in "for some $t$", "for even $t$" and "for $t \\ge 10$"."""
+    _, *bound = texts(item.tokens)
+    late = bound[:1] in ([">"], [r"\ge"]) and "".join(bound[1:]) not in ("-1", "0", "1")
+    return late or any(has(word, "occasional") or (has(word, "some") and not bound) for word in item.before[-1:])
+
+
+def _is_minimiser(items: Sequence[Item]) -> bool:
+    """Whether the first is plainly one, of a named function and at most within a named set."""
+    item, parts = items[0], [part for each in items for part in (each, *each.after)][1:]
+    clause = list(takewhile(lambda part: not (has(part, "and", "pause") or ends_clause(part)), parts))
+    before = list(
+        takewhile(lambda word: not (has(word, "link", "is", "and", "pause") or ends_clause(word)), item.before[::-1])
+    )
+    if any(has(word, "minimiser") for word in item.before[-2:]) and _is_marked(item):
+        clause = [*before, *takewhile(lambda part: not has(part, "is", "has"), clause)]
+    elif not (clause and has(clause[0], "is", "minimiser") and any(has(part, "minimiser") for part in clause)):
+        return False
+    words = (part for part in clause if isinstance(part, Word))
+    named = (
+        _name(part) or _set(part) or texts(part.tokens[:1]) == (r"\mathbb{R}",)
+        for part in clause
+        if isinstance(part, Item)
+    )
+    return all(named) and all(
+        has(word, "minimiser", "over") or is_harmless(word) or word.text in _AROUND for word in words
+    )
 
 
 def _is_marked(item: Item) -> bool:

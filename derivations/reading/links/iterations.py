@@ -13,7 +13,7 @@ from derivations.reading.context.declarations import declaration
 from derivations.reading.context.facts import Fact, Kind
 from derivations.reading.context.methods import Method
 from derivations.reading.context.recurrences import retimed
-from derivations.reading.context.sequences import is_projection, is_starred, steps_on
+from derivations.reading.context.sequences import grades, is_projection, is_starred, steps_on
 from derivations.reading.inference.problems import Setup
 from derivations.reading.links.trial import Trial
 from derivations.reading.names.calls import arguments
@@ -46,6 +46,7 @@ class Iteration:
         found = [self._lowered(fact) for fact in found if fact.life != "expired" and fact.kind != "recurrence"]
         supposed = (self._lowered(fact) for fact in method.supposed if not self._is_circular(fact))
         given = [*method.bounds, *supposed, *(fact for fact in found if not fact.support)][:MAX_SUPPOSED]
+        given = [fact for fact in given if not method.is_occasional(fact)]
         general = (self._timeless(fact) if self._holds_throughout(fact) else fact for fact in _unique(given))
         stated = (*self._rules(), *general)
         claimed = [fact for fact in found if fact.support][: premises.MAX_RELATIONS]
@@ -105,7 +106,9 @@ class Iteration:
         for key, use in method.functions.items():
             if not declaration(self.scope, use):
                 stated = self._qualities(key)
-                yield from (f"let {x.key.latex()} > 0" for x in constants(stated) if self._is_new(x))
+                yield from (
+                    self._grade(x) for x in variables(*grades(stated)) if self._is_new(x) and None not in x.key.parts
+                )
                 domain = method.region if method.region and method.home(use) == method.region else self._space
                 kind = rf"{domain} \to \mathbb{{R}} {' '.join(stated)}"
                 yield f"let {key.latex()} : {kind}" + every * (None in key.parts)
@@ -134,6 +137,11 @@ class Iteration:
                 yield rf"let {name} \in {method.region if inside else self._space}" + every * timed
             elif self._is_step(use) and not is_point and method.functions:
                 yield f"let {name} > 0" + every * timed
+
+    def _grade(self, use: Mention) -> str:
+        """The constant of a class is positive, unless the text allows it to be 0."""
+        may_vanish = any(fact.written.replace(" ", "") == rf"{use.key.latex()}\ge0" for fact in self.known.relations)
+        return rf"let {use.key.latex()} \ge 0" if may_vanish else f"let {use.key.latex()} > 0"
 
     def _is_timed(self, use: Mention) -> bool:
         others = (self.method.time(other) for other in self.method.uses if other.key.base == use.key.base)
@@ -182,12 +190,6 @@ class Iteration:
             for left_out in set(method.qualities(key)).difference(self._qualities(key)):
                 bound = left_out.removesuffix("-Lipschitz")
                 yield from (_supposed(rf"\|\nabla {key.latex()}{point}\|", r"\le", bound) for point in points)
-
-
-def constants(qualities: Sequence[str]) -> Iterator[Mention]:
-    """The names that grade some classes, as the L of (L)-smooth does."""
-    sides = (side_of(typed(each[1 : each.rindex(")")])) for each in qualities if each.startswith("("))
-    return (use for side in sides for use in variables(side) if None not in use.key.parts)
 
 
 def _unique(facts: Sequence[Fact]) -> list[Fact]:
