@@ -266,6 +266,8 @@ class Search:
             reaches = (24,) if not plan.rough else (24, 300, 40_000) if plan.summed else (24, 300, 10**5, 10**9)
             for reach in reaches:
                 yield Round(modest, "extreme" if reach > 300 and not plan.equations else "mixed", reach)
+        elif integers and inequality and not plan.tame:  # a sequence may outgrow its bound late
+            yield Round(schedule[0], "mixed", 24)
         if plan.rough and plan.names and not (plan.tame or plan.order or plan.equations):
             yield Round(modest, "extreme", descend=inequality and not plan.sizes and len(plan.names) == 1)
         if (plan.rough or plan.delicate) and plan.names and not (plan.truncates or plan.motions or plan.equations):

@@ -8,6 +8,8 @@ from derivations.documents.read import read_text
 PASSES = ("proved", "tested")
 STATIONARY = r"Then $$ \|\nabla f(x^*)\|^2 \le 0 . $$"
 CLOSER = r"Then $$ \|\Pi_C(y) - x\| \le \|y - x\| . $$"
+TANGENT = r"Then $$ f(y) \ge f(x) + \nabla f(x)^\top (y - x) . $$"
+STEEP = r"Then $$ |f(x) - f(y)| \le G \|x - y\| . $$"
 DESCENT = (
     r"The method sets $$ x_{t+1} = x_t - \eta \nabla f(x_t) . $$"
     r" Then $$ f(x_{t+1}) - f(x_t) \le 0 \le f(x_t) - f(x_{t+1}) . $$"
@@ -25,6 +27,10 @@ def verdict(text):
     [
         r"Let $f$ be convex, with minimiser $x^*$. " + STATIONARY,
         r"Let $C$ be a closed convex set, and $x \in C$. " + CLOSER,
+        r"Let $g$ be concave and $f$ convex. " + TANGENT,
+        r"If $f$ is convex, " + TANGENT.lower(),
+        r"Consider a convex and $G$-Lipschitz function $f$ on $\mathbb{R}^d$. " + STEEP,
+        r"Let $f$ be $L$-smooth with $L = 1$, and let $\eta = 1$. " + DESCENT,
         r"Let $f$ be $L$-smooth, and let $\eta \le 2/L$. " + DESCENT,
         r"Let $\nabla f$ be Lipschitz with constant $M$, and let $\eta = 1/M$. " + DESCENT,
         r"Let $f$ be a function whose gradient is $K$-Lipschitz, and let $\eta \le 1/K$. " + DESCENT,
@@ -45,6 +51,25 @@ def test_what_the_text_grants_is_used(text):
         r"Let $C$ be a closed set, and $x \in C$. " + CLOSER,
         r"Let $C$ be a set that is not convex, and $x \in C$. " + CLOSER,
         r"Let $f$ be $L$-smooth. " + DESCENT,
+        r"Let $g$ be convex and $f$ differentiable. " + TANGENT,
+        r"Let $f$ be pseudo-convex. " + TANGENT,
+        r"Let $f$ be $\rho$-weakly convex. " + TANGENT,
+        r"Let $f$ be locally convex. " + TANGENT,
+        r"Let $f$ be convex on the unit ball. " + TANGENT,
+        r"Let $f$ be either convex or concave. " + TANGENT,
+        r"We never assume that $f$ is convex. " + TANGENT,
+        r"If $f$ is convex, life is easy. Here it is only smooth. " + TANGENT,
+        r"Let $f$ be a function whose Hessian is $G$-Lipschitz. " + STEEP,
+        r"Let $f$ be $G$-Lipschitz with respect to the $\ell_1$ norm. " + STEEP,
+        r"Let $f$ be $G$-Lipschitz in the maximum norm. " + STEEP,
+        r"Let $f$ be convex, and let $x^*$ minimise $f(x) + \|x\|^2$. " + STATIONARY,
+        r"Let $f$ be convex, and let $x^*$ minimise $f$ subject to $Ax = b$. " + STATIONARY,
+        r"Let $f$ be convex, and let $x^*$ be an approximate minimiser of $f$. " + STATIONARY,
+        r"Let $f$ be convex, and let $x^*$ minimise $f$ over the simplex. " + STATIONARY,
+        r"Let $f$ be convex, with conjugate $f^*$. Then $$ f(x) - f^* \ge 0 . $$",
+        r"Let $K$ be a convex set and $C$ the set of sparse vectors, with $x \in C$. " + CLOSER,
+        r"Let $f$ be convex, $g \in \partial f(x)$ and $h \in \partial f(x)$. Then $$ \|g - h\| \le 0 . $$",
+        r"Suppose that $a_{t+1} \le a_t / 2$ for all $t \ge 10$. Then $$ a_2 \le a_0 / 4 . $$",
         r"Let $f$ be convex, and let $\eta \le 1/L$. " + DESCENT,
     ],
 )

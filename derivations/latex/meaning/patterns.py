@@ -192,8 +192,9 @@ def _linear(cells: Sequence[Cell], values: Sequence[Term], line: bool) -> Formul
 
 
 def _region(cells: Sequence[Cell], line: bool = False) -> Formula | None:
-    """A lone cell shows no rule, unless it has no subscript that might move."""
-    parts = walk(cells[0].value) if len(cells) == 1 else ()
+    """A lone cell, or one and its mirror image, shows no rule, unless it has no subscript that might move."""
+    alone = len({(frozenset((cell.row, cell.column)), cell.value) for cell in cells}) == 1
+    parts = walk(cells[0].value) if alone else ()
     if any(_indices(part) or (isinstance(part, Use) and "_" in part.name.latex) for part in parts):
         return None
     return _fitted(cells, line) if cells else None

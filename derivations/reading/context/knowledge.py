@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from derivations.latex.layout import Side
 from derivations.reading.context.facts import Fact
+from derivations.reading.context.recurrences import time_of
 from derivations.reading.evidence.notes import Note
 from derivations.reading.names.mentions import Key, Mention, is_bold, mentions, stem, variables
 
@@ -110,6 +111,11 @@ class Knowledge(Struct, frozen=True):
             for use in uses
             if not use.is_builtin or (use.key.base != "e" and (fact := self.definition(use)) and fact.life != "faded")
         ]
+
+    def is_occasional(self, fact: Fact) -> bool:
+        """Whether the text states it of only some members of a sequence."""
+        times = ((use.key.base, time.letter) for use in fact.uses if (time := time_of(use)) and time.letter)
+        return any("occasional" in self.note(Key(name)).adjectives for pair in times for name in pair)
 
     def behind(self, uses: Iterable[Mention]) -> list[Fact]:
         return list(dict.fromkeys(filter(None, map(self.definition, uses))))

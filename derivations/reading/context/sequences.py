@@ -59,7 +59,7 @@ class Sequences:
         self.named: list[Fact] = []  # the other definitions
         bases = {use.key.base for use in variables(*link) if time_of(use)}
         supposed = (fact for fact in self.known.relations if fact.kind == "given" and fact.life == "scope")
-        supposed = (fact for fact in supposed if not self.is_occasional(fact))
+        supposed = (fact for fact in supposed if not self.known.is_occasional(fact))
         self.bounds = [fact for fact in supposed if steps_on(fact) and fact.uses[0].key.base in bases][:MAX_RULES]
         self.sides = [*link, *(side for fact in self.bounds for side in (fact.left, fact.right))]
         for side in self.sides:  # it grows by the constants, definitions and rules behind them
@@ -98,7 +98,9 @@ class Sequences:
             (*self.known.definitions.get(stem(base), ()), *self._recurrences) if has_time(use) and not use.call else ()
         )
         own = (fact for fact in stated if fact.head.key.base == base and fact.life != "expired" and not fact.support)
-        general = (fact for fact in own if mentions(fact.right) and not (_is_alias(fact) or self.is_occasional(fact)))
+        general = (
+            fact for fact in own if mentions(fact.right) and not (_is_alias(fact) or self.known.is_occasional(fact))
+        )
         return sorted(general, key=lambda fact: (not _advances(fact), fact.life == "faded"))
 
     @cached_property
@@ -139,11 +141,6 @@ class Sequences:
 
     def has_role(self, use: Mention, *roles: str) -> bool:
         return not self.known.note(use.key).adjectives.isdisjoint(roles)
-
-    def is_occasional(self, fact: Fact) -> bool:
-        """Whether the text states it of only some members of a sequence."""
-        times = ((use.key.base, time.letter) for use in fact.uses if (time := time_of(use)) and time.letter)
-        return any("occasional" in self.known.note(Key(name)).adjectives for pair in times for name in pair)
 
     @cached_property
     def supposed(self) -> list[Fact]:

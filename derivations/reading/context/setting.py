@@ -79,6 +79,7 @@ class Setting(Struct, frozen=True, dict=True):
     def recurrences(self) -> list[Fact]:
         """The latest of each sequence."""
         found = (fact for fact in self.known.relations[::-1] if fact.kind == "recurrence")
+        found = (fact for fact in found if not self.known.is_occasional(fact))
         return list({fact.head.key.base: fact for fact in found}.values())[::-1]
 
     @cached_property

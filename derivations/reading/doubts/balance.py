@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from derivations import terms as t
 from derivations.latex.layout import Side
 from derivations.latex.tokens import texts
+from derivations.reading.context.chains import INEQUALITIES
 from derivations.reading.doubts.case import Case, has
 from derivations.reading.names.laws import written_laws
 from derivations.reading.names.mentions import Key, stem, variables
+from derivations.repairs import SLIPS
 from derivations.steps import Doubt, Reading
 from derivations.terms import unfolds
 
@@ -30,6 +32,8 @@ def of_balance(case: Case) -> Iterator[Doubt]:
     bounded = before | after <= described - named and not has(claim, t.Reduce, t.Indicator, t.Integral)
     if isinstance(claim, t.Relation) and claim.sign != "=" and not bounded:
         yield Doubt("an inequality may rest on bounds that are not stated")
+    if isinstance(claim, t.BigO) and case.link.sign.text in INEQUALITIES:
+        yield from [Doubt("a bound may rest on others that are not read", SLIPS)] * (before != after)
     if isinstance(claim, t.UpTo):
         yield Doubt("nothing says what the constant is free of")
     if case.setting.premise and not case.survey.position and case.survey.found[0][0].relations:  # against the premise

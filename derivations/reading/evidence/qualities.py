@@ -31,6 +31,8 @@ _HARMLESS = (
     "function",
     "regular",
     "unchanging",
+    "strictly",
+    "diameter",
 )
 
 
@@ -107,6 +109,7 @@ def _noted(parts: Sequence[Part], gradient: bool, note: Note) -> Note | None:
     signs = [each for each in _NONNEGATIVE for phrase in read for part in phrase if has(part, each)]
     others = (phrase for phrase in phrases if phrase not in read)
     unread = any(not any(has(part, "not", "minimiser", "bounded-below") for part in phrase) for phrase in others)
+    unread |= any(has(part, "strictly") for part in parts)
     return note | Note(adjectives=frozenset([*signs, *["unread"] * unread]), qualities=stated) if stated else None
 
 
@@ -157,7 +160,7 @@ def _predicate(after: Sequence[Part], *, elided: bool, ended: bool) -> list[Part
         return []
     joins = [n for n, part in enumerate(after) if has(part, *_JOINS)]
     last = after[joins[-1] + 1 :] if joins else after
-    placed = any(has(part, "over", "relative", "minimiser", "bounded-below") for part in last)
+    placed = any(has(part, "over", "relative", "minimiser", "bounded-below", "where", "diameter") for part in last)
     return list(after if ended or placed or not joins else after[: joins[-1]])
 
 

@@ -12,13 +12,20 @@ from derivations.reading.evidence.qualities import ends_clause, has, is_harmless
 from derivations.reading.names.mentions import Key, is_capital, is_set_name, variables
 from derivations.reading.names.sides import side_of, typed
 
-_AROUND = ("of", "by", "global", "unique", "attains", "attaining", "denote", "point")  # a minimiser, and change nothing
+# Words that change nothing around a minimiser or a projection.
+_AROUND = ("of", "by", "global", "unique", "attains", "attaining", "denote", "point", "euclidean", "orthogonal")
 _REACH = 7  # words between a name and what the sentence relates it to
 
 
 def _say(words: Sequence[Word], meaning: str) -> bool:
     said = frozenset().union(*(word.meanings for word in words))
     return len(words) <= _REACH and meaning in said and said.isdisjoint({"not", "nearly", "display"})
+
+
+def _say_plainly(words: Sequence[Word], meaning: str) -> bool:
+    """With no word such as "approximate"."""
+    plain = all(has(word, meaning) or is_harmless(word) or word.text in _AROUND for word in words)
+    return plain and _say(words, meaning) and has(words[0], "is", "minimiser", "maximiser")
 
 
 def _name(item: Item | None) -> str:
@@ -45,13 +52,13 @@ def relations(found: Sequence[Item]) -> Iterator[tuple[Tokens, str]]:
         if not (second and second.tokens):
             continue
         name, other, origin = _name(item), spell(second.tokens), item.phrase.origin
-        if name and _say(item.after, "projection") and _set(third):
+        if name and _say_plainly(item.after, "projection") and _set(third):
             yield typed(rf"{name} = \Pi_{{{_set(third)}}}({other})"), origin
         elif (
             name
             and third
             and _name(second)
-            and _say(item.after[1:], "slope-of")
+            and _say_plainly(item.after, "slope-of")
             and [word.text for word in third.before] == ["at"]
         ):
             yield typed(rf"{name} = \nabla {other}({spell(third.tokens)})"), origin
@@ -62,7 +69,7 @@ def relations(found: Sequence[Item]) -> Iterator[tuple[Tokens, str]]:
         elif _say(item.after, "at-most") and _name(second) and not name and SIGNS.isdisjoint(texts(item.tokens)):
             yield typed(rf"{spell(item.tokens)} \le {_name(second)}"), origin
         elif name and third and not _name(second) and _set(third) and r"\in" in texts(third.tokens):
-            for operation in (each for each in ("min", "max") if _say(item.after, f"{each}imiser")):
+            for operation in (each for each in ("min", "max") if _say_plainly(item.after, f"{each}imiser")):
                 yield typed(rf"{name} = \arg\{operation}_{{{spell(third.tokens)}}} {other}"), origin
 
 
@@ -82,6 +89,8 @@ def roles(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
             stated.append(("diameter", _name(second)))
         if _say(before, "bounded-below"):
             stated.append(("lower-bound", ""))
+        if any(has(word, "conjugate") for word in (*before, *item.after[:4])):
+            stated.append(("conjugate", ""))
         if _is_occasional(item):
             stated.append(("occasional", ""))
         for role, home in stated:

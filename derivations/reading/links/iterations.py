@@ -46,7 +46,7 @@ class Iteration:
         found = [self._lowered(fact) for fact in found if fact.life != "expired" and fact.kind != "recurrence"]
         supposed = (self._lowered(fact) for fact in method.supposed if not self._is_circular(fact))
         given = [*method.bounds, *supposed, *(fact for fact in found if not fact.support)][:MAX_SUPPOSED]
-        given = [fact for fact in given if not method.is_occasional(fact)]
+        given = [fact for fact in given if not self.known.is_occasional(fact)]
         general = (self._timeless(fact) if self._holds_throughout(fact) else fact for fact in _unique(given))
         stated = (*self._rules(), *general)
         claimed = [fact for fact in found if fact.support][: premises.MAX_RELATIONS]
@@ -165,7 +165,9 @@ class Iteration:
             if method.optimum:
                 yield _supposed(method.optimum.latex(), "=", rf"\arg\min{below}", defines=True)
             values = (use for use in method.uses if is_starred(use.key) and use.key.base == function.base)
-            for key in {use.key for use in values if not use.call and self._is_new(use)}:
+            for key in {
+                use.key for use in values if not (use.call or method.has_role(use, "conjugate")) and self._is_new(use)
+            }:
                 yield _supposed(key.latex(), "=", rf"\inf{below}", defines=True)
 
     def _rules(self) -> Iterator[Fact]:
