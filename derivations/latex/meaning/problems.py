@@ -188,6 +188,8 @@ def variables(attempt: Attempt, problem: Problem) -> list[Scripted]:
         else:
             sides = clause.sides[:-1] if set(clause.signs) == {"="} else [clause.sides[len(clause.sides) > 2]]
         for side in sides:
+            if not is_variable(side) and not isinstance(clause, Chain):
+                raise Unreadable(f"{problem.sign} is read over names, and not over functions or other terms")
             names = [whole_name(attempt, side)] if is_variable(side) else _moving(attempt, problem, side)
             if not names and isinstance(clause, Chain):
                 names = _moving(attempt, problem, clause)

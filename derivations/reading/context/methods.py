@@ -68,13 +68,15 @@ class Method(Sequences):
         return declaration(self.scope, use) is not None or any(each.endswith("convex") for each in said)
 
     @cached_property
-    def is_in_use(self) -> bool:
-        """Whether the link needs more than one step of a rule, written into it."""
+    def is_summed(self) -> bool:
+        """Whether the link sums over the steps of a rule."""
         summed = {letter for side in self.sides[:2] for letter in bound_indices(side)}
         times = (self.time(use) for use in self.uses if self.is_ruled(use) and use in variables(*self.sides[:2]))
-        return bool(
-            self.functions or self.projects or self.bounds or any(time and time.letter in summed for time in times)
-        )
+        return any(time and time.letter in summed for time in times)
+
+    @cached_property
+    def is_in_use(self) -> bool:
+        return bool(self.functions or self.projects or self.bounds or self.is_summed)
 
     @cached_property
     def _classed(self) -> dict[Key, Note]:

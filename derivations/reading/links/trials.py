@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from derivations.latex.layout import Side
 from derivations.latex.tokens import texts
 from derivations.reading.context import premises
+from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.conventions import conventions, slices
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.methods import Method
@@ -40,10 +41,17 @@ class Trials:
 
     def __iter__(self) -> Iterator[Trial]:
         """The likeliest first. If laws or classes say what the link means, all other trials are partial."""
-        yield from (
-            lawful := list(self.chances.by_laws()) or list(Iteration(self.method, self.link, self.cited).trials())
-        )
-        yield from (replace(trial, partial=True) if lawful else trial for trial in self._by_algebra())
+        own = list(self.chances.by_laws()) or list(self._by_method())
+        yield from own
+        decisive = any(not trial.setup or not trial.partial for trial in own)
+        yield from (replace(trial, partial=True) if decisive else trial for trial in self._by_algebra())
+
+    def _by_method(self) -> Iterator[Trial]:
+        """An equation is plain algebra, unless it has a minimiser, a projection or a sum over steps."""
+        method = self.method
+        for trial in Iteration(method, self.link, self.cited).trials():
+            algebraic = self.link.sign.text in EQUALS and not (method.optimum or method.projects or method.is_summed)
+            yield replace(trial, partial=True) if algebraic else trial
 
     def _by_algebra(self) -> Iterator[Trial]:
         solving = [*self._solving()]
