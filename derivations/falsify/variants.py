@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.falsify.classes.curves import Curves
+from derivations.falsify.classes.landmarks import Reach
 from derivations.falsify.classes.regions import Region
 from derivations.falsify.evaluation.truth import is_finite
 from derivations.falsify.sampling import quadratic
@@ -180,6 +181,15 @@ def _of_bounds(plan: Plan) -> Iterator[Plan]:
         yield _narrowed(plan, changes)
 
 
+def _of_sets(plan: Plan) -> Iterator[Plan]:
+    """Sets that are as wide as they may be, with quadratic functions on them."""
+    widths = (piece for piece in plan.pieces if isinstance(piece.body, t.Relation) and type(piece.body.left) is Reach)
+    tight = {piece: _tightened(piece) for piece in widths}
+    quadratics = {name: Form(2, "", 0) for name, form in plan.forms.items() if isinstance(form, Curves)}
+    if any(isinstance(form, Region) and form.bounded for form in plan.forms.values()) and (tight or quadratics):
+        yield _narrowed(plan, tight, quadratics)
+
+
 def _of_dependence(plan: Plan) -> Iterator[Plan]:
     """Random names that move with one that has a law, unless they are declared independent of it.
 
@@ -256,6 +266,7 @@ def variants(plan: Plan) -> Iterator[Plan]:
     if plan.laws and plan.finite:
         yield from _of_dependence(plan)
     yield from _of_conditions(plan)
+    yield from _of_sets(plan)
     if plan.sweeping:
         yield from _of_functions(plan)
         yield from _of_bounds(plan)

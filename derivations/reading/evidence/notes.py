@@ -38,7 +38,7 @@ class Note(Struct, frozen=True):
     qualities: tuple[str, ...] = ()  # of a function, as a directive gives them
     classed_on: str = ""  # the origin of those
     home: str = ""  # the named set that it is in, or that it is a function on or the diameter of
-    proxy: str = ""  # for the variance of a sub-Gaussian variable
+    tails: str = ""  # the directive that bounds those of a sub-Gaussian variable
 
     def __or__(self, later: "Note") -> "Note":
         shaped = later if later.sizes or (later.rank is not None and later.rank != self.rank) else self
@@ -56,7 +56,7 @@ class Note(Struct, frozen=True):
             later.qualities or self.qualities,
             later.classed_on or self.classed_on,
             later.home or ("" if later.sizes else self.home),
-            later.proxy or self.proxy,
+            later.tails or self.tails,
         )
 
     def expired(self, *, keeping_law: bool) -> "Note":

@@ -46,7 +46,7 @@ def is_harmless(part: Part) -> bool:
 
 
 def ends_clause(part: Part) -> bool:
-    return has(part, *_STOPS) and not has(part, "gradient")
+    return has(part, *_STOPS) and not has(part, "gradient", "unchanging")
 
 
 def is_constant(item: Item) -> bool:

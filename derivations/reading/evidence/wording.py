@@ -136,7 +136,7 @@ def _is_marked(item: Item) -> bool:
 
 
 def sub_gaussian(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
-    """The variance proxy in "$X$ is $s$-sub-Gaussian", or in "sub-Gaussian with variance proxy $v$"."""
+    """The bound in "$X$ is $s$-sub-Gaussian", or in "sub-Gaussian with variance proxy $v$"."""
     for item, second, _ in _triples(found):
         if not any("sub-gaussian" in word.meanings for word in item.after):
             continue
@@ -147,5 +147,10 @@ def sub_gaussian(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
         if constant and subject and not any("not" in word.meanings for word in (*item.before, *item.after)):
             squared = "2" in texts(constant.subject) or any("variance" in word.text for word in constant.before[-3:])
             proxy = spell(constant.subject) if squared else f"({spell(constant.subject)})^2"
-            note = Note(item.phrase.origin, adjectives=frozenset({"random"}), proxy=proxy)
-            yield from ((key, note) for key in subject.names)
+            centred = any(has(word, "centred") for each in found for word in (*each.before, *each.after))
+            stated = next((spell(each.subject) for each in found if each.moment == "mean"), "0" * centred)
+            for key in subject.names:
+                mean = stated or rf"\mathbb{{E}}[{key.latex()}]"
+                bound = rf"\mathbb{{E}}[\exp(s_0 ({key.latex()} - ({mean})))] \le \exp(s_0^2 {proxy} / 2)"
+                tails = f"assume {bound} for all s_0"
+                yield key, Note(item.phrase.origin, adjectives=frozenset({"random"}), tails=tails)

@@ -30,10 +30,7 @@ class Chances:
         self.sides, self.written = [self.link.left, self.link.right], setting.chain.written[position : position + 2]
         chosen, self.possible = choices(self.known, setting.environment.notations, self.written)
         self.extras = [f"notation {name}" for name in chosen]
-        for key in dict.fromkeys(use.key for use in variables(*self.written) if self.known.note(use.key).proxy):
-            centred = rf"s_0 ({key.latex()} - \mathbb{{E}}[{key.latex()}])"
-            bound = rf"\exp(s_0^2 {self.known.note(key).proxy} / 2)"
-            self.extras.append(rf"assume \mathbb{{E}}[\exp({centred})] \le {bound} for all s_0")
+        self.extras += filter(None, dict.fromkeys(self.known.note(use.key).tails for use in variables(*self.written)))
         self.remarks = [PARAMETRISATIONS[name].remark for name in chosen]
 
     def by_laws(self) -> Iterator[Trial]:

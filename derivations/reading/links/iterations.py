@@ -17,7 +17,7 @@ from derivations.reading.context.sequences import grades, is_projection, is_star
 from derivations.reading.inference.problems import Setup
 from derivations.reading.links.trial import Trial
 from derivations.reading.names.calls import arguments
-from derivations.reading.names.mentions import Key, Mention, is_capital, mentions, variables
+from derivations.reading.names.mentions import Key, Mention, bound_indices, is_capital, mentions, variables
 from derivations.reading.names.sides import plain, side_of, typed
 
 MAX_SUPPOSED = 8
@@ -57,6 +57,16 @@ class Iteration:
             unsaid = (f"{method.region} is convex",) * bool(method.region and within and not method.is_convex)
             yield Trial(self.link, definitions, relations, conditions=unsaid, setup=setup, partial=relations != stated)
 
+    @cached_property
+    def _fixed(self) -> list[str]:
+        """The letters of the times that the link is about. What is supposed of such a time holds of it alone."""
+        sides = self.method.sides[:2]
+        times = (time.letter for use in variables(*sides) if (time := self.method.time(use)))
+        valued = (use.key.latex() for use in variables(*sides) if _is_value(use) and not use.has("bound"))
+        letters = {time.letter for time in self.method.times} - {"", "i"}
+        bound = {letter for side in sides for letter in bound_indices(side)}
+        return [each for each in dict.fromkeys((*times, *valued)) if each in letters - bound]
+
     def _is_circular(self, fact: Fact) -> bool:
         """Whether it is the link itself, or a lone bound on an index."""
         restated = {plain(fact.left.tokens), plain(fact.right.tokens)} == {
@@ -66,9 +76,10 @@ class Iteration:
         return restated or all(use.key.latex() in letters for use in fact.uses)
 
     def _holds_throughout(self, fact: Fact) -> bool:
-        """A recurrence does. A fact about one time does if its letter is only an index, and not one of the link's."""
+        """As a recurrence does, a bound on a name, and a fact whose letter is only an index, and not the link's."""
         letters = {time.letter for use in fact.uses if (time := self.method.time(use))} - {""}
-        own = {use.key.base for use in (*fact.uses, *variables(self.link.left, self.link.right)) if _is_value(use)}
+        own = {use.key.base for use in fact.uses if _is_value(use)}
+        own.update(self._fixed if len(fact.uses) > 1 else ())
         return len(letters) == 1 and r"\sum" not in fact.written and (steps_on(fact) or letters.isdisjoint(own))
 
     def _lowered(self, fact: Fact) -> Fact:
@@ -100,9 +111,8 @@ class Iteration:
         if method.region and self._is_new(mentions(side_of(typed(method.region)))[0]):
             yield rf"let {method.region} \subseteq {self._space} convex"
         letters = {time.letter for time in method.times}
-        counted = (use for use in variables(*method.sides[:2]) if use.key.latex() in letters and not use.has("bound"))
         naturals = r"\mathbb{N}" + "_0" * (not method.first)
-        yield from (rf"let {use.key.base} \in {naturals}" for use in counted if self._is_new(use) and _is_value(use))
+        yield from (rf"let {letter} \in {naturals}" for letter in self._fixed if letter not in self.scope.bindings)
         for key, use in method.functions.items():
             if not declaration(self.scope, use):
                 stated = self._qualities(key)
@@ -121,7 +131,7 @@ class Iteration:
                 yield rf"assume {key.latex()}(z_0) \ge 0 for all z_0 \in {method.region or self._space}"
         for use in filter(self._is_new, method.uses):
             name = use.key.latex()
-            if method.has_role(use, "diameter") and method.home(use) == method.region:
+            if method.has_role(use, "diameter") and method.home(use) == method.region != "":
                 yield f"let {name} > 0"
                 yield rf"assume \|u_0 - v_0\| \le {name} for all u_0, v_0 \in {method.region}"
             elif method.has_role(use, "lower-bound") and len(method.functions) == 1:
