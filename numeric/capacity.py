@@ -33,7 +33,7 @@ def line_labellings(points: Array) -> set[frozenset[int]]:
 
 
 def hull_weights(points: Array, point: Array) -> Array | None:
-    """Weights λ ≥ 0 with Σλ = 1 and Σ λᵢ xᵢ = `point`, or None if it is outside the hull. This alone needs scipy."""
+    """Weights λ ≥ 0 with Σλ = 1 and Σ λᵢ xᵢ = `point`, or None if it is outside the hull."""
     from scipy.optimize import nnls
 
     weights, residual = nnls(np.vstack([points.T, np.ones(len(points))]), np.append(point, 1))

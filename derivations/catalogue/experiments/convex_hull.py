@@ -13,7 +13,7 @@ POINTS, TRIALS = 100, 1000
 DIMENSIONS = (2, 3, 5, 7, 10, 15)
 
 
-@derivation(source="generalisation chapter, section 8", slow=True, requires=("scipy",))
+@derivation(source="generalisation chapter, section 8", slow=True)
 def convex_hull(d: Proof) -> None:
     """As the dimension grows, a new point almost never lies in the convex hull of the training set."""
     M, D = d.sizes("M D")

@@ -25,7 +25,7 @@ PAIRS = 2**15  # of sites
 NAMES = ("Φ", "G", "f")
 
 
-@derivation(source="DMFT post, the saddle point", slow=True, requires=("scipy",))
+@derivation(source="DMFT post, the saddle point", slow=True)
 def mean_field_limit(d: Proof) -> None:
     """Finite networks approach the mean-field solution like 1/√N, and a lazy kernel in its place fails."""
     d.trust(

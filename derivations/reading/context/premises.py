@@ -200,7 +200,7 @@ def relations(
                 fact.head.key.base in {use.key.base for each in unfolded for use in each.needs} and fact.life != "faded"
             )
             continue
-        if _is_restated(fact, left, right) or is_qualified(fact):
+        if is_restated(fact, left, right) or is_qualified(fact):
             continue
         if fact in cited or any(
             len(side.tokens) > 2 and variables(side) and occurrences(side, left) != occurrences(side, right)
@@ -228,7 +228,7 @@ def _is_lone(side: Side) -> bool:
     return len(side.tokens) == 1
 
 
-def _is_restated(fact: Fact, left: Side, right: Side) -> bool:
+def is_restated(fact: Fact, left: Side, right: Side) -> bool:
     return {plain(fact.left.tokens), plain(fact.right.tokens)} == {plain(left.tokens), plain(right.tokens)}
 
 

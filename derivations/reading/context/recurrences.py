@@ -43,7 +43,7 @@ def time_of(use: Mention, above: bool = False) -> Time | None:
 
 def retimed(rule: Fact, letter: str) -> Fact:
     """A fact about a member of a sequence, with another letter for its index."""
-    own = next(time for use in rule.uses if (time := time_of(use)) and time.letter)
+    own = next((time for use in rule.uses if (time := time_of(use)) and time.letter), Time(letter, 0))
     left, right = (side_of(_shifted(side.tokens, own.letter, Time(letter, 0))) for side in (rule.left, rule.right))
     return replace(rule, left=left, right=right)
 

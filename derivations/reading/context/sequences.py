@@ -115,7 +115,7 @@ class Sequences:
     def time(self, use: Mention) -> Time | None:
         """That of a member of a sequence. A bare superscript is a power, unless the sequence has a rule."""
         above = use.key.wrap == "(" or (use.key.base in self.rules and not self.rules[use.key.base].head.node.sub)
-        return None if is_starred(use.key) else time_of(use, above=above)
+        return None if is_starred(use.key) or is_projection(use) else time_of(use, above=above)
 
     @cached_property
     def times(self) -> list[Time]:

@@ -41,6 +41,14 @@ def has(part: Part, *meanings: str) -> bool:
     return isinstance(part, Word) and part.text != "set" and not part.meanings.isdisjoint(meanings)
 
 
+def in_order(found: Sequence[Item]) -> list[Part]:
+    """The formulas, each with the words after it."""
+    parts: list[Part] = []
+    for item in found:
+        parts += (item, *item.after)
+    return parts
+
+
 def is_harmless(part: Part) -> bool:
     return is_constant(part) if isinstance(part, Item) else part.text == "set" or has(part, *_HARMLESS)
 
@@ -117,7 +125,7 @@ def qualities(found: Sequence[Item], *, lasting: bool) -> Iterator[tuple[Key, No
     """Adjectives stand just before a name, or after its verb. After "if" they are brief, unless they are `lasting`."""
     for item in filter(is_constant, found):
         yield from ((key, Note(adjectives=frozenset({"grade", "nonnegative"}))) for key in names_in(item.subject))
-    parts: list[Part] = [*found[0].before, *(each for item in found for each in (item, *item.after))]
+    parts = [*found[0].before, *in_order(found)]
     subjects = [(n, part) for n, part in enumerate(parts) if isinstance(part, Item) and not _is_attribute(part)]
     for number, (place, subject) in enumerate(subjects):
         end, following = subjects[number + 1] if subjects[number + 1 :] else (len(parts), None)

@@ -8,7 +8,7 @@ from derivations.latex.tokens import Tokens, spell, split, texts
 from derivations.reading.evidence.descriptions import Item
 from derivations.reading.evidence.notes import Note, names_in
 from derivations.reading.evidence.phrases import Word
-from derivations.reading.evidence.qualities import ends_clause, has, is_harmless
+from derivations.reading.evidence.qualities import ends_clause, has, in_order, is_harmless
 from derivations.reading.names.mentions import Key, is_capital, is_set_name, variables
 from derivations.reading.names.sides import side_of, typed
 
@@ -110,7 +110,7 @@ def _is_occasional(item: Item) -> bool:
 
 def _is_minimiser(items: Sequence[Item]) -> bool:
     """Whether the first is plainly one, of a named function and at most within a named set."""
-    item, parts = items[0], [part for each in items for part in (each, *each.after)][1:]
+    item, parts = items[0], in_order(items)[1:]
     clause = list(takewhile(lambda part: not (has(part, "and", "pause") or ends_clause(part)), parts))
     before = list(
         takewhile(lambda word: not (has(word, "link", "is", "and", "pause") or ends_clause(word)), item.before[::-1])
