@@ -118,9 +118,9 @@ def _ends_sentence(display: Display) -> bool:
 def _goes_on(reader: Reader, display: Display, last: Link) -> bool:
     """Whether the next display has the rest of this one's last side, so that the link is checked there."""
     following = display.following
-    if following is None or not SIGNS.isdisjoint(texts(following.formula.tokens)):
-        return False
     try:
+        if following is None or not SIGNS.isdisjoint(texts(reader.tokens(following.formula))):
+            return False
         whole = reader.copy(scope=False).links(following.formula)
     except Unreadable:
         return False

@@ -120,3 +120,9 @@ def test_a_step_that_moves_keeps_its_fingerprint_and_cites_the_new_line():
     assert fingerprint(before) == fingerprint(after)
     for step, line in ((before, 1), (after, 3)):
         assert any(guess.endswith(f"from line {line}") for guess in check(step).located().guesses)
+
+
+@pytest.mark.parametrize("sign", [r"\le", r"\leq", r"\geqslant", "≤", r"\equiv"])
+def test_two_displays_with_one_left_side_are_both_checked(sign):
+    text = f"$$ 2 + 2 {sign} 3 $$\n\nand so\n\n$$ 2 + 2 {sign} 5 $$\n"
+    assert [step.place.line for step in read_text(text).steps] == [1, 5]
