@@ -36,7 +36,7 @@ def _many(search: Search, space: Space) -> Batch:
     batches = [search.batch(space, search.count, "generic", moved=True)]
     if count := min(COPIES, ENOUGH // 2 // (search.meter.work - start + 1)) * search.count:
         batches += [search.batch(space, count, "generic", moved=True), search.batch(space, count)]
-        batches += [search.batch(space, count // 2, style) for style in PLAIN_STYLES if not search.plan.equations]
+        batches += [search.batch(space, count // 2 or 1, style) for style in PLAIN_STYLES if not search.plan.equations]
     return _joined(*batches)
 
 
