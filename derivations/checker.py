@@ -42,6 +42,7 @@ def check(step: Step, seed: int = 0) -> Result:
         step.reason,
         step.because,
         expected=step.expected,
+        singled_out=step.singled_out,
         expanded=step.expanded,
     )
     if step.settled or not step.readings:

@@ -85,6 +85,7 @@ def _parser() -> argparse.ArgumentParser:
 
     seeded = _Parser(add_help=False)
     seeded.add_argument("--seed", type=_seed, default=0, metavar="N", help="of the numeric tests (default: 0)")
+    seeded.add_argument("--side-files", type=_side_folder, metavar="DIR", help="where the files NAME.derive are kept")
     running = _Parser(add_help=False, parents=[seeded])
     add = running.add_argument
     add("targets", nargs="*", metavar="PATH | NAME", help="files, folders or catalogue names (default: the catalogue)")
@@ -153,6 +154,14 @@ def _seconds(text: str) -> float:
     return float(text)
 
 
+def _side_folder(text: str) -> Path:
+    """Those that come with the package are found under its name, wherever it is installed."""
+    shipped = [Path(__file__).parents[1] / text] * (Path(text).parts[:1] == (__package__,))
+    for folder in filter(os.path.isdir, [Path(text), *shipped]):
+        return folder.resolve()
+    raise argparse.ArgumentTypeError(f"there is no folder {text}")
+
+
 def _check(call: argparse.Namespace) -> int:
     from derivations.running.run import Runner
 
@@ -194,7 +203,7 @@ def _step(call: argparse.Namespace) -> int:
     from derivations.stepper import main as walk
 
     with streams.writing():
-        return walk(call.target, call.seed)
+        return walk(call.target, call.seed, call.side_files)
 
 
 def _report(call: argparse.Namespace) -> int:
@@ -232,6 +241,7 @@ def _options(call: argparse.Namespace) -> Options:
         deadline=call.deadline or None,
         baseline=call.baseline or default(Path.cwd(), call.update_baseline),
         update_baseline=call.update_baseline,
+        side_files=call.side_files,
     )
 
 

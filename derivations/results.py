@@ -51,6 +51,7 @@ class Result(Struct, frozen=True):
     lemmas: tuple[str, ...] = ()
     assumed: tuple[str, ...] = ()  # the reasons of the `assumed` steps that it rests on
     expected: bool = False  # false on purpose
+    singled_out: bool = False  # as false, so that it must itself be refuted, and not just some step of its display
     witness: bool = False  # a test against a real network
     fault: bool = False  # the checker is at fault, which always fails
     timed_out: bool = False  # stopped at the deadline, which always fails

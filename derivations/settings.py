@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-KEYS = ("paths", "exclude", "macros", "directives")
+KEYS = ("paths", "exclude", "macros", "directives", "side-files")
 REPOSITORY_MARKS = (".git", ".hg", "derivations.toml")
 BOOK_MARKS = ("pyproject.toml", "_quarto.yml", "_config.yml", "myst.yml", "mkdocs.yml", "_layouts", "main.tex")
 
@@ -22,6 +22,7 @@ class Settings(Struct, frozen=True):
     exclude: tuple[str, ...] = ()  # patterns as in .gitignore, relative to the root
     macros: tuple[str, ...] = ()  # files of macros for every document, relative to the root
     directives: tuple[str, ...] = ()  # in force at the top of every document
+    side_files: Path | None = None  # their folder; absolute, with links resolved
 
 
 def load_settings(start: Path | str = ".") -> Settings:
@@ -31,7 +32,9 @@ def load_settings(start: Path | str = ".") -> Settings:
     for folder in (start, *start.parents):
         for file in (folder / "derivations.toml", folder / "pyproject.toml"):
             if (table := _table(file)) is not None:
-                settings = Settings(folder, file, **{key: _strings(file, key, value) for key, value in table.items()})
+                lists = {key: _strings(file, key, value) for key, value in table.items()}
+                side_files = _side_folder(file, lists.pop("side-files")) if "side-files" in lists else None
+                settings = Settings(folder, file, side_files=side_files, **lists)
                 _check_paths(settings)
                 return settings
         if _marked(folder, REPOSITORY_MARKS):
@@ -61,6 +64,16 @@ def _check_paths(settings: Settings) -> None:
             raise SettingsError(f"{settings.file}: paths: {path} is outside the project's root")
         if Path(os.path.abspath(settings.root / path)).suffix == ".py":
             raise SettingsError(f"{settings.file}: paths: {path} is code, which runs only if the command names it")
+
+
+def _side_folder(file: Path, names: tuple[str, ...]) -> Path:
+    if len(names) != 1:
+        raise SettingsError(f"{file}: side-files must name one folder")
+    if not is_within(folder := file.parent / names[0], file.parent):
+        raise SettingsError(f"{file}: side-files: {names[0]} is outside the project's root")
+    if not os.path.isdir(folder):
+        raise SettingsError(f"{file}: side-files: there is no folder {names[0]}")
+    return folder.resolve()
 
 
 def _table(file: Path) -> dict[str, Any] | None:

@@ -23,7 +23,7 @@ BUILDS_ON = {
     "checker": ["search", "falsify", "repairs"],
     "latex": ["steps", "printing"],
     "reading": ["latex", "repairs"],
-    "documents": ["reading", "settings"],
+    "documents": ["reading", "settings", "catalogue"],
     "proofs": ["checker"],
     "catalogue": ["proofs"],
     "running": ["catalogue", "documents"],

@@ -69,9 +69,10 @@ class Project(Struct):
     root: Path
     consulted: dict[Path, None] = field(default_factory=dict)  # every file read or looked for
     reads: int = 0
+    side_folder: Path | None = None  # of side files, which the command line may put outside the root
 
     def holds(self, path: Path) -> bool:
-        return is_within(path, self.root)
+        return any(is_within(path, folder) for folder in (self.root, self.side_folder) if folder)
 
     def read(self, path: Path) -> str:
         if not self.holds(path):

@@ -1,7 +1,7 @@
 """Reads a document into steps. Every display appears among them, and one bad directive hides nothing else."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,12 +15,14 @@ from derivations.documents.macros import Gatherer
 from derivations.documents.notebook import cells
 from derivations.documents.origins import Origins
 from derivations.documents.pieces import Piece, Source, lines
+from derivations.documents.references import plain
 from derivations.documents.roots import before
+from derivations.documents.side_files import Line, Spot, arranged, lines_of, side_lines
 from derivations.documents.walk import SUFFIXES, exclusion, root_of
 from derivations.latex import errors
 from derivations.latex.chains import with_ends
 from derivations.latex.expansion.formulas import Formula, expand, new_expander
-from derivations.latex.reader import MARKS
+from derivations.latex.marks import MARKS, NUMBERED, numbers, sources
 from derivations.latex.tokens import argument, spell
 from derivations.reading.blocks import Block, Closing, Display, Heading, Opening, Phrase, Prose
 from derivations.reading.context.environment import Environment
@@ -40,15 +42,16 @@ class Document(Struct, frozen=True):
     dependencies: tuple[Path, ...] = ()  # every file read or looked for, and every folder listed
 
 
-def read_document(path: Path | str, settings: Settings | None = None) -> Document:
-    """A file's steps, which name it as `path` does."""
+def read_document(path: Path | str, settings: Settings | None = None, more: str = "") -> Document:
+    """A file's steps, which name it as `path` does. `more` is the text of one more side file."""
     name, path = os.fspath(path), Path(path)
     try:
         text = load(path)
     except Unreadable as error:
         return Document(errors=(Problem(name, str(error)),), dependencies=(path.absolute(),))
     path, settings = path.parent.resolve() / path.name, settings or load_settings(path)
-    return _read(name, path, text, Project(root_of(path.parent, settings), {path: None}), settings)
+    project = Project(root_of(path.parent, settings), {path: None}, side_folder=settings.side_files)
+    return _read(name, path, text, project, settings, more)
 
 
 def read_text(text: str, suffix: str = ".md", name: str = "<text>") -> Document:
@@ -56,22 +59,31 @@ def read_text(text: str, suffix: str = ".md", name: str = "<text>") -> Document:
     return _read(name, Path.cwd() / f"text{suffix}", plain_lines(text), Project(load_settings().root), None)
 
 
-def _read(name: str, path: Path, text: str, project: Project, settings: Settings | None) -> Document:
+def _read(name: str, path: Path, text: str, project: Project, settings: Settings | None, more: str = "") -> Document:
     suffix = path.suffix.lower()
     try:
         if suffix not in (*SUFFIXES, ".txt", ""):
             raise Unreadable(f"not a kind of file that can be checked: {', '.join(SUFFIXES)} or .py")
-        sources = cells(text) if suffix == ".ipynb" else [Source(text)]
+        parts = cells(text) if suffix == ".ipynb" else [Source(text)]
     except Unreadable as error:
         return Document(errors=(Problem(name, str(error)),), dependencies=tuple(project.consulted))
     excluded = exclusion(settings or Settings(project.root))
-    within_root = settings and suffix in LATEX
-    inputs = before(path, text, project, excluded) if within_root else Inputs(project, path.parent, excluded)
-    inputs.scoped = suffix in LATEX
-    reading = _Reading(name, path, Gatherer(inputs, {str(path)}), Origins(name))
-    if settings:
-        reading.prepare(settings)
-    for source in sources:
+
+    def begun(project: Project) -> _Reading:
+        within_root = settings and suffix in LATEX
+        inputs = before(path, text, project, excluded) if within_root else Inputs(project, path.parent, excluded)
+        inputs.scoped = suffix in LATEX
+        reading = _Reading(name, path, Gatherer(inputs, {str(path)}), Origins(name))
+        if settings:
+            reading.prepare(settings)
+        return reading
+
+    reading = begun(project)
+    files, unread = side_lines(path, project) if settings else ([], [])
+    reading.sides, lost = arranged([*files, lines_of(more, path)], lambda: begun(replace(project)).displays(parts))
+    reading.errors += (*unread, *lost)
+    reading.obey_sides(None)
+    for source in parts:
         reading.read(source)
     reading.errors += reading.begun
     return Document(
@@ -91,6 +103,7 @@ class _Reading(Struct):
     errors: list[Problem] = field(default_factory=list)
     begun: list[Problem] = field(default_factory=list)  # the error for each `begin`, if no `end` comes
     marked: Problem | None = None  # the error if the latest directive for the next display meets a heading
+    sides: dict[Spot | None, list[Line]] = field(default_factory=dict)  # what side files put before each display
 
     @property
     def project(self) -> Project:
@@ -105,6 +118,10 @@ class _Reading(Struct):
             for line in (*(f"macros {name}" for name in settings.macros), *settings.directives):
                 self.errors += (Problem(str(settings.file), why) for why in self.direct(line, (settings.file,)))
 
+    def displays(self, parts: Iterable[Source]) -> dict[Spot, Piece]:
+        pieces = ((source.cell, piece) for source in parts for piece in self.pieces(source))
+        return {(cell, piece.offset): piece for cell, piece in pieces if piece.kind in ("display", "stray")}
+
     def read(self, source: Source) -> None:
         """Prose and displays wait until something else comes, since what follows a display may explain it."""
         waiting: list[Phrase | Display] = []
@@ -115,6 +132,10 @@ class _Reading(Struct):
                 formula = piece.formula or expand(piece.text)
                 waiting.append(Phrase(piece.text, formula, self.origins.of(piece, source)))
             elif piece.kind in ("display", "stray"):
+                if (spot := (source.cell, piece.offset)) in self.sides:
+                    self.take(*_blocks(waiting))
+                    waiting = []
+                    self.obey_sides(spot)
                 formula = piece.formula or Formula(piece.text, error=STRAY)
                 waiting.append(Display(formula, self.origins.of(piece, source), piece.labels))
             elif piece.kind in ("heading", "open", "close", "directive", "error"):
@@ -125,7 +146,12 @@ class _Reading(Struct):
 
     def take(self, *blocks: Block) -> None:
         for block in blocks:
+            marks = self.environment.declared.pending
             steps, self.environment = read(block, self.environment)
+            if isinstance(block, Display) and self.marked and "skip" not in marks:
+                absent = ((word, n) for word in NUMBERED for n in numbers(marks, word) if not 0 < n <= len(steps))
+                why = "`{}` names step {}, which the next display does not have"
+                self.errors += (replace(self.marked, message=why.format(*each)) for each in absent)
             self.steps.update((step.origin, step) for step in steps)
 
     def pieces(self, source: Source) -> Iterator[Piece]:
@@ -163,16 +189,28 @@ class _Reading(Struct):
             case "close":
                 self.take(Closing())
             case "directive":
-                self.errors += map(problem, self.direct(piece.text, (self.path,)))
-                if (word := piece.text.split()[0]) in MARKS:
-                    self.marked = problem(f"`{word}` is for the next display, but a heading comes first")
-                self.begun = [*self.begun, problem("this `begin` has no `end`")][: len(self.environment.declared.outer)]
+                self.obey(piece.text, self.path, problem)
             case "error":
                 self.errors.append(problem(piece.text))
+
+    def obey_sides(self, spot: Spot | None) -> None:
+        for line in self.sides.get(spot, ()):
+            self.obey(line.text, line.file, line.problem)
+
+    def obey(self, line: str, file: Path, problem: Callable[[str], Problem]) -> None:
+        self.errors += map(problem, self.direct(line, (file,)))
+        if (word := line.split()[0]) in MARKS:
+            self.marked = problem(f"`{word}` is for the next display, but a heading comes first")
+        self.begun = [*self.begun, problem("this `begin` has no `end`")][: len(self.environment.declared.outer)]
 
     def direct(self, line: str, within: tuple[Path, ...]) -> list[str]:
         """Obeys a directive of the last of the files `within`, and says what was wrong."""
         word, *rest = line.split(maxsplit=1)
+        if word == "by" and rest:
+            names = list(map(plain, sources(rest[0])))
+            if unknown := [name for name in names if name not in self.environment.labelled and not _is_entry(name)]:
+                return [f"{unknown[0]} is neither an earlier equation's label nor a catalogue entry"]
+            line = f"by {', '.join(names)}"
         if word not in ("macros", "include"):
             try:
                 self.environment = directed(self.environment, line, self.gatherer.inputs)
@@ -201,6 +239,12 @@ class _Reading(Struct):
             for piece in _included(source)
             for why in self.direct(piece.text, (*within, path))
         ]
+
+
+def _is_entry(name: str) -> bool:
+    from derivations.catalogue import ENTRIES  # listing them takes time
+
+    return name in ENTRIES
 
 
 def _blocks(parts: list[Phrase | Display]) -> Iterator[Block]:

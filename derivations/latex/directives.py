@@ -14,6 +14,7 @@ from derivations.latex.definitions import defined
 from derivations.latex.distributions import distribution, independent
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
+from derivations.latex.marks import MARKS
 from derivations.latex.meaning.analysis import ARROWS, approached
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance.events import event, has_events
@@ -69,22 +70,9 @@ class Directive(Struct):
     def run(self) -> None:
         keyword, _, rest = self.text.partition(" ")
         if keyword not in _KEYWORDS:
-            known = ", ".join(
-                (
-                    *_KEYWORDS,
-                    "suppose",
-                    "wrong",
-                    "trust",
-                    "skip",
-                    "given",
-                    "claim",
-                    "begin",
-                    "end",
-                    "reset",
-                    "macros",
-                    "include",
-                )
-            )
+            if keyword == "at":
+                raise Unreadable("`at` belongs in a side file")
+            known = ", ".join((*_KEYWORDS, *MARKS, "begin", "end", "reset", "macros", "include"))
             raise Unreadable(f"{keyword} is not a directive; they are {known}")
         if not rest:
             raise Unreadable(f"{keyword} needs something after it")

@@ -19,6 +19,7 @@ from derivations.latex.expansion.formulas import Formula, expand
 from derivations.latex.grouping import printed
 from derivations.latex.heads import Head
 from derivations.latex.layout import Link, Side, Statement, continued, links, statements
+from derivations.latex.marks import MARKS, marked, reason
 from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.chance.named import named_law
 from derivations.latex.meaning.conventions import gathered
@@ -37,7 +38,6 @@ from derivations.terms import Context, Distributed, Name, ShapeError, Term, same
 __all__ = ["DirectiveError", "Reader", "Unreadable"]
 
 _LAYOUT = ("\\\\", "&", r"\quad", r"\begin{", r"\end{")  # a display of these alone, as around definitions, has no step
-MARKS = ("suppose", "wrong", "trust", "skip", "given", "claim")  # the directives that apply to the next display
 
 
 @lru_cache(maxsize=2048)
@@ -88,9 +88,9 @@ class Reader(Struct):
     def directive(self, text: str, guess: str = "", expander: Expander | None = None) -> None:
         """Carry out one directive, under an expander's macros. The steps that use a `guess` report it as one."""
         text = " ".join(text.split())
-        keyword, _, reason = text.partition(" ")
+        keyword, _, rest = text.partition(" ")
         if keyword in MARKS:
-            self.pending[keyword] = reason
+            self.pending = marked(self.pending, keyword, rest)
         elif text == "reset":
             self.scope, self.previous, self.history = Scope(), None, 0
         elif text == "begin":
@@ -177,7 +177,7 @@ class Reader(Struct):
             place = replace(locate(link.sign.start), step=number)
             memory = memory if link.position else Memory()
             if "trust" in marks:
-                steps.append(self._trusted(link, place, marks["trust"] or "taken on trust"))
+                steps.append(self.trusted(link, place, reason(marks, "trust")))
             else:
                 step = self.step(link, place, memory=memory)
                 steps.append(replace(step, expected=True) if "wrong" in marks else step)
@@ -232,13 +232,14 @@ class Reader(Struct):
             )
         return not gathered(attempt, node) and (texts(node.sup) in ((), ("2",)) or not is_operation(node.sup))
 
-    def _trusted(self, link: Link, place: Place, reason: str) -> Step:
+    def trusted(self, link: Link, place: Place, why: str) -> Step:
         """An assumed step. Later steps may use it, if it can be read as a hypothesis."""
+        why = why or "taken on trust"
         with suppress(Unreadable, ShapeError):
             if link.sign.text in COMPARISONS:
                 statement = (*link.left.tokens, link.sign, *link.right.tokens)
-                self.carrying_out(f"trust {link.written}", "").hypothesis(statement, link.conditions, reason)
-        return Step(place, link.written, settled="assumed", reason=reason, because=link.because, expanded=link.expanded)
+                self.carrying_out(f"trust {link.written}", "").hypothesis(statement, link.conditions, why)
+        return Step(place, link.written, settled="assumed", reason=why, because=link.because, expanded=link.expanded)
 
     def _attempt(self, memory: Memory) -> Attempt:
         return Attempt(self.scope, GRAMMAR, memory)

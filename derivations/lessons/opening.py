@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -29,7 +30,7 @@ from derivations.terms import Context, Hypothesis, relevant
 _POSITION = re.compile(r"(.+?)(?::(?:cell )?(\d{1,9}))?:(\d{1,9})")
 
 
-def open_lesson(target: str, seed: int = 0) -> Lesson:
+def open_lesson(target: str, seed: int = 0, side_files: Path | None = None) -> Lesson:
     """A catalogue name, `FILE`, `FILE:LINE`, or for a notebook `FILE:CELL:LINE`."""
     name, cell, line = target, None, None
     if not os.path.exists(target) and (position := _POSITION.fullmatch(target)):
@@ -47,7 +48,7 @@ def open_lesson(target: str, seed: int = 0) -> Lesson:
             return replace(lesson, start=lesson.step(line).number) if line else lesson
         case "python":
             return _of_python(name, line, seed)
-    document = read_document(name, targets[0].settings)
+    document = read_document(name, targets[0].with_side_files(side_files).settings)
     if line is None or not document.steps:
         return of_document(name, document, seed)
     places = [step.place for step in document.steps if cell in (None, step.place.cell)]

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.layout import Link
+from derivations.latex.marks import Marks, is_whole, numbers, sources
 from derivations.latex.parse import SIGNS
 from derivations.latex.reader import Reader
 from derivations.latex.tokens import Tokens, split, texts
@@ -14,6 +15,7 @@ from derivations.reading.blocks import Display
 from derivations.reading.context import limits, prose, scopes
 from derivations.reading.context.chains import chain_of, groups, spelt
 from derivations.reading.context.environment import Environment
+from derivations.reading.context.facts import Fact
 from derivations.reading.context.setting import Setting
 from derivations.reading.evidence.descriptions import items
 from derivations.reading.evidence.notes import declared
@@ -30,14 +32,13 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
     reader = environment.declared.copy(scope=not environment.declared.pending.keys().isdisjoint({"trust", "given"}))
     environment, marks = replace(environment, declared=reader), reader.pending
     try:
-        found = [] if marks.keys() & {"skip", "trust"} else reader.links(display.formula)
+        found = [] if "skip" in marks or is_whole(marks, "trust") else reader.links(display.formula)
     except Unreadable:
         found = []
     if not found:
         steps = reader.display(display.formula, lambda offset: replace(NOWHERE, column=offset))
-        return [
-            replace(step, origin=origin_within(display.origin, step.place.column, step.place.step)) for step in steps
-        ], environment
+        steps = [replace(x, origin=origin_within(display.origin, x.place.column, x.place.step)) for x in steps]
+        return steps, _labelling(environment, display, steps, ())
     if _goes_on(reader, display, found[-1]) and not (found := found[:-1]):
         return [], environment
     reader.pending = {}
@@ -76,14 +77,31 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
         (*stated_limits, *_limits(environment, lead, display)) if any(map(limits.is_approximate, found)) else (),
     )
     steps, before = [], set(environment.knowledge.facts()) if display.labels else set()
+    cited = tuple(each for name in sources(marks.get("by", "")) for each in environment.labelled.get(name, [name]))
     for chain in rows:
-        made, after = read_chain(replace(around, environment=environment, chain=chain))
-        steps += [replace(step, expected=True) for step in made] if "wrong" in marks else made
-        environment = environment if "wrong" in marks else after
-    if display.labels:
-        stated = tuple(fact for fact in environment.knowledge.facts() if fact not in before)
-        environment = replace(environment, cited={**environment.cited, **dict.fromkeys(display.labels, stated)})
-    return steps, _after_display(environment, display, lead)
+        made, after = read_chain(replace(around, environment=environment, chain=chain, first=len(steps) + 1))
+        made = [_marked(step, number, marks, cited) for number, step in enumerate(made, len(steps) + 1)]
+        steps += made
+        environment = environment if any(step.expected for step in made) else after
+    stated = tuple(fact for fact in environment.knowledge.facts() if fact not in before) if display.labels else ()
+    return steps, _after_display(_labelling(environment, display, steps, stated), display, lead)
+
+
+def _marked(step: Step, number: int, marks: Marks, cited: tuple[str | Step, ...]) -> Step:
+    if "wrong" not in marks and not cited:
+        return step
+    singled_out = number in numbers(marks, "wrong")
+    return replace(step, expected=singled_out or is_whole(marks, "wrong"), singled_out=singled_out, by=cited)
+
+
+def _labelling(environment: Environment, display: Display, steps: list[Step], stated: tuple[Fact, ...]) -> Environment:
+    if not display.labels:
+        return environment
+    return replace(
+        environment,
+        cited={**environment.cited, **dict.fromkeys(display.labels, stated)},
+        labelled={**environment.labelled, **dict.fromkeys(display.labels, tuple(steps))},
+    )
 
 
 def _without_limits(found: list[Link]) -> tuple[list[Link], list[limits.Limit]]:

@@ -12,6 +12,10 @@ from derivations.results import Result
 UNSETTLED = ("open", "conditional")  # the verdicts that fail only under --strict or a baseline
 EXCUSABLE = ("suspect", *UNSETTLED)
 DECIDED = ("proved", "tested", "conditional", "refuted", "suspect")
+_UNREFUTED = (
+    "the display is marked `wrong`, but none of its steps is refuted",
+    "the step is marked `wrong`, but is not refuted",
+)
 
 
 class UsageError(Exception):
@@ -65,7 +69,7 @@ def judge(
 ) -> Run:
     """Decide which results fail. `baseline` is None when none is in use."""
     results = tuple(results)
-    failures = dict.fromkeys(_unrefuted(results), "the display is marked `wrong`, but none of its steps is refuted")
+    failures = {n: _UNREFUTED[results[n].singled_out] for n in _unrefuted(results)}
     for position, result in enumerate(results):
         why = _why_it_fails(result, strict, position in baseline.held if baseline else None)
         if why is not None:
@@ -100,12 +104,14 @@ def _why_it_fails(result: Result, strict: bool, in_baseline: bool | None) -> str
 
 
 def _unrefuted(results: tuple[Result, ...]) -> list[int]:
-    """The first step of each display that is marked wrong and was checked without a refuted step."""
+    """The first step of each display, or each single step, that is marked wrong and was checked without a refuted step."""
     displays = defaultdict(list)
     for position, result in enumerate(results):
         if result.expected:
             place = result.place
-            displays[place.file, place.derivation, place.cell, place.display].append(position)
+            displays[place.file, place.derivation, place.cell, place.display, result.singled_out and place.step].append(
+                position
+            )
     return [
         steps[0]
         for steps in displays.values()

@@ -35,6 +35,7 @@ class Options(Struct, frozen=True):
     deadline: float | None = None  # seconds for a step
     baseline: Path | None = None
     update_baseline: bool = False
+    side_files: Path | None = None  # their folder, in place of the setting
 
 
 def run(targets: Sequence[str], options: Options = Options()) -> Run:
@@ -89,7 +90,8 @@ class Runner:
         return Baseline(path) if self.options.update_baseline and not os.path.exists(path) else load(path)
 
     def _check(self, targets: Sequence[Target], progress: Progress | None) -> list[Job]:
-        jobs = [Job(target, self.options.seed, self.options.cache) for target in targets]
+        options = self.options
+        jobs = [Job(target.with_side_files(options.side_files), options.seed, options.cache) for target in targets]
         self._jobs += jobs
         unfinished = dict.fromkeys(job for job in jobs if not job.finished)
         try:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.documents.files import LATEX, Problem
 from derivations.documents.walk import find_documents
@@ -29,8 +30,14 @@ class Target(Struct, frozen=True):
         return os.path.getsize(self.path) if os.path.isfile(self.path) else 0
 
     def may_read(self, file: str) -> bool:
-        """A document reaches only itself and what is inside its project's root."""
-        return not self.settings or is_within(file, self.settings.root) or is_within(file, Path(self.path).resolve())
+        """A document reaches only itself, its side files and what is inside its project's root."""
+        if not self.settings:
+            return True
+        places = self.settings.root, self.settings.side_files, Path(self.path).resolve()
+        return any(is_within(file, place) for place in places if place)
+
+    def with_side_files(self, folder: Path | None) -> "Target":
+        return replace(self, settings=replace(self.settings, side_files=folder)) if self.settings and folder else self
 
 
 class Listing(NamedTuple):

@@ -1,6 +1,7 @@
 """`derivations step`: a walk through a derivation, in a terminal or from a pipe. No slip loses the place."""
 
 import sys
+from pathlib import Path
 
 from derivations.lessons.opening import open_lesson
 from derivations.lessons.scope import LessonError
@@ -9,9 +10,9 @@ from derivations.stepper import terminal
 from derivations.stepper.walk import Walk
 
 
-def main(target: str, seed: int = 0) -> int:
+def main(target: str, seed: int = 0, side_files: Path | None = None) -> int:
     try:
-        walk = Walk(open_lesson(target, seed))
+        walk = Walk(open_lesson(target, seed, side_files))
     except LessonError as error:
         raise UsageError(str(error)) from error
     if not walk.lesson.steps:

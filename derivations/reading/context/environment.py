@@ -39,6 +39,7 @@ class Environment(Struct, frozen=True):
     closed: tuple[Frame, ...] = ()  # the theorems and examples that a proof or a solution may resume, the latest first
     begun: tuple[Knowledge, ...] = ()  # at each `begin` that has had no `end`
     cited: Mapping[str, tuple[Fact, ...]] = {}  # what each labelled display stated
+    labelled: Mapping[str, tuple[Step, ...]] = {}  # and its steps
     notations: frozenset[str] = frozenset()  # that the text has shown or stated
     precedents: tuple[Step, ...] = ()  # the first steps with a law that the text may parametrise in two ways
     sentence: Sentence = Sentence()  # the one that has begun

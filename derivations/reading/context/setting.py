@@ -33,6 +33,7 @@ class Setting(Struct, frozen=True, dict=True):
     marks: Mapping[str, str] = {}  # the directives for its display
     mentioned: frozenset[str] = frozenset()  # the symbols in the inline formulas of its sentence
     limits: tuple[Limit, ...] = ()  # that its sentence or its display states
+    first: int = 1  # the number of its first link, within its display
 
     @property
     def known(self) -> Knowledge:

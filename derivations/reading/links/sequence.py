@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from derivations.latex.marks import numbers, reason, sources
 from derivations.latex.meaning.attempt import Memory
 from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
 from derivations.reading.context.chains import EQUALS
@@ -21,7 +22,10 @@ _PARAMETRISED = frozenset(each.remark for each in PARAMETRISATIONS.values())
 def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
     chain, steps, roles, ranks, memory = setting.chain, list[Step](), list[Role](), dict[Key, int](), Memory()
     for position, link in enumerate(chain.links):
-        if (
+        if setting.first + position in numbers(setting.marks, "trust"):
+            step = setting.environment.declared.trusted(link, NOWHERE, reason(setting.marks, "trust"))
+            step, role = replace(step, origin=chain.origins[position]), Role("exact")
+        elif (
             setting.environment.directed
             and link.sign.text in (":=", "=:", r"\equiv")
             and (made := _exact_definition(setting, position))
@@ -93,7 +97,7 @@ def _step(setting: Setting, position: int, role: Role) -> tuple[Step, dict[Key, 
         for label in setting.environment.cited
         if because and (f"{{{label}}}" in because or f"({label})" in because)
     ]
-    labels = (*reasons, *(setting.cites if len(setting.chain.links) < 4 else ()))
+    labels = (*reasons, *sources(setting.marks.get("by", "")), *(setting.cites if len(setting.chain.links) < 4 else ()))
     return claims.inferred(
         setting, position, role, [fact for label in labels for fact in setting.environment.cited.get(label, ())]
     )

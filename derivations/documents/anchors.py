@@ -1,0 +1,60 @@
+"""Finds the display that each `at` of a side file means, although text has moved or the display has been corrected."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from derivations.documents.pieces import Piece
+from derivations.documents.references import plain
+
+# How like an anchor the start of a corrected display must be: where the anchor expects it, and anywhere else.
+IN_PLACE, MOVED = 0.6, 0.8
+_NUMBERED = re.compile(r"(\d{1,6})\s+(\S.*)")
+_LAYOUT = re.compile(r"\\(?:begin|end|label)\s*\{[^{}]*\}|\\(?:left|right|[bB]igg?[lr]?)\b|\\[,;:! ]|[\s&$]")
+
+
+def resolve(anchors: Sequence[str], displays: Sequence[Piece]) -> dict[str, int | str]:
+    """For each anchor, the position of its display, or else why it has none."""
+    labels = {label: position for position, display in enumerate(displays) for label in display.labels}
+    texts = [_LAYOUT.sub("", display.text) for display in displays]
+    found: dict[str, int | str] = {}
+    starts: dict[str, tuple[int, str]] = {}
+    for anchor in anchors:
+        if plain(anchor) in labels:
+            found[anchor] = labels[plain(anchor)]
+        elif (parts := _NUMBERED.fullmatch(anchor)) and (start := _LAYOUT.sub("", parts[2])):
+            starts[anchor] = int(parts[1]) - 1, start
+        else:
+            found[anchor] = "no equation has this label; for one without, give its number and the start of its LaTeX"
+    placed = _placed(sorted(set(starts.values())), texts)
+    lost = "no display starts like this, or several do; give its number and the start of its LaTeX as they are now"
+    return found | {anchor: placed.get(start, lost) for anchor, start in starts.items()}
+
+
+def _placed(anchors: list[tuple[int, str]], texts: list[str]) -> dict[tuple[int, str], int]:
+    """Those that match as written go first, and show how far the displays around them have moved."""
+    placed: dict[tuple[int, str], int] = {}
+    exact = {anchor: [n for n, text in enumerate(texts) if text.startswith(anchor[1])] for anchor in anchors}
+    for anchor in sorted(anchors, key=lambda anchor: len(exact[anchor]) or len(texts) + 1):
+        number, start = anchor
+        taken = {position for other, position in placed.items() if other[0] != number}
+        before = max((other for other in placed if other[0] <= number), default=None)
+        after = min((other for other in placed if other[0] >= number), default=None)
+        expected = [number + placed[other] - other[0] for other in (before, after) if other] or [number]
+        if matches := [position for position in exact[anchor] if position not in taken]:
+            distances = {position: min(abs(position - place) for place in expected) for position in matches}
+            best = [position for position in matches if distances[position] == min(distances.values())]
+        else:
+            free = (position for position in range(len(texts)) if position not in taken)
+            scores = {n: _likeness(start, texts[n]) - (IN_PLACE if n in expected else MOVED) for n in free}
+            best = [position for position, score in scores.items() if score == max(0, *scores.values())]
+        if len(best) == 1:
+            placed[anchor] = best[0]
+    return placed
+
+
+def _likeness(start: str, text: str) -> float:
+    """By whole commands, since any two share most of their letters."""
+    wanted, found = (re.findall(r"\\[A-Za-z]+|[^{}]", part) for part in (start, text[: 2 * len(start)]))
+    ends = range(max(len(wanted) - 3, 1), len(wanted) + 4)
+    return max(SequenceMatcher(None, wanted, found[:end], autojunk=False).ratio() for end in ends)
