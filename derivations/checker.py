@@ -1,5 +1,6 @@
 """One step to one result. `proved` needs both engines: a proof, and samples on which the step held."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
 
@@ -7,10 +8,13 @@ from msgspec.structs import replace
 
 from derivations import search
 from derivations.falsify import Counterexample, Held, Undecided, falsify
+from derivations.kernel.sequent import Proof
 from derivations.repairs import SLIPS, repairs
 from derivations.results import Result
 from derivations.steps import Ends, Reading, Step
 from derivations.terms import (
+    ONE,
+    ZERO,
     BigO,
     Claim,
     Context,
@@ -25,6 +29,8 @@ from derivations.terms import (
     walk,
 )
 
+Cited = Callable[[Claim, Context], Proof | None]
+
 CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `given`, `define` or `suppose`"
 LOST = "the ends of its chain disagree on a counterexample, at which one of its sides is undefined"
 RARE = "as read, it fails only at special values, which the text may well exclude"
@@ -34,7 +40,8 @@ MAX_NARROWED = 4  # readings to try under routine conditions
 MAX_REPAIRED = 2  # readings in which to look for a slip
 
 
-def check(step: Step, seed: int = 0) -> Result:
+def check(step: Step, seed: int = 0, cited: Cited | None = None) -> Result:
+    """`cited` looks for a proof from what the step cites, where search finds none."""
     blank = Result(
         step.place,
         step.written,
@@ -47,7 +54,7 @@ def check(step: Step, seed: int = 0) -> Result:
     )
     if step.settled or not step.readings:
         return replace(blank, advice=step.advice)
-    result = _Check(step, blank, seed).result()
+    result = _Check(step, blank, seed, cited).result()
     if step.role == "definition" and result.verdict not in FLAGGED and not result.fault:
         return replace(blank, verdict="definition")
     return result
@@ -56,8 +63,8 @@ def check(step: Step, seed: int = 0) -> Result:
 class _Check:
     """A step passes if any reading does, and is false only if every reading that leaves nothing out is."""
 
-    def __init__(self, step: Step, blank: Result, seed: int) -> None:
-        self.step, self.blank, self.seed = step, blank, seed
+    def __init__(self, step: Step, blank: Result, seed: int, cited: Cited | None) -> None:
+        self.step, self.blank, self.seed, self.cited = step, blank, seed, cited
         self.exact = not step.readings[0].guesses
 
     def result(self) -> Result:
@@ -94,7 +101,8 @@ class _Check:
         return sum(result.verdict == "open" for result in alike) >= MAX_UNDECIDED
 
     def _checked(self, reading: Reading, *, accuse: bool = False) -> Result:
-        return _check_reading(self.step, reading, replace(self.blank, guesses=reading.guesses), self.seed, accuse)
+        blank = replace(self.blank, guesses=reading.guesses)
+        return _check_reading(self.step, reading, blank, self.seed, accuse, self.cited)
 
     def _agrees(self, reading: Reading) -> bool:
         """Whether the links beside the step hold with the same second meaning, if they hold with the first."""
@@ -252,12 +260,16 @@ def _slip(reading: Reading, kinds: tuple[str, ...], seed: int) -> str | None:
     return None
 
 
-def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accuse: bool) -> Result:
+def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accuse: bool, cited: Cited | None) -> Result:
     """Most guessed readings that fail are never reported. Only to `accuse` is a failure cross-checked and explained."""
     claim = reading.claim
     context = relevant(reading.context, claim)
     outcome = falsify(claim, context, seed) if accuse else _sampled(claim, context, seed)
     proof = search.prove(claim, context, step.allowed, step.total) if isinstance(outcome, Held) else None
+    beyond = isinstance(outcome, Undecided) and outcome.exhausted and not outcome.doubted  # the reach of the numerics
+    if cited and proof is None and (isinstance(outcome, Held) or beyond):
+        proof = cited(claim, context)
+        outcome = Held(0) if proof and beyond and not search.prove(ZERO > ONE, context) else outcome
     if isinstance(outcome, Held) and proof is None:  # the samples are all the evidence, so they must be good ones
         outcome = falsify(claim, context, seed, explain=accuse, thorough=True)
         if isinstance(outcome, Counterexample) and reading.guesses and _is_equation(claim):
@@ -277,7 +289,7 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
         )
     if not isinstance(outcome, Held):
         if (needed := _without_identities(context)) != context:  # no sample can be shown to meet them exactly
-            return _check_reading(step, replace(reading, context=needed), blank, seed, accuse)
+            return _check_reading(step, replace(reading, context=needed), blank, seed, accuse, cited)
         return replace(blank, reason=outcome.reason)
     equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign in ("!=", "<", ">") else None
     if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
@@ -285,7 +297,8 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
     if not proof and outcome.samples < 2 and _has_many_cases(claim, context):
         return replace(blank, reason="it held on the only sample at which it had a value")
     used = proof.hypotheses if proof else context
-    blank = replace(blank, samples=outcome.samples, assumed=tuple({each.trust: None for each in used if each.trust}))
+    assumed = dict.fromkeys((*step.assumed, *(each.trust for each in used if each.trust)))
+    blank = replace(blank, samples=outcome.samples, assumed=tuple(assumed))
     if proof is None:
         return replace(blank, verdict="tested", reason=f"no proof found; it held on {outcome.samples} samples")
     return replace(

@@ -57,6 +57,7 @@ class Step(Struct, frozen=True):
     origin: str = ""  # by which other steps name it
     expected: bool = False  # false on purpose
     singled_out: bool = False  # as false, so that it must itself be refuted, and not just some step of its display
+    assumed: tuple[str, ...] = ()  # the reasons of the trusted links through which it is read
     by: tuple["str | Step", ...] = ()  # the catalogue entries and the earlier steps that it cites
     allowed: frozenset[str] | None = None  # the kernel's lemmas that the proof may use; None for all
     total: bool = False  # the proof must also show that the terms are defined

@@ -15,7 +15,7 @@ from derivations.falsify.domain import has_eigenvalue, is_thin
 from derivations.falsify.evaluation.existence import Absence
 from derivations.falsify.evaluation.scope import Meter
 from derivations.falsify.evaluation.truth import surely
-from derivations.falsify.goals import at_each_value, branches, goals
+from derivations.falsify.goals import at_each_value, at_start, branches, goals
 from derivations.falsify.growth import grown
 from derivations.falsify.hints import hint
 from derivations.falsify.outcomes import Counterexample, Held, Outcome, Undecided, Unevaluable
@@ -156,7 +156,7 @@ def _decide(
             return replace(unbounded, hint="at these values the objective does better than the optimum is said to")
     doubts = [search.doubt or search.meter.doubt or search.suspicion * thorough for search in searches]
     if any(doubts):
-        return Undecided(next(filter(None, doubts)), True)
+        return Undecided(next(filter(None, doubts)), True, True)
     if isinstance(found, Undecided) and not any(search.held for search in searches[1:]):
         return found
     if isinstance(claim, t.Misshapen):
@@ -170,13 +170,25 @@ def _decide(
     return Held(sum(search.held for search in searches))
 
 
+def _locally(goal: Claim, context: Context, seed: int, thorough: bool) -> Outcome | None:
+    """What the start of a motion shows. That it holds there is evidence enough only beside a proof."""
+    outcomes = []
+    for local, hint_at_start in at_start(goal, context):
+        outcomes.append(_decide(local, local, context, Meter(), seed, explain=False, thorough=False))
+        if isinstance(outcomes[-1], Counterexample):
+            return replace(outcomes[-1], hint=hint_at_start)
+    return outcomes[1] if outcomes and not thorough and all(isinstance(each, Held) for each in outcomes) else None
+
+
 def _outcomes(claim: Claim, context: Context, seed: int, explain: bool, thorough: bool) -> Iterator[Outcome]:
     """One for each goal. A goal holds if it does in some branch of the hypotheses and none is left in doubt."""
     meter = Meter()
     for goal, hypotheses in goals(claim, context):
         held, undecided = 0, []
         for branch in branches(hypotheses):
-            outcome = _decide(claim, goal, branch, meter, seed, explain, thorough)
+            outcome = _locally(goal, branch, seed, thorough) or _decide(
+                claim, goal, branch, meter, seed, explain, thorough
+            )
             if isinstance(outcome, Held):
                 held += outcome.samples
             elif isinstance(outcome, Undecided):
@@ -209,4 +221,4 @@ def falsify(
         return Undecided(str(error), True)
     except RecursionError:
         return Undecided(TOO_DEEP, True)
-    return min(undecided, key=lambda item: item.exhausted) if undecided else Held(held)
+    return min(undecided, key=lambda item: (item.exhausted, not item.doubted)) if undecided else Held(held)

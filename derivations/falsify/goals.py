@@ -98,6 +98,24 @@ def at_each_value(goal: Claim) -> Claim | None:
     return None
 
 
+def at_start(goal: Claim, context: Context) -> Iterator[tuple[t.Relation, str]]:
+    """For an equation with an integral from a number up to any time: its sides and their first two rates, there.
+
+    Under an equation of motion these need no solution beyond the start.
+    """
+    if not (isinstance(goal, t.Relation) and goal.sign == "="):
+        return
+    match [node for node in walk(goal) if type(node) is t.Integral]:
+        case [t.Integral(_, t.Number() as start, t.Use(time, (), ()))] if time.field == "real" and time in goal.free:
+            claims, sides = [item.claim for item in context], [goal.left, goal.right]
+            if time.random or time in t.free_names(*claims) or t.Derivative not in map(type, walk(*claims)):
+                return
+            for what in ("", "rates of change of the ", "second derivatives of the "):
+                left, right = (t.At(time, start, side) for side in sides)
+                yield t.Relation(left, "=", right), f"these are the {what}sides at {time.latex} = {start.value}"
+                sides = [t.Derivative(side, time.use) for side in sides]
+
+
 def branches(context: Context) -> list[Context]:
     """The context with one alternative chosen from each "or", in every way."""
     options: list[list[Hypothesis]] = []

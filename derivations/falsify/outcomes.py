@@ -21,6 +21,7 @@ class Held(Struct, frozen=True):
 class Undecided(Struct, frozen=True):
     reason: str
     exhausted: bool = False  # the numerics fell short, rather than the claim having no valid sample
+    doubted: bool = False  # some samples seemed to fail
 
 
 class Instance(Struct, frozen=True):

@@ -311,7 +311,7 @@ class Search:
     def _undecided(self) -> Undecided:
         plan = self.plan
         if self.doubt or self.limit:
-            return Undecided(self.doubt or self.limit, True)
+            return Undecided(self.doubt or self.limit, True, bool(self.doubt or self.suspicion))
         if self.meter.unsure:
             return Undecided(
                 "the numerics could not settle it: a sum, integral, limit, root or branch stayed unsure", True

@@ -158,6 +158,8 @@ def _inference(link: Link, attempt: Attempt) -> list[Claim]:
     ranging = ranging_in_premise(attempt, left, right)
     ranging |= ranging_in_premise(attempt, right, left) if arrow is Iff else set()
     whole = arrow(for_all(attempt, left, ranging), for_all(attempt, right, ranging) if arrow is Iff else right)
+    if arrow is Implies and whole != (pointwise := arrow(left, right)):
+        attempt.sufficient[pointwise] = "its premise is needed at other values too"
     return list(dict.fromkeys([whole, arrow(left, right)]))
 
 

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import Head, latex_of
+from derivations.latex.heads import Head, latex_of, listed
 from derivations.latex.laws import drawn
 from derivations.latex.meaning.attempt import POSITIVE, Attempt, Given
 from derivations.latex.meaning.conditions import interval
@@ -100,7 +100,7 @@ def declared(attempt: Attempt, tokens: Tokens, clause: Tokens, adjectives: Seque
         )
         binding = Binding(head, name)
         if sign == r"\sim":
-            binding, law = drawn(attempt, binding, indices, parse(rest))
+            binding, law = drawn(attempt, replace(binding, fixed=listed(parameters)), indices, parse(rest))
             item = Declared(binding, [law])
         elif "event" in adjectives:
             item = _event(binding, indices, alone=not sign and len(adjectives) == 1 + ("iid" in adjectives))
@@ -198,7 +198,7 @@ def _typed(
     tables = [each for each in domains if each.named and each.within]  # a function on a finite set is a family
     inputs = tuple(each.shape for each in domains if each not in tables)
     if parameters and binding.name.random:
-        binding = replace(binding, fixed=", ".join(latex_of(scripted(part)) for part in parameters))
+        binding = replace(binding, fixed=listed(parameters))
     elif parameters:
         known = [attempt.scope.get(Head.of(scripted(part))) for part in parameters]
         inputs = inputs or tuple(item.name.shape if item else SCALAR for item in known)

@@ -10,19 +10,19 @@ from msgspec.structs import replace
 
 from derivations.latex.declarations import family, head_of, spans
 from derivations.latex.errors import MAX_NESTING, Unreadable, over_limit
-from derivations.latex.heads import Head, latex_of
+from derivations.latex.heads import Head, key, latex_of, listed
 from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.chance.distributions import law, outcome
 from derivations.latex.meaning.chance.events import Event, has_events
 from derivations.latex.meaning.chance.named import is_law, named_law
 from derivations.latex.meaning.hypotheses import ranges
-from derivations.latex.meaning.names import lookup, variable
+from derivations.latex.meaning.names import lookup, variable, whole
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding, mentions
-from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, scripted
+from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, items_of, parts_of, scripted
 from derivations.latex.tokens import Tokens
 from derivations.terms import ONE, SCALAR, Draw, Name, Node, Shape, ShapeError, Use
-from derivations.terms.build import define
+from derivations.terms.build import define, size
 
 
 def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tuple[Binding, Attempt]:
@@ -32,12 +32,18 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
         raise Unreadable("the parameters of a definition must be names")
     if not parameters and not clause and is_law(attempt, parse(right)):
         return attempt.settle(partial(_law, node, parse(right)))
+    if parts := _parts(attempt, parse(right)):
+        inputs = parts[0].name.inputs
+        if any(part.name.inputs != inputs for part in parts) or len({part.name for part in parts}) < len(parts):
+            raise Unreadable("the parts of a name must all differ, and take the same arguments")
+        name = Name(latex_of(node), (size(rf"\dim {latex_of(node)}"), ONE), inputs=inputs)
+        return Binding(Head.of(node), name, parts=parts), attempt
     read = partial(_definition, node, parameters, right, clause)
     if all(
         law(attempt, part) or _is_function(attempt, part) for part in parameters
     ):  # as in L(q), where q only says what L depends on
         binding, last = attempt.settle(partial(_definition, node, (), right, clause, ()))
-        return replace(binding, fixed=", ".join(latex_of(scripted(part)) for part in parameters)), last
+        return replace(binding, fixed=listed(parameters)), last
     try:
         binding, last = _first_fitting(attempt, read, parameters)
     except Unreadable:
@@ -54,6 +60,34 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
         return Attempt(scope, attempt.grammar).settle(partial(read, shapes))[0].name
 
     return replace(binding, template=template), last
+
+
+def _parts(attempt: Attempt, node: Syntax) -> tuple[Binding, ...]:
+    r"""The declared arrays and families in \{W^l, b^l\}."""
+    if not (isinstance(node, Bracket) and node.kind == r"\{"):
+        return ()
+    names = [items_of(part)[0].node for part in parts_of(node.body) if not items_of(part)[1:]]
+    found = [whole(attempt, scripted(name)) if base_text(name) else None for name in names]
+    plain = [each for each in found if each and each.kind == "declared" and each.name.body is None and not each.parts]
+    several = len(plain) > 1 or any(each.name.ranges and each.head.letters for each in plain)
+    return tuple(plain) if several and len(plain) == len(parts_of(node.body)) else ()
+
+
+def averaged(attempt: Attempt, left: Tokens, right: Tokens) -> dict[str, tuple[Head, Syntax]]:
+    r"""The mean that `\langle A \rangle_\beta = ...` defines, by its subscript."""
+    node = scripted(parse(left))
+    if not (isinstance(node.base, Bracket) and node.base.kind == r"\langle"):
+        return {}
+    if not base_text(node.base.body) or not node.sub or node.sup:
+        raise Unreadable(r"a mean is defined with a subscript, as in \langle A \rangle_\beta = ...")
+    head, body = Head.of(scripted(node.base.body)), parse(right)
+
+    def read(trial: Attempt) -> None:
+        with trial.binding(Binding(head, Name(head.base, random=True))):
+            trial.term(body)
+
+    attempt.settle(read)
+    return {key(node.sub): (head, body)}
 
 
 def _is_function(attempt: Attempt, node: Syntax) -> bool:
@@ -137,7 +171,10 @@ def _definition(
         indexed = any(head.base == binding.head.base and head.letters for head in attempt.memory.implicit)
         if indexed or (hidden and hidden.name in body.free):
             raise Unreadable(f"the parameter {binding.name.latex} is not used as one value")
-    attempt.fill_holes(body, [size for shape in shapes for size in shape])
+        outer = attempt.scope.get(binding.head)
+        if outer and any(each.family in body.free and each.follows(outer.name) for each in attempt.scope.layered):
+            raise Unreadable(f"layers follow {outer.name.latex} only in a derivative, so it cannot be a parameter")
+    attempt.fill_holes(body, [length for shape in shapes for length in shape])
     free = [item for item in attempt.memory.implicit.values() if item.kind == "index" and item.name in body.free]
     attempt.local += free
     head, indices = family(attempt, node)
@@ -147,7 +184,9 @@ def _definition(
         if item and item.head.slots == head.slots and not (bound and item.kind == "size")
     ]
     if any(mentions(body, name) for name in circular):
-        raise Unreadable(f"{latex_of(node)} is defined in terms of itself; state a recurrence with `assume`")
+        raise Unreadable(
+            f"{latex_of(node)} is defined in terms of itself; state a recurrence with `assume`, or declare its layers with `let`"
+        )
     arguments = [binding.name for binding in bound]
     if not arguments and attempt.omitted is not None and attempt.omitted in body.free:
         arguments = [attempt.omitted]  # what depends on functions of time is one itself

@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.latex.declarations import Declared, declared, head_of, trait
-from derivations.latex.definitions import defined
+from derivations.latex.definitions import averaged, defined
 from derivations.latex.distributions import distribution, independent
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import latex_of
@@ -27,6 +27,7 @@ from derivations.latex.meaning.names import lookup, whole
 from derivations.latex.meaning.tendency import checked
 from derivations.latex.parse import SIGNS, parse
 from derivations.latex.qualities import QUALITIES, QUALITY, SET, classed, qualities, sets
+from derivations.latex.recurrences import is_member, with_layer
 from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import Chain, Scripted, Syntax, base_text
 from derivations.latex.tokens import Token, Tokens, split, texts
@@ -50,7 +51,10 @@ ADJECTIVES = (
     *("symmetric", "positive-definite", "positive-semidefinite", "invertible", "orthogonal", "diagonal"),
     *("full-column-rank", "full-row-rank", "positive", "simplex", "random", "iid", "event"),
 )
-NOTATIONS = ("row-gradients", "prime-transpose", "einstein", "log-2", "log-10", "log-e", "rounded", *PARAMETRISATIONS)
+NOTATIONS = (
+    *("row-gradients", "prime-transpose", "einstein", "implicit-dot", "imaginary-i"),
+    *("log-2", "log-10", "log-e", "rounded", *PARAMETRISATIONS),
+)
 _ADJECTIVE = re.compile(rf"(?<![\w\\{{-])({'|'.join(name.replace('-', '[- ]') for name in ADJECTIVES)})(?![\w}}-]),?")
 _FOR = re.compile(r",?\s+for\s+(?:all\s+)?(?![^{]*\})")
 _STRAY = re.compile(r"(?<=[\w})\]]) ([a-z]{3,}(?:-[a-z]+)*)$")
@@ -111,6 +115,11 @@ class Directive(Struct):
         self.definition(sides[0], sides[1], clause)
 
     def definition(self, left: Tokens, right: Tokens, clause: Tokens = ()) -> None:
+        if average := averaged(self.attempt(), left, right):
+            self.scope.averages = {**self.scope.averages, **average}
+            return
+        if self._layer(left, right, clause):
+            return
         binding, attempt = defined(self.attempt(), left, right, clause)
         found = [Declared(binding)]
         head, name = binding.head, binding.name
@@ -124,6 +133,24 @@ class Directive(Struct):
         ):  # the text's own density says how it writes the law
             last = split(left[texts(left).index("(") + 1 : -1], {",", ";", "|", r"\mid"})[-1]
             self.scope.notations = by_density(self.scope.notations, law, last, right)
+
+    def _layer(self, left: Tokens, right: Tokens, clause: Tokens) -> bool:
+        """Whether it defines a layer of a declared family. An earlier definition of the first is then read again."""
+        scope, base = self.scope, left[0].text if left else ""
+        if self.guess or not any(each.name.ranges and each.name.body is None for each in scope.bindings.get(base, ())):
+            return False
+        binding, attempt = self.attempt().settle(partial(with_layer, left, right, clause, self.text))
+        if binding is None or binding.layers is None:
+            return False
+        law = binding.layers.laws[-1]
+        self._keep(attempt, set(law.claim.free))
+        scope.add(binding)
+        scope.assume(law.label, law.claim, self._guesses(attempt))
+        for other in [each for each in scope.bindings[base] if is_member(each, binding)]:
+            stale = scope.remove(other)
+            for each in (other, *stale):
+                replace(self, text=each.source).run()
+        return True
 
     def assume(self, rest: str) -> None:
         if stated := qualities(rest, self.tokens):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.syntax import Scripted, base_text
+from derivations.latex.syntax import Numeral, Scripted, Syntax, base_text, scripted
 from derivations.latex.tokens import Token, Tokens, argument, closing, spell, split, texts
 from derivations.latex.typography import is_name, word
 
@@ -25,6 +25,11 @@ def latex_of(node: Scripted) -> str:
         return "" if not text else mark + text if len(text) == 1 else f"{mark}{{{text}}}"
 
     return base_text(node) + "'" * node.primes + script("_", node.sub) + script("^", node.sup)
+
+
+def listed(parts: Sequence[Syntax]) -> str:
+    """Arguments that are part of a name, as in f(x) or W(0)."""
+    return ", ".join(part.text if isinstance(part, Numeral) else latex_of(scripted(part)) for part in parts)
 
 
 def index_parts(tokens: Tokens, wanted: int = 1) -> list[Tokens]:

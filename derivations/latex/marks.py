@@ -7,7 +7,7 @@ from typing import TypeAlias
 from derivations.latex.errors import DirectiveError
 
 Marks: TypeAlias = Mapping[str, str]  # what follows each keyword
-MARKS = ("suppose", "wrong", "trust", "skip", "given", "claim", "by", "code")
+MARKS = ("suppose", "wrong", "trust", "skip", "given", "claim", "definition", "by", "code")
 NUMBERED = ("wrong", "trust")  # which may name some steps only
 _NEEDS = {"by": "a catalogue entry or an equation's label", "code": "PATH:FUNCTION"}  # these may be repeated
 _NUMBERS = re.compile(r"(\d{1,4}(?: ?, ?\d{1,4})*)(?:[:,]? |$)")

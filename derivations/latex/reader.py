@@ -206,6 +206,18 @@ class Reader(Struct):
         lone = link.length == 1 and not link.is_arrow and 1 in (len(link.left.tokens), len(link.right.tokens))
         return step(found, advice=advice, doubts=(Doubt("it may be a condition"),) * lone, continues=link.continues)
 
+    def define(self, link: Link, place: Place) -> Step:
+        """A link that a directive says is a definition."""
+        step = partial(Step, place, link.written, because=link.because, expanded=link.expanded)
+        if link.sign.text not in ("=", ":=", r"\equiv"):
+            return step(settled="open", reason="a directive says that it is a definition, but it is no equation")
+        try:
+            directive = self.carrying_out(f"define {link.left.text} = {link.right.text}", "")
+            directive.definition(link.left.tokens, link.right.tokens)
+        except (Unreadable, ShapeError) as error:
+            return step(settled="open", reason=f"this definition is not read: {error}")
+        return step(settled="definition", reason=f"it defines {link.left.text}")
+
     def _definition(self, link: Link) -> tuple[Side, Side] | None:
         """The name that the link introduces, and its meaning."""
         sign, forward, backward = link.sign.text, (link.left, link.right), (link.right, link.left)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import insort_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
@@ -32,6 +32,24 @@ from derivations.terms.build import Function
 Kind: TypeAlias = Literal[
     "declared", "size", "index", "default", "timed", "tabulated", "unsized", "event", "law", "convex set", "finite set"
 ]
+
+
+class Layers(Struct, frozen=True, eq=False):
+    """How a family is defined layer by layer. Each name here has its indices and arguments."""
+
+    family: Name
+    slot: int  # which index is the level
+    step: Name  # the member one level up
+    jacobian: Name  # of that, by this member
+    reach: Name  # the Jacobian, by this member, of the one whose level is one more index in front
+    laws: tuple[Hypothesis, ...]  # the definitions, as equations
+    chain_rule: tuple[Hypothesis, ...] = ()  # which fixes `reach`
+    start: Name | None = None  # the first member
+
+    def follows(self, name: Name) -> bool:
+        """Whether the layers are made of this name, which may be a defined one."""
+        rules = (rule for rule in (self.step, self.start) if rule and name not in rule.parameters)
+        return any(rule.body is not None and mentions(rule.body, name) for rule in rules)
 
 
 class Binding(Struct, frozen=True, eq=False):
@@ -67,6 +85,8 @@ class Binding(Struct, frozen=True, eq=False):
     among: Binding | None = None  # the finite set of which it numbers an element
     partial: bool = False  # whether it is a function on less than a whole space
     domains: tuple[Binding | None, ...] = ()  # of a function: the finite set of each argument that is an index
+    layers: Layers | None = None
+    parts: tuple[Binding, ...] = ()  # the arrays that it stands for together
 
     @property
     def is_law(self) -> bool:
@@ -90,6 +110,8 @@ class Scope(Struct):
     limit: tuple[Scripted, Tokens] | None = None  # what `as` says: a variable, and where it tends
     stand_ins: dict[object, Name] | None = None  # for what is not interpreted; None refuses it. Copies share them
     abstract: bool = False  # integrals, series and limits get stand-ins too
+    averages: Mapping[str, tuple[Head, Syntax]] = {}  # the text's own, by subscript: what is averaged, and the result
+    bundles: tuple[Binding, ...] = ()  # the bindings that have parts
 
     def copy(self) -> Scope:
         tables = ("bindings", "labelled", "doubts", "letters")
@@ -105,6 +127,18 @@ class Scope(Struct):
     @property
     def has_distributions(self) -> bool:
         return any(binding.is_law for binding in self)
+
+    @property
+    def layered(self) -> list[Layers]:
+        """Those whose definitions still hold."""
+        found = (binding.layers for binding in self if binding.layers)
+        return [layers for layers in found if all(law in self.hypotheses for law in layers.laws)]
+
+    def moves(self, value: Term, name: Name) -> bool:
+        """Whether a value depends on a name: directly, through layers, or through the name's parts."""
+        parts = (part.name for bundle in self.bundles if bundle.name is name for part in bundle.parts)
+        layered = (layers.family in value.free and layers.follows(name) for layers in self.layered)
+        return mentions(value, name) or any(layered) or any(self.moves(value, part) for part in parts)
 
     def get(self, head: Head) -> Binding | None:
         alike = self.labelled.get((head.base, head.label), ())
@@ -125,6 +159,7 @@ class Scope(Struct):
         others = list(self.bindings.get(head.base, ()))
         insort_left(others, binding, key=lambda item: -item.head.specificity)
         self.bindings[head.base] = tuple(others)
+        self.bundles += (binding,) * bool(binding.parts)
         self.labelled[head.base, head.label] = (*self.labelled.get((head.base, head.label), ()), binding)
 
     def _drop(self, binding: Binding) -> None:
@@ -142,6 +177,7 @@ class Scope(Struct):
         name = binding.name
         dependents = [item for item in self if item.name.body is not None and mentions(item.name.body, name)]
         dependents = [item for item in dependents if name not in item.name.parameters]
+        dependents += [item for item in self if any(part.name is name for part in item.parts)]
         for item in (binding, *dependents):
             self._drop(item)
         self.hypotheses = tuple(item for item in self.hypotheses if not mentions(item.claim, name))

@@ -20,7 +20,9 @@ from derivations.latex.typography import CONDITION, REFERENCE, STANDARD, is_name
 
 _OPERATORS = ADDITIVE | MULTIPLICATIVE
 _CONSEQUENCE = re.compile(r"(and,? )?(so( that)?|then|hence|thus|therefore|i\.e)\W*", re.I)
-_ALSO = re.compile(r"(and,? (also|analogously|finally)|(and,? )?(similarly|likewise)|but|while|whereas)\W*", re.I)
+_ALSO = re.compile(
+    r"(and,? (also|analogously|finally)|(and,? )?(similarly|likewise)|but|while|whereas|vs|versus)\W*", re.I
+)
 _REASON = re.compile(r"\W*(since|because|by|using|as|from)\b(?!.*[,:]$)", re.I)
 
 

@@ -53,6 +53,7 @@ class Assumption:
     label: str
     claim: Claim
     kind: Literal["hypothesis", "trusted", "obtained", "range"] = "hypothesis"
+    names: tuple[Name, ...] = ()  # that were obtained with it
 
 
 @dataclass(frozen=True, eq=False)
@@ -254,7 +255,8 @@ def obtain(
     statement = lemma.state(*citation.arguments)
     premises = [_exactly(*pair) for pair in zip(prove(statement.premises), statement.premises, strict=True)]
     # The fresh names depend on every name in the statement, so none of those may be generalised afterwards.
-    chosen = [Assumption(lemma.name, claim, "obtained") for claim in statement.conclusions if statement.names]
+    fresh = tuple(each.name for each in statement.names)
+    chosen = [Assumption(lemma.name, claim, "obtained", fresh) for claim in statement.conclusions if fresh]
     return statement.names, tuple(
         _derive(claim, premises, adding=chosen, lemmas=[lemma.name]).named(lemma.name)
         for claim in statement.conclusions

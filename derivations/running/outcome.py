@@ -104,7 +104,7 @@ def _why_it_fails(result: Result, strict: bool, in_baseline: bool | None) -> str
 
 
 def _unrefuted(results: tuple[Result, ...]) -> list[int]:
-    """The first step of each display, or each single step, that is marked wrong and was checked without a refuted step."""
+    """The first step of each display, or each single step, that is marked wrong and was checked, but not refuted."""
     displays = defaultdict(list)
     for position, result in enumerate(results):
         if result.expected:

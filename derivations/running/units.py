@@ -88,7 +88,7 @@ def check_step(step: Step, seed: int) -> Result:
     """The checker's result, or an `open` step with `fault` if the checker raised."""
 
     def checked() -> Result:
-        from derivations.checker import check
+        from derivations.citing import check
 
         result = check(step, seed)
         return replace(result, meaning=_meaning(step)) if step.readings and excusable(result) else result

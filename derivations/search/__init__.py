@@ -17,6 +17,7 @@ from derivations.kernel.settlement import Given
 from derivations.search import (
     candidates,
     cases,
+    constancy,
     convergence,
     convexity,
     equations,
@@ -38,6 +39,7 @@ DEPTH = 3
 # Each tactic, the signs that it serves, and the least depth at which it runs.
 TACTICS: list[tuple[Callable[[Goal], Fact | None], tuple[Sign, ...], int]] = [
     (cases.by_telescoping, ("=",), DEPTH),
+    (constancy.by_constancy, ("=",), 0),
     (equations.by_clearing, ("=",), -1),
     (equations.by_combination, ("=",), -1),
     (equations.by_identities, ("=",), 1),
@@ -84,6 +86,7 @@ SHARES = {
     inequalities.by_written_sums: 0.4,
     cases.by_recurrence: 0.5,
     cases.by_telescoping: 0.3,
+    constancy.by_constancy: 0.5,
     inequalities.by_ratio: 0.3,
     extremes.by_optimality: 0.3,
     convergence.by_classes: 0.4,
@@ -93,14 +96,19 @@ SHARES = {
 
 
 def prove(
-    claim: Claim, context: Context, allowed: frozenset[str] | None = None, total: bool = False, quickly: bool = False
+    claim: Claim,
+    context: Context,
+    allowed: frozenset[str] | None = None,
+    total: bool = False,
+    quickly: bool = False,
+    work: int = WORK,
 ) -> Proof | None:
     """A proof of the claim from the context, by the `allowed` lemmas alone. With `total`, its terms are defined too.
 
     Done `quickly`, it only compares normal forms.
     """
     lemmas = frozenset(LEMMAS) if allowed is None else allowed
-    prover = Prover(None, frozenset(), total, QUICK_WORK) if quickly else Prover(solve, lemmas, total, WORK)
+    prover = Prover(None, frozenset(), total, QUICK_WORK) if quickly else Prover(solve, lemmas, total, work)
     return prover.prove(claim, context)
 
 

@@ -230,7 +230,7 @@ def _smooth_throughout(item: Atom, variables: tuple[Symbol, ...], args: list[Pol
         return False
     if item.head == "integral":
         closed = closure(variables[0])
-        return all(evident(*risk) for risk in risks(substitute(args[0], {variables[0]: closed.poly}), smooth=True))
+        return safe(substitute(args[0], {variables[0]: closed.poly}), closed, smooth=True)
     random = [base for base, _ in risks(args[0], smooth=True) if is_random(base)] if item.head == "mean" else []
     return all(bounds(base).low > 0 or bounds(base).high < 0 for base in random)
 

@@ -244,6 +244,8 @@ def _juxtaposed(attempt: Attempt, terms: Sequence[Term]) -> Term:
     """From left to right, except that in A x^T y the inner product is a scalar."""
     result, position = terms[0], 1
     while position < len(terms):
+        if "implicit-dot" in attempt.scope.notations and is_column(result) and terms[position].shape[0] != ONE:
+            result = Transpose(result)
         try:
             result, position = Mul(result, terms[position]), position + 1
         except ShapeError as error:

@@ -37,6 +37,7 @@ from derivations.terms import (
 from derivations.terms.build import size
 
 T = TypeVar("T")
+N = TypeVar("N", bound=Node)
 POSITIVE: Range = (ONE, INFINITY)
 Role = Literal["value", "index", "size"]
 
@@ -69,6 +70,7 @@ class Grammar(Struct, frozen=True):
     terms: Mapping[type, Callable[[Attempt, Any], Term]]
     factors: Callable[[Attempt, Sequence[Item]], list[Factor]]
     claim: Callable[[Attempt, Syntax], Claim]
+    unbundled: Callable[[Attempt, Any], Any]
 
 
 class Memory(Struct):
@@ -138,7 +140,10 @@ class Attempt(Struct, dict=True):
             term = self.grammar.terms[type(node)](self, node)
         if self.memory.work > MAX_HEIGHT // 2 and self._height(term) > MAX_HEIGHT:
             raise over_limit("levels in an expression", MAX_HEIGHT)
-        return term
+        return self.unbundled(term)
+
+    def unbundled(self, node: N) -> N:
+        return self.grammar.unbundled(self, node) if self.scope.bundles else node
 
     def factors(self, items: Sequence[Item]) -> list[Factor]:
         with self.nested():

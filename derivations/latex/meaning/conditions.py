@@ -62,7 +62,8 @@ def compared(attempt: Attempt, left: Term, sign: str, right: Term) -> Claim:
     if isinstance(left, Use) and isinstance(right, Use):
         attempt.ties.append((left.name, right.name))
     left, right = fitted(attempt, [left, right], spread=sign not in ("=", r"\ne"))
-    return Relation(left, COMPARISONS[sign], right)
+    claim: Claim = Relation(left, COMPARISONS[sign], right)
+    return attempt.unbundled(claim)
 
 
 def condition(attempt: Attempt, node: Syntax) -> Claim:

@@ -9,6 +9,7 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, index_parts, latex_of
 from derivations.latex.meaning.algebra import JUXTAPOSED, divided, is_matrix, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
+from derivations.latex.meaning.layers import through_layers
 from derivations.latex.meaning.names import check_untied, is_known, lookup, varied
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
 from derivations.latex.meaning.time import is_real_scalar, plain_scalar
@@ -20,12 +21,14 @@ from derivations.latex.syntax import (
     Item,
     Leibniz,
     Product,
+    Quotient,
     Scripted,
     Sum,
     Symbol,
     Syntax,
     base_text,
     items_of,
+    product_of,
     scripted,
     unwrapped,
 )
@@ -69,6 +72,21 @@ def leibniz(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> tuple[list
         value = _at_point(attempt, use, variables)
         return [Factor("", finished(attempt, value, rest[0].node), "derivative")], 1
     return _operator(attempt, variables, [Item("", Bracket("(", node.body))], tight=False), 0
+
+
+def quotient(attempt: Attempt, node: Quotient) -> Term:
+    """A fraction. δS/δf(t) is a plain derivative where f is a function on a finite set."""
+    (mark, *above), (other, *below) = items_of(node.numerator), items_of(node.denominator)
+    if (
+        above
+        and below
+        and base_text(mark.node) == base_text(other.node) == r"\delta"
+        and not is_known(attempt, mark.node)
+    ):
+        found = lookup(attempt, scripted(below[0].node)) if base_text(below[0].node) else None
+        if found and found.binding.domains and not found.binding.name.inputs:
+            return _derived(attempt, attempt.term(product_of(above)), [_moving(attempt, product_of(below))])
+    return divided(attempt.term(node.numerator), attempt.term(node.denominator))
 
 
 def _is_quotient(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> bool:
@@ -135,7 +153,9 @@ def _operator(
     known = [_moving(attempt, node) if node and is_known(attempt, node) else None for node in variables]
     factors = attempt.factors(rest)
     first, outside = _lifted(factors[0].term, len(variables))
-    if isinstance(first, Use) and first.arguments and _is_elsewhere(attempt, first, variables[0], factors):
+    ends = tight and (first is not factors[0].term or any(each.operator == r"\cdot" for each in factors[1:2]))
+    reach = factors[:1] if ends else factors  # a gradient that is transposed or dotted is of the first alone
+    if isinstance(first, Use) and first.arguments and _is_elsewhere(attempt, first, variables[0], reach):
         return [Factor("", outside(_at_point(attempt, first, variables)), "derivative"), *factors[1:]]
     pairs = zip(variables, known, strict=True)
     moving = [
@@ -151,18 +171,25 @@ def _operator(
 
 def _is_elsewhere(attempt: Attempt, use: Use, variable: Syntax | None, factors: list[Factor]) -> bool:
     """Whether a derivative is of a function by its argument, at another point, as in \\nabla_w L(w_0)."""
-    letters = [parameter.latex for parameter in use.name.parameters]
+    letters = [parameter.latex for parameter in use.name.parameters] or _letters(attempt, use.name)
     if variable is None or not is_known(attempt, variable):
         return variable is None or isinstance(variable, Symbol) or latex_of(scripted(variable)) in letters
     found = lookup(attempt, scripted(variable)) if base_text(variable) else None
     if found is None or any(found.match) or found.binding.name.inputs:
         return False
     name = found.binding.name
-    if any(mentions(factor.term, name) for factor in factors):
+    if any(attempt.scope.moves(factor.term, name) for factor in factors):
         return False
     if name.latex in letters or name.shape != SCALAR:
         return len(use.arguments) > 1 or name.shape == use.arguments[0].shape
     return use.name.inputs == (SCALAR,) and all(name.latex in other.latex for other in use.arguments[0].free)
+
+
+def _letters(attempt: Attempt, function: Name) -> list[str]:
+    """What its definition or its declaration calls its arguments."""
+    declared = (node for binding in attempt.scope if binding.name is function for node in binding.defaults)
+    own = [parameter.latex for parameter in function.parameters[len(function.ranges) :]]
+    return own or [latex_of(scripted(node)) for node in declared]
 
 
 def _lifted(value: Term, order: int) -> tuple[Term, Callable[[Term], Term]]:
@@ -182,9 +209,9 @@ def _core(moving: Term) -> Name | None:
     return moving.name if isinstance(moving, Use) else _core(moving.args[0]) if moving.args else None
 
 
-def _depends(value: Term, moving: Term) -> bool:
+def _depends(attempt: Attempt, value: Term, moving: Term) -> bool:
     name = _core(moving)
-    return name is not None and mentions(value, name)
+    return name is not None and attempt.scope.moves(value, name)
 
 
 def _extent(attempt: Attempt, factors: list[Factor], moving: Term, *, tight: bool) -> int:
@@ -193,7 +220,7 @@ def _extent(attempt: Attempt, factors: list[Factor], moving: Term, *, tight: boo
     Once it has something that varies, it stops at another derivative, and at a dot after a bracket or a call. A nabla
     also stops after a named scalar function, or its logarithm.
     """
-    start = next((n for n, factor in enumerate(factors) if _depends(factor.term, moving)), 0)
+    start = next((n for n, factor in enumerate(factors) if _depends(attempt, factor.term, moving)), 0)
     if tight and _is_named(factors[start].term):
         return start + 1
     for end in range(start + 1, len(factors)):
@@ -202,7 +229,9 @@ def _extent(attempt: Attempt, factors: list[Factor], moving: Term, *, tight: boo
             return end
         if closed and factors[end].operator in (r"\cdot", r"\times"):
             dotted = (
-                factors[end - 1].term.is_vector and factors[end].term.is_vector and _depends(factors[end].term, moving)
+                factors[end - 1].term.is_vector
+                and factors[end].term.is_vector
+                and _depends(attempt, factors[end].term, moving)
             )
             if not (dotted and attempt.alternatively("the derivative is of the whole dot product")):
                 return end
@@ -215,7 +244,7 @@ def _ends_with_bracket(attempt: Attempt, node: Syntax, factors: list[Factor], mo
     if not isinstance(node, Bracket) or node.kind not in ("(", "[", r"\{") or second.operator not in (*JUXTAPOSED, "/"):
         return False
     needed = node.kind == "(" and (isinstance(node.body, Sum) or not first.term.is_scalar)  # by a factor, too
-    if needed or second.kind == "bracket" or second.operator == "/" or not _depends(first.term, moving):
+    if needed or second.kind == "bracket" or second.operator == "/" or not _depends(attempt, first.term, moving):
         return attempt.alternatively("a derivative ends with the bracket after it")
     return True
 
@@ -242,7 +271,7 @@ def _at_point(attempt: Attempt, use: Term, variables: Sequence[Syntax | None]) -
     """The derivative of a function by the arguments that `variables` name, at the point where it is used."""
     if not isinstance(use, Use):
         raise Unreadable("a derivative at a point needs a function")
-    letters = [parameter.latex for parameter in use.name.parameters[len(use.name.ranges) :]]
+    letters = _letters(attempt, use.name)
     written = [argument.name.latex if isinstance(argument, Use) else "" for argument in use.arguments]
     for node in variables:
         letter = latex_of(scripted(node)) if node else None
@@ -277,22 +306,24 @@ def _derived(attempt: Attempt, body: Term, moving: Sequence[Term]) -> Term:
     if len(moving) == 2 and all(item.is_vector for item in moving) and body.is_scalar:
         rows, columns = moving[::-1] if isinstance(moving[0], Transpose) else moving
         rows, columns = (item.operand if isinstance(item, Transpose) else item for item in (rows, columns))
-        return _by(attempt, _by(attempt, body, rows), columns)
+        return derivative_by(attempt, derivative_by(attempt, body, rows), columns)
     gradient = len(moving) == 1 and body.is_scalar and not moving[0].is_scalar and not isinstance(moving[0], Transpose)
     for item in reversed(moving):
-        body = _by(attempt, body, item)
+        body = derivative_by(attempt, body, item)
     return _oriented(attempt, body) if gradient else body
 
 
-def _by(attempt: Attempt, body: Term, moving: Term) -> Term:
+def derivative_by(attempt: Attempt, body: Term, moving: Term) -> Term:
     if isinstance(moving, Transpose):
-        inner = _by(attempt, body, moving.operand)
+        inner = derivative_by(attempt, body, moving.operand)
         return Transpose(inner) if body.is_scalar else inner
     use = moving.array if isinstance(moving, Entry) else moving
     if not isinstance(use, Use):
         return _substituted(attempt, body, moving)
     if use.name.field == "integer" or any(binding.values is use.name for binding in attempt.scope):
         raise Unreadable(f"{use.name.latex} takes separate values, so there is no derivative by it")
+    if (layered := through_layers(attempt, body, moving)) is not None:
+        return layered
     _check_dependence(attempt, body, use.name)
     return Derivative(body, moving)
 
@@ -304,7 +335,7 @@ def _check_dependence(attempt: Attempt, body: Term, moving: Name) -> None:
         if {moving.latex, word(moving.latex)} & {*law.head.sub, *law.head.sup} and mentions(body, law.name):
             raise Unreadable(f"nothing says how {law.name.latex} depends on {moving.latex}")
     lone = body.array if isinstance(body, Entry) else body
-    if isinstance(lone, Use) and lone.name.body is None and not mentions(lone, moving):
+    if isinstance(lone, Use) and lone.name.body is None and not attempt.scope.moves(lone, moving):
         if any(binding.name is lone.name for binding in attempt.memory.implicit.values()):
             raise Unreadable(f"nothing says how {lone.name.latex} depends on {moving.latex}")
         attempt.guess(f"{lone.name.latex} does not depend on {moving.latex}")

@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, key
-from derivations.latex.meaning import analysis, brackets, derivatives, opaque, remainders, spectra
-from derivations.latex.meaning.algebra import JUXTAPOSED, added, divided, multiplied
+from derivations.latex.meaning import analysis, brackets, bundles, derivatives, opaque, remainders, spectra
+from derivations.latex.meaning.algebra import JUXTAPOSED, added, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor, Given, Grammar
 from derivations.latex.meaning.chance import distributions, events, information, observations, statistics
 from derivations.latex.meaning.chance.named import defined_law, density_at, known_range, written_density
@@ -53,7 +53,7 @@ from derivations.latex.syntax import (
 )
 from derivations.latex.tokens import Tokens, texts
 from derivations.latex.typography import is_name, word
-from derivations.terms import INFINITY, ONE, SCALAR, Name, Neg, Number, Reduce, Term, term
+from derivations.terms import IMAGINARY, INFINITY, ONE, SCALAR, Name, Neg, Number, Reduce, Term, term
 from derivations.terms.build import apply, sqrt
 
 Made = tuple[list[Factor], int]  # factors, and how many of the following items they took
@@ -182,6 +182,8 @@ def _dotted(node: Scripted) -> tuple[Scripted, int] | None:
 def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0) -> Made:
     following = rest[0] if rest else None
     call = bracket_of(following)
+    if "imaginary-i" in attempt.scope.notations and base_text(node) == "i" and attempt.role == "value" and not node.sub:
+        return [Factor("", decorated(attempt, IMAGINARY, (), node.sup, node.primes))], 0
     if not dots and (value := projection(attempt, node, call)) is not None:
         return [Factor("", finished(attempt, value, rest[0].node), "call")], 1
     if not dots and (value := _probability(attempt, node, call)) is not None:
@@ -433,9 +435,7 @@ GRAMMAR = Grammar(
         Leibniz: _product,
         Scripted: opaque.alone(_scripted),
         Sum: opaque.reaching(_sum),
-        Quotient: opaque.alone(
-            lambda attempt, node: divided(attempt.term(node.numerator), attempt.term(node.denominator))
-        ),
+        Quotient: opaque.alone(derivatives.quotient),
         Command: opaque.alone(_command),
         Bracket: opaque.alone(lambda attempt, node: brackets.bracketed(attempt, Scripted(node))),
         Grid: opaque.alone(brackets.grid),
@@ -447,4 +447,5 @@ GRAMMAR = Grammar(
     },
     _factors,
     condition,
+    bundles.unbundled,
 )

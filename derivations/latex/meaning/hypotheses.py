@@ -136,7 +136,8 @@ def _evolving_in(claim: Relation, conclusion: Claim) -> set[Name]:
         and any(isinstance(node, Derivative) for node in nodes)
         and any(node.arguments and all(map(_is_marked, free_names(*node.arguments))) for node in starts)
     )
-    return {name for name in arguments if _is_time(name, claim, nodes) or (solved and is_real_scalar(name))}
+    moments = {plain_scalar(each) for node in nodes if isinstance(node, Use) for each in node.arguments}
+    return {name for name in arguments if _is_time(name, claim, nodes) or (solved and name in moments)}
 
 
 def for_all(attempt: Attempt, claim: Claim, ranging: set[Name]) -> Claim:

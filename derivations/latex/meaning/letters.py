@@ -57,6 +57,10 @@ def free_letters(attempt: Attempt, node: Syntax) -> Iterator[Token]:
                 yield from (token for token in free_letters(attempt, item) if token.text not in bound)
         case Scripted(Bracket("["), sub, sup) | Evaluated(_, sub, sup) if sub and sup:
             yield from letters_in(attempt, sub, sup)
+        case Scripted(Bracket(r"\{", body), sub, sup) if sub:
+            bound = bound_by(Scripted(Symbol(Token(r"\sum")), sub))
+            listed = (*free_letters(attempt, body), *letters_in(attempt, sub, sup))
+            yield from (token for token in listed if token.text not in bound)
         case Scripted(base, sub, sup):
             found = lookup(attempt, node) if base_text(node) else None
             yield from free_letters(attempt, base) if not (sub and base_text(node)) else ()

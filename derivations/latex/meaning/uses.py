@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from functools import reduce
 
+from msgspec.structs import replace
+
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import latex_of
+from derivations.latex.heads import listed
 from derivations.latex.meaning.algebra import counter, fitted, tabulated
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.chance.distributions import tabulated_call
@@ -14,8 +16,21 @@ from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_
 from derivations.latex.meaning.sets import element
 from derivations.latex.meaning.time import plain_scalar, rate, time
 from derivations.latex.scope import Binding, mentions
-from derivations.latex.syntax import Bracket, Item, Listing, Numeral, Sum, Syntax, arguments_of, base_text, scripted
-from derivations.latex.tokens import texts
+from derivations.latex.syntax import (
+    Bracket,
+    Item,
+    Listing,
+    Numeral,
+    Product,
+    Scripted,
+    Sum,
+    Symbol,
+    Syntax,
+    arguments_of,
+    base_text,
+    scripted,
+)
+from derivations.latex.tokens import Token, texts
 from derivations.terms import (
     ONE,
     SCALAR,
@@ -26,6 +41,7 @@ from derivations.terms import (
     Filled,
     Name,
     Norm,
+    Reduce,
     Term,
     Trace,
     Transpose,
@@ -103,7 +119,7 @@ def _repeats_arguments(attempt: Attempt, binding: Binding, value: Term, bracket:
     """Whether the bracket after a value only lists what it depends on, as in J(w) after `define J = ...`."""
     parts = arguments_of(binding.head.base, bracket.body)
     if binding.fixed:
-        if binding.fixed == ", ".join(latex_of(scripted(part)) for part in parts):
+        if binding.fixed == listed(parts):
             return True
         if not isinstance(bracket.body, Sum):
             raise Unreadable(f"{binding.name.latex} is declared only at {binding.fixed}")
@@ -112,7 +128,11 @@ def _repeats_arguments(attempt: Attempt, binding: Binding, value: Term, bracket:
     if isinstance(bracket.body, Numeral):
         raise Unreadable(f"{binding.name.latex} is defined without arguments")
     named = [lookup(attempt, scripted(part)) if base_text(part) else None for part in parts]
-    return all(found and not any(found.match) and found.binding.name in value.free for found in named)
+    return all(found and not any(found.match) and _lists(attempt, value, found.binding.name) for found in named)
+
+
+def _lists(attempt: Attempt, value: Term, name: Name) -> bool:
+    return name.body is None and attempt.scope.moves(value, name)
 
 
 def _call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], following: Item | None) -> tuple[Use, bool]:
@@ -121,7 +141,10 @@ def _call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], followi
     if bracket is None:
         return applied(attempt, binding, indices, omitted(attempt, binding)), False
     start = attempt.omissions
-    arguments = [attempt.term(part) for part in arguments_of(binding.head.base, bracket.body)]
+    written = arguments_of(binding.head.base, bracket.body)
+    if len(written) < len(name.inputs) and all(is_known(attempt, each) for each in binding.defaults[len(written) :]):
+        written = (*written, *binding.defaults[len(written) :])
+    arguments = [_argument(attempt, part) for part in written]
     if binding.kind == "timed" and not plain_scalar(arguments[0]):  # as in L(w), where L is defined from w(t)
         value = Use(name, indices, (Use(name.parameters[-1]),))
         if all(isinstance(item, Use) and mentions(value, item.name) for item in arguments):
@@ -135,6 +158,18 @@ def _call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], followi
         elif isinstance(first, Use) and first.arguments:
             attempt.composed.add(name)
     return applied(attempt, binding, indices, arguments), True
+
+
+def _argument(attempt: Attempt, node: Syntax) -> Term:
+    r"""Among a function's arguments, \{x_i\}_{i=1}^n is the vector of its members."""
+    listed = isinstance(node, Scripted) and isinstance(node.base, Bracket) and node.base.kind == r"\{" and node.sub
+    if not (listed and isinstance(node, Scripted) and {"=", r"\in"} & set(texts(node.sub))):
+        return attempt.term(node)
+    items = Item("", replace(node, base=Symbol(Token(r"\sum")))), Item("", node.base)
+    match attempt.term(Product(items)):
+        case Reduce("sum", index, lower, upper, member, None) if lower == ONE and member.is_scalar:
+            return tabulated((dimension(upper), ONE), index.use, counter("c"), member)
+    raise Unreadable("a set is an argument only if it lists scalars, from the first")
 
 
 def _is_factor(attempt: Attempt, binding: Binding, bracket: Bracket, inside: Term, *, varies: bool) -> bool:

@@ -21,10 +21,12 @@ _PARAMETRISED = frozenset(each.remark for each in PARAMETRISATIONS.values())
 
 def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
     chain, steps, roles, ranks, memory = setting.chain, list[Step](), list[Role](), dict[Key, int](), Memory()
+    start = setting
     for position, link in enumerate(chain.links):
-        if setting.first + position in numbers(setting.marks, "trust"):
-            step = setting.environment.declared.trusted(link, NOWHERE, reason(setting.marks, "trust"))
-            step, role = replace(step, origin=chain.origins[position]), Role("exact")
+        if marked := _as_marked(setting, position):
+            (step, setting), role = marked, Role("exact")
+        elif bypassing := _past_trusted(setting, start, position, memory):
+            step, role = bypassing, Role("exact")
         elif (
             setting.environment.directed
             and link.sign.text in (":=", "=:", r"\equiv")
@@ -63,6 +65,32 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
         place = max(n for n, frame in enumerate(frames) if frame.division == "theorem")
         frames = (*frames[:place], replace(frames[place], goals=(*frames[place].goals, chain)), *frames[place + 1 :])
     return _agreeing(steps), replace(environment, knowledge=known, unsolved=unsolved, frames=frames)
+
+
+def _as_marked(setting: Setting, position: int) -> tuple[Step, Setting] | None:
+    """A link that a directive trusts by its number, or calls a definition."""
+    trusted = setting.first + position in numbers(setting.marks, "trust")
+    if not trusted and (position or "definition" not in setting.marks):
+        return None
+    reader, link = setting.environment.declared.copy(), setting.chain.links[position]
+    step = reader.trusted(link, NOWHERE, reason(setting.marks, "trust")) if trusted else reader.define(link, NOWHERE)
+    environment = replace(setting.environment, declared=reader)
+    return replace(step, origin=setting.chain.origins[position]), replace(setting, environment=environment)
+
+
+def _past_trusted(setting: Setting, start: Setting, position: int, memory: Memory) -> Step | None:
+    """After trusted equations, a side that is not read gives way to the one that they began with."""
+    chain, first = setting.chain, position
+    while (
+        first and chain.links[first - 1].sign.text == "=" and start.first + first - 1 in numbers(start.marks, "trust")
+    ):
+        first -= 1
+    if first == position or claims.exact(setting, position, Memory()):
+        return None
+    link = chain.links[position]
+    links = (*chain.links[:position], replace(link, left=chain.links[first].left, source=link.written))
+    step = claims.exact(replace(start, chain=replace(chain, links=links)), position, memory)
+    return step and replace(step, assumed=(reason(start.marks, "trust") or "taken on trust",), expanded=link.expanded)
 
 
 def _exact_definition(setting: Setting, position: int) -> tuple[Step, Setting] | None:

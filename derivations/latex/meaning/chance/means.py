@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
-from derivations.latex.heads import latex_of
+from derivations.latex.heads import Head, key, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.chance import distributions as tables
 from derivations.latex.meaning.chance.events import event, has_events
@@ -29,7 +29,18 @@ from derivations.latex.meaning.names import kindred, lookup, variable
 from derivations.latex.meaning.sizes import gap
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Bracket, Chain, Listing, Syntax, base_text, items_of, parts_of, scripted, unwrapped
+from derivations.latex.syntax import (
+    Bracket,
+    Chain,
+    Listing,
+    Scripted,
+    Syntax,
+    base_text,
+    items_of,
+    parts_of,
+    scripted,
+    unwrapped,
+)
 from derivations.latex.tokens import Tokens, spell
 from derivations.latex.typography import word
 from derivations.terms import (
@@ -57,6 +68,7 @@ from derivations.terms import (
     free_names,
     walk,
 )
+from derivations.terms.build import define
 
 Mean = Callable[[Term], Term]
 Averaged = tuple[list[Term], Mean]  # some terms, and how to take the mean of what is made of them
@@ -65,6 +77,8 @@ Read = Callable[[], Averaged]
 
 def averaging(attempt: Attempt, sub: Tokens, nodes: Sequence[Syntax], given: Sequence[Syntax]) -> Averaged:
     """Each clause of the subscript makes one mean, the first outermost. What is given belongs to the last."""
+    if key(sub) in attempt.scope.averages and not given:
+        return list(map(attempt.term, nodes)), partial(_defined, attempt, *attempt.scope.averages[key(sub)])
     clauses: list[Callable[[Sequence[Syntax], Read], Averaged]] = []
     listed, known = sides(parse(sub)) if sub else ((), ())
     over: list[Syntax] = []
@@ -79,7 +93,7 @@ def averaging(attempt: Attempt, sub: Tokens, nodes: Sequence[Syntax], given: Seq
             over = []
         elif tables.law(attempt, node) or _is_called(attempt, node) or (is_named(node) and items_of(node)[1:]):
             clauses.append(partial(_from_source, attempt, [], node))
-        elif all(map(base_text, names := _listed(node))):
+        elif all(map(base_text, names := _named(attempt, node))):
             over += names
         else:
             raise Unreadable(f"the subscript {spell(sub)} of a mean is neither variables nor a declared law")
@@ -98,6 +112,21 @@ def averaging(attempt: Attempt, sub: Tokens, nodes: Sequence[Syntax], given: Seq
 def _listed(node: Syntax) -> list[Syntax]:
     """The names in XY or (X, Y)."""
     return [item.node for part in parts_of(unwrapped(node)) for item in items_of(part)]
+
+
+def _named(attempt: Attempt, node: Syntax) -> list[Syntax]:
+    r"""The same, where a name may have an argument that is part of it, as W(0) does, or be a set, as \{x_i\} is."""
+    if isinstance(node, Bracket) and node.kind == r"\{" and base_text(node.body):
+        return [Scripted(scripted(node.body).base)]
+    first, *rest = _listed(node)
+    found = (lookup(attempt, scripted(first)) or kindred(attempt, scripted(first))) if base_text(first) else None
+    return [first] if found and found.binding.fixed and len(rest) == 1 and not base_text(rest[0]) else [first, *rest]
+
+
+def _defined(attempt: Attempt, head: Head, result: Syntax, body: Term) -> Term:
+    """A mean that the text defines."""
+    with attempt.binding(Binding(head, define(head.base, body))):
+        return attempt.term(result)
 
 
 def _is_called(attempt: Attempt, node: Syntax) -> bool:
@@ -315,6 +344,13 @@ def _holding(attempt: Attempt, held: Sequence[Name], read: Read, mean: Mean) -> 
     return terms, inner, take
 
 
+def _is_all_that_varies(member: Term, bodies: Sequence[Term]) -> bool:
+    def without(node: Any) -> Any:
+        return Filled(ONE, *member.shape) if node == member else node.map(without) if node.children else node
+
+    return not bare_random(*map(without, bodies))
+
+
 def _sources(attempt: Attempt, node: Syntax | Run, bodies: Sequence[Term], seen: Sequence[Observed]) -> list[Name]:
     """The random names that a letter under a mean stands for: itself, or those that carry it as a label."""
     if isinstance(node, Run):
@@ -325,7 +361,8 @@ def _sources(attempt: Attempt, node: Syntax | Run, bodies: Sequence[Term], seen:
         raise Unreadable(f"{latex_of(written)} is bound twice")
     if found and (names := [name for name in found.binding.name.free if name.random]):
         alone = set(bare_random(*bodies)) == set(names) and attempt.used.count(found.binding.name) <= 1
-        if (found.match.indices or found.match.sub) and not seen and not alone:
+        part = found.match.indices or found.match.sub
+        if part and not (seen or alone or _is_all_that_varies(attempt.term(node), bodies)):
             raise Unreadable("a mean over one member of a family is not read")
         return names
     label = latex_of(written)
