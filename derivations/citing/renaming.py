@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
-from derivations.terms import Derivative, Entry, Name, Node, Term, Use, dimension, leaves, walk
+from derivations.terms import Add, Derivative, Entry, Mul, Name, Neg, Node, Number, Term, Use, dimension, leaves, walk
 
 Image: TypeAlias = Name | Term  # a name stands for itself, with any indices and arguments
 Images: TypeAlias = Mapping[Name, Image]
@@ -63,10 +63,9 @@ def _check_kind(name: Name, image: Image) -> None:
         kinds = [(each.shape, each.inputs, each.random, each.field, _spans(each)) for each in (name, own) if each]
         fits = own is not None and own.body is None and kinds[0] == kinds[1]
     elif isinstance(image, Term):
-        whole = name.field != "integer" or all(_is_integer(part) for part in walk(image))
-        fits = (
-            image.shape == name.shape and whole and not image.complex_valued and not any(x.random for x in image.free)
-        )
+        whole = name.field != "integer" or all(map(_is_integer, walk(image)))
+        plain = not image.complex_valued and not any(each.random for each in image.free)
+        fits = image.shape == name.shape and whole and plain
     else:
         fits = False
     if not fits:
@@ -78,9 +77,12 @@ def _spans(name: Name) -> list[Term]:
 
 
 def _is_integer(node: Node) -> bool:
-    if isinstance(node, Use):
-        return node.name.field == "integer" and not node.children
-    return type(node).__name__ in ("Add", "Neg", "Mul") or getattr(getattr(node, "value", None), "denominator", 0) == 1
+    match node:
+        case Use(name, (), ()):
+            return name.field == "integer"
+        case Number(value):
+            return value.denominator == 1
+    return isinstance(node, Add | Neg | Mul)
 
 
 def _check_independence(nodes: list[Node], images: Images) -> None:

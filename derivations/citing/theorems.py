@@ -57,8 +57,8 @@ _KINDS = ("hypothesis", "trusted", "obtained", "range")
 
 def _nonempty(within: Claim) -> Hypothesis:
     """From lower ≤ index ≤ upper."""
-    (lower, _), (_, upper) = (each.children for each in within.children)
-    return Hypothesis("an index has a value", Relation(lower, "<=", upper))  # type: ignore[arg-type]
+    above, below = (each for each in within.children if isinstance(each, Relation))
+    return Hypothesis("an index has a value", above.left <= below.right)
 
 
 def of_step(step: Step, is_proved: Callable[[Claim, Context], bool]) -> Iterator[Theorem]:

@@ -186,9 +186,8 @@ def _outcomes(claim: Claim, context: Context, seed: int, explain: bool, thorough
     for goal, hypotheses in goals(claim, context):
         held, undecided = 0, []
         for branch in branches(hypotheses):
-            outcome = _locally(goal, branch, seed, thorough) or _decide(
-                claim, goal, branch, meter, seed, explain, thorough
-            )
+            at_first = _locally(goal, branch, seed, thorough)
+            outcome = at_first or _decide(claim, goal, branch, meter, seed, explain, thorough)
             if isinstance(outcome, Held):
                 held += outcome.samples
             elif isinstance(outcome, Undecided):

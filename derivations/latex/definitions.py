@@ -184,9 +184,8 @@ def _definition(
         if item and item.head.slots == head.slots and not (bound and item.kind == "size")
     ]
     if any(mentions(body, name) for name in circular):
-        raise Unreadable(
-            f"{latex_of(node)} is defined in terms of itself; state a recurrence with `assume`, or declare its layers with `let`"
-        )
+        remedy = "state a recurrence with `assume`, or declare its layers with `let`"
+        raise Unreadable(f"{latex_of(node)} is defined in terms of itself; {remedy}")
     arguments = [binding.name for binding in bound]
     if not arguments and attempt.omitted is not None and attempt.omitted in body.free:
         arguments = [attempt.omitted]  # what depends on functions of time is one itself

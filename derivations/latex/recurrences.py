@@ -40,11 +40,8 @@ def with_layer(left: Tokens, right: Tokens, clause: Tokens, label: str, attempt:
         return None
     earlier = binding.layers if binding.layers in attempt.scope.layered else None
     if family in body.free:
-        if (
-            earlier
-            or family.shape[1] != ONE
-            or family.random != any(name.random for name in body.free.keys() - {family})
-        ):
+        random = any(name.random for name in body.free.keys() - {family})
+        if earlier or family.shape[1] != ONE or family.random != random:
             raise Unreadable(f"{latex_of(node)} is defined in terms of itself; state this recurrence with `assume`")
         return replace(binding, layers=_recurrence(member, body, label))
     indices = {each.name.use for each in (*attempt.local, *attempt.memory.implicit.values()) if each.kind == "index"}
@@ -73,12 +70,9 @@ def _variables(place: tuple[Term, ...], but: int) -> list[Name]:
 
 def _recurrence(member: Use, body: Term, label: str) -> Layers:
     family, (below, *others) = member.name, dict.fromkeys(members(body, member.name))
-    steps = [gap(above, each) for above, each in zip(member.args, below, strict=True)]
-    if (
-        others
-        or sorted(steps, key=bool) != [0] * (len(steps) - 1) + [1]
-        or (slot := steps.index(1)) >= len(family.ranges)
-    ):
+    gaps = [gap(above, each) for above, each in zip(member.args, below, strict=True)]
+    slot, *more = [n for n, each in enumerate(gaps) if each != 0] or [0]
+    if others or more or gaps[slot] != 1 or slot >= len(family.ranges):
         raise Unreadable(_FORM)
     names, (lower, upper) = _variables(member.args, slot), family.ranges[slot]
     letter, shift = offset(below[slot]) or (None, 0)

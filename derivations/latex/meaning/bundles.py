@@ -5,7 +5,7 @@ over the parts, and an equation between two such vectors holds for each part.
 """
 
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import TypeVar, cast
 
 from derivations.latex.errors import Unreadable
@@ -83,7 +83,7 @@ class _Bundle:
         for part in self.binding.parts:
             spans = zip(part.head.letters, part.name.ranges, strict=True)
             indices = tuple(Name(letter, field="integer", within=span).use for letter, span in spans)
-            yield indices, lambda vector, name=part.name, indices=indices: self.share(vector, name, indices)  # type: ignore[misc]
+            yield indices, partial(self.share, part=part.name, indices=indices)
 
     def share(self, vector: Term, part: Name, indices: tuple[Use, ...]) -> Term:
         """What belongs to one part, in that part's shape."""
@@ -98,7 +98,7 @@ class _Bundle:
                 case Use(Name(parameters=parameters, body=Term() as body)):
                     pairs = zip(parameters, vector.args, strict=True)
                     if all(each.free.keys().isdisjoint(parameters[:n]) for n, each in enumerate(vector.args[::-1])):
-                        return reduce(lambda inside, pair: At(*pair, inside), pairs, of(body))
+                        return reduce(lambda inside, pair: At(pair[0], pair[1], inside), pairs, of(body))
                 case Transpose(operand):
                     return of(operand)
                 case Filled(value):

@@ -77,12 +77,8 @@ def leibniz(attempt: Attempt, node: Leibniz, rest: Sequence[Item]) -> tuple[list
 def quotient(attempt: Attempt, node: Quotient) -> Term:
     """A fraction. δS/δf(t) is a plain derivative where f is a function on a finite set."""
     (mark, *above), (other, *below) = items_of(node.numerator), items_of(node.denominator)
-    if (
-        above
-        and below
-        and base_text(mark.node) == base_text(other.node) == r"\delta"
-        and not is_known(attempt, mark.node)
-    ):
+    deltas = base_text(mark.node) == base_text(other.node) == r"\delta"
+    if above and below and deltas and not is_known(attempt, mark.node):
         found = lookup(attempt, scripted(below[0].node)) if base_text(below[0].node) else None
         if found and found.binding.domains and not found.binding.name.inputs:
             return _derived(attempt, attempt.term(product_of(above)), [_moving(attempt, product_of(below))])
