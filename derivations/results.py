@@ -31,6 +31,7 @@ class Place(Struct, frozen=True):
     cell: int | None = None
     display: int = 0  # the steps of one display, or one chain, share this number
     derivation: str | None = None
+    printed_at: str = ""  # the line of the text that a derivation's step encodes
     cited: tuple[tuple[str, str], ...] = ()  # the line of each origin that its result may name
 
 

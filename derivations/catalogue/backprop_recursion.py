@@ -68,6 +68,7 @@ def backprop_recursion(d: Proof) -> Backprop:
     z = d.define(
         r"z^{\bullet}", W[k](t).T @ g[k + 1, mu](t) / sqrt(N), t, over=[k, mu], because="the signal from above"
     )
+    d.printed_at("dmft-post.md:37")
     rise, u = phi.prime(), net.u
     one_layer = equal_derivatives(F[k](u, t), F[k + 1](W[k](t) @ phi(u) / sqrt(N), t), u)
     rule = d.apply(one_layer, "differentiate one layer", by=net.above.at(k, t))
@@ -77,7 +78,9 @@ def backprop_recursion(d: Proof) -> Backprop:
         .eq(gamma * sqrt(N) * Derivative(F[k + 1](inner, t), below), "go up one layer", by=rule.at(below))
         .eq(Hadamard(rise(below), z[k, mu](t)), "the chain rule", by=[net.g_is.at(k + 1), net.forward.at()])
     )
+    d.printed_at("dmft-post.md:37")
     recursion = d.conclude(chain, "the backward recursion")
+    d.printed_at("dmft-post.md:37")
     readout = equal_derivatives(F[L](u, t), w(t).T @ phi(u) / (gamma * sqrt(N)), u)
     rule = d.apply(readout, "differentiate the readout", by=net.readout.at(t))
     highest = equal(g[L, mu](t), Hadamard(rise(h[L, mu](t)), w(t)))
@@ -98,6 +101,7 @@ def backprop_recursion(d: Proof) -> Backprop:
             .eq(derivative, "by definition", by=meaning.at())
             .eq(slope, f"the chain rule for {name}", by=uses)
         )
+        d.printed_at("dmft-post.md:19")
         everywhere = d.generalise(formula, *indices, mu, t)
         return Layer(name, weights, indices, output, d.generalise(is_output, mu, t), gradient, meaning, everywhere)
 

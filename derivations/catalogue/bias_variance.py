@@ -15,7 +15,9 @@ def bias_variance(d: Proof) -> None:
     g, sigma = d.real("g"), d.real(r"\sigma")
     f, eps = d.random(r"\hat{f}"), d.random(r"\varepsilon")
     y = d.define("y", g + eps, because="the observation is the truth plus noise")
+    d.printed_at("generalisation-chapter.md:53")
     mean = d.define(r"\bar{f}", E(f), because="the mean prediction over training sets")
+    d.printed_at("generalisation-chapter.md:53")
     centred = d.assume("zero-mean", equal(E(eps), 0))
     noise = d.assume("noise-variance", equal(E(eps**2), sigma**2))
     independent = d.assume("independence", Independent((f.name, eps.name)))
@@ -36,7 +38,9 @@ def bias_variance(d: Proof) -> None:
         .eq(squares, "the three cross terms vanish", by=vanishing)
         .eq(bias**2 + variance + sigma**2, "the noise has variance σ²", by=noise)
     )
+    d.printed_at("generalisation-chapter.md:58")
     decomposition = d.conclude(chain, "the error is bias² + variance + noise")
+    d.printed_at("generalisation-chapter.md:58")
 
     one, two, three, four = map(term, (1, 2, 3, 4))
     (
@@ -45,6 +49,7 @@ def bias_variance(d: Proof) -> None:
         .eq((four + 0 + 16 + 4) / 4, "its four squared errors, counted directly")
         .eq(6, "both come to 6")
     )
+    d.printed_at("generalisation-chapter.md:69")
 
     @d.witness("Ridge fits on resampled training sets have the decomposed error, under skewed noise")
     def _(w: Trial) -> None:

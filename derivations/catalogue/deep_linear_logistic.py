@@ -71,6 +71,7 @@ def deep_linear_logistic(d: Proof) -> tuple[Use, Use, Use, Function]:
         .eq(2 * a(t) * (s - a(t)) / tau, "the mode stays aligned and balanced", by=[fact.at() for fact in kept])
     )
     equation = d.conclude(chain, "the logistic equation")
+    d.printed_at("generalisation-chapter.md:321")
 
     # The closed form.
     initial, small = d.assume("start", equal(a(0), a0)), d.assume("small-start", a0 < s)

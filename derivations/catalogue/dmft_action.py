@@ -21,14 +21,17 @@ def dmft_action(d: Proof) -> None:
         r"1 = \int \frac{d\chi \, d\hat\chi}{(2\pi)^N} \exp\left(i \hat\chi \cdot (\chi - W^0 x / \sqrt{D})\right)",
         "the Fourier form of a delta function is an identity of distributions; single-site-law proves its result",
     )
+    d.printed_at("dmft-post.md:45")
     d.trust(
         r"\delta(\hat\chi - i j) = \int \frac{d\chi}{(2\pi)^P} \exp\left(\chi \cdot (i \hat\chi + j)\right)",
         "a delta function of an imaginary argument is formal; single-site-law proves its result",
     )
+    d.printed_at("dmft-post.md:88")
     d.trust(
         r"Z \propto \int \prod_{\mu, \alpha, t, s} d\Phi \, d\hat\Phi \, dG \, d\hat{G} \, \exp(N S)",
         "the measure over kernels at all pairs of times is formal; dmft-saddle tests its consequences",
     )
+    d.printed_at("dmft-post.md:65")
 
     N, T, n = d.sizes("N T n")
     i, u = d.index("i", 1, N), d.vector("u", n)
@@ -42,9 +45,11 @@ def dmft_action(d: Proof) -> None:
     tilt = j[i].T @ u - phi(u).T @ Phi_hat @ phi(u) - g(u).T @ G_hat @ g(u)
     own = At(u.name, omega[i], tilt)
     Z1 = d.define(r"\mathcal{Z}", Expectation(exp(own)), over=[i], because="one site's tilted MGF")
+    d.printed_at("dmft-post.md:65")
     finite = d.assume("finite", Expectation(exp(own)) > 0, for_all=[i])
     kernels = pairing(Phi_hat, Phi) + pairing(G_hat, G)
     S = d.define("S", kernels + total(i, log(Z1[i])) / N, because="the action")
+    d.printed_at("dmft-post.md:65")
 
     features, gradients = (total(i, field(omega[i]) @ field(omega[i]).T) for field in (phi, g))
     exponent = total(i, j[i].T @ omega[i]) - pairing(Phi_hat, features) - pairing(G_hat, gradients)

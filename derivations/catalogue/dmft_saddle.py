@@ -21,6 +21,7 @@ def dmft_saddle(d: Proof) -> None:
     weight = exp(-phi.T @ Phi_hat @ phi - g.T @ G_hat @ g)
     Z = d.define(r"\mathcal{Z}_1", Expectation(weight), because="one site's tilted MGF")
     S = d.define("S", Trace(Phi_hat.T @ Phi) + Trace(G_hat.T @ G) + log(Z), because="the action of dmft-action")
+    d.printed_at("dmft-post.md:65")
 
     pairs = (Phi, Phi_hat, phi), (G, G_hat, g)
     slopes, untilted = [], []
@@ -28,8 +29,10 @@ def dmft_saddle(d: Proof) -> None:
         tilted = Expectation(field @ field.T * weight) / Z
         slopes.append(d.show(equal(Derivative(S, kernel), hat), "the kernel enters only beside its conjugate"))
         slopes.append(d.show(equal(Derivative(log(Z), hat), -tilted), "differentiate under the mean"))
+        d.printed_at("dmft-post.md:80")
         stationary = d.trust(equal(Derivative(S, kernel), 0), LIMIT)
         untilted.append(d.show(equal(hat, 0), "so the conjugate vanishes", by=stationary))
+        d.printed_at("dmft-post.md:78")
     for kernel, hat, field in pairs:
         stationary = d.trust(equal(Derivative(S, hat), 0), LIMIT)
         chain = (
@@ -37,11 +40,14 @@ def dmft_saddle(d: Proof) -> None:
             .eq(Expectation(field @ field.T * weight) / Z, "stationarity in the conjugate", by=stationary)
             .eq(Expectation(field @ field.T), "with both conjugates zero, the tilt is gone", by=untilted)
         )
+        d.printed_at("dmft-post.md:80")
         d.conclude(chain, "the kernel is a mean over one site")
+        d.printed_at("dmft-post.md:80")
 
     with d.erratum("the untilted MGF does not contain Φ̂; the derivative is that of −ln 𝒵₁"):
         j, chi = d.vector("j", T), d.random(r"\chi", T)
         d.show(equal(Derivative(log(Expectation(exp(j.T @ chi))), Phi_hat), -Expectation(phi @ phi.T)), "as printed")
+        d.printed_at("dmft-post.md:88")
 
     # One entry of Φ and of Φ̂ is enough to see the shape of the stationary point.
     a, b, c = d.real(r"\Phi_{11}"), d.real(r"\hat\Phi_{11}"), d.function("c")
@@ -50,11 +56,13 @@ def dmft_saddle(d: Proof) -> None:
     hessian -= Derivative(Derivative(toy, a), b) ** 2
     with d.erratum("it is a true saddle"):
         d.show(hessian >= 0, "as printed, an extremum, whose Hessian has no negative determinant")
+        d.printed_at("dmft-post.md:82")
     d.show(equal(hessian, -1), "the Hessian has one eigenvalue of each sign, whatever ln 𝒵₁ = c(Φ̂) is")
     kappa = d.function(r"\kappa", b, a)
     coupled = Derivative(b * a - b * kappa(b, a), a)
     with d.erratum("h and g depend on the kernels through Δ, so ln 𝒵₁ = −Φ̂ κ(Φ̂, Φ)"):
         d.show(equal(coupled, b), "as printed, with h and g held fixed")
+        d.printed_at("dmft-post.md:78")
     d.show(equal(coupled, b * (1 - Derivative(kappa(b, a), a))), "Φ̂ = 0 still makes it vanish")
 
     def task(w: Values, samples: int, steps: int) -> Problem:

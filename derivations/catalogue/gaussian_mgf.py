@@ -32,6 +32,7 @@ def gaussian_mgf(d: Proof) -> None:
             .eq(completed, "complete the square")
             .eq(closed, "as printed", by=gauss)
         )
+        d.printed_at("dmft-post.md:53")
     chain = (
         d.calc(mgf)
         .eq(raw / area, "a mean is an integral against the density", by=["density", *gauss])
@@ -40,6 +41,7 @@ def gaussian_mgf(d: Proof) -> None:
         .eq(closed, "what is left is the normaliser", by=gauss)
     )
     d.conclude(chain, "the printed result stands")
+    d.printed_at("dmft-post.md:53")
     slope = closed
     for order in range(1, 5):
         slope = Derivative(slope, j)

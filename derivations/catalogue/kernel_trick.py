@@ -13,10 +13,14 @@ def kernel_trick(d: Proof) -> None:
     """The features (1, x, x²) have the kernel 1 + xx′ + (xx′)²."""
     x, other = d.real("x"), d.real("x'")
     phi = d.define(r"\phi", Blocks(((ONE,), (x,), (x**2,))), x, because="the feature map")
+    d.printed_at("generalisation-chapter.md:181")
     K = d.define("K", phi(x).T @ phi(other), x, other, because="a kernel is an inner product of features")
+    d.printed_at("generalisation-chapter.md:194")
     closed = ONE + x * other + (x * other) ** 2
     d.show(equal(K(x, other), closed), "multiply out the inner product")
+    d.printed_at("generalisation-chapter.md:181")
     d.show(equal(K(2, 3), 43), "the worked case")
+    d.printed_at("generalisation-chapter.md:181")
 
     @d.witness("Ridge regression with this kernel predicts what ridge regression on the features does")
     def _(w: Trial) -> None:

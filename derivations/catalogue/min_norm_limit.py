@@ -76,6 +76,7 @@ def min_norm_limit(d: Proof) -> None:
     decay = d.apply(gronwall(square(error), 2 * c, t), "so the error decays exponentially", by=shrinks)
     bound = square(theta(0) - best) * exp(-(2 * c) * t)
     d.apply(squeeze(theta(t), best, bound, t), "the flow converges to θ̂", by=[decay, gap_positive, "taylor"])
+    d.printed_at("generalisation-chapter.md:146")
 
     # Gradient descent.
     k, j, eta = d.index("k", 0, INFINITY), d.index("j", 0, INFINITY), d.positive(r"\eta")
@@ -107,16 +108,20 @@ def min_norm_limit(d: Proof) -> None:
         "descent converges to θ̂",
         by=[geometric, r_positive, gap_positive, "taylor"],
     )
+    d.printed_at("generalisation-chapter.md:146")
 
     # The worked case, and the factor ½.
     p, q = d.real(r"\theta_1"), d.real(r"\theta_2")
     d.show(equal(p**2 + (2 - p) ** 2, 2 * (p - 1) ** 2 + 2), "on θ₁ + θ₂ = 2 the norm is least at (1, 1)")
+    d.printed_at("generalisation-chapter.md:143")
     stepped = d.define(r"\theta_1^+", p - Derivative((p + q - 2) ** 2 / 2, p) / 2, p, q, because="one step of size ½")
     d.show(equal(stepped(0, 0), 1), "from (0, 0) each weight lands on 1")
+    d.printed_at("generalisation-chapter.md:143")
     x = d.positive("x")
     short = d.assume("small-step", eta * x**2 < 2)
     with d.erratum("the bound 2/λmax needs the factor ½ in the loss"):
         d.show((p - eta * Derivative((x * p) ** 2, p)) ** 2 <= p**2, "one weight, and a plain squared error", by=short)
+        d.printed_at("generalisation-chapter.md:143")
     d.show((p - eta * Derivative((x * p) ** 2 / 2, p)) ** 2 <= p**2, "with the ½, the error never grows", by=short)
 
     def problem(w: Trial) -> tuple[np.ndarray, np.ndarray]:

@@ -31,6 +31,7 @@ def noise_amplification(d: Proof) -> None:
     )
     moved = d.conclude(chain, "the noise is divided by the singular value")
     d.show(equal(term(0.01) / 0.01, 1), "the worked case: δ = s = 0.01")
+    d.printed_at("generalisation-chapter.md:135")
 
     @d.witness("The pseudo-inverse fit moves by δ/s along each singular direction")
     def _(w: Trial) -> None:

@@ -36,7 +36,9 @@ def ntk_decomposition(d: Proof) -> Kernels:
     Kx = d.define("K^{x}", x[mu].T @ x[alpha] / D, over=pair, because="the input kernel")
     features, gradients = phi(h[l, mu](t)).T @ phi(h[l, alpha](s)), g[l, mu](t).T @ g[l, alpha](s)
     Phi = d.define(r"\Phi^{\bullet}", features / N, t, s, over=[l, *pair], because="the feature kernel")
+    d.printed_at("dmft-post.md:13")
     G = d.define(r"G^{\bullet}", gradients / N, t, s, over=[l, *pair], because="the gradient kernel")
+    d.printed_at("dmft-post.md:13")
 
     def now(kernel: Family, level: Term) -> Term:
         return kernel[level, mu, alpha](t, s)
@@ -51,6 +53,7 @@ def ntk_decomposition(d: Proof) -> Kernels:
 
     every_weight = shares[0] + shares[1] + shares[2]
     K = d.define("K", every_weight, t, s, over=pair, because="γ² ∇f·∇f, summed over every weight")
+    d.printed_at("dmft-post.md:17")
     m, n = d.index("l", 0, L), d.index("l", 1, L + 1)
     first, last = Cases(((equal(m, 0), Kx[mu, alpha]),), now(Phi, m)), Cases(((equal(n, L + 1), ONE),), now(G, n))
     Phi_edged = d.define(r"\bar\Phi^{\bullet}", first, t, s, over=[m, *pair], because="Φ with the edge Φ⁰ = Kˣ")
@@ -61,12 +64,16 @@ def ntk_decomposition(d: Proof) -> Kernels:
         .eq(products[0] + total(k, products[1]) + products[2], "each layer gives a product of two kernels", by=facts)
         .eq(by_layers, "the first layer and the readout are the terms l = 0 and l = L")
     )
+    d.printed_at("dmft-post.md:21")
     d.conclude(chain, "the NTK is a sum over layers")
+    d.printed_at("dmft-post.md:21")
 
     with d.erratum("the first layer is N by D, so Φ⁰ divides by D"):
         d.show(equal(products[0], x[mu].T @ x[alpha] / N * now(G, ONE)), "as printed, every layer is N by N")
+        d.printed_at("dmft-post.md:21")
     with d.erratum("the readout is one row, so Gᴸ⁺¹ is 1"):
         d.show(equal(products[2], now(Phi, L) / N), "as printed, every G divides by N")
+        d.printed_at("dmft-post.md:21")
 
     def table(w: Values, path: list[Network], inputs: Array) -> Array:
         """The sum over layers for each pair of samples, between the last network and the first."""

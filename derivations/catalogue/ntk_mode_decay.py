@@ -19,6 +19,7 @@ def ntk_mode_decay(d: Proof) -> None:
     f = model(theta(t))
     J = d.define("J", Derivative(f, theta(t)), t, because="one row for each training point")
     Theta = d.define(r"\Theta", J(t) @ J(t).T, t, because="the NTK, M by M")
+    d.printed_at("generalisation-chapter.md:295")
     flows = d.assume("flow", equal(Derivative(theta(t), t), -Derivative(Norm(f - y) ** 2 / 2, theta(t))), for_all=[t])
 
     dynamics = (
@@ -26,9 +27,11 @@ def ntk_mode_decay(d: Proof) -> None:
         .eq(J(t) @ Derivative(theta(t), t), "the chain rule")
         .eq(-Theta(t) @ (f - y), "the gradient of ½‖f − y‖² is Jᵀ(f − y)", by=flows.at())
     ).fact
+    d.printed_at("generalisation-chapter.md:270")
     with d.erratum("the mean loss of section 1 runs 2/M times as fast"):
         mean_flow = -J(t) @ Derivative(Norm(f - y) ** 2 / M, theta(t))
         d.show(equal(mean_flow, -Theta(t) @ (f - y)), "as printed, for 'the squared error'")
+        d.printed_at("generalisation-chapter.md:270")
 
     fixed, v, lam = d.matrix(r"\Theta_0", M, M), d.vector("v", M), d.real(r"\lambda")
     frozen = d.assume("frozen", equal(Theta(t), fixed), for_all=[t])
@@ -40,8 +43,10 @@ def ntk_mode_decay(d: Proof) -> None:
         .eq(-v.T @ fixed @ (f - y), "the kernel does not move", by=frozen.at())
         .eq(-lam * e(t), "v is an eigenvector", by=eigen)
     )
+    d.printed_at("generalisation-chapter.md:276")
     solution = ode_uniqueness(t, z, -lam * z, e(t), e(0) * exp(-lam * t))
     decay = d.apply(solution, "the exponential solves the same equation from the same start", by=relaxes)
+    d.printed_at("generalisation-chapter.md:276")
     (
         d.calc(lam * Norm(v) ** 2)
         .eq(v.T @ fixed @ v, "v is an eigenvector", by=eigen)

@@ -21,6 +21,7 @@ def output_dynamics(d: Proof) -> None:
     K = d.define(
         "K", gamma**2 * grad[mu](theta(t)).T @ grad[alpha](theta(s)), t, s, over=[mu, alpha], because="the NTK"
     )
+    d.printed_at("dmft-post.md:3")
     Delta = d.define(r"\Delta", -loss.prime(latex=r"\nabla\mathcal{L}")(f(theta(t))), t, because="the error signal")
     downhill = -eta * Derivative(loss(f(theta(t))), theta(t))
     flows = d.assume("flow", equal(Derivative(theta(t), t), downhill), for_all=[t])
@@ -34,10 +35,13 @@ def output_dynamics(d: Proof) -> None:
         .eq(eta * row @ total(alpha, grad[alpha](theta(t)) * Delta(t)[alpha]), "the loss sees θ only through f")
         .eq(law, "the definition of K")
     )
+    d.printed_at("dmft-post.md:5")
     dynamics = d.conclude(chain, "the outputs move by the NTK")
+    d.printed_at("dmft-post.md:5")
 
     with d.erratum("the mean squared error gives 2/P times as much"):
         d.show(equal(-Derivative(Norm(v - y) ** 2 / P, v), y - v), "as printed, Δ = y − f for the MSE loss")
+        d.printed_at("dmft-post.md:5")
     d.show(equal(-Derivative(Norm(v - y) ** 2 / 2, v), y - v), "Δ = y − f for half the sum of squares")
 
     @d.witness("The outputs of a network under gradient flow move as K Δ, for three losses", examples=6)

@@ -43,6 +43,7 @@ class Perceptron:
         self.g, self.g_is = d.name_functions(
             r"g^{\bullet}", gamma * sqrt(N) * slope(h[l, mu](t), t), t, over=[l, mu], because="γ√N ∂f/∂hˡ"
         )
+        d.printed_at("dmft-post.md:13")
 
     def bind(self, w: Values, at: Callable[[float], Network], x: Array) -> None:
         """Gives the names the values of a network in training."""

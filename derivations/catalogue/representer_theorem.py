@@ -19,8 +19,10 @@ def representer_theorem(d: Proof) -> None:
     phi, loss = d.function(r"\phi", x, shape=D), d.function(r"\mathcal{L}", lam, lam)
     Phi = d.define(r"\Phi", Tabulate(i.name, a.name, M, D, phi(xs[i])[a]), because="one row for each sample")
     K = d.define("K", phi(x).T @ phi(other), x, other, because="the kernel")
+    d.printed_at("generalisation-chapter.md:194")
     R = d.define("R", total(i, loss((Phi @ u)[i], y[i])), u, because="the training loss")
     J = d.define("J", R(u) + lam * Norm(u) ** 2, u, because="the objective")
+    d.printed_at("generalisation-chapter.md:206")
     best = d.assume("minimiser", J(w) <= J(u), for_all=[u])
 
     (alpha, v), (split, unseen) = d.obtain(row_space_split(Phi, w), "split w into the span and what is orthogonal")
@@ -36,8 +38,10 @@ def representer_theorem(d: Proof) -> None:
     small = d.show(Norm(v) ** 2 <= 0, "λ is positive", by=cost)
     nothing = d.apply(zero_norm(v), "so the orthogonal part is zero", by=small)
     combination = d.show(equal(w, total(i, alpha[i] * phi(xs[i]))), "w lies in the span", by=[split, nothing])
+    d.printed_at("generalisation-chapter.md:212")
     prediction = total(i, alpha[i] * K(xs[i], x))
     expansion = d.show(equal(w.T @ phi(x), prediction), "substitute it into f(x) = wᵀφ(x)", by=combination)
+    d.printed_at("generalisation-chapter.md:224")
 
     def problem(t: Trial) -> tuple[np.ndarray, np.ndarray, float]:
         samples, inputs = t.integer("M", 1, 5), t.integer("n", 1, 3)

@@ -29,16 +29,19 @@ def simplex_etf(d: Proof) -> None:
         .eq(scale * H, "so the means' inner products are a multiple of H, of the same rank", by=[projects, several])
     ).fact
     length = d.show(equal(G[a, a], radius**2), "every mean has length r", by=[gram, several])
+    d.printed_at("generalisation-chapter.md:341")
     cosine = (
         d.calc(G[a, b] / radius**2)
         .eq(scale * H[a, b] / radius**2, "the cosine between two means", by=[gram, several])
         .eq(-1 / (C - 1), "is the same for every pair", by=[several, apart])
     ).fact
+    d.printed_at("generalisation-chapter.md:341")
 
     first, second = d.vector("m_a", D), d.vector("m_b", D)
     alike = d.assume("equal-length", equal(Norm(first) ** 2, Norm(second) ** 2))
     closer = Norm(h - second) ** 2 - Norm(h - first) ** 2
     nearest = d.show(equal(first.T @ h - second.T @ h, closer / 2), "the larger score has the nearer mean", by=alike)
+    d.printed_at("generalisation-chapter.md:343")
 
     @d.witness("A classifier whose weights are the class means picks the nearest one")
     def _(w: Trial) -> None:

@@ -27,7 +27,9 @@ def single_site_law(d: Proof) -> None:
         .eq(exp(j.T @ Kx @ j / 2) * exp(v**2 / 2), "each factor is a Gaussian MGF", by="gaussian-mgf")
         .eq(closed, "add the exponents")
     )
+    d.printed_at("dmft-post.md:86")
     d.conclude(chain, "the one-body MGF in closed form")
+    d.printed_at("dmft-post.md:88")
     d.show(equal(Covariance(chi, chi), Kx), "χ has covariance Kˣ", by="gaussian-moments")
     d.show(equal(Expectation(chi * xi), 0), "and is uncorrelated with ξ", by="gaussian-moments")
 

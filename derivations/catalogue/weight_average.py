@@ -28,9 +28,12 @@ def weight_average(d: Proof) -> None:
         .eq(exp(-(Norm(A) ** 2) / 2), "each weight is an independent Gaussian", by="gaussian-mgf")
         .eq(closed, "the sums over units and inputs are inner products")
     )
+    d.printed_at("dmft-post.md:55")
     d.conclude(chain, "only the input kernel is left")
+    d.printed_at("dmft-post.md:55")
     readout = exp(-(Norm(xi) ** 2) / 2)
     d.show(equal(Expectation(exp(-i * xi.T @ w)), readout), "likewise for the readout", by="gaussian-mgf")
+    d.printed_at("dmft-post.md:55")
 
     @d.witness("The mean over freshly drawn networks is the closed form, within five standard errors", examples=8)
     def _(t: Trial) -> None:

@@ -56,12 +56,16 @@ def weight_integral(d: Proof) -> Training:
             .eq(gamma**2 * total(mu, Delta[mu](t) * slope), "the definition of the gradient", by=layer.slope_is)
             .eq(rate, "its value from backpropagation", by=layer.formula)
         )
+        d.printed_at("dmft-post.md:31")
         integrals.append(d.apply(fundamental_theorem(W, rate, t, s), "integrate over time", by=velocity))
+        d.printed_at("dmft-post.md:31")
 
     with d.erratum("γ/N holds only for 0 < l < L"):
         d.show(equal(rates[0], gamma / N * first), "as printed, the first layer's factor is γ/N too")
+        d.printed_at("dmft-post.md:31")
     with d.erratum("the readout's factor is γ/√N"):
         d.show(equal(rates[2], gamma / N * last), "as printed, with gᴸ⁺¹ = 1")
+        d.printed_at("dmft-post.md:31")
 
     training = Training(net, y, Delta, integrals)
 

@@ -95,7 +95,7 @@ class Finder:
         return proof and replace(proof, hypotheses=tuple(each for each in proof.hypotheses if each in near))
 
     def _instance(self, theorem: Theorem, images: Images, support: Proof) -> Instance | None:
-        """It still owes that each image is defined and in its name's range, and that a partial conclusion is defined."""
+        """Once each image is shown to be defined and in its name's range, and a partial conclusion to be defined."""
         claims = [*theorem.conclusions, *(each.claim for each in theorem.hypotheses)]
         bounds = [claim for name in images if name.within for claim in _within(name)]
         try:

@@ -109,6 +109,7 @@ class Line(Sheet, frozen=True):
             statement = replace(statement, formula=f"  {text(claim.left)}\n{plain(SIGNS[claim.sign])} {right}")
         return [
             *(self.heading, statement, verdict_row(result), *evidence(result)),
+            *([Row("printed at", result.place.printed_at)] if result.place.printed_at else []),
             *listed("read as", [Row("", guess) for guess in result.guesses]),
             *listed("to settle it", [Row("", line) for line in result.advice.splitlines()]),
         ]

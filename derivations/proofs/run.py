@@ -29,7 +29,9 @@ def steps_of(derivation: Derivation[Any], without: Collection[str] = ()) -> list
     needed = {goal for row in rows for goal in _support(row)}
     return [
         Step(
-            Place(row.file, row.line, number, display=row.display, derivation=derivation.name),
+            Place(
+                row.file, row.line, number, display=row.display, derivation=derivation.name, printed_at=row.printed_at
+            ),
             row.shown if isinstance(row.shown, str) else printing.latex(row.shown),
             () if isinstance(row.shown, str) else (Reading(row.shown, _context(row.cited, without)),),
             settled=row.kind if row.kind in ("definition", "assumed") else None,

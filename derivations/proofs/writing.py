@@ -9,6 +9,7 @@ from functools import cached_property, reduce
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.proofs import facts
 from derivations.proofs.facts import Fact, Goal
@@ -68,6 +69,7 @@ class Row(Struct, frozen=True):
     line: int
     display: int
     expected: bool
+    printed_at: str = ""
 
     @property
     def goal(self) -> Goal | None:
@@ -254,6 +256,13 @@ class Proof(Declarations):
         fact = _fact(result).named(f"step-{len(self.rows) + 1}")
         self._record("rule", fact.claim, because, fact, result.links if isinstance(result, Chain) else [result])
         return fact
+
+    def printed_at(self, place: str) -> None:
+        """Says where a text prints the latest line or calculation, as FILE:LINE."""
+        if not self.rows:
+            raise ProofError("`printed_at` comes after the line that it is about")
+        latest = self.rows[-1].display
+        self.rows = [replace(row, printed_at=place) if row.display == latest else row for row in self.rows]
 
     @contextmanager
     def erratum(self, reason: str) -> Iterator[None]:

@@ -22,8 +22,10 @@ def dead_units(d: Proof) -> None:
     silent = d.assume("silent", h[mu] + b < 0, for_all=[mu])
     pull = Derivative(total(mu, error[mu] * response), b)
     d.show(equal(pull, 0), "a unit that is silent on all the training data gets no gradient", by=silent)
+    d.printed_at("transfer-post.md:42")
     with d.erratum("dead on the target data is reversible, since the source data still moves the unit"):
         d.show(printed(DEAD[50]) >= DEAD[20], "as printed, dead units never revive, so their share cannot fall")
+        d.printed_at("transfer-post.md:42")
     d.show(equal(64 * printed(DEAD[50]), 8), "in its own table the count falls from 9 to 8")
     d.show(
         equal(apply("max", c * (h[mu] + b), 0), c * response), "rescaling a unit leaves it as dead or alive as it was"

@@ -13,6 +13,7 @@ def kernel_cost(d: Proof) -> None:
     contraction = d.define(r"C_{\mathrm{sum}}", D + 2 * L * N + 1, because="the cost of Σ Φ G, for one pair of samples")
     with d.erratum("O(NL) holds only once h and g are known, and they cost O(N²L)"):
         d.show(BigO(passes + contraction, term(0), N * L, N.name), "as printed, the kernel costs O(NL)")
+        d.printed_at("dmft-post.md:25")
     d.show(BigO(contraction, term(0), N * L, N.name), "given h and g, it does", by="taylor")
     d.show(BigO(passes + contraction, term(0), N**2 * L, N.name), "from the weights, it costs O(N²L)", by="taylor")
 

@@ -23,6 +23,7 @@ def laplace_method(d: Proof) -> None:
     estimate = exp(N * top) * factor
     with d.erratum("the factor that is dropped is not a constant; it shrinks like 1/√N"):
         d.show(UpTo(y, "factor", exp(N * top), (N.name,)), "as printed, y is exp(Ng*) up to a constant factor")
+        d.printed_at("dmft-post.md:76")
     d.show(equal(y, estimate), "a Gaussian integral", by=["translation", "gaussian-integral"])
     d.show(equal(Limit(N.name, INFINITY, log(estimate) / N), top), "only (log y)/N converges", by="taylor")
     d.show(

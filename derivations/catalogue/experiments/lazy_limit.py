@@ -33,6 +33,7 @@ def lazy_limit(d: Proof) -> None:
         "Taylor's theorem along the direction v",
         by="taylor",
     )
+    d.printed_at("generalisation-chapter.md:240")
 
     w, h, phi, i, j = d.vector("w", N), d.vector("h", N), d.function(r"\phi"), d.index("i", 1, N), d.index("j", 1, N)
     slope = phi(h[i]) / sqrt(N)

@@ -32,6 +32,7 @@ def mean_field_limit(d: Proof) -> None:
         r"\lim_{N \to \infty} \Phi_{\mu\alpha}(t, s) = \langle \phi(h_\mu(t)) \, \phi(h_\alpha(s)) \rangle",
         "the infinite-width limit of dmft-saddle, and likewise for G; its consequences are tested here",
     )
+    d.printed_at("dmft-post.md:80")
     d.experiment(_compare_widths)
 
 

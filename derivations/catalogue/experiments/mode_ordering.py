@@ -39,6 +39,7 @@ def mode_ordering(d: Proof) -> None:
     )
     with d.erratum("a start that is not small: between 2a₀ and 4.59a₀ the stronger mode is the later"):
         d.show(Derivative(half, s) < 0, "a stronger mode is always half learnt sooner", by=below)
+        d.printed_at("generalisation-chapter.md:326")
 
     @d.experiment
     def _(e: Experiment) -> None:

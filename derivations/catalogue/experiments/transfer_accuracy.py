@@ -20,8 +20,10 @@ def transfer_accuracy(d: Proof) -> None:
     """With few examples, training from scratch beats fine-tuning, and frozen features come last."""
     scratch, frozen, tuned = ({n: term(row[method]) for n, row in ACCURACY.items()} for method in range(3))
     d.show(And(tuple(frozen[n] < other[n] for n in SIZES for other in (scratch, tuned))), "frozen is last in its table")
+    d.printed_at("transfer-post.md:29")
     with d.erratum("its own table has fine-tuning ahead at n = 40, by a margin that is a tie"):
         d.show(scratch[40] >= tuned[40], "as printed, scratch is best at every n and never beaten")
+        d.printed_at("transfer-post.md:29")
     d.show(And(tuple(scratch[n] > tuned[n] for n in SIZES[:-1])), "scratch is best up to n = 20")
     d.show(abs(scratch[40] - tuned[40]) < 0.001, "and the two tie at n = 40")
 

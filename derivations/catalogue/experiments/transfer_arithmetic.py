@@ -24,18 +24,27 @@ def transfer_arithmetic(d: Proof) -> None:
     """The post's counts, percentages and ratios add up; two of its figures are printed twice, differently."""
     train, test = term(751), term(150)
     source = d.calc(train + test).eq(901, "the training and test images of the digits 0 to 4")
+    d.printed_at("transfer-post.md:14")
     d.show(rounds(100 * term(9) / 64, 14.1, 1), "9 dead units of 64, as a percentage")
+    d.printed_at("transfer-post.md:45")
     d.show(rounds(100 * term(1) / 64, 1.6, 1), "1 dead unit of 64, as a percentage")
+    d.printed_at("transfer-post.md:45")
     d.show(rounds(term(PRETRAINED[1]) / RANDOM[1], 9, 0), "nine times as many dead units")
+    d.printed_at("transfer-post.md:45")
     d.show(rounds(term(PRETRAINED[0]) / RANDOM[0], 1.9, 1), "weights 1.9 times as large")
+    d.printed_at("transfer-post.md:45")
     d.show(rounds(term(ACCURACY[1][2]) - ACCURACY[1][0], -0.037, 3), "fine-tuning against scratch, at n = 1")
+    d.printed_at("transfer-post.md:39")
     d.show(equal(100 * term(1) / 5, 20), "chance among five classes, as a percentage")
+    d.printed_at("transfer-post.md:55")
 
     with d.erratum("the two tables presumably come from separate runs"):
         d.show(equal(PRETRAINED[1], printed(DEAD[400])), "both are printed as the share of dead units after 400 epochs")
+        d.printed_at("transfer-post.md:53")
     d.show(rounds(64 * (term(PRETRAINED[1]) - printed(DEAD[400])), 1, 2), "they differ by one unit")
     with d.erratum("the two tables come from separate trials"):
         d.show(equal(ACCURACY[1][0], CURVES[300][0]), "both are printed as the accuracy from scratch at n = 1")
+        d.printed_at("transfer-post.md:37")
 
     @d.experiment
     def _(e: Experiment) -> None:

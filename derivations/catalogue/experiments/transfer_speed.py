@@ -20,6 +20,7 @@ def transfer_speed(d: Proof) -> None:
     d.show(And(tuple(lead > 0 for lead in gap.values())), "scratch leads at each epoch of its table")
     with d.erratum("in its own table the gap shrinks from 0.1117 to 0.0306"):
         d.show(gap[300] >= gap[5], "as printed, the gap does not shrink")
+        d.printed_at("transfer-post.md:37")
     d.calc(term(0)).lt(gap[300], "the gap never closes").lt(gap[5] / 3, "but it shrinks to under a third")
 
     @d.experiment

@@ -23,6 +23,7 @@ def vc_bound(d: Proof) -> None:
         "the Vapnik-Chervonenkis theorem: for iid samples and the 0-1 loss, with high probability, "
         "one constant C serves every classifier of the family",
     )
+    d.printed_at("generalisation-chapter.md:80")
     enough = d.assume("enough-samples", equal(M, C**2 * d_vc / epsilon**2))
     d.calc(R).le(R_hat + margin, "the bound", by=bound).eq(R_hat + epsilon, "samples in proportion to d", by=enough)
 
