@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
+from typing import TypeGuard
 
 from msgspec.structs import replace
 
@@ -18,7 +19,9 @@ from derivations.terms import (
     BigO,
     Claim,
     Context,
+    Derivative,
     Distributed,
+    Implies,
     Misshapen,
     Relation,
     bare_random,
@@ -264,6 +267,7 @@ def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accus
     """Most guessed readings that fail are never reported. Only to `accuse` is a failure cross-checked and explained."""
     claim = reading.claim
     context = relevant(reading.context, claim)
+    claim = claim.conclusion if _restates_motion(claim, context) else claim
     outcome = falsify(claim, context, seed) if accuse else _sampled(claim, context, seed)
     proof = search.prove(claim, context, step.allowed, step.total) if isinstance(outcome, Held) else None
     beyond = isinstance(outcome, Undecided) and outcome.exhausted and not outcome.doubted  # the reach of the numerics
@@ -323,6 +327,14 @@ def _without_identities(context: Context) -> Context:
     """Without the equations that only repeat a definition."""
     plain = tuple(each for each in context if not (_is_equation(each.claim) and unfolds(each.claim)))
     return tuple(each for each in context if each in plain or not search.prove(each.claim, plain))
+
+
+def _restates_motion(claim: Claim, context: Context) -> TypeGuard[Implies]:
+    """Whether its premise follows from an assumed differential equation. No sample could be shown to meet both."""
+    if not isinstance(claim, Implies):
+        return False
+    rates = (Derivative in map(type, walk(*claims)) for claims in ([claim.premise], [each.claim for each in context]))
+    return all(rates) and search.prove(claim.premise, context) is not None
 
 
 def _falsified(step: Step, reading: Reading, result: Result) -> Result:

@@ -15,6 +15,7 @@ from derivations.falsify.sampling.space import Space
 from derivations.terms import BigO
 
 MAX_BITS = 1 << 15
+LEFT_OVER = 16  # bits, after all the differences in the rules have each halved them
 CHEAP = 400_000  # the work below which a doubt is settled in exact fractions
 # An "invalid" sample breaks a hypothesis. An "unconfirmed" one fails, and balls cannot tell whether it meets them all.
 Status = Literal["fails", "holds", "unknown", "invalid", "unconfirmed"]
@@ -73,7 +74,8 @@ def examine(space: Space, row: Array, written: bool = True) -> Examined:
 
     Its numbers are taken as they would be `written`, so 0.1 is a tenth. For a generic sample that is wasted work.
     """
-    plan, bits, before = space.plan, _bits(space.plan), space.meter.work
+    plan, before = space.plan, space.meter.work
+    bits = max(_bits(plan), min(LEFT_OVER << plan.depth, MAX_BITS))
     effort = 0 if plan.shown else 2
     if plan.delicate:  # less precision settles most, and these sines are dear
         found = _once(space, row, Balls(bits * 5 // 8), effort, written)

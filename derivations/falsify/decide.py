@@ -177,6 +177,8 @@ def _locally(goal: Claim, context: Context, seed: int, thorough: bool) -> Outcom
         outcomes.append(_decide(local, local, context, Meter(), seed, explain=False, thorough=False))
         if isinstance(outcomes[-1], Counterexample):
             return replace(outcomes[-1], hint=hint_at_start)
+        if thorough and isinstance(outcomes[-1], Undecided) and outcomes[-1].doubted:
+            return outcomes[-1]
     return outcomes[1] if outcomes and not thorough and all(isinstance(each, Held) for each in outcomes) else None
 
 

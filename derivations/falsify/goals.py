@@ -101,19 +101,26 @@ def at_each_value(goal: Claim) -> Claim | None:
 def at_start(goal: Claim, context: Context) -> Iterator[tuple[t.Relation, str]]:
     """For an equation with an integral from a number up to any time: its sides and their first two rates, there.
 
-    Under an equation of motion these need no solution beyond the start.
+    Under an equation of motion these need no solution beyond the start, and the midpoint rule gives them exactly.
     """
     if not (isinstance(goal, t.Relation) and goal.sign == "="):
         return
     match [node for node in walk(goal) if type(node) is t.Integral]:
-        case [t.Integral(_, t.Number() as start, t.Use(time, (), ()))] if time.field == "real" and time in goal.free:
-            claims, sides = [item.claim for item in context], [goal.left, goal.right]
-            if time.random or time in t.free_names(*claims) or t.Derivative not in map(type, walk(*claims)):
+        case [t.Integral(variable, t.Number() as start, t.Use(time, (), ()) as end, body) as integral]:
+            claims = [item.claim for item in context]
+            free = time.field == "real" and not time.random and time in goal.free and time not in t.free_names(*claims)
+            if not free or t.Derivative not in map(type, walk(*claims)):
                 return
+            rough = (end - start) * t.At(variable, (start + end) / 2, body)
+            sides = [_with(side, integral, rough) for side in (goal.left, goal.right)]
             for what in ("", "rates of change of the ", "second derivatives of the "):
                 left, right = (t.At(time, start, side) for side in sides)
                 yield t.Relation(left, "=", right), f"these are the {what}sides at {time.latex} = {start.value}"
                 sides = [t.Derivative(side, time.use) for side in sides]
+
+
+def _with(term: t.Term, old: t.Term, new: t.Term) -> t.Term:
+    return new if term == old else term.map(lambda part: _with(part, old, new) if isinstance(part, t.Term) else part)
 
 
 def branches(context: Context) -> list[Context]:

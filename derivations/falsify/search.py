@@ -10,7 +10,7 @@ from derivations.falsify.arithmetic import Array
 from derivations.falsify.arithmetic.floats import TINY
 from derivations.falsify.confirm import Examined, confirm, examine
 from derivations.falsify.descent import Effort, descend, usual
-from derivations.falsify.evaluation.scope import Meter
+from derivations.falsify.evaluation.scope import MAX_WORK, Meter
 from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.outcomes import Held, OutOfWork, TooLarge, Undecided
 from derivations.falsify.probing import survivors
@@ -22,6 +22,7 @@ from derivations.falsify.sampling.space import Sizes, Space, Style
 BATCH = 32
 CHEAP = 600_000  # the work of a round after which the batches shrink
 ENOUGH = 8_000_000  # the work after which a step that has held at unequal sizes is tried no further
+NESTED_WORK = 5 * MAX_WORK  # to confirm a failure where differences nest through the rules
 PLAIN = 1e-3  # an excess that rounding seldom explains
 UNMET = ("invalid", "unconfirmed")
 UNCONFIRMED = "the assumptions could not be confirmed for them"
@@ -162,6 +163,7 @@ class Search:
         before = self.doubt
         if chosen and not overflows and (excess > PLAIN).sum() > 0.3 * (len(excess) - len(unknown)):
             self.doubt = "it fails in floats on many samples, and ball arithmetic could not settle them"
+            self.meter.limit = max(self.meter.limit, NESTED_WORK * (plan.depth > plan.order + 1))
         for position in dict.fromkeys(chosen):
             found = examine(space, batch.rows[position], written=not (routine and position == 0))
             self.held += (found.status == "holds") - int(holding[position])

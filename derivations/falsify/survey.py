@@ -1,7 +1,7 @@
 """Facts read off the way a term is written. Nothing here simplifies or differentiates."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -21,6 +21,18 @@ def order(item: Node) -> int:
     if type(item) is t.Use and item.name.body is not None:
         return inner + order(item.name.body)
     return inner + (type(item) is t.Derivative)
+
+
+def depth(item: Node, rules: Mapping[Name, Sequence[Term]]) -> int:
+    """How many differences in a row a value passes through, counting the `rules` that give names their values."""
+    inner = [depth(child, rules) for child in dict.fromkeys(item.children)]
+    behind = 0
+    if type(item) is t.Use and item.name.body is not None:
+        behind = depth(item.name.body, rules)
+    elif type(item) is t.Use and item.name in rules:
+        others = {name: terms for name, terms in rules.items() if name is not item.name}
+        behind = max(depth(term, others) for term in rules[item.name])
+    return (sum(inner) if type(item) is t.At else max(inner, default=0)) + behind + (type(item) is t.Derivative)
 
 
 def has_kink(item: Node) -> bool:

@@ -16,7 +16,7 @@ from derivations.latex.meaning.chance.distributions import law, outcome
 from derivations.latex.meaning.chance.events import Event, has_events
 from derivations.latex.meaning.chance.named import is_law, named_law
 from derivations.latex.meaning.hypotheses import ranges
-from derivations.latex.meaning.names import lookup, variable, whole
+from derivations.latex.meaning.names import check_unlayered, lookup, variable, whole
 from derivations.latex.parse import parse
 from derivations.latex.scope import Binding, mentions
 from derivations.latex.syntax import Bracket, Chain, Scripted, Syntax, base_text, items_of, parts_of, scripted
@@ -171,9 +171,7 @@ def _definition(
         indexed = any(head.base == binding.head.base and head.letters for head in attempt.memory.implicit)
         if indexed or (hidden and hidden.name in body.free):
             raise Unreadable(f"the parameter {binding.name.latex} is not used as one value")
-        outer = attempt.scope.get(binding.head)
-        if outer and any(each.family in body.free and each.follows(outer.name) for each in attempt.scope.layered):
-            raise Unreadable(f"layers follow {outer.name.latex} only in a derivative, so it cannot be a parameter")
+        check_unlayered(attempt, binding.name, body)
     attempt.fill_holes(body, [length for shape in shapes for length in shape])
     free = [item for item in attempt.memory.implicit.values() if item.kind == "index" and item.name in body.free]
     attempt.local += free

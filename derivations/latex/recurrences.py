@@ -39,14 +39,14 @@ def with_layer(left: Tokens, right: Tokens, clause: Tokens, label: str, attempt:
     if not isinstance(member, Use):
         return None
     earlier = binding.layers if binding.layers in attempt.scope.layered else None
-    if family in body.free:
+    indices = {each.name for each in (*attempt.local, *attempt.memory.implicit.values()) if each.kind == "index"}
+    if family in body.free and not indices.isdisjoint(member.free):
         random = any(name.random for name in body.free.keys() - {family})
         if earlier or family.shape[1] != ONE or family.random != random:
             raise Unreadable(f"{latex_of(node)} is defined in terms of itself; state this recurrence with `assume`")
         return replace(binding, layers=_recurrence(member, body, label))
-    indices = {each.name.use for each in (*attempt.local, *attempt.memory.implicit.values()) if each.kind == "index"}
-    if earlier is None or member.indices[earlier.slot] in indices:  # it defines the whole family anew
-        return None
+    if earlier is None or family in body.free or not indices.isdisjoint(member.indices[earlier.slot].free):
+        return None  # it defines the whole family anew, or a name beside it
     return replace(binding, layers=_started(earlier, member, body, label))
 
 

@@ -15,11 +15,11 @@ from derivations.reading.blocks import Display
 from derivations.reading.context import limits, prose, scopes
 from derivations.reading.context.chains import chain_of, groups, spelt
 from derivations.reading.context.environment import Environment
-from derivations.reading.context.facts import Fact
 from derivations.reading.context.setting import Setting
 from derivations.reading.evidence.descriptions import items
 from derivations.reading.evidence.notes import declared
 from derivations.reading.evidence.sentences import DISPLAYED, Sentence, explaining, is_new, mood, sentences
+from derivations.reading.labels import citing, labelling
 from derivations.reading.links.claims import NOWHERE
 from derivations.reading.links.sequence import read_chain
 from derivations.reading.names.mentions import definable, variables
@@ -29,6 +29,7 @@ from derivations.steps import Step
 
 
 def read_display(environment: Environment, display: Display) -> tuple[list[Step], Environment]:
+    before = environment
     reader = environment.declared.copy(scope=not environment.declared.pending.keys().isdisjoint({"trust", "given"}))
     environment, marks = replace(environment, declared=reader), reader.pending
     try:
@@ -38,7 +39,7 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
     if not found:
         steps = reader.display(display.formula, lambda offset: replace(NOWHERE, column=offset))
         steps = [replace(x, origin=origin_within(display.origin, x.place.column, x.place.step)) for x in steps]
-        return steps, _labelling(environment, display, steps, ())
+        return steps, labelling(before, environment, display.labels, steps)
     if _goes_on(reader, display, found[-1]) and not (found := found[:-1]):
         return [], environment
     reader.pending = {}
@@ -76,32 +77,20 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
         mentioned,
         (*stated_limits, *_limits(environment, lead, display)) if any(map(limits.is_approximate, found)) else (),
     )
-    steps, before = [], set(environment.knowledge.facts()) if display.labels else set()
-    cited = tuple(each for name in sources(marks.get("by", "")) for each in environment.labelled.get(name, [name]))
+    steps, cited, before = [], sources(marks.get("by", "")), replace(before, knowledge=environment.knowledge)
     for chain in rows:
         made, after = read_chain(replace(around, environment=environment, chain=chain, first=len(steps) + 1))
-        made = [_marked(step, number, marks, cited) for number, step in enumerate(made, len(steps) + 1)]
+        made = [_marked(citing(step, cited, before), n, marks) for n, step in enumerate(made, len(steps) + 1)]
         steps += made
         environment = environment if any(step.expected for step in made) else after
-    stated = tuple(fact for fact in environment.knowledge.facts() if fact not in before) if display.labels else ()
-    return steps, _after_display(_labelling(environment, display, steps, stated), display, lead)
+    return steps, _after_display(labelling(before, environment, display.labels, steps), display, lead)
 
 
-def _marked(step: Step, number: int, marks: Marks, cited: tuple[str | Step, ...]) -> Step:
-    if "wrong" not in marks and not cited:
+def _marked(step: Step, number: int, marks: Marks) -> Step:
+    if "wrong" not in marks:
         return step
     singled_out = number in numbers(marks, "wrong")
-    return replace(step, expected=singled_out or is_whole(marks, "wrong"), singled_out=singled_out, by=cited)
-
-
-def _labelling(environment: Environment, display: Display, steps: list[Step], stated: tuple[Fact, ...]) -> Environment:
-    if not display.labels:
-        return environment
-    return replace(
-        environment,
-        cited={**environment.cited, **dict.fromkeys(display.labels, stated)},
-        labelled={**environment.labelled, **dict.fromkeys(display.labels, tuple(steps))},
-    )
+    return replace(step, expected=singled_out or is_whole(marks, "wrong"), singled_out=singled_out)
 
 
 def _without_limits(found: list[Link]) -> tuple[list[Link], list[limits.Limit]]:

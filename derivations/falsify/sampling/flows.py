@@ -125,7 +125,7 @@ class System:
                 step = (time - start) / count
                 for n in range(count):
                     state = self._long_step(scope, start + n * step, state, step)
-            elif time is not start and (arithmetic.sign(time - start) != 0).any():
+            elif time is not start and (arithmetic.sign(arithmetic.midpoint(time - start)) != 0).any():
                 state = self._tiny_step(scope, start, state, time - start)
             self.known[id(time)] = trimmed(scope.converged(reachable, state, scope.filled(0))), time
         return self.known[id(time)][0]

@@ -68,7 +68,7 @@ class Plan:
             self.names += [name for name in rule.term.free if name not in (*self.sizes, *self.names, *rule.variables)]
         self.motions = [name for name, rules in self.rules.items() if rules[0].order]
         momentary = [goal, *(piece.claim for piece in pieces if not piece.is_endless)] if self.motions else []
-        self.anchor, self.local = solving.anchor(momentary, self.motions)
+        self.anchor, self.local = solving.anchor(momentary, solving.following(self.rules, self.motions))
 
         self.bounds: dict[Name, list[tuple[str, Term]]] = {}
         self.homes: dict[Name, Name] = {}  # the convex set that a name is drawn in
@@ -241,6 +241,10 @@ class Plan:
     def _characterise(self, nodes: list[t.Node], hypotheses: list[Claim]) -> None:
         kinds = set(map(type, nodes))
         self.order = max(map(survey.order, (self.goal, *hypotheses))) if t.Derivative in kinds else 0
+        ruled = {name: [rule.term for rule in rules] for name, rules in self.rules.items()}
+        self.depth = self.order
+        if self.order and ruled:
+            self.depth = max(survey.depth(each, ruled) for each in (self.goal, *hypotheses))
         self.is_equation = isinstance(self.goal, t.Relation) and self.goal.sign == "="
         self.is_inequality = isinstance(self.goal, t.Relation) and self.goal.sign not in ("=", "!=")
         self.summed = t.Reduce in kinds

@@ -62,6 +62,14 @@ def solve(
     return rules, solved
 
 
+def following(rules: Mapping[Name, Sequence[Rule]], motions: Collection[Name]) -> set[Name]:
+    """The motions, and the functions that rules make of them."""
+    found = set(motions)
+    for _ in rules:
+        found |= {name for name, own in rules.items() if name.inputs and any(found & x.term.free.keys() for x in own)}
+    return found
+
+
 def anchor(claims: Sequence[t.Claim], motions: Collection[Name]) -> tuple[Term, bool]:
     """The time at which solutions start, and whether the claims look at them there alone."""
     nodes, free = list(walk(*claims)), t.free_names(*claims)
@@ -69,7 +77,8 @@ def anchor(claims: Sequence[t.Claim], motions: Collection[Name]) -> tuple[Term, 
     times = [item.arguments[0] for item in calls if len(item.arguments) == 1 and item.arguments[0].is_scalar]
     fixed = [x for x in times if all(name in free and name not in motions and not name.random for name in x.free)]
     start = min(fixed, key=lambda time: (len(time.free), not isinstance(time, t.Use)), default=t.ZERO)
-    ranging = any(isinstance(item, t.Integral | t.Limit | t.At | t.BigO | t.ForAll) for item in nodes)
+    ranging = any(isinstance(item, t.Integral | t.Limit | t.BigO | t.ForAll) for item in nodes)
+    ranging |= any(type(item) is t.At and item.variable in t.free_names(*times) for item in nodes)
     return start, not ranging and set(fixed) <= {start}
 
 

@@ -12,7 +12,7 @@ from derivations.latex.meaning.chance.distributions import outcome, parts
 from derivations.latex.meaning.chance.observations import as_value, without_value
 from derivations.latex.meaning.chance.sequences import Part, summed
 from derivations.latex.meaning.letters import free_letters
-from derivations.latex.meaning.names import check_untied, is_known, lookup, variable
+from derivations.latex.meaning.names import check_unlayered, check_untied, is_known, lookup, variable
 from derivations.latex.meaning.time import is_real_scalar
 from derivations.latex.meaning.uses import is_function
 from derivations.latex.parse import parse
@@ -209,5 +209,6 @@ def _at(attempt: Attempt, settings: Sequence[Syntax], body: Syntax) -> Term:
     with attempt.binding(*(binding for binding, _ in pairs)):
         result = attempt.term(body)
     for binding, value in pairs:
+        check_unlayered(attempt, binding.name, result)
         result = (Limit if value in (INFINITY, Neg(INFINITY)) else At)(binding.name, value, result)
     return result

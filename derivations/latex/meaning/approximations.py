@@ -9,6 +9,7 @@ from derivations.latex.layout import Link
 from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of, compared
+from derivations.latex.meaning.names import check_unlayered
 from derivations.latex.meaning.remainders import Remainder, is_zero, size
 from derivations.latex.meaning.rounding import Decimals, roundings
 from derivations.latex.meaning.tendency import Tendency, check_dependence, stated
@@ -57,6 +58,7 @@ def approximated(
     attempt: Attempt, tendency: Tendency, left: Term, right: Term, remainders: Sequence[Remainder] = ()
 ) -> Claim:
     """The error, and any remainders on the left, are of smaller order than every term on the right."""
+    check_unlayered(attempt, tendency.variable, left, right)
     kept = ONE if is_zero(right) or is_zero(left) else right
     waves = (part for part in walk(kept) if isinstance(part, Apply) and part.function in ("sin", "cos"))
     if any(tendency.growth(part.arguments[0]) > 0 for part in waves):

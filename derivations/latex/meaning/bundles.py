@@ -36,7 +36,7 @@ from derivations.terms import (
     Use,
     term,
 )
-from derivations.terms.build import sqrt, total
+from derivations.terms.build import define, sqrt, total
 
 N = TypeVar("N", bound=Node)
 Part = tuple[tuple[Use, ...], Callable[[Term], Term]]  # a part's indices, and its share of a vector
@@ -95,10 +95,10 @@ class _Bundle:
             match vector:
                 case Use(name, _, arguments) if name is self.binding.name:
                     return Use(part, indices, arguments)
-                case Use(Name(parameters=parameters, body=Term() as body)):
-                    pairs = zip(parameters, vector.args, strict=True)
-                    if all(each.free.keys().isdisjoint(parameters[:n]) for n, each in enumerate(vector.args[::-1])):
-                        return reduce(lambda inside, pair: At(pair[0], pair[1], inside), pairs, of(body))
+                case Use(Name(parameters=parameters, body=Term() as body) as name, own_indices, arguments):
+                    variables = (*(index.name for index in indices), *parameters)
+                    own = define(name.latex, of(body), variables, (*part.ranges, *name.ranges))
+                    return Use(own, (*indices, *own_indices), arguments)
                 case Transpose(operand):
                     return of(operand)
                 case Filled(value):

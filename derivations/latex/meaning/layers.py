@@ -110,11 +110,14 @@ def through_layers(attempt: Attempt, body: Term, moving: Term) -> Term | None:
     """The derivative, if the body has layers that follow what moves."""
     use = moving.array if isinstance(moving, Entry) else moving
     assert isinstance(use, Use)
-    found = [each for each in attempt.scope.layered if each.family in body.free and each.follows(use.name)]
-    if not found:
+    inside = [each for each in attempt.scope.layered if each.family in body.free]
+    if not (found := [each for each in inside if each.follows(use.name)]):
+        beside = use.name.body is not None and not mentions(body, use.name)
+        if passed := [each for each in inside if beside and any(map(each.follows, use.name.free))]:
+            raise Unreadable(f"the layers of {passed[0].family.latex} are not defined through {use.name.latex}")
         return None
     layers, family, plain = found[0], found[0].family, Derivative(body, moving)
-    check_untied(attempt, use.name, body, but=layers.laws)
+    check_untied(attempt, use.name, body, but=layers)
     if any(other is not layers and layers.follows(other.family) for other in attempt.scope.layered):
         raise Unreadable(f"a derivative is not read through {family.latex} and another layered family")
     if any(isinstance(node, Derivative) and family in node.free for node in walk(body)) or layers.reach in body.free:

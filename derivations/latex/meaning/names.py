@@ -11,12 +11,12 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, Match, index_parts, key, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.scripts import is_label, is_operation
-from derivations.latex.scope import Binding
+from derivations.latex.scope import Binding, Layers
 from derivations.latex.syntax import Scripted, Symbol, Syntax, base_text, scripted
 from derivations.latex.tokens import Token, texts
 from derivations.latex.typography import letter as bare_letter
 from derivations.latex.typography import word
-from derivations.terms import ONE, SCALAR, Context, ForAll, Name, Relation, Term, Use, free_names, walk
+from derivations.terms import ONE, SCALAR, ForAll, Name, Relation, Term, Use, free_names, walk
 
 _VARIANTS = {a: b for pair in ((r"\epsilon", r"\varepsilon"), (r"\phi", r"\varphi")) for a, b in (pair, pair[::-1])}
 
@@ -163,16 +163,23 @@ def variable(attempt: Attempt, node: Syntax, field: Literal["real", "integer"] =
     return Binding(head, Name(latex_of(written), field=field), "default")
 
 
-def check_untied(attempt: Attempt, moving: Name, *bodies: Term, but: Context = ()) -> None:
+def check_unlayered(attempt: Attempt, moving: Name, *bodies: Term) -> None:
+    """Layers follow a name only in a derivative. Refuse whatever else moves it."""
+    for layers in (each for each in attempt.scope.layered if each.family in free_names(*bodies)):
+        if any(each.name.latex == moving.latex and layers.follows(each.name) for each in attempt.scope):
+            raise Unreadable(f"the layers of {layers.family.latex} follow {moving.latex} only in a derivative")
+
+
+def check_untied(attempt: Attempt, moving: Name, *bodies: Term, but: Layers | None = None) -> None:
     """Only definitions make one name move with another. Refuse where the author seems to mean that one does."""
-    for hypothesis in (each for each in attempt.scope.hypotheses if each not in but):
+    if but is None:
+        check_unlayered(attempt, moving, *bodies)
+    for hypothesis in (each for each in attempt.scope.hypotheses if not but or each not in but.laws):
         claim = hypothesis.claim.claim if isinstance(hypothesis.claim, ForAll) else hypothesis.claim
         if isinstance(claim, Relation) and claim.sign == "=" and isinstance(claim.left, Use):
             tied = claim.left.name
             others = any(isinstance(node, Use) and node.name is tied for node in walk(claim.right))
             follows = {name.latex for name in claim.right.free if name in hypothesis.claim.free}  # binders copy names
             if (tied.latex != moving.latex or others) and tied in free_names(*bodies) and moving.latex in follows:
-                if hypothesis.label.startswith("define"):
-                    raise Unreadable(f"the layers of {tied.latex} follow {moving.latex} only in a derivative")
                 advice = hypothesis.label.replace("assume", "define", 1) if not others else ""
                 raise Unreadable(f"{tied.latex} may move with {moving.latex}, but is only assumed equal", advice)

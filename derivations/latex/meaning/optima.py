@@ -10,7 +10,7 @@ from derivations.latex.meaning.algebra import counter, fitted, multiplied
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.chance.named import law_of_name
 from derivations.latex.meaning.conventions import gathered
-from derivations.latex.meaning.names import lookup
+from derivations.latex.meaning.names import check_unlayered, lookup
 from derivations.latex.meaning.problems import Problem, is_discrete, looks_like_array, posed, variables
 from derivations.latex.meaning.reductions import extent, reduced
 from derivations.latex.meaning.regions import is_variable
@@ -69,6 +69,8 @@ def optimised(attempt: Attempt, problem: Problem) -> list[Factor]:
     with attempt.binding():
         names, constraints = _region(attempt, problem)
         factors = attempt.factors(problem.objective)
+    for name in names:
+        check_unlayered(attempt, name, *(each.term for each in factors))
     end = len(factors) if problem.is_arg else extent(attempt, problem.operation, names, factors)
     value = Optimum(problem.operation, tuple(names), multiplied(attempt, factors[:end]), tuple(constraints))
     if not constraints and (

@@ -13,6 +13,7 @@ from derivations.latex.meaning.algebra import fitted
 from derivations.latex.meaning.approximations import approximated
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.conditions import all_of
+from derivations.latex.meaning.names import check_unlayered
 from derivations.latex.meaning.remainders import KINDS, Remainder, Split, Splitter, is_zero, magnitude, size
 from derivations.latex.meaning.tendency import Tendency, check_dependence, moving, presumed, stated
 from derivations.latex.syntax import Bracket, Syntax, base_text, descend, items_of, scripted
@@ -83,6 +84,7 @@ def _tendency(attempt: Attempt, orders: Orders, left: Term, right: Term) -> Tend
 
 
 def _compared(attempt: Attempt, tendency: Tendency, orders: Orders, left: Term, sign: str, right: Term) -> list[Claim]:
+    check_unlayered(attempt, tendency.variable, left, right)
     splitters = Splitter(orders, tendency.growth, every=True), Splitter(orders, tendency.growth, every=False)
     a, b = _splits(attempt, splitters, left, right)
     if not all(map(splitters[1].is_small, splitters[1].provisos)) and right.is_scalar:

@@ -13,6 +13,7 @@ from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.limits import Limit
 from derivations.reading.evidence.sentences import Sentence
 from derivations.steps import Step
+from derivations.terms import Context
 
 MAX_PRINTED = 200  # decimals remembered
 DECIMAL = re.compile(r"(?<![\d.])\d{0,12}\.\d{2,12}(?![\d.])")
@@ -30,6 +31,14 @@ class Frame(Struct, frozen=True):
     forgotten: frozenset[Fact] = frozenset()  # about letters to which it gave a new meaning
 
 
+class Labelled(Struct, frozen=True):
+    """A display that `by` can cite."""
+
+    steps: tuple[Step, ...]
+    granted: Context  # what a directive trusts in it
+    standing: Context  # the hypotheses before it
+
+
 class Environment(Struct, frozen=True):
     declared: Reader = field(default_factory=Reader)  # the directives so far; it is copied before any change
     directed: bool = False
@@ -39,7 +48,7 @@ class Environment(Struct, frozen=True):
     closed: tuple[Frame, ...] = ()  # the theorems and examples that a proof or a solution may resume, the latest first
     begun: tuple[Knowledge, ...] = ()  # at each `begin` that has had no `end`
     cited: Mapping[str, tuple[Fact, ...]] = {}  # what each labelled display stated
-    labelled: Mapping[str, tuple[Step, ...]] = {}  # and its steps
+    labelled: Mapping[str, Labelled] = {}
     notations: frozenset[str] = frozenset()  # that the text has shown or stated
     precedents: tuple[Step, ...] = ()  # the first steps with a law that the text may parametrise in two ways
     sentence: Sentence = Sentence()  # the one that has begun
