@@ -8,7 +8,7 @@ from derivations.documents.pieces import Piece
 from derivations.documents.references import plain
 
 # How like an anchor the start of a corrected display must be: where the anchor expects it, and anywhere else.
-IN_PLACE, MOVED = 0.6, 0.8
+IN_PLACE, MOVED = 0.7, 0.8
 _NUMBERED = re.compile(r"(\d{1,6})\s+(\S.*)")
 _LAYOUT = re.compile(r"\\(?:begin|end|label)\s*\{[^{}]*\}|\\(?:left|right|[bB]igg?[lr]?)\b|\\[,;:! ]|[\s&$]")
 

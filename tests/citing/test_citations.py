@@ -32,10 +32,10 @@ def test_the_entry_is_needed_and_named():
 
 
 def test_an_unmet_hypothesis_is_named():
-    step, _ = read(SCRIPTS["a mode decays"].replace("assume J J^\\top = K", "assume J(0) J(0)^\\top = K"))[0]
-    result = check(step)
-    assert result.verdict != "proved"
-    assert "ntk-mode-decay needs" in result.hint or result.verdict == "refuted"
+    step, _ = read(SCRIPTS["a mode decays"].replace("= K\n", "= 2 K\n"))[0]
+    citation = Citation(step.by, 0)
+    assert citation.prove(step.readings[0].claim, step.readings[0].context) is None
+    assert citation.unmet.startswith("ntk-mode-decay needs")
 
 
 def test_a_trusted_equation_passes_its_reason_on():

@@ -14,7 +14,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 NOTATION, DIRECTIVES, PROBABILITY = (
     (DOCS / f"{page}.md").read_text("utf-8") for page in ("notation", "directives", "probability")
 )
-APPROXIMATIONS = (DOCS / "approximations.md").read_text("utf-8")
+APPROXIMATIONS, NETWORKS = ((DOCS / f"{page}.md").read_text("utf-8") for page in ("approximations", "networks"))
 
 
 def blocks(text, language):
@@ -35,7 +35,7 @@ def test_what_is_not_read_is_open(author, tex):
     assert author(*lines("text")).outcomes(tex) == ["open"]
 
 
-@pytest.mark.parametrize("example", blocks(DIRECTIVES + PROBABILITY + APPROXIMATIONS, "markdown"))
+@pytest.mark.parametrize("example", blocks(DIRECTIVES + PROBABILITY + APPROXIMATIONS + NETWORKS, "markdown"))
 def test_directive_examples_hold(author, example):
     document = read_text(example)
     assert document.steps and not document.errors

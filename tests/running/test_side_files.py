@@ -7,7 +7,7 @@ DECLARED = r"let a, b \in \mathbb{R}"
 
 @pytest.fixture
 def notes(project):
-    return project.write("chapters/notes.md", f"$$ {project.FALSE} $$\n")
+    return project.write("chapters/notes.md", "$$ (a + b)^2 = (a + b)(a + b) = a^2 + b^2 $$\n")
 
 
 def said(project, *arguments):
