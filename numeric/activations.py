@@ -14,9 +14,6 @@ class Activation:
     value: Callable[[Array], Array] = field(repr=False)
     slope_from_value: Callable[[Array], Array] = field(repr=False)  # φ′(h) given φ(h), which the pass up has kept
 
-    def slope(self, h: Array) -> Array:
-        return self.slope_from_value(self.value(h))
-
 
 def sigmoid(h: Array) -> Array:
     """1 / (1 + e⁻ʰ), in a form that cannot overflow."""
