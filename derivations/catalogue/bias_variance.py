@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, linear_models, reference
 from derivations.catalogue.library import ridge
 from derivations.proofs import Experiment, Proof, Trial, derivation
 from derivations.terms import Expectation as E
@@ -51,11 +52,12 @@ def bias_variance(d: Proof) -> None:
         sets, samples, inputs = w.integer("sets", 2, 6), w.integer("samples", 1, 6), w.integer("inputs", 1, 4)
         teacher, point = w.rng.standard_normal((2, inputs))
         x = w.rng.standard_normal((sets, samples, inputs))
-        predictions = ridge(x, x @ teacher + w.rng.standard_normal((sets, samples)), 0.5) @ point
+        targets = x @ teacher + w.rng.standard_normal((sets, samples))
+        predictions = np.array([reference.ridge(*data, 0.5) @ point for data in zip(x, targets, strict=True)])
         shocks = w.rng.exponential(size=3)
         shocks -= shocks.mean()
         w.let({g: teacher @ point, sigma: shocks.std()})
-        w.sample({f: predictions}, {eps: shocks})
+        w.sample({f: ridge(x, targets, 0.5) @ point}, {eps: shocks})
         w.holds(centred, noise, *vanishing, decomposition)
         w.agree(bias**2 + variance + sigma**2, np.mean((teacher @ point + shocks[:, None] - predictions) ** 2))
 
@@ -65,3 +67,5 @@ def bias_variance(d: Proof) -> None:
         e.sample({f: [1, 3]}, {eps: [-1, 1]})
         parts = [float(e.value(part)) for part in (bias**2, variance, sigma**2, error)]
         e.claim("The worked case, by enumeration", parts == [4, 1, 1, 6], "{:g} + {:g} + {:g} = {:g}".format(*parts), 4)
+
+    audit(d, linear_models.least_squares)

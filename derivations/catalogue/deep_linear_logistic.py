@@ -6,6 +6,7 @@ linear equation, so they stay at zero.
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, linear_models, networks, training
 from derivations.catalogue.experiments.figures import measured, plot, theory
 from derivations.catalogue.library import aligned_network, gradient_flow, mode_strengths, white_task
 from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
@@ -122,4 +123,5 @@ def deep_linear_logistic(d: Proof) -> tuple[Use, Use, Use, Function]:
         figures = {"Each mode follows its logistic curve": plot("time t", "strength a(t)", lines, caption)}
         e.claim("Three modes rise along their curves", worst < 1e-4, f"off by {worst:.0e}", learnt.size, figures)
 
+    audit(d, networks.outputs, networks.gradients, training.flow, linear_models.modes)
     return s, a0, tau, curve

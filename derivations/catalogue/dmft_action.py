@@ -7,6 +7,7 @@ import itertools
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, mean_field
 from derivations.catalogue.library import Problem, draw_sites, overlap, solve
 from derivations.proofs import Proof, Trial, derivation
 from derivations.proofs.lemmas import independent_sum
@@ -78,3 +79,5 @@ def dmft_action(d: Proof) -> None:
         choices = [list(chosen) for chosen in itertools.product(range(len(starts)), repeat=width)]
         w.sample({omega: [starts[chosen] for chosen in choices]})
         w.agree(exp(N * S), np.mean([weight(chosen) for chosen in choices]))
+
+    audit(d, mean_field.solvers)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, mean_field, measures
 from derivations.catalogue.library import Array, History, Problem, relative_error, solve, train_finite
 from derivations.catalogue.trajectories import FLOW_TOLERANCE
 from derivations.proofs import Experiment, Proof, Trial, derivation
@@ -94,3 +95,5 @@ def dmft_saddle(d: Proof) -> None:
         e.claim(
             "A trained network of width 8192 has the kernels ⟨φφ⟩ and ⟨gg⟩, within 12%", max(errors) < 0.12, measured
         )
+
+    audit(d, mean_field.solvers, measures.errors_and_slopes)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, networks
 from derivations.catalogue.library import forward, ntk_network
 from derivations.proofs import Experiment, Proof, Trial, derivation
 from derivations.proofs.lemmas import bell, normal_density, normaliser
@@ -83,3 +84,5 @@ def gaussian_mgf(d: Proof) -> None:
             "for a lognormal at j = 0.1, the integral up to ln x = 4, 6, 7 is {:.3g}, {:.3g}, {:.3g}".format(*cut),
             right="The MGF fixes the law if it is finite near 0",
         )
+
+    audit(d, networks.outputs)

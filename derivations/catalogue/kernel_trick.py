@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from derivations.catalogue.library import kernel_ridge, ridge
+from derivations.catalogue.audits import reference
+from derivations.catalogue.library import kernel_ridge
 from derivations.proofs import Proof, Trial, derivation
 from derivations.terms import ONE, Blocks
 from derivations.terms.build import equal
@@ -28,5 +29,5 @@ def kernel_trick(d: Proof) -> None:
             return float(w.value(closed))
 
         gram = np.array([[kernel(a, b) for b in points[1:]] for a in points])
-        dual, primal = gram[0] @ kernel_ridge(gram[1:], y, 0.5), features[0] @ ridge(features[1:], y, 0.5)
+        dual, primal = gram[0] @ kernel_ridge(gram[1:], y, 0.5), features[0] @ reference.ridge(features[1:], y, 0.5)
         w.require(np.isclose(dual, primal), f"the kernel predicts {dual:.6g} and the features {primal:.6g}")

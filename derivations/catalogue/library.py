@@ -4,12 +4,12 @@ from derivations.catalogue.shadowing import our_numeric
 
 with our_numeric():
     from numeric import transfer
-    from numeric.activations import RELU, SOFTPLUS, TANH
+    from numeric.activations import LINEAR, RELU, SOFTPLUS, TANH
     from numeric.arrays import Array, power_law, relative_error
     from numeric.capacity import hull_weights, line_labellings, threshold_gap
     from numeric.cost import count_products
     from numeric.deep_linear import aligned_network, mode_strengths, tree_features, white_task
-    from numeric.digits import draw_split, images_of, load_digits
+    from numeric.digits import Split, draw_split, images_of, load_digits
     from numeric.kernels import fields, ntk_by_jacobians, ntk_by_layers, overlap
     from numeric.losses import CROSS_ENTROPY, LOGISTIC, MEAN_SQUARED, SQUARED, Loss, accuracy
     from numeric.mean_field import History, Problem, draw_sites, solve, solve_by_iteration, train_finite
@@ -19,6 +19,7 @@ with our_numeric():
 
 __all__ = [
     "CROSS_ENTROPY",
+    "LINEAR",
     "LOGISTIC",
     "MEAN_SQUARED",
     "RELU",
@@ -30,6 +31,7 @@ __all__ = [
     "Loss",
     "Network",
     "Problem",
+    "Split",
     "accuracy",
     "adam",
     "aligned_network",

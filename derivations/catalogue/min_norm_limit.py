@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, linear_models, networks, training
 from derivations.catalogue.experiments.figures import measured, plot, theory
 from derivations.catalogue.library import from_weights, gradient_descent, gradient_flow, last, minimum_norm, ridge
 from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
@@ -127,7 +128,7 @@ def min_norm_limit(d: Proof) -> None:
         values, teacher = w.rng.uniform(0.7, 1.5, rank), w.rng.standard_normal(weights)
         inputs = left * values @ right.T
         w.let({X: inputs, y: inputs @ teacher, u: teacher, c: values.min() ** 2})
-        w.let({alpha: minimum_norm(inputs.T, teacher)})
+        w.let({alpha: left @ (teacher @ right / values)})
         w.let({best: w.value(X.T @ alpha)})
         return inputs, (inputs @ teacher)[:, None]
 
@@ -154,7 +155,7 @@ def min_norm_limit(d: Proof) -> None:
     @d.experiment
     def _(w: Experiment) -> None:
         inputs, targets, origin_network = np.ones((1, 2)), np.full((1, 1), 2.0), from_weights([np.zeros((1, 2))])
-        w.let({X: inputs, alpha: minimum_norm(inputs.T, np.array([2.0, 0.0]))})
+        w.let({X: inputs, alpha: np.ones(1)})
         end = w.value(X.T @ alpha)
         jump = last(gradient_descent(origin_network, inputs, targets, 0.5, 1)).theta
         walk = np.array([n.theta for n in gradient_descent(origin_network, inputs, targets, 0.1, 30)])
@@ -170,3 +171,5 @@ def min_norm_limit(d: Proof) -> None:
             "it lands on ({:g}, {:g})".format(*jump),
             figures={"The path to the minimum-norm solution": plot("θ₁", "θ₂", lines, caption)},
         )
+
+    audit(d, networks.outputs, networks.gradients, training.descent, training.flow, linear_models.least_squares)

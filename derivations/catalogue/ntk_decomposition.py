@@ -3,16 +3,10 @@
 import numpy as np
 from msgspec import Struct
 
+from derivations.catalogue.audits import audit, measures, networks, reference, training
 from derivations.catalogue.backprop_recursion import backprop_recursion
 from derivations.catalogue.experiments.figures import measured, plot, theory
-from derivations.catalogue.library import (
-    Array,
-    Network,
-    gradient_descent,
-    ntk_by_jacobians,
-    ntk_network,
-    relative_error,
-)
+from derivations.catalogue.library import Array, Network, gradient_descent, ntk_network, relative_error
 from derivations.catalogue.perceptron import draw
 from derivations.proofs import Experiment, Family, Proof, Trial, derivation
 from derivations.proofs.values import Values
@@ -77,11 +71,11 @@ def ntk_decomposition(d: Proof) -> Kernels:
             entries[row, column] = w.value(by_layers)
         return entries
 
-    @d.witness("The sum over layers is the NTK from explicit Jacobians, at two times of training")
+    @d.witness("The sum over layers is the NTK from derivatives of the forward pass, at two times of training")
     def _(w: Trial) -> None:
         network, inputs, targets = draw(w, smooth=False, depths=(1, 4))
         path = list(gradient_descent(network, inputs, targets, 0.01, w.integer("steps", 1, 5)))
-        entries, explicit = table(w, path, inputs), ntk_by_jacobians(path[-1], path[0], inputs)
+        entries, explicit = table(w, path, inputs), reference.tangent_kernel(path[-1], path[0], inputs)
         w.require(np.allclose(entries, explicit, 1e-12, 1e-12), f"ΣΦG is {entries}, and the Jacobians give {explicit}")
         w.agree(K[mu, alpha](t, s), explicit[-1, -1], 1e-12)
 
@@ -89,7 +83,8 @@ def ntk_decomposition(d: Proof) -> Kernels:
     def _(e: Experiment) -> None:
         inputs, targets = e.rng.standard_normal((5, 4)), e.rng.choice([-1.0, 1.0], (5, 1))
         path = list(gradient_descent(ntk_network((4, 32, 32, 32, 1), e.rng, gamma=4), inputs, targets, 2, 30))
-        entries, explicit = table(e, path, inputs).ravel(), ntk_by_jacobians(path[-1], path[0], inputs).ravel()
+        entries = table(e, path, inputs).ravel()
+        explicit = reference.tangent_kernel(path[-1], path[0], inputs).ravel()
         order = np.argsort(explicit)
         pairs, error = range(1, 26), relative_error(entries, explicit)
         lines = [theory("K", pairs, entries[order]), measured("K", pairs, explicit[order])]
@@ -97,4 +92,5 @@ def ntk_decomposition(d: Proof) -> Kernels:
         figures = {"The NTK beside ΣΦG": plot("pair of samples, by size of entry", "K(t, s)", lines, caption)}
         e.claim("The two agree on a trained deep network", error < 1e-12, f"relative error {error:.0e}", 25, figures)
 
+    audit(d, networks.outputs, networks.gradients, networks.kernels, training.descent, measures.errors_and_slopes)
     return Kernels(Kx, Phi, G)

@@ -5,12 +5,12 @@ above, and the weights Wˡ reach the output only through Fˡ⁺¹.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from derivations.catalogue.library import RELU, SOFTPLUS, TANH, Array, Network, fields, from_weights, ntk_network
+from derivations.catalogue.audits import reference
+from derivations.catalogue.library import RELU, SOFTPLUS, TANH, Array, Network, fields, ntk_network
 from derivations.proofs import Proof, Trial
 from derivations.proofs.values import Values
 from derivations.terms.build import equal, sqrt
@@ -45,21 +45,15 @@ class Perceptron:
         )
 
     def bind(self, w: Values, at: Callable[[float], Network], x: Array) -> None:
-        """Gives the names the values of a network in training."""
+        """Gives the names the values of a network in training. h, g and f are from `numeric`; φ and F are not."""
         network, seen = at(0), cache(lambda time: fields(at(time), x))
+        phi = reference.ACTIVATIONS[network.activation.name]
         w.let({self.L: network.depth, self.D: network.sizes[0], self.N: network.sizes[1], self.P: len(x)})
-        w.let({self.gamma: network.gamma, self.x: x, self.phi: network.activation.value})
+        w.let({self.gamma: network.gamma, self.x: x, self.phi: phi})
         w.let({self.W0: lambda t: at(t).weights[0], self.w: lambda t: at(t).weights[-1][0]})
         w.let({self.W: lambda k, t: at(t).weights[k], self.h: lambda l, mu, t: seen(t).h[l][mu - 1]})
-        w.let({self.F: lambda l, u, t: _above(at(t), l)(network.activation.value(np.reshape(u, (1, -1))))[0, 0]})
+        w.let({self.F: lambda l, u, t: reference.outputs(network, at(t).theta, phi(np.reshape(u, (1, -1))), l)[0, 0]})
         w.let({self.f: lambda mu, t: seen(t).f[mu - 1], self.g: lambda l, mu, t: seen(t).g[l][mu - 1]})
-
-
-def _above(network: Network, l: int) -> Network:
-    """The layers from Wˡ upward."""
-    return replace(
-        from_weights(network.weights[l:], network.activation), scales=network.scales[l:], gamma=network.gamma
-    )
 
 
 def draw(w: Trial, smooth: bool = True, depths: tuple[int, int] = (1, 3)) -> tuple[Network, Array, Array]:

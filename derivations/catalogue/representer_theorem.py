@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from derivations.catalogue.library import LOGISTIC, kernel_ridge, logistic_fit, ridge
+from derivations.catalogue.audits import audit, linear_models
+from derivations.catalogue.library import kernel_ridge, logistic_fit, ridge
+from derivations.catalogue.trajectories import FLOW_TOLERANCE
 from derivations.proofs import Proof, Trial, derivation
 from derivations.proofs.lemmas import row_space_split, zero_norm
-from derivations.terms import Norm, Tabulate
+from derivations.terms import Derivative, Norm, Tabulate
 from derivations.terms.build import equal, total
 
 
@@ -55,10 +57,14 @@ def representer_theorem(d: Proof) -> None:
         t.let({w: weights, alpha: kernel_ridge(features @ features.T, labels, penalty)})
         t.let({loss: lambda f, target: (f - target) ** 2, u: weights + 0.1 * t.rng.standard_normal(len(weights))})
         t.holds(best, combination, expansion)
+        t.holds(equal(Derivative(J(w), w), 0), tolerance=FLOW_TOLERANCE)
 
     @d.witness("A logistic fit from a random start ends in the span")
     def _(t: Trial) -> None:
         features, labels, penalty = problem(t)
         weights = logistic_fit(features, labels, penalty, t.rng.standard_normal(features.shape[1:]))
-        t.let({w: weights, alpha: -LOGISTIC.slope(features @ weights, labels) / (2 * penalty)})
-        t.holds(combination, expansion, tolerance=1e-7)
+        # With these coefficients, lying in the span is the same as being stationary.
+        t.let({w: weights, alpha: labels / (1 + np.exp(labels * (features @ weights))) / (2 * penalty)})
+        t.holds(combination, expansion)
+
+    audit(d, linear_models.least_squares)

@@ -41,8 +41,10 @@ def convex_hull(d: Proof) -> None:
         t.require(found is not None, "a mean of the points was judged to be outside")
         t.let({M: count, D: size, X: points, weights: found, v: direction, c: edge @ direction + 1e-9})
         t.agree(mixture, inner)
-        t.holds(confined.fact)
-        t.require(hull_weights(points, edge + 0.01 * direction) is None, "a point beyond the edge was judged inside")
+        t.holds(confined.fact, equal(total(i, weights[i]), 1))
+        t.require(found is not None and found.min() >= 0, "a weight is negative")
+        beyond = edge + 1e-6 * direction / np.linalg.norm(direction)
+        t.require(hull_weights(points, beyond) is None, "a point beyond the edge was judged inside")
 
     @d.experiment
     def _(e: Experiment) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, transfer_study
 from derivations.catalogue.experiments.figures import listed, table
 from derivations.catalogue.experiments.progress import track
 from derivations.catalogue.experiments.transfer_post import BATCH, DEAD, PRETRAINED, RANDOM, SOURCES, printed, spread
@@ -45,6 +46,8 @@ def dead_units(d: Proof) -> None:
         e.claim("The source models reach a test accuracy of 0.97", score >= 0.97, f"{score:.3f}", samples=SOURCES)
         _count(e, stages)
         _intervene(e, spread(stages[400]), spread(stages[20]))
+
+    audit(d, *transfer_study.ALL)
 
 
 def _count(e: Experiment, stages: dict[int, Network]) -> None:

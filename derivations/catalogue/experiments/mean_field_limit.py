@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, mean_field, measures
 from derivations.catalogue.experiments.figures import listed, measured, plot, power
 from derivations.catalogue.experiments.progress import track
 from derivations.catalogue.library import (
@@ -33,6 +34,7 @@ def mean_field_limit(d: Proof) -> None:
         "the infinite-width limit of dmft-saddle, and likewise for G; its consequences are tested here",
     )
     d.experiment(_compare_widths)
+    audit(d, mean_field.solvers, measures.errors_and_slopes)
 
 
 def _compare_widths(e: Experiment) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, linear_models, same
 from derivations.catalogue.deep_linear_logistic import deep_linear_logistic
 from derivations.catalogue.experiments.figures import listed, measured, plot, theory
 from derivations.catalogue.library import (
@@ -12,7 +13,7 @@ from derivations.catalogue.library import (
     tree_features,
     white_task,
 )
-from derivations.proofs import Experiment, Proof, derivation
+from derivations.proofs import Experiment, Proof, Trial, derivation
 from derivations.terms import Derivative
 from derivations.terms.build import equal, log
 
@@ -39,6 +40,14 @@ def mode_ordering(d: Proof) -> None:
     )
     with d.erratum("a start that is not small: between 2a₀ and 4.59a₀ the stronger mode is the later"):
         d.show(Derivative(half, s) < 0, "a stronger mode is always half learnt sooner", by=below)
+
+    @d.witness("Each leaf of the tree has the features of its ancestors, and no others", examples=3)
+    def _(t: Trial) -> None:
+        levels = t.integer("levels", 2, 4)
+        # In a heap the leaves are the last nodes, and halving a node's number gives its parent's.
+        nodes, leaves = range(1, 2 ** (levels + 1)), range(2**levels, 2 ** (levels + 1))
+        ancestry = [[node in (leaf >> up for up in range(levels + 1)) for leaf in leaves] for node in nodes]
+        same(t, "the features", tree_features(levels), ancestry)
 
     @d.experiment
     def _(e: Experiment) -> None:
@@ -76,3 +85,5 @@ def mode_ordering(d: Proof) -> None:
             measured=f"half learnt at t = {listed(levels.mean(axis=1), '.1f')}",
             samples=10,
         )
+
+    audit(d, linear_models.modes)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, digits
 from derivations.catalogue.experiments.figures import table
 from derivations.catalogue.experiments.progress import track
 from derivations.catalogue.library import CROSS_ENTROPY, accuracy, adam, draw_split, he_network, last
@@ -47,3 +48,5 @@ def random_labels(d: Proof) -> None:
             measured=f"train {train['true']:.3f}, test {test['true']:.3f}",
             samples=TRIALS,
         )
+
+    audit(d, *digits.ALL)

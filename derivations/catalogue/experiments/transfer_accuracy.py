@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, transfer_study
 from derivations.catalogue.experiments.figures import listed, measured, plot, table, theory
 from derivations.catalogue.experiments.progress import track
 from derivations.catalogue.experiments.transfer_post import ACCURACY, BATCH, SOURCES, spread
@@ -57,6 +58,8 @@ def transfer_accuracy(d: Proof) -> None:
             measured=f"{lead[-1]:+.3f} against {lead[0]:+.3f}",
             samples=count,
         )
+
+    audit(d, *transfer_study.ALL)
 
 
 def _rerun(rng: np.random.Generator) -> list[Array]:

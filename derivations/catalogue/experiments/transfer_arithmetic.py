@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, transfer_study
 from derivations.catalogue.experiments.progress import track
 from derivations.catalogue.experiments.transfer_post import (
     ACCURACY,
@@ -57,3 +58,5 @@ def transfer_arithmetic(d: Proof) -> None:
             measured=f"{apart:.1f} standard errors apart; that of 40 trials is {deviation / np.sqrt(40):.3f}",
             samples=4 * BATCH,
         )
+
+    audit(d, *transfer_study.ALL)

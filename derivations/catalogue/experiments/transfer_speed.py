@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from derivations.catalogue.audits import audit, transfer_study
 from derivations.catalogue.experiments.figures import listed, measured, plot, theory
 from derivations.catalogue.experiments.progress import track
 from derivations.catalogue.experiments.transfer_post import BATCH, CURVES, SOURCES, spread
@@ -46,3 +47,5 @@ def transfer_speed(d: Proof) -> None:
             figures={"Learning curves": plot("epoch", "test accuracy", series, caption, log="x")},
         )
         e.claim("Its lead shrinks", lead[-1] < lead[0], f"from {lead[0]:.3f} to {lead[-1]:.3f}", BATCHES * BATCH)
+
+    audit(d, *transfer_study.ALL)

@@ -1,7 +1,10 @@
 """The classical bound on the gap between test and training error, and what it rests on."""
 
+from itertools import permutations
+
 import numpy as np
 
+from derivations.catalogue.audits import audit, measures, same
 from derivations.catalogue.experiments.figures import listed, measured, plot, power
 from derivations.catalogue.library import line_labellings, power_law, threshold_gap
 from derivations.proofs import Experiment, Proof, Trial, derivation
@@ -47,6 +50,27 @@ def vc_bound(d: Proof) -> None:
         forbidden = frozenset(np.flatnonzero(dependence > 0).tolist())
         t.require(forbidden not in line_labellings(points), "a line gave four points the forbidden signs")
 
+    @d.witness("The labellings by lines are those of a line through two of the points, moved a little")
+    def _(t: Trial) -> None:
+        points = t.rng.standard_normal((t.integer("K", 2, 7), 2))
+        expected = set()
+        for p, q in permutations(range(len(points)), 2):
+            left = {
+                r for r, point in enumerate(points) if np.linalg.det([points[q] - points[p], point - points[p]]) > 0
+            }
+            expected |= {frozenset(left - {p, q} | set(ends)) for ends in ([], [p], [q], [p, q])}
+        t.require(line_labellings(points) == expected, "a labelling is missing, or no line gives it")
+
+    @d.witness("The worst gap is the one found by trying a threshold on each side of every sample")
+    def _(t: Trial) -> None:
+        x, noise = t.rng.random((20, t.integer("M", 1, 9))), t.real("noise", 0.05, 0.4)
+        y = t.rng.random(x.shape) < 0.5
+        cuts = np.hstack([x, np.nextafter(x, 0), np.tile([0, 1], (20, 1))])
+        wrong = np.abs(cuts - 0.5)  # the share of inputs on which the classifier departs from the rule
+        risks = wrong * (1 - noise) + (1 - wrong) * noise
+        errors = ((x[:, None] > cuts[..., None]) != y[:, None]).mean(axis=-1)
+        same(t, "the worst gap", threshold_gap(x, y, noise), (risks - errors).max(axis=1))
+
     @d.experiment
     def _(e: Experiment) -> None:
         gaps, margins = [], []
@@ -73,3 +97,5 @@ def vc_bound(d: Proof) -> None:
             measured=f"on {listed(covered, '.0%')} at M = {listed(SAMPLES, 'd')}",
             samples=TRIALS * len(SAMPLES),
         )
+
+    audit(d, measures.errors_and_slopes)
