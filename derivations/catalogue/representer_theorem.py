@@ -67,4 +67,4 @@ def representer_theorem(d: Proof) -> None:
         t.let({w: weights, alpha: labels / (1 + np.exp(labels * (features @ weights))) / (2 * penalty)})
         t.holds(combination, expansion)
 
-    audit(d, linear_models.least_squares)
+    audit(d, linear_models.least_squares, linear_models.logistic)

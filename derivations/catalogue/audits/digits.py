@@ -32,7 +32,7 @@ def splits(w: Trial) -> None:
     same(w, "the test images of each class", whole.test_y.sum(axis=1), np.full((2, 3), 30))
     same(w, "the test images", part.test_x, whole.test_x)
     w.require(_pairs(whole.test_x[0], whole.test_y[0]) != _pairs(whole.test_x[1], whole.test_y[1]), "two trials agree")
-    network = from_weights([w.rng.standard_normal((2, 3, 64))])
+    network = from_weights([w.rng.standard_normal((4, 2, 3, 64))])
     same(w, "the test accuracy", part.score(network), reference.accuracy(network, part.test_x, part.test_y))
 
 

@@ -1,9 +1,13 @@
-"""Audits of least squares, and of linear networks mode by mode."""
+"""Audits of the fits on fixed features, and of linear networks mode by mode."""
+
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from derivations.catalogue import library
 from derivations.catalogue.audits import defines, reference, same
+from derivations.catalogue.library import Array
 from derivations.proofs import Trial
 
 
@@ -20,6 +24,19 @@ def least_squares(w: Trial) -> None:
             same(w, "ridge", library.ridge(x, y, penalty), best)
             residuals = y - np.einsum("tpi,ti->tp", x, best)
             same(w, "kernel ridge", library.kernel_ridge(x @ x.mT, y, penalty), residuals / penalty)
+
+
+@defines("The logistic fit is stationary, under weak and strong penalties and from near and far")
+def logistic(w: Trial) -> None:
+    x = w.rng.standard_normal((w.integer("M", 2, 6), w.integer("P", 3, 5)))
+    y = w.rng.choice([-1.0, 1.0], (len(x), 1))
+
+    def cost(weights: Array, penalty: float) -> Array:
+        return np.asarray(reference.LOSSES["logistic"](x @ weights[:, None], y).sum() + penalty * weights @ weights)
+
+    for penalty, distance in product((1e-3, 0.1, 10), (0, 1, 10)):
+        fit = library.logistic_fit(x, y[:, 0], penalty, w.rng.normal(0, distance, x.shape[1]))
+        same(w, "the slope at the fit", reference.derivative(partial(cost, penalty=penalty), fit), np.zeros(x.shape[1]))
 
 
 @defines("A white task has its target's modes, and an aligned network has the strengths that it is given")

@@ -39,6 +39,7 @@ def descent(w: Trial) -> None:
 @defines("On a linear model, each step of the flow is the exact solution's Taylor polynomial of degree 4")
 def flow(w: Trial) -> None:
     x, best, start = w.rng.standard_normal((4, 3)), w.rng.standard_normal(3), w.rng.standard_normal(3)
+    x *= 2 / np.linalg.norm(x, 2)  # time also runs backward, where a stiff flow would magnify rounding
     run = partial(library.gradient_flow, from_weights([start[None]]), x, x @ best[:, None])
     times, rate, step = [0, *w.rng.uniform(0, 0.5, 4)], w.real("eta", 0.3, 0.8), w.real("step", 0.05, 0.1)
     for found, pull, longest in (

@@ -63,13 +63,13 @@ def vc_bound(d: Proof) -> None:
 
     @d.witness("The worst gap is the one found by trying a threshold on each side of every sample")
     def _(t: Trial) -> None:
-        x, noise = t.rng.random((20, t.integer("M", 1, 9))), t.real("noise", 0.05, 0.4)
+        x, noise = t.rng.random((4, 5, t.integer("M", 1, 9))), t.real("noise", 0.05, 0.4)
         y = t.rng.random(x.shape) < 0.5
-        cuts = np.hstack([x, np.nextafter(x, 0), np.tile([0, 1], (20, 1))])
+        cuts = np.concatenate([x, np.nextafter(x, 0), np.tile([0, 1], (4, 5, 1))], axis=-1)
         wrong = np.abs(cuts - 0.5)  # the share of inputs on which the classifier departs from the rule
         risks = wrong * (1 - noise) + (1 - wrong) * noise
-        errors = ((x[:, None] > cuts[..., None]) != y[:, None]).mean(axis=-1)
-        same(t, "the worst gap", threshold_gap(x, y, noise), (risks - errors).max(axis=1))
+        errors = ((x[..., None, :] > cuts[..., None]) != y[..., None, :]).mean(axis=-1)
+        same(t, "the worst gap", threshold_gap(x, y, noise), (risks - errors).max(axis=-1))
 
     @d.experiment
     def _(e: Experiment) -> None:
