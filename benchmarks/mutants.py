@@ -24,6 +24,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, is_dataclass
+from difflib import ndiff
 from functools import cache, partial
 from importlib import import_module
 from itertools import islice
@@ -109,12 +110,13 @@ def faults(path: Path) -> Iterator[Fault]:
             yield Fault(path.name, line, plant)
 
 
-def compiles(fault: Fault) -> bool:
+def is_valid(fault: Fault) -> bool:
+    """Whether the faulty source is Python, and differs from the right one."""
     try:
-        compile(fault.plant(), fault.file, "exec")
+        compile(faulty := fault.plant(), fault.file, "exec")
     except SyntaxError:
         return False
-    return True
+    return faulty != (ROOT / "numeric" / fault.file).read_text("utf-8")
 
 
 @dataclass
@@ -260,7 +262,7 @@ def main() -> None:
     paths = [ROOT / "numeric" / f"{name}.py" for name in options.modules] or sorted(ROOT.glob("numeric/*.py"))
     pool = [fault for path in paths for fault in faults(path)]
     random.Random(options.seed).shuffle(pool)
-    chosen = list(islice(filter(compiles, pool), options.sample))
+    chosen = list(islice(filter(is_valid, pool), options.sample))
     counts: dict[str, Counter[str]] = {target: Counter() for target in ("--all", *SIX)}
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
@@ -284,8 +286,8 @@ def main() -> None:
             for target, verdict in found.items():
                 counts[target][verdict] += 1
             if passed := ", ".join(f"{name} {verdict}" for name, verdict in found.items() if verdict in VERDICTS[2:]):
-                text = faulty.splitlines()[fault.line - 1].strip()
-                print(f"{fault.file}:{fault.line}: {text}  [{passed}]", flush=True)
+                changes = [line for line in ndiff(source.splitlines(), faulty.splitlines()) if line[0] in "+-"]
+                print(f"{fault.file}:{fault.line}: {' '.join(changes[-1].split())}  [{passed}]", flush=True)
     print(f"\n{len(chosen)} of {len(pool)} faults\n{'':22} planted", *(f"{verdict:>7}" for verdict in VERDICTS))
     for target, count in counts.items():
         print(f"{target:22}{count.total():8}", *(f"{count[verdict]:7}" for verdict in VERDICTS))

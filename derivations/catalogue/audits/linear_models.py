@@ -7,7 +7,6 @@ import numpy as np
 
 from derivations.catalogue import library
 from derivations.catalogue.audits import defines, reference, same
-from derivations.catalogue.library import Array
 from derivations.proofs import Trial
 
 
@@ -26,17 +25,14 @@ def least_squares(w: Trial) -> None:
             same(w, "kernel ridge", library.kernel_ridge(x @ x.mT, y, penalty), residuals / penalty)
 
 
-@defines("The logistic fit is stationary, under weak and strong penalties and from near and far")
+@defines("The logistic fit is stationary, on separable data or not, under any penalty, and from near or far")
 def logistic(w: Trial) -> None:
-    x = w.rng.standard_normal((w.integer("M", 2, 6), w.integer("P", 3, 5)))
-    y = w.rng.choice([-1.0, 1.0], (len(x), 1))
-
-    def cost(weights: Array, penalty: float) -> Array:
-        return np.asarray(reference.LOSSES["logistic"](x @ weights[:, None], y).sum() + penalty * weights @ weights)
-
-    for penalty, distance in product((1e-3, 0.1, 10), (0, 1, 10)):
-        fit = library.logistic_fit(x, y[:, 0], penalty, w.rng.normal(0, distance, x.shape[1]))
-        same(w, "the slope at the fit", reference.derivative(partial(cost, penalty=penalty), fit), np.zeros(x.shape[1]))
+    weights = w.integer("P", 3, 5)
+    for samples, penalty, distance in product((2, 20), (1e-3, 10), (0, 10)):
+        x, y = w.rng.standard_normal((samples, weights)), w.rng.choice([-1.0, 1.0], samples)
+        fit = library.logistic_fit(x, y, penalty, w.rng.normal(0, distance, weights))
+        by_f = reference.derivative(partial(reference.LOSSES["logistic"], y=y[:, None]), x @ fit[:, None])
+        same(w, "the slope at the fit", by_f[:, 0] @ x + 2 * penalty * fit, np.zeros(weights))
 
 
 @defines("A white task has its target's modes, and an aligned network has the strengths that it is given")
