@@ -141,6 +141,7 @@ class Trace:
 
 
 def digest(value: Any) -> list[float]:
+    """A few numbers that change when the value does."""
     if isinstance(value, np.ndarray | np.generic | float | int):
         entries = np.asarray(value, float).ravel()
         return [*np.shape(value), entries.sum(), entries[::3].sum(), np.sqrt(entries @ entries)]
@@ -148,8 +149,9 @@ def digest(value: Any) -> list[float]:
         return digest(vars(value))
     if isinstance(value, dict):
         return digest(list(value.values()))
-    parts = map(digest, value) if isinstance(value, list | tuple | set | frozenset) else []
-    return [number for part in parts for number in part]
+    if isinstance(value, set | frozenset):
+        return digest(sorted(map(digest, value)))
+    return [number for part in value for number in digest(part)] if isinstance(value, list | tuple) else []
 
 
 class Stopped(BaseException):

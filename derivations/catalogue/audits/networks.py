@@ -94,6 +94,9 @@ def kernels(w: Trial) -> None:
         now = ntk_network(sizes, w.rng, ACTIVATIONS[name], w.rng.uniform(1.5, 3), trials)
         then, x = replace(now, theta=w.rng.standard_normal(now.theta.shape)), w.rng.standard_normal((6, sizes[0]))
         found = library.fields(now, x)
+        hidden, top = set(range(1, len(sizes) - 1)), len(sizes) - 1
+        layers = [set(field) for field in (found.phi, found.z, found.h, found.g)]
+        w.require(layers == [{0, *hidden}, hidden, {*hidden, top}, {*hidden, top}], "a field has the wrong layers")
         same(w, "the field f", found.f, reference.outputs(now, now.theta, x)[..., 0])
         for l, h in enumerate(reference.climb(now, now.theta, x)[:-1], 1):
             z = now.gamma * np.sqrt(sizes[l]) * _slope_above(now, l, phi(h))
