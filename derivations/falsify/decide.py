@@ -15,7 +15,7 @@ from derivations.falsify.domain import has_eigenvalue, is_thin
 from derivations.falsify.evaluation.existence import Absence
 from derivations.falsify.evaluation.scope import Meter
 from derivations.falsify.evaluation.truth import surely
-from derivations.falsify.goals import at_each_value, at_start, branches, goals
+from derivations.falsify.goals import at_anchor, at_each_value, at_start, branches, goals
 from derivations.falsify.growth import grown
 from derivations.falsify.hints import hint
 from derivations.falsify.outcomes import Counterexample, Held, Outcome, Undecided, Unevaluable
@@ -39,6 +39,7 @@ TOO_LARGE = {
     "≈": "the error is not of smaller order than the smallest term that is kept",
 }
 UNSETTLED = "its optimum was found at too few samples; if it is finite only for some values, assume so"
+EARLY = "these are the sides at the start of the motion"
 FEW = 16
 UP_TO = {"factor": "the ratio of the sides", "summand": "the difference of the sides"}
 
@@ -154,6 +155,11 @@ def _decide(
         )
         if unbounded := next(failures, None):
             return replace(unbounded, hint="at these values the objective does better than the optimum is said to")
+    distant = isinstance(found, Undecided) and first.plan.motions and not first.plan.local
+    if distant and (early := at_anchor(goal, context, first.plan.anchor)) is not None:
+        near, ended = _search(early, context, Meter(), seed, False)
+        if isinstance(ended, Examined):
+            return replace(_counterexample(early, near, ended, False), hint=EARLY)
     doubts = [search.doubt or search.meter.doubt or search.suspicion * thorough for search in searches]
     if any(doubts):
         return Undecided(next(filter(None, doubts)), True, True)

@@ -119,6 +119,22 @@ def at_start(goal: Claim, context: Context) -> Iterator[tuple[t.Relation, str]]:
                 sides = [t.Derivative(side, time.use) for side in sides]
 
 
+def at_anchor(goal: Claim, context: Context, anchor: t.Term) -> Claim | None:
+    """An equation under an equation of motion, with its free times at the number where solutions start."""
+    taken = t.free_names(*(item.claim for item in context))
+    arguments = (each for node in walk(goal) if type(node) is t.Use for each in node.arguments)
+    times = [name for name in t.free_names(*arguments) if name in goal.free and name not in taken]
+    times = [name for name in times if name.field == "real" and name.shape == t.SCALAR and not name.inputs]
+    if anchor.free or any(name.random or name.ranges for name in times):
+        return None
+    if not (times and isinstance(goal, t.Relation) and goal.sign == "="):
+        return None
+    left, right = goal.left, goal.right
+    for time in times:
+        left, right = (t.At(time, anchor, side) for side in (left, right))
+    return t.Relation(left, "=", right)
+
+
 def _with(term: t.Term, old: t.Term, new: t.Term) -> t.Term:
     return new if term == old else term.map(lambda part: _with(part, old, new) if isinstance(part, t.Term) else part)
 

@@ -12,8 +12,9 @@ from derivations.falsify.evaluation.limits import is_elementary
 from derivations.falsify.evaluation.scope import MAX_WORK
 from derivations.falsify.outcomes import OutOfWork, TooLarge
 from derivations.falsify.sampling.pieces import limits
+from derivations.falsify.sampling.plan import OUTCOMES
 from derivations.falsify.sampling.project import columns_of
-from derivations.falsify.sampling.sizes import ascending, schedule, uniform
+from derivations.falsify.sampling.sizes import allowed, ascending, schedule, uniform
 from derivations.falsify.sampling.space import Space, Style
 from derivations.falsify.search import BATCH, ENOUGH, PLAIN, Batch, Search
 from derivations.terms import INFINITY, BigO, Reduce, free_names, walk
@@ -24,6 +25,7 @@ COPIES = 8  # of the usual batch, at most
 REACH, HALVINGS = 6.0, 12  # a hypothesis's edge is sought within this power of 2, by this many bisections
 SHAPES = 12  # the choices of sizes at which special matrices are drawn
 NOT_KNOWN = np.array([np.nan])  # the excess of one row, in floats
+TRIES = 4  # at each size that is 2 while the others are 1, where larger ones are out of reach
 TRIALS = 8_000  # of a descent, at most
 
 
@@ -166,7 +168,9 @@ def persisted(search: Search) -> Examined | None:
         return None
     if plan.structured and not plan.tame and (found := _structured(search)):
         return found
-    for sizes in [*schedule(plan, meter, search.random)[:2], *uniform(plan, meter, 3)][: 3 if plan.sizes else 1]:
+    usual = [*schedule(plan, meter, search.random)[:2], *uniform(plan, meter, 3)][: 3 if plan.sizes else 1]
+    lone = [{name: 1 + (name in (each, OUTCOMES)) for name in plan.sizes} for each in plan.sizes]
+    for sizes in usual + (allowed(plan, meter, lone) * TRIES if search.is_confined and lone else []):
         meter.limit = meter.work + 4 * ENOUGH
         with suppress(TooLarge, OutOfWork):
             space = Space(plan, sizes, meter)

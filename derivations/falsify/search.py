@@ -66,6 +66,11 @@ class Search:
         self.noise = 0 if plan.is_equation else plan.tolerance  # the excess that rounding explains
         self.ties = 1  # in how many more rounds the samples that fail by no more than rounding are examined
 
+    @property
+    def is_confined(self) -> bool:
+        """Whether the equations were too dear to solve at sizes that tell indices apart."""
+        return bool(self.plan.equations and self.meter.unsure and not self.general)
+
     def screen(self, space: Space, rows: Array, judged: bool = True, solved: bool = False) -> tuple[Array, Array]:
         """Which rows meet the hypotheses, and the goal's excess if it is to be `judged` and floats can follow it.
 
@@ -308,6 +313,8 @@ class Search:
         except OutOfWork as error:
             self.limit = str(error)
         trivial = larger and not any(larger) and (self.limit or self.meter.unsure)  # only sizes of 1 were in reach
+        if self.is_confined and len(larger) > 1:
+            self.suspicion = self.suspicion or "its assumptions could be met only at the smallest sizes"
         return Held(self.held) if self.held and not self.doubt and not trivial else self._undecided()
 
     def _undecided(self) -> Undecided:
