@@ -14,6 +14,7 @@ __all__ = [
     "Proof",
     "ProofError",
     "Trial",
+    "assert_computes",
     "check",
     "derivation",
     "entries",
@@ -22,7 +23,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from derivations.api import LessonError, check, entries, load, write_report
+    from derivations.api import LessonError, assert_computes, check, entries, load, write_report
     from derivations.proofs import Derivation, Experiment, Fact, Proof, ProofError, Trial, derivation
 else:
 

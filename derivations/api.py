@@ -1,19 +1,25 @@
 """The checker from Python and Jupyter. What these functions return prints as text, and typesets in a notebook."""
 
+from collections.abc import Callable, Mapping
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from derivations import report as pages
 from derivations.catalogue import ENTRIES
-from derivations.documents.read import read_text
+from derivations.documents.read import read_document, read_text
 from derivations.lessons.lesson import Lesson
 from derivations.lessons.opening import of_derivation, of_document, open_lesson
 from derivations.lessons.scope import LessonError
+from derivations.present import wording
 from derivations.proofs import Derivation
+from derivations.results import Result
 from derivations.running.run import Options, run
+from derivations.running.units import check_step
 
-__all__ = ["LessonError", "check", "entries", "load", "write_report"]
+__all__ = ["LessonError", "assert_computes", "check", "entries", "load", "write_report"]
 
 
 def entries() -> dict[str, str]:
@@ -31,6 +37,34 @@ def check(latex: str, *directives: str, seed: int = 0) -> Lesson:
     lines = [f"% derive {line}" for directive in directives for line in directive.splitlines() if line.strip()]
     source = "\n".join([*lines, r"\begin{equation*}", latex.strip().strip("$"), r"\end{equation*}"])
     return of_document("", read_text(source, ".tex", "directives"), seed)
+
+
+def assert_computes(
+    function: Callable[..., object],
+    document: str | PathLike[str],
+    label: str,
+    *,
+    names: Mapping[str, str] = {},
+    seed: int = 0,
+) -> Result:
+    """Raises `AssertionError` unless the function agrees with the last side of the equation that has this label.
+
+    `names` gives the LaTeX for each parameter that does not spell its symbol. No code that the document names is run.
+    """
+    from derivations.code import compare
+
+    __tracebackhide__ = True  # from pytest
+    target = "the caller:function"
+    read = read_document(fspath(document), more=f"at {' '.join(label.split())}\ncode {target}")
+    steps = [(step, step.code) for step in read.steps if step.code and step.code.target == target]
+    if read.errors or not steps:
+        raise LessonError("; ".join(map(wording.problem_line, read.errors)) or f"the display {label} is skipped")
+    step, code = steps[0]
+    written = step.written.replace(target, getattr(function, "__name__", type(function).__name__), 1)
+    result = compare(function, code, replace(check_step(step, seed), written=written), seed, names).located()
+    if result.verdict != "tested":
+        raise AssertionError(f"{wording.where(result)}: {result.verdict}: {wording.explanation(result)}")
+    return result
 
 
 def write_report(directory: str | PathLike[str], *targets: str | PathLike[str], seed: int = 0) -> Path:

@@ -94,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-cache", action="store_true", help="neither read nor write cached results")
     add("--deadline", type=_seconds, default=DEADLINE, metavar="SECONDS", help="for a step (default: 60; 0 for none)")
     add("--strict", action="store_true", help="fail on open and conditional steps too")
+    add("--run-code", action="store_true", help="run the functions that documents name; only for those you trust")
     add("--baseline", type=Path, metavar="FILE", help="recorded steps (default: derivations-baseline.json, if there)")
 
     check = commands.add_parser("check", parents=[running], help="check documents, Python files or the catalogue")
@@ -242,6 +243,7 @@ def _options(call: argparse.Namespace) -> Options:
         baseline=call.baseline or default(Path.cwd(), call.update_baseline),
         update_baseline=call.update_baseline,
         side_files=call.side_files,
+        run_code=call.run_code,
     )
 
 

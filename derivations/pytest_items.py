@@ -133,6 +133,7 @@ class Check(pytest.Item):
             strict=option("derivations_strict"),
             cache=not option("derivations_no_cache"),
             baseline=_baseline(self.config, self.path.parent),
+            run_code=option("derivations_run_code"),
         )
         try:
             with chdir(self.config.invocation_params.dir):  # another test may have left it

@@ -10,6 +10,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--derivations-seed", type=int, default=0, metavar="N", help="the seed of the numeric tests")
     add("--derivations-baseline", metavar="FILE", help="the accepted suspect, open and conditional steps")
     add("--derivations-no-cache", action="store_true", help="neither read nor write cached results")
+    add("--derivations-run-code", action="store_true", help="run the functions that documents name")
     parser.addini("derivations", "check documents and Python derivations as tests", type="bool", default=False)
 
 

@@ -52,7 +52,8 @@ class Result(Struct, frozen=True):
     assumed: tuple[str, ...] = ()  # the reasons of the `assumed` steps that it rests on
     expected: bool = False  # false on purpose
     singled_out: bool = False  # as false, so that it must itself be refuted, and not just some step of its display
-    witness: bool = False  # a test against a real network
+    witness: bool = False  # a test against a real network, or of an author's code
+    broken: bool = False  # the author's code was run, and is missing, does not fit or gives no value
     fault: bool = False  # the checker is at fault, which always fails
     timed_out: bool = False  # stopped at the deadline, which always fails
     figures: dict[str, Any] = field(default_factory=dict)  # what a witness or an experiment measured
@@ -63,6 +64,11 @@ class Result(Struct, frozen=True):
     def unfinished(self) -> bool:
         """Whether the check was cut short, so that the step may be anything."""
         return self.fault or self.timed_out
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it compares a function with a display, so that its values are the code's and the formula's."""
+        return self.witness and self.place.derivation is None
 
     def located(self) -> "Result":
         """With a line in the place of each origin. Until then, a result stays valid when text moves."""

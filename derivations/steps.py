@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from derivations.results import Place
 from derivations.terms.context import Context
-from derivations.terms.nodes import Claim
+from derivations.terms.nodes import Claim, Name
 
 
 class Reading(Struct, frozen=True):
@@ -41,6 +41,17 @@ class Ends(Struct, frozen=True):
     from_right: Reading
 
 
+class Code(Struct, frozen=True):
+    """A function that is said to compute a display's last side, which is the right side of each reading."""
+
+    target: str  # PATH:FUNCTION
+    readings: tuple[tuple[Reading, ...], ...] = ()  # by how many definitions they unfold, then by notation
+    unread: str = ""  # why there is none
+    declared: tuple[Name, ...] = ()  # the function may take these too
+    first_side: tuple[str, ...] = ()  # its tokens, which put the free indices in order
+    columns: tuple[Name, ...] = ()  # the vectors that are declared as n × 1
+
+
 class Step(Struct, frozen=True):
     place: Place
     written: str  # in LaTeX
@@ -64,6 +75,7 @@ class Step(Struct, frozen=True):
     continues: bool = False  # its left side is the right side of the step before
     ends: Ends | None = None  # if its right side may be defined for fewer values than its left
     expanded: str = ""  # `written` with the document's macros expanded, to typeset
+    code: Code | None = None  # to compare with its display, if the user asks for that
 
     @property
     def choices(self) -> set[str]:

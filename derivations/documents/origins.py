@@ -45,6 +45,6 @@ class Origins:
 def _texts(step: Step) -> Iterator[str]:
     """All that its result may quote."""
     yield from (step.reason, step.failure, *(doubt.reason for doubt in step.doubts))
-    for reading in step.readings:
+    for reading in sum(step.code.readings if step.code else (), step.readings):
         yield from reading.guesses
         yield from (other.origin for other in reading.leans_on)

@@ -14,7 +14,7 @@ _NUMBERS = re.compile(r"(\d{1,4}(?: ?, ?\d{1,4})*)(?:[:,]? |$)")
 
 
 def marked(marks: Marks, keyword: str, rest: str) -> dict[str, str]:
-    if keyword in _NEEDS and not rest:
+    if (keyword in _NEEDS and not rest) or (keyword == "code" and not re.fullmatch(r".+:[\w.]+", rest)):
         raise DirectiveError(f"`{keyword}` needs {_NEEDS[keyword]}")
     return {**marks, keyword: f"{marks[keyword]}\n{rest}" if keyword in _NEEDS and keyword in marks else rest}
 

@@ -66,8 +66,8 @@ def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
         "because": [result.because],
         "reason": [result.reason] if result.conditions else [],  # or else the headline has it
         "counterexample": _assignments(result.counterexample or {}),
-        "left side": [left],
-        "right side": [right],
+        "the code" if result.is_code else "left side": [left],
+        "the formula" if result.is_code else "right side": [right],
         "measured": _assignments({name: item for name, item in result.figures.items() if not isinstance(item, dict)}),
         "hint": [result.hint],
         "read as": result.guesses,

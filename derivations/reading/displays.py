@@ -12,6 +12,7 @@ from derivations.latex.parse import SIGNS
 from derivations.latex.reader import Reader
 from derivations.latex.tokens import Tokens, split, texts
 from derivations.reading.blocks import Display
+from derivations.reading.code import code_steps, code_steps_apart
 from derivations.reading.context import limits, prose, scopes
 from derivations.reading.context.chains import chain_of, groups, spelt
 from derivations.reading.context.environment import Environment
@@ -36,9 +37,10 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
     except Unreadable:
         found = []
     if not found:
+        coded = code_steps_apart(environment, display)
         steps = reader.display(display.formula, lambda offset: replace(NOWHERE, column=offset))
         steps = [replace(x, origin=origin_within(display.origin, x.place.column, x.place.step)) for x in steps]
-        return steps, _labelling(environment, display, steps, ())
+        return steps + coded, _labelling(environment, display, steps, ())
     if _goes_on(reader, display, found[-1]) and not (found := found[:-1]):
         return [], environment
     reader.pending = {}
@@ -79,12 +81,14 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
     steps, before = [], set(environment.knowledge.facts()) if display.labels else set()
     cited = tuple(each for name in sources(marks.get("by", "")) for each in environment.labelled.get(name, [name]))
     for chain in rows:
-        made, after = read_chain(replace(around, environment=environment, chain=chain, first=len(steps) + 1))
+        setting = replace(around, environment=environment, chain=chain, first=len(steps) + 1)
+        coded = code_steps(setting, display) if chain is rows[-1] else []
+        made, after = read_chain(setting)
         made = [_marked(step, number, marks, cited) for number, step in enumerate(made, len(steps) + 1)]
         steps += made
         environment = environment if any(step.expected for step in made) else after
     stated = tuple(fact for fact in environment.knowledge.facts() if fact not in before) if display.labels else ()
-    return steps, _after_display(_labelling(environment, display, steps, stated), display, lead)
+    return steps + coded, _after_display(_labelling(environment, display, steps, stated), display, lead)
 
 
 def _marked(step: Step, number: int, marks: Marks, cited: tuple[str | Step, ...]) -> Step:

@@ -67,7 +67,7 @@ def _path(target: Target, seed: int) -> Path:
     import platformdirs
 
     folder = os.environ.get("DERIVATIONS_CACHE_DIR") or platformdirs.user_cache_dir("derivations", appauthor=False)
-    name = ascii((target.name, target.path, target.only, seed, sys.prefix))
+    name = ascii((target.name, target.path, target.only, target.run_code, seed, sys.prefix))
     return Path(folder, hashlib.sha256(name.encode()).hexdigest()[:32] + ".results")
 
 

@@ -1,4 +1,4 @@
-"""The modules that users' Python derivations import: which files they are, and that each is read afresh."""
+"""The modules that users' Python files import: which files they are, and that each is read afresh."""
 
 import importlib
 import os
@@ -24,11 +24,18 @@ _set_aside: dict[str, ModuleType] = {}  # to make way for a user's own `numeric`
 
 def load(file: str) -> list[Derivation[Any]]:
     """The derivations of a file, which gets its own neighbours whatever was imported before."""
+    with beside(file):
+        return load_file(file)
+
+
+@contextmanager
+def beside(file: str) -> Iterator[None]:
+    """For running a user's file."""
     forget()
     if any(map(os.path.isfile, own_numeric(file))):
         _set_aside.update(shadowing.unload())
     with noted():
-        return load_file(file)
+        yield
 
 
 def own_numeric(file: str) -> tuple[str, ...]:
@@ -41,6 +48,11 @@ def files() -> tuple[str, ...]:
     """The file of every loaded module that is neither pinned nor in the standard library."""
     standard, installed = sysconfig.get_path("stdlib"), _installed()
     return tuple(file for file in _loaded().values() if file.startswith(installed) or not file.startswith(standard))
+
+
+def own_files() -> tuple[str, ...]:
+    """Those that the latest file imported from outside the installation."""
+    return tuple(file for name, file in _loaded().items() if name in _local)
 
 
 def forget() -> None:
@@ -66,6 +78,7 @@ def noted() -> Iterator[None]:
         _folders.extend(set(sys.path) - path)
         fixed = (sysconfig.get_path("stdlib"), *_installed(), f"{shadowing.FOLDER}{os.sep}")
         new = {name: file for name, file in _loaded().items() if name not in before}
+        new = {name: file for name, file in new.items() if "-packages" not in file}  # of another installation
         _local.update(name for name, file in new.items() if file.endswith(".py") and not file.startswith(fixed))
 
 

@@ -96,6 +96,8 @@ def _why_it_fails(result: Result, strict: bool, in_baseline: bool | None) -> str
         return None
     if result.verdict == "refuted":
         return ""
+    if result.broken and not in_baseline:
+        return "code that cannot be compared with its formula may have drifted from it"
     if result.verdict in UNSETTLED and strict:
         return f"--strict allows no {result.verdict} step"
     if result.verdict in EXCUSABLE and in_baseline is False:

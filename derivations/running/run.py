@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations import process
 from derivations.documents.files import Problem
@@ -36,6 +37,7 @@ class Options(Struct, frozen=True):
     baseline: Path | None = None
     update_baseline: bool = False
     side_files: Path | None = None  # their folder, in place of the setting
+    run_code: bool = False  # run the functions that documents name
 
 
 def run(targets: Sequence[str], options: Options = Options()) -> Run:
@@ -75,7 +77,8 @@ class Runner:
         options, listing = self.options, Listing(targets, errors, groups)
         baseline = self._baseline()  # a bad one is refused before the work, not after it
         self._jobs = []
-        jobs, comparison = self._check(targets, progress), None
+        asked = [replace(target, run_code=options.run_code) for target in targets]
+        jobs, comparison = self._check(asked, progress), None
         if baseline and options.update_baseline:
             save(baseline := updated(Scope(baseline, listing), jobs))
         if baseline:

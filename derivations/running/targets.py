@@ -24,6 +24,7 @@ class Target(Struct, frozen=True):
     path: str = ""  # absolute; empty for the catalogue
     settings: Settings | None = None  # of a document
     only: str | None = None  # one derivation of a Python file
+    run_code: bool = False  # set by the user's own option alone
 
     @property
     def size(self) -> int:

@@ -33,10 +33,12 @@ class Unit(Struct, frozen=True):
     place: Place
     written: str
     fingerprint: str = ""  # equal only for steps that differ in nothing but their place
+    runs_code: bool = False
 
     def left_open(self, reason: str, timed_out: bool = False) -> Result:
         """The result of a check that was cut short: by the deadline, or else by a fault."""
-        return Result(self.place, self.written, "open", reason, fault=not timed_out, timed_out=timed_out)
+        result = Result(self.place, self.written, "open", reason, witness=self.runs_code)
+        return replace(result, fault=not timed_out, timed_out=timed_out)
 
 
 class Outline(Struct, frozen=True):
@@ -66,6 +68,8 @@ class Source(Struct, frozen=True):
             return Checked([self.outline.units[number].left_open(reason)], lasting=False)
 
         content = self.contents[number]
+        if isinstance(content, Step) and self.outline.units[number].runs_code:
+            return guarded(lambda: _check_code(content, self.target, seed), faulted)
         if isinstance(content, Step):
             result = check_step(content, seed)
             return Checked([result], lasting=not result.fault)
@@ -84,13 +88,22 @@ def _check_derivation(derivation: Derivation[Any], seed: int, tell: Callable[[fl
     return Checked(results, imports.files() if users else (), all(result.verdict != "open" for result in results))
 
 
+def _check_code(step: Step, target: Target, seed: int) -> Checked:
+    """The result is never kept, since code may depend on anything."""
+    from derivations.running.code import run_code
+
+    assert step.code
+    result, files = run_code(step.code, check_step(step, seed), target, seed)
+    return Checked([result], files, lasting=False)
+
+
 def check_step(step: Step, seed: int) -> Result:
     """The checker's result, or an `open` step with `fault` if the checker raised."""
 
     def checked() -> Result:
         from derivations.citing import check
 
-        result = check(step, seed)
+        result = replace(check(step, seed), witness=bool(step.code))
         return replace(result, meaning=_meaning(step)) if step.readings and excusable(result) else result
 
     return guarded(checked, lambda reason: Unit(step.place, step.written).left_open(reason))
@@ -129,7 +142,12 @@ def _document(target: Target, fingerprints: bool) -> Source:
 
     assert target.settings
     document = read_document(target.name, target.settings)
-    units = tuple(Unit(step.place, step.written, fingerprint(step) if fingerprints else "") for step in document.steps)
+    units = tuple(
+        Unit(step.place, step.written, runs_code=True)
+        if step.code and target.run_code
+        else Unit(step.place, step.written, fingerprint(step) if fingerprints else "")
+        for step in document.steps
+    )
     dependencies = tuple(str(path.absolute()) for path in document.dependencies)
     return Source(target, Outline(units, document.errors, dependencies), document.steps)
 

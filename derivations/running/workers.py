@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection, wait
 
 from derivations import process
 from derivations.documents.files import Problem
+from derivations.results import Result
 from derivations.running.job import Job
 from derivations.running.targets import Target
 from derivations.running.units import AT_FAULT, Checked, Outline, read
@@ -162,7 +163,11 @@ class Pool:
             answer = worker.connection.recv()
         except (EOFError, OSError):
             self._dismiss(worker, job)
-            if (job, number) in self.deaths:
+            if number is not None and job.units[number].runs_code:
+                unit, why = job.units[number], f"the code ended its process (exit code {worker.process.exitcode})"
+                ended = Result(unit.place, unit.written, "open", why, witness=True, broken=True)
+                job.accept(number, Checked([ended], lasting=False))
+            elif (job, number) in self.deaths:
                 _give_up(job, number, f"{AT_FAULT}: its worker died twice (exit code {worker.process.exitcode})")
             elif number is not None:
                 job.pending.appendleft(number)

@@ -1,0 +1,44 @@
+"""Compares an author's function with a display's last side. Nothing imports this unless the user asks to run code."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from derivations.code.binding import Binding, Misfit, bindings
+from derivations.code.calls import signature_of
+from derivations.code.comparison import Comparison
+from derivations.code.verdicts import verdict
+from derivations.falsify import Unevaluable
+from derivations.results import Result
+from derivations.steps import Code
+
+
+def compare(
+    function: Callable[..., object], code: Code, blank: Result, seed: int, names: Mapping[str, str] = {}
+) -> Result:
+    """`blank` is the step's `open` result. `names` gives the LaTeX for parameters that do not spell it."""
+    if not code.readings:
+        return replace(blank, reason=f"the formula is not read: {code.unread}")
+    results = []
+    try:
+        with np.errstate(all="ignore"):
+            for ways in bindings(code, signature_of(function), names):
+                results.append(_result(function, ways, blank, seed))
+                if results[-1].verdict == "tested":  # in one meaning of its notations
+                    return results[-1]
+    except Misfit as misfit:
+        return replace(blank, reason=f"the code does not fit: {misfit}", broken=True)
+    except Unevaluable as error:
+        return replace(blank, reason=str(error))
+    return results[0]
+
+
+def _result(function: Callable[..., object], ways: list[Binding], blank: Result, seed: int) -> Result:
+    comparisons = [Comparison(function, signature_of(function), binding, seed) for binding in ways]
+    comparison = next((each for each in comparisons if not comparisons[1:] or each.fits), comparisons[0])
+    result = verdict(comparison, comparison.judge, blank)
+    if result.verdict != "tested" and comparison.binding.positions:
+        literal = comparison.judge_with(replace(comparison.judge.caller.convention, first_index=1))
+        return other if (other := verdict(comparison, literal, blank)).verdict == "tested" else result
+    return result
