@@ -36,7 +36,7 @@ def compare(
 
 def _result(function: Callable[..., object], ways: list[Binding], blank: Result, seed: int) -> Result:
     comparisons = [Comparison(function, signature_of(function), binding, seed) for binding in ways]
-    comparison = next((each for each in comparisons if not comparisons[1:] or each.fits), comparisons[0])
+    comparison = next((each for each in comparisons if not comparisons[1:] or each.fits(each.judge)), comparisons[0])
     result = verdict(comparison, comparison.judge, blank)
     if result.verdict != "tested" and comparison.binding.positions:
         literal = comparison.judge_with(replace(comparison.judge.caller.convention, first_index=1))

@@ -41,6 +41,10 @@ def latex(quantity: Quantity) -> str:
     return quantity.latex if isinstance(quantity, Name) else printing.latex(quantity)
 
 
+def is_vector(quantity: Quantity) -> bool:
+    return quantity.shape[1] == t.ONE and quantity.shape != t.SCALAR
+
+
 def bindings(code: Code, signature: Signature, names: Mapping[str, str]) -> list[list[Binding]]:
     """For the reading that fits the signature best: the ways to bind each meaning of its notations."""
     fitting, misfits = [], []
@@ -175,7 +179,11 @@ def _bound(code: Code, reading: Reading, arguments: dict[str, Quantity]) -> Bind
     if averaged := [x for x in given if isinstance(x, Name) and x.random and x in term.free and x not in bare]:
         raise Misfit(f"it takes {spelt(averaged)}, which is random, and which the formula averages over")
     # A variable with a law, under a mean, needs only the parameters of that law.
-    untaken = [x for x in (*needed, *sizes) if x not in (*indices, *shown, *given) and (x in bare or x not in laws)]
+    untaken = [
+        x
+        for x in (*needed, *size_names((), needed))
+        if x not in (*indices, *shown, *given) and (x in bare or x not in laws)
+    ]
     positions = frozenset(key for key, each in arguments.items() if _is_position(each, term))
     return Binding(reading, arguments, (*indices,), (*dict.fromkeys(untaken),), frozenset(code.columns), positions)
 

@@ -13,10 +13,10 @@ from typing import Any, Literal
 import numpy as np
 from msgspec import Struct
 
-from derivations.code.binding import Binding, Misfit
+from derivations.code.binding import Binding, Misfit, is_vector
 from derivations.code.libraries import Library, to_numpy
 from derivations.falsify.arithmetic import Array
-from derivations.terms import ONE, SCALAR, Name
+from derivations.terms import Name
 
 Layout = Literal["flat", "columns", "rows"]
 
@@ -64,8 +64,8 @@ def quietly() -> Iterator[None]:
 def described(error: BaseException) -> str:
     """With the last line that it passed in the file where the author's code was entered."""
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [x for x in frames if os.path.dirname(x.filename) != os.path.dirname(__file__) and x.filename[0] != "<"]
-    theirs = [frame for frame in theirs if "-packages" not in frame.filename]
+    ours = os.path.dirname(os.path.dirname(__file__)) + os.sep
+    theirs = [x for x in frames if not x.filename.startswith((ours, "<")) and "-packages" not in x.filename]
     lines = [f" ({os.path.basename(x.filename)}:{x.lineno})" for x in theirs if x.filename == theirs[0].filename]
     return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}".removesuffix(": ") + "".join(lines[-1:])
 
@@ -94,7 +94,7 @@ class Caller(Struct, frozen=True):
         if key in self.binding.positions:
             value = np.asarray(value - 1 + convention.first_index)
         vectors = "columns" if quantity in self.binding.columns else convention.vectors
-        if quantity.shape[1] == ONE and quantity.shape != SCALAR and vectors != "flat":
+        if is_vector(quantity) and vectors != "flat":
             value = np.expand_dims(value, -1 if vectors == "columns" else -2)
         annotation = self.signature.parameters[key].annotation
         written = annotation.__name__ if isinstance(annotation, type) else str(annotation)

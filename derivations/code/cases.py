@@ -15,7 +15,6 @@ from derivations.falsify import Unevaluable, display
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.confirm import Examined, examine
 from derivations.falsify.decide import generator, planned
-from derivations.falsify.evaluation.names import bounds
 from derivations.falsify.evaluation.scope import Meter, Scope
 from derivations.falsify.evaluation.table import RULES
 from derivations.falsify.evaluation.truth import each_value
@@ -32,6 +31,7 @@ GRID = 16  # drawn numbers are sixteenths, which float32 holds exactly and which
 NUDGE = 1e-3
 TRIES = 12  # rows for one case
 LARGER = 6  # is added to each size, once
+MAX_CONSTANT = 1e3  # the formula's own numbers up to this one are drawn too, since it may branch at them
 SATURATING = ("exp", "tanh", "sinh", "cosh")
 
 
@@ -88,12 +88,23 @@ class Cases:
     def drawn(self, space: Space, style: Style, random: np.random.Generator) -> Case | None:
         shape = TRIES, space.length
         if style == "small":
-            return self.fitted(space, random.choice(SMALL, shape), style, random)
+            written = [sign * x for x in space.plan.constants if x < MAX_CONSTANT for sign in (1, -1, 1.25)]
+            return self.fitted(space, random.choice([*SMALL, *written * (not space.plan.tame)], shape), style, random)
         rows = random.standard_normal(shape)
         rows *= 10 ** random.uniform(0, 1.5, (TRIES, len(space.slots) + 1))[:, space.owner] if style == "wide" else 1
         rows = np.sign(rows) * np.ceil(abs(rows) * GRID) / GRID
         rows[TRIES // 2 :] = abs(rows[TRIES // 2 :])  # a root or a logarithm may be defined only for these
         return self.fitted(space, rows, style, random)
+
+    def level(self, space: Space, number: float) -> Case | None:
+        """With all its numbers as near to this one as the context allows."""
+        return self.fitted(space, np.full((1, space.length), number), "small", self.random)
+
+    def size(self, case: Case) -> float:
+        """Of the value; 0 if it is only what rounding leaves."""
+        size = float(abs(case.value).max())
+        precise = case if size > NUDGE else self.precise(case.point)
+        return size if precise and abs(precise.value).max() > size / 2 else 0
 
     def fitted(self, space: Space, rows: Array, style: Style, random: np.random.Generator) -> Case | None:
         """The first of the rows that, once moved into the context, gives the formula a value."""
@@ -190,7 +201,8 @@ class _Values(Struct, frozen=True):
         else:
             indices, member = each_value(name := quantity)
             value = self.table(member, indices)
-        return np.rint(value).astype(int) if name and name.field == "integer" and np.isfinite(value).all() else value
+        whole = name and name.field == "integer" and np.isfinite(value).all()
+        return np.array(np.rint(value), int) if whole else value
 
     def table(self, term: Term, indices: Sequence[Name]) -> Array:
         spans = [_span(self.scope, index.within) for index in indices if index.within]
@@ -209,8 +221,7 @@ class _Values(Struct, frozen=True):
 
 
 def _span(scope: Scope, span: t.Range) -> range:
-    lower, upper = bounds(scope, span)
-    return range(int(lower), int(upper) + 1)
+    return range(scope.size(span[0]), scope.size(span[1]) + 1)
 
 
 def _axes(scope: Scope, shape: t.Shape) -> tuple[int, ...]:

@@ -20,7 +20,7 @@ from derivations.proofs.values import Mismatch
 from derivations.proofs.witness import Witness
 from derivations.results import Place
 
-EXAMPLES = 80
+EXAMPLES = 120
 PROBES = 3  # cases at each choice of sizes, before any is left to chance
 MAX_WORK = 200_000_000  # after which a dear formula is drawn no further
 SMALLER = 24  # choices of sizes at which to look for a smaller mismatch
@@ -41,7 +41,7 @@ class Comparison:
         self.probes = list(filter(None, drawn))
         self._libraries = libraries(function)
         self._caller = Caller(function, signature, binding, Convention(self._libraries[0]))
-        sizes = [size for case in self.probes if (size := abs(case.value).max()) > 0]
+        sizes = [size for case in self.probes if (size := cases.size(case))]
         self._usual = min(1.0, float(np.median(sizes))) if sizes else 1.0
 
     def judge_with(self, convention: Convention) -> Judge:
@@ -56,18 +56,18 @@ class Comparison:
 
     def agreeing(self, vectors: Layout) -> Judge | None:
         judge = self._working(vectors)
-        return judge if judge and all(judge(case).kind == "agrees" for case in self.probes[:PROBES]) else None
+        return judge if judge and all(judge(case).kind in ("agrees", "extreme") for case in self.probes) else None
 
     @cached_property
     def judge(self) -> Judge:
         """Vectors are flat unless the function refuses that, since a column could hide a slip in broadcasting."""
         found = self._working("flat") or self.agreeing("columns") or self.agreeing("rows")
-        return found or self.judge_with(self._caller.convention)
+        others = filter(None, map(self._working, ("columns", "rows")))
+        return found or next(filter(self.fits, others), self.judge_with(self._caller.convention))
 
-    @property
-    def fits(self) -> bool:
+    def fits(self, judge: Judge) -> bool:
         """Whether the function returns the formula's shape."""
-        return any(self.judge(case).kind not in ("misshapen", "fails", "extreme") for case in self.probes[:PROBES])
+        return any(judge(case).kind not in ("misshapen", "fails", "extreme") for case in self.probes[:PROBES])
 
     def trials(self, judge: Judge) -> Trials:
         """By kind, up to the first mismatch."""
@@ -88,7 +88,7 @@ class Comparison:
             if going() and self.cases.work < MAX_WORK:
                 note(self.cases.drawn(space, style, source.rng))
 
-        for case in self.probes:
+        for case in (*self.probes, *(self.cases.level(space, x) for space in self.spaces for x in (0.0, 1.0))):
             note(case if going() else None)
         if self.spaces and going():
             self._run(draw, EXAMPLES)

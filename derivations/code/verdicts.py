@@ -5,12 +5,13 @@ import math
 import numpy as np
 from msgspec.structs import replace
 
-from derivations.code.binding import latex, spelt
+from derivations.code.binding import is_vector, latex, spelt
 from derivations.code.calls import Failure
 from derivations.code.cases import written
 from derivations.code.comparison import Comparison, Trials
 from derivations.code.spelling import spells
 from derivations.code.trials import Judge, Trial
+from derivations.falsify.survey import is_kinked
 from derivations.results import Result
 
 ENOUGH = 8  # telling cases
@@ -71,7 +72,9 @@ def _hints(comparison: Comparison, judge: Judge) -> list[str]:
     binding, hints = comparison.binding, list[str]()
     if ratio := _ratio(judge, comparison):
         hints.append(f"the code gives {ratio} times the formula")
-    if judge.caller.convention.vectors == "flat" and comparison.agreeing("columns"):
+    if (vectors := judge.caller.convention.vectors) != "flat":
+        hints.append(f"vectors were passed as {vectors}, since it refuses flat ones")
+    elif any(map(is_vector, binding.arguments.values())) and comparison.agreeing("columns"):
         hints.append(r"it agrees if vectors are columns; if they are, declare them as in \mathbb{R}^{n \times 1}")
     if binding.positions:
         hints.append("indices were passed counting from 0, and it differs too if they count from 1")
@@ -116,6 +119,8 @@ def _doubt(comparison: Comparison, judge: Judge, trials: Trials) -> str:
         return f"on {counts} the code differs in a way that rounding, a small constant or randomness may explain"
     everything = [each for kind in trials.values() for each in kind]
     vanishes = not any(judge.is_telling(each.case) for each in everything)
+    if vanishes and is_kinked(comparison.binding.term):
+        return "the formula was 0 on every input, although it has other branches"
     telling = [each for each in agreed if vanishes or judge.is_telling(each.case)]
     if len(telling) < min(ENOUGH, len(everything) / 2) or len(trials["extreme"]) > len(agreed):
         return f"only {len(telling)} of {len(everything)} inputs were fit to compare the code on"

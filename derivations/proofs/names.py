@@ -7,12 +7,25 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from derivations.proofs import facts
 from derivations.proofs.facts import Fact
 from derivations.proofs.substitution import ProofError
-from derivations.terms import Adjective, Claim, Distributed, Name, Operand, Range, Term, Trait, Use, build, term
+from derivations.terms import (
+    Adjective,
+    Claim,
+    Context,
+    Distributed,
+    Hypothesis,
+    Name,
+    Operand,
+    Range,
+    Term,
+    Trait,
+    Use,
+    build,
+    term,
+)
 from derivations.terms.build import Function
 
 Dimensions: TypeAlias = "Operand | tuple[Operand, Operand]"  # a length, or rows and columns
@@ -34,27 +47,49 @@ def ranges(indices: Sequence[Use]) -> tuple[Range, ...]:
     return spans
 
 
-def _name(latex: str, shape: Dimensions, inputs: Sequence[Term] = (), over: Sequence[Use] = ()) -> Name:
-    shape = build.shape(*(shape if isinstance(shape, tuple) else (shape,)))
-    return Name(latex, shape, ranges=ranges(over), inputs=tuple(item.shape for item in inputs))
-
-
 class Declarations:
     """Each method takes the name's LaTeX."""
 
     def __init__(self) -> None:
         self.declared: list[Fact] = []
+        self.names: list[Name] = []  # that LaTeX may use; of two that look alike, the later
+
+    def claim(self, latex: str) -> Claim:
+        """One relation, written in the names so far."""
+        from derivations.proofs.latex import claim_in  # the reader takes time to load
+
+        return claim_in(latex, self.names, self._hypotheses())
+
+    def term(self, latex: str) -> Term:
+        from derivations.proofs.latex import term_in
+
+        return term_in(latex, self.names, self._hypotheses())
+
+    def _hypotheses(self) -> Context:
+        return tuple(Hypothesis(fact.label, fact.claim) for fact in self.declared)
+
+    def _known(self, name: Name) -> Name:
+        self.names.append(name)
+        return name
+
+    def _name(
+        self, latex: str, shape: Dimensions, inputs: Sequence[Term] = (), over: Sequence[Use] = (), random: bool = False
+    ) -> Name:
+        shape = build.shape(*(shape if isinstance(shape, tuple) else (shape,)))
+        return self._known(
+            Name(latex, shape, ranges=ranges(over), inputs=tuple(x.shape for x in inputs), random=random)
+        )
 
     def _declare(self, name: Name, suffix: str, claim: Claim) -> None:
         self.declared.append(facts.assume(re.sub(r"[\\{} ]", "", name.latex) + suffix, claim))
 
     def sizes(self, names: str) -> tuple[Use, ...]:
         """Any positive integers, one for each word."""
-        return tuple(map(build.size, names.split()))
+        return tuple(Use(self._known(build.size(word).name)) for word in names.split())
 
     def index(self, latex: str, lower: Operand, upper: Operand) -> Use:
         """Any integer from `lower` to `upper`."""
-        return build.index(latex, lower, upper)
+        return Use(self._known(build.index(latex, lower, upper).name))
 
     def real(self, latex: str) -> Use:
         return self.matrix(latex, 1, 1)
@@ -68,32 +103,32 @@ class Declarations:
         return self.matrix(latex, length, 1, *traits)
 
     def matrix(self, latex: str, rows: Operand, columns: Operand, *traits: Adjective) -> Use:
-        name = _name(latex, (rows, columns))
+        name = self._name(latex, (rows, columns))
         for trait in traits:
             self._declare(name, f"-{trait}", Trait(name, trait))
         return Use(name)
 
     def family(self, latex: str, shape: Dimensions = 1, *, over: Sequence[Use]) -> Function:
         """One value for each value of the indices, used as `x[i]`."""
-        return Function(_name(latex, shape, over=over))
+        return Function(self._name(latex, shape, over=over))
 
     def function(self, latex: str, *inputs: Term, shape: Dimensions = 1) -> Function:
         """Any smooth function of arguments shaped like `inputs`; with none, of one scalar."""
-        return Function(_name(latex, shape, inputs or (term(0),)))
+        return Function(self._name(latex, shape, inputs or (term(0),)))
 
     def functions(self, latex: str, *inputs: Term, shape: Dimensions = 1, over: Sequence[Use]) -> Family:
         """One smooth function for each value of the indices."""
-        return Family(_name(latex, shape, inputs or (term(0),), over))
+        return Family(self._name(latex, shape, inputs or (term(0),), over))
 
     def random(self, latex: str, shape: Dimensions = 1, law: str | None = None, *parameters: Operand) -> Use:
         """A random value. Without a law it has any law with finite moments, and may depend on the others."""
-        name = replace(_name(latex, shape), random=True)
+        name = self._name(latex, shape, random=True)
         if law:
             self._declare(name, f"-{law}", Distributed(name, law, tuple(map(term, parameters))))
         return Use(name)
 
     def copies(self, latex: str, shape: Dimensions = 1, *, over: Sequence[Use]) -> Function:
         """A family of independent random values with one law, which may be any law with finite moments."""
-        name = replace(_name(latex, shape, over=over), random=True)
+        name = self._name(latex, shape, over=over, random=True)
         self._declare(name, "-iid", Trait(name, "iid"))
         return Function(name)

@@ -90,24 +90,24 @@ class Chain(Struct, frozen=True):
     def named(self, label: str) -> Fact:
         return self.fact.named(label)
 
-    def _link(self, sign: Sign, value: Operand, because: str, by: Reasons) -> Chain:
-        claim = build.relate(self.last, sign, value)
+    def _link(self, sign: Sign, value: Operand | str, because: str, by: Reasons) -> Chain:
+        claim = build.relate(self.last, sign, self.proof.term(value) if isinstance(value, str) else value)
         link = self.proof._step(claim, because, by, continued=bool(self.links))
         return Chain(self.proof, claim.right, (*self.links, link))
 
-    def eq(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+    def eq(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
         return self._link("=", value, because, by)
 
-    def le(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+    def le(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
         return self._link("<=", value, because, by)
 
-    def lt(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+    def lt(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
         return self._link("<", value, because, by)
 
-    def ge(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+    def ge(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
         return self._link(">=", value, because, by)
 
-    def gt(self, value: Operand, because: str, by: Reasons = ()) -> Chain:
+    def gt(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
         return self._link(">", value, because, by)
 
 
@@ -185,8 +185,9 @@ class Proof(Declarations):
 
     # Hypotheses and definitions
 
-    def assume(self, name: str, claim: Claim, for_all: Sequence[Use] = ()) -> Fact:
+    def assume(self, name: str, claim: Claim | str, for_all: Sequence[Use] = ()) -> Fact:
         """A hypothesis under a short name. Steps use it only by citing it."""
+        claim = self.claim(claim) if isinstance(claim, str) else claim
         if not isinstance(claim, Claim):
             raise ProofError(f"the hypothesis '{name}' is not a claim; write a == b as equal(a, b)")
         return facts.assume(name, ForAll(tuple(item.name for item in for_all), claim) if for_all else claim)
@@ -202,25 +203,27 @@ class Proof(Declarations):
         return fact
 
     @overload
-    def define(self, latex: str, body: Term, /, *, because: str = "") -> Use: ...
+    def define(self, latex: str, body: Term | str, /, *, because: str = "") -> Use: ...
     @overload
-    def define(self, latex: str, body: Term, /, *, over: Sequence[Use], because: str = "") -> Function: ...
+    def define(self, latex: str, body: Term | str, /, *, over: Sequence[Use], because: str = "") -> Function: ...
     @overload
-    def define(self, latex: str, body: Term, first: Use, /, *rest: Use, because: str = "") -> Function: ...
+    def define(self, latex: str, body: Term | str, first: Use, /, *rest: Use, because: str = "") -> Function: ...
     @overload
     def define(
-        self, latex: str, body: Term, first: Use, /, *rest: Use, over: Sequence[Use], because: str = ""
+        self, latex: str, body: Term | str, first: Use, /, *rest: Use, over: Sequence[Use], because: str = ""
     ) -> Family: ...
     def define(
-        self, latex: str, body: Term, /, *arguments: Use, over: Sequence[Use] = (), because: str = ""
+        self, latex: str, body: Term | str, /, *arguments: Use, over: Sequence[Use] = (), because: str = ""
     ) -> Use | Function | Family:
         """A name for `body`: a function of the given variables, and a family `over` the given indices."""
-        name = build.define(latex, body, tuple(item.name for item in (*over, *arguments)), ranges(over))
+        body = self.term(body) if isinstance(body, str) else body
+        name = self._known(build.define(latex, body, tuple(item.name for item in (*over, *arguments)), ranges(over)))
         self._record("definition", build.equal(Use(name, tuple(over), arguments), body), because)
         return Family(name) if over and arguments else Function(name) if over or arguments else Use(name)
 
-    def name(self, latex: str, value: Term, because: str = "") -> tuple[Use, Fact]:
+    def name(self, latex: str, value: Term | str, because: str = "") -> tuple[Use, Fact]:
         """A name for `value`, and the equation. Unlike a definition, a step sees through it only by citing that."""
+        value = self.term(value) if isinstance(value, str) else value
         (name,), (equation,) = self.obtain(naming(build.variable(latex), value), because)
         return name, equation
 
@@ -236,18 +239,19 @@ class Proof(Declarations):
         """What another derivation returns: its names and facts. Its declarations hold here too."""
         proof, exports = other.written
         self.declared += [fact for fact in proof.declared if fact not in self.declared]
+        self.names[:0] = proof.names
         self.cited += [other, *proof.cited]
         return exports
 
     # Steps
 
-    def show(self, claim: Claim, because: str, by: Reasons = ()) -> Fact:
+    def show(self, claim: Claim | str, because: str, by: Reasons = ()) -> Fact:
         """One step."""
-        return self._step(claim, because, by)
+        return self._step(self.claim(claim) if isinstance(claim, str) else claim, because, by)
 
-    def calc(self, start: Term) -> Chain:
+    def calc(self, start: Term | str) -> Chain:
         """A chain of steps from `start`."""
-        return Chain(self, start)
+        return Chain(self, self.term(start) if isinstance(start, str) else start)
 
     def conclude(self, result: Fact | Chain, because: str) -> Fact:
         """A line that states a fact, such as the two ends of a chain, with all that it rests on."""
@@ -288,6 +292,7 @@ class Proof(Declarations):
             return premises
 
         names, conclusions = facts.obtain(citation, prove)
+        self.names += [each.name for each in names]
         for fact in conclusions:
             needed = [item for item in premises if not _only_defines(item.claim)]
             self._record("definition" if names else "rule", fact.claim, because, fact, needed)
