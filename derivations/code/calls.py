@@ -44,6 +44,7 @@ class Failure(Struct, frozen=True):
     """A call that gave no numbers."""
 
     what: str  # such as "raises KeyError: 'x'"
+    foreign: bool = False  # whether arrays of another library could explain it
 
 
 def signature_of(function: Callable[..., object]) -> inspect.Signature:
@@ -53,11 +54,16 @@ def signature_of(function: Callable[..., object]) -> inspect.Signature:
         raise Misfit("it is not a function whose parameters have names; wrap it in one") from error
 
 
+class _Sink(io.TextIOWrapper):
+    def write(self, text: str) -> int:
+        return len(text)
+
+
 @contextmanager
 def quietly() -> Iterator[None]:
     """What the author's code prints or warns of is dropped, and a change of folder is undone."""
-    unread = io.TextIOWrapper(io.BytesIO(), "utf-8")
-    with redirect_stdout(unread), redirect_stderr(unread), chdir(os.getcwd()), warnings.catch_warnings(action="ignore"):
+    sink = _Sink(io.BytesIO(), "utf-8")
+    with redirect_stdout(sink), redirect_stderr(sink), chdir(os.getcwd()), warnings.catch_warnings(action="ignore"):
         yield
 
 
@@ -84,7 +90,7 @@ class Caller(Struct, frozen=True):
                 bound.arguments.update({key: self._argument(key, value) for key, value in inputs.items()})
                 returned = self.function(*bound.args, **bound.kwargs)
         except (Exception, SystemExit) as error:  # the author's code may raise anything
-            return Failure(f"raises {described(error)}")
+            return Failure(f"raises {described(error)}", isinstance(error, AttributeError | TypeError | RuntimeError))
         return _numbers(returned)
 
     def _argument(self, key: str, value: Any) -> Any:

@@ -13,7 +13,7 @@ from derivations import proofs
 from derivations.code.binding import Binding
 from derivations.code.calls import Caller, Convention, Failure, Layout, conventions
 from derivations.code.cases import Case, Cases, Style
-from derivations.code.libraries import libraries
+from derivations.code.libraries import Library, libraries
 from derivations.code.trials import Judge, Kind, Trial
 from derivations.falsify.sampling.space import Space
 from derivations.proofs.values import Mismatch
@@ -39,18 +39,22 @@ class Comparison:
         self.spaces = cases.usual_spaces()
         drawn = (cases.drawn(space, "generic", cases.random) for space in self.spaces for _ in range(PROBES))
         self.probes = list(filter(None, drawn))
-        self._libraries = libraries(function)
-        self._caller = Caller(function, signature, binding, Convention(self._libraries[0]))
+        self._caller = Caller(function, signature, binding, Convention(libraries(function)[0]))
         sizes = [size for case in self.probes if (size := cases.size(case))]
         self._usual = min(1.0, float(np.median(sizes))) if sizes else 1.0
 
     def judge_with(self, convention: Convention) -> Judge:
         return Judge(self.cases, replace(self._caller, convention=convention), self._usual)
 
-    def _working(self, vectors: Layout) -> Judge | None:
-        """The first convention in which the function returns numbers."""
+    @cached_property
+    def _libraries(self) -> list[Library]:
+        returned = (self._caller(case.inputs) for case in self.probes[:1])
+        return libraries(self._caller.function, any(isinstance(x, Failure) and x.foreign for x in returned))
+
+    def _working(self, vectors: Layout, cases: Sequence[Case] = ()) -> Judge | None:
+        """The first convention in which the function returns numbers: by default, where the sizes are unequal."""
         for judge in map(self.judge_with, conventions(self._libraries, vectors)):
-            if any(not isinstance(judge.caller(case.inputs), Failure) for case in self.probes[:PROBES]):
+            if any(not isinstance(judge.caller(case.inputs), Failure) for case in cases or self.probes[:PROBES]):
                 return judge
         return None
 
@@ -62,6 +66,7 @@ class Comparison:
     def judge(self) -> Judge:
         """Vectors are flat unless the function refuses that, since a column could hide a slip in broadcasting."""
         found = self._working("flat") or self.agreeing("columns") or self.agreeing("rows")
+        found = found or self._working("flat", [case for case in self.probes[::PROBES] if 1 not in case.point.sizes])
         others = filter(None, map(self._working, ("columns", "rows")))
         return found or next(filter(self.fits, others), self.judge_with(self._caller.convention))
 

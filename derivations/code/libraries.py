@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator
 from importlib import import_module
+from importlib.util import find_spec
 from types import CodeType
 from typing import Any
 
@@ -32,12 +33,12 @@ class Library(Struct, frozen=True):
         return tensor.requires_grad_(self.tracked and inexact)
 
 
-def libraries(function: Callable[..., object]) -> list[Library]:
-    """The ways to make its arrays, likeliest first: by what the function itself names, then by what is loaded."""
+def libraries(function: Callable[..., object], foreign: bool = False) -> list[Library]:
+    """The ways to make its arrays, likeliest first. If numpy's are `foreign` to it, any installed library's may do."""
     named = [name for each in _named(function) if (name := _MODULES.get(each))]
-    loaded = [name for name in ("torch", "jax") if sys.modules.get(name)]
+    installed = [name for name in ("torch", "jax") if foreign and (name in sys.modules or find_spec(name))]
     tensors = [Library("torch", single, tracked) for tracked in (False, True) for single in (False, True)]
-    order = dict.fromkeys([*named, "numpy", *loaded])
+    order = dict.fromkeys([*named, "numpy", *installed])
     return [library for name in order for library in (tensors if name == "torch" else [Library(name)])]
 
 

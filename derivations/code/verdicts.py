@@ -32,7 +32,9 @@ def verdict(comparison: Comparison, judge: Judge, blank: Result) -> Result:
         return _without_value(comparison, failed, False, blank) if failed and not agreed else replace(blank, reason=why)
     remarks = " and ".join(judge.caller.convention.remarks)
     reason = f"the code agreed with the formula on {len(agreed)} inputs" + f", with {remarks}" * bool(remarks)
-    return replace(blank, verdict="tested", reason=reason, samples=len(agreed))
+    conditions = comparison.binding.reading.conditions
+    result = replace(blank, reason=reason, samples=len(agreed), conditions=conditions)
+    return replace(result, verdict="conditional" if conditions else "tested")
 
 
 def _is_degenerate(trial: Trial) -> bool:
@@ -78,6 +80,8 @@ def _hints(comparison: Comparison, judge: Judge) -> list[str]:
         hints.append(r"it agrees if vectors are columns; if they are, declare them as in \mathbb{R}^{n \times 1}")
     if binding.positions:
         hints.append("indices were passed counting from 0, and it differs too if they count from 1")
+    counts = (name.latex for name in binding.untaken if name.within)
+    hints += (f"if it returns the values for all {k}, give their range, as in `for {k} = 1..n`" for k in counts)
     loose = ((key, latex(each)) for key, each in binding.arguments.items())
     return hints + [f"`{key}` was taken for {name}" for key, name in loose if not spells(key, name)]
 

@@ -136,4 +136,4 @@ def _usable(readings: tuple[Reading, ...]) -> tuple[Reading, ...] | str:
     chosen = (*readings[:1], *(each for each in readings[1:] if each.notations and not (each.partial or each.leans_on)))
     if not chosen or not isinstance(chosen[0].claim, Relation):
         return "it does not stand for one value"
-    return tuple(replace(each, routine=(), leans_on=()) for each in chosen if isinstance(each.claim, Relation))
+    return tuple(replace(each, leans_on=()) for each in chosen if isinstance(each.claim, Relation))

@@ -148,6 +148,13 @@ def test_a_guessed_reading_is_only_suspect():
     assert (result.verdict, result.guesses) == ("suspect", ("x is a real scalar",))
 
 
+def test_a_routine_condition_is_supplied_only_where_nothing_is_declared():
+    display = r"y = \frac{x}{\sqrt{\sigma^2}}"
+    result = compared("", display, lambda x, sigma: x / sigma)
+    assert (result.verdict, result.conditions) == ("conditional", (r"\sigma is positive",))
+    assert compared(r"let x, \sigma \in \mathbb{R}", display, lambda x, sigma: x / sigma).verdict == "refuted"
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_float32_raises_no_alarm_when_ill_conditioned_and_hides_no_slip(seed):
     def solve(X, y, ridge=0.0):
