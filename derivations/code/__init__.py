@@ -48,6 +48,10 @@ def _routinely(function: Callable[..., object], ways: list[Binding], blank: Resu
         other = _result(function, [replace(way, reading=narrower) for way in ways], blank, seed)
         if other.verdict in _AGREED:
             return other
+        if (
+            other.verdict == "open" and other.counterexample and result.verdict == "suspect"
+        ):  # it may need a little more
+            result = replace(other, guesses=(*other.guesses, *labels))
     return result
 
 

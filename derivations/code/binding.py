@@ -63,6 +63,13 @@ def _ways(code: Code, reading: Reading, signature: Signature, names: Mapping[str
     term = last_side(reading)
     wholes, members = _names(term), _members(term)
     first = _bound(code, reading, _matched(code, [*wholes, *members], signature, names))
+    for key in first.arguments:  # what the function would work out for itself is part of what is tested
+        rest = {other: each for other, each in first.arguments.items() if other != key}
+        if (
+            signature.parameters[key].default is None
+            and (fewer := _bound(code, reading, rest)).untaken == first.untaken
+        ):
+            first = fewer if fewer.indices == first.indices else first
     owners = [member.name for member in members if isinstance(member, Use)]
     single = {each.name: each for each in members if isinstance(each, Use) and owners.count(each.name) == 1}
     narrowed = {
@@ -106,6 +113,8 @@ def _matched(code: Code, used: list[Quantity], signature: Signature, names: Mapp
     if strange := names.keys() - parameters.keys():
         raise Misfit(f"it has no parameter `{min(strange)}`")
     others: list[Quantity] = [name for name in code.declared if _is_finite(name) and name not in used]
+    families = (name for name in code.declared if len(name.ranges) == 1 and not name.inputs)
+    others += (Use(name, name.ranges[0][:1]) for name in families if isinstance(name.ranges[0][0], t.Number))  # x_0
     counts = [name for name in used if isinstance(name, Name) and name.within]
     found: dict[str, Quantity] = {}
     rounds: tuple[tuple[Match, list[Quantity]], ...] = (

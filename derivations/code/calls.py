@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from itertools import product
+from numbers import Number
 from typing import Any, Literal
 
 import numpy as np
@@ -25,7 +26,7 @@ class Convention(Struct, frozen=True):
     """What a text leaves open about the form of the arguments."""
 
     library: Library
-    floats: bool = False  # scalars are Python's, and not arrays without axes
+    plain: str = "i"  # the kinds of scalar, in numpy's letters, that are Python's and not arrays without axes
     lists: bool = False  # a family is a list, and not a stacked array
     vectors: Layout = "flat"
     first_index: int = 0
@@ -36,8 +37,8 @@ class Convention(Struct, frozen=True):
 
 
 def conventions(libraries: list[Library], vectors: Layout) -> Iterator[Convention]:
-    for library, lists, floats in product(libraries, (False, True), (False, True)):
-        yield Convention(library, floats, lists, vectors)
+    for library, lists, plain in product(libraries, (False, True), ("i", "ifc", "")):
+        yield Convention(library, plain, lists, vectors)
 
 
 class Failure(Struct, frozen=True):
@@ -104,7 +105,7 @@ class Caller(Struct, frozen=True):
             value = np.expand_dims(value, -1 if vectors == "columns" else -2)
         annotation = self.signature.parameters[key].annotation
         written = annotation.__name__ if isinstance(annotation, type) else str(annotation)
-        if not value.ndim and (value.dtype.kind == "i" or convention.floats or written == "float"):
+        if not value.ndim and (value.dtype.kind in convention.plain or written in ("int", "float")):
             return value.item()
         listed = convention.lists or written.lower().removeprefix("typing.").startswith("list")
         if listed and isinstance(quantity, Name) and quantity.ranges:
@@ -125,7 +126,9 @@ def _numbers(returned: object) -> Array | Failure:
         return Failure(f"returns a tuple of {len(returned)} values; name a function that returns only the formula's")
     try:
         array = to_numpy(returned[0] if isinstance(returned, tuple) and returned else returned)
-    except (TypeError, ValueError, RuntimeError):
+        if array.dtype == object and all(isinstance(x, Number) for x in array.flat):  # large integers, or fractions
+            array = array.astype(float)
+    except (TypeError, ValueError, RuntimeError, OverflowError):
         array = np.array(None)
     if array.dtype == np.float16:
         return Failure("returns half precision, which is too coarse to compare")

@@ -21,7 +21,7 @@ from derivations.falsify.evaluation.truth import each_value
 from derivations.falsify.goals import branches
 from derivations.falsify.sampling import sizes
 from derivations.falsify.sampling.project import project
-from derivations.falsify.sampling.space import SMALL, Space
+from derivations.falsify.sampling.space import SMALL, Sizes, Space
 from derivations.falsify.search import Search
 from derivations.terms import Name, Term, Use
 
@@ -32,6 +32,7 @@ NUDGE = 1e-3
 TRIES = 12  # rows for one case
 LARGER = 6  # is added to each size, once
 MAX_CONSTANT = 1e3  # the formula's own numbers up to this one are drawn too, since it may branch at them
+AVERAGES = (t.Expectation, t.Covariance, t.Conditional, t.Density, t.Observed)
 SATURATING = ("exp", "tanh", "sinh", "cosh")
 
 
@@ -59,13 +60,16 @@ class Cases:
         self.limit = ""  # that some evaluation ran into
         self._goal = t.And(tuple(map(_mention, (binding.term, *binding.arguments.values()))))
         context = t.relevant(binding.reading.context, self._goal)
+        if not any(isinstance(node, AVERAGES) for node in t.walk(self._goal, *(each.claim for each in context))):
+            normal = [each for each in context if _is_normal(each.claim)]  # such a name may take any value
+            context = tuple(each for each in context if each not in normal)
         plans = [planned(self._goal, branch, Meter(), seed) for branch in branches(context)]
         self._searches = {plan: Search(plan, Meter(), self.random) for plan in plans}
         self.tolerance = max(plan.tolerance for plan in plans)  # of the evaluator in floats
         if bound := [x for x in binding.indices if any(x in each.claim.free for each in context)]:
             raise Unevaluable(f"the formula holds only for some {bound[0].latex}, so the function must take that index")
 
-    def _spaces(self, choose: Callable[[Search], Sequence[sizes.Sizes]]) -> Iterator[Space]:
+    def _spaces(self, choose: Callable[[Search], Sequence[Sizes]]) -> Iterator[Space]:
         for plan, search in self._searches.items():
             for choice in sizes.allowed(plan, Meter(), choose(search)):
                 with suppress(Unevaluable):
@@ -74,7 +78,7 @@ class Cases:
     def usual_spaces(self) -> list[Space]:
         """Sizes that are 1, equal, unequal and larger. Those that tell the most sizes apart come first."""
 
-        def choose(search: Search) -> list[sizes.Sizes]:
+        def choose(search: Search) -> list[Sizes]:
             usual = sizes.schedule(search.plan, Meter(), self.random)
             larger = [{name: size + LARGER for name, size in choice.items()} for choice in usual[1:3][-1:]]
             square = (choice for size in (2, 3) for choice in sizes.uniform(search.plan, Meter(), size))
@@ -171,13 +175,19 @@ class Cases:
             is_drawn = isinstance(quantity, Name) and quantity.latex in values and not quantity.random
             if not is_drawn and isinstance(value := case.inputs[key], np.ndarray):
                 values[latex(quantity)] = written(value) if np.iscomplexobj(value) else value.tolist()
-        return {name: x for name, x in values.items() if name not in map(latex, self.binding.indices)}
+        hidden = [name.latex for name in (*self.binding.indices, *case.point.space.plan.dependence.factors)]
+        return {name: x for name, x in values.items() if name not in hidden}
 
 
 def written(value: Array, digits: int = 6) -> str:
     """On one line."""
-    text = np.array2string(value, separator=", ", threshold=36, formatter={"all": lambda x: f"{x + 0:.{digits}g}"})
+    formatter: Any = {"all": lambda x: f"{x + 0:.{digits}g}"}
+    text = np.array2string(value, separator=", ", threshold=36, formatter=formatter)
     return " ".join(text.split())
+
+
+def _is_normal(claim: t.Claim) -> bool:
+    return isinstance(claim, t.Distributed) and claim.law == "normal"
 
 
 def _mention(quantity: Quantity) -> t.Claim:

@@ -27,6 +27,7 @@ SMALLER = 24  # choices of sizes at which to look for a smaller mismatch
 SHRUNK = 24  # the most numbers that are shrunk one by one
 SIMPLEST = (0.0, 1.0, -1.0, 2.0, -2.0, 3.0, 0.5, 10.0)
 STYLES: tuple[Style, ...] = ("generic", "small", "wide", "generic")
+UNFLAT: tuple[Layout, ...] = ("columns", "rows")
 MISMATCHES: tuple[Kind, ...] = ("differs", "misshapen")
 
 Trials = defaultdict[Kind, list[Trial]]
@@ -67,7 +68,7 @@ class Comparison:
         """Vectors are flat unless the function refuses that, since a column could hide a slip in broadcasting."""
         found = self._working("flat") or self.agreeing("columns") or self.agreeing("rows")
         found = found or self._working("flat", [case for case in self.probes[::PROBES] if 1 not in case.point.sizes])
-        others = filter(None, map(self._working, ("columns", "rows")))
+        others = filter(None, map(self._working, UNFLAT))
         return found or next(filter(self.fits, others), self.judge_with(self._caller.convention))
 
     def fits(self, judge: Judge) -> bool:
@@ -112,7 +113,7 @@ class Comparison:
             row = tuple(source.choice("number", SIMPLEST) for _ in range(space.length))
             if row not in known:
                 case = self.cases.fitted(space, np.array([row]), "small", np.random.default_rng(self.seed))
-                known[row] = case and judge(case)
+                known[row] = judge(case) if case else None
             if (other := known[row]) and other.kind == trial.kind:
                 found.append(other)
                 raise Mismatch(other.kind)

@@ -54,7 +54,7 @@ def _spellings(latex: str, *tables: dict[str, tuple[str, ...]]) -> set[str]:
     accents, letter, scripts = _words(latex)
     orders = [[*accents, letter, *scripts], [letter, *accents, *scripts], [letter, *scripts, *accents]]
     if scripts == ["'"]:
-        orders.append(["d", *accents, letter])
+        orders += [["d", *accents, letter], ["nabla", *accents, letter]]
     if scripts[2:] == ["1"]:
         orders += ([*accents, letter, word] for word in _NEIGHBOURS.get(scripts[1], ()))
     if not scripts and re.match(r"\\(?:mathbf|boldsymbol|bm|vec)\b", latex):

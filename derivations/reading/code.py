@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import split, texts
 from derivations.reading.blocks import Display
 from derivations.reading.context import prose
-from derivations.reading.context.chains import chain_of, groups, sign_of, spelt
+from derivations.reading.context.chains import chain_of, groups, sign_of
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.setting import Setting
@@ -36,14 +37,20 @@ _UNFOLDED: tuple[Callable[[Fact], bool], ...] = (
 )
 
 
+class _Side(NamedTuple):
+    typed: Side  # which directives explain
+    respelt: Side  # which inference reads
+
+
 def code_steps(setting: Setting, display: Display) -> list[Step]:
     """One for each function. The setting is that of the last chain, before that chain has stated anything."""
     if "code" not in setting.marks:
         return []
     chain, last = setting.chain, setting.chain.links[-1]
-    first, side = chain.sides[0], chain.sides[-1 if last.sign.text not in ("", "=:") else -2]
+    first = _Side(chain.links[0].left, chain.sides[0])
+    side = _Side(last.left, chain.sides[-2]) if last.sign.text in ("", "=:") else _Side(last.right, chain.sides[-1])
     if last.is_arrow:
-        first, side = (spelt(split(side.tokens, SIGNS)[end]) for end in (0, -1))
+        first, side = (_Side(*(side_of(split(each.tokens, SIGNS)[end]) for each in side)) for end in (0, -1))
     found = list(_readings(setting, first, side))
     readings = tuple(each for each in found if not isinstance(each, str))
     declared = [binding for binding in setting.environment.declared.scope if not binding.guesses]
@@ -52,10 +59,12 @@ def code_steps(setting: Setting, display: Display) -> list[Step]:
         readings,
         "" if readings else str(found[-1]),
         tuple(binding.name for binding in declared),
-        texts(first.tokens),
+        texts(first.typed.tokens),
         tuple(binding.name for binding in declared if _COLUMN.search(binding.source)),
     )
-    return _steps(code, setting.marks, display, side.text.strip(), last.sign.start, setting.first + len(chain.links))
+    return _steps(
+        code, setting.marks, display, side.typed.text.strip(), last.sign.start, setting.first + len(chain.links)
+    )
 
 
 def code_steps_apart(environment: Environment, display: Display) -> list[Step]:
@@ -94,14 +103,14 @@ def _steps(code: Code, marks: Marks, display: Display, side: str, offset: int, f
     ]
 
 
-def _readings(setting: Setting, first: Side, side: Side) -> Iterator[tuple[Reading, ...] | str]:
+def _readings(setting: Setting, first: _Side, side: _Side) -> Iterator[tuple[Reading, ...] | str]:
     """The side in each way that a function may take it, or why it is not read in that way.
 
     Beside the first side, it gets that side's names and sizes. Beside 0, all its definitions are unfolded.
     """
     from derivations.reading.links.survey import Survey  # a text without code may not need it
 
-    lefts = [*[first] * (not definable(first)), side_of(typed("0"))]
+    lefts = [*[first] * (not definable(first.respelt)), _Side(zero := side_of(typed("0")), zero)]
     for left in lefts:
         if exact := claims.exact(_comparing(setting, left, side), len(setting.chain.sides), Memory()):
             yield _usable(exact.readings)
@@ -113,15 +122,15 @@ def _readings(setting: Setting, first: Side, side: Side) -> Iterator[tuple[Readi
             yield _usable(survey.readings()) if survey.found or not survey.refusal else survey.refusal.reason
 
 
-def _comparing(setting: Setting, left: Side, right: Side) -> Setting:
+def _comparing(setting: Setting, left: _Side, right: _Side) -> Setting:
     """With one more link after the chain, whose sides remain as evidence of what the names are."""
     chain = setting.chain
-    link = Link(left, sign_of("="), right, conditions=chain.links[-1].conditions)
+    link = Link(left.typed, sign_of("="), right.typed, conditions=chain.links[-1].conditions)
     longer = replace(
         chain,
         links=(*chain.links, link, link),
-        sides=(*chain.sides, left, right),
-        written=(*chain.written, left, right),
+        sides=(*chain.sides, left.respelt, right.respelt),
+        written=(*chain.written, left.respelt, right.respelt),
         origins=(*chain.origins, *chain.origins[-1:] * 2),
     )
     return replace(setting, chain=longer)
