@@ -1,6 +1,7 @@
 """`code` through the command, pytest and the API: when it runs, what it finds, and that no verdict is stale."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -140,3 +141,13 @@ def test_one_call_from_a_test(project):
         derivations.assert_computes(lambda u, b: (u + b) ** 2, "notes.md", "eq:square")
     with pytest.raises(derivations.LessonError, match="no equation has this label"):
         derivations.assert_computes(slip, "notes.md", "eq:cube")
+
+
+def test_the_manual_shows_what_the_command_prints(project):
+    page = (Path(__file__).parents[2] / "docs" / "code.md").read_text("utf-8")
+    document, model, console, test = re.findall(r"```\w+\n(.*?)```", page, re.S)
+    project.write("notes.md", document), project.write("model.py", model)
+    command, _, shown = console.partition("\n")
+    assert project.command(*command.split()[2:]).stdout == shown
+    project.write("model.py", model.replace("return", "return 2 *"))
+    assert project.command(program=("-B", "-c", f"{test}\ntest_gradient()")).returncode == 0
