@@ -151,3 +151,10 @@ def test_the_manual_shows_what_the_command_prints(project):
     assert project.command(*command.split()[2:]).stdout == shown
     project.write("model.py", model.replace("return", "return 2 *"))
     assert project.command(program=("-B", "-c", f"{test}\ntest_gradient()")).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["code", "statistics"])
+def test_a_file_may_be_named_like_a_standard_module(project, name):
+    project.write(f"src/{name}.py", RIGHT)
+    done = project.command("check", notes(project, f"src/{name}.py:square"), "--run-code", "--format", "json")
+    assert [step["verdict"] for step in steps(done)] == ["proved", "tested"]
