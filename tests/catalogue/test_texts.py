@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from derivations import api, catalogue
+from derivations.citing import check
 from derivations.documents.read import read_document
 
 TEXTS = Path(__file__).parents[3] / "shared" / "texts"
@@ -39,3 +40,22 @@ def test_each_cited_line_is_there_and_most_displayed_claims_are_cited(side_file)
     steps = read_document(TEXTS / side_file.stem, more=side_file.read_text("utf-8")).steps
     claims = {step.place.line for step in steps if step.readings and not step.settled}
     assert len(claims - lines) <= 1
+
+
+@needs_texts
+@pytest.mark.parametrize(
+    ("name", "position", "printed", "slip", "wanted"),
+    [
+        ("generalisation-chapter.md", (17, 1), "2a(s-a)", "3a(s+a)", {"refuted"}),
+        ("generalisation-chapter.md", (17, 1), "2a(s-a)", "3a(s-a)", {"refuted"}),
+        ("dmft-post.md", (7, 3), r"G_{\mu\alpha}^{l+1}", r"G_{\mu\alpha}^{l}", {"refuted"}),
+        ("dmft-post.md", (21, 3), r"g_\mu(t) g_\alpha(s)", r"g_\mu(t) g_\alpha(t)", {"refuted"}),
+        ("dmft-post.md", (21, 3), r"g_\mu(t) g_\alpha(s)", r"g_\alpha(t) g_\alpha(s)", {"refuted", "open"}),
+    ],
+)
+def test_a_slip_in_a_text_shows_at_its_step(tmp_path, name, position, printed, slip, wanted):
+    (tmp_path / name).write_text((TEXTS / name).read_text("utf-8").replace(printed, slip), "utf-8")
+    document = read_document(tmp_path / name, more=(SIDE_FILES / f"{name}.derive").read_text("utf-8"))
+    (step,) = [step for step in document.steps if (step.place.display, step.place.step) == position]
+    assert not document.errors
+    assert check(step).verdict in wanted
