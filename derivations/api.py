@@ -47,7 +47,7 @@ def assert_computes(
     names: Mapping[str, str] = {},
     seed: int = 0,
 ) -> Result:
-    """Raises `AssertionError` unless the function agrees with the last side of the equation that has this label.
+    """Raises `AssertionError` unless the function agrees with the last side of the equation or row that has this label.
 
     `names` gives the LaTeX for each parameter that does not spell its symbol. No code that the document names is run.
     """
@@ -55,7 +55,7 @@ def assert_computes(
 
     __tracebackhide__ = True  # from pytest
     target = "the caller:function"
-    read = read_document(fspath(document), more=f"at {' '.join(label.split())}\ncode {target}")
+    read = read_document(fspath(document), more=f"at {' '.join(str(label).split())}\ncode {target}")
     steps = [(step, step.code) for step in read.steps if step.code and step.code.target == target]
     if read.errors or not steps:
         raise LessonError("; ".join(map(wording.problem_line, read.errors)) or f"the display {label} is skipped")

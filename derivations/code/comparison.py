@@ -26,6 +26,7 @@ MAX_WORK = 200_000_000  # after which a dear formula is drawn no further
 SMALLER = 24  # choices of sizes at which to look for a smaller mismatch
 SHRUNK = 24  # the most numbers that are shrunk one by one
 SIMPLEST = (0.0, 1.0, -1.0, 2.0, -2.0, 3.0, 0.5, 10.0)
+LARGE = (3.5, 7.5, 15.0, 45.0)  # one lies just within each limit of saturation
 STYLES: tuple[Style, ...] = ("generic", "small", "wide", "generic")
 UNFLAT: tuple[Layout, ...] = ("columns", "rows")
 MISMATCHES: tuple[Kind, ...] = ("differs", "misshapen")
@@ -94,7 +95,9 @@ class Comparison:
             if going() and self.cases.work < MAX_WORK:
                 note(self.cases.drawn(space, style, source.rng))
 
-        for case in (*self.probes, *(self.cases.level(space, x) for space in self.spaces for x in (0.0, 1.0))):
+        levels = [(space, x) for space in self.spaces for x in (0.0, 1.0)]
+        levels += [(space, sign * x) for space in self.cases.smallest_spaces(1) for x in LARGE for sign in (1, -1)]
+        for case in (*self.probes, *(self.cases.level(*each) for each in levels)):
             note(case if going() else None)
         if self.spaces and going():
             self._run(draw, EXAMPLES)

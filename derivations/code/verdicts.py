@@ -56,9 +56,11 @@ def _mismatch(comparison: Comparison, judge: Judge, trial: Trial, blank: Result)
         "misshapen": f"the code returns {_shape(trial.returned)}, and the formula is {_shape(trial.case.value)}",
         "not finite": "the code returns NaN or an infinity where the formula has a value",
     }.get(trial.kind, "the code and the formula differ")
-    result = replace(_shown(comparison, trial, blank), hint="; ".join(_hints(comparison, judge)))
+    result = replace(_shown(comparison, trial, blank), hint="; ".join(_hints(comparison, judge, trial)))
     if binding.untaken:
-        return replace(result, reason=f"{reason}, but it has no parameter {spelt(binding.untaken)}", broken=True)
+        tabulates = trial.kind == "misshapen" and all(name.within for name in binding.untaken)  # and may be right
+        reason = f"{reason}, but it has no parameter {spelt(binding.untaken)}"
+        return replace(result, reason=reason, broken=not tabulates)
     if doubt := binding.reading.inexact:
         return replace(result, reason=f"{reason}, but {doubt}")
     if binding.reading.guesses:
@@ -70,13 +72,13 @@ def _shape(array: np.ndarray) -> str:
     return f"an array of shape {array.shape}" if array.ndim else "a scalar"
 
 
-def _hints(comparison: Comparison, judge: Judge) -> list[str]:
+def _hints(comparison: Comparison, judge: Judge, trial: Trial) -> list[str]:
     binding, hints = comparison.binding, list[str]()
     if ratio := _ratio(judge, comparison):
         hints.append(f"the code gives {ratio} times the formula")
     if (vectors := judge.caller.convention.vectors) != "flat":
         hints.append(f"vectors were passed as {vectors}, since it refuses flat ones")
-    elif any(map(is_vector, binding.arguments.values())) and comparison.agreeing("columns"):
+    elif any(map(is_vector, binding.arguments.values())) and _agrees_in_columns(comparison, trial):
         hints.append(r"it agrees if vectors are columns; if they are, declare them as in \mathbb{R}^{n \times 1}")
     if binding.positions:
         hints.append("indices were passed counting from 0, and it differs too if they count from 1")
@@ -84,6 +86,11 @@ def _hints(comparison: Comparison, judge: Judge) -> list[str]:
     hints += (f"if it returns the values for all {k}, give their range, as in `for {k} = 1..n`" for k in counts)
     loose = ((key, latex(each)) for key, each in binding.arguments.items())
     return hints + [f"`{key}` was taken for {name}" for key, name in loose if not spells(key, name)]
+
+
+def _agrees_in_columns(comparison: Comparison, trial: Trial) -> bool:
+    judge = comparison.agreeing("columns")
+    return judge is not None and judge(trial.case).kind == "agrees"
 
 
 def _ratio(judge: Judge, comparison: Comparison) -> str:

@@ -1,34 +1,55 @@
 """Finds the display that each `at` of a side file means, although text has moved or the display has been corrected."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from derivations.documents.pieces import Piece
-from derivations.documents.references import plain
+from derivations.documents.references import labels_in, plain
 
 # How like an anchor the start of a corrected display must be: where the anchor expects it, and anywhere else.
 IN_PLACE, MOVED = 0.7, 0.8
+_BY_NUMBER = "give its number and the start of its LaTeX"
 _NUMBERED = re.compile(r"(\d{1,6})\s+(\S.*)")
 _LAYOUT = re.compile(r"\\(?:begin|end|label)\s*\{[^{}]*\}|\\(?:left|right|[bB]igg?[lr]?)\b|\\[,;:! ]|[\s&$]")
 
 
 def resolve(anchors: Sequence[str], displays: Sequence[Piece]) -> dict[str, int | str]:
     """For each anchor, the position of its display, or else why it has none."""
-    labels = {label: position for position, display in enumerate(displays) for label in display.labels}
+    labels = defaultdict(list)
+    for position, display in enumerate(displays):
+        for label in display.labels:
+            labels[label].append(position)
     texts = [_LAYOUT.sub("", display.text) for display in displays]
     found: dict[str, int | str] = {}
     starts: dict[str, tuple[int, str]] = {}
     for anchor in anchors:
-        if plain(anchor) in labels:
-            found[anchor] = labels[plain(anchor)]
+        if owners := labels[plain(anchor)]:
+            found[anchor] = f"several equations have this label; {_BY_NUMBER}" if owners[1:] else owners[0]
         elif (parts := _NUMBERED.fullmatch(anchor)) and (start := _LAYOUT.sub("", parts[2])):
             starts[anchor] = int(parts[1]) - 1, start
         else:
-            found[anchor] = "no equation has this label; for one without, give its number and the start of its LaTeX"
+            found[anchor] = f"no equation has this label; for one without, {_BY_NUMBER}"
     placed = _placed(sorted(set(starts.values())), texts)
-    lost = "no display starts like this, or several do; give its number and the start of its LaTeX as they are now"
+    lost = f"no display starts like this, or several do; {_BY_NUMBER} as they are now"
     return found | {anchor: placed.get(start, lost) for anchor, start in starts.items()}
+
+
+def row_of(anchor: str, display: str) -> range | None:
+    """Where rows have labels of their own: the offsets of the anchor's row, with the unlabelled ones before it."""
+    depth, breaks = 0, defaultdict(list)
+    for found in re.finditer(r"\\begin\b|\\end\b|\\.|[{}]", display):
+        depth += (found[0] in ("{", r"\begin")) - (found[0] in ("}", r"\end"))
+        if found[0] == "\\\\":
+            breaks[depth].append(found.end())
+    rows = pairwise([0, *breaks[min(breaks, default=0)], len(display)])
+    ends = [end for start, end in rows if labels_in(display[start:end])][:-1]
+    for start, end in pairwise([0, *ends, len(display)]) if ends else ():
+        if plain(anchor) in labels_in(display[start:end]):
+            return range(start, end)
+    return None
 
 
 def _placed(anchors: list[tuple[int, str]], texts: list[str]) -> dict[tuple[int, str], int]:

@@ -132,11 +132,11 @@ class _Reading(Struct):
                 formula = piece.formula or expand(piece.text)
                 waiting.append(Phrase(piece.text, formula, self.origins.of(piece, source)))
             elif piece.kind in ("display", "stray"):
+                formula = piece.formula or Formula(piece.text, error=STRAY)
                 if (spot := (source.cell, piece.offset)) in self.sides:
                     self.take(*_blocks(waiting))
                     waiting = []
-                    self.obey_sides(spot)
-                formula = piece.formula or Formula(piece.text, error=STRAY)
+                    self.obey_sides(spot, formula)
                 waiting.append(Display(formula, self.origins.of(piece, source), piece.labels))
             elif piece.kind in ("heading", "open", "close", "directive", "error"):
                 self.take(*_blocks(waiting))
@@ -149,9 +149,10 @@ class _Reading(Struct):
             marks = self.environment.declared.pending
             steps, self.environment = read(block, self.environment)
             if isinstance(block, Display) and self.marked and "skip" not in marks:
-                absent = ((word, n) for word in NUMBERED for n in numbers(marks, word) if not 0 < n <= len(steps))
-                why = "`{}` names step {}, which the next display does not have"
-                self.errors += (replace(self.marked, message=why.format(*each)) for each in absent)
+                counts = dict.fromkeys(NUMBERED, sum(not step.code for step in steps)) | {"wrong": len(steps)}
+                absent = {word: n for word in NUMBERED for n in numbers(marks, word) if not 0 < n <= counts[word]}
+                why = "`{}` names step {}, which the next display does not have; start a reason with a word"
+                self.errors += (replace(self.marked, message=why.format(*each)) for each in absent.items())
             self.steps.update((step.origin, step) for step in steps)
 
     def pieces(self, source: Source) -> Iterator[Piece]:
@@ -193,9 +194,13 @@ class _Reading(Struct):
             case "error":
                 self.errors.append(problem(piece.text))
 
-    def obey_sides(self, spot: Spot | None) -> None:
+    def obey_sides(self, spot: Spot | None, formula: Formula | None = None) -> None:
         for line in self.sides.get(spot, ()):
-            self.obey(line.text, line.file, line.problem)
+            try:
+                text = self.environment.declared.for_row(line.text, formula, line.row) if formula else line.text
+                self.obey(text, line.file, line.problem)
+            except (errors.DirectiveError, errors.Unreadable) as error:
+                self.errors.append(line.problem(str(error)))
 
     def obey(self, line: str, file: Path, problem: Callable[[str], Problem]) -> None:
         self.errors += map(problem, self.direct(line, (file,)))

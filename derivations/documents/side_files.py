@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-from derivations.documents.anchors import resolve
+from derivations.documents.anchors import resolve, row_of
 from derivations.documents.files import Problem, Project, Unreadable
 from derivations.documents.pieces import Piece
 
@@ -18,6 +18,7 @@ class Line(NamedTuple):
     text: str
     file: Path
     number: int
+    row: range | None = None  # the offsets in its display of the one row that its anchor names
 
     def problem(self, why: str) -> Problem:
         return Problem(os.path.relpath(self.file), why, self.number)
@@ -64,12 +65,12 @@ def arranged(
     standing: dict[Spot | None, list[Line]] = defaultdict(list)
     problems = []
     for lines in files:
-        group = standing[None]
+        group, row = standing[None], None
         for line in lines:
             if line not in anchors:
-                group.append(line)
+                group.append(line._replace(row=row))
             elif isinstance(position := found[anchors[line]], int):
-                group = standing[spots[position]]
+                group, row = standing[spots[position]], row_of(anchors[line], displays[spots[position]].text)
             else:
                 group = []
                 problems.append(line.problem(f"in `{line.text[:100]}`: {position}"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import cycle
 
 import numpy as np
 
@@ -131,16 +132,31 @@ def _orders_rows(search: Search) -> Iterator[tuple[Space, Array, Style]]:
                 yield from ((space, row, style) for row in turned[search.screen(space, turned, judged=False)[0]])
 
 
-def _one_by_one(search: Search) -> Examined | None:
-    """An order of growth, which only balls can follow. It may fail in a part of the range of the other names."""
-    meter, start, held, unsettled = search.meter, search.meter.work, 0, 0
+def _limits_rows(search: Search) -> Iterator[tuple[Space, Array, Style]]:
+    """Simple numbers at the least sizes, which meet the edges of hypotheses, in turn with rows at other sizes."""
+    plan, meter = search.plan, search.meter
+    least, *others = (Space(plan, sizes, meter) for sizes in ascending(plan, meter)[:SHAPES] or [{}])
+    edges = np.unique(_joined(*(search.batch(least, COPIES * BATCH, style) for style in PLAIN_STYLES)).rows, axis=0)
+    edges = edges[np.argsort((edges == 0).sum(1) * BATCH + abs(edges).sum(1), kind="stable")]
+    for row, space in zip(edges[:BATCH], cycle(others or [least])):
+        yield least, row, "small"
+        yield from ((space, other, "mixed") for other in search.batch(space, BATCH, moved=True).rows[:1])
+
+
+def _of_orders(search: Search) -> Examined | None:
     bounded = free_names(*(item.claim for item in search.plan.context))
     for name in (name for name in search.plan.goal.free if name not in bounded):
         if any(upper == INFINITY for _, upper in name.ranges):
             search.suspicion = f"it held for bounded sequences, but nothing bounds {name.latex}"
+    return _one_by_one(search, _orders_rows(search))
+
+
+def _one_by_one(search: Search, rows: Iterator[tuple[Space, Array, Style]]) -> Examined | None:
+    """A limit or an order, which only balls can follow. It may fail in a part of the range of the other names."""
+    meter, start, held, unsettled = search.meter, search.meter.work, 0, 0
     meter.limit = start + MAX_WORK
     with suppress(TooLarge, OutOfWork):
-        for space, row, style in _orders_rows(search):
+        for space, row, style in rows:
             unsure, meter.unsure = meter.unsure, False
             found = examine(space, row)
             if found.status == "fails" and (confirmed := search.decide(space, Batch(row[None], NOT_KNOWN), False)):
@@ -163,8 +179,10 @@ def persisted(search: Search) -> Examined | None:
     if wide and not (plan.delicate or plan.sweeping or plan.equations):
         return _widely(search)
     if (orders := {item.variable for item in walk(plan.goal) if isinstance(item, BigO)}) and plan.names:
-        return _one_by_one(search) if plan.goal.free.keys() - orders else None
-    if plan.delicate or ((plan.analytic or plan.tame) and not (plan.sweeping or plan.equations)):
+        return _of_orders(search) if plan.goal.free.keys() - orders else None
+    if plan.delicate:
+        return _one_by_one(search, _limits_rows(search)) if plan.names and not orders else None
+    if (plan.analytic or plan.tame) and not (plan.sweeping or plan.equations):
         return None
     if plan.structured and not plan.tame and (found := _structured(search)):
         return found

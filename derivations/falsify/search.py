@@ -69,7 +69,8 @@ class Search:
     @property
     def is_confined(self) -> bool:
         """Whether the equations were too dear to solve at sizes that tell indices apart."""
-        return bool(self.plan.equations and self.meter.unsure and not self.general)
+        indexed = any(name.within and name not in self.plan.sizes for name in self.plan.goal.free)
+        return bool(indexed and self.plan.equations and self.meter.unsure and not self.general)
 
     def screen(self, space: Space, rows: Array, judged: bool = True, solved: bool = False) -> tuple[Array, Array]:
         """Which rows meet the hypotheses, and the goal's excess if it is to be `judged` and floats can follow it.

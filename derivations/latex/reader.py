@@ -19,7 +19,7 @@ from derivations.latex.expansion.formulas import Formula, expand
 from derivations.latex.grouping import printed
 from derivations.latex.heads import Head
 from derivations.latex.layout import Link, Side, Statement, continued, links, statements
-from derivations.latex.marks import MARKS, marked, reason
+from derivations.latex.marks import MARKS, marked, narrowed, reason
 from derivations.latex.meaning.attempt import Attempt, Memory
 from derivations.latex.meaning.chance.named import named_law
 from derivations.latex.meaning.conventions import gathered
@@ -163,6 +163,13 @@ class Reader(Struct):
             return [Link(Side(tokens), tokens[0].spelt(""), Side(()))]
         return result
 
+    def for_row(self, directive: str, formula: Formula, row: range | None) -> str:
+        """A directive that is meant for these offsets of the next display alone."""
+        if row is None or directive.split()[0] not in MARKS:
+            return directive
+        found = self.copy(scope=False).links(formula)
+        return narrowed(directive, [number for number, link in enumerate(found, 1) if link.sign.start in row])
+
     def display(self, formula: Formula, locate: Callable[[int], Place]) -> list[Step]:
         """One step for each relation sign or arrow. `locate` turns an offset in its text into a place."""
         try:
@@ -177,7 +184,7 @@ class Reader(Struct):
             place = replace(locate(link.sign.start), step=number)
             memory = memory if link.position else Memory()
             if "trust" in marks:
-                steps.append(self.trusted(link, place, reason(marks, "trust")))
+                steps.append(self.trusted(link, place, reason(marks, "trust", number)))
             else:
                 step = self.step(link, place, memory=memory)
                 steps.append(replace(step, expected=True) if "wrong" in marks else step)

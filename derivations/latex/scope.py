@@ -173,14 +173,23 @@ class Scope(Struct):
             self.doubts[label] = guesses
 
     def remove(self, binding: Binding) -> list[Binding]:
-        """Drop a name, with the hypotheses and the definitions that mention it. Returns those definitions."""
+        """Drop a name, with the hypotheses and the definitions that mention it. Returns those definitions.
+
+        A step that was trusted under one of those hypotheses goes too.
+        """
         name = binding.name
         dependents = [item for item in self if item.name.body is not None and mentions(item.name.body, name)]
         dependents = [item for item in dependents if name not in item.name.parameters]
         dependents += [item for item in self if any(part.name is name for part in item.parts)]
         for item in (binding, *dependents):
             self._drop(item)
-        self.hypotheses = tuple(item for item in self.hypotheses if not mentions(item.claim, name))
+        kept, bound = [], set[Name]()  # the names that a dropped hypothesis tied to this one
+        for each in self.hypotheses:
+            if mentions(each.claim, name) or (each.trust and not bound.isdisjoint(each.claim.free)):
+                bound.update(other for other in each.claim.free if other not in name.use.free)
+            else:
+                kept.append(each)
+        self.hypotheses = tuple(kept)
         return sorted(
             dependents, key=lambda item: sum(1 for _ in walk(item.name.body if item.name.body is not None else ZERO))
         )

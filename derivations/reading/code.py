@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.layout import Link, Side
-from derivations.latex.marks import Marks, numbers
+from derivations.latex.marks import Marks, entries, numbers
 from derivations.latex.meaning.attempt import Memory
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import split, texts
@@ -42,10 +42,26 @@ class _Side(NamedTuple):
     respelt: Side  # which inference reads
 
 
-def code_steps(setting: Setting, display: Display) -> list[Step]:
-    """One for each function. The setting is that of the last chain, before that chain has stated anything."""
-    if "code" not in setting.marks:
-        return []
+def code_steps(setting: Setting, display: Display, count: int) -> list[Step]:
+    """One for each function that computes a side of this chain, which has stated nothing yet.
+
+    They are numbered after the display's own `count` steps.
+    """
+    chain, found = setting.chain, []
+    for number, (step, target) in enumerate(_targets(setting.marks, count), count + 1):
+        if 0 < (n := step - setting.first + 1) <= len(chain.links):
+            parts = {"links": chain.links[:n], "origins": chain.origins[:n]}
+            cut = replace(chain, sides=chain.sides[: n + 1], written=chain.written[: n + 1], **parts)
+            found.append(_compared(replace(setting, chain=cut), display, target, number))
+    return found
+
+
+def _targets(marks: Marks, count: int) -> list[tuple[int, str]]:
+    """Each function, with the step whose right side it computes."""
+    return [*{(step, target): None for steps, target in entries(marks, "code") for step in steps or [count]}]
+
+
+def _compared(setting: Setting, display: Display, target: str, number: int) -> Step:
     chain, last = setting.chain, setting.chain.links[-1]
     first = _Side(chain.links[0].left, chain.sides[0])
     side = _Side(last.left, chain.sides[-2]) if last.sign.text in ("", "=:") else _Side(last.right, chain.sides[-1])
@@ -55,16 +71,14 @@ def code_steps(setting: Setting, display: Display) -> list[Step]:
     readings = tuple(each for each in found if not isinstance(each, str))
     declared = [binding for binding in setting.environment.declared.scope if not binding.guesses]
     code = Code(
-        "",
+        target,
         readings,
         "" if readings else str(found[-1]),
         tuple(binding.name for binding in declared),
         texts(first.typed.tokens),
         tuple(binding.name for binding in declared if _COLUMN.search(binding.source)),
     )
-    return _steps(
-        code, setting.marks, display, side.typed.text.strip(), last.sign.start, setting.first + len(chain.links)
-    )
+    return _step(code, setting.marks, display, side.typed.text.strip(), last.sign.start, number)
 
 
 def code_steps_apart(environment: Environment, display: Display) -> list[Step]:
@@ -77,30 +91,31 @@ def code_steps_apart(environment: Environment, display: Display) -> list[Step]:
     except Unreadable as error:
         links, why = [], str(error)
     if not links:
-        return _steps(Code("", unread=why), marks, display, "the display", 0, 2)
+        unread = enumerate(_targets(marks, 1), 2)
+        return [_step(Code(target, unread=why), marks, display, "the display", 0, n) for n, (_, target) in unread]
     if clause := explaining(display.after):
         environment = prose.after_sentence(environment, clause)
-    start = list(groups(links))[-1].start
-    origins = [display.origin] * len(links[start:])
-    chain = chain_of(links[start:], origins, environment.notations, environment.knowledge)
-    return code_steps(Setting(environment, chain, [chain], marks=marks, first=start + 1), display)
+    found = []
+    for group in groups(links):
+        own, origins = links[group.start : group.stop], [display.origin] * len(group)
+        chain = chain_of(own, origins, environment.notations, environment.knowledge)
+        setting = Setting(environment, chain, [chain], marks=marks, first=group.start + 1)
+        found += code_steps(setting, display, len(links))
+    return found
 
 
-def _steps(code: Code, marks: Marks, display: Display, side: str, offset: int, first: int) -> list[Step]:
-    return [
-        Step(
-            claims.NOWHERE,
-            f"{target} computes {side}",
-            settled="open",
-            reason=NOT_RUN,
-            origin=origin_within(display.origin, offset, number),
-            expected=number in numbers(marks, "wrong"),
-            singled_out=number in numbers(marks, "wrong"),
-            expanded=rf"\text{{the code}} = {side}" if code.readings else r"\text{the code}",
-            code=replace(code, target=target),
-        )
-        for number, target in enumerate(dict.fromkeys(marks["code"].split("\n")), first)
-    ]
+def _step(code: Code, marks: Marks, display: Display, side: str, offset: int, number: int) -> Step:
+    return Step(
+        claims.NOWHERE,
+        f"{code.target} computes {side}",
+        settled="open",
+        reason=NOT_RUN,
+        origin=origin_within(display.origin, offset, number),
+        expected=number in numbers(marks, "wrong"),
+        singled_out=number in numbers(marks, "wrong"),
+        expanded=rf"\text{{the code}} = {side}" if code.readings else r"\text{the code}",
+        code=code,
+    )
 
 
 def _readings(setting: Setting, first: _Side, side: _Side) -> Iterator[tuple[Reading, ...] | str]:

@@ -80,9 +80,10 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
         (*stated_limits, *_limits(environment, lead, display)) if any(map(limits.is_approximate, found)) else (),
     )
     steps, cited, before = [], sources(marks.get("by", "")), replace(before, knowledge=environment.knowledge)
+    coded = []
     for chain in rows:
         setting = replace(around, environment=environment, chain=chain, first=len(steps) + 1)
-        coded = code_steps(setting, display) if chain is rows[-1] else []
+        coded += code_steps(setting, display, len(found))
         made, after = read_chain(setting)
         made = [_marked(citing(step, cited, before), n, marks) for n, step in enumerate(made, len(steps) + 1)]
         steps += made

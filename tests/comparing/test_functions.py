@@ -8,6 +8,7 @@ import types
 import numpy as np
 import pytest
 
+from derivations import assert_computes
 from derivations.code import compare
 from derivations.code.spelling import spells, suggested
 from derivations.documents.read import read_text
@@ -279,3 +280,28 @@ def test_a_function_that_names_jax_gets_its_arrays(monkeypatch):
     monkeypatch.setitem(sys.modules, "jax.numpy", jnp)
     function = eval("lambda x: jnp and x.third()", {"jnp": jnp})
     assert compared(VECTOR, r"\mathbf{y} = \mathbf{x} / 3", function).verdict == "tested"
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("function", [lambda x: np.exp(min(x, 10)), lambda x: np.exp(x) * (x < 12)])
+def test_a_wrong_branch_below_saturation_is_found(function, seed):
+    assert compared(SCALAR, "y = e^x", function, seed).verdict == "refuted"
+
+
+def test_columns_are_advised_only_if_they_mend_the_mismatch():
+    result = compared(VECTOR, r"m = \max_i x_i", lambda x: max(0, x.max()))
+    assert result.verdict == "refuted" and "columns" not in result.hint
+
+
+def test_values_for_an_index_without_a_range_do_not_fail_the_run():
+    result = compared(VECTOR, r"S_k = \sum_{i=1}^k x_i", lambda x: np.cumsum(x))
+    assert (result.verdict, result.broken) == ("open", False) and "give their range" in result.hint
+
+
+def test_a_label_of_a_row_names_that_row(tmp_path):
+    rows = r"\begin{align} u &= x + 2x = 3x \label{u} \\ v &= 4x \label{v} \end{align}"
+    (notes := tmp_path / "notes.md").write_text(f"<!-- derive\n{SCALAR}\n-->\n{rows}\n")
+    assert_computes(lambda x: 3 * x, notes, "u")
+    assert_computes(lambda x: 4 * x, notes, "v")
+    with pytest.raises(AssertionError, match="differ"):
+        assert_computes(lambda x: 4 * x, notes, "u")

@@ -137,7 +137,8 @@ def test_bad_settings(project, text, cause):
 
 def test_the_documented_settings(project):
     page = (Path(__file__).parents[2] / "docs/documents.md").read_text("utf-8")
-    settings = load_settings(project({"derivations.toml": re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1]}))
+    shown = re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1]
+    settings = load_settings(project({"derivations.toml": shown, "checks/notes.md.derive": ""}))
     assert (settings.paths, settings.directives[0]) == (("chapters",), r"let \sigma > 0")
 
 

@@ -85,3 +85,27 @@ def test_a_malformed_directive_is_reported_in_the_side_file(read):
 def test_a_step_number_that_the_display_lacks_is_an_error(read):
     (error,) = read(page(SQUARE, ROOT), SIDE.replace("wrong", "wrong 2")).errors
     assert "names step 2" in error.message
+
+
+ROWS = r"""\begin{align}
+\label{one} \det \begin{pmatrix} a & 0 \\ 0 & b \end{pmatrix} &= a + b \\
+(a + b)^2 &= a^2 \nonumber \\
+&= b^2 \label{two} \\
+a &= a + 1 \label{three}
+\end{align}
+"""
+
+
+@pytest.mark.parametrize("name", ["notes.md", "notes.tex"])
+def test_a_label_of_a_row_marks_that_row_alone(read, name):
+    document = read(ROWS, "let a, b > 0\nat one\ntrust first\nat two\ntrust second\n", name)
+    assert document.errors == ()
+    assert [step.reason for step in document.steps[:3]] == ["first", "second", "second"]
+    assert not document.steps[3].settled
+    (error,) = read(ROWS, "at two\nskip it\n", name).errors
+    assert "this label is one row's" in error.message
+
+
+def test_a_label_that_two_displays_share_is_no_anchor(read):
+    (error,) = read(page(SQUARE + r"\label{e}", ROOT + r"\label{e}"), "at e\ntrust a book\n").errors
+    assert "several equations have this label" in error.message

@@ -1,5 +1,7 @@
 """The links of one chain in turn: each gets its role and its step."""
 
+from itertools import takewhile
+
 from msgspec.structs import replace
 
 from derivations.latex.marks import numbers, reason, sources
@@ -12,7 +14,8 @@ from derivations.reading.links import claims, definitions
 from derivations.reading.links.aftermath import recorded
 from derivations.reading.links.claims import NOWHERE
 from derivations.reading.links.roles import Role, role_of
-from derivations.reading.names.mentions import Key, tree_of
+from derivations.reading.names.mentions import Key, definable, tree_of
+from derivations.reading.names.sides import same
 from derivations.steps import Step
 
 MAX_PRECEDENTS = 3
@@ -69,13 +72,20 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
 
 def _as_marked(setting: Setting, position: int) -> tuple[Step, Setting] | None:
     """A link that a directive trusts by its number, or calls a definition."""
-    trusted = setting.first + position in numbers(setting.marks, "trust")
-    if not trusted and (position or "definition" not in setting.marks):
+    marks, number, link = setting.marks, setting.first + position, setting.chain.links[position]
+    trusted = number in numbers(marks, "trust")
+    if not trusted and (position or "definition" not in marks or not _opens_with_name(setting)):
         return None
-    reader, link = setting.environment.declared.copy(), setting.chain.links[position]
-    step = reader.trusted(link, NOWHERE, reason(setting.marks, "trust")) if trusted else reader.define(link, NOWHERE)
+    reader = setting.environment.declared.copy()
+    step = reader.trusted(link, NOWHERE, reason(marks, "trust", number)) if trusted else reader.define(link, NOWHERE)
     environment = replace(setting.environment, declared=reader)
     return replace(step, origin=setting.chain.origins[position]), replace(setting, environment=environment)
+
+
+def _opens_with_name(setting: Setting) -> bool:
+    """A chain after the first defines only a name that the display has not yet defined."""
+    name, earlier = setting.chain.sides[0], takewhile(lambda row: row is not setting.chain, setting.rows)
+    return setting.first == 1 or (bool(definable(name)) and not any(same(row.sides[0], name) for row in earlier))
 
 
 def _past_trusted(setting: Setting, start: Setting, position: int, memory: Memory) -> Step | None:
@@ -90,7 +100,8 @@ def _past_trusted(setting: Setting, start: Setting, position: int, memory: Memor
     link = chain.links[position]
     links = (*chain.links[:position], replace(link, left=chain.links[first].left, source=link.written))
     step = claims.exact(replace(start, chain=replace(chain, links=links)), position, memory)
-    return step and replace(step, assumed=(reason(start.marks, "trust") or "taken on trust",), expanded=link.expanded)
+    why = reason(start.marks, "trust", start.first + first) or "taken on trust"
+    return step and replace(step, assumed=(why,), expanded=link.expanded)
 
 
 def _exact_definition(setting: Setting, position: int) -> tuple[Step, Setting] | None:
