@@ -186,7 +186,7 @@ class Scope(Struct):
         kept, bound = [], set[Name]()  # the names that a dropped hypothesis tied to this one
         for each in self.hypotheses:
             if mentions(each.claim, name) or (each.trust and not bound.isdisjoint(each.claim.free)):
-                bound.update(other for other in each.claim.free if other not in name.use.free)
+                bound.update(other for other in each.claim.free if other not in name.free)
             else:
                 kept.append(each)
         self.hypotheses = tuple(kept)
