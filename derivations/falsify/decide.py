@@ -163,6 +163,8 @@ def _decide(
     doubts = [search.doubt or search.meter.doubt or search.suspicion * thorough for search in searches]
     if any(doubts):
         return Undecided(next(filter(None, doubts)), True, True)
+    if thorough and any(search.cornered for search in searches) and not any(search.general for search in searches):
+        return Undecided("its assumptions could be met only at the smallest sizes", True, True)
     if isinstance(found, Undecided) and not any(search.held for search in searches[1:]):
         return found
     if isinstance(claim, t.Misshapen):

@@ -58,6 +58,7 @@ class Search:
         self.patchy = False  # whether it was undefined at most samples of some round, or in balls at a generic one
         self.suspicion = ""  # a doubt that a proof outweighs, since the samples that failed may break a hypothesis
         self.general = False  # whether it has held at sizes that are all above 1, and reach 3
+        self.cornered = False  # whether it tried larger sizes, and stayed confined
         self.met: set[str] = set()  # the labels of the hypotheses that some sample met
         self.limit = ""  # that some round ran into
         self.doubt = ""  # why samples that seemed to fail neither refute the goal nor let it hold
@@ -314,8 +315,7 @@ class Search:
         except OutOfWork as error:
             self.limit = str(error)
         trivial = larger and not any(larger) and (self.limit or self.meter.unsure)  # only sizes of 1 were in reach
-        if self.is_confined and len(larger) > 1:
-            self.suspicion = self.suspicion or "its assumptions could be met only at the smallest sizes"
+        self.cornered = self.is_confined and len(larger) > 1
         return Held(self.held) if self.held and not self.doubt and not trivial else self._undecided()
 
     def _undecided(self) -> Undecided:

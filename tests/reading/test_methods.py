@@ -95,3 +95,13 @@ def test_a_declared_sequence_keeps_the_rule_that_the_text_gives_it():
     hypotheses, (rule, claim) = r"Let $f$ be $L$-smooth, and let $\eta = 1/L$. ", DESCENT.split(" Then")
     assert verdict(f"{hypotheses}{rule}{declared}Then{claim}") in PASSES
     assert verdict(f"{declared}{hypotheses}{DESCENT}") in ("open", "assumed")  # there the rule is a claim
+
+
+def test_a_step_holds_where_only_a_narrower_search_reaches_larger_sizes():
+    text = (
+        r"Let $C \subseteq \mathbb{R}^d$ be a convex set, and let $f : C \to \mathbb{R}$ be $\mu$-strongly convex and"
+        r" $G$-Lipschitz. Let $\eta_k = \frac{1}{\mu k}$. The method is"
+        r" $$ z_{k+1} = x_k - \eta_k \nabla f(x_k) $$ $$ x_{k+1} = \Pi_C(z_{k+1}) $$"
+        r" Then $$ \log(1 + \|x_{k+1} - x^*\|) \le \sqrt{\|z_{k+1} - x^*\|} + f(x_k) - f(x^*) $$"
+    )
+    assert verdict(text) in PASSES
