@@ -101,7 +101,9 @@ def test_a_step_holds_where_only_a_narrower_search_reaches_larger_sizes():
     text = (
         r"Let $C \subseteq \mathbb{R}^d$ be a convex set, and let $f : C \to \mathbb{R}$ be $\mu$-strongly convex and"
         r" $G$-Lipschitz. Let $\eta_k = \frac{1}{\mu k}$. The method is"
-        r" $$ z_{k+1} = x_k - \eta_k \nabla f(x_k) $$ $$ x_{k+1} = \Pi_C(z_{k+1}) $$"
-        r" Then $$ \log(1 + \|x_{k+1} - x^*\|) \le \sqrt{\|z_{k+1} - x^*\|} + f(x_k) - f(x^*) $$"
+        r" $$ z_{k+1} = x_k - \eta_k \nabla f(x_k) $$ $$ x_{k+1} = \Pi_C(z_{k+1}) $$ Then "
     )
-    assert verdict(text) in PASSES
+    true = r"$$ \log(1 + \|x_{k+1} - x^*\|) \le \sqrt{\|z_{k+1} - x^*\|} + f(x_k) - f(x^*) $$"
+    only_on_a_line = r"$$ \|x_{k+1} - x^*\|_1 \le \|z_{k+1} - x^*\| + \eta_k (f(x_k) - f(x^*)) $$"
+    assert verdict(text + true) in PASSES
+    assert verdict(text + only_on_a_line) in ("open", "suspect")
