@@ -71,6 +71,11 @@ class Result(Struct, frozen=True):
         """Whether it compares a function with a display, so that its values are the code's and the formula's."""
         return self.witness and self.place.derivation is None
 
+    def moved(self, place: Place) -> "Result":
+        """For a step with the same fingerprint, whose origins correspond in their order."""
+        cited = tuple((own, line) for (own, _), (_, line) in zip(self.place.cited, place.cited, strict=True))
+        return replace(self, place=replace(place, cited=cited))
+
     def located(self) -> "Result":
         """With a line in the place of each origin. Until then, a result stays valid when text moves."""
         lines = dict(self.place.cited)

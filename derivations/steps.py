@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from derivations.results import Place
+from derivations.results import ORIGIN, Place
 from derivations.terms.context import Context
 from derivations.terms.nodes import Claim, Name
 
@@ -81,3 +81,11 @@ class Step(Struct, frozen=True):
     def choices(self) -> set[str]:
         """The notations that its readings take in two ways."""
         return {notation for reading in self.readings for notation in reading.notations}
+
+    @property
+    def quoted(self) -> tuple[str, ...]:
+        """The origins that its result may name."""
+        texts = [self.reason, self.failure, *(doubt.reason for doubt in self.doubts)]
+        for reading in sum(self.code.readings if self.code else (), self.readings):
+            texts += (*reading.guesses, *(other.origin for other in reading.leans_on))
+        return tuple(dict.fromkeys(ORIGIN.findall("".join(texts))))

@@ -29,6 +29,9 @@ class Problem(Struct, frozen=True):
     line: int = 0  # 0 for the file as a whole
     cell: int | None = None
 
+    def saying(self, more: str) -> "Problem":
+        return Problem(self.file, self.message + more, self.line, self.cell)
+
     def __str__(self) -> str:
         place = (self.file, f"cell {self.cell}" if self.cell else "", str(self.line or ""))
         return f"{':'.join(filter(None, place))}: {self.message}"
@@ -45,6 +48,13 @@ def load(path: Path) -> str:
         return plain_lines(_decode(path.read_bytes()))
     except OSError as error:
         raise Unreadable(error.strerror or str(error)) from error
+
+
+def unsaved(text: str) -> str:
+    """An editor's text, as `load` would give it."""
+    if len(text) > MAX_BYTES:
+        raise Unreadable(f"larger than the limit of {MAX_BYTES // 1_000_000} MB")
+    return plain_lines(text).encode(errors="replace").decode()
 
 
 def plain_lines(text: str) -> str:

@@ -15,6 +15,7 @@ from derivations.latex.expansion.expander import Expander, Primitive
 from derivations.latex.expansion.formulas import learn
 from derivations.latex.expansion.macros import Macro, groups
 from derivations.latex.expansion.numbers import upcoming
+from derivations.latex.expansion.snapshots import Macros
 from derivations.latex.expansion.stream import joined, placed, tokenise
 from derivations.latex.tokens import Token, spell
 
@@ -39,12 +40,19 @@ class Inputs(Expander):
     def __init__(self, project: Project, folder: Path, excluded: Callable[[Path], bool] = lambda path: False) -> None:
         super().__init__(library.MEANINGS | _PRIMITIVES, unknown)
         self.project, self.excluded = project, excluded
-        self.looked: dict[Path, str | None] = {}  # what was found of each file that it looked for
         self.on_document: Callable[[Path, Folders], object] = lambda path, folders: None  # is told before one is read
         self.paths: dict[int, str] = {}
         self.folders: dict[int, Folders] = {0: (folder,)}
         self.options: dict[int, str] = {}
         self.passed: dict[str, str] = defaultdict(str)  # options by package, and those of the class under ""
+        self._snapshot = Macros({}), Macros({})  # the latest, with the commands that read files and without
+
+    def macros(self) -> Macros:
+        """Those that a directive may use. None of them reads a file."""
+        if self._snapshot[0].meanings != self.meanings:
+            own = {name: meaning for name, meaning in self.meanings.items() if id(meaning) not in _READING}
+            self._snapshot = Macros(self.meanings), Macros(own)
+        return self._snapshot[1]
 
     def learn(self, path: Path, text: str) -> None:
         """Takes in the definitions of a file of macros."""
@@ -143,8 +151,7 @@ class Inputs(Expander):
         above = (place for place in folders[0].parents if upwards and place.is_relative_to(self.project.root))
         for folder in dict.fromkeys((*folders, *above)):
             for path in (Path(os.path.normpath(folder / name)) for name in names):
-                text = self.looked[path] = self.project.look(path)
-                if text is not None:
+                if (text := self.project.look(path)) is not None:
                     return path, text
         return None
 
@@ -154,7 +161,7 @@ class Inputs(Expander):
             return None
         level, found = [self.project.root], list[tuple[Path, str]]()
         for _ in range(4):
-            self.looked |= dict.fromkeys(level)
+            self.project.consulted |= dict.fromkeys(level)
             level = [child for folder in level for child in self.project.subfolders(folder)]
             found += filter(None, (self._find([name], (folder,), upwards=False) for folder in level))
         return found[0] if len(found) == 1 else None
@@ -215,3 +222,4 @@ _COMMANDS: dict[str, Callable[[Any, Token], None]] = {
     "ProcessOptions ProcessOptionsX": Inputs.process_options,
 }
 _PRIMITIVES = {f"\\{name}": Primitive(run) for names, run in _COMMANDS.items() for name in names.split()}
+_READING = frozenset(map(id, _PRIMITIVES.values()))

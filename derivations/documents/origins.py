@@ -1,14 +1,11 @@
 """Origins name formulas by their text, so that nothing read or cached depends on a line. Only here do they get one."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from zlib import crc32
 
-from msgspec.structs import replace
-
 from derivations.documents.pieces import Piece, Source
-from derivations.results import ORIGIN, Place, origin
-from derivations.steps import Step
+from derivations.results import Place, origin
 
 
 class Origins:
@@ -25,26 +22,15 @@ class Origins:
         self.formulas[name] = source, piece.offset, self.displays
         return origin(name)
 
-    def place(self, named: str) -> Place:
+    def place(self, named: str, quoted: Iterable[str] = ()) -> Place:
+        """With the line of each origin that its result may quote."""
         name, *within = named[1:-1].split()
         source, start, display = self.formulas[name]
         offset, step = map(int, within or (0, 1))
         line, column = source.position(start + offset)
-        return Place(self.file, line, step, column, source.cell, display)
-
-    def placed(self, steps: Iterable[Step]) -> list[Step]:
-        return [
-            replace(step, place=replace(self.place(step.origin), cited=self._cited(step)), origin="") for step in steps
-        ]
-
-    def _cited(self, step: Step) -> tuple[tuple[str, str], ...]:
-        places = ((named, self.place(named)) for named in dict.fromkeys(ORIGIN.findall("".join(_texts(step)))))
-        return tuple((named, f"line {at.line}" + (f" of cell {at.cell}" if at.cell else "")) for named, at in places)
+        cited = tuple((other, _line(self.place(other))) for other in quoted)
+        return Place(self.file, line, step, column, source.cell, display, cited=cited)
 
 
-def _texts(step: Step) -> Iterator[str]:
-    """All that its result may quote."""
-    yield from (step.reason, step.failure, *(doubt.reason for doubt in step.doubts))
-    for reading in sum(step.code.readings if step.code else (), step.readings):
-        yield from reading.guesses
-        yield from (other.origin for other in reading.leans_on)
+def _line(place: Place) -> str:
+    return f"line {place.line}" + (f" of cell {place.cell}" if place.cell else "")

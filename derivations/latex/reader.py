@@ -163,9 +163,9 @@ class Reader(Struct):
             return [Link(Side(tokens), tokens[0].spelt(""), Side(()))]
         return result
 
-    def for_row(self, directive: str, formula: Formula, row: range | None) -> str:
+    def for_row(self, directive: str, formula: Formula, row: range) -> str:
         """A directive that is meant for these offsets of the next display alone."""
-        if row is None or directive.split()[0] not in MARKS:
+        if directive.split()[0] not in MARKS:
             return directive
         found = self.copy(scope=False).links(formula)
         return narrowed(directive, [number for number, link in enumerate(found, 1) if link.sign.start in row])

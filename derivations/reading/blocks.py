@@ -1,30 +1,42 @@
-"""What a document is made of, for the reader. No block knows where it stands: each has an `origin` in its place."""
+"""What a document is made of, for the reader. No block knows where it stands: each has an `origin` in its place.
 
-from typing import NamedTuple, TypeAlias
+Blocks hold only what the reader attends to. So most rewording leaves them as they were, and needs no second reading.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.latex.expansion.formulas import Formula
+from derivations.latex.expansion.snapshots import Macros
+from derivations.reading.evidence.sentences import Phrase, Sentence, Sequel, opens_with_stop, sentences, sequel
 
-
-class Phrase(NamedTuple):
-    """A stretch of words, or of inline mathematics."""
-
-    text: str
-    formula: Formula | None = None
-    origin: str = ""
-    cites: tuple[str, ...] = ()
+MAX_PHRASES = 400  # of the prose before one display
+MAX_AFTER = 40  # phrases after a display that may explain it
+DECIMAL = re.compile(r"(?<![\d.])\d{0,12}\.\d{2,12}(?![\d.])")
 
 
 class Prose(Struct, frozen=True):
-    phrases: tuple[Phrase, ...]
+    stops: bool  # whether it ends the sentence that has begun; if not, its first sentence goes on with that
+    sentences: tuple[Sentence, ...]  # less the idle ones; the last has not ended
+    decimals: tuple[str, ...]
+
+    @classmethod
+    def of(cls, phrases: Sequence[Phrase]) -> "Prose":
+        found = list(sentences(latest := phrases[-MAX_PHRASES:]))
+        decimals = DECIMAL.findall(" ".join(phrase.text for phrase in phrases))
+        telling = tuple(sentence for sentence in found if not sentence.is_idle)
+        return cls(opens_with_stop(latest) or found[0].is_idle, telling, tuple(decimals))
 
 
 class Display(Struct, frozen=True):
     formula: Formula
     origin: str
     labels: tuple[str, ...] = ()
-    after: tuple[Phrase, ...] = ()  # the prose that follows, which may explain it
+    after: Sequel = Sequel()
     following: "Display | None" = None  # the display after that prose
 
 
@@ -44,4 +56,31 @@ class Closing(Struct, frozen=True):
     pass
 
 
-Block: TypeAlias = Prose | Display | Heading | Opening | Closing
+class Row(Struct, frozen=True):
+    """Some offsets of a display."""
+
+    formula: Formula
+    start: int
+    end: int
+
+
+class Directive(Struct, frozen=True):
+    text: str
+    macros: Macros
+    row: Row | None = None  # of the next display, if it is meant for that alone
+
+
+Block: TypeAlias = Prose | Display | Heading | Opening | Closing | Directive
+
+
+def blocks_of(parts: Sequence[Phrase | Display]) -> Iterator[Block]:
+    """Of a stretch of prose and displays."""
+    runs: list[list[Phrase]] = [[]]
+    for part in parts:
+        runs[-1] += [part] if isinstance(part, Phrase) else []
+        runs += [[]] if isinstance(part, Display) else []
+    displays = [part for part in parts if isinstance(part, Display)]
+    yield Prose.of(runs[0])
+    for display, after, following in zip(displays, runs[1:], [*displays[1:], None], strict=False):
+        yield replace(display, after=sequel(after[:MAX_AFTER]), following=following)
+        yield Prose.of(after)

@@ -18,7 +18,6 @@ from derivations.reading.context.chains import chain_of, groups, sign_of
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.setting import Setting
-from derivations.reading.evidence.sentences import explaining
 from derivations.reading.links import claims
 from derivations.reading.names.mentions import definable
 from derivations.reading.names.sides import side_of, typed
@@ -93,7 +92,7 @@ def code_steps_apart(environment: Environment, display: Display) -> list[Step]:
     if not links:
         unread = enumerate(_targets(marks, 1), 2)
         return [_step(Code(target, unread=why), marks, display, "the display", 0, n) for n, (_, target) in unread]
-    if clause := explaining(display.after):
+    if clause := display.after.clause:
         environment = prose.after_sentence(environment, clause)
     found = []
     for group in groups(links):

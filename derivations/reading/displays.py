@@ -11,7 +11,7 @@ from derivations.latex.marks import Marks, is_whole, numbers, sources
 from derivations.latex.parse import SIGNS
 from derivations.latex.reader import Reader
 from derivations.latex.tokens import Tokens, split, texts
-from derivations.reading.blocks import Display
+from derivations.reading.blocks import DECIMAL, Display
 from derivations.reading.code import code_steps, code_steps_apart
 from derivations.reading.context import limits, prose, scopes
 from derivations.reading.context.chains import chain_of, groups, spelt
@@ -19,7 +19,7 @@ from derivations.reading.context.environment import Environment
 from derivations.reading.context.setting import Setting
 from derivations.reading.evidence.descriptions import items
 from derivations.reading.evidence.notes import declared
-from derivations.reading.evidence.sentences import DISPLAYED, Sentence, explaining, is_new, mood, sentences
+from derivations.reading.evidence.sentences import DISPLAYED, Sentence, mood
 from derivations.reading.labels import citing, labelling
 from derivations.reading.links.claims import NOWHERE
 from derivations.reading.links.sequence import read_chain
@@ -47,7 +47,7 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
     reader.pending = {}
     found, stated_limits = _without_limits(found)
     origins = [origin_within(display.origin, link.sign.start, number) for number, link in enumerate(found, 1)]
-    lead, clause = environment.sentence, explaining(display.after)
+    lead, clause = environment.sentence, display.after.clause
     environment, found = _with_remarks(_with_clause(environment, display, clause), found, origins)
     for group in groups(found):
         environment = prose.with_habits(environment, found[group.start : group.stop])
@@ -116,8 +116,7 @@ def _without_limits(found: list[Link]) -> tuple[list[Link], list[limits.Limit]]:
 
 def _limits(environment: Environment, lead: Sentence, display: Display) -> Iterator[limits.Limit]:
     """Those of its sentence, which may go on after it."""
-    rest = [] if _ends_sentence(display) or is_new(display.after) else [next(sentences(display.after))]
-    for sentence in (lead, *rest):
+    for sentence in (lead,) if _ends_sentence(display) else (lead, display.after.rest):
         yield from limits.stated(items(sentence, lambda phrase: prose.tokens_of(environment, phrase)))
 
 
@@ -144,13 +143,7 @@ def _with_clause(environment: Environment, display: Display, clause: Sentence | 
     if clause is None:
         return environment
     environment = prose.after_sentence(environment, clause)
-    explains = len(clause.parts) < 8 and not clause.formulas and not clause.ended and "case" not in clause.meanings
-    if (
-        explains
-        and display.following
-        and not display.following.formula.error
-        and len(list(sentences(display.after))) == 1
-    ):
+    if display.after.leads_on and display.following and not display.following.formula.error:
         tokens = environment.declared.tokens(display.following.formula)
         known = prose.after_relations(
             environment, tokens, origin_within(display.following.origin, 0, 1), "scope", early=True
@@ -197,7 +190,7 @@ def _defines(environment: Environment, tokens: Tokens) -> bool:
 def _after_display(environment: Environment, display: Display, lead: Sentence) -> Environment:
     known = environment.knowledge
     environment = replace(
-        environment.printing(display.formula.text),
+        environment.printing(DECIMAL.findall(display.formula.text)),
         knowledge=replace(known, clock=known.clock + (environment.division not in ("theorem", "proof"))),
     )
     if _ends_sentence(display):

@@ -5,9 +5,8 @@ A step names its place by an origin. A later step with the same origin replaces 
 
 from msgspec.structs import replace
 
-from derivations.latex.expansion.expander import Expander
 from derivations.latex.words import worded
-from derivations.reading.blocks import Block, Closing, Display, Heading, Opening, Prose
+from derivations.reading.blocks import Block, Closing, Directive, Display, Heading, Opening, Prose
 from derivations.reading.context import scopes
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.knowledge import Knowledge
@@ -23,9 +22,12 @@ from derivations.steps import Step
 
 
 def read(block: Block, environment: Environment) -> tuple[list[Step], Environment]:
+    """Raises `DirectiveError` for a directive that is malformed."""
     match block:
-        case Prose(phrases):
-            return [], after_prose(environment, phrases)
+        case Prose():
+            return [], after_prose(environment, block)
+        case Directive():
+            return [], _directed(environment, block)
         case Display():
             return read_display(environment, block)
         case Heading(level):
@@ -40,13 +42,14 @@ def read(block: Block, environment: Environment) -> tuple[list[Step], Environmen
             return steps, environment
 
 
-def directed(environment: Environment, text: str, expander: Expander) -> Environment:
-    """After a directive. Raises `DirectiveError` for one that is malformed."""
+def _directed(environment: Environment, directive: Directive) -> Environment:
+    text, expander = directive.text, directive.macros.expander()
+    expander.work = environment.expanded
     reader, (word, *rest) = environment.declared.directed(text, expander), text.split(maxsplit=1)
-    environment = replace(environment, declared=reader, directed=True)
+    environment = replace(environment, declared=reader, directed=True, expanded=max(0, expander.work - 4 * len(text)))
     if word == "reset":
         frames = tuple(replace(frame, knowledge=Knowledge()) for frame in environment.frames)
-        return Environment(reader, directed=True, frames=frames)
+        return Environment(reader, directed=True, frames=frames, expanded=environment.expanded)
     if word in ("begin", "end"):
         return scopes.begun(environment) if word == "begin" else scopes.ended(environment)
     for key in names_in(worded(reader.tokens(rest[0], expander))) if word == "forget" else ():

@@ -1,9 +1,9 @@
-"""Results kept between runs, one file of plain data for each target.
+"""Results kept between runs, one file of plain data for each target, and one for each project's LaTeX preambles.
 
-An entry is used only by the same checker, libraries, settings and seed. Its steps are then found by their fingerprints,
-and the whole of it serves without reading the target if no file that it depends on has changed. A cache that is
-missing, damaged or read-only costs time and nothing else. It lives in the user's cache folder and never in a project,
-so that no commit can plant a verdict.
+An entry is used only by the same checker, libraries, settings and seed. It serves whole if no file that it depends on
+has changed, or if the target still has the same digest. Otherwise its steps are found by their fingerprints. A cache
+that is missing, damaged or read-only costs time and nothing else. It lives in the user's cache folder and never in a
+project, so that no commit can plant a verdict.
 """
 
 import hashlib
@@ -14,66 +14,80 @@ import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
 from msgspec.structs import asdict
 
-from derivations.results import Place, Result
+from derivations.results import Result
 from derivations.running.files import digest, write_atomically
 from derivations.running.targets import Target
+from derivations.running.units import Unit
 
 PACKAGES = tuple(Path(__file__).parents[2] / name for name in ("derivations", "numeric"))
 SOURCES = (".py", ".toml")
 KEPT_SECONDS = 30 * 24 * 3600
+T = TypeVar("T", bound=Struct)
 
 
 class Entry(Struct, frozen=True):
-    units: list[tuple[str, list[Result]]]  # by fingerprint
-    files: dict[str, str | None] | None  # the digest of each dependency; None if some unit is missing
+    units: list[tuple[Unit, list[Result]]] = []
+    files: dict[str, str | None] | None = None  # the digest of each dependency; None if some unit is missing
+    preamble: str = ""
+    digest: str = ""  # of its outline
 
 
-NOTHING = Entry([], None)
+class Preambles(Struct, frozen=True):
+    digests: dict[str, str] = {}  # by a chapter's path
+    files: dict[str, str | None] = {}  # the digest of each file behind them
 
 
 def load(target: Target, seed: int) -> Entry:
-    try:
-        seal, _, body = _path(target, seed).read_bytes().partition(b"\n")
-    except OSError:
-        return NOTHING
-    if seal != _seal(target, seed, body):
-        return NOTHING
-    data = json.loads(body)
-    units = [(key, [_result(fields) for fields in results]) for key, results in data["units"]]
-    return Entry(units, data["files"])
+    return _load(Entry, _name(target, seed), target)
 
 
 def store(target: Target, seed: int, entry: Entry) -> None:
-    body = json.dumps(entry, default=asdict).encode()
-    path = _path(target, seed)
+    _store(entry, _name(target, seed), target)
+
+
+def load_preambles(root: Path) -> Preambles:
+    return _load(Preambles, root)
+
+
+def store_preambles(root: Path, preambles: Preambles) -> None:
+    _store(preambles, root)
+
+
+def _name(target: Target, seed: int) -> object:
+    return target.name, target.path, target.only, target.run_code, seed
+
+
+def _load(kind: type[T], name: object, *conditions: object) -> T:
+    with suppress(OSError, ValidationError):
+        seal, _, body = _path(name).read_bytes().partition(b"\n")
+        if seal == _seal(body, name, *conditions):
+            return convert(json.loads(body), kind)
+    return kind()
+
+
+def _store(content: Struct, name: object, *conditions: object) -> None:
+    body, path = json.dumps(content, default=asdict).encode(), _path(name)
     with suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_atomically(path, _seal(target, seed, body) + b"\n" + body)
+        write_atomically(path, _seal(body, name, *conditions) + b"\n" + body)
         _prune(path.parent)
 
 
-def _result(fields: dict[str, Any]) -> Result:
-    fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
-    place = fields.pop("place")
-    return Result(Place(**place | {"cited": tuple(map(tuple, place["cited"]))}), **fields)
-
-
-def _path(target: Target, seed: int) -> Path:
+def _path(name: object) -> Path:
     import platformdirs
 
     folder = os.environ.get("DERIVATIONS_CACHE_DIR") or platformdirs.user_cache_dir("derivations", appauthor=False)
-    name = ascii((target.name, target.path, target.only, target.run_code, seed, sys.prefix))
-    return Path(folder, hashlib.sha256(name.encode()).hexdigest()[:32] + ".results")
+    return Path(folder, hashlib.sha256(ascii((name, sys.prefix)).encode()).hexdigest()[:32] + ".results")
 
 
-def _seal(target: Target, seed: int, body: bytes) -> bytes:
+def _seal(body: bytes, *conditions: object) -> bytes:
     """Matches only if the body is whole and was written under the same conditions."""
-    return hashlib.sha256(ascii((environment(), target, seed)).encode() + body).hexdigest().encode()
+    return hashlib.sha256(ascii((environment(), conditions)).encode() + body).hexdigest().encode()
 
 
 @cache

@@ -2,21 +2,20 @@
 
 from collections import deque
 
-from msgspec.structs import replace
-
 from derivations.documents.files import Problem
 from derivations.results import Result
 from derivations.running import cache
 from derivations.running.files import Dependencies
 from derivations.running.targets import Target
-from derivations.running.units import Checked, Outline, Unit
+from derivations.running.units import Checked, Outline, Request, Unit
 
 
 class Job:
-    def __init__(self, target: Target, seed: int, cached: bool) -> None:
-        self.target, self.seed, self.cached = target, seed, cached
-        self.known = cache.load(target, seed) if cached else cache.NOTHING
+    def __init__(self, target: Target, seed: int, cached: bool, preamble: str = "") -> None:
+        self.target, self.seed, self.cached, self.preamble = target, seed, cached, preamble
+        self.known = cache.load(target, seed) if cached else cache.Entry()
         self.units: tuple[Unit, ...] = ()
+        self.digest = ""
         self.pending: deque[int] = deque()  # the units that nobody has begun
         self.checked: dict[int, Checked] = {}
         self.errors: tuple[Problem, ...] = ()
@@ -24,7 +23,7 @@ class Job:
         may_read = target.may_read if cached else lambda file: False  # only the cache needs digests
         self.files = Dependencies(may_read)
         self.files.note(*self.known.files or ())
-        self.is_read = self.files.digests == self.known.files
+        self.is_read = self.files.digests == self.known.files and preamble == self.known.preamble
         if self.is_read:
             self.checked = {number: Checked(results) for number, (_, results) in enumerate(self.known.units)}
         else:
@@ -39,16 +38,23 @@ class Job:
     def results(self) -> list[Result]:
         return [result.located() for number in sorted(self.checked) for result in self.checked[number].results]
 
+    def request(self) -> Request:
+        """What a worker needs to read the target."""
+        if self.is_read or not self.cached:
+            return Request(self.target, self.preamble)
+        known = Outline(tuple(unit for unit, _ in self.known.units), digest=self.known.digest)
+        return Request(self.target, self.preamble, True, known)
+
     def accept_outline(self, outline: Outline) -> None:
         """Take the first outline that arrives, and queue the units whose fingerprints are new."""
         if self.is_read:
             return
-        self.is_read, self.units, self.errors = True, outline.units, outline.errors
+        self.is_read, self.units, self.errors, self.digest = True, outline.units, outline.errors, outline.digest
         self.files.note(*outline.dependencies)
-        known = dict(self.known.units)
+        known = {unit.fingerprint: results for unit, results in self.known.units}
         for number, unit in enumerate(self.units):
             if unit.fingerprint and unit.fingerprint in known:
-                self.checked[number] = Checked([replace(item, place=unit.place) for item in known[unit.fingerprint]])
+                self.checked[number] = Checked([item.moved(unit.place) for item in known[unit.fingerprint]])
             else:
                 self.pending.append(number)
 
@@ -60,6 +66,7 @@ class Job:
         """Keep what would come out the same again. Nothing is kept if a file was written to while it was in use."""
         if not self.cached or not self.is_read or self.files.changed:
             return
-        kept = [(self.units[n].fingerprint, item.results) for n, item in sorted(self.checked.items()) if item.lasting]
+        kept = [(self.units[n], item.results) for n, item in sorted(self.checked.items()) if item.lasting]
         whole = len(kept) == len(self.units) and not self.errors  # an error's cause may lie outside the files noted
-        cache.store(self.target, self.seed, cache.Entry(kept, self.files.digests if whole else None))
+        entry = cache.Entry(kept, self.files.digests, self.preamble, self.digest) if whole else cache.Entry(kept)
+        cache.store(self.target, self.seed, entry)

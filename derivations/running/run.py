@@ -16,6 +16,7 @@ from derivations.running.baseline.scope import Scope
 from derivations.running.baseline.update import updated
 from derivations.running.job import Job
 from derivations.running.outcome import Run, judge
+from derivations.running.preambles import Preambles
 from derivations.running.targets import Listing, Target, find_targets
 from derivations.running.units import read
 
@@ -52,6 +53,7 @@ class Runner:
     def __init__(self, options: Options) -> None:
         self.options = options
         self._jobs: list[Job] = []
+        self._preambles: list[Preambles] = []
         self._pool: Pool | None = None
 
     def __enter__(self) -> Self:
@@ -64,7 +66,7 @@ class Runner:
     @property
     def outdated(self) -> bool:
         """Whether a file that the last run read, or looked for, has changed since."""
-        return any(job.files.changed for job in self._jobs)
+        return any(job.files.changed for job in self._jobs) or any(each.changed for each in self._preambles)
 
     def run(
         self,
@@ -76,7 +78,7 @@ class Runner:
         """The first three arguments are those of a `Listing`."""
         options, listing = self.options, Listing(targets, errors, groups)
         baseline = self._baseline()  # a bad one is refused before the work, not after it
-        self._jobs = []
+        self._jobs, self._preambles = [], []
         asked = [replace(target, run_code=options.run_code) for target in targets]
         jobs, comparison = self._check(asked, progress), None
         if baseline and options.update_baseline:
@@ -94,7 +96,11 @@ class Runner:
 
     def _check(self, targets: Sequence[Target], progress: Progress | None) -> list[Job]:
         options = self.options
-        jobs = [Job(target.with_side_files(options.side_files), options.seed, options.cache) for target in targets]
+        self._preambles.append(preambles := Preambles(targets, options.cache))
+        jobs = [
+            Job(target, options.seed, options.cache, preambles.digests.get(target.path, ""))
+            for target in (each.with_side_files(options.side_files) for each in targets)
+        ]
         self._jobs += jobs
         unfinished = dict.fromkeys(job for job in jobs if not job.finished)
         try:
@@ -119,7 +125,7 @@ class Runner:
 
 @process.roomy
 def _complete_here(job: Job) -> Job:
-    source = read(job.target, job.cached)
+    source = read(job.request())
     job.accept_outline(source.outline)
     for number in job.pending:
         job.accept(number, source.check(number, job.seed))

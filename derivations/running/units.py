@@ -5,9 +5,7 @@ A unit is one step of a document or one whole Python derivation. Everything heav
 
 from __future__ import annotations
 
-import hashlib
 import os
-import pickle
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -32,6 +30,7 @@ AT_FAULT = "the checker is at fault"
 class Unit(Struct, frozen=True):
     place: Place
     written: str
+    origin: str = ""
     fingerprint: str = ""  # equal only for steps that differ in nothing but their place
     runs_code: bool = False
 
@@ -45,6 +44,7 @@ class Outline(Struct, frozen=True):
     units: tuple[Unit, ...] = ()
     errors: tuple[Problem, ...] = ()
     dependencies: tuple[str, ...] = ()
+    digest: str = ""  # of all that the reader is given
 
 
 class Checked(Struct, frozen=True):
@@ -102,54 +102,56 @@ def check_step(step: Step, seed: int) -> Result:
 
     def checked() -> Result:
         from derivations.citing import check
+        from derivations.running.fingerprints import meaning
 
         result = replace(check(step, seed), witness=bool(step.code))
-        return replace(result, meaning=_meaning(step)) if step.readings and excusable(result) else result
+        return replace(result, meaning=meaning(step)) if step.readings and excusable(result) else result
 
     return guarded(checked, lambda reason: Unit(step.place, step.written).left_open(reason))
 
 
-def _meaning(step: Step) -> str:
-    """A hash of the likeliest claim, with the definitions and equations that it rests on. Layout does not change it."""
-    from derivations.printing import latex
-    from derivations.terms import Relation, Use, relevant
-    from derivations.terms.walking import walk
+class Request(Struct, frozen=True):
+    """A target to read."""
 
-    reading = step.readings[0]
-    given = (each.claim for each in relevant(reading.context, reading.claim))
-    claims = [reading.claim, *(claim for claim in given if isinstance(claim, Relation) and claim.sign == "=")]
-    bodies = (node.name.body for node in walk(*claims) if isinstance(node, Use) and node.name.body is not None)
-    return hashlib.sha256(ascii(sorted(set(map(latex, [*claims, *bodies])))).encode()).hexdigest()[:8]
+    target: Target
+    preamble: str = ""  # the digest of what a LaTeX chapter gets from its book
+    fingerprints: bool = False  # whether its steps need them
+    known: Outline = Outline()  # of an earlier version, if all of its results are at hand
 
 
-def read(target: Target, fingerprints: bool) -> Source:
+def read(request: Request) -> Source:
     def faulted(reason: str) -> Source:
         return Source(target, Outline(errors=(Problem(target.name, reason),)))
 
-    return guarded(lambda: _document(target, fingerprints) if target.settings else _derivations(target), faulted)
+    target = request.target
+    return guarded(lambda: _document(request) if target.settings else _derivations(target), faulted)
 
 
-def fingerprint(step: Step) -> str:
-    """A hash of all that the checker looks at. Pickle numbers objects by first occurrence, which tells names apart."""
-    from derivations.terms import relevant
+def _document(request: Request) -> Source:
+    """If only its wording or its layout has changed, it is not read again, and has nothing to check."""
+    from derivations.documents.contents import scan_document
 
-    readings = tuple(replace(item, context=relevant(item.context, item.claim)) for item in step.readings)
-    return hashlib.sha256(pickle.dumps(replace(step, place=Place("", 0), readings=readings))).hexdigest()
+    target, known = request.target, request.known
+    contents = scan_document(target.name, target.settings, preamble=request.preamble)
+    dependencies = tuple(str(path.absolute()) for path in contents.dependencies)
+    digest = contents.digest if request.fingerprints else ""
+    if digest and digest == known.digest and not contents.errors:
+        moved = tuple(
+            replace(unit, place=contents.origins.place(unit.origin, dict(unit.place.cited))) for unit in known.units
+        )
+        return Source(target, Outline(moved, (), dependencies, digest))
 
+    from derivations.documents.read import Bookmarks
+    from derivations.running.fingerprints import fingerprint
 
-def _document(target: Target, fingerprints: bool) -> Source:
-    from derivations.documents.read import read_document
-
-    assert target.settings
-    document = read_document(target.name, target.settings)
+    document = Bookmarks().read(contents)
     units = tuple(
-        Unit(step.place, step.written, runs_code=True)
+        Unit(step.place, step.written, step.origin, runs_code=True)
         if step.code and target.run_code
-        else Unit(step.place, step.written, fingerprint(step) if fingerprints else "")
+        else Unit(step.place, step.written, step.origin, fingerprint(step) if request.fingerprints else "")
         for step in document.steps
     )
-    dependencies = tuple(str(path.absolute()) for path in document.dependencies)
-    return Source(target, Outline(units, document.errors, dependencies), document.steps)
+    return Source(target, Outline(units, document.errors, dependencies, digest), document.steps)
 
 
 def _derivations(target: Target) -> Source:

@@ -19,8 +19,7 @@ from derivations import process
 from derivations.documents.files import Problem
 from derivations.results import Result
 from derivations.running.job import Job
-from derivations.running.targets import Target
-from derivations.running.units import AT_FAULT, Checked, Outline, read
+from derivations.running.units import AT_FAULT, Checked, Outline, Request, read
 
 TICK = 0.1  # seconds between looks at the clock
 PAYS_AFTER = 0.5  # unless told how many to use, add a worker each time that the run has lasted this much longer
@@ -40,7 +39,7 @@ class Worker:
 
     def begin(self, job: Job) -> None:
         self.job = job
-        self._send((job.target, job.cached and not job.is_read), [None])
+        self._send(job.request(), [None])
 
     def go_on(self, job: Job, count: int) -> None:
         numbers = [job.pending.popleft() for _ in range(count)]
@@ -68,8 +67,8 @@ def _serve(connection: Connection, runs_python: bool) -> None:
     with suppress(EOFError, ConnectionError):
         while True:
             match connection.recv():
-                case Target() as target, fingerprints:
-                    source = read(target, fingerprints)
+                case Request() as request:
+                    source = read(request)
                     connection.send(source.outline)
                 case numbers, seed:
                     for number in numbers:

@@ -7,7 +7,7 @@ from derivations.documents.read import read_text
 from derivations.latex.parse import parse
 from derivations.reading.inference.elaborate import elaborate
 from derivations.reading.names import mentions
-from derivations.running.units import fingerprint
+from derivations.running.fingerprints import fingerprint
 
 X = r"<!-- derive let x \in \mathbb{R} -->" + "\n\n"
 

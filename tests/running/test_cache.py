@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from derivations import checker
 from derivations.results import Place
 from derivations.running import cache
+from derivations.running.fingerprints import fingerprint
 from derivations.running.run import Options, run
-from derivations.running.units import fingerprint
 from derivations.steps import Reading, Step
 from derivations.terms import Name, Relation, Use
 

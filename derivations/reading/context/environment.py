@@ -1,7 +1,6 @@
 """All that the reader knows at one point of a document. It is immutable, so any point can be returned to."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -16,7 +15,6 @@ from derivations.steps import Step
 from derivations.terms import Context
 
 MAX_PRINTED = 200  # decimals remembered
-DECIMAL = re.compile(r"(?<![\d.])\d{0,12}\.\d{2,12}(?![\d.])")
 
 
 class Frame(Struct, frozen=True):
@@ -55,10 +53,15 @@ class Environment(Struct, frozen=True):
     limit: Limit | None = None  # such as `x \to 0`, if the prose has named one
     printed: tuple[str, ...] = ()  # the latest decimals, any of which may be a rounded result
     unsolved: Fact | None = None  # the latest equation, if the next may be solved from it
+    expanded: int = 0  # the work of the macros in directives, which is bounded for the whole document
 
-    def printing(self, text: str) -> "Environment":
-        found = DECIMAL.findall(text)
-        return replace(self, printed=(*self.printed, *found)[-MAX_PRINTED:]) if found else self
+    def printing(self, decimals: Sequence[str]) -> "Environment":
+        return replace(self, printed=(*self.printed, *decimals)[-MAX_PRINTED:]) if decimals else self
+
+    @property
+    def size(self) -> int:
+        """The entries of the tables that grow with the document."""
+        return len(self.declared.scope.labelled) + len(self.knowledge.stated_at) + len(self.labelled)
 
     @property
     def division(self) -> str:

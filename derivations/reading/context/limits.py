@@ -8,10 +8,10 @@ from derivations.latex.layout import Link, Side
 from derivations.latex.meaning.analysis import ARROWS
 from derivations.latex.tokens import Tokens, spell, split, texts
 from derivations.latex.typography import word
-from derivations.reading.blocks import Phrase
 from derivations.reading.context.chains import spelt
 from derivations.reading.evidence.descriptions import Item
 from derivations.reading.evidence.phrases import Word, words_of
+from derivations.reading.evidence.sentences import Phrase
 from derivations.reading.names.calls import arguments
 from derivations.reading.names.mentions import Key, head_of, mentions, variables
 from derivations.reading.names.sides import plain, typed

@@ -10,7 +10,7 @@ from derivations.latex.layout import Link, Side, links, statements
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Token, Tokens, spell, split, texts
 from derivations.latex.words import worded
-from derivations.reading.blocks import Phrase
+from derivations.reading.blocks import Prose
 from derivations.reading.context import chance, limits, parametrisations, scopes
 from derivations.reading.context.chains import EQUALS, INEQUALITIES, Chain, chain_of, groups, sides_of
 from derivations.reading.context.environment import Environment
@@ -22,21 +22,20 @@ from derivations.reading.evidence import wording
 from derivations.reading.evidence.descriptions import Item, described, items, moments
 from derivations.reading.evidence.notes import Note, declared, names_in
 from derivations.reading.evidence.qualities import is_constant, qualities
-from derivations.reading.evidence.sentences import Sentence, sentences
+from derivations.reading.evidence.sentences import Phrase, Sentence
 from derivations.reading.names.dialect import learnt
 from derivations.reading.names.laws import as_law
 from derivations.reading.names.mentions import Key, definable, mentions, stem, variables
 from derivations.reading.names.sides import same, side_of, typed
 
-MAX_PHRASES = 400  # of the prose before one display
 _BASES = frozenset(("log-2", "log-10", "log-e"))
 
 
-def after_prose(environment: Environment, phrases: Sequence[Phrase]) -> Environment:
+def after_prose(environment: Environment, prose: Prose) -> Environment:
     """A sentence that has not ended is taken in as far as it goes, and remembered for the display in it."""
-    seen = environment.sentence.formulas
-    environment = environment.printing(" ".join(phrase.text for phrase in phrases))
-    for sentence in sentences(phrases[-MAX_PHRASES:], environment.sentence):
+    begun, (first, *others) = environment.sentence, (*[Sentence(ended=True)] * prose.stops, *prose.sentences)
+    environment, seen = environment.printing(prose.decimals), begun.formulas
+    for sentence in (begun.continued(first), *others):
         environment = replace(after_sentence(environment, sentence, seen), sentence=sentence)
         if sentence.ended:
             environment = replace(environment, knowledge=scopes.without_sentence(environment.knowledge))

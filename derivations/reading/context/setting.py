@@ -9,9 +9,10 @@ from derivations.latex.layout import Link, Side
 from derivations.latex.syntax import base_text
 from derivations.latex.tokens import texts
 from derivations.latex.typography import is_name
+from derivations.reading.blocks import DECIMAL
 from derivations.reading.context.chains import Chain
 from derivations.reading.context.declarations import declaration
-from derivations.reading.context.environment import DECIMAL, Environment
+from derivations.reading.context.environment import Environment
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.limits import Limit, is_approximate, of_expansion

@@ -7,10 +7,9 @@ from msgspec import Struct
 
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Tokens, spell, split, texts
-from derivations.reading.blocks import Phrase
 from derivations.reading.evidence.notes import SQUARE, Note, names_in
 from derivations.reading.evidence.phrases import Word
-from derivations.reading.evidence.sentences import Sentence
+from derivations.reading.evidence.sentences import Phrase, Sentence
 from derivations.reading.names.laws import conditioned
 from derivations.reading.names.mentions import Key, tree_of
 from derivations.reading.names.sides import side_of, typed

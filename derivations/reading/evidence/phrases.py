@@ -12,11 +12,16 @@ _WORD = re.compile(
 _MARKUP = re.compile(r"\]\([^)]*\)|\\[A-Za-z]+|<[^<>]*>|\{#[^{}]*\}|\*")
 _LONGEST = 8  # words in a phrase
 _SHORTEST_STEM = 4
+# Words without a meaning that some rule knows by their spelling. All others are alike to the reader.
+_SPELT = re.compile(r"\d+|zero|one|their|global|unique|attain(?:s|ing)|point|euclidean|\w*variances?")
 
 
 class Word(NamedTuple):
     text: str
     meanings: frozenset[str] = frozenset()
+
+
+OTHER = Word("?")
 
 
 @cache
@@ -49,7 +54,8 @@ def words_of(text: str) -> tuple[Word, ...]:
         ends = range(min(start + _LONGEST, len(spelt)), start + 1, -1) if spelt[start] in _openers() else ()
         end = next((end for end in ends if tuple(spelt[start:end]) in table), start + 1)
         phrase = tuple(spelt[start:end])
-        found.append(Word(" ".join(phrase), table[phrase] if phrase[1:] else _of_word(phrase[0])))
+        word = Word(" ".join(phrase), table[phrase] if phrase[1:] else _of_word(phrase[0]))
+        found.append(word if word.meanings or _SPELT.fullmatch(word.text) else OTHER)
         start = end
     return tuple(found)
 

@@ -1,18 +1,31 @@
 """Prose as sentences of words and formulas, and what a sentence does with the display that it holds."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
-from derivations.reading.blocks import Phrase
+from derivations.latex.expansion.formulas import Formula
 from derivations.reading.evidence.phrases import Word, words_of
 
 MAX_PARTS = 300  # of one sentence
 Mood: TypeAlias = Literal["", "suppose", "define", "require", "zeroed", "conclude"]
 _MOODS: tuple[Mood, ...] = ("zeroed", "define", "require", "suppose", "conclude")
-Part: TypeAlias = Word | Phrase
+# What a sentence may do without a formula: give the base of logarithms, resume a theorem, or say how a law is written.
+_ACTING = frozenset(("log-2", "log-10", "log-e", "bits", "resuming", "failures", "trials", "convention"))
 DISPLAYED = Word("", frozenset({"display"}))  # stands for a display within a sentence
+
+
+class Phrase(NamedTuple):
+    """A stretch of words, or of inline mathematics."""
+
+    text: str
+    formula: Formula | None = None
+    origin: str = ""
+    cites: tuple[str, ...] = ()
+
+
+Part: TypeAlias = Word | Phrase
 
 
 class Sentence(Struct, frozen=True):
@@ -28,14 +41,31 @@ class Sentence(Struct, frozen=True):
     def formulas(self) -> list[Phrase]:
         return [part for part in self.parts if isinstance(part, Phrase)]
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it tells the reader nothing."""
+        return self.ended and not self.formulas and self.meanings.isdisjoint(_ACTING)
+
+    def continued(self, rest: "Sentence") -> "Sentence":
+        return Sentence((*self.parts, *rest.parts)[-MAX_PARTS:], self.cites + rest.cites, rest.ended)
+
+
+class Sequel(Struct, frozen=True):
+    """What the prose after a display says of it."""
+
+    clause: Sentence | None = None  # that says what its names are, or when it holds
+    rest: Sentence = Sentence()  # of the sentence that it stands in
+    mood: Mood = ""  # of the verb, which Japanese puts last
+    leads_on: bool = False  # whether that clause ends in the next display
+
 
 def meanings(part: Part) -> frozenset[str]:
     return part.meanings if isinstance(part, Word) else frozenset()
 
 
-def sentences(phrases: Iterable[Phrase], begun: Sentence = Sentence()) -> Iterator[Sentence]:  # noqa: B008
+def sentences(phrases: Iterable[Phrase]) -> Iterator[Sentence]:
     """The last one has not ended, and may be empty. A display that follows a colon belongs to its sentence."""
-    parts, cites = list(begun.parts), begun.cites
+    parts, cites = list[Part](), tuple[str, ...]()
     for phrase in phrases:
         cites += phrase.cites
         for part in (phrase,) if phrase.formula else words_of(phrase.text):
@@ -50,11 +80,23 @@ def sentences(phrases: Iterable[Phrase], begun: Sentence = Sentence()) -> Iterat
     yield Sentence(tuple(parts[-MAX_PARTS:]), cites)
 
 
-def explaining(after: Iterable[Phrase]) -> Sentence | None:
-    """The clause after a display that says what its names are, or when it holds."""
+def opens_with_stop(phrases: Iterable[Phrase]) -> bool:
+    parts = (part for phrase in phrases for part in ((phrase,) if phrase.formula else words_of(phrase.text)))
+    return "end" in meanings(next((part for part in parts if part.text[:1] != "\n" or not meanings(part)), DISPLAYED))
+
+
+def sequel(after: Sequence[Phrase]) -> Sequel:
+    first, clause = next(sentences(after)), _explaining(after)
+    verb = (_mood_of(part) for part in first.parts[:3] if not part.text.isascii())
+    rest = first if first.formulas and not _is_new(after) else Sentence()
+    brief = clause and len(clause.parts) < 8 and not clause.formulas and "case" not in clause.meanings
+    return Sequel(clause, rest, next(filter(None, verb), ""), bool(brief) and not first.ended)
+
+
+def _explaining(after: Iterable[Phrase]) -> Sentence | None:
     for number, sentence in zip(range(2), sentences(after), strict=False):
         opening = next((part for part in sentence.parts if "pause" not in meanings(part)), DISPLAYED)
-        if "where" in meanings(opening) and not ("case" in meanings(opening) and (number or is_new(after))):
+        if "where" in meanings(opening) and not ("case" in meanings(opening) and (number or _is_new(after))):
             end = next((n for n, part in enumerate(sentence.parts) if "conclude" in meanings(part)), None)
             whole = end is None or not any(isinstance(part, Phrase) for part in sentence.parts[:end])
             return sentence if whole else Sentence(sentence.parts[:end], sentence.cites, ended=True)
@@ -63,12 +105,12 @@ def explaining(after: Iterable[Phrase]) -> Sentence | None:
     return None
 
 
-def is_new(after: Iterable[Phrase]) -> bool:
+def _is_new(after: Iterable[Phrase]) -> bool:
     """Whether prose opens with a capital."""
     return next((letter for phrase in after for letter in phrase.text if letter.isalpha()), "").isupper()
 
 
-def mood(lead: Sentence, after: Iterable[Phrase]) -> Mood:
+def mood(lead: Sentence, after: Sequel) -> Mood:
     """What a sentence does with the display that comes next in it. Its last clause counts most."""
     since = _since(lead.parts, "display")
     if "zeroed" in Sentence(since).meanings:
@@ -80,8 +122,7 @@ def mood(lead: Sentence, after: Iterable[Phrase]) -> Mood:
     own: Mood = next(filter(None, map(_mood_of, reversed(clause))), "")
     if own or (joined and last and not _is_paused(lead.parts)) or last == "conclude":
         return own or last
-    verb = next(sentences(after)).parts[:3]  # which Japanese puts last
-    return next((found for part in verb if not part.text.isascii() and (found := _mood_of(part))), "")
+    return after.mood
 
 
 def _without_subjunctives(parts: Sequence[Part]) -> tuple[Part, ...]:
