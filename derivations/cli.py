@@ -101,6 +101,7 @@ def _parser() -> argparse.ArgumentParser:
     add = check.add_argument
     add("--format", choices=FORMATS, default="text", help="of the report on standard output (default: text)")
     add("-v", "--verbose", action="store_true", help="show every step in full")
+    add("--summary", action="store_true", help="count the claims by file, and give the causes of open steps")
     add = check.add_mutually_exclusive_group().add_argument
     add(
         "--update-baseline",
@@ -169,7 +170,8 @@ def _check(call: argparse.Namespace) -> int:
     with Runner(_options(call)) as runner:
         if call.watch:
             _watch(runner, call)
-        run = _run(runner, _listing(call))
+        _choose_terms(listing := _listing(call))
+        run = _run(runner, listing)
     _show(run, call)
     return run.status
 
@@ -199,7 +201,9 @@ def _list(call: argparse.Namespace) -> int:
 
 
 def _step(call: argparse.Namespace) -> int:
-    process.shares_terms = "." not in call.target or ".py" in call.target  # anything else is a document
+    from derivations.running.targets import find_targets, position_in
+
+    _choose_terms(find_targets([position_in(call.target)[0]]))
 
     from derivations.stepper import main as walk
 
@@ -213,11 +217,10 @@ def _report(call: argparse.Namespace) -> int:
     from derivations.running.run import Runner
 
     with Runner(_options(call)) as runner:
-        run = _run(runner, _listing(call))
+        _choose_terms(listing := _listing(call))
+        run = _run(runner, listing)
     streams.remark(*map(wording.problem_line, run.errors))
     if run.results or not run.errors:
-        process.shares_terms = any(result.place.derivation for result in run.results)
-
         from derivations.report import write
 
         try:
@@ -253,6 +256,11 @@ def _listing(call: argparse.Namespace) -> Listing:
     return find_targets(call.targets, call.all)
 
 
+def _choose_terms(listing: Listing) -> None:
+    """Before any term is made: only a derivation in Python needs them to be sympy expressions."""
+    process.shares_terms = any(target.kind != "document" for target in listing.targets)
+
+
 def _run(runner: Runner, listing: Listing) -> Run:
     from derivations.present.progress import progress
 
@@ -264,12 +272,15 @@ def _show(run: Run, call: argparse.Namespace) -> None:
     if call.format == "github" and (file := os.environ.get("GITHUB_STEP_SUMMARY")):
         _add_job_summary(run, file)
     with streams.writing():
-        if call.format != "text":
-            sys.stdout.write(import_module(f"derivations.present.{call.format}").render(run))
+        writer = import_module(f"derivations.present.{'terminal' if call.format == 'text' else call.format}")
+        if call.format == "text":
+            writer.show(run, call.verbose, call.summary)
         else:
-            from derivations.present import terminal
+            sys.stdout.write(writer.render(run, call.summary) if call.format == "json" else writer.render(run))
+    if call.summary and call.format in ("github", "junit"):
+        from derivations.present.terminal import overview_text
 
-            terminal.show(run, call.verbose)
+        streams.remark(overview_text(run))
     if call.update_baseline:
         streams.remark(f"The baseline now holds {len(run.baselined)} of these steps, and records the checked ones.")
 

@@ -11,6 +11,7 @@ ROOT = Path(__file__).parents[1]
 # What each part of `derivations` builds on. It may also import whatever those may.
 BUILDS_ON = {
     "results": [],
+    "causes": ["results"],
     "settings": [],
     "process": [],
     "terms": ["process", "results"],
@@ -29,7 +30,7 @@ BUILDS_ON = {
     "catalogue": ["proofs"],
     "citing": ["catalogue"],
     "running": ["citing", "code", "documents"],
-    "present": ["running"],
+    "present": ["running", "causes"],
     "lessons": ["present"],
     "stepper": ["lessons"],
     "report": ["lessons"],

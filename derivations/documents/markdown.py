@@ -265,7 +265,7 @@ class _Page(Struct, dict=True):
     def display(self, start: int, end: int, opening: int) -> Piece:
         tex = _OPTION.sub(blank, self.unquoted(start, end, opening))
         tex = _ESCAPE.sub(lambda match: html.unescape(match[0]).lstrip("\\").rjust(len(match[0])), tex)
-        return Piece("display", tex, start, labels=labels_in(self.text[start:end]))
+        return Piece("display", tex, start, opening=opening, labels=labels_in(self.text[start:end]))
 
 
 def _line_end(text: str, offset: int) -> int:

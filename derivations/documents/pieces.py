@@ -43,6 +43,7 @@ class Piece(NamedTuple):
     text: str
     offset: int
     formula: "Formula | None" = None  # if it is expanded already
+    opening: int | None = None  # the offset of its opening delimiter, if its text leaves that out
     level: int = 0  # of a heading; a deeper one has a larger number
     labels: tuple[str, ...] = ()  # by which a display or a division is cited
     cites: tuple[str, ...] = ()  # the labels that prose refers to, or that a proof says it is of

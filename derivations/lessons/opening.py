@@ -1,7 +1,6 @@
 """Makes a lesson of a catalogue entry, a Python derivation, a document or one display of it."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
@@ -22,21 +21,15 @@ from derivations.proofs.run import judge_steps, steps_of
 from derivations.proofs.writing import Row
 from derivations.results import Result
 from derivations.running import imports
-from derivations.running.targets import find_targets
+from derivations.running.targets import find_targets, position_in
 from derivations.running.units import check_step
 from derivations.steps import Step
 from derivations.terms import Context, Hypothesis, relevant
 
-_POSITION = re.compile(r"(.+?)(?::(?:cell )?(\d{1,9}))?:(\d{1,9})")
-
 
 def open_lesson(target: str, seed: int = 0, side_files: Path | None = None) -> Lesson:
     """A catalogue name, `FILE`, `FILE:LINE`, or for a notebook `FILE:CELL:LINE`."""
-    name, cell, line = target, None, None
-    if not os.path.exists(target) and (position := _POSITION.fullmatch(target)):
-        name, cell, line = position[1], position[2] and int(position[2]), int(position[3])
-        if cell and not name.endswith(".ipynb"):  # FILE:LINE:COLUMN, as `check` prints it
-            cell, line = None, cell
+    name, cell, line = position_in(target)
     if os.path.isdir(name):
         raise LessonError(f"{name} is a folder; name one file, or FILE:LINE for one display")
     targets, problems, _ = find_targets([name])

@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from derivations.causes import blocked, cause_of
+from derivations.present.overview import by_owner
 from derivations.present.wording import tally
 from derivations.results import Result
 from derivations.running.outcome import Run
@@ -12,7 +14,7 @@ from derivations.running.outcome import Run
 VERSION = 1
 
 
-def render(run: Run) -> str:
+def render(run: Run, overview: bool = False) -> str:
     steps = [
         _step(result)
         | {"fails": position in run.failures}
@@ -23,15 +25,28 @@ def render(run: Run) -> str:
     summary = {"steps": len(steps), **tally(run.results), "failed": len(run.failures), "status": run.status}
     parts = {"version": VERSION, "steps": _rows(steps), "errors": _rows(errors)}
     parts |= _filled({"baseline": run.findings and _rows([asdict(finding) for finding in run.findings])})
+    parts |= {"files": _rows(_files(run)), "causes": _rows(_causes(run))} if overview else {}
     parts |= {"summary": json.dumps(summary)}
     return "{" + ",\n".join(f'"{name}": {part}' for name, part in parts.items()) + "}\n"
+
+
+def _files(run: Run) -> list[dict[str, Any]]:
+    return [{"file": name, **tally(results)} for name, results in by_owner(run).items()]
+
+
+def _causes(run: Run) -> list[dict[str, Any]]:
+    return [
+        {"cause": cause_of(results[0]), "steps": len(results), "what": what, "remedy": remedy}
+        for what, remedy, results in blocked(run.results)
+    ]
 
 
 def _step(result: Result) -> dict[str, Any]:
     place = result.place
     always = {"file": place.file, "line": place.line, "step": place.step, "verdict": result.verdict}
     always |= {"reason": result.reason, "counterexample": result.counterexample}
-    return always | _filled(asdict(place)) | _filled(asdict(result) | {"place": None, "meaning": None})
+    own = asdict(result) | dict.fromkeys(("place", "meaning", "unread")) | {"cause": cause_of(result)}
+    return always | _filled(asdict(place)) | _filled(own)
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:

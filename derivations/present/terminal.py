@@ -1,11 +1,11 @@
-"""A run as a person reads it: each step that needs attention, a line for each Python derivation, and a summary."""
+"""A run as a person reads it: each step that fails, a line for each Python derivation, and a summary."""
 
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import TypeAlias
 
-from derivations.present import wording
+from derivations.present import overview, wording
 from derivations.present.safe import printable
 from derivations.results import Result
 from derivations.running.outcome import UNSETTLED, Run
@@ -14,38 +14,36 @@ Piece: TypeAlias = tuple[str, str]  # text, and its style in rich's words
 
 _COLOURS = {"proved": "green", "tested": "green", "refuted": "red", "suspect": "magenta"}
 _COLOURS |= dict.fromkeys(UNSETTLED, "yellow")
-BRIEF = 120  # characters of the reason of an open step, where that describes a counterexample
+MORE = "--summary gives each cause with its remedy, and --verbose shows every step."
 
 
-def render(run: Run, verbose: bool = False) -> str:
-    return "".join(text for text, _ in _pieces(run, verbose))
+def render(run: Run, verbose: bool = False, summary: bool = False) -> str:
+    return "".join(text for text, _ in _pieces(run, verbose, summary))
 
 
-def show(run: Run, verbose: bool = False) -> None:
+def overview_text(run: Run) -> str:
+    return "".join(text for text, _ in _overview(run)).rstrip()
+
+
+def show(run: Run, verbose: bool = False, summary: bool = False) -> None:
     """Print the report, in colour on a terminal."""
     if sys.stdout.isatty():
         from rich.console import Console
         from rich.segment import Segment, Segments
 
         console = Console(soft_wrap=True)
-        console.print(
-            Segments(Segment(text, console.get_style(style or "none")) for text, style in _pieces(run, verbose))
-        )
+        pieces = _pieces(run, verbose, summary)
+        console.print(Segments(Segment(text, console.get_style(style or "none")) for text, style in pieces))
     else:
-        sys.stdout.write(render(run, verbose))
+        sys.stdout.write(render(run, verbose, summary))
 
 
-def _pieces(run: Run, verbose: bool = False) -> Iterator[Piece]:
-    apart = True  # whether a blank line, or nothing, stands above
+def _pieces(run: Run, verbose: bool, summary: bool) -> Iterator[Piece]:
     for position, result in enumerate(run.results):
         if verbose or position in run.failures:
-            yield "" if apart else "\n", ""
             yield from _diagnostic(result, run.failures.get(position, ""))
             yield "\n", ""
-            apart = True
-        elif position not in run.baselined and (remark := _remark(result)):
-            yield from _heading(result, remark)
-            apart = False
+    yield from _overview(run) if summary else ()
     yield from _derivations(run)
     for finding in run.findings:
         yield f"{wording.location(finding.file, None, 0)}: ", "bold"
@@ -54,22 +52,20 @@ def _pieces(run: Run, verbose: bool = False) -> Iterator[Piece]:
         yield from _labelled(("step", step) for step in wording.finding_steps(finding, verbose))
     for problem in run.errors:
         yield f"{wording.problem_line(problem)}\n", "red"
+    remarks = [] if verbose or summary else list(overview.brief(run))
+    yield from ((f"{line}\n", "yellow") for line in remarks)
+    if remarks:
+        yield f"{MORE}\n", "dim"
     yield f"{wording.summary(run)}\n", f"bold {'red' if run.status else 'green' if run.decided else 'yellow'}"
-    if not verbose:
-        yield from ((f"--verbose shows {what}.\n", "dim") for what in _withheld(run))
 
 
-def _withheld(run: Run) -> Iterator[str]:
-    """What was left out of the steps that got only a line."""
-    brief = [
-        result
-        for position, result in enumerate(run.results)
-        if result.verdict in UNSETTLED and position not in run.failures and position not in run.baselined
-    ]
-    if advised := [verdict for verdict in UNSETTLED if any(it.verdict == verdict and it.advice for it in brief)]:
-        yield f"directives that would settle the {' and '.join(advised)} steps"
-    if any(result.verdict == "open" and result.counterexample for result in brief):
-        yield "the counterexamples to the open steps that failed as read"
+def _overview(run: Run) -> Iterator[Piece]:
+    for number, row in enumerate(overview.by_file(run)):
+        yield f"{row}\n", "" if number else "bold"
+    for heading, lines in overview.by_cause(run):
+        yield f"\n{heading}\n", "bold yellow"
+        yield from _labelled(lines)
+    yield "\n", ""
 
 
 def _heading(result: Result, text: str) -> Iterator[Piece]:
@@ -89,19 +85,6 @@ def _labelled(lines: Iterable[tuple[str, str]]) -> Iterator[Piece]:
         yield f"{'' if label == above else label:>16} | ", "blue"
         above = label
         yield f"{line}\n", "bold" if label == "step" else ""
-
-
-def _remark(result: Result) -> str:
-    """What to say of a document's step that passes: nothing, unless it is open or conditional, or rests on trust."""
-    if result.place.derivation or result.expected:
-        return ""
-    if result.verdict == "open" and result.counterexample:
-        return wording.headline(result, BRIEF)
-    if result.verdict in UNSETTLED:
-        return wording.headline(result)
-    if result.assumed and result.verdict != "assumed":
-        return f"{wording.subject(result)} rests on an assumed step: {printable('; '.join(result.assumed))}"
-    return ""
 
 
 def _derivations(run: Run) -> Iterator[Piece]:

@@ -32,7 +32,7 @@ def problem_line(problem: Problem) -> str:
 def finding_steps(finding: Finding, every: bool = False) -> list[str]:
     rest = [] if every else finding.steps[LISTED:]
     listed = finding.steps[: len(finding.steps) - len(rest)]
-    return [*map(_shortened, listed), *([f"and {len(rest)} more; --verbose lists them"] if rest else [])]
+    return [*map(shortened, listed), *([f"and {len(rest)} more; --verbose lists them"] if rest else [])]
 
 
 def finding_text(finding: Finding) -> str:
@@ -53,9 +53,9 @@ def holds_if(result: Result) -> str:
     return f"holds if: {'; '.join(result.conditions)}" if result.conditions else ""
 
 
-def headline(result: Result, longest: int = LONGEST_LINE) -> str:
+def headline(result: Result) -> str:
     said = holds_if(result) or result.reason
-    return subject(result) + (f": {_shortened(said, longest)}" if said else "")
+    return subject(result) + (f": {shortened(said)}" if said else "")
 
 
 def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
@@ -77,7 +77,7 @@ def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
         "fails because": [why],
     }
     for label, lines in sections.items():
-        yield from ((label, _shortened(line)) for line in lines if line)
+        yield from ((label, shortened(line)) for line in lines if line)
     yield from (("to settle it", printable(line)) for line in result.advice.splitlines())
 
 
@@ -135,6 +135,6 @@ def shown(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _shortened(text: str, longest: int = LONGEST_LINE) -> str:
+def shortened(text: str, longest: int = LONGEST_LINE) -> str:
     half = longest // 2
     return printable(text if len(text) <= longest else f"{text[:half]} … {text[-half:]}")

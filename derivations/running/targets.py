@@ -1,6 +1,7 @@
 """What a list of paths and names asks for. Nothing is read or run here, and a folder never yields a Python file."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ from derivations.settings import Settings, SettingsError, is_within, load_settin
 
 PATHS = "[paths]"  # after a project's root, it stands for the `paths` setting
 EMPTY = "this folder holds no document"
+_POSITION = re.compile(r"(.+?)(?::(?:cell )?(\d{1,9}))?:(\d{1,9})")
 
 
 class Target(Struct, frozen=True):
@@ -62,6 +64,14 @@ def find_targets(arguments: Sequence[str], slow: bool = False) -> Listing:
     if slow or not (arguments or found):
         found += (Target("catalogue", name) for name in _catalogue_names(slow))
     return listed(found, groups)
+
+
+def position_in(argument: str) -> tuple[str, int | None, int | None]:
+    """The name, the cell and the line of `FILE:LINE`, `FILE:LINE:COLUMN`, or for a notebook `FILE:CELL:LINE`."""
+    if os.path.exists(argument) or not (position := _POSITION.fullmatch(argument)):
+        return argument, None, None
+    name, first, last = position[1], int(position[2] or 0) or None, int(position[3])
+    return (name, first, last) if name.endswith(".ipynb") else (name, None, first or last)
 
 
 def listed(found: Sequence[Target | Problem], groups: Sequence[Path]) -> Listing:

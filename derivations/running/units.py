@@ -104,7 +104,9 @@ def check_step(step: Step, seed: int) -> Result:
         from derivations.citing import check
         from derivations.running.fingerprints import meaning
 
-        result = replace(check(step, seed), witness=bool(step.code))
+        result = check(step, seed)
+        unread = result.verdict == "open" and all(each.opaque for each in step.readings[:1])
+        result = replace(result, witness=bool(step.code), unread=unread)
         return replace(result, meaning=meaning(step)) if step.readings and excusable(result) else result
 
     return guarded(checked, lambda reason: Unit(step.place, step.written).left_open(reason))

@@ -55,8 +55,6 @@ MARKED_UP = judge(
 
 def test_text_reads_like_a_compiler_and_is_quiet_about_what_passes():
     assert terminal.render(RUN).splitlines() == [
-        "notes.md:5: open: step 1: cannot read ?",
-        "",
         "notes.md:7:4: refuted: step 2: the sides differ",
         "            step | AB = BA",
         "  counterexample | n = 2",
@@ -66,8 +64,9 @@ def test_text_reads_like_a_compiler_and_is_quiet_about_what_passes():
         "            hint | one is the transpose of the other",
         "",
         "book.ipynb:cell 4:2: error: unknown directive",
+        "1 open, at notes.md:5: cannot read ?",
+        terminal.MORE,
         "Failed: 1 of 3 steps fails (1 proved, 1 refuted, 1 open), and 1 error",
-        "--verbose shows directives that would settle the open steps.",
     ]
 
 
@@ -76,7 +75,7 @@ def test_text_gives_the_reading_the_advice_and_what_a_step_rests_on():
     resting = replace(PROVED, assumed=("a saddle point",), hypotheses=("a > 0",), lemmas=("jensen",))
     text = terminal.render(judge([suspect, resting]))
     assert "read as | A is square\n    to settle it | let A > 0\n                 | let B > 0\n" in text
-    assert "notes.md:3: proved: step 1 rests on an assumed step: a saddle point\n" in text
+    assert "1 resting on an assumed step, at notes.md:3: a saddle point\n" in text
     assert "hypotheses | a > 0\n          lemmas | jensen\n" in terminal.render(judge([resting]), verbose=True)
 
 

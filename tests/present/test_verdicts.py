@@ -31,15 +31,15 @@ def test_conditional_fails_as_open_does_and_given_never(options, status):
 
 def test_terminal():
     assert terminal.render(judge([CONDITIONAL, GIVEN])) == (
-        f"notes.md:3: conditional: step 1: {HOLDS}\nPassed: 2 steps (1 conditional, 1 given)\n"
+        f"1 conditional, at notes.md:3: {HOLDS}\n{terminal.MORE}\nPassed: 2 steps (1 conditional, 1 given)\n"
     )
     assert terminal.render(judge([GIVEN])) == "Nothing decided: 1 step (1 given)\n"
     assert "--strict allows no conditional step" in terminal.render(judge([CONDITIONAL], strict=True))
 
 
 def test_the_counterexample_of_an_open_step_waits_for_verbose():
-    line, _, note = terminal.render(judge([DOUBTED])).splitlines()
-    assert len(line) < 160 and "17" not in line and "--verbose shows the counterexamples" in note
+    line, note, _ = terminal.render(judge([DOUBTED])).splitlines()
+    assert len(line) < 160 and "17" not in line and "--verbose" in note
     assert "counterexample | a = 17" in terminal.render(judge([DOUBTED]), verbose=True)
 
 
