@@ -22,6 +22,9 @@ class Origins:
         self.formulas[name] = source, piece.offset, self.displays
         return origin(name)
 
+    def __contains__(self, named: str) -> bool:
+        return formula_of(named)[1:-1] in self.formulas
+
     def place(self, named: str, quoted: Iterable[str] = ()) -> Place:
         """With the line of each origin that its result may quote."""
         name, *within = named[1:-1].split()
@@ -30,6 +33,11 @@ class Origins:
         line, column = source.position(start + offset)
         cited = tuple((other, _line(self.place(other))) for other in quoted)
         return Place(self.file, line, step, column, source.cell, display, cited=cited)
+
+
+def formula_of(named: str) -> str:
+    """The origin of the formula that a step stands in."""
+    return origin(named[1:-1].split()[0])
 
 
 def _line(place: Place) -> str:

@@ -85,9 +85,9 @@ class Books:
         self._root = cache(lambda path, text, top: _Root(path, text, Project(top, self.consulted)))
         self._roots_in = cache(self._find_roots)
 
-    def digest(self, path: Path, top: Path) -> str:
-        """Of all that a saved chapter gets from its book. `top` is the project's root."""
-        return _digest(self.preamble(path, self._look(path, top) or "", top))
+    def digest(self, path: Path, top: Path, text: str | None = None) -> str:
+        """Of all that a chapter gets from its book. `top` is the project's root, and `text` is yet to be saved."""
+        return _digest(self.preamble(path, self._look(path, top) or "" if text is None else text, top))
 
     def preamble(self, path: Path, text: str, top: Path) -> _Preamble | None:
         real, found = os.path.realpath(path), None

@@ -19,13 +19,20 @@ ACCEPT = "if that is meant, --update-baseline accepts it"
 
 def compare(scope: Scope, jobs: Sequence[Job], check: Callable[[list[Target]], Sequence[Job]]) -> Comparison:
     """Text may have moved to or from a document that the run did not ask for. Only then is `check` called, for it."""
-    pairing, comparison = _compare(scope, jobs, [])
+    pairing, comparison = _compare(scope, jobs, [], _text)
     if others := _others(scope, pairing, comparison):
-        _, comparison = _compare(scope, jobs, check(others))
+        _, comparison = _compare(scope, jobs, check(others), _text)
     return comparison
 
 
-def _compare(scope: Scope, jobs: Sequence[Job], others: Sequence[Job]) -> tuple[Pairing, Comparison]:
+def compare_unsaved(scope: Scope, job: Job, text: str) -> Comparison:
+    """For a document in an editor, with no look at any other."""
+    return _compare(scope, [job], [], lambda path: text)[1]
+
+
+def _compare(
+    scope: Scope, jobs: Sequence[Job], others: Sequence[Job], text_of: Callable[[str], str]
+) -> tuple[Pairing, Comparison]:
     baseline = scope.baseline
     names = {job: baseline.name(job.target.path) for job in (*jobs, *others) if job.target.settings}
     results = [(names.get(job), result) for job in (*jobs, *others) for result in job.results]
@@ -35,7 +42,7 @@ def _compare(scope: Scope, jobs: Sequence[Job], others: Sequence[Job]) -> tuple[
     pairing = Pairing(
         [entry for entry in baseline.entries if entry.file in files],
         [now for _, _, now in steps],
-        lambda file: _text(baseline.locate(file)) if file in read else "",
+        lambda file: text_of(baseline.locate(file)) if file in read else "",
     )
 
     held, worse, needless, unrecorded = set(), {}, [], 0
