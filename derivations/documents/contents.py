@@ -16,7 +16,7 @@ from derivations.documents.inputs import Inputs
 from derivations.documents.macros import Gatherer
 from derivations.documents.notebook import cells
 from derivations.documents.origins import Origins
-from derivations.documents.pieces import Piece, Source, lines
+from derivations.documents.pieces import Piece, Source, Stretch, lines
 from derivations.documents.roots import before
 from derivations.documents.side_files import Line, Spot, arranged, lines_of, side_lines
 from derivations.documents.walk import SUFFIXES, exclusion, root_of
@@ -39,6 +39,8 @@ class Contents(Struct, dict=True):
     sites: dict[int, Problem] = field(default_factory=dict)  # of each directive, with the start of a message about it
     errors: list[tuple[int, Problem]] = field(default_factory=list)  # each with the number of blocks before it
     pieces: list[tuple[Source, list[Piece]]] = field(default_factory=list)  # of the file, or of each cell
+    stretches: dict[int | None, list[Stretch]] = field(default_factory=dict)  # of Markdown, by cell
+    printed: list[tex.Printed] = field(default_factory=list)  # of LaTeX, with the markup that its pieces leave out
     dependencies: tuple[Path, ...] = ()  # every file read or looked for, and every folder listed
 
     @cached_property
@@ -164,11 +166,11 @@ class _Scanner(Struct):
         """With their macros learnt and their formulas expanded."""
         gatherer, suffix = self.gatherer, self.path.suffix.lower()
         if suffix in LATEX:
-            yield from tex.scan(source.text, gatherer.inputs)
+            yield from tex.scan(source.text, gatherer.inputs, self.contents.printed)
             return
         gatherer.front_matter(source.text, self.path)
         myst = any(os.path.basename(file) in ("myst.yml", "conf.py") for file in gatherer.seen)
-        pieces = markdown.scan(source, suffix, myst)
+        pieces = markdown.scan(source, suffix, myst, self.contents.stretches.setdefault(source.cell, []))
         for piece in sorted(pieces, key=lambda piece: piece.kind != "script"):  # which configures the whole page
             if piece.kind in ("inline", "display", "equations"):
                 formula = expand(piece.text, gatherer.inputs, paragraphs=piece.kind == "equations")

@@ -30,6 +30,11 @@ def may_hold_code(text: str) -> bool:
     return "```" in text or "~~~" in text or bool(re.search(r"(?:\A|\n[ >\t]*\n|^#.*\n)[ >]*(?:    |\t)", text, re.M))
 
 
+def holds_markdown(info: str) -> bool:
+    """Of a fence, by what follows its opening marks."""
+    return info.startswith(("{", "ad-")) and not re.match(_CODE_DIRECTIVE, info)
+
+
 @cache
 def _parser(indented_code: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
@@ -58,7 +63,7 @@ def blocks(text: str, indented_code: bool, line: int = 0, depth: int = 0) -> Ite
             yield Block("fence", line + inside, line + last)
         elif re.match(r"\{=html\}|\{raw\} *html|\{include\}", info):
             yield Block("include" if "include" in info else "html", line + first, line + last)
-        elif info.startswith(("{", "ad-")) and not re.match(_CODE_DIRECTIVE, info) and depth < MAX_NESTING:
+        elif holds_markdown(info) and depth < MAX_NESTING:
             yield Block("opener", line + first, line + first + 1)
             yield from blocks(content, indented_code, line + first + 1, depth + 1)
             yield Block("closer", line + inside, line + last)

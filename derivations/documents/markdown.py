@@ -11,7 +11,7 @@ from functools import cached_property
 from msgspec import Struct, field
 
 from derivations.documents.fences import Block, blocks, may_hold_code
-from derivations.documents.pieces import ROWS, Piece, Source, blank, in_comment, unclosed, unopened
+from derivations.documents.pieces import ROWS, Piece, Source, Stretch, blank, in_comment, unclosed, unopened
 from derivations.documents.references import labels_in
 from derivations.documents.scripts import DEFINER
 from derivations.documents.structure import Fence, structured
@@ -53,20 +53,24 @@ _NEW_PARAGRAPH = re.compile(r"\n[ \t]*\n(?:#{1,6} |[^\n\\{}=^_%]*?(?:(?:[^\W\d_]
 _ESCAPE = re.compile(r"&(?:lt|gt|amp|nbsp);|(?<!\\)\\[_*]")
 _OPTION = re.compile(r"\A\s*---\n.*?\n\s*---|^[ \t]*:[\w-]+:[^\n]*|\(\\#eq:[^()\n]*\)", re.DOTALL | re.MULTILINE)
 _CONTAINERS = re.compile(r"(?:[ \t]*(?:>|[-+*:][ \t]|\d+[.)][ \t]))*")
+_UNSEEN = re.compile(r"<!--|\{/\*|[ \t]*%|<s(?:cript|tyle)|\{(?:%-?|\{<) *comment|:::.*hidden")
 _MYST = re.compile(r"^(?:```+|:::+)\{(?:math|code-cell|note|prf:\w+|admonition|figure)\}|^jupytext:|^\(\S+\)=$", re.M)
 
 
-def scan(source: Source, suffix: str = ".md", myst: bool = False) -> Iterator[Piece]:
-    """With `myst`, the page belongs to a MyST project."""
-    return structured(_pieces(source, suffix, myst), len(source.text), latex=False)
+def scan(
+    source: Source, suffix: str = ".md", myst: bool = False, stretches: list[Stretch] | None = None
+) -> Iterator[Piece]:
+    """With `myst`, the page belongs to a MyST project. `stretches` is filled in as the scan goes."""
+    found = _pieces(source, suffix, myst, [] if stretches is None else stretches)
+    return structured(found, len(source.text), latex=False)
 
 
-def _pieces(source: Source, suffix: str, myst: bool) -> Iterator[Piece | Fence]:
+def _pieces(source: Source, suffix: str, myst: bool, stretches: list[Stretch]) -> Iterator[Piece | Fence]:
     text = source.text
     myst = myst or source.bare or suffix == ".myst" or bool(_MYST.search(text))
     if header := FRONT_MATTER.match(text):
         text = blank(header) + text[header.end() :]
-    page = _Page(text, suffix, myst, _is_kramdown(text, header[1] if header else ""))
+    page = _Page(text, suffix, myst, _is_kramdown(text, header[1] if header else ""), stretches)
     for block in blocks(text, suffix != ".mdx") if may_hold_code(text) and not source.bare else ():
         start, end = (min([*source.starts[line : line + 1], len(text)]) for line in (block.first, block.last))
         if block.kind == "indented" and _within_display(text[page.done : start]):
@@ -95,6 +99,7 @@ class _Page(Struct, dict=True):
     suffix: str
     myst: bool
     kramdown: bool
+    stretches: list[Stretch]
     done: int = 0  # how far it has been read
     end: int = 0  # of the stretch being read
     absent: set[str] = field(default_factory=set)  # what is known not to come in it, so that none is sought twice
@@ -105,6 +110,7 @@ class _Page(Struct, dict=True):
         if block.kind == "math":
             argument = re.search(r"\{math\}|math::", opener)
             after = start + (argument.end() if argument else len(opener))
+            self.stretches.append(Stretch(start, end, after))
             yield self.display(after, end, start)._replace(kind="equations" if argument else "display")
         elif block.kind in ("opener", "closer"):
             yield Fence(re.split("```+|~~~+", opener, maxsplit=1)[-1] if block.kind == "opener" else None, start)
@@ -123,10 +129,17 @@ class _Page(Struct, dict=True):
             if pieces is not None:
                 yield Piece("prose", self.text[self.done : match.start()], self.done)
                 yield from pieces
+                self.note(match, pieces, position)
                 self.done = position
         if self.done < end:
             yield Piece("prose", self.text[self.done : end], self.done)
             self.done = end
+
+    def note(self, match: re.Match[str], pieces: list[Piece], end: int) -> None:
+        if pieces and pieces[0].kind in ("inline", "display", "equations"):
+            self.stretches.append(Stretch(match.start(), end, pieces[0].offset))
+        elif _UNSEEN.match(match[0]) or match.lastgroup == "macros":
+            self.stretches.append(Stretch(match.start(), end))
 
     def closing(self, pattern: str, after: int, anywhere: bool = False) -> re.Match[str] | None:
         """Within the stretch, or `anywhere` later in the page."""

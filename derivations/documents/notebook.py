@@ -10,6 +10,23 @@ _MAGIC = re.compile(r"\A\s*%%(latex|markdown)\b.*")
 
 
 def cells(text: str) -> list[Source]:
+    sources = [source for number, cell in enumerate(_listed(text), 1) if (source := _typeset(cell, number))]
+    if sum(len(source.text) for source in sources) > MAX_BYTES:
+        raise Unreadable(f"its Markdown is larger than the limit of {MAX_BYTES // 1_000_000} MB")
+    return sources
+
+
+def code_cells(text: str) -> dict[int, str]:
+    """The source of each, by its number."""
+    found = {}
+    for number, cell in enumerate(_listed(text), 1):
+        match cell:
+            case {"cell_type": "code", "source": str() | list() as lines}:
+                found[number] = plain_lines("".join(map(str, lines)))
+    return found
+
+
+def _listed(text: str) -> list[object]:
     try:
         notebook = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -17,10 +34,7 @@ def cells(text: str) -> list[Source]:
     listed = notebook.get("cells") if isinstance(notebook, dict) else None
     if not isinstance(listed, list):
         raise Unreadable("not a notebook of format 4: it has no list of cells")
-    sources = [source for number, cell in enumerate(listed, 1) if (source := _typeset(cell, number))]
-    if sum(len(source.text) for source in sources) > MAX_BYTES:
-        raise Unreadable(f"its Markdown is larger than the limit of {MAX_BYTES // 1_000_000} MB")
-    return sources
+    return listed
 
 
 def _typeset(cell: object, number: int) -> Source | None:

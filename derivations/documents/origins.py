@@ -32,7 +32,7 @@ class Origins:
         offset, step = map(int, within or (0, 1))
         line, column = source.position(start + offset)
         cited = tuple((other, _line(self.place(other))) for other in quoted)
-        return Place(self.file, line, step, column, source.cell, display, cited=cited)
+        return Place(self.file, line, step, column, source.cell, display, cited=cited, formula=name)
 
 
 def formula_of(named: str) -> str:

@@ -49,6 +49,14 @@ class Piece(NamedTuple):
     cites: tuple[str, ...] = ()  # the labels that prose refers to, or that a proof says it is of
 
 
+class Stretch(NamedTuple):
+    """Of Markdown: a formula with its delimiters, or what a page does not show, such as a comment."""
+
+    start: int
+    end: int
+    formula: int | None = None  # the offset of its piece
+
+
 class Source(Struct, frozen=True, dict=True):
     """The text of a file, or of one cell of a notebook."""
 

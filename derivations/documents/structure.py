@@ -42,6 +42,7 @@ class Environment(NamedTuple):
     division: Division | None  # None at its end
     offset: int
     prefix: str | None = None  # of its label, if that is its second argument
+    title: str = ""  # that it was declared with
 
 
 def structured(found: Iterable[Piece | Fence | Environment], length: int, latex: bool) -> Iterator[Piece]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from typing import TypeAlias
 
 from derivations.documents.pieces import BARE_DERIVE, ROWS, Piece, in_comment, unclosed, unopened
 from derivations.documents.references import labels_in
@@ -27,17 +28,22 @@ _ONLY_IN_MATH = frozenset(("^", r"\frac", r"\sum", r"\int", r"\sqrt", r"\prod", 
 _EDGE = re.compile(r"\\(begin|end)\{(.+)\}")
 _COMMENT = re.compile(r"\\.|%+(.*)")
 
+Printed: TypeAlias = Token | Piece | Environment  # a token of prose, a formula, or the edge of a division
+
 
 class Missing(Unreadable):
     """A file that the document inputs cannot be read."""
 
 
-def scan(text: str, expander: Expander) -> Iterator[Piece]:
-    """The pieces in order. A directive is given while the expander stands just after it, and before its display."""
-    return structured(_pieces(text, expander), len(text), latex=True)
+def scan(text: str, expander: Expander, printed: list[Printed] | None = None) -> Iterator[Piece]:
+    """The pieces in order. A directive is given while the expander stands just after it, and before its display.
+
+    `printed` is filled in as the scan goes.
+    """
+    return structured(_pieces(text, expander, [] if printed is None else printed), len(text), latex=True)
 
 
-def _pieces(text: str, expander: Expander) -> Iterator[Piece | Environment]:
+def _pieces(text: str, expander: Expander, printed: list[Printed]) -> Iterator[Piece | Environment]:
     for comment in _COMMENT.finditer(text):
         if comment[1] and not re.match(r"\s*derive(?![\w-])", comment[1]):
             yield from in_comment(comment[1], comment.start(1))
@@ -45,14 +51,17 @@ def _pieces(text: str, expander: Expander) -> Iterator[Piece | Environment]:
         yield Piece("error", "each directive needs `% derive` on its own line", comment.start())
     with expander.apart(text, own=True):
         try:
-            yield from _Scanner(text, expander).pieces()
+            for item in _Scanner(text, expander, printed).pieces():
+                if isinstance(item, Environment) or item.kind in ("inline", "display", "stray"):
+                    printed.append(item)
+                yield item
         except Exhausted as error:
             yield Piece("error", f"the rest is not read: {error}", min(expander.end, len(text)) * (expander.end > 0))
 
 
 class _Scanner:
-    def __init__(self, text: str, expander: Expander) -> None:
-        self.text, self.expander = text, expander
+    def __init__(self, text: str, expander: Expander, printed: list[Printed]) -> None:
+        self.text, self.expander, self.printed = text, expander, printed
         self.prose: list[Token] = []
         self.depth = 0  # of formulas within formulas
         self.held: Token | None = None  # it ended a formula too early, and is read again
@@ -72,6 +81,7 @@ class _Scanner:
                 yield from in_comment(text.lstrip("%"), token.end - len(text.lstrip("%")))
             elif text in HEADINGS:
                 yield from self.flushed()
+                self.printed.append(token)
                 yield Piece("heading", text, token.start, level=HEADINGS.index(text) + 1)
             elif text in _CLOSERS:
                 self.prose.clear()
@@ -83,6 +93,7 @@ class _Scanner:
                 yield edge
             elif not text.startswith(OWN) and not any(group.name in PICTURES for group in self.expander.groups[-20:]):
                 self.prose.append(token)
+                self.printed.append(token)
         yield from self.flushed()
 
     def division(self, token: Token) -> Environment | None:
@@ -97,7 +108,7 @@ class _Scanner:
         title = recorded(self.expander, "title", kind) or recorded(self.expander, "title", kind.rstrip("*")) or ""
         division = head.division if (head := titled(title)) else named(title) or named(kind)
         prefix = recorded(self.expander, "prefix", kind)
-        return Environment(name, division if begins else None, token.start, prefix) if division else None
+        return Environment(name, division if begins else None, token.start, prefix, title) if division else None
 
     def restated(self) -> str:
         """The environment that a `restatable` stands for. Its arguments are left to be read."""

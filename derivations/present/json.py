@@ -46,7 +46,7 @@ def _step(result: Result) -> dict[str, Any]:
     always = {"file": place.file, "line": place.line, "step": place.step, "verdict": result.verdict}
     always |= {"reason": result.reason, "counterexample": result.counterexample}
     own = asdict(result) | dict.fromkeys(("place", "meaning", "unread")) | {"cause": cause_of(result)}
-    return always | _filled(asdict(place)) | _filled(own)
+    return always | _filled(asdict(place) | {"formula": None}) | _filled(own)
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:
