@@ -111,6 +111,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--watch", action="store_true", help="check again on each save")
     check.set_defaults(command=_check)
 
+    annotate = commands.add_parser("annotate", help="draft the directives that passing steps need")
+    annotate.add_argument("targets", nargs="+", metavar="PATH", help="documents or folders")
+    annotate.add_argument("--seed", type=_seed, default=0, metavar="N", help="of the numeric tests (default: 0)")
+    add = annotate.add_mutually_exclusive_group().add_argument
+    add("--write", action="store_true", help="insert them, and print no diff")
+    add("--side-files", type=Path, metavar="DIR", help="write them to side files in this folder, and leave the text")
+    annotate.set_defaults(command=_annotate, all=False)
+
     commands.add_parser("list", help="list the catalogue").set_defaults(command=_list)
 
     step = commands.add_parser("step", parents=[seeded], help="walk through a derivation in the terminal")
@@ -188,6 +196,20 @@ def _watch(runner: Runner, call: argparse.Namespace) -> NoReturn:
         _show(run, call)
         streams.remark("Watching for changes; Ctrl-C stops.")
         wait_for_change(runner, listing, lambda: _listing(call))
+
+
+def _annotate(call: argparse.Namespace) -> int:
+    from derivations.running.outcome import UsageError
+
+    _choose_terms(listing := _listing(call))
+    if others := [target.name for target in listing.targets if target.kind != "document"]:
+        raise UsageError(f"{others[0]} is no document, and has no directives")
+
+    from derivations.annotating.command import annotate
+
+    folder = call.side_files and call.side_files.resolve()
+    targets = [target.with_side_files(folder) for target in listing.targets]
+    return annotate(targets, listing.problems, call.write or bool(folder), bool(folder), call.seed)
 
 
 def _list(call: argparse.Namespace) -> int:

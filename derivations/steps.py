@@ -9,6 +9,21 @@ from derivations.terms.context import Context
 from derivations.terms.nodes import Claim, Name
 
 
+class Drafted(Struct, frozen=True):
+    """A directive that says what the reader inferred."""
+
+    text: str
+    label: str = ""  # of its hypothesis
+    stated: str = ""  # the relation in the text that it repeats
+    origin: str = ""  # of that relation
+    brief: bool = False  # whether that holds for one sentence only
+
+
+class Draft(Struct, frozen=True):
+    lines: tuple[Drafted, ...]
+    sizes: tuple[str, ...]  # the names in them that the reader made up
+
+
 class Reading(Struct, frozen=True):
     """One meaning of a step, with some of the facts in scope."""
 
@@ -23,6 +38,7 @@ class Reading(Struct, frozen=True):
     partial: bool = False  # it leaves out facts that bear on the step, to the same effect
     inexact: str = ""  # why it may fail although the step is true, if it says more than the step does
     weaker: str = ""  # why it may hold although the step is false, if it says less
+    draft: Draft | None = None  # for its symbols and its facts
 
 
 class Doubt(Struct, frozen=True):

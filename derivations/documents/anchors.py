@@ -1,19 +1,22 @@
 """Finds the display that each `at` of a side file means, although text has moved or the display has been corrected."""
 
 import re
-from collections import defaultdict
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from derivations.documents.pieces import Piece
 from derivations.documents.references import labels_in, plain
 
 # How like an anchor the start of a corrected display must be: where the anchor expects it, and anywhere else.
 IN_PLACE, MOVED = 0.7, 0.8
+ANCHOR_LENGTH = 30  # characters of LaTeX in one that is drafted
 _BY_NUMBER = "give its number and the start of its LaTeX"
 _NUMBERED = re.compile(r"(\d{1,6})\s+(\S.*)")
-_LAYOUT = re.compile(r"\\(?:begin|end|label)\s*\{[^{}]*\}|\\(?:left|right|[bB]igg?[lr]?)\b|\\[,;:! ]|[\s&$]")
+_FRAME = re.compile(r"\\(?:begin|end|label)\s*\{[^{}]*\}")
+_LAYOUT = re.compile(rf"{_FRAME.pattern}|\\(?:left|right|[bB]igg?[lr]?)\b|\\[,;:! ]|[\s&$]")
 
 
 def resolve(anchors: Sequence[str], displays: Sequence[Piece]) -> dict[str, int | str]:
@@ -35,6 +38,19 @@ def resolve(anchors: Sequence[str], displays: Sequence[Piece]) -> dict[str, int 
     placed = _placed(sorted(set(starts.values())), texts)
     lost = f"no display starts like this, or several do; {_BY_NUMBER} as they are now"
     return found | {anchor: placed.get(start, lost) for anchor, start in starts.items()}
+
+
+def anchors_of(displays: Sequence[Piece], numbers: Sequence[int]) -> dict[int, str]:
+    """For some displays, which count from 1: its label if it has just one of its own, and else its number and start."""
+    labels = Counter(label for display in displays for label in display.labels)
+
+    def anchor(number: int, display: Piece) -> str:
+        if len(own := display.labels) == 1 == labels[own[0]] and plain(own[0]) == own[0] and len(own[0].split()) == 1:
+            return own[0]
+        words = _FRAME.sub(" ", display.text).split()
+        return f"{number} {' '.join(words[: 1 + bisect_left(list(accumulate(map(len, words))), ANCHOR_LENGTH)])}"
+
+    return {number: anchor(number, displays[number - 1]) for number in numbers}
 
 
 def row_of(anchor: str, display: str) -> range | None:

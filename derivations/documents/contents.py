@@ -44,6 +44,10 @@ class Contents(Struct, dict=True):
     dependencies: tuple[Path, ...] = ()  # every file read or looked for, and every folder listed
 
     @cached_property
+    def displays(self) -> list[tuple[Source, Piece]]:
+        return [(source, piece) for source, own in self.pieces for piece in own if piece.kind in ("display", "stray")]
+
+    @cached_property
     def hashes(self) -> list[bytes]:
         """Of each block."""
         return [hashlib.sha256(_ENCODER.encode((type(block).__name__, block))).digest() for block in self.blocks]
@@ -64,7 +68,7 @@ def scan_document(
     """
     name, path = os.fspath(path), Path(path)
     try:
-        text = load(path) if text is None else unsaved(text)
+        text = load(path) if text is None else unsaved(path, text)
     except Unreadable as error:
         return Contents(Origins(name), errors=[(0, Problem(name, str(error)))], dependencies=(path.absolute(),))
     path, settings = path.parent.resolve() / path.name, settings or load_settings(path)

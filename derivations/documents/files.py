@@ -39,30 +39,37 @@ class Problem(Struct, frozen=True):
 
 def load(path: Path) -> str:
     """A file's text, with plain line ends."""
-    limit = MAX_NOTEBOOK_BYTES if path.suffix.lower() == ".ipynb" else MAX_BYTES
     try:
         if not path.is_file():
             raise Unreadable("not a regular file" if path.exists() else "no such file")
-        if path.stat().st_size > limit:
-            raise Unreadable(f"larger than the limit of {limit // 1_000_000} MB")
+        _check_size(path, path.stat().st_size)
         return plain_lines(_decode(path.read_bytes()))
     except OSError as error:
         raise Unreadable(error.strerror or str(error)) from error
 
 
-def unsaved(text: str) -> str:
+def unsaved(path: Path, text: str) -> str:
     """An editor's text, as `load` would give it."""
-    if len(text) > MAX_BYTES:
-        raise Unreadable(f"larger than the limit of {MAX_BYTES // 1_000_000} MB")
+    _check_size(path, len(text))
     return plain_lines(text).encode(errors="replace").decode()
+
+
+def _check_size(path: Path, size: int) -> None:
+    limit = MAX_NOTEBOOK_BYTES if path.suffix.lower() == ".ipynb" else MAX_BYTES
+    if size > limit:
+        raise Unreadable(f"larger than the limit of {limit // 1_000_000} MB")
 
 
 def plain_lines(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-@lru_cache(maxsize=256)
 def _decode(data: bytes) -> str:
+    return data.decode(encoding_of(data), errors="replace")
+
+
+@lru_cache(maxsize=256)
+def encoding_of(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(
@@ -70,7 +77,7 @@ def _decode(data: bytes) -> str:
     )
     if found["encoding"] is None:
         raise Unreadable("a binary file, not text")
-    return data.decode(found["encoding"], errors="replace")
+    return found["encoding"]
 
 
 class Project(Struct):

@@ -40,19 +40,27 @@ def lines_of(text: str, file: Path) -> list[Line]:
     return [Line(line, file, number) for number, line in numbered if line and line[0] not in "#%"]
 
 
+def file_in_folder(document: Path, project: Project) -> Path:
+    """Its side file in the side folder: the one that it has, or else a new one."""
+    files = _in_folder(document, project)
+    return next(filter(os.path.lexists, files), files[0])
+
+
 def _files(document: Path, project: Project) -> Iterator[Path]:
-    """One beside it, and one in the side folder: under its path, or else under an end of that which is no other's."""
-    choices = [[document]]
-    if project.side_folder and document.is_relative_to(project.root):
-        parts = document.relative_to(project.root).parts
-        ends = [Path(*parts[start:]) for start in range(len(parts))]
-        project.consulted |= dict.fromkeys(project.root / end for end in ends)
-        own = [end for end in ends if end is ends[0] or not os.path.exists(project.root / end)]
-        choices.append([project.side_folder / end for end in own])
-    for paths in choices:
-        files = [path.with_name(path.name + SUFFIX) for path in paths]
+    for files in ([document.with_name(document.name + SUFFIX)], _in_folder(document, project)):
         project.consulted |= dict.fromkeys(files)
         yield from list(filter(os.path.lexists, files))[:1]
+
+
+def _in_folder(document: Path, project: Project) -> list[Path]:
+    """Under the document's path, or else under an end of that which is no other's."""
+    if not (project.side_folder and document.is_relative_to(project.root)):
+        return []
+    parts = document.relative_to(project.root).parts
+    ends = [Path(*parts[start:]) for start in range(len(parts))]
+    project.consulted |= dict.fromkeys(project.root / end for end in ends)
+    own = [end for end in ends if end is ends[0] or not os.path.exists(project.root / end)]
+    return [project.side_folder / f"{end}{SUFFIX}" for end in own]
 
 
 def arranged(

@@ -76,7 +76,7 @@ class Directive(Struct):
         if keyword not in _KEYWORDS:
             if keyword == "at":
                 raise Unreadable("`at` belongs in a side file")
-            known = ", ".join((*_KEYWORDS, *MARKS, "begin", "end", "reset", "macros", "include"))
+            known = ", ".join((*_KEYWORDS, *MARKS, "recall", "begin", "end", "reset", "macros", "include"))
             raise Unreadable(f"{keyword} is not a directive; they are {known}")
         if not rest:
             raise Unreadable(f"{keyword} needs something after it")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from derivations.latex.words import worded
 from derivations.reading.blocks import Block, Closing, Directive, Display, Heading, Opening, Prose
-from derivations.reading.context import scopes
+from derivations.reading.context import directed, scopes
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.prose import after_prose
@@ -29,7 +29,9 @@ def read(block: Block, environment: Environment) -> tuple[list[Step], Environmen
         case Directive():
             return [], _directed(environment, block)
         case Display():
-            return read_display(environment, block)
+            steps, after = read_display(environment, block)
+            given = not environment.declared.pending.keys().isdisjoint({"given", "trust", "suppose"})
+            return steps, directed.after_display(environment, after, given=given) if after.ending else after
         case Heading(level):
             return [], scopes.sectioned(environment, level)
         case Opening():
@@ -45,13 +47,17 @@ def read(block: Block, environment: Environment) -> tuple[list[Step], Environmen
 def _directed(environment: Environment, directive: Directive) -> Environment:
     text, expander = directive.text, directive.macros.expander()
     expander.work = environment.expanded
-    reader, (word, *rest) = environment.declared.directed(text, expander), text.split(maxsplit=1)
+    word, *rest = text.split(maxsplit=1)
+    if word == "recall":
+        reader = environment.declared.directed(directed.recalled(environment, "".join(rest), expander))
+    else:
+        reader = environment.declared.directed(text, expander)
     environment = replace(environment, declared=reader, directed=True, expanded=max(0, expander.work - 4 * len(text)))
     if word == "reset":
         frames = tuple(replace(frame, knowledge=Knowledge()) for frame in environment.frames)
         return Environment(reader, directed=True, frames=frames, expanded=environment.expanded)
     if word in ("begin", "end"):
-        return scopes.begun(environment) if word == "begin" else scopes.ended(environment)
+        return directed.begun(environment) if word == "begin" else directed.ended(environment)
     for key in names_in(worded(reader.tokens(rest[0], expander))) if word == "forget" else ():
         environment = replace(environment, knowledge=environment.knowledge.forgetting(key))
     return environment

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from glob import glob
 from pathlib import Path
-from stat import S_ISDIR
+from stat import S_IMODE, S_ISDIR
 
 
 def digest(path: str | Path) -> str | None:
@@ -60,6 +60,8 @@ def write_atomically(path: Path, content: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}.tmp")
     try:
         draft.write_bytes(content)
+        if path.exists():
+            draft.chmod(S_IMODE(path.stat().st_mode))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -62,16 +62,6 @@ def sectioned(environment: Environment, level: int) -> Environment:
     return _afresh(replace(environment, frames=frames, limit=None), environment.knowledge)
 
 
-def begun(environment: Environment) -> Environment:
-    return replace(environment, begun=(*environment.begun, environment.knowledge))
-
-
-def ended(environment: Environment) -> Environment:
-    """After `end`, which closes its block as an example closes."""
-    *others, outside = environment.begun or (Knowledge(),)  # a `reset` within the block has left nothing outside
-    return _afresh(replace(environment, begun=tuple(others)), _outlasting(environment.knowledge, outside, "example"))
-
-
 def _afresh(environment: Environment, knowledge: Knowledge) -> Environment:
     return replace(environment, knowledge=without_sentence(knowledge), sentence=Sentence(), unsolved=None)
 

@@ -37,7 +37,7 @@ from derivations.reading.names.mentions import Key, is_bold, mentions
 from derivations.reading.names.parameters import with_calls_settled
 from derivations.reading.names.sides import side_of, typed
 from derivations.steps import Reading
-from derivations.terms import INFINITY, ONE, Misshapen, Name, ShapeError, Term, term
+from derivations.terms import INFINITY, ONE, Misshapen, Name, ShapeError, Term, free_names, term
 from derivations.terms.build import size
 
 MAX_PASSES = 30
@@ -54,6 +54,7 @@ class Elaborated(Struct, frozen=True):
     lawless: bool  # a law that the text gave was not read
     unknown: tuple[Name, ...]  # the sizes that nothing states
     idle: bool  # a derivative is 0 only because no definition says otherwise
+    invented: tuple[str, ...]  # the names of all such sizes in its advice
     blocked: str = ""  # why it is not read without stand-ins
 
     @property
@@ -198,6 +199,11 @@ class _Elaborator:
                     lawless,
                     tuple(filter(self.sizes.is_unknown, claim.free)),
                     check_dependence(claims),
+                    tuple(
+                        name.latex
+                        for name in free_names(*map(self.sizes.find, self.sizes.unknown))
+                        if self.sizes.is_unknown(name)
+                    ),
                 )
         raise Unreadable(f"past the limit of {MAX_PASSES} passes to find the sizes")
 

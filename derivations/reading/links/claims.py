@@ -132,5 +132,7 @@ def as_support(step: Step) -> tuple[Step, ...]:
     """What must hold for a step to be established: itself, and the claims that its first reading leans on."""
     leans = step.readings[0].leans_on if step.readings else ()
     kept = (each for each in step.readings if all(any(lean is other for other in leans) for lean in each.leans_on))
-    own = Step(NOWHERE, "", tuple(replace(each, leans_on=(), guesses=()) for each in kept), origin=step.origin)
+    own = Step(
+        NOWHERE, "", tuple(replace(each, leans_on=(), guesses=(), draft=None) for each in kept), origin=step.origin
+    )
     return (*leans, own)

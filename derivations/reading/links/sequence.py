@@ -55,7 +55,7 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
     if "given" in setting.marks:
         for link in chain.links:
             environment.declared.take_as_given(link)
-    if all(role.kind == "exact" for role in roles):
+    if all(role.kind == "exact" for role in roles) and not environment.ending:  # after a block, the text may need it
         return _agreeing(steps), replace(environment, unsolved=None)
     known = (
         replace(environment.knowledge, ranks={**environment.knowledge.ranks, **ranks})

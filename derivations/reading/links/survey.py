@@ -13,6 +13,7 @@ from derivations.reading.inference.conditions import denies_independence, routin
 from derivations.reading.inference.elaborate import Elaborated, Refusal, elaborate
 from derivations.reading.inference.fitting import fitted
 from derivations.reading.inference.problems import Directives, Equation, Problem
+from derivations.reading.links.drafts import draft
 from derivations.reading.links.trial import Trial
 from derivations.reading.links.trials import Trials
 from derivations.reading.names.calls import BARS, arguments
@@ -139,6 +140,7 @@ class Survey:
         )
         remarks += (f"{piece} is not interpreted" for piece in found.opaque)
         narrows = not found.misshapen and trial.bounded and (likely or not trial.partial)
+        drafted = None if found.opaque else draft(trial, found, primes=bool(self.setting.chain.notations))
         for reading in found.readings if likely else found.readings[:2]:
             stated = reading if found.misshapen else with_stated(reading, found.symbols)
             if found.misshapen or not denies_independence(stated, found.symbols):
@@ -153,6 +155,7 @@ class Survey:
                     notations=(*stated.notations, *trial.notations),
                     opaque=found.opaque,
                     partial=trial.partial,
+                    draft=drafted,
                 )
 
     def _transposed(self) -> set[Key]:

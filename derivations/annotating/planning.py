@@ -1,0 +1,210 @@
+"""Finds directives that leave every verdict as it was, by trying them and giving way where one changes.
+
+Displays of one scope share their directives. Where a verdict changes, the stretch is first cut in two. If that does
+not help, the step keeps its guesses. So the search ends, at worst with no directive at all.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from msgspec.structs import replace
+
+from derivations.annotating.layout import Conflict, Stretch
+from derivations.annotating.needs import is_guessed, need_of
+from derivations.documents.contents import Contents
+from derivations.documents.read import Bookmarks
+from derivations.latex.chains import with_ends
+from derivations.latex.expansion.library import MEANINGS
+from derivations.latex.expansion.snapshots import Macros
+from derivations.latex.marks import MARKS
+from derivations.latex.tokens import spell
+from derivations.reading.blocks import Block, Closing, Directive, Display, Heading, Opening
+from derivations.results import Result
+from derivations.steps import Draft, Step
+
+Check = Callable[[Step], Result]
+Plan = dict[int, list[str]]  # the directives before each display, which counts from 1
+_MACROS = Macros(MEANINGS)
+_MAY_BECOME = {
+    "proved": ("tested",),
+    "tested": ("proved",),
+    "conditional": ("proved", "tested"),
+    "suspect": ("refuted",),
+}
+
+
+def is_kept(old: Result, new: Result) -> bool:
+    """Whether a step is unharmed. It may not start to pass either, since the directives could be the cause."""
+    allowed = new.verdict == old.verdict or new.verdict in _MAY_BECOME.get(old.verdict, ())
+    return allowed and (is_guessed(old) or not is_guessed(new)) and new.fault <= old.fault
+
+
+class Planner:
+    def __init__(
+        self, bookmarks: Bookmarks, check: Check, places: Collection[int], only: Collection[int] | None = None
+    ) -> None:
+        """For a document that has been read. Directives can stand at the displays `places`, and serve `only` some."""
+        self.contents, self.check, self.places = bookmarks.contents, check, places
+        self.blocks = self.contents.blocks
+        displays = (position for position, block in enumerate(self.blocks) if isinstance(block, Display))
+        self.positions = dict(enumerate(displays, 1))  # of each among the blocks
+        self.before = [with_ends(taken.steps) for taken in bookmarks.taken]
+        self.needs: dict[int, dict[str, Draft]] = {}  # by display, and by each step's origin
+        for display, position in self.positions.items():
+            steps = self.before[position] if display in places and (only is None or display in only) else ()
+            found = ((step, check(step)) for step in steps)
+            needs = {step.origin: need_of(step, result) for step, result in found if is_guessed(result)}
+            self.needs[display] = {origin: need for origin, need in needs.items() if need}
+        self.cuts: set[int] = set()  # the displays that share no directive with those before them
+        self.in_full: set[int] = set()  # those before which a definition is recalled by its formula, not its name
+        self.unrecalled: set[tuple[int, str]] = set()  # what cannot be recalled before a display, and is repeated
+        self.trial, self.vetted = Bookmarks(), 0  # the blocks of the latest plan that have done no harm
+
+    def plan(self) -> Plan:
+        while True:
+            stretches = list(self._stretches())
+            plan = self._laid_out(stretches)
+            if not plan or self._holds(plan, [displays for displays, _ in stretches]):
+                return plan
+
+    # Drafting
+
+    def _stretches(self) -> Iterator[tuple[range, Stretch]]:
+        start, last, stretch = 0, 0, Stretch()
+        for display, needs in ((display, needs) for display, needs in self.needs.items() if needs):
+            brief = last and any(line.brief for need in self.needs[last].values() for line in need.lines)
+            if start and not brief and not any(map(self._is_parted, range(last + 1, display + 1))):
+                try:
+                    stretch, last = stretch.joined(display, needs.values()), display
+                    continue
+                except Conflict:
+                    pass
+            if start:
+                yield range(start, last + 1), stretch
+            start, last, stretch = display, display, self._alone(display)
+        if start:
+            yield range(start, last + 1), stretch
+
+    def _alone(self, display: int) -> Stretch:
+        """Of two steps in a display that read a name in different ways, the later keeps its guesses."""
+        stretch = Stretch()
+        for origin, need in list(self.needs[display].items()):
+            try:
+                stretch = stretch.joined(display, [need])
+            except Conflict:
+                del self.needs[display][origin]
+        return stretch
+
+    def _between(self, first: int, last: int) -> Sequence[Block]:
+        return self.blocks[self.positions[first] : self.positions.get(last)]
+
+    def _is_parted(self, display: int) -> bool:
+        """Whether a scope ends before it. A theorem and its proof are one."""
+        between = [
+            block for block in self._between(display - 1, display) if isinstance(block, Heading | Opening | Closing)
+        ]
+        resumes = any(isinstance(block, Opening) and block.division in ("proof", "solution") for block in between)
+        fresh = any(isinstance(block, Opening) and block.division in ("theorem", "example") for block in between)
+        return (
+            display in self.cuts or bool(self._authored(display - 1, display)) or fresh or bool(between and not resumes)
+        )
+
+    def _authored(self, first: int, last: int) -> list[str]:
+        """The keywords of the lasting directives between two displays."""
+        words = (block.text.split()[0] for block in self._between(first, last) if isinstance(block, Directive))
+        return [word for word in words if word not in MARKS]
+
+    def _laid_out(self, stretches: Sequence[tuple[range, Stretch]]) -> Plan:
+        plan: Plan = {}
+        for displays, stretch in stretches:
+            texts = {display: self._text(display) for display in displays}
+            wary = {display: text for display, text in texts.items() if not self._is_served(display)}
+            lines = stretch.laid_out(texts, wary)
+            end = next(
+                (display for display in range(displays.stop, len(self.positions) + 1) if display in self.places), 0
+            )
+            if end and not self._authored(displays[-1], end):
+                lines = {**lines, displays.start: ["begin", *lines.get(displays.start, ())], end: ["end"]}
+            for display, own in lines.items():
+                plan.setdefault(display, []).extend(self._recalling(display, line) for line in own)
+        return plan
+
+    def _text(self, display: int) -> str:
+        block = self.blocks[self.positions[display]]
+        return spell(block.formula.tokens) if isinstance(block, Display) else ""
+
+    def _is_served(self, display: int) -> bool:
+        return all(step.origin in self.needs[display] for step in self.before[self.positions[display]])
+
+    def _recalling(self, display: int, line: str) -> str:
+        """What the text states is recalled and not repeated, so that the directive cannot drift from it."""
+        drafted = (each for need in self.needs[display].values() for each in need.lines)
+        stated = next((each.stated for each in drafted if each.text == line), "")
+        short = line.startswith("define ") and display not in self.in_full
+        recall = f"recall {line.removeprefix('define ').partition(' = ')[0] if short else stated}"
+        return recall if stated and (display, recall) not in self.unrecalled else line
+
+    # Trying
+
+    def _holds(self, plan: Plan, stretches: Sequence[range]) -> bool:
+        """Reads on until something goes wrong, and then gives way."""
+        blocks, origins = zip(*self._with(plan), strict=True)
+        self.trial.turn_to(Contents(self.contents.origins, list(blocks)))
+        self.vetted = min(self.vetted, len(self.trial.taken))
+        for number in range(self.vetted, len(blocks)):
+            if number == len(self.trial.taken):
+                self.trial.advance()
+            block, (display, position), taken = blocks[number], origins[number], self.trial.taken[number]
+            if position is None and taken.mistakes and isinstance(block, Directive):
+                self._drop_directive(display, block.text, stretches)
+                return False
+            if position is not None and (harmed := self._harmed(display, position, with_ends(taken.steps))):
+                self._give_way(display, harmed, stretches, isinstance(block, Display))
+                return False
+            self.vetted = number + 1
+        return True
+
+    def _with(self, plan: Plan) -> Iterator[tuple[Block, tuple[int, int | None]]]:
+        """Each block, with the number of the latest display and its own position, unless it is new."""
+        display = 0
+        for position, block in enumerate(self.blocks):
+            if isinstance(block, Display):
+                display += 1
+                yield from ((Directive(line, _MACROS), (display, None)) for line in plan.get(display, ()))
+                block = replace(block, following=None) if display + 1 in plan else block
+            yield block, (display, position)
+
+    def _harmed(self, display: int, position: int, steps: Sequence[Step]) -> list[Step]:
+        """The steps of a block that have changed for the worse, or whose directives have not ended their guesses."""
+        before, needs = self.before[position], self.needs.get(display, {})
+        if [step.origin for step in steps] != [step.origin for step in before]:
+            return [*before, *steps]
+        return [
+            old
+            for old, new in zip(before, steps, strict=True)
+            if not is_kept(self.check(old), result := self.check(new))
+            or (position == self.positions.get(display) and old.origin in needs and is_guessed(result))
+        ]
+
+    def _drop_directive(self, display: int, line: str, stretches: Sequence[range]) -> None:
+        if line.startswith("recall "):
+            self.unrecalled.add((display, line))
+        elif (own := next(each for each in reversed(stretches) if each.start <= display))[1:]:
+            self.cuts.add(own[len(own) // 2])
+        else:
+            self.needs[own.start].popitem()
+
+    def _give_way(self, display: int, harmed: Sequence[Step], stretches: Sequence[range], own: bool) -> None:
+        """The harm came in a display, if that is its `own`, or else after it."""
+        stretch, needs = next((each for each in stretches if display in each), None), self.needs.get(display, {})
+        if stretch and own and display != stretch.start:
+            self.cuts.add(display)
+        elif own and display not in self.in_full and any(line.stated for need in needs.values() for line in need.lines):
+            self.in_full.add(display)
+        elif own and needs:
+            for origin in [step.origin for step in harmed if step.origin in needs] or [next(reversed(needs))]:
+                needs.pop(origin, None)
+            self.cuts.discard(display)
+        else:
+            earlier = [each for each in range(display + 1) if self.needs.get(each)]
+            quoted = {self.contents.origins.place(origin).display for step in harmed for origin in step.quoted}
+            self.needs[max(quoted.intersection(earlier) or earlier)].clear()
