@@ -1,10 +1,10 @@
 """The small edits that undo a slip. A false step that one of them makes true is no condition, but a mistake."""
 
 from collections.abc import Callable, Container, Iterator
-from contextlib import suppress
 from itertools import combinations, islice
 from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.steps import Reading
@@ -31,8 +31,47 @@ from derivations.terms import (
 )
 
 MAX_EDITS = 20  # of one kind, in one side
-Role = Literal["summand", "exponent", "index", "padding", "operand"]  # padding is the column of a vector's entry
+Role = Literal["summand", "exponent", "index", "padding", "limit", "operand"]  # padding is a vector's one column
 Edit = Callable[[Term, Role, tuple[Name, ...]], list[Term]]  # of a node, given its role and the bound indices
+
+
+class Site(Struct, frozen=True):
+    """A place in a term. The same node may stand in others too."""
+
+    node: Term
+    role: Role = "summand"
+    bound: tuple[Name, ...] = ()  # the indices of the sums around it
+    parent: "Site | None" = None
+    position: int = 0  # among its parent's arguments
+
+    def replaced(self, new: Term) -> Term | None:
+        """The whole term with `new` here, unless that spoils the shapes, or a place that needs a name."""
+        site = self
+        try:
+            while site.parent:
+                parts = site.parent.node.args
+                new, site = (
+                    site.parent.node.func(*parts[: site.position], new, *parts[site.position + 1 :]),
+                    site.parent,
+                )
+        except (ShapeError, TypeError):
+            return None
+        return new
+
+
+def sites(whole: Term) -> Iterator[Site]:
+    """From left to right, each before those within it. An index or a limit is taken whole."""
+    pending = [Site(whole)]
+    while pending:
+        yield (site := pending.pop())
+        node = site.node
+        if site.role in ("index", "padding", "limit"):
+            continue
+        bound = (node.variable, *site.bound) if isinstance(node, Reduce) else site.bound
+        inner = [Site(part, _role(node, n), bound, site, n) for n, part in enumerate(node.args)]
+        pending += (
+            inner[:1] if isinstance(node, Derivative) else inner[2:] if isinstance(node, Tabulate) else inner[::-1]
+        )
 
 
 def _signs(node: Term, role: Role, bound: tuple[Name, ...]) -> list[Term]:
@@ -76,6 +115,8 @@ def _role(parent: Term, position: int) -> Role:
     match parent:
         case Add():
             return "summand"
+        case Reduce() if position < 2:
+            return "limit"
         case Pow() if position == 1:
             return "exponent"
         case Use() if position < len(parent.indices):
@@ -104,23 +145,14 @@ def repairs(reading: Reading, kinds: Container[str]) -> Iterator[tuple[str, Read
     if not isinstance(claim, Relation | BigO) or (isinstance(claim, Relation) and claim.sign != "="):
         return
     for kind, edit in ((kind, edit) for kind, edit in _KINDS.items() if kind in kinds):
-        pairs = [(claim.left, right) for right in islice(_edited(claim.right, "summand", (), edit), MAX_EDITS)]
-        pairs += [(left, claim.right) for left in islice(_edited(claim.left, "summand", (), edit), MAX_EDITS)]
+        pairs = [(claim.left, right) for right in islice(_edited(claim.right, edit), MAX_EDITS)]
+        pairs += [(left, claim.right) for left in islice(_edited(claim.left, edit), MAX_EDITS)]
         if claims := [claim.having(left=left, right=right) for left, right in pairs if left.shape == right.shape]:
             yield kind, replace(reading, claim=Or(tuple(claims)))
 
 
-def _edited(node: Term, role: Role, bound: tuple[Name, ...], edit: Edit) -> Iterator[Term]:
-    if role in ("index", "padding"):
-        yield from edit(node, role, bound) if edit is _indices else ()
-        return
-    yield from edit(node, role, bound)
-    if isinstance(node, Reduce | Derivative | Tabulate):
-        inner = (node.variable, *bound) if isinstance(node, Reduce) else bound
-        with suppress(ShapeError, TypeError):  # an edit may spoil the shapes, or a place that needs a name
-            yield from (node.having(body=option) for option in _edited(node.body, "operand", inner, edit))
-        return
-    for position, child in enumerate(node.args):
-        with suppress(ShapeError, TypeError):
-            for option in _edited(child, _role(node, position), bound, edit):
-                yield node.func(*node.args[:position], option, *node.args[position + 1 :])
+def _edited(side: Term, edit: Edit) -> Iterator[Term]:
+    for site in sites(side):
+        if site.role != "limit" and (edit is _indices or site.role not in ("index", "padding")):
+            options = map(site.replaced, edit(site.node, site.role, site.bound))
+            yield from (option for option in options if option is not None)

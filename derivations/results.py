@@ -34,6 +34,27 @@ class Place(Struct, frozen=True):
     printed_at: str = ""  # the line of the text that a derivation's step encodes
     cited: tuple[tuple[str, str], ...] = ()  # the line of each origin that its result may name
     formula: str = ""  # names its display by the text, which shows whether a file still says what was checked
+    margin: int = 0  # the characters before its display on the display's first line
+
+
+class Repair(Struct, frozen=True):
+    """One edit of the source that makes a false step true."""
+
+    message: str
+    start: int  # in characters from the step's sign, in the source with plain line ends
+    end: int
+    old: str
+    new: str
+    excerpt: tuple[str, str, str]  # the step on one line: before the place, at it, and after it
+    down: int = 0  # how many lines below the sign it starts
+    indent: int = 0  # the characters of its display that are before it on its line
+    on_first_line: bool = False  # of its display
+
+    def position(self, place: Place) -> tuple[int, int]:
+        """The line and the column at which it starts."""
+        if not self.down:
+            return place.line, place.column + self.start
+        return place.line + self.down, 1 + self.indent + place.margin * self.on_first_line
 
 
 class Result(Struct, frozen=True):
@@ -62,6 +83,7 @@ class Result(Struct, frozen=True):
     figures: dict[str, Any] = field(default_factory=dict)  # what a witness or an experiment measured
     expanded: str = ""  # `written` with the document's macros expanded, to typeset
     meaning: str = ""  # of a step that was read and not settled: a hash of what it claims, for the baseline
+    repair: Repair | None = None  # of a false step of a document
 
     @property
     def unfinished(self) -> bool:
@@ -72,6 +94,10 @@ class Result(Struct, frozen=True):
     def is_code(self) -> bool:
         """Whether it compares a function with a display, so that its values are the code's and the formula's."""
         return self.witness and self.place.derivation is None
+
+    def serves(self, place: Place) -> bool:
+        """For a step with the same fingerprint. Which repair a false step gets depends on the links beside it."""
+        return self.verdict not in ("refuted", "suspect") or self.place.formula == place.formula
 
     def moved(self, place: Place) -> "Result":
         """For a step with the same fingerprint, whose origins correspond in their order."""

@@ -91,6 +91,7 @@ class Step(Struct, frozen=True):
     continues: bool = False  # its left side is the right side of the step before
     ends: Ends | None = None  # if its right side may be defined for fewer values than its left
     expanded: str = ""  # `written` with the document's macros expanded, to typeset
+    typed: tuple[str, str] = ("", "")  # its exact text before its sign, and from there on, in which a repair counts
     code: Code | None = None  # to compare with its display, if the user asks for that
 
     @property

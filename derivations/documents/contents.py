@@ -52,6 +52,11 @@ class Contents(Struct, dict=True):
         """Of each block."""
         return [hashlib.sha256(_ENCODER.encode((type(block).__name__, block))).digest() for block in self.blocks]
 
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """The number of each display's block, by its origin."""
+        return {block.origin: number for number, block in enumerate(self.blocks) if isinstance(block, Display)}
+
     @property
     def digest(self) -> str:
         """Documents with the same digest have the same steps, though perhaps on other lines."""

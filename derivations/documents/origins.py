@@ -32,7 +32,8 @@ class Origins:
         offset, step = map(int, within or (0, 1))
         line, column = source.position(start + offset)
         cited = tuple((other, _line(self.place(other))) for other in quoted)
-        return Place(self.file, line, step, column, source.cell, display, cited=cited, formula=name)
+        margin = source.position(start)[1] - 1
+        return Place(self.file, line, step, column, source.cell, display, cited=cited, formula=name, margin=margin)
 
 
 def formula_of(named: str) -> str:

@@ -1,6 +1,6 @@
 """Reads a document into steps. Every display appears among them, and one bad directive hides nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -112,6 +112,15 @@ class Bookmarks:
         origins = self.contents.origins
         steps = (replace(step, place=origins.place(step.origin, step.quoted)) for step in self.steps())
         return Document(tuple(steps), self.errors(), self.contents.dependencies)
+
+
+def steps_of(blocks: Iterable[Block], environment: Environment) -> list[Step]:
+    """What some blocks would give, if they stood where the environment holds."""
+    state, steps = _State(environment), dict[str, Step]()
+    for number, block in enumerate(blocks):
+        taken, state = _take(block, number, state)
+        steps |= {step.origin: step for step in taken.steps}
+    return with_ends(list(steps.values()))
 
 
 def _take(block: Block, number: int, state: _State) -> tuple[_Taken, _State]:

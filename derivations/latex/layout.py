@@ -49,6 +49,7 @@ class Link(Struct, frozen=True):
     after: str = ""  # words before it that may make it a claim or a condition
     supposed: bool = False  # it sets a value in the premise of an arrow, so it need not be an identity
     integrated: tuple[Side, ...] = ()  # if its chain works out an integral: the first side with one, and the last side
+    typed: tuple[str, str] = ("", "")  # its exact text before its sign, and from there on
 
     @property
     def is_arrow(self) -> bool:
@@ -156,7 +157,8 @@ def _inference(premise: _Group, group: _Group, tex: str, *, whole: bool) -> Link
     earlier = premise[0].joint or premise[0].concluded if premise else None
     both = {earlier.text if earlier else "", arrow.text}
     continues = both <= ARROWS and (r"\impliedby" not in both or len(both) == 1)
-    return Link(left, arrow, right, 0, 1, because, conditions, _source(tex, left, arrow, right), continues)
+    source, typed = _source(tex, left, arrow, right), _typed(tex, left, arrow, right)
+    return Link(left, arrow, right, 0, 1, because, conditions, source, continues, typed=typed)
 
 
 def _ends(statement: Statement) -> Statement:
@@ -241,9 +243,28 @@ def _chain(statement: Statement, more: tuple[Tokens, ...], tex: str) -> Iterator
     for position, sign in enumerate(statement.signs[:length]):
         left, right = sides[position], sides[position + 1]
         because = statement.reasons.get(position) or statement.reasons.get(-1, "") * (not position)
-        source = _source(tex, left, sign, right)
+        source, typed = _source(tex, left, sign, right), _typed(tex, left, sign, right)
         continues = bool(position) or any(token.start < 0 for token in left.tokens[:1])
-        yield Link(left, sign, right, position, length, because, conditions, source, continues, integrated=integrated)
+        yield Link(
+            left,
+            sign,
+            right,
+            position,
+            length,
+            because,
+            conditions,
+            source,
+            continues,
+            integrated=integrated,
+            typed=typed,
+        )
+
+
+def _typed(tex: str, left: Side, sign: Token, right: Side) -> tuple[str, str]:
+    """With one more character at each end, since an edit there may need a space."""
+    own = [token for token in (*left.tokens, sign, *right.tokens) if token.start >= 0] or [sign]
+    start, end = min([token.start for token in own]), max([token.end for token in own])
+    return tex[max(start - 1, 0) : sign.start], tex[sign.start : end + 1]
 
 
 def _source(tex: str, left: Side, sign: Token, right: Side) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 from derivations.causes import blocked, cause_of
 from derivations.present.overview import by_owner
 from derivations.present.wording import tally
-from derivations.results import Result
+from derivations.results import Place, Repair, Result
 from derivations.running.outcome import Run
 
 VERSION = 1
@@ -46,7 +46,13 @@ def _step(result: Result) -> dict[str, Any]:
     always = {"file": place.file, "line": place.line, "step": place.step, "verdict": result.verdict}
     always |= {"reason": result.reason, "counterexample": result.counterexample}
     own = asdict(result) | dict.fromkeys(("place", "meaning", "unread")) | {"cause": cause_of(result)}
-    return always | _filled(asdict(place) | {"formula": None}) | _filled(own)
+    own |= {"repair": result.repair and _repair(result.repair, place)}
+    return always | _filled(asdict(place) | dict.fromkeys(("formula", "margin"))) | _filled(own)
+
+
+def _repair(repair: Repair, place: Place) -> dict[str, Any]:
+    line, column = repair.position(place)
+    return {"message": repair.message, "line": line, "column": column, "old": repair.old, "new": repair.new}
 
 
 def _filled(fields: dict[str, Any]) -> dict[str, Any]:

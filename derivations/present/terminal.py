@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import accumulate, chain, groupby
 from typing import TypeAlias
 
 from derivations.present import overview, wording
@@ -14,6 +14,7 @@ Piece: TypeAlias = tuple[str, str]  # text, and its style in rich's words
 
 _COLOURS = {"proved": "green", "tested": "green", "refuted": "red", "suspect": "magenta"}
 _COLOURS |= dict.fromkeys(UNSETTLED, "yellow")
+EXCERPT = 60  # cells of a step that fit on a line of 80
 MORE = "--summary gives each cause with its remedy, and --verbose shows every step."
 
 
@@ -76,7 +77,37 @@ def _heading(result: Result, text: str) -> Iterator[Piece]:
 
 def _diagnostic(result: Result, why: str = "") -> Iterator[Piece]:
     yield from _heading(result, wording.headline(result))
-    yield from _labelled(wording.details(result, why))
+    for_terminal = ([line] if line[0] != "repair" else _pointed(result) for line in wording.details(result, why))
+    yield from _labelled(chain.from_iterable(for_terminal))
+
+
+def _pointed(result: Result) -> list[tuple[str, str]]:
+    """Carets under the step, or under an excerpt if the step is long or is not shown as it was typed."""
+    assert result.repair
+    before, at, after = map(printable, result.repair.excerpt)
+    lines = []
+    if before + at + after != printable(result.written) or _width(before + at + after) > EXCERPT:
+        at = at if _width(at) <= EXCERPT else f"{_cut(at, EXCERPT // 2 - 1)} {_cut(at[::-1], EXCERPT // 2 - 1)[::-1]}"
+        room = EXCERPT - _width(at)
+        before = _cut(before[::-1], max(room // 2, room - _width(after)))[::-1]
+        lines.append(before + at + _cut(after, room - _width(before)))
+    lines.append(f"{' ' * _width(before)}{'^' * max(_width(at), 1)} {printable(result.repair.message)}")
+    return [("repair", line) for line in lines]
+
+
+def _width(text: str) -> int:
+    """In cells of a terminal."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _cut(text: str, width: int) -> str:
+    if _width(text) <= width:
+        return text
+    return text[: sum(total < width for total in accumulate(map(_width, text[: 2 * width])))] + "…"
 
 
 def _labelled(lines: Iterable[tuple[str, str]]) -> Iterator[Piece]:
@@ -84,7 +115,7 @@ def _labelled(lines: Iterable[tuple[str, str]]) -> Iterator[Piece]:
     for label, line in lines:
         yield f"{'' if label == above else label:>16} | ", "blue"
         above = label
-        yield f"{line}\n", "bold" if label == "step" else ""
+        yield f"{line}\n", {"step": "bold", "repair": "green"}.get(label, "")
 
 
 def _derivations(run: Run) -> Iterator[Piece]:

@@ -58,11 +58,20 @@ def headline(result: Result) -> str:
     return subject(result) + (f": {shortened(said)}" if said else "")
 
 
+def repair_words(result: Result) -> str:
+    """With the place, for a format that cannot point at it."""
+    if not result.repair:
+        return ""
+    line, column = result.repair.position(result.place)
+    return f"{result.repair.message} (line {line}, column {column})"
+
+
 def details(result: Result, why: str = "") -> Iterator[tuple[str, str]]:
     """Labels and lines, beginning with the step as written."""
     left, right = result.values or ("", "")
     sections: dict[str, Iterable[str]] = {
         "step": [result.written],
+        "repair": [repair_words(result)],
         "because": [result.because],
         "reason": [result.reason] if result.conditions else [],  # or else the headline has it
         "counterexample": _assignments(result.counterexample or {}),

@@ -72,5 +72,6 @@ def _compared(environment: Environment) -> list[Step]:
         head = definable(under_log(chain.sides[0]) or chain.sides[0])
         if head and (fact := setting.known.definition(head)) and fact not in setting.pending and fact.life != "faded":
             step = claims.inferred(setting, 0, Role("claim"))[0]
-            steps.append(replace(step, failure=f"it differs from what its proof arrives at on {fact.origin}"))
+            failure = f"it differs from what its proof arrives at on {fact.origin}"
+            steps.append(replace(step, failure=failure, typed=chain.links[0].typed))
     return steps

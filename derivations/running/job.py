@@ -51,10 +51,12 @@ class Job:
             return
         self.is_read, self.units, self.errors, self.digest = True, outline.units, outline.errors, outline.digest
         self.files.note(*outline.dependencies)
-        known = {unit.fingerprint: results for unit, results in self.known.units}
+        known = {unit.fingerprint: results for unit, results in self.known.units if unit.fingerprint}
+        in_place = {(unit.fingerprint, unit.place.formula): results for unit, results in self.known.units}
         for number, unit in enumerate(self.units):
-            if unit.fingerprint and unit.fingerprint in known:
-                self.checked[number] = Checked([item.moved(unit.place) for item in known[unit.fingerprint]])
+            results = in_place.get((unit.fingerprint, unit.place.formula)) or known.get(unit.fingerprint)
+            if unit.fingerprint and results and all(item.serves(unit.place) for item in results):
+                self.checked[number] = Checked([item.moved(unit.place) for item in results])
             else:
                 self.pending.append(number)
 

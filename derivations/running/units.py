@@ -20,6 +20,7 @@ from derivations.running.outcome import excusable
 from derivations.running.targets import Target
 
 if TYPE_CHECKING:
+    from derivations.documents.read import Bookmarks
     from derivations.proofs import Derivation
     from derivations.steps import Step
 
@@ -59,6 +60,7 @@ class Source(Struct, frozen=True):
     target: Target
     outline: Outline
     contents: Sequence[Step] | Sequence[Derivation[Any]] = ()
+    bookmarks: Bookmarks | None = None  # of a document
 
     def check(self, number: int, seed: int, tell: Callable[[float], None] = lambda share: None) -> Checked:
         """A long experiment calls `tell` with the share of it that is done."""
@@ -71,7 +73,7 @@ class Source(Struct, frozen=True):
         if isinstance(content, Step) and self.outline.units[number].runs_code:
             return guarded(lambda: _check_code(content, self.target, seed), faulted)
         if isinstance(content, Step):
-            result = check_step(content, seed)
+            result = with_repair(check_step(content, seed), content, self.bookmarks, seed)
             return Checked([result], lasting=not result.fault)
         return guarded(lambda: _check_derivation(content, seed, tell, bool(self.target.path)), faulted)
 
@@ -112,6 +114,15 @@ def check_step(step: Step, seed: int) -> Result:
     return guarded(checked, lambda reason: Unit(step.place, step.written).left_open(reason))
 
 
+def with_repair(result: Result, step: Step, bookmarks: Bookmarks | None, seed: int) -> Result:
+    """The result of a step that `bookmarks` has read. A failure to find its repair changes no verdict."""
+    if result.verdict not in ("refuted", "suspect") or bookmarks is None:
+        return result
+    from derivations.corrections import find_repair
+
+    return guarded(lambda: replace(result, repair=find_repair(step, result, bookmarks, seed)), lambda reason: result)
+
+
 class Request(Struct, frozen=True):
     """A target to read."""
 
@@ -146,14 +157,14 @@ def _document(request: Request) -> Source:
     from derivations.documents.read import Bookmarks
     from derivations.running.fingerprints import fingerprint
 
-    document = Bookmarks().read(contents)
+    document = (bookmarks := Bookmarks()).read(contents)
     units = tuple(
         Unit(step.place, step.written, step.origin, runs_code=True)
         if step.code and target.run_code
         else Unit(step.place, step.written, step.origin, fingerprint(step) if request.fingerprints else "")
         for step in document.steps
     )
-    return Source(target, Outline(units, document.errors, dependencies, digest), document.steps)
+    return Source(target, Outline(units, document.errors, dependencies, digest), document.steps, bookmarks)
 
 
 def _derivations(target: Target) -> Source:

@@ -49,7 +49,7 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
             role = role_of(setting, position)
             step, found = _step(setting, position, role)
             ranks |= found
-        steps.append(step)
+        steps.append(replace(step, typed=link.typed))
         roles.append(role)
     steps, environment = _by_precedent(steps, setting.environment)
     if "given" in setting.marks:
