@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
+from itertools import takewhile
 from typing import Literal
 
 from derivations.latex.errors import Unreadable
@@ -31,18 +33,23 @@ from derivations.terms import (
 from derivations.terms.build import equal
 
 
-def integers_of(node: Node, model: Node) -> list[Term] | None:
+@lru_cache(maxsize=1024)
+def integers_of(node: Node, model: Node) -> tuple[Term, ...] | None:
     """The integers of `node` at the places where `model` has them, if it has the model's form."""
     if is_integer(model):
-        return [node] if isinstance(node, Term) and is_integer(node) else None
+        return (node,) if isinstance(node, Term) and is_integer(node) else None
     for form in _forms(node, model):
-        labels = [[part for part in item.parts if not isinstance(part, Node | tuple)] for item in (form, model)]
-        labels = [label[: 1 if isinstance(model, Tabulate) else None] for label in labels]  # but for an unused column
-        if type(form) is type(model) and labels[0] == labels[1] and len(form.children) == len(model.children):
-            found = [integers_of(*pair) for pair in zip(form.children, model.children, strict=True)]
-            if None not in found:
-                return [item for part in found for item in part or ()]
+        if type(form) is type(model) and _labels(form) == _labels(model) and len(form.children) == len(model.children):
+            found = list(takewhile(lambda part: part is not None, map(integers_of, form.children, model.children)))
+            if len(found) == len(model.children):
+                return tuple(item for part in found for item in part or ())
     return None
+
+
+def _labels(node: Node) -> list[object]:
+    """Its parts other than its children, but for the unused column of a table."""
+    labels = [part for part in node.parts if not isinstance(part, Node | tuple)]
+    return labels[:1] if isinstance(node, Tabulate) else labels
 
 
 def _forms(node: Node, model: Node) -> Iterator[Node]:
@@ -79,7 +86,7 @@ class _Pattern:
         rows = [integers_of(item, self.model) for item in (*before[-2:], *after[:1])]
         if None in rows[-1 - bool(after) :]:
             raise Unreadable("the terms around the dots have no evident pattern")
-        self.last = integers_of(before[-1], self.model) or []
+        self.last = integers_of(before[-1], self.model) or ()
         self.strides = self._strides(rows[0] if len(before) > 1 else None, rows[-1] if after else None)
         self.count = self._position(after[0]) if after else INFINITY
         self.leading = next((n for n in range(len(before)) if self._position(before[-1 - n]) != term(-n)), len(before))
@@ -92,7 +99,7 @@ class _Pattern:
         if self.count is None or (isinstance(self.count, Number) and self.count.value < 1):
             raise Unreadable("the terms around the dots have no evident pattern")
 
-    def _strides(self, previous: list[Term] | None, final: list[Term] | None) -> list[Fraction]:
+    def _strides(self, previous: Sequence[Term] | None, final: Sequence[Term] | None) -> list[Fraction]:
         moves = [a != b for a, b in zip(self.last, final, strict=True)] if final is not None else None
         if previous is not None:
             strides = [gap(a, b) for a, b in zip(self.last, previous, strict=True)]

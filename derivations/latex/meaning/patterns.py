@@ -6,7 +6,8 @@ linear function of the place. The first sorting that leaves one such formula for
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import product
+from functools import lru_cache
+from itertools import product, takewhile
 from typing import NamedTuple, TypeAlias
 
 from derivations.latex.meaning.algebra import counter, tabulated
@@ -35,6 +36,7 @@ from derivations.terms import (
     walk,
 )
 from derivations.terms.build import equal
+from derivations.terms.sizes import difference
 
 Formula: TypeAlias = Callable[[Term, Term], Term]  # an entry, from its row and its column
 DOTS = (r"\dots",)
@@ -56,7 +58,7 @@ class Layout(NamedTuple):
 
     def at(self, shape: Shape) -> list[Cell]:
         def place(number: int, size: Term) -> Term:
-            return term(number) if number > 0 else shifted(size, number)
+            return shifted(ZERO if number > 0 else size, number)
 
         return [Cell(place(row, shape[0]), place(column, shape[1]), value) for row, column, value in self.cells]
 
@@ -166,29 +168,40 @@ def _sizes(layout: Layout, axis: int) -> Iterator[Term]:
 
 def _fitted(cells: Sequence[Cell], line: bool = False) -> Formula | None:
     """The one formula that gives all the cells. Those on a `line` move with their row alone."""
-    models = sorted(dict.fromkeys(cell.value for cell in cells), key=lambda value: -len(list(walk(value))))
-    for model in models[:3]:
-        rows = [found for cell in cells if (found := integers_of(cell.value, model)) is not None]
-        if len(rows) == len(cells):
-            rules = [rule for values in zip(*rows, strict=True) if (rule := _linear(cells, values, line))]
-            if len(rules) == len(rows[0]):
-                return lambda i, j: with_integers(model, (rule(i, j) for rule in rules))
+    for model, integers in _models(tuple(cell.value for cell in cells)):
+        rules = list(takewhile(bool, (_linear(cells, values, line) for values in integers)))
+        if len(rules) == len(integers):
+            return lambda i, j: with_integers(model, (rule(i, j) for rule in rules if rule))
     return None
+
+
+@lru_cache(maxsize=64)
+def _models(values: tuple[Term, ...]) -> list[tuple[Term, list[tuple[Term, ...]]]]:
+    """The longest values whose form all have, each with what its integers are in all. No size changes these."""
+    found = []
+    for model in sorted(dict.fromkeys(values), key=lambda value: -len(set(walk(value))))[:3]:
+        rows = [row for value in values if (row := integers_of(value, model)) is not None]
+        if len(rows) == len(values):
+            found.append((model, list(zip(*rows, strict=True))))
+    return found
 
 
 def _linear(cells: Sequence[Cell], values: Sequence[Term], line: bool) -> Formula | None:
     """An integer as a + b row + c column. One that is the same in every cell is constant."""
-
-    def rule(down: int, across: int) -> Formula:
-        row, column, _ = cells[0]
-        return lambda i, j: expanded(values[0] + down * (i - row) + across * (j - column))
-
     if len(set(values)) == 1:
         return lambda i, j: values[0]
-    rules = (rule(*slopes) for slopes in product(SLOPES, (0,) if line else SLOPES))
-    pairs = list(zip(cells, values, strict=True))[:0:-1]
-    fits = [each for each in rules if all(gap(each(cell.row, cell.column), value) == 0 for cell, value in pairs)]
-    return fits[0] if len(fits) == 1 else None
+    first = expanded(values[0])
+    row, column, _ = cells[0]
+    slopes = list(product(SLOPES, (0,) if line else SLOPES))
+    for cell, value in list(zip(cells, values, strict=True))[:0:-1]:
+        moves = difference(expanded(value), first), difference(cell.row, row), difference(cell.column, column)
+        for monomial in {*moves[0], *moves[1], *moves[2]}:
+            change, rows, columns = [each.get(monomial, 0) for each in moves]
+            slopes = [(down, across) for down, across in slopes if down * rows + across * columns == change]
+        if not slopes:
+            return None
+    (down, across), *others = slopes
+    return None if others else lambda i, j: expanded(values[0] + down * (i - row) + across * (j - column))
 
 
 def _region(cells: Sequence[Cell], line: bool = False) -> Formula | None:

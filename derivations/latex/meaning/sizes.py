@@ -4,23 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import lru_cache, reduce
 
 from derivations.latex.errors import MAX_MONOMIALS, over_limit
-from derivations.terms import INFINITY, Add, Mul, Name, Neg, Node, Number, Range, Term, Use, dimension, term
+from derivations.terms import INFINITY, Add, Mul, Name, Neg, Node, Number, Range, Term, Use, dimension, same_shape, term
+from derivations.terms.sizes import difference
 
 
 def expanded(size: Term) -> Term:
     """A size multiplied out, in the one form that shapes use."""
-    if _monomials(size) > MAX_MONOMIALS:
-        raise over_limit("terms in a size or an index", MAX_MONOMIALS)
+    _check_length(size)
     return dimension(size)
+
+
+def _check_length(*sizes: Term) -> None:
+    if sum(map(_monomials, sizes)) > MAX_MONOMIALS:
+        raise over_limit("terms in a size or an index", MAX_MONOMIALS)
 
 
 def _monomials(size: Term) -> int:
     if isinstance(size, Mul):
         return _monomials(size.left) * _monomials(size.right)
-    return sum(map(_monomials, size.args)) if isinstance(size, Add | Neg) else 1
+    if isinstance(size, Neg):
+        return _monomials(size.operand)
+    return sum(map(_monomials, size.terms)) if isinstance(size, Add) else 1
 
 
 def is_integer(node: Node) -> bool:
@@ -36,12 +43,19 @@ def gap(left: Term, right: Term) -> Fraction | None:
     """left - right, if that is a number."""
     if left == right:
         return Fraction(0)
-    difference = expanded(left - right)
-    return difference.value if isinstance(difference, Number) else None
+    same_shape("add", left.shape, right.shape)
+    _check_length(left, right)
+    found = difference(left, right)
+    return None if any(found) else Fraction(found.get((), 0))
 
 
 def shifted(end: Term, by: Fraction | int) -> Term:
-    return end if not by or end in (INFINITY, Neg(INFINITY)) else expanded(end + term(by))
+    return _shifted(end, by) if by else end
+
+
+@lru_cache(maxsize=1024)
+def _shifted(end: Term, by: Fraction | int) -> Term:
+    return end if end in (INFINITY, Neg(INFINITY)) else expanded(end + term(by))
 
 
 def offset(index: Term) -> tuple[Name, Fraction] | None:
