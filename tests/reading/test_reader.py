@@ -5,7 +5,7 @@ import pytest
 from derivations.checker import check
 from derivations.documents.read import read_text
 from derivations.latex.parse import parse
-from derivations.reading.inference.elaborate import elaborate
+from derivations.reading.inference.fitting import fitted
 from derivations.reading.names import mentions
 from derivations.running.fingerprints import fingerprint
 
@@ -108,7 +108,7 @@ def test_a_malformed_directive_may_have_held_what_a_step_needs():
 def test_a_reading_does_not_depend_on_what_is_cached():
     text = r"For $s > 0$, $$g(x) = \mathcal{N}(x | 0, s^2)$$ Hence $$\log g(x) = -\frac{x^2}{2 s^2} + \text{const}$$"
     before = results(text)
-    for cached in (parse, mentions.tree_of, elaborate):  # but not the mentions, which hold parts of the old trees
+    for cached in (parse, mentions.tree_of, fitted):  # but not the mentions, which hold parts of the old trees
         cached.cache_clear()
     assert results(text) == before
     assert before[-1].verdict == "proved"

@@ -32,7 +32,6 @@ from derivations.terms import (
     Shape,
     Term,
     Use,
-    term,
     walk,
 )
 from derivations.terms.build import equal

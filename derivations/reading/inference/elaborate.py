@@ -1,48 +1,41 @@
 """From a problem to terms. Inferred symbols enter the author's scope beside the declared ones, and are read alike."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.latex.errors import DirectiveError, Unreadable
 from derivations.latex.heads import Head
-from derivations.latex.layout import Link, Side
+from derivations.latex.layout import Side
 from derivations.latex.meaning import opaque
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.expressions import GRAMMAR
 from derivations.latex.parse import parse
-from derivations.latex.reader import Reader
 from derivations.latex.scope import Binding
-from derivations.latex.syntax import Scripted, scripted
 from derivations.latex.syntax import Symbol as Letter
+from derivations.latex.syntax import scripted
 from derivations.latex.tokens import Token, Tokens, texts
 from derivations.reading.context.chains import spelt
-from derivations.reading.context.declarations import declaration
-from derivations.reading.context.knowledge import note_among
-from derivations.reading.evidence.notes import SQUARE
 from derivations.reading.inference.dependence import check_dependence
 from derivations.reading.inference.explain import explained, index_letters, law_explained
-from derivations.reading.inference.kinds import Kinds
-from derivations.reading.inference.problems import Equation, Problem, Setup
+from derivations.reading.inference.plans import Plan
+from derivations.reading.inference.problems import Equation, Problem
 from derivations.reading.inference.sizes import Sizes
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.names.calls import is_alias
 from derivations.reading.names.laws import whole_law
-from derivations.reading.names.mentions import Key, is_bold, mentions
-from derivations.reading.names.parameters import with_calls_settled
-from derivations.reading.names.sides import side_of, typed
+from derivations.reading.names.mentions import Key, mentions
+from derivations.reading.names.sides import typed
 from derivations.steps import Reading
-from derivations.terms import INFINITY, ONE, Misshapen, Name, ShapeError, Term, free_names, term
-from derivations.terms.build import size
+from derivations.terms import INFINITY, ONE, ZERO, Misshapen, Name, ShapeError, Term, free_names, term
 
 MAX_PASSES = 30
-MAX_NAMES = 60
-_FUNCTIONAL = re.compile(r"\\frac\{ ?\\delta[^_].*?\}\{ ?\\delta[^_]")
+T = TypeVar("T")
 
 
 class Elaborated(Struct, frozen=True):
@@ -70,10 +63,18 @@ class Refusal(Struct, frozen=True):
     culprit: Equation | None = None  # the fact that was not read, if the link is not at fault
 
 
-@lru_cache(maxsize=4096)
-def elaborate(problem: Problem) -> Elaborated | Refusal:
+def planned(problem: Problem) -> Plan | Refusal:
+    return _or_refusal(lambda: Plan(problem))
+
+
+def elaborate(plan: Plan | Refusal, *, tolerant: bool = False) -> Elaborated | Refusal:
+    """What is not read gets a stand-in if this or the plan's problem is `tolerant`."""
+    return plan if isinstance(plan, Refusal) else _or_refusal(lambda: _Elaborator(plan, tolerant).settled())
+
+
+def _or_refusal(make: Callable[[], T]) -> T | Refusal:
     try:
-        return _Elaborator(problem).settled()
+        return make()
     except Unreadable as error:
         return Refusal(str(error), error.advice)
     except DirectiveError as error:
@@ -83,60 +84,25 @@ def elaborate(problem: Problem) -> Elaborated | Refusal:
 class _Elaborator:
     """Terms check their shapes as they are built. So each pass either succeeds, or shows two sizes to be one."""
 
-    def __init__(self, problem: Problem) -> None:
-        if _FUNCTIONAL.search(problem.link.left.text + problem.link.right.text):
-            raise Unreadable("a functional derivative is not read")
-        self.problem, self.base = problem, Reader(problem.directives.scope.copy())
-        self.link, self.equations = _with_calls_settled(problem)
+    def __init__(self, plan: Plan, tolerant: bool) -> None:
+        self.problem, self.base, self.link, self.equations = plan.problem, plan.base, plan.link, plan.equations
+        self.setup, self.kinds, self.counts = plan.setup, plan.kinds, plan.counts
+        self.tolerant = tolerant or self.problem.tolerant or self.problem.abstract
         self.advice: list[str] = []
-        for text in problem.joint:
-            self.base.directive(text, f"there is one joint law: {text.removeprefix('let ')}")
-        self.setup = problem.setup or Setup((), frozenset(), 1)
-        for text in self.setup.directives:
-            self.base.directive(text, text.removeprefix("let ").replace(r"\infty", "∞"))
-        self.kinds = self._kinds()
-        if len(self.kinds.symbols) > MAX_NAMES:
-            raise Unreadable(f"past the limit of {MAX_NAMES} undeclared names in a step")
-        self.counts = self._counts()
         self.sizes = Sizes({*self.kinds.taken, *self.base.scope.bindings})
-        self.fixed = {
-            letter: self.sizes.fresh() for letter in self.kinds.fixed_indices if letter not in self.base.scope.bindings
-        }
+        self.fixed = {letter: self.sizes.fresh() for letter in plan.fixed}
         self.slots = {symbol: self._slots(symbol) for symbol in self.kinds.symbols}
-
-    def _kinds(self) -> Kinds:
-        problem, link, notes = self.problem, self.link, dict(self.problem.notes)
-        heads = [mentions(equation.left)[0] for equation in self.equations[: len(problem.definitions)]]
-        conditions = [(side,) for side in map(side_of, link.conditions)]
-        return Kinds(
-            [(link.left, link.right), *((each.left, each.right) for each in self.equations), *conditions],
-            [head.key for head in heads],
-            [head.key for head in heads if not head.call],
-            lambda mention: declaration(self.base.scope, mention),
-            cache(lambda key: note_among(notes, key)),
-            dict(problem.ranks),
-            (problem.neighbours, *problem.evidence),
-            about_laws=problem.densities or bool(problem.joint) or link.sign.text == r"\sim",
-            from_zero=not self.setup.first,
-        )
-
-    def _counts(self) -> list[str]:
-        scope, defined = self.base.scope, {key.latex() for key in self.kinds.defined}
-        heads = {name: Head.of(scripted(parse(typed(name)))) for name in self.kinds.counts if name not in defined}
-        counts = [name for name, head in heads.items() if scope.get(head) is None]
-        for name in counts:
-            scope.add(Binding(heads[name], size(name).name, "size"))
-        return counts
+        self.declared: dict[tuple[Symbol, tuple[Term, ...]], Binding] = {}  # a pass changes the sizes of few
 
     def _slots(self, symbol: Symbol) -> list[Term]:
         """The end of each index's range, then its shape, then those of its inputs."""
-        note, fresh = symbol.note, self.sizes.fresh
+        fresh = self.sizes.fresh
         ends, shape = [fresh() for _ in range(symbol.arity)], [fresh() for _ in range(symbol.rank)]
-        if len(note.sizes) == symbol.rank and (stated := self._stated(note.sizes)):
+        if symbol.sizes and (stated := self._stated(symbol.sizes)):
             shape = stated
-        elif symbol.rank == 2 and (SQUARE - {"orthogonal"}) & note.adjectives:
+        elif symbol.is_square:
             shape[1] = shape[0]
-        elif symbol.rank == 2 and not is_bold(symbol.key.base) and note.rank is None:
+        elif symbol.may_be_vector:
             self.sizes.optional.add(shape[1])
         return [*ends, *shape, *(fresh() for _ in range(sum(symbol.inputs)))]
 
@@ -154,7 +120,7 @@ class _Elaborator:
         for _ in range(MAX_PASSES):
             self.reader = self.base.copy()
             self.reader.scope.abstract = self.problem.abstract
-            self.reader.scope.stand_ins = {} if self.problem.tolerant or self.problem.abstract else None
+            self.reader.scope.stand_ins = {} if self.tolerant else None
             self.advice = [rf"let {', '.join(self.counts)} \in \mathbb{{N}}"] * bool(self.counts)
             symbols = {self._declare(symbol): symbol for symbol in self.slots}
             for letter, end in self.fixed.items():
@@ -208,22 +174,27 @@ class _Elaborator:
         raise Unreadable(f"past the limit of {MAX_PASSES} passes to find the sizes")
 
     def _declare(self, symbol: Symbol) -> Name:
-        slots = iter([self.sizes.find(slot) for slot in self.slots[symbol]])
-        ranges = tuple((term(symbol.first), next(slots)) for _ in range(symbol.arity))
+        sizes = tuple(map(self.sizes.find, self.slots[symbol]))
+        if (binding := self.declared.get((symbol, sizes))) is None:
+            binding = self.declared[symbol, sizes] = self._binding(symbol, iter(sizes))
+        self.reader.scope.add(binding)
+        self.reader.scope.letters.update(zip(binding.head.letters, binding.name.ranges, strict=False))
+        self.advice.append(binding.source)
+        return binding.name
+
+    def _binding(self, symbol: Symbol, sizes: Iterator[Term]) -> Binding:
+        ranges = tuple([(ONE if symbol.first else ZERO, next(sizes)) for _ in range(symbol.arity)])
         if symbol.arity == 1 and symbol.key.base in self.setup.sequences:
             ranges = ((term(self.setup.first), INFINITY),)
-        shapes = [[*(next(slots) for _ in range(rank)), ONE, ONE] for rank in (symbol.rank, *symbol.inputs)]
-        shape, *inputs = ((rows, columns) for rows, columns, *_ in shapes)
-        name = Name("", shape, ranges=ranges, inputs=tuple(inputs), random=symbol.random)
-        letters = index_letters(name)
-        node = _node(symbol.key, letters)
-        head = Head.of(node, tuple(letters))
-        name = replace(name, latex=head.latex(node), field="complex" if "complex" in symbol.note.adjectives else "real")
+        shape, *inputs = [
+            (next(sizes) if rank else ONE, next(sizes) if rank > 1 else ONE) for rank in (symbol.rank, *symbol.inputs)
+        ]
+        field: Literal["complex", "real"] = "complex" if symbol.is_complex else "real"
+        name = Name("", shape, field, ranges=ranges, inputs=tuple(inputs), random=symbol.random)
+        head, latex = _head(symbol.key, index_letters(name))
+        name = replace(name, latex=latex)
         sentence, directive = explained(symbol, name)
-        self.reader.scope.add(Binding(head, name, source=directive, guesses=(sentence,), guess=sentence))
-        self.reader.scope.letters.update(zip(head.letters, ranges, strict=False))
-        self.advice.append(directive)
-        return name
+        return Binding(head, name, source=directive, guesses=(sentence,), guess=sentence)
 
     def _give_laws(self, symbols: dict[Name, Symbol]) -> tuple[Sequence[tuple[Term, Term]], bool]:
         """The clashes that the laws show, and whether one is left out because it is not read."""
@@ -279,7 +250,7 @@ class _Elaborator:
 
 
 def _parents_first(symbols: dict[Name, Symbol]) -> list[tuple[Name, Symbol]]:
-    """Laws that depend on each other in a circle make no model."""
+    """Nothing, if none has a law. Laws that depend on each other in a circle make no model."""
 
     def parents(symbol: Symbol) -> list[Name]:
         uses = mentions(whole.side if (whole := whole_law(law)) else law) if (law := symbol.note.law) else ()
@@ -287,6 +258,8 @@ def _parents_first(symbols: dict[Name, Symbol]) -> list[tuple[Name, Symbol]]:
             name for name, other in symbols.items() if name.random and any(other.key.covers(use.key) for use in uses)
         ]
 
+    if not any(name.random and symbol.note.law for name, symbol in symbols.items()):
+        return []
     graph = {name: parents(symbol) if name.random else [] for name, symbol in symbols.items()}
     try:
         return [(name, symbols[name]) for name in TopologicalSorter(graph).static_order()]
@@ -301,17 +274,9 @@ def _lasting(pairs: Sequence[tuple[Term, Term]], names: set[Name], sizes: Sizes)
     )
 
 
-def _with_calls_settled(problem: Problem) -> tuple[Link, list[Equation]]:
-    equations = [*problem.definitions, *problem.premises]
-    sides = [problem.link.left, problem.link.right, *(side for each in equations for side in (each.left, each.right))]
-    sides = with_calls_settled(sides, [2 * number + 2 for number in range(len(problem.definitions))][::-1])
-    pairs = zip(equations, sides[2::2], sides[3::2], strict=True)
-    link = replace(problem.link, left=sides[0], right=sides[1])
-    return link, [equation._replace(left=left, right=right) for equation, left, right in pairs]
-
-
 @lru_cache(maxsize=1024)
-def _node(key: Key, letters: str) -> Scripted:
-    """The name as a directive would write it."""
-    written = scripted(parse(typed(key._replace(base="x").latex(letters))))
-    return replace(written, base=Letter(Token(key.base)))
+def _head(key: Key, letters: str) -> tuple[Head, str]:
+    """The name as a directive would declare it, and as it is printed."""
+    node = replace(scripted(parse(typed(key._replace(base="x").latex(letters)))), base=Letter(Token(key.base)))
+    head = Head.of(node, tuple(letters))
+    return head, head.latex(node)

@@ -10,7 +10,7 @@ _KINDS = ("a real scalar", "a vector", "a matrix")
 
 
 def index_letters(name: Name) -> str:
-    taken = {other.latex for other in name.free}
+    taken = {other.latex for other in name.free} if name.ranges else ()
     return "".join(item for item in "ijklmnabc" if item not in taken)[: len(name.ranges)]
 
 

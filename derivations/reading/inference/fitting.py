@@ -1,11 +1,13 @@
 """Where shapes do not fit, the weaker evidence gives way. What is still not read gets a stand-in."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from derivations.reading.evidence.notes import Note
-from derivations.reading.inference.elaborate import Elaborated, Refusal, elaborate
+from derivations.reading.inference.elaborate import Elaborated, Refusal, elaborate, planned
+from derivations.reading.inference.plans import Plan
 from derivations.reading.inference.problems import Problem
 from derivations.reading.names.families import typeset_rank
 from derivations.reading.names.mentions import variables
@@ -13,19 +15,35 @@ from derivations.reading.names.mentions import variables
 _ABOUT_SHAPES = ("cannot", "entry", "index")
 
 
+@lru_cache(maxsize=2048)
 def fitted(problem: Problem) -> Elaborated | Refusal:
-    first = elaborate(problem)
-    refused = isinstance(first, Refusal)
-    if isinstance(first, Elaborated) and not first.misshapen:
+    plan = planned(problem)
+    first = elaborate(plan)
+    if fits(first):
         return first
-    about_shapes = not isinstance(first, Refusal) or any(text in first.reason for text in _ABOUT_SHAPES)
-    others = list(_weaker(problem)) if about_shapes else []
-    if refused and not problem.tolerant:
-        others += [replace(each, tolerant=True) for each in (problem, *others[:1])]
-    found = next((each for each in map(elaborate, others) if isinstance(each, Elaborated) and not each.misshapen), None)
-    if found and found.opaque and isinstance(first, Refusal):
+    found = next(filter(fits, _second_tries(problem, plan, first)), first)
+    if isinstance(found, Elaborated) and found.opaque and isinstance(first, Refusal):
         return replace(found, blocked=first.reason)
-    return found or first
+    return found
+
+
+def fits(found: Elaborated | Refusal) -> bool:
+    return isinstance(found, Elaborated) and not found.misshapen
+
+
+def _second_tries(
+    problem: Problem, plan: Plan | Refusal, first: Elaborated | Refusal
+) -> Iterator[Elaborated | Refusal]:
+    """With weaker evidence, where that changes a symbol, and then with stand-ins."""
+    about_shapes = not isinstance(first, Refusal) or any(text in first.reason for text in _ABOUT_SHAPES)
+    plans = [plan]
+    for number, weaker in enumerate(_weaker(problem) if about_shapes else ()):
+        other = plan if weaker == problem else planned(weaker)
+        if isinstance(other, Plan) and not (isinstance(plan, Plan) and other.outline == plan.outline):
+            plans += [other] * (not number)
+            yield elaborate(other)
+    if isinstance(first, Refusal) and not (problem.tolerant or problem.abstract):
+        yield from (elaborate(each, tolerant=True) for each in plans)
 
 
 def _weaker(problem: Problem) -> Iterator[Problem]:

@@ -5,15 +5,16 @@ What the text states comes first, then typography, then what the name was in ear
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
 from derivations.latex.layout import Side
-from derivations.latex.syntax import Chain, Listing, Numeral, Sum, base_text
+from derivations.latex.syntax import Listing, Numeral, Sum, base_text
 from derivations.latex.tokens import Token, split, texts
 from derivations.latex.typography import is_name, letter, word
 from derivations.reading.evidence.notes import SQUARE, Note
-from derivations.reading.inference.ranks import Ranks, rank_of
+from derivations.reading.inference.ranks import Named, Ranks, Style, rank_of
 from derivations.reading.inference.symbols import Symbol
 from derivations.reading.names.families import grouped, is_entry, typeset_rank
 from derivations.reading.names.joints import informations
@@ -37,6 +38,8 @@ _ALWAYS_CALLED = ("f", "g")
 _USUALLY_CALLED = (*_ALWAYS_CALLED, "F", "J", "L", r"\phi", r"\varphi", r"\psi", r"\sigma", r"\ell", r"\mathcal{L}")
 _ACTIVATIONS = (r"\phi", r"\varphi", "g", "f")
 _RANDOM = ("X", "Y", "Z", r"\epsilon", r"\varepsilon")
+_COUNTS = (Key("n"), Key("N"))
+_EULER, _SIGMOID, _DIGAMMA = Key("e"), Key(r"\sigma"), Key(r"\psi")
 _SUMMED = re.compile(r"\\(?:sum|prod)[^_]{0,8}_\{? ?(\\?[A-Za-z]+)")
 
 
@@ -59,31 +62,34 @@ class Kinds(Struct, dict=True):
         self.equations = [*self.equations, *self._implied()]
         own = [mention for sides in self.equations for side in sides for mention in mentions(side)]
         found = [*own, *(mention for sides in self.others for side in sides for mention in mentions(side))]
-        self.letters = {letter(mention.key.base) for mention in found}
-        own_meaning = {mention.key for mention in found if self._has_own_meaning(mention)}
-        named = [mention for mention in found if not _is_builtin(mention, found, own_meaning)]
-        operators = {mention.key for mention in self._operators()}
-        named = [mention for mention in named if not (mention.call and mention.key in operators)]
-        named = [mention for mention in named if mention.key != Key("e") or mention.key in own_meaning]
-        self.uses = grouped(named, dotted=self.dotted, from_zero=self.from_zero)
+        self.letters = set(map(letter, {mention.key.base for mention in found}))
+        self.uses = grouped(self._named(found), dotted=self.dotted, from_zero=self.from_zero)
+        self.roles = {key: frozenset().union(*[use.roles for use in uses]) for key, uses in self.uses.items()}
         tokens = {mention.token for mention in own}
         self.needed = [key for key, uses in self.uses.items() if any(use.token in tokens for use in uses)]
         self.moving = {key for key in self.needed if self._has(key, "moving")}
         self.indices, self.counts = self._integers()
+        self.integers = {key for key in self.uses if key.latex() in self.counts or key.latex() in self.indices}
         self.functions = {key: self._is_entrywise(key) for key in self.uses if self._is_function(key)}
         self.inference = self._inference()
         self.ranks = self.inference.ranks
         self.random = self._random()
         self.symbols = [self._symbol(key) for key in self.needed if self._is_symbol(key)]
 
-    def _operators(self) -> list[Mention]:
-        """The letters of probabilities, divergences and digammas; in a step on laws, also densities and entropies."""
+    def _named(self, found: Sequence[Mention]) -> list[Mention]:
+        """The mentions that are no constant or operator."""
+        own_meaning = {use.key for use in found if _may_be_own(use) and self._has_own_meaning(use)}
         sides = [side for sides in (*self.equations, *self.others) for side in sides]
-        chances = [use for side in sides for use in mentions(side) if is_chance(side, use) or _is_divergence(use)]
-        densities = [use for side in sides for use in mentions(side) if is_density(side, use)]
-        special = any(r"\Gamma" in texts(side.tokens) for side in sides) and Key(r"\psi") not in self.defined
-        chances += [use for side in sides for use in mentions(side) if special and use.key == Key(r"\psi")]
-        return chances + [*densities, *(use for use, _ in informations(*sides))] * self.about_laws
+        operators = {key for side in sides for key in _operators(side, self.about_laws)}
+        if _DIGAMMA not in self.defined and any(r"\Gamma" in side.text for side in sides):
+            operators |= {_DIGAMMA for side in sides if r"\Gamma" in texts(side.tokens)}
+        return [
+            use
+            for use in found
+            if not _is_builtin(use, found, own_meaning)
+            and not (use.call and use.key in operators)
+            and (use.key != _EULER or use.key in own_meaning)
+        ]
 
     def _has_own_meaning(self, mention: Mention) -> bool:
         """Whether e, i or pi is a name of the text: it is described or defined, or is treated as no constant is."""
@@ -108,12 +114,12 @@ class Kinds(Struct, dict=True):
         return bool(varies or among_arrays) or mention.key in self.defined or self.note(mention.key) != Note()
 
     def _has(self, key: Key, *roles: str) -> bool:
-        return any(use.has(*roles) for use in self.uses[key])
+        return not self.roles[key].isdisjoint(roles)
 
     def _implied(self) -> Iterator[Equation]:
         """What the step does not show: the parameters of laws, and the arrays with adjectives whose entries it has."""
-        averages = any(use.has("averaged") for sides in self.equations for side in sides for use in mentions(side))
-        keys = list(dict.fromkeys(use.key for sides in self.equations for side in sides for use in mentions(side)))
+        uses = [use for sides in self.equations for side in sides for use in mentions(side)]
+        averages, keys = any("averaged" in use.roles for use in uses), list(dict.fromkeys([use.key for use in uses]))
         for key in keys:
             if (averages or self.about_laws) and (law := self.note(key).law):
                 first, *others = _parameters(law)
@@ -152,6 +158,8 @@ class Kinds(Struct, dict=True):
 
     def _counts(self, key: Key) -> bool:
         """A lone n or N is a count, unless it is an index, a function, an array or a variable of calculus."""
+        if key not in _COUNTS:
+            return False
         indexes = any(
             key.base in texts(use.node.sub + use.node.sup)
             for other, uses in self.uses.items()
@@ -166,7 +174,7 @@ class Kinds(Struct, dict=True):
             or self.note(key).rank
             or self._has(key, "moving", "bound", "rate", "averaged")
         )
-        return key in (Key("n"), Key("N")) and plain and not any(is_transposed(use.node) for use in self.uses[key])
+        return plain and not any(is_transposed(use.node) for use in self.uses[key])
 
     def _is_function(self, key: Key) -> bool:
         uses = self.uses[key]
@@ -216,44 +224,42 @@ class Kinds(Struct, dict=True):
         return self.habits.get(key) if note.rank is None and capital and key not in self.functions else note.rank
 
     def _inference(self) -> Ranks:
-        named = {use.token: (key, use) for key, uses in self.uses.items() for use in uses}
+        uses = [use for found in self.uses.values() for use in found]
+        style = Style.of(uses)
         familiar = {
             key: rank
             for key, rank in self.habits.items()
             if key in self.uses and key not in self.functions and not self._has(key, "bound")
         }
-        arrays = bool(familiar) or any(is_transposed(use.node) or is_bold(key.base) for key, use in named.values())
-        integers = {key for key in self.uses if key.latex() in (*self.counts, *self.indices)}
-        stated = {key: self._stated_rank(key, arrays=arrays) for key in self.uses if key not in integers}
-        scalars = integers | {key for key, rank in stated.items() if rank == 0 and not self.functions.get(key)}
-        inference = Ranks(
-            named, self.functions, {key: rank for key, rank in stated.items() if rank}, frozenset(scalars)
-        )
-        trees = (
-            [tree for side in sides if (tree := tree_of(side.tokens))] for sides in (*self.equations, *self.others)
-        )
-        chains = [Chain(tuple(sides), ("=",)) for sides in trees if sides]
-        inference.settle(chains)
+        arrays = bool(familiar) or style.bold_arrays or any(is_transposed(use.node) for use in uses)
+        stated = {key: self._stated_rank(key, arrays=arrays) for key in self.uses if key not in self.integers}
+        scalars = self.integers | {key for key, rank in stated.items() if rank == 0 and not self.functions.get(key)}
+        named = {}
+        for key, found in self.uses.items():
+            usual = Named(key, self.functions.get(key), key in scalars, False)
+            for use in found:
+                named[use.token] = usual._replace(divisor=True) if "divisor" in use.roles else usual
+        inference = Ranks(named, style, {key: rank for key, rank in stated.items() if rank})
+        equations = [[side for side in sides if tree_of(side.tokens)] for sides in (*self.equations, *self.others)]
+        inference.settle(equations)
         if inference.ranks and (more := familiar.keys() - inference.ranks.keys() - scalars):
             inference.ranks |= {key: familiar[key] for key in familiar if key in more}
-            inference.settle(chains)
+            inference.settle(equations)
         return inference
 
     def _random(self) -> set[Key]:
         """Whatever is only ever averaged may be random, which is the more general reading. Something must be."""
         within = self._averaged()
-        within |= {
-            use.token for key, uses in self.uses.items() for use in uses if self.about_laws and self.note(key).law
-        }
-        plain = {
-            key for key in self.needed if key not in self.functions and key.latex() not in (*self.counts, *self.indices)
-        }
-        plain -= set(self.defined)
+        if self.about_laws:
+            within |= {use.token for key, uses in self.uses.items() if self.note(key).law for use in uses}
+        if not within:
+            return set()
+        plain = set(self.needed).difference(self.functions, self.integers, self.defined)
         averaged = {key for key in plain if any(use.token in within for use in self.uses[key])}
         written = (each for side in self.equations[0] for law in written_laws(side) for each in law.parameters)
         parameters = {use.key for use in variables(*written)}
         drawn = {key for key in plain - parameters if self._has(key, "mean")}
-        stated = {key for key in plain if within and ("random" in self.note(key).adjectives or key in drawn)}
+        stated = {key for key in plain if "random" in self.note(key).adjectives or key in drawn}
         parameters |= {use.key for key in stated if (law := self.note(key).law) for use in mentions(law)}
         shown = {use.key for side in self.equations[0] for use in mentions(side)}
         stated -= (parameters & shown) - averaged  # a parameter with a prior is held fixed where it stands bare
@@ -267,7 +273,7 @@ class Kinds(Struct, dict=True):
     def _averaged(self) -> set[Token]:
         """The mentions under a mean, be it through definitions."""
         uses = [use for found in self.uses.values() for use in found]
-        within = {use.token: use for use in uses if use.has("averaged")}
+        within = {use.token: use for use in uses if "averaged" in use.roles}
         for head, body in [sides for sides in self.equations[1:] if len(sides) == 2][: len(self.defined)][::-1]:
             key = mentions(head)[0].key
             if any(key.covers(use.key) for use in within.values()):
@@ -277,7 +283,7 @@ class Kinds(Struct, dict=True):
     def _is_symbol(self, key: Key) -> bool:
         if self.declared(self.uses[key][0]) or any(other.covers(key) or key.covers(other) for other in self.defined):
             return False
-        if key.latex() in (*self.indices, *self.counts) or key._replace(primes=0) in self.defined:
+        if key in self.integers or key._replace(primes=0) in self.defined:
             return False
         return key in self.ranks or key in self.functions or not is_entry(key, self.needed, self.ranks)
 
@@ -326,6 +332,20 @@ def _parameters(law: Side) -> Sequence[Side]:
     return whole.parameters if whole and whole.parameters else [*map(side_of, split(law.tokens[2:-1], {","}))]
 
 
+def _may_be_own(use: Mention) -> bool:
+    return use.key.base in ("I", "i", "e", r"\pi") or "spectral" in use.roles
+
+
+@lru_cache(maxsize=2048)
+def _operators(side: Side, about_laws: bool) -> set[Key]:
+    """The letters of probabilities and divergences; in a step on laws, also those of densities and entropies."""
+    found = [use for use in mentions(side) if is_chance(side, use) or _is_divergence(use)]
+    if about_laws:
+        found += (use for use in mentions(side) if is_density(side, use))
+        found += (use for use, _ in informations(side))
+    return {use.key for use in found}
+
+
 def _is_divergence(use: Mention) -> bool:
     return letter(use.key.base) == "D" and "KL" in "".join(texts(use.node.sub))
 
@@ -333,8 +353,8 @@ def _is_divergence(use: Mention) -> bool:
 def _is_builtin(mention: Mention, found: Sequence[Mention], named: Container[Key]) -> bool:
     r"""Also an entry of I where I itself appears, and \sigma where it is only called."""
     key = mention.key
-    if letter(key.base) == "I" and key.lower and any(other.key == Key(key.base) for other in found):
+    if key.lower and letter(key.base) == "I" and any(other.key == Key(key.base) for other in found):
         return True
     return (mention.is_builtin and key not in named) or (
-        key == Key(r"\sigma") and all(other.call for other in found if other.key == key)
+        key == _SIGMOID and all(other.call for other in found if other.key == key)
     )

@@ -1,11 +1,13 @@
 """Which names are vectors and matrices, from how they are used. Sizes are found later, by trial."""
 
-from collections.abc import Iterable, Mapping
-from typing import Literal, TypeAlias
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from derivations.latex.heads import key as label
+from derivations.latex.layout import Side
 from derivations.latex.meaning.scripts import bracket_of
 from derivations.latex.meaning.spectra import ENDS
 from derivations.latex.syntax import (
@@ -17,6 +19,7 @@ from derivations.latex.syntax import (
     Item,
     Leibniz,
     Listing,
+    Product,
     Quotient,
     Scripted,
     Sum,
@@ -29,8 +32,8 @@ from derivations.latex.syntax import (
 )
 from derivations.latex.tokens import Token, texts
 from derivations.latex.typography import word
-from derivations.reading.names.mentions import Key, Mention, is_bold, is_capital, is_transposed, tree_of
-from derivations.reading.names.spectra import is_spectral
+from derivations.reading.names.mentions import Key, Mention, is_bold, is_capital, is_transposed, mentions, tree_of
+from derivations.reading.names.spectra import LETTERS, is_spectral
 
 Form: TypeAlias = Literal["scalar", "column", "row", "matrix"]
 _FORMS: tuple[Form, ...] = ("scalar", "column", "matrix")
@@ -51,33 +54,70 @@ def rank_of(form: Form) -> int:
     return {"scalar": 0, "matrix": 2}.get(form, 1)
 
 
+class Style(NamedTuple):
+    """How a whole step is written, as far as that bears on the ranks in one side."""
+
+    bold_vectors: bool
+    bold_arrays: bool
+    factors: frozenset[tuple[str, tuple[str, ...]]]  # each letter and subscript like an eigenvalue's that is none
+
+    @classmethod
+    def of(cls, uses: Collection[Mention]) -> "Style":
+        bold = [base for base in {use.key.base for use in uses} if is_bold(base)]
+        factors = (use for use in uses if use.key.base in LETTERS and not use.has("spectral"))
+        return cls(
+            not all(map(is_capital, bold)),
+            bool(bold),
+            frozenset((use.key.base, texts(use.node.sub)) for use in factors),
+        )
+
+
+class Named(NamedTuple):
+    """A name that may be an array, at one of its places."""
+
+    key: Key
+    entrywise: bool | None  # of a function: whether it acts entry by entry
+    scalar: bool  # it must stay one
+    divisor: bool
+
+
 class Ranks(Struct, dict=True):
     """Spreads what is evident, such as that what is transposed is an array, until nothing changes."""
 
-    named: Mapping[Token, tuple[Key, Mention]]  # the names that may be arrays, by their tokens
-    functions: Mapping[Key, bool]  # whether each acts entry by entry
-    ranks: dict[Key, int] = field(default_factory=dict)
-    scalars: frozenset[Key] = frozenset()  # what must stay a scalar
-
+    named: Mapping[Token, Named]
+    style: Style
+    ranks: dict[Key, int]
     spreading: bool = False  # from one term of a sum, or one side, to the others
 
     def __post_init__(self) -> None:
-        bold = [key.base for key, _ in self.named.values() if is_bold(key.base)]
-        self.bold_vectors, self.bold_arrays = not all(map(is_capital, bold)), bool(bold)
+        self.functions = {each.key: each.entrywise for each in self.named.values() if each.entrywise is not None}
+        self.within: dict[Side, tuple[Named | None, ...]] = {}  # for each mention
 
-    def settle(self, trees: Iterable[Syntax]) -> None:
-        trees = list(trees)
+    def settle(self, equations: Sequence[Sequence[Side]]) -> None:
         for self.spreading in (False, True):
             if self.spreading and not self.ranks:
                 return
             for _ in range(5):
-                before = dict(self.ranks)
-                self.each(trees)
-                if before == self.ranks:
+                before = len(self.ranks)
+                for sides in equations:
+                    self.alike(sides)
+                if before == len(self.ranks):
                     break
 
-    def form(self, node: Syntax) -> Form:
+    def through(self, side: Side, wanted: Form | None = None) -> Form:
+        if (own := self.within.get(side)) is None:
+            own = self.within[side] = tuple([self.named.get(use.token) for use in mentions(side)])
+        ranks = tuple([each and self.ranks.get(each.key) for each in own])
+        form, found = _through(side, own, ranks, self.style, self.spreading, wanted)
+        self.ranks |= found
+        return form
+
+    def form(self, node: Syntax | Side) -> Form:
         match node:
+            case Side():
+                return self.through(node)
+            case Symbol() | Product() | Scripted(Symbol()):
+                return self.product(items_of(node))
             case Sum(terms):
                 return self.alike([term for _, term in terms])
             case Chain(sides, signs):
@@ -111,20 +151,17 @@ class Ranks(Struct, dict=True):
                 tall, wide = len(rows) > 1 or "column" in cells, max(map(len, rows), default=0) > 1 or "row" in cells
                 if kind not in ("cases", "vmatrix"):
                     return "matrix" if (tall and wide) or "matrix" in cells else "column" if tall else "row"
-            case Scripted(base, sub, _) if not isinstance(base, Symbol):
+            case Scripted(base, sub, _):
                 mean = isinstance(base, Bracket) and base.kind in (r"\langle", r"\|")
                 if (is_transposed(node) or sub) and not mean:
                     self.want(base, "matrix" if len(sub) > 1 else "column", evident=True)
                 return "scalar" if sub and not mean else _scripted(self.form(base), node)
-            case _ if base_text(node) or len(items_of(node)) > 1:
-                return self.product(items_of(node))
         return "scalar"
 
-    def each(self, nodes: Iterable[Syntax]) -> list[Form]:
+    def each(self, nodes: Iterable[Syntax | Side]) -> list[Form]:
         return [self.form(node) for node in nodes]
 
-    def alike(self, nodes: Iterable[Syntax]) -> Form:
-        nodes = list(nodes)
+    def alike(self, nodes: Sequence[Syntax | Side]) -> Form:
         forms = self.each(nodes)
         common: Form = next((form for form in forms if form != "scalar"), "scalar")
         for node, form in zip(nodes, forms, strict=True):
@@ -138,7 +175,7 @@ class Ranks(Struct, dict=True):
         total: Form = "scalar"
         for number, (node, form) in enumerate(factors):
             if form == "scalar" and arrays and (key := self.plain(node)):
-                counts = self.bold_arrays and key.base in _COUNTS and total != "row"
+                counts = self.style.bold_arrays and key.base in _COUNTS and total != "row"
                 if is_capital(key.base) and not counts and None not in key.lower:
                     self.want(node, "matrix", evident=True)
             if form == "scalar" and total in ("row", "matrix") and number == len(factors) - 1:
@@ -205,28 +242,31 @@ class Ranks(Struct, dict=True):
         written, call = scripted(node), bracket_of(following, "([{")
         if call is None or not is_spectral(written, call):
             return False
-        twins = (use for _, use in self.named.values() if use.key.base == base_text(node) and not use.has("spectral"))
-        factor = any(texts(use.node.sub) == texts(written.sub) for use in twins)
+        factor = (base_text(node), texts(written.sub)) in self.style.factors
         return not factor or bool(base_text(call.body)) or label(written.sub) in ENDS
 
+    def found(self, node: Syntax) -> Named | None:
+        base = node.base if isinstance(node, Scripted) else node
+        return self.named.get(base.token) if isinstance(base, Symbol) else None
+
     def name(self, node: Syntax) -> Key | None:
-        base = scripted(node).base
-        return self.named[base.token][0] if isinstance(base, Symbol) and base.token in self.named else None
+        return named.key if (named := self.found(node)) else None
 
     def plain(self, node: Syntax) -> Key | None:
         """The name that a node is, if nothing in its place shows that it is a scalar."""
-        key, base = self.name(node), scripted(node).base
-        if key is None or key in self.scalars or not isinstance(base, Symbol):
-            return None
-        return None if self.named[base.token][1].has("divisor") or key in self.functions else key
+        named = self.found(node)
+        return named.key if named and not (named.scalar or named.divisor or named.key in self.functions) else None
 
-    def want(self, node: Syntax, form: Form, *, evident: bool = False) -> None:
+    def want(self, node: Syntax | Side, form: Form, *, evident: bool = False) -> None:
         """Make an array of a node that seems a scalar. Beside bold vectors, a plain letter needs `evident` cause."""
-        if key := self.name(node):
+        if isinstance(node, Side):
+            self.through(node, form)
+        elif named := self.found(node):
+            key, style = named.key, self.style
             powered = scripted(node).sup and not key.upper and not is_transposed(node) and not is_capital(key.base)
-            quiet = not evident and (self.bold_arrays if is_capital(key.base) else self.bold_vectors)
+            quiet = not evident and (style.bold_arrays if is_capital(key.base) else style.bold_vectors)
             entry = not evident and is_capital(key.base) and None in key.lower
-            if key not in self.scalars and not powered and not entry and not quiet and not self.functions.get(key):
+            if not (named.scalar or powered or entry or quiet or named.entrywise):
                 self.ranks.setdefault(key, 2 if is_capital(key.base) else 1)
         elif self.form(node) == "scalar":
             match node:
@@ -239,6 +279,24 @@ class Ranks(Struct, dict=True):
                     factors = self.factors(items_of(node))
                     if all(own == "scalar" for _, own in factors) and not any(word(base_text(n)) for n, _ in factors):
                         self.want(factors[-1][0], form, evident=evident)
+
+
+@lru_cache(maxsize=8192)
+def _through(
+    side: Side,
+    own: tuple[Named | None, ...],
+    ranks: tuple[int | None, ...],
+    style: Style,
+    spreading: bool,
+    wanted: Form | None,
+) -> tuple[Form, dict[Key, int]]:
+    """The form of a side, and the ranks that it adds. Most of the problems that have a side ask the same of it."""
+    known = {each.key: rank for each, rank in zip(own, ranks, strict=True) if each and rank is not None}
+    named = {use.token: each for use, each in zip(mentions(side), own, strict=True) if each}
+    inference = Ranks(named, style, dict(known), spreading)
+    if wanted:
+        inference.want(side.tree, wanted)
+    return wanted or inference.form(side.tree), {key: rank for key, rank in inference.ranks.items() if key not in known}
 
 
 def _scripted(form: Form, node: Syntax) -> Form:

@@ -10,8 +10,8 @@ from derivations.reading.context import premises
 from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.setting import Setting
 from derivations.reading.inference.conditions import denies_independence, routine, with_stated
-from derivations.reading.inference.elaborate import Elaborated, Refusal, elaborate
-from derivations.reading.inference.fitting import fitted
+from derivations.reading.inference.elaborate import Elaborated, Refusal, elaborate, planned
+from derivations.reading.inference.fitting import fits, fitted
 from derivations.reading.inference.problems import Directives, Equation, Problem
 from derivations.reading.links.drafts import draft
 from derivations.reading.links.trial import Trial
@@ -116,8 +116,7 @@ class Survey:
     def has_fitting_side(self) -> bool:
         """Whether a side fits together by itself. If neither does, the inferred shapes are more likely at fault."""
         alone = (self._problem(Trial(replace(self.link, left=side, right=side)), []) for side in self.sides)
-        found = (elaborate(replace(problem, neighbours=tuple(self.sides))) for problem in alone)
-        return any(isinstance(each, Elaborated) and not each.misshapen for each in found)
+        return any(fits(elaborate(planned(replace(each, neighbours=tuple(self.sides))))) for each in alone)
 
     def is_bounded(self, key: Key, life: Life | None = None) -> bool:
         applied = (fact for trial, _ in self.found[:1] for fact in trial.applied if life in (None, fact.life))

@@ -13,11 +13,14 @@ def grouped(found: Sequence[Mention], *, dotted: bool, from_zero: bool) -> dict[
     families = [key for key in (*keys, *(_spanned(keys) if dotted else ())) if None in key.parts]
     families.sort(key=lambda key: -key.parts.count(None))
     values = {mention.key.base for mention in found if not mention.has("size", "moving", "index")}
-    groups: dict[Key, list[Mention]] = {}
-    for mention in found:
-        member = _from_one(mention.key) if dotted or from_zero else mention.key
+    owners = {}
+    for key in keys:
+        member = _from_one(key) if families and (dotted or from_zero) else key
         candidates = families if dotted or values.isdisjoint(member.parts) else ()
-        groups.setdefault(next((key for key in candidates if key.covers(member)), mention.key), []).append(mention)
+        owners[key] = next((family for family in candidates if family.covers(member)), key)
+    groups: dict[Key, list[Mention]] = {owner: [] for owner in owners.values()}
+    for mention in found:
+        groups[owners[mention.key]].append(mention)
     return groups
 
 
@@ -48,6 +51,8 @@ def typeset_rank(key: Key) -> int:
 def is_entry(key: Key, arrays: Iterable[Key], ranks: Mapping[Key, int]) -> bool:
     """Whether a name is an entry of one of the arrays, as x_i is of a bold x and a_{ij} of A."""
     for array in arrays:
+        if len(key.lower) <= len(array.lower):
+            continue
         rank, extra = ranks.get(array, typeset_rank(array)), len(key.lower) - len(array.lower)
         light = unbold(array.base)
         column = extra == 1 and rank == 2 and not is_bold(array.base) and not array.lower  # a capital may be a vector

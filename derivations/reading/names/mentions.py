@@ -66,7 +66,7 @@ class Key(NamedTuple):
 
     @property
     def parts(self) -> tuple[str | None, ...]:
-        return (*self.upper, *self.lower)
+        return self.upper + self.lower
 
     @property
     def layout(self) -> tuple[object, ...]:
@@ -81,10 +81,15 @@ class Key(NamedTuple):
         return all(a == b or (a is None and _may_index(b)) for a, b in zip(self.parts, other.parts, strict=True))
 
     def latex(self, letters: str = "ijklmn") -> str:
-        unused = iter(letters * 2)
-        upper, lower = (",".join(part or next(unused) for part in parts) for parts in (self.upper, self.lower))
-        upper = {"(": f"({upper})", "[": f"[{upper}]"}.get(self.wrap, upper)
-        return self.base + "'" * self.primes + (f"_{{{lower}}}" if lower else "") + (f"^{{{upper}}}" if upper else "")
+        return _latex(self, letters)
+
+
+@lru_cache(maxsize=4096)
+def _latex(key: Key, letters: str) -> str:
+    unused = iter(letters * 2)
+    upper, lower = (",".join(part or next(unused) for part in parts) for parts in (key.upper, key.lower))
+    upper = {"(": f"({upper})", "[": f"[{upper}]"}.get(key.wrap, upper)
+    return key.base + "'" * key.primes + (f"_{{{lower}}}" if lower else "") + (f"^{{{upper}}}" if upper else "")
 
 
 @lru_cache(maxsize=1024)
@@ -100,7 +105,7 @@ class Mention(Struct, frozen=True, dict=True):
     # and spectral.
     roles: frozenset[str] = frozenset()
 
-    @property
+    @cached_property
     def token(self) -> Token:
         assert isinstance(self.node.base, Symbol)
         return self.node.base.token
@@ -144,6 +149,7 @@ def is_bold(base: str) -> bool:
     return r"\mathbf" in base or r"\vec{" in base
 
 
+@lru_cache(maxsize=4096)
 def is_capital(base: str) -> bool:
     return not word(base) and letter(base).lstrip("\\").removeprefix("var")[:1].isupper()
 
@@ -153,8 +159,10 @@ def is_set_name(base: str) -> bool:
 
 
 def is_transposed(node: Syntax) -> bool:
-    said = texts(node.sup) if isinstance(node, Scripted) else ()
-    return bool(said) and said[-1] in TRANSPOSES and (said[-1] != "T" or said[:-1] in ((), ("-",)) or said[-2] in ")*")
+    if not (isinstance(node, Scripted) and node.sup and node.sup[-1].text in TRANSPOSES):
+        return False
+    said = texts(node.sup)
+    return said[-1] != "T" or said[:-1] in ((), ("-",)) or said[-2] in ")*"
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,7 @@
 r"""Where syntax alone suggests that \lambda_i or \sigma_{\max} is of a matrix, and does not multiply a bracket."""
 
 from derivations.latex.heads import key
-from derivations.latex.meaning.spectra import CONDITION, ENDS, is_numbered
+from derivations.latex.meaning.spectra import CONDITION, EIGENVALUE, ENDS, SINGULAR, is_numbered
 from derivations.latex.syntax import (
     Bracket,
     Grid,
@@ -17,11 +17,12 @@ from derivations.latex.syntax import (
 from derivations.latex.tokens import texts
 from derivations.latex.typography import letter, word
 
+LETTERS = (EIGENVALUE, SINGULAR, "s", CONDITION)
 SIZES = ("n", "N", "d", "p", "m")  # as the index of an eigenvalue, one of these is the last
 
 
 def is_spectral(node: Scripted, call: Bracket | None) -> bool:
-    if call is None or not _may_be_matrix(call.body):
+    if call is None or base_text(node) not in LETTERS or not _may_be_matrix(call.body):
         return False
     if base_text(node) == CONDITION:
         return key(node.sub) in ("", "2") and not isinstance(call.body, Sum)
