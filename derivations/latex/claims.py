@@ -1,6 +1,7 @@
 """What a link claims, under each reading of its ambiguities."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -35,7 +36,6 @@ from derivations.latex.syntax import (
     descend,
     scripted,
 )
-from derivations.latex.tokens import texts
 from derivations.latex.typography import word
 from derivations.steps import Reading
 from derivations.terms import (
@@ -200,7 +200,7 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
         return [_up_to(attempt, left, "factor", right)]
     if sign not in (*COMPARISONS, *ORDERS, r"\approx", r"\equiv", ":=", "=:"):
         raise Unreadable(f"the sign {sign} is not read")
-    said = {*texts(link.left.tokens), *texts(link.right.tokens)}
+    said = link.left.said | link.right.said
     if (
         sign == "="
         and any(map(_is_constant, said))
@@ -247,6 +247,7 @@ def _related(attempt: Attempt, left: Syntax, sign: str, right: Syntax) -> list[C
 # Up to a constant
 
 
+@lru_cache(maxsize=1024)
 def _is_constant(text: str) -> bool:
     return word(text).lower().rstrip(".") in ("const", "constant", "constants", "cst", "cte")
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
@@ -55,7 +55,7 @@ def defined(attempt: Attempt, left: Tokens, right: Tokens, clause: Tokens) -> tu
         if item.kind != "index":
             scope.add(item)
 
-    @cache
+    @lru_cache(maxsize=64)
     def template(shapes: tuple[Shape, ...]) -> Name:
         return Attempt(scope, attempt.grammar).settle(partial(read, shapes))[0].name
 

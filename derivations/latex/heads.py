@@ -1,7 +1,7 @@
 """How a name is written: a base with scripts, each part of which is a label or the place of an index."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -61,7 +61,7 @@ class Match(NamedTuple):
     primes: int
 
 
-class Head(Struct, frozen=True, dict=True):
+class Head(Struct, frozen=True, dict=True, cache_hash=True):
     base: str
     sub: tuple[str, ...] = ()
     sup: tuple[str, ...] = ()
@@ -114,13 +114,13 @@ class Head(Struct, frozen=True, dict=True):
         """What the subscript of any use starts with."""
         return self.sub[0] if self.sub and self.sub[0] not in self.letters else ""
 
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The parts that are no indices."""
+        return frozenset((*self.sub, *self.sup)).difference(self.letters)
+
     def match(self, node: Scripted) -> Match | None:
-        if node.primes < self.primes:
-            return None
-        above, below = self._above(node.sup), self._below(node.sub)
-        if above is None or below is None:
-            return None
-        return Match((*above[0], *below[0]), below[1], above[1], node.primes - self.primes)
+        return _match(self, node.sub, node.sup, node.primes)
 
     def _indices(self, pattern: tuple[str, ...], parts: list[Tokens]) -> list[Tokens] | None:
         pairs = list(zip(pattern, parts, strict=False))
@@ -130,7 +130,7 @@ class Head(Struct, frozen=True, dict=True):
         labelled = any(word(found[0].text) or found[0].text in ("*", r"\cdot") for found in indices if found)
         return None if labelled else indices
 
-    def _below(self, sub: Tokens) -> tuple[list[Tokens], Tokens] | None:
+    def below(self, sub: Tokens) -> tuple[list[Tokens], Tokens] | None:
         if not self.sub:
             return [], sub
         parts = split(sub, {","}) if set(self.letters).isdisjoint(self.sub) else index_parts(sub, len(self.sub))
@@ -138,7 +138,7 @@ class Head(Struct, frozen=True, dict=True):
         rest = tuple(token for part in parts[len(self.sub) :] for token in (Token(","), *part))
         return None if indices is None else (indices, rest[1:])
 
-    def _above(self, sup: Tokens) -> tuple[list[Tokens], Tokens] | None:
+    def above(self, sup: Tokens) -> tuple[list[Tokens], Tokens] | None:
         if not self.sup:
             return [], sup
         if set(self.letters).isdisjoint(self.sup):
@@ -158,3 +158,13 @@ class Head(Struct, frozen=True, dict=True):
         parts = index_parts(inside, len(self.sup))
         indices = self._indices(self.sup, parts) if len(parts) == len(self.sup) else None
         return None if indices is None else (indices, rest[texts(rest[:1]) == (",",) :])
+
+
+@lru_cache(maxsize=4096)
+def _match(head: Head, sub: Tokens, sup: Tokens, primes: int) -> Match | None:
+    if primes < head.primes:
+        return None
+    above, below = head.above(sup), head.below(sub)
+    if above is None or below is None:
+        return None
+    return Match((*above[0], *below[0]), below[1], above[1], primes - head.primes)

@@ -22,12 +22,17 @@ _Group = list[Statement]  # the statements that an arrow takes together
 _DIRECTIONS = (("=", r"\le", "<"), ("=", r"\ge", ">"))  # the signs that add up to one, the strongest last
 
 
-class Side(Struct, frozen=True, dict=True, weakref=True):
+class Side(Struct, frozen=True, dict=True, weakref=True, cache_hash=True):
     tokens: Tokens
 
     @cached_property
     def text(self) -> str:
         return spell(self.tokens)
+
+    @cached_property
+    def said(self) -> frozenset[str]:
+        """The texts of its tokens."""
+        return frozenset(texts(self.tokens))
 
     @cached_property
     def tree(self) -> Syntax:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from bisect import insort_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Literal, TypeAlias
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from derivations.latex.heads import Head
+from derivations.latex.heads import Head, key
 from derivations.latex.syntax import Scripted, Syntax
 from derivations.latex.tokens import Tokens
 from derivations.terms import (
@@ -114,11 +115,13 @@ class Scope(Struct):
     bundles: tuple[Binding, ...] = ()  # the bindings that have parts
 
     def copy(self) -> Scope:
-        tables = ("bindings", "labelled", "doubts", "letters")
-        return replace(self, **{name: dict(getattr(self, name)) for name in tables})
+        bindings, labelled = self.bindings.copy(), self.labelled.copy()
+        return replace(
+            self, bindings=bindings, labelled=labelled, doubts=self.doubts.copy(), letters=self.letters.copy()
+        )
 
     def __iter__(self) -> Iterator[Binding]:
-        return (binding for bindings in self.bindings.values() for binding in bindings)
+        return chain.from_iterable(self.bindings.values())
 
     @property
     def has_laws(self) -> bool:
@@ -141,12 +144,17 @@ class Scope(Struct):
         return mentions(value, name) or any(layered) or any(self.moves(value, part) for part in parts)
 
     def get(self, head: Head) -> Binding | None:
-        alike = self.labelled.get((head.base, head.label), ())
-        return next((item for item in alike if item.head.slots == head.slots), None)
+        for item in self.labelled.get((head.base, head.label), ()) if head.base in self.bindings else ():
+            if item.head.slots == head.slots:
+                return item
+        return None
 
-    def under(self, base: str, subscript: str) -> Sequence[Binding]:
+    def under(self, base: str, sub: Tokens) -> Sequence[Binding]:
         """The bindings of a base whose labels begin the subscript, the most specific first."""
         bindings = self.bindings.get(base, ())
+        if not bindings or (len(bindings) == 1 and not bindings[0].head.label):
+            return bindings
+        subscript = key(sub)
         if len(bindings) <= len(subscript) + 1:
             return [item for item in bindings if subscript.startswith(item.head.label)]
         found = [item for end in range(len(subscript) + 1) for item in self.labelled.get((base, subscript[:end]), ())]
@@ -157,7 +165,7 @@ class Scope(Struct):
         if earlier := self.get(head):
             self._drop(earlier)
         others = list(self.bindings.get(head.base, ()))
-        insort_left(others, binding, key=lambda item: -item.head.specificity)
+        insort_left(others, binding, key=by_specificity)
         self.bindings[head.base] = tuple(others)
         self.bundles += (binding,) * bool(binding.parts)
         self.labelled[head.base, head.label] = (*self.labelled.get((head.base, head.label), ()), binding)
@@ -216,6 +224,10 @@ class Scope(Struct):
             operator = r"\nabla " if len(name.inputs) == 1 else rf"\partial_{slot + 1} "
             self.primes[name, slot] = Function(name).prime(slot, "" if scalar else operator + name.latex).name
         return Use(self.primes[name, slot], use.indices, use.arguments)
+
+
+def by_specificity(binding: Binding) -> int:
+    return -binding.head.specificity
 
 
 def mentions(node: Node, name: Name) -> bool:

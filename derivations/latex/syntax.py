@@ -12,7 +12,7 @@ from msgspec.structs import astuple
 from derivations.latex.tokens import Token, Tokens
 
 
-class Syntax(Struct, frozen=True):
+class Syntax(Struct, frozen=True, cache_hash=True):
     """A node of the tree."""
 
 

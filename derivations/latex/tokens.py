@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -21,6 +22,7 @@ class Token(Struct, eq=False):
 
 Tokens = tuple[Token, ...]
 
+_TEXT = attrgetter("text")
 OPENERS = frozenset(("(", "[", "{", r"\{", r"\langle", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\left."))
 CLOSERS = frozenset((")", "]", "}", r"\}", r"\rangle", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\right|"))
 
@@ -56,7 +58,7 @@ def outermost(tokens: Sequence[Token]) -> Iterator[tuple[int, str]]:
 
 def split(tokens: Sequence[Token], separators: Container[str]) -> list[Tokens]:
     """The pieces between the separators that are in no bracket."""
-    if not [token for token in tokens if token.text in separators]:
+    if not any(map(separators.__contains__, map(_TEXT, tokens))):
         return [tuple(tokens)]
     cuts = [position for position, text in outermost(tokens) if text in separators]
     return [tuple(tokens[a + 1 : b]) for a, b in zip([-1, *cuts], [*cuts, len(tokens)], strict=True)]
@@ -87,4 +89,4 @@ def argument(tokens: Sequence[Token], start: int) -> tuple[Tokens, int]:
 
 
 def texts(tokens: Sequence[Token]) -> tuple[str, ...]:
-    return tuple([token.text for token in tokens])
+    return tuple(map(_TEXT, tokens))

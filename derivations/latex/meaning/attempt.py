@@ -46,7 +46,7 @@ class Again(Exception):
     """Something was learnt that changes how the step reads."""
 
 
-class Factor(NamedTuple):
+class Factor(Struct, frozen=True):
     operator: str
     term: Term
     kind: Literal["plain", "bracket", "call", "bare", "function", "big", "derivative"] = "plain"
@@ -136,8 +136,7 @@ class Attempt(Struct, dict=True):
         return Attempt(self.scope, self.grammar, memory, flipped, self.depth)
 
     def term(self, node: Syntax) -> Term:
-        with self.nested():
-            term = self.grammar.terms[type(node)](self, node)
+        term = self._nested(self.grammar.terms[type(node)], node)
         if self.memory.work > MAX_HEIGHT // 2 and self._height(term) > MAX_HEIGHT:
             raise over_limit("levels in an expression", MAX_HEIGHT)
         return self.unbundled(term)
@@ -146,27 +145,23 @@ class Attempt(Struct, dict=True):
         return self.grammar.unbundled(self, node) if self.scope.bundles else node
 
     def factors(self, items: Sequence[Item]) -> list[Factor]:
-        with self.nested():
-            return self.grammar.factors(self, items)
+        return self._nested(self.grammar.factors, items)
 
     def claim(self, node: Syntax) -> Claim:
-        with self.nested(), self.reading("value"):
-            return self.grammar.claim(self, node)
+        with self.reading("value"):
+            return self._nested(self.grammar.claim, node)
 
-    def nested(self) -> Attempt:
+    def _nested(self, rule: Callable[[Attempt, Any], T], syntax: object) -> T:
         self.depth += 1
         self.memory.work += 1
         if self.depth > 2 * MAX_NESTING:
             raise over_limit("levels of nesting", MAX_NESTING)
         if self.memory.work > MAX_WORK:
             raise over_limit("pieces of syntax", MAX_WORK)
-        return self
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, *error: object) -> None:
-        self.depth -= 1
+        try:
+            return rule(self, syntax)
+        finally:
+            self.depth -= 1
 
     def _height(self, node: Node) -> int:
         if id(node) not in self.heights:
@@ -191,8 +186,8 @@ class Attempt(Struct, dict=True):
             self.local = outer
 
     def guess(self, *notes: str) -> None:
-        if notes:
-            self.guesses.update(dict.fromkeys(notes))
+        for note in notes:
+            self.guesses[note] = None
 
     def alternatively(self, note: str) -> bool:
         """Whether to take the less usual reading of an ambiguity, which `note` describes. Both will be tried."""
@@ -225,10 +220,9 @@ class Attempt(Struct, dict=True):
         return isinstance(item, Use) and item.name not in self.memory.solved and item in self.memory.holes.values()
 
     def holes_in(self, *nodes: Node) -> list[Use]:
-        free = free_names(*nodes) if self.memory.holes else {}
-        return [
-            hole for hole in self.memory.holes.values() if hole.name in free and hole.name not in self.memory.solved
-        ]
+        holes = [hole for hole in self.memory.holes.values() if hole.name not in self.memory.solved]
+        free = free_names(*nodes) if holes else {}
+        return [hole for hole in holes if hole.name in free]
 
     def unify(self, clashes: Sequence[tuple[Term, Term]]) -> bool:
         """Fill the holes among sizes that should have been equal. Returns whether there was one."""

@@ -1,6 +1,7 @@
 """Relations as claims: the statements beside an arrow, hypotheses, events and the conditions of cases."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec.structs import astuple
@@ -105,6 +106,7 @@ def _sides(attempt: Attempt, chain: Chain) -> list[Term]:
         return [attempt.term(side) for side in chain.sides]
 
 
+@lru_cache(maxsize=256)
 def has_both_signs(node: Syntax) -> bool:
     for item in descend(node):
         said = [sign for sign, _ in item.terms] if isinstance(item, Sum) else texts(leaves(astuple(item), Token))

@@ -35,11 +35,8 @@ def guessed(attempt: Attempt, node: Scripted, call: Bracket | None) -> Found:
     return Found(binding, match)
 
 
-def size_or_function(attempt: Attempt, node: Scripted, call: Bracket | None) -> Found | None:
-    """As `lookup`, but one letter may be both: it is the function before a bracket, and otherwise the size."""
-    found = lookup(attempt, node)
-    if found is None:
-        return None
+def size_or_function(attempt: Attempt, node: Scripted, found: Found, call: Bracket | None) -> Found:
+    """One letter may be both: it is the function before a bracket, and otherwise the size."""
     binding = found.binding
     if binding.kind == "size" and call and call.kind == "(" and isinstance(call.body, Listing):
         raise Unreadable(f"{binding.name.latex} is a size, and is not declared as a function too")

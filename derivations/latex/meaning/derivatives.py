@@ -138,7 +138,7 @@ def nabla(attempt: Attempt, node: Scripted, rest: Sequence[Item]) -> list[Factor
             entry, rest = call.sub, [rest[0], Item("", call.base), *rest[2:]]  # as in \nabla f(x)_i
     first, *others = _operator(attempt, variables * (order if len(variables) == 1 else 1), rest, tight=True)
     value = decorated(attempt, Transpose(first.term) if transposed else first.term, entry, (), 0)
-    return [first._replace(term=value), *others]
+    return [replace(first, term=value), *others]
 
 
 def _operator(
@@ -161,7 +161,7 @@ def _operator(
     end = _extent(attempt, factors, moving[0], tight=tight)
     end = 1 if end > 1 and _ends_with_bracket(attempt, rest[0].node, factors, moving[0]) else end
     last, outside = _lifted(factors[end - 1].term, len(variables) if tight else 0)
-    body = multiplied(attempt, [*factors[: end - 1], factors[end - 1]._replace(term=last)])
+    body = multiplied(attempt, [*factors[: end - 1], replace(factors[end - 1], term=last)])
     return [Factor("", outside(_derived(attempt, body, moving)), "derivative"), *factors[end:]]
 
 

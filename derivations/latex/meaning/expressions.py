@@ -5,6 +5,8 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import takewhile
 
+from msgspec.structs import replace
+
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import TRANSPOSES, key
 from derivations.latex.meaning import analysis, brackets, bundles, derivatives, opaque, remainders, spectra
@@ -78,7 +80,7 @@ def _sum(attempt: Attempt, node: Sum) -> Term:
     terms: list[Term] = []
     dots: list[int] = []
     start = len(attempt.used)
-    attempt.dotted |= any(base_text(part) == DOTS for _, part in node.terms)
+    attempt.dotted |= DOTS in [base_text(part) for _, part in node.terms]
     for sign, part in node.terms:
         if sign in (r"\pm", r"\mp"):
             if attempt.plus is None:
@@ -115,14 +117,14 @@ def _factors(attempt: Attempt, items: Sequence[Item]) -> list[Factor]:
     factors: list[Factor] = []
     position, dots = 0, 0
     attempt.memory.work += len(items) - 1
-    attempt.dotted |= len(items) > 2 and any(base_text(item.node) == DOTS for item in items)
+    attempt.dotted |= len(items) > 2 and DOTS in [base_text(item.node) for item in items]
     while position < len(items):
         operator, node = items[position]
-        if base_text(node) == DOTS and factors and not dots:
+        if factors and not dots and base_text(node) == DOTS:
             position, dots = position + 1, len(factors)
             continue
         made, taken = opaque.tolerating(_item, attempt, node, items[position + 1 :])
-        factors += made if made[0].operator == operator else (made[0]._replace(operator=operator), *made[1:])
+        factors += made if made[0].operator == operator else (replace(made[0], operator=operator), *made[1:])
         position += 1 + taken
     if not dots:
         return factors
@@ -181,20 +183,17 @@ def _dotted(node: Scripted) -> tuple[Scripted, int] | None:
 
 def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0) -> Made:
     following = rest[0] if rest else None
-    call = bracket_of(following)
+    held = bracket_of(following, "([{")
+    call = held and bracket_of(following)
     if "imaginary-i" in attempt.scope.notations and base_text(node) == "i" and attempt.role == "value" and not node.sub:
         return [Factor("", decorated(attempt, IMAGINARY, (), node.sup, node.primes))], 0
-    if not dots and (value := projection(attempt, node, call)) is not None:
-        return [Factor("", finished(attempt, value, rest[0].node), "call")], 1
-    if not dots and (value := _probability(attempt, node, call)) is not None:
-        return [Factor("", finished(attempt, value, rest[0].node), "call")], 1
-    if (
-        not dots
-        and (held := bracket_of(following, "([{"))
-        and (value := spectra.of_matrix(attempt, node, held)) is not None
-    ):
-        return [Factor("", finished(attempt, value, rest[0].node), "function")], 1
-    found = size_or_function(attempt, node, call) if not dots else lookup(attempt, node)
+    if held and not dots and (factor := _called(attempt, node, rest[0], held, call)):
+        return [factor], 1
+    found = lookup(attempt, node)
+    if found and not dots:
+        if found.binding.kind == "law" and defined_law(attempt, node):
+            raise Unreadable(f"{base_text(node)} is a law, and has a value only at a point")
+        found = size_or_function(attempt, node, found, call)
     if found is None and distributions.outcome(attempt, node):
         found = lookup(attempt, node)
     if found and base_text(node) == "e" and _is_euler(found.binding.name, node):
@@ -216,14 +215,21 @@ def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0
     return [factor], called
 
 
-def _probability(attempt: Attempt, node: Scripted, call: Bracket | None) -> Term | None:
+def _called(attempt: Attempt, node: Scripted, following: Item, held: Bracket, call: Bracket | None) -> Factor | None:
+    """A projection, a probability or a measure of a matrix. `held` is the bracket after it, be that of braces."""
+    value = projection(attempt, node, call)
+    if call and value is None:
+        value = _probability(attempt, node, call)
+    if value is not None:
+        return Factor("", finished(attempt, value, following.node), "call")
+    value = spectra.of_matrix(attempt, node, held)
+    return None if value is None else Factor("", finished(attempt, value, following.node), "function")
+
+
+def _probability(attempt: Attempt, node: Scripted, call: Bracket) -> Term | None:
     """The value of a declared distribution, or the density of variables that have laws."""
     if (named := defined_law(attempt, node)) is not None:
-        if call is None:
-            raise Unreadable(f"{base_text(node)} is a law, and has a value only at a point")
         return density_at(named, point := attempt.term(call.body), known_range(attempt, point))
-    if call is None:
-        return None
     if distribution := distributions.law(attempt, node):
         attempt.guess(*distribution.guesses)
         value = distributions.conditional(*distributions.called(attempt, distribution, call))

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import Head, Match, index_parts, key, latex_of
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.scripts import is_label, is_operation
-from derivations.latex.scope import Binding, Layers
+from derivations.latex.scope import Binding, Layers, by_specificity
 from derivations.latex.syntax import Scripted, Symbol, Syntax, base_text, scripted
 from derivations.latex.tokens import Token, texts
 from derivations.latex.typography import letter as bare_letter
@@ -21,7 +22,7 @@ from derivations.terms import ONE, SCALAR, ForAll, Name, Relation, Term, Use, fr
 _VARIANTS = {a: b for pair in ((r"\epsilon", r"\varepsilon"), (r"\phi", r"\varphi")) for a, b in (pair, pair[::-1])}
 
 
-class Found(NamedTuple):
+class Found(Struct, frozen=True):
     binding: Binding
     match: Match
 
@@ -29,13 +30,12 @@ class Found(NamedTuple):
 def lookup(attempt: Attempt, node: Scripted, base: str = "", *, entry: bool = False) -> Found | None:
     """The most specific binding that accounts for the scripts; with `entry`, one of which they pick an entry."""
     base = base or base_text(node)
-    candidates = [binding for binding in attempt.local if binding.head.base == base] if attempt.local else []
-    if base in attempt.scope.bindings:
-        candidates += attempt.scope.under(base, key(node.sub) if node.sub else "")
-    if attempt.memory.implicit:
-        candidates += [binding for head, binding in attempt.memory.implicit.items() if head.base == base]
-    if len(candidates) > 1:
-        candidates.sort(key=lambda binding: -binding.head.specificity)
+    candidates = attempt.scope.under(base, node.sub)
+    if attempt.local or attempt.memory.implicit:
+        local = [binding for binding in attempt.local if binding.head.base == base]
+        implicit = [binding for head, binding in attempt.memory.implicit.items() if head.base == base]
+        if local or implicit:
+            candidates = sorted((*local, *candidates, *implicit), key=by_specificity)
     captive = None
     for binding in candidates:
         match = binding.head.match(node)
@@ -57,8 +57,7 @@ def bound_letters(attempt: Attempt) -> list[str]:
 
 def _is_captive(attempt: Attempt, head: Head) -> bool:
     """Whether a label of this name is a bound index here."""
-    labels = [part for part in (*head.sub, *head.sup) if part not in head.letters] if attempt.local else []
-    return bool(labels) and not set(labels).isdisjoint(bound_letters(attempt))
+    return bool(attempt.local and head.labels) and not head.labels.isdisjoint(bound_letters(attempt))
 
 
 def _accounts(binding: Binding, match: Match) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from derivations.latex.errors import OverLimit, Unreadable
 from derivations.latex.meaning.attempt import Attempt, Factor
 from derivations.latex.meaning.moving import is_kin
@@ -42,6 +44,7 @@ from derivations.terms import (
 )
 
 Read = Callable[[Attempt, Syntax, Sequence[Item]], Made]
+_OPERATORS = (Derivative, Limit, Integral, At, Expectation, Covariance)
 
 
 class _NoValue(Unreadable):
@@ -110,10 +113,10 @@ def _exactly(read: Read, attempt: Attempt, node: Syntax, rest: Sequence[Item]) -
     following = bracket_of(rest[taken], "([" if operator_name(node) in MEANS else "(") if rest[taken:] else None
     if following and is_clause(following.body) and first.kind != "big" and (base_text(node) or taken):
         raise Unreadable("a list or a condition stands where one value was expected")
-    stood_in = isinstance(first.term, Use) and kinds(attempt.scope).get(first.term.name) == "piece"
-    if following and stood_in and first.kind == "bracket" and is_arithmetic(node):
+    stood_in = following and isinstance(first.term, Use) and kinds(attempt.scope).get(first.term.name) == "piece"
+    if stood_in and first.kind == "bracket" and is_arithmetic(node):
         raise Unreadable("a bracket that is not read may be a function")
-    return [first._replace(term=series(attempt, first.term)) if abstract else first, *others], taken
+    return [replace(first, term=series(attempt, first.term)) if abstract else first, *others], taken
 
 
 def _check_dependence(scope: Scope, *terms: Term) -> None:
@@ -121,7 +124,7 @@ def _check_dependence(scope: Scope, *terms: Term) -> None:
     if not scope.stand_ins or not (roles := kinds(scope)) or all(roles.keys().isdisjoint(t.free) for t in terms):
         return
     for node in walk(*terms):
-        if not isinstance(node, Derivative | Limit | Integral | At | Expectation | Covariance):
+        if not isinstance(node, _OPERATORS):
             continue
         inside = [part for part in walk(*node.args) if isinstance(part, Use) and part.name in roles]
         for use in inside:

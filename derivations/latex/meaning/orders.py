@@ -29,6 +29,8 @@ def has_orders(attempt: Attempt, link: Link) -> bool:
     """Θ and Ω name many things, so they are orders only under a stated limit."""
     if link.sign.text not in ("=", r"\approx", r"\sim", *_AT_MOST, *_AT_LEAST):
         return False
+    if link.left.said.isdisjoint(KINDS) and link.right.said.isdisjoint(KINDS):
+        return False
     said, scope = texts((*link.left.tokens, *link.right.tokens)), attempt.scope
     found = (text for text, after in pairwise(said) if text in KINDS and after in ("(", "'"))
     return any(text not in scope.bindings and (KINDS[text] in "Oo" or scope.limit) for text in found)

@@ -29,8 +29,9 @@ class Decimals(Struct, frozen=True):
 
 def roundings(attempt: Attempt, left: Decimals, right: Decimals) -> list[Claim]:
     """A side that is a lone decimal may be rounded, and so may each decimal that is new on the right."""
-    fixed = (name.random or _is_pinned(attempt, name) for name in free_names(left.value, right.value))
-    if not (left.printed or right.printed) or left.value.shape != right.value.shape or not all(fixed):
+    if not (left.printed or right.printed) or left.value.shape != right.value.shape:
+        return []
+    if not all(name.random or _is_pinned(attempt, name) for name in free_names(left.value, right.value)):
         return []
     claims: list[Claim] = []
     units = _unit(left.node), _unit(right.node)

@@ -1,6 +1,7 @@
 """Syntax as LaTeX tokens again, in one form for all spacings and braces."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, partial
 
 from derivations.latex.errors import Unreadable
 from derivations.latex.syntax import (
@@ -28,14 +29,19 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", r"\langle": r"\rangle"}
 _CLOSERS |= {r"\lfloor": r"\rfloor", r"\lceil": r"\rceil"}
 
 
-def words(node: Syntax, instead: Callable[[Syntax], Words | None] = lambda _: None) -> Words:
-    """The tokens of a node. `instead` may give others for any node in it, outermost first."""
-    if (given := instead(node)) is not None:
-        return given
+@lru_cache(maxsize=2048)
+def words(node: Syntax) -> Words:
+    """The tokens of a node."""
+    return _of_parts(node, words)
 
-    def of(part: Syntax) -> Words:
-        return words(part, instead)
 
+def words_but(instead: Callable[[Syntax], Words | None], node: Syntax) -> Words:
+    """Its tokens, where `instead` may give others for any node in it, outermost first."""
+    given = instead(node)
+    return _of_parts(node, partial(words_but, instead)) if given is None else given
+
+
+def _of_parts(node: Syntax, of: Callable[[Syntax], Words]) -> Words:
     match node:
         case Numeral() | Symbol():
             return (node.text,)

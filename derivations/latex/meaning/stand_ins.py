@@ -4,6 +4,7 @@ A stand-in is an arbitrary function. Too many arguments can only lose a proof, w
 """
 
 from collections.abc import Container, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -11,7 +12,7 @@ from derivations.latex.errors import OverLimit, Unreadable
 from derivations.latex.meaning.attempt import Attempt
 from derivations.latex.meaning.names import lookup, unbold
 from derivations.latex.meaning.scripts import bracket_of
-from derivations.latex.meaning.spelling import Words, words
+from derivations.latex.meaning.spelling import Words, words, words_but
 from derivations.latex.meaning.time import time
 from derivations.latex.scope import Binding, Scope
 from derivations.latex.syntax import (
@@ -98,8 +99,8 @@ def stem(latex: str) -> str:
 
 def alike(attempt: Attempt, text: str) -> list[Binding]:
     """The names that are written with a letter, bold or not."""
-    everything = (*attempt.local, *attempt.scope, *attempt.memory.implicit.values())
-    return [binding for binding in everything if unbold(binding.head.base) == unbold(text)]
+    everything, plain = (*attempt.local, *attempt.scope, *attempt.memory.implicit.values()), unbold(text)
+    return [binding for binding in everything if unbold(binding.head.base) == plain]
 
 
 def template(attempt: Attempt, node: Syntax, slots: Sequence[Syntax] = (), bound: Container[Words] = ()) -> Template:
@@ -118,10 +119,10 @@ def template(attempt: Attempt, node: Syntax, slots: Sequence[Syntax] = (), bound
         gaps.append(value)
         return None if named and base_text(part) else ("#",)  # the letters tell p(x | y) from p(y | x)
 
-    said = list(words(node, instead))
+    said = list(words_but(instead, node) if slots or bound else words(node))
     indices: list[Term] = []
     mentioned: list[Term] = []
-    bare = set(_bare(node))
+    bare = _bare(node)
     for position, text in enumerate(said):
         if not is_name(text):
             continue
@@ -150,6 +151,7 @@ def _value(attempt: Attempt, node: Syntax) -> Term | None:
         return None
 
 
+@lru_cache(maxsize=1024)
 def _callees(node: Syntax) -> list[Syntax]:
     products = (part.items for part in descend(node) if isinstance(part, Product))
     pairs = (pair for items in products for pair in pairwise(items))
@@ -160,10 +162,11 @@ def _is_called(node: Syntax, text: str) -> bool:
     return text in map(base_text, _callees(node))
 
 
-def _bare(node: Syntax) -> Iterator[str]:
+@lru_cache(maxsize=1024)
+def _bare(node: Syntax) -> list[str]:
     """The letters that stand before no bracket."""
     callees = _callees(node)
-    return (part.text for part in descend(node) if isinstance(part, Symbol) and part not in callees)
+    return [part.text for part in descend(node) if isinstance(part, Symbol) and part not in callees]
 
 
 def _mentions(attempt: Attempt, text: str, *, called: bool, spread: bool) -> Iterator[Term]:

@@ -43,7 +43,8 @@ _SPREADS = ("var", "cov", r"\mathbb{V}")
 
 def operator_name(node: Syntax) -> str:
     text = base_text(node)
-    return word(text).lower().replace(" ", "") if len(word(text)) > 1 else word(text) or text
+    said = word(text)
+    return said.lower().replace(" ", "") if len(said) > 1 else said or text
 
 
 def tabled(attempt: Attempt, node: Syntax, rest: Sequence[Item]) -> Made | None:
@@ -132,13 +133,14 @@ def _note_set(attempt: Attempt, where: Syntax) -> None:
 
 def counted(attempt: Attempt, node: Scripted) -> Term | None:
     """The number of points, if this is |S| for a set that is summed over, or n_i for the end of a sum."""
+    if not (known := registry(attempt.scope)):
+        return None
     if isinstance(node.base, Bracket) and node.base.kind == "|" and not node.sub:
         where = node.base.body
     elif base_text(node) and node.sub:
         where = _first(Scripted(node.base, node.sub, (), node.primes))
     else:
         return None
-    known = registry(attempt.scope)
     if _opening(where) not in known or Key("count", template(attempt, where).text) not in known:
         return None
     region = Region((Symbol(Token("j")),), where, is_set=True)

@@ -84,7 +84,7 @@ class Table(Struct):
             self._bind(scripted(node))
         for text in self.region.loose if self.measure != "law" else ():
             found = lookup(attempt, letter := Scripted(Symbol(Token(text))))
-            if _is_index(found and found.binding, letter) and not (found and found.binding.kind == "size"):
+            if _is_index(found.binding if found else None, letter) and not (found and found.binding.kind == "size"):
                 self._bind(letter)
 
     def _bind(self, node: Scripted) -> None:

@@ -53,13 +53,15 @@ from derivations.terms import (
 
 def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> tuple[Factor, bool]:
     """The factor that a name under some dots makes, and whether it took the following bracket."""
-    binding, (parts, sub, sup, primes) = found
-    name, bracket = binding.name, bracket_of(following)
+    binding, (parts, sub, sup, primes) = found.binding, found.match
+    name, bracket = binding.name, following and bracket_of(following)
     promoted(attempt, binding)
     attempt.guess(*binding.guesses)
     attempt.used.append(name)
     attempt.integrated |= binding.integrated
-    indices = tuple([attempt.index(part, span) for part, span in zip(parts, name.ranges, strict=False)])
+    indices = (
+        tuple([attempt.index(part, span) for part, span in zip(parts, name.ranges, strict=False)]) if parts else ()
+    )
     value: Term
     if binding.kind == "event":
         raise Unreadable(f"{name.latex} is an event, and no number; its indicator is \\mathbb{{1}}_{{{name.latex}}}")
@@ -93,7 +95,8 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
         value = element(attempt, binding, value, None if called else bracket)
     for _ in range(dots):
         value = rate(attempt, value, rf"let {name.latex} : \mathbb{{R}} \to \mathbb{{R}}")
-    value = decorated(attempt, value, sub, sup, primes)
+    if sub or sup or primes:
+        value = decorated(attempt, value, sub, sup, primes)
     if called and following:
         return Factor("", finished(attempt, value, following.node), "call"), True
     return Factor("", value, "bare" if name.inputs else "plain"), False

@@ -38,8 +38,10 @@ def as_said(habits: frozenset[str], sentence: Sentence, found: Sequence[Item]) -
     words = (part.meanings for part in sentence.parts if isinstance(part, Word))
     said = frozenset().union(*takewhile(lambda meanings: "not" not in meanings, words))
     roles = ["failures", "trials", *["scale", "rate", "precision", "deviation", "variance"] * ("convention" in said)]
+    if said.isdisjoint(roles):
+        return habits
     laws = (whole_law(side_of(split(item.tokens, {r"\sim"})[-1])) for item in found if item.tokens)
-    for kind in {law.kind for law in laws if law} | said:
+    for kind in sorted({law.kind for law in laws if law} | said):
         for role in (role for role in reversed(roles) if role in said):
             habits = choosing(habits, kind, role)
     return habits

@@ -17,13 +17,15 @@ def _convention(name: str, body: str) -> Fact:
 
 
 def _undefined(sides: Sequence[Side], chosen: Sequence[Fact]) -> list[Key]:
-    used = [*variables(*sides), *(use for fact in chosen for use in fact.needs)]
-    return list(dict.fromkeys(use.key for use in used if not any(fact.head.key.covers(use.key) for fact in chosen)))
+    used = dict.fromkeys([use.key for use in (*variables(*sides), *(use for fact in chosen for use in fact.needs))])
+    return [key for key in used if not any(fact.head.key.covers(key) for fact in chosen)]
 
 
 def conventions(sides: Sequence[Side], chain: Sequence[Side], chosen: Sequence[Fact]) -> list[Fact]:
     """Those that bear on some sides of a chain, beside the `chosen` definitions."""
     keys = _undefined(sides, chosen)
+    if not any(key.base.startswith(r"\bar") or key.wrap for key in keys):
+        return []
     families = [key for key in (*keys, *(use.key for use in variables(*sides, *chain))) if key.parts == (None,)]
     in_sight = (side.text for side in (*sides, *chain, *(fact.right for fact in chosen)))
     count = next((match[1] for text in in_sight for match in _COUNT.finditer(text)), None)

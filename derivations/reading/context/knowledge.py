@@ -1,6 +1,7 @@
 """What the text has said so far of its names. It is immutable: each change gives new knowledge."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ FRESH = 15  # displays for which a definition is enough to call a step false
 NOTHING = Note()
 
 
-class Knowledge(Struct, frozen=True):
+class Knowledge(Struct, frozen=True, dict=True):
     notes: Mapping[str, Mapping[Key, Note]] = {}  # by stem
     definitions: Mapping[str, tuple[Fact, ...]] = {}  # by stem, the latest first
     relations: tuple[Fact, ...] = ()  # the latest first
@@ -40,7 +41,7 @@ class Knowledge(Struct, frozen=True):
         }
 
     def note(self, key: Key) -> Note:
-        return note_among(self.notes_on(stem(key.base)), key)
+        return note_among(self.notes_on(name), key) if (name := stem(key.base)) in self.notes else NOTHING
 
     def dating(self, origin: str) -> "Knowledge":
         return self if origin in self.stated_at else replace(self, stated_at={**self.stated_at, origin: self.clock})
@@ -91,11 +92,19 @@ class Knowledge(Struct, frozen=True):
 
     def definition(self, mention: Mention) -> Fact | None:
         """The latest that holds of a name, or of the array that it is an entry of."""
-        alive = [fact for fact in self.definitions.get(stem(mention.key.base), ()) if fact.life != "expired"]
-        return next(
-            (fact for test in (_is_of, self._is_of_array, _is_of_primitive) for fact in alive if test(fact, mention)),
-            None,
-        )
+        if not (facts := self.definitions.get(stem(mention.key.base))):
+            return None
+        asked = mention.key, mention.call is not None or "rate" in mention.roles
+        if asked not in self._answers:
+            alive = [fact for fact in facts if fact.life != "expired"]
+            tests = _is_of, self._is_of_array, _is_of_primitive
+            self._answers[asked] = next((fact for test in tests for fact in alive if test(fact, mention)), None)
+        return self._answers[asked]
+
+    @cached_property
+    def _answers(self) -> dict[tuple[Key, bool], Fact | None]:
+        """The definitions that were asked for, by the name and whether it was used as a function."""
+        return {}
 
     def _is_of_array(self, fact: Fact, mention: Mention) -> bool:
         own, key = fact.head.key, mention.key

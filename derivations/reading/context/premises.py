@@ -34,9 +34,10 @@ def changed(left: Side, right: Side) -> frozenset[str]:
     return frozenset(found & names)
 
 
-def _in_differing_terms(left: Side, right: Side) -> set[str]:
+@lru_cache(maxsize=64)
+def _in_differing_terms(left: Side, right: Side) -> frozenset[str]:
     first, second = (Counter(map(plain, split(side.tokens, {"+", "-"}))) for side in (left, right))
-    return {stem(text) for term in (first - second) + (second - first) for text in term} | changed(left, right)
+    return changed(left, right) | {stem(text) for term in (first - second) + (second - first) for text in term}
 
 
 def definitions(
@@ -50,7 +51,9 @@ def definitions(
 ) -> list[Fact]:
     """The definitions that a comparison needs, in their last or `first` form, each after those that it uses."""
     pools, chosen = [known.names(*left), known.names(*right)], dict[Fact, Fact]()
-    altered = _in_differing_terms(left[0], right[0]) if reach == "changed" else set()
+    if not any(known.definition(use) for pool in pools for use in pool):
+        return []
+    altered = set(_in_differing_terms(left[0], right[0]) if reach == "changed" else ())
     while len(chosen) < MAX_DEFINITIONS:
         wanted = dict.fromkeys(_wanted(known, pools, reach, altered))
         found = [fact for fact in wanted if fact not in chosen and fact.head.key not in barred]
@@ -81,12 +84,14 @@ def _in_role(use: Mention, roles: frozenset[str]) -> Mention:
 
 def _wanted(known: Knowledge, pools: list[list[Mention]], reach: Reach, altered: set[str]) -> Iterator[Fact]:
     everything = [*pools[0], *pools[1]]
-    moving = {use.key for use in everything if use.has("moving", "bound")}
-    for pool, others in (pools, pools[::-1]):
-        for mention in pool:
+    marked = [use for use in everything if use.has("moving", "bound", "averaged")]
+    moving = {use.key for use in marked if use.has("moving", "bound")}
+    for pool, opposite in (pools, pools[::-1]):
+        others = {use.key for use in opposite}
+        for mention in {(use.key, use.roles, use.call is None): use for use in pool}.values():
             if not (fact := known.definition(mention)):
                 continue
-            shared = any(fact.head.key.covers(other.key) or other.key == mention.key for other in others)
+            shared = mention.key in others or any(map(fact.head.key.covers, others))
             if (mention.has("rate") and fact.kind != "value") or (
                 fact.head.call and mention.call and (reach != "needed" or mention.has("derived"))
             ):
@@ -94,7 +99,7 @@ def _wanted(known: Knowledge, pools: list[list[Mention]], reach: Reach, altered:
             elif mention.key in moving:
                 continue
             elif (
-                _varies(known, fact, mention, everything)
+                _varies(known, fact, mention, marked)
                 or (reach != "needed" and not shared)
                 or (stem(mention.key.base) in altered and fact.kind != "value")
             ):
@@ -150,14 +155,17 @@ def _uses(fact: Fact, other: Fact) -> bool:
 
 def is_bound(fact: Fact) -> bool:
     """Whether it only restricts the values of names, as x > 0 and i != j do."""
-    plain_names = all(not use.call for use in fact.uses) and len(fact.left.tokens) + len(fact.right.tokens) < 16
-    return fact.kind == "given" and fact.sign not in EQUALS and plain_names
+    short = len(fact.left.tokens) + len(fact.right.tokens) < 16
+    return fact.kind == "given" and fact.sign not in EQUALS and short and not any(use.call for use in fact.uses)
 
 
 def bounds(known: Knowledge, sides: Sequence[Side]) -> list[Fact]:
     """Those that hold of the names in some sides. A bound on indices lasts only for its sentence."""
+    stated = [fact for fact in known.relations if fact.life in ("sentence", "scope") and is_bound(fact)]
+    if not stated:
+        return []
     uses = variables(*sides)
-    keys, letters = {use.key for use in uses}, {text for side in sides for text in texts(side.tokens)}
+    keys, letters = {use.key for use in uses}, {text for side in sides for text in side.said}
 
     def applies(fact: Fact) -> bool:
         own = [
@@ -168,11 +176,7 @@ def bounds(known: Knowledge, sides: Sequence[Side]) -> list[Fact]:
         bound = any(use.has("bound") and use.key in own for use in uses)
         return present and (fact.life == "sentence" or not (indices or bound))
 
-    return [
-        fact
-        for fact in known.relations
-        if fact.life in ("sentence", "scope") and is_bound(fact) and r"\infty" not in fact.written and applies(fact)
-    ]
+    return [fact for fact in stated if r"\infty" not in fact.written and applies(fact)]
 
 
 def relations(

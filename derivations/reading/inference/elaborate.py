@@ -32,7 +32,7 @@ from derivations.reading.names.laws import whole_law
 from derivations.reading.names.mentions import Key, mentions
 from derivations.reading.names.sides import typed
 from derivations.steps import Reading
-from derivations.terms import INFINITY, ONE, ZERO, Misshapen, Name, ShapeError, Term, free_names, term
+from derivations.terms import INFINITY, ONE, ZERO, Misshapen, Name, Range, ShapeError, Term, free_names, term
 
 MAX_PASSES = 30
 T = TypeVar("T")
@@ -183,7 +183,7 @@ class _Elaborator:
         return binding.name
 
     def _binding(self, symbol: Symbol, sizes: Iterator[Term]) -> Binding:
-        ranges = tuple([(ONE if symbol.first else ZERO, next(sizes)) for _ in range(symbol.arity)])
+        ranges: tuple[Range, ...] = tuple([(ONE if symbol.first else ZERO, next(sizes)) for _ in range(symbol.arity)])
         if symbol.arity == 1 and symbol.key.base in self.setup.sequences:
             ranges = ((term(self.setup.first), INFINITY),)
         shape, *inputs = [

@@ -1,9 +1,11 @@
 """The readings of one link. Its symbols mean the same in all of them: they differ in the facts that they use."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
 
 from msgspec.structs import replace
 
+from derivations.latex.layout import Side
 from derivations.latex.tokens import spell, split, texts
 from derivations.latex.typography import word
 from derivations.reading.context import premises
@@ -77,12 +79,12 @@ class Survey:
             *neighbours,
             *(side for fact in (*trial.facts, *evidence) for side in (fact.left, fact.right)),
         ]
-        names = dict.fromkeys(stem(use.key.base) for side in sides for use in mentions(side))
+        names = dict.fromkeys(name for side in sides for name in _stems(side))
         for name in (queue := list(names)):
             laws = [note.law for note in self.known.notes.get(name, {}).values() if note.law]
-            more = dict.fromkeys(stem(use.key.base) for law in laws for use in mentions(law))
-            queue += [each for each in more if each not in names]
-            names |= more
+            for more in [each for law in laws for each in _stems(law)]:
+                queue += [more] * (more not in names)
+                names[more] = None
         stated = (fact.whole.tokens for fact in bounds)
         return Problem(
             replace(link, conditions=(*link.conditions, *stated)),
@@ -93,7 +95,7 @@ class Survey:
             tuple((fact.left, fact.right) for fact in evidence),
             tuple(pair for name in names for pair in self.known.notes_on(name).items()),
             tuple((key, rank) for key, rank in self.known.ranks.items() if stem(key.base) in names),
-            (*self.setting.extras(link), *self._varied(), *self.trials.chances.extras, *trial.extras),
+            (*self.setting.extras(link), *self._varied, *self.trials.chances.extras, *trial.extras),
             trial.joint,
             trial.laws,
             trial.densities,
@@ -102,6 +104,7 @@ class Survey:
             abstract=trial.abstract,
         )
 
+    @cached_property
     def _varied(self) -> tuple[str, ...]:
         """A bare nabla, a constant factor or a constant summand is about the first argument of the chain's function."""
         link, start = self.link, self.setting.chain.written[0]
@@ -147,7 +150,7 @@ class Survey:
                     stated,
                     guesses=(*remarks, *stated.guesses) or (_taken_for_granted(stated),),
                     conditions=(*trial.conditions, *stated.conditions),
-                    routine=routine(stated, found.symbols, found.unknown, self._transposed(), self._solved(trial))
+                    routine=routine(stated, found.symbols, found.unknown, self._transposed, self._solved(trial))
                     if narrows
                     else (),
                     leans_on=tuple({id(step): step for fact in trial.facts for step in fact.support}.values()),
@@ -157,6 +160,7 @@ class Survey:
                     draft=drafted,
                 )
 
+    @cached_property
     def _transposed(self) -> set[Key]:
         """The names that the rest of the chain transposes, which the author evidently does not take for symmetric."""
         return {use.key for use in variables(*self.setting.chain.sides[self.position + 1 :]) if is_transposed(use.node)}
@@ -167,6 +171,11 @@ class Survey:
         if not (self.link.is_arrow or from_zero or self.setting.premise in trial.relations):
             return None
         return {use.key for use in mentions(self.link.right if self.link.is_arrow else self.link.left)[:1]}
+
+
+@lru_cache(maxsize=1024)
+def _stems(side: Side) -> list[str]:
+    return list(dict.fromkeys(stem(use.key.base) for use in mentions(side)))
 
 
 def _taken_for_granted(reading: Reading) -> str:

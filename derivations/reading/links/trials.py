@@ -33,6 +33,7 @@ class Trials:
         self.sides = [self.link.left, self.link.right]
         near = setting.chain.sides[max(position - NEIGHBOURS, 0) : position + 2 + NEIGHBOURS]
         self.neighbours = tuple(side for side in near if side not in self.sides)
+        self.defined: dict[tuple[premises.Reach, Side, Side, bool], Trial] = {}
         self.needed = tuple(premises.definitions(self.known, self.sides[:1], self.sides[1:], "needed", first=True))
         self.thorough = self._defining("changed", first=True)
         self.passed_over: list[Fact] = []  # that bear on the link, but have expired or are past the limit
@@ -91,10 +92,11 @@ class Trials:
 
     def _defining(self, reach: premises.Reach, sides: Sequence[Side] = (), *, first: bool = False) -> Trial:
         left, right = sides or self.sides
-        chosen = premises.definitions(self.known, [left], [right], reach, first=first)
-        return Trial(
-            replace(self.link, left=left, right=right), (*chosen, *conventions([left, right], self.neighbours, chosen))
-        )
+        if (asked := (reach, left, right, first)) not in self.defined:
+            chosen = premises.definitions(self.known, [left], [right], reach, first=first)
+            chosen += conventions([left, right], self.neighbours, chosen)
+            self.defined[asked] = Trial(replace(self.link, left=left, right=right), tuple(chosen))
+        return self.defined[asked]
 
     def _solving(self) -> Iterator[Trial]:
         """From the equation before. In a chain that opens with `0 =`, a row may have been divided by a factor."""

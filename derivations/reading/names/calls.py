@@ -18,19 +18,20 @@ Change = Callable[[Mention, Tokens, Tokens], Iterable[Token] | None]  # of a nam
 
 def bracket_span(tokens: Sequence[Token], mention: Mention) -> tuple[int, int, int] | None:
     """Where a name stands, where its scripts end, and where its bracket ends. None for a name within a script."""
-    if mention.token not in tokens:
+    try:
+        start = tokens.index(mention.token)
+    except ValueError:
         return None
-    start = tokens.index(mention.token)
     end = start + 1
-    while texts(tokens[end : end + 1]) in (("_",), ("^",), ("'",)):
+    while end < len(tokens) and tokens[end].text in ("_", "^", "'"):
         end = end + 1 if tokens[end].text == "'" else argument(tokens, end + 1)[1]
-    called = mention.call is not None and texts(tokens[end : end + 1]) in (("(",), ("[",))
+    called = mention.call is not None and end < len(tokens) and tokens[end].text in ("(", "[")
     return start, end, closing(tokens, end) + 1 if called else end
 
 
 def arguments(side: Side, mention: Mention) -> Tokens:
     """The bracket after a name, with its ends."""
-    span = bracket_span(side.tokens, mention)
+    span = mention.call and bracket_span(side.tokens, mention)
     return side.tokens[span[1] : span[2]] if span else ()
 
 
@@ -50,10 +51,11 @@ def listed(parts: Iterable[Tokens]) -> Tokens:
 
 
 def is_probability(mention: Mention, bracket: Tokens) -> bool:
-    said = texts(bracket[1:-1])
+    if not (said := texts(bracket[1:-1])):
+        return False
     if mention.key.base in PROBABILITIES:
         simple = len(split(bracket[1:-1], {"+", "-"})) == 1 and not any(text.isdigit() for text in said[:1])
-        return bool(said) and simple and (mention.key.base not in "PQ" or is_name(said[0]))
+        return simple and (mention.key.base not in "PQ" or is_name(said[0]))
     lone_bar = sum(text in BARS for text in said) == 1 and len(split(bracket[1:-1], BARS)) == 2
     standard = letter(mention.key.base) in ("N", "E", "V") or word(mention.key.base).lower() in (
         *STANDARD,
@@ -79,7 +81,9 @@ def aliased(side: Side, defined: Container[str]) -> Side:
     """
 
     def change(mention: Mention, name: Tokens, bracket: Tokens) -> Tokens | None:
-        if bracket and texts(mention.node.sup) == ("-", "1") and mention.key.base in ("f", "g", "h", "F", r"\Phi"):
+        if not bracket:
+            return None
+        if texts(mention.node.sup) == ("-", "1") and mention.key.base in ("f", "g", "h", "F", r"\Phi"):
             return (name[0].spelt(_alias(name)), *bracket)
         parts = split(bracket[1:-1], {",", ";", *BARS})
         if law_named(mention) and parts[1:] and own_density(mention) in defined:

@@ -41,7 +41,7 @@ def informations(*sides: Side) -> list[tuple[Mention, list[Tokens]]]:
     """Each H(X | Y) and I(X; Y), with its variables. A lone letter must be a capital, which no argument of H(x) is."""
     found = []
     for side in sides:
-        for use in mentions(side):
+        for use in (use for use in mentions(side) if use.call):
             bracket = arguments(side, use) if letter(use.key.base) in INFORMATIONS and not use.key.parts else ()
             parts = split(bracket[1:-1], _SEPARATORS)
             marked = not {";", *BARS}.isdisjoint(texts(bracket))
@@ -76,6 +76,8 @@ def without_source(sides: Sequence[Side]) -> tuple[list[Side], str] | None:
 
 def joint_law(sides: Sequence[Side]) -> Joint | None:
     """For plain variables and sequences. A parameter is dropped, unless something is differentiated by it."""
+    if not any(use.call or use.has("mean") for side in sides for use in mentions(side)):
+        return None
     moving = {use.key.base for side in sides for use in mentions(side) if use.has("moving")}
     parameters = {texts(part) for _, bracket in probabilities(*sides) for part in split(bracket[1:-1], {";"})[1:]}
 

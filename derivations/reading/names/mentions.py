@@ -176,7 +176,7 @@ def tree_of(tokens: Tokens) -> Syntax | None:
     return None
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def mentions(side: Side) -> tuple[Mention, ...]:
     """Nothing, for a side that does not parse."""
     with suppress(Unreadable):  # a script may not parse either
@@ -220,6 +220,7 @@ def definable(side: Side) -> Mention | None:
     return head if simple and not standard else None
 
 
+@lru_cache(maxsize=1024)
 def head_of(side: Side) -> Mention | None:
     """The name that a side consists of, with its arguments if it has any. A square, as in a variance, may follow."""
     tree, found = tree_of(side.tokens), mentions(side)

@@ -22,7 +22,10 @@ def with_calls_settled(sides: Sequence[Side], heads: Sequence[int]) -> list[Side
 
 def _settled(sides: list[Side], head: Side) -> list[Side]:
     key, own = mentions(head)[0].key, arguments(head, mentions(head)[0])
-    valued = all(_is_at(own, side, use) for side in sides for use in mentions(side) if key.covers(use.key))
+    if not own:
+        return sides
+    uses = {side: [use for use in mentions(side) if key.covers(use.key)] for side in sides if key.base in side.said}
+    valued = all(_is_at(own, side, use) for side, found in uses.items() for use in found)
 
     def change(use: Mention, name: Tokens, bracket: Tokens) -> Sequence[Token] | None:
         if not key.covers(use.key) or (use.call and not valued):
@@ -32,7 +35,7 @@ def _settled(sides: list[Side], head: Side) -> list[Side]:
             *(_index_script(() if key.parts else own) if valued else (token.spelt(token.text) for token in own)),
         )
 
-    return [rewritten(side, change) for side in sides] if own else sides
+    return [rewritten(side, change) if uses.get(side) else side for side in sides]
 
 
 def _is_at(own: Tokens, side: Side, use: Mention) -> bool:

@@ -19,7 +19,7 @@ def _is_law(use: Mention, bracket: Tokens) -> bool:
 
 
 def probabilities(*sides: Side) -> list[tuple[Mention, Tokens]]:
-    found = ((use, arguments(side, use)) for side in sides for use in mentions(side))
+    found = ((use, arguments(side, use)) for side in sides for use in mentions(side) if use.call)
     return [(use, bracket) for use, bracket in found if _is_law(use, bracket)]
 
 
