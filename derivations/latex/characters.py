@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 
 from derivations.latex.tokens import Token, texts
 
@@ -97,7 +97,7 @@ def in_ascii(tokens: Sequence[Token]) -> Sequence[Token]:
     ]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _plain(text: str) -> tuple[str, ...]:
     if text in _CHARACTERS:
         return tuple(_CHARACTERS[text].split())

@@ -14,7 +14,6 @@ from derivations.latex.heads import Head, key
 from derivations.latex.syntax import Scripted, Syntax
 from derivations.latex.tokens import Tokens
 from derivations.terms import (
-    SCALAR,
     ZERO,
     Claim,
     Distributed,
@@ -28,7 +27,6 @@ from derivations.terms import (
     Use,
     walk,
 )
-from derivations.terms.build import Function
 
 Kind: TypeAlias = Literal[
     "declared", "size", "index", "default", "timed", "tabulated", "unsized", "event", "law", "convex set", "finite set"
@@ -107,7 +105,6 @@ class Scope(Struct):
     timed: frozenset[Name] = frozenset()  # the functions that have been written without their argument
     vary: tuple[Scripted, ...] = ()  # as written, since a free index is known only within a step
     notations: frozenset[str] = frozenset()
-    primes: dict[tuple[Name, int], Name] = field(default_factory=dict)
     limit: tuple[Scripted, Tokens] | None = None  # what `as` says: a variable, and where it tends
     stand_ins: dict[object, Name] | None = None  # for what is not interpreted; None refuses it. Copies share them
     abstract: bool = False  # integrals, series and limits get stand-ins too
@@ -215,15 +212,6 @@ class Scope(Struct):
             return True
         bodies = ((item.name.body, item.name.parameters) for item in self if item.name.body is not None)
         return any(name in body.free and name not in parameters for body, parameters in bodies)
-
-    def prime(self, use: Use, slot: int = 0) -> Use:
-        """The derivative of a function by one argument, at the same point."""
-        name = use.name
-        if (name, slot) not in self.primes:
-            scalar = name.inputs == (SCALAR,)
-            operator = r"\nabla " if len(name.inputs) == 1 else rf"\partial_{slot + 1} "
-            self.primes[name, slot] = Function(name).prime(slot, "" if scalar else operator + name.latex).name
-        return Use(self.primes[name, slot], use.indices, use.arguments)
 
 
 def by_specificity(binding: Binding) -> int:

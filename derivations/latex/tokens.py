@@ -50,9 +50,9 @@ def outermost(tokens: Sequence[Token]) -> Iterator[tuple[int, str]]:
     """The positions and texts of the tokens that are in no bracket."""
     depth = 0
     for position, token in enumerate(tokens):
-        change = depth_change(token.text)
-        depth = max(0, depth + change)
-        if not depth and not change:
+        if change := depth_change(token.text):
+            depth = max(0, depth + change)
+        elif not depth:
             yield position, token.text
 
 

@@ -6,7 +6,7 @@ token `\\text{...}`. What is malformed stays as it is, for the parser to refuse.
 
 import re
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from derivations.latex.characters import in_ascii
 from derivations.latex.delimiters import Delimiters, with_cases, with_lone_bars
@@ -110,7 +110,7 @@ def synonyms(*commands: str) -> list[str]:
     return [*commands, *(other for other, canonical in _SYNONYMS.items() if canonical in commands)]
 
 
-@cache
+@lru_cache(maxsize=4096)
 def is_name(text: str) -> bool:
     if len(text) == 1:
         return text.isalpha()

@@ -279,6 +279,11 @@ class Name(Struct, frozen=True, eq=False, dict=True):
         """Whether it is a scalar function of scalars, which acts on arrays entry by entry."""
         return bool(self.inputs) and all(shape == SCALAR for shape in (self.shape, *self.inputs))
 
+    @cached_property
+    def derivatives(self) -> dict[int, Name]:
+        """The names that its derivatives have been given, by argument, so that each has only one."""
+        return {}
+
     def fresh(self) -> Name:
         """A distinct name that looks the same."""
         return replace(self)

@@ -13,7 +13,7 @@ from derivations.latex.meaning.layers import through_layers
 from derivations.latex.meaning.names import check_untied, is_known, lookup, varied
 from derivations.latex.meaning.scripts import bracket_of, decorated, derivative_order, finished
 from derivations.latex.meaning.time import is_real_scalar, plain_scalar
-from derivations.latex.meaning.uses import is_function
+from derivations.latex.meaning.uses import is_function, prime
 from derivations.latex.parse import parse
 from derivations.latex.scope import mentions
 from derivations.latex.syntax import (
@@ -275,7 +275,7 @@ def _at_point(attempt: Attempt, use: Term, variables: Sequence[Syntax | None]) -
             raise Unreadable(f"a derivative does not say which argument of {use.name.latex} it is by")
         slot = letters.index(letter) if letter in letters else written.index(letter) if letter in written else 0
         gradient = use.name.shape == SCALAR != use.name.inputs[slot]
-        use = attempt.scope.prime(use, slot)
+        use = prime(use, slot)
     return _oriented(attempt, use) if len(variables) == 1 and gradient else use
 
 

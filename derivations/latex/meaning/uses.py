@@ -49,6 +49,7 @@ from derivations.terms import (
     dimension,
     walk,
 )
+from derivations.terms.build import Function
 
 
 def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> tuple[Factor, bool]:
@@ -87,7 +88,7 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
             dots, primes = dots + primes, 0
         if dots and len(name.inputs) > 1:
             raise Unreadable(f"{name.latex} has several arguments, so a prime or a dot is ambiguous")
-        value, dots = reduce(lambda use, _: attempt.scope.prime(use), range(dots), value), 0
+        value, dots = reduce(lambda use, _: prime(use), range(dots), value), 0
     else:
         value = Use(name, indices) if name.ranges else name.use
         called = bracket is not None and _repeats_arguments(attempt, binding, value, bracket)
@@ -100,6 +101,16 @@ def used(attempt: Attempt, found: Found, following: Item | None, dots: int) -> t
     if called and following:
         return Factor("", finished(attempt, value, following.node), "call"), True
     return Factor("", value, "bare" if name.inputs else "plain"), False
+
+
+def prime(use: Use, slot: int = 0) -> Use:
+    """The derivative of a function by one argument, at the same point."""
+    name = use.name
+    if slot not in name.derivatives:
+        scalar = name.inputs == (SCALAR,)
+        operator = r"\nabla " if len(name.inputs) == 1 else rf"\partial_{slot + 1} "
+        name.derivatives[slot] = Function(name).prime(slot, "" if scalar else operator + name.latex).name
+    return Use(name.derivatives[slot], use.indices, use.arguments)
 
 
 def _tabled_call(attempt: Attempt, binding: Binding, indices: tuple[Term, ...], bracket: Bracket | None) -> Use:

@@ -1,6 +1,7 @@
 """The links of one statement, with their sides respelt as the text means them."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -48,8 +49,10 @@ class Chain(Struct, frozen=True):
         return Link(left, sign, right, conditions=conditions, continues=bool(position), integrated=integrated)
 
 
+@lru_cache(maxsize=256)
 def sign_of(text: str) -> Token:
-    return side_of([Token(text)]).tokens[0]
+    """The same token each time, so that equal links are equal."""
+    return Token(text, 0, 1)
 
 
 def spelt(tokens: Tokens) -> Side:

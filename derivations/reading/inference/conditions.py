@@ -114,6 +114,8 @@ def _independence(first: Symbol, second: Symbol) -> bool | None:
 
 def _symmetric(reading: Reading, own: Symbols) -> Iterator[t.Hypothesis]:
     """A matrix whose eigenvalues are numbered, or that is ordered, is symmetric unless the text says otherwise."""
+    if not any(name.shape[0] == name.shape[1] != t.ONE or len(name.ranges) == 2 for name in own):
+        return
     claims = (reading.claim, *(item.claim for item in t.relevant(reading.context, reading.claim)))
     nodes = list(walk(*claims))
     ordered = [order.larger - order.smaller for node in nodes if (order := t.as_order(node))]

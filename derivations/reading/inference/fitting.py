@@ -15,7 +15,7 @@ from derivations.reading.names.mentions import variables
 _ABOUT_SHAPES = ("cannot", "entry", "index")
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def fitted(problem: Problem) -> Elaborated | Refusal:
     plan = planned(problem)
     first = elaborate(plan)

@@ -33,13 +33,16 @@ class Setup(NamedTuple):
 
 
 class Directives(Struct, frozen=True, eq=False):
-    """The author's scope, which is known by the directives that made it."""
+    """The author's scope, known by the directives that made it. Carried out twice, those make other names."""
 
     scope: Scope
     history: int
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Directives) and self.history == other.history
+        if not isinstance(other, Directives) or self.history != other.history:
+            return False
+        own, others = self.scope, other.scope
+        return own is others or (own.bindings, own.hypotheses) == (others.bindings, others.hypotheses)
 
     def __hash__(self) -> int:
         return self.history

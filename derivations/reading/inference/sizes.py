@@ -24,6 +24,8 @@ from derivations.terms import (
 )
 from derivations.terms.build import size
 
+_SIZED = (Use, Entry, Reduce, Tabulate, Eigenvalue, SingularValue)
+
 
 class Sizes:
     def __init__(self, taken: Container[str]) -> None:
@@ -69,7 +71,9 @@ class Sizes:
         The firmest come first: an end that the text names, then an unknown one, then a numeral. An end may use only
         the `lasting` names, which every pass over the step shares.
         """
-        below = [node for root in nodes for node in walk(root)]
+        if len(self.joined) == len(self.unknown):
+            return []
+        below = [node for root in nodes for node in walk(root) if isinstance(node, _SIZED)]
         ends: dict[Name, Term] = {node.variable: node.upper for node in below if isinstance(node, Reduce)}
         for node in below:
             if isinstance(node, Tabulate):
@@ -101,10 +105,10 @@ def _by_blocks(first: Term, second: Term) -> Iterable[tuple[Term, Term]]:
 
 
 def _lookups(node: Node) -> list[tuple[Term, Term]]:
+    if isinstance(node, Use):
+        return [(span[1], index) for span, index in zip(node.name.ranges, node.indices, strict=True)]
     if isinstance(node, Entry):
         return list(zip(node.array.shape, (node.row, node.column), strict=True))
     if isinstance(node, Eigenvalue | SingularValue) and isinstance(node.index, Use | Add):
         return [(node.matrix.shape[1], node.index)]
-    if isinstance(node, Use):
-        return [(span[1], index) for span, index in zip(node.name.ranges, node.indices, strict=True)]
     return []
