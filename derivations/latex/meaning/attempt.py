@@ -136,7 +136,11 @@ class Attempt(Struct, dict=True):
         return Attempt(self.scope, self.grammar, memory, flipped, self.depth)
 
     def term(self, node: Syntax) -> Term:
-        term = self._nested(self.grammar.terms[type(node)], node)
+        self._descend()
+        try:
+            term = self.grammar.terms[type(node)](self, node)
+        finally:
+            self.depth -= 1
         if self.memory.work > MAX_HEIGHT // 2 and self._height(term) > MAX_HEIGHT:
             raise over_limit("levels in an expression", MAX_HEIGHT)
         return self.unbundled(term)
@@ -145,23 +149,27 @@ class Attempt(Struct, dict=True):
         return self.grammar.unbundled(self, node) if self.scope.bundles else node
 
     def factors(self, items: Sequence[Item]) -> list[Factor]:
-        return self._nested(self.grammar.factors, items)
+        self._descend()
+        try:
+            return self.grammar.factors(self, items)
+        finally:
+            self.depth -= 1
 
     def claim(self, node: Syntax) -> Claim:
-        with self.reading("value"):
-            return self._nested(self.grammar.claim, node)
+        self._descend()
+        try:
+            with self.reading("value"):
+                return self.grammar.claim(self, node)
+        finally:
+            self.depth -= 1
 
-    def _nested(self, rule: Callable[[Attempt, Any], T], syntax: object) -> T:
+    def _descend(self) -> None:
         self.depth += 1
         self.memory.work += 1
         if self.depth > 2 * MAX_NESTING:
             raise over_limit("levels of nesting", MAX_NESTING)
         if self.memory.work > MAX_WORK:
             raise over_limit("pieces of syntax", MAX_WORK)
-        try:
-            return rule(self, syntax)
-        finally:
-            self.depth -= 1
 
     def _height(self, node: Node) -> int:
         if id(node) not in self.heights:

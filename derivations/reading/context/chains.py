@@ -1,7 +1,6 @@
 """The links of one statement, with their sides respelt as the text means them."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -49,10 +48,8 @@ class Chain(Struct, frozen=True):
         return Link(left, sign, right, conditions=conditions, continues=bool(position), integrated=integrated)
 
 
-@lru_cache(maxsize=256)
 def sign_of(text: str) -> Token:
-    """The same token each time, so that equal links are equal."""
-    return Token(text, 0, 1)
+    return side_of([Token(text)]).tokens[0]
 
 
 def spelt(tokens: Tokens) -> Side:

@@ -13,7 +13,11 @@ _SIDES = WeakValueDictionary[tuple[tuple[str, str], ...], Side]()  # none is evi
 
 
 def side_of(tokens: Iterable[Token]) -> Side:
-    spelling = tuple([(token.text, token.space if n else "") for n, token in enumerate(tokens)])
+    return _side(tuple([(token.text, token.space if n else "") for n, token in enumerate(tokens)]))
+
+
+@lru_cache(maxsize=4096)  # keeps a side of which only the tokens are in use, as those of a sign or a condition are
+def _side(spelling: tuple[tuple[str, str], ...]) -> Side:
     if (side := _SIDES.get(spelling)) is None:
         made = Side(tuple([Token(text, n, n + 1, space) for n, (text, space) in enumerate(spelling)]))
         side = _SIDES.setdefault(spelling, made)
