@@ -246,7 +246,7 @@ def _report(call: argparse.Namespace) -> int:
         from derivations.report import write
 
         try:
-            write(run, call.output)
+            write(run, call.output, call.side_files)
         except OSError as error:
             raise UsageError(f"cannot write the report in {call.output}: {error.strerror}") from error
         with streams.writing():

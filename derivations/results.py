@@ -33,7 +33,7 @@ class Place(Struct, frozen=True):
     derivation: str | None = None
     printed_at: str = ""  # the line of the text that a derivation's step encodes
     cited: tuple[tuple[str, str], ...] = ()  # the line of each origin that its result may name
-    formula: str = ""  # names its display by the text, which shows whether a file still says what was checked
+    formula: str = ""  # its origin, which shows whether a file still says what was checked
     margin: int = 0  # the characters before its display on the display's first line
 
 

@@ -33,7 +33,9 @@ class Origins:
         line, column = source.position(start + offset)
         cited = tuple((other, _line(self.place(other))) for other in quoted)
         margin = source.position(start)[1] - 1
-        return Place(self.file, line, step, column, source.cell, display, cited=cited, formula=name, margin=margin)
+        return Place(
+            self.file, line, step, column, source.cell, display, cited=cited, formula=named[1:-1], margin=margin
+        )
 
 
 def formula_of(named: str) -> str:

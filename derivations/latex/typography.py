@@ -22,7 +22,7 @@ def _table(rows: str) -> dict[str, str]:
     return {other: row.split()[0] for row in rows.strip().splitlines() for other in row.split()[1:]}
 
 
-def _commands(names: str) -> frozenset[str]:
+def commands(names: str) -> frozenset[str]:
     return frozenset("\\" + name for name in names.split())
 
 
@@ -70,26 +70,26 @@ _SYNONYMS = _table(r"""
     \text \textrm \textsf \textit \texttt \mbox \hbox \textnormal \textup \textsc \emph \textsl \textmd
 """)
 _SWITCHES = {r"\bf": r"\mathbf", r"\rm": r"\mathrm", r"\sf": r"\mathrm", r"\it": r"\mathrm", r"\cal": r"\mathcal"}
-_INVISIBLE = {"$", r"\(", r"\)", r"\/"} | _commands(
+_INVISIBLE = {"$", r"\(", r"\)", r"\/"} | commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag small large Large normalsize footnotesize "
     "allowbreak strut mathstrut qedhere hline relax protect footnotemark"
 )
-_ANNOTATIONS = _commands("label footnote color phantom vphantom hphantom vspace")  # dropped with their argument
-_WRAPPERS = _commands("boxed ensuremath mathop mathrel mathbin mathord lefteqn cancel bcancel mathnormal")
+_ANNOTATIONS = commands("label footnote color phantom vphantom hphantom vspace")  # dropped with their argument
+_WRAPPERS = commands("boxed ensuremath mathop mathrel mathbin mathord lefteqn cancel bcancel mathnormal")
 _SIZES = re.compile(r"\\(?:left|right|middle|[bB]igg?[lrm]?)")
-_FONTS = _commands("mathbf mathbb mathcal mathfrak")
-_ACCENTS = _commands("hat tilde bar check breve vec underline")
-GREEK = _commands(
+_FONTS = commands("mathbf mathbb mathcal mathfrak")
+_ACCENTS = commands("hat tilde bar check breve vec underline")
+GREEK = commands(
     "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa varkappa lambda mu nu xi pi varpi "
     "rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi "
     "Psi Omega ell hbar varSigma varPhi varLambda varOmega varTheta varGamma varDelta varPsi"
 )
-_OPERATORS = _commands(
+_OPERATORS = commands(
     "exp log ln lg sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh coth det max min sup inf lim Pr Re Im "
     "arg argmax argmin dim ker gcd liminf limsup"
 )
 # Commands that LaTeX itself defines, and that a document may test for before it defines its own.
-STANDARD = (GREEK | _OPERATORS | _FONTS | _ACCENTS | _commands("frac sqrt binom sum prod int dot top mid")) - {
+STANDARD = (GREEK | _OPERATORS | _FONTS | _ACCENTS | commands("frac sqrt binom sum prod int dot top mid")) - {
     r"\argmax",
     r"\argmin",
 }
@@ -105,9 +105,9 @@ UPRIGHT_D = r"\mathrm{d}"
 _NUMBERING = re.compile(r"\(?(?:[A-Z]*[\d.-]+[a-z]?|[A-Z]+|[a-z]|[ivx]+)?(?:[\s*'^{}]|\\(?![a-z]*ref)[a-z]+)*\)?")
 
 
-def synonyms(*commands: str) -> list[str]:
+def synonyms(*canonicals: str) -> list[str]:
     """Every spelling of some commands."""
-    return [*commands, *(other for other, canonical in _SYNONYMS.items() if canonical in commands)]
+    return [*canonicals, *(other for other, canonical in _SYNONYMS.items() if canonical in canonicals)]
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -10,12 +10,12 @@ from derivations.present.wording import shown
 from derivations.printing import plain
 
 
-def written_out(values: Mapping[str, Any]) -> list[str]:
+def written_out(values: Mapping[str, Any], spelt: Callable[[str], str] = plain) -> list[str]:
     """A line for each name, and for each outcome of the random ones: `Pr(x = 0, y = 1) = 1/3`."""
     laws = {key: names for key in values if (names := _outcomes_of(key, values))}
     tabled = {*laws, *(name for names in laws.values() for name in names)}
-    lines = [f"{plain(name)} = {_short(value)}" for name, value in values.items() if name not in tabled]
-    return [*lines, *(line for key, names in laws.items() for line in _law(values[key], names, values))]
+    lines = [f"{spelt(name)} = {_short(value)}" for name, value in values.items() if name not in tabled]
+    return [*lines, *(line for key, names in laws.items() for line in _law(values[key], names, values, spelt))]
 
 
 def _outcomes_of(key: str, values: Mapping[str, Any]) -> list[str]:
@@ -26,10 +26,12 @@ def _outcomes_of(key: str, values: Mapping[str, Any]) -> list[str]:
     return names if flat and all(len(values[name]) == len(values[key]) for name in names) else []
 
 
-def _law(weights: list[float], names: list[str], values: Mapping[str, Any]) -> Iterator[str]:
+def _law(
+    weights: list[float], names: list[str], values: Mapping[str, Any], spelt: Callable[[str], str]
+) -> Iterator[str]:
     chances: dict[str, float] = defaultdict(float)
     for outcome, weight in enumerate(weights):
-        chances[", ".join(f"{plain(name)} = {_short(values[name][outcome])}" for name in names)] += weight
+        chances[", ".join(f"{spelt(name)} = {_short(values[name][outcome])}" for name in names)] += weight
     return (f"Pr({event}) = {_short(chance)}" for event, chance in chances.items() if chance)
 
 

@@ -1,17 +1,19 @@
-"""Sorts a run's results into pages, one for each derivation or document, with those that fail first."""
+"""Sorts a run's results into pages, one for each derivation or document, with those that need attention first."""
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct
 
 from derivations import catalogue
-from derivations.lessons.lemmas import statement_of
-from derivations.lessons.opening import of_derivation
-from derivations.lessons.sheets import Row
+from derivations.documents.files import Problem
+from derivations.documents.walk import SUFFIXES
+from derivations.lessons.sheets import BADGES, Row
+from derivations.report.flow import Urgency
 from derivations.results import Result
-from derivations.running.outcome import Run
+from derivations.running.outcome import EXCUSABLE, Run
 
 LONGEST_STEM = 80  # of a page's file name
 
@@ -29,6 +31,25 @@ class Item(Struct, frozen=True):
     after: str  # the step before it in the same chain
 
     @property
+    def urgency(self) -> Urgency:
+        if self.failure is not None:
+            return Urgency.failing
+        return Urgency.unsettled if self.result.verdict in EXCUSABLE and not self.result.expected else Urgency.calm
+
+    @property
+    def on_purpose(self) -> bool:
+        return self.result.expected and self.result.verdict == "refuted"
+
+    @property
+    def kind(self) -> str:
+        """The class that colours its verdict."""
+        return "erratum" if self.on_purpose else self.result.verdict
+
+    @property
+    def sign(self) -> str:
+        return BADGES[self.result.verdict]
+
+    @property
     def tex(self) -> str:
         """The step as typed, unless it needs the document's macros. Expanding those also loses some typography."""
         written, expanded = self.result.written, self.result.expanded
@@ -41,6 +62,8 @@ class Page(Struct, frozen=True):
     file: str
     items: list[Item]
     entry: catalogue.Entry | None
+    is_document: bool
+    errors: list[Problem]
 
     @property
     def results(self) -> list[Result]:
@@ -51,6 +74,16 @@ class Page(Struct, frozen=True):
         return [item for item in self.items if item.failure is not None]
 
     @property
+    def unsettled(self) -> list[Item]:
+        return [item for item in self.items if item.urgency is Urgency.unsettled]
+
+    @property
+    def urgency(self) -> Urgency:
+        if self.errors or self.failures:
+            return Urgency.failing
+        return Urgency.unsettled if self.unsettled else Urgency.calm
+
+    @property
     def figures(self) -> list[tuple[str, dict[str, Any]]]:
         return [
             (title, figure) for result in self.results for title, figure in result.figures.items() if _drawn(figure)
@@ -59,11 +92,21 @@ class Page(Struct, frozen=True):
     @property
     def setting(self) -> list[Row]:
         """The names and the hypotheses of a catalogue entry, which its results only mention."""
-        return of_derivation(catalogue.load(self.title)).setting if self.entry else []
+        if not self.entry:
+            return []
+
+        from derivations.lessons.opening import of_derivation  # slow to import, and no document needs it
+
+        return of_derivation(catalogue.load(self.title)).setting
 
     @property
     def lemmas(self) -> dict[str, str]:
-        return {name: statement_of(name) for result in self.results for name in result.lemmas}
+        if not (names := [name for result in self.results for name in result.lemmas]):
+            return {}
+
+        from derivations.lessons.lemmas import statement_of  # slow to import
+
+        return {name: statement_of(name) for name in names}
 
     def measured(self, result: Result) -> dict[str, Any]:
         return {title: figure for title, figure in result.figures.items() if not _drawn(figure)}
@@ -81,12 +124,22 @@ def pages_of(run: Run) -> list[Page]:
         items.append(
             Item(len(items) + 1, result, run.failures.get(position), items[-1].tex if before and chained else "")
         )
-    taken = {"index"}
-    pages = [
-        Page(name or file, _file_name(name or file, taken), items, None if file else catalogue.ENTRIES.get(name or ""))
-        for (file, name), items in groups.items()
-    ]
-    return sorted(pages, key=lambda page: not page.failures)
+    errors = defaultdict(list)
+    for problem in run.errors:
+        errors[problem.file].append(problem)
+        if problem.line and problem.file.lower().endswith(SUFFIXES):  # without a line, the file itself was refused
+            groups.setdefault((problem.file, None), [])
+    taken, pages = {"index"}, []
+    for (file, name), items in groups.items():
+        title, entry = name or file, None if file else catalogue.ENTRIES.get(name or "")
+        pages.append(Page(title, _file_name(title, taken), items, entry, not name, [] if name else errors[file]))
+    return sorted(pages, key=lambda page: page.urgency)
+
+
+def shared_folder(pages: list[Page]) -> str:
+    """What the paths of all the documents start with, up to a separator."""
+    folders = (re.findall(r"[^/\\]*[/\\]", page.title) for page in pages if page.is_document)
+    return "".join(level[0] for level in takewhile(lambda level: len(set(level)) == 1, zip(*folders, strict=False)))
 
 
 def _file_name(title: str, taken: set[str]) -> str:

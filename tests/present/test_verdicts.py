@@ -1,6 +1,7 @@
 """Every consumer of results knows `given` and `conditional`, and an `open` step with a counterexample."""
 
 import json
+import re
 from typing import get_args
 from xml.etree.ElementTree import fromstring
 
@@ -61,7 +62,8 @@ def test_junit_and_github(strict, tag, level):
 def test_every_verdict_has_a_badge_a_colour_and_a_meaning(tmp_path):
     report.write(judge([CONDITIONAL, GIVEN, DOUBTED]), tmp_path)
     index, page = ((tmp_path / name).read_text("utf-8") for name in ("index.html", "notes-md.html"))
-    assert "<dt>Holds if</dt><dd><div>A is symmetric</div><div>n &lt; 3</div>" in page and "a = 17" in page
+    words = re.sub(r"</?(?:m[a-z]+|wbr)\b[^>]*>", "", page)
+    assert "<dt>Holds if</dt><dd><div>A is symmetric</div><div>n&lt;3</div>" in words and "a = 17" in words
     for verdict in get_args(Verdict):
         assert verdict in BADGES and verdict in dict(STYLE.style_rules)
         assert f".{verdict}" in index and f'class="verdict {verdict}"' in index.partition("verdicts mean")[2]

@@ -142,8 +142,7 @@ def test_failures_come_first(site):
     index = Elements(site.read_text("utf-8")).text
     assert index.index("notes.md") < index.index("double-descent") and "1 refuted" in index
     page = Elements(next(site.parent.glob("*notes-md.html")).read_text("utf-8")).text
-    assert page.index("Failures") < page.index("Counterexample") < page.index("Steps")
-    assert "notes.md:4" in page and "both" not in page
+    assert page.index("Failures") < page.index("line 4") < page.index("Counterexample")
 
 
 @pytest.mark.skipif(BROWSER is None, reason="no Chromium or Chrome on PATH")
@@ -165,7 +164,7 @@ def test_in_a_browser_at_desktop_and_phone_widths(site):
                     assert page.locator("svg.plot .network path").first.bounding_box()["width"] > 200
             above, below = (part.bounding_box() for part in page.locator("mfrac").first.locator("> *").all())
             assert above["y"] + above["height"] <= below["y"]
-            assert page.locator("#step-3 .formula").evaluate("box => box.scrollWidth <= box.clientWidth")
-            assert "refuted" in page.locator("#failure-2").inner_text() and page.title().endswith("notes.md")
+            assert page.locator(".cells").nth(1).evaluate("box => box.scrollWidth <= box.clientWidth")
+            assert "refuted" in page.locator("#step-2").inner_text() and page.title().endswith("notes.md")
             assert not complaints and all(request.url.startswith(site.parent.as_uri()) for request in requests)
         browser.close()
