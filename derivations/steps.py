@@ -16,12 +16,14 @@ class Drafted(Struct, frozen=True):
     label: str = ""  # of its hypothesis
     stated: str = ""  # the relation in the text that it repeats
     origin: str = ""  # of that relation
+    first: bool = False  # whether that is the first expression for a name, which the name alone then recalls
     brief: bool = False  # whether that holds for one sentence only
 
 
 class Draft(Struct, frozen=True):
     lines: tuple[Drafted, ...]
     sizes: tuple[str, ...]  # the names in them that the reader made up
+    whole: bool = True  # or else it leaves out probabilities that were read as functions of their own
 
 
 class Reading(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """Finds directives that leave every verdict as it was, by trying them and giving way where one changes.
 
-Displays of one scope share their directives. Where a verdict changes, the stretch is first cut in two. If that does
-not help, the step keeps its guesses. So the search ends, at worst with no directive at all.
+Displays of one scope share their directives. Where a verdict changes, that step is left to inference, or the stretch
+is cut in two. If that does not help, some step keeps its guesses. So the search ends, at worst with no directive.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from msgspec.structs import replace
 
 from derivations.annotating.layout import Conflict, Stretch
-from derivations.annotating.needs import is_guessed, need_of
+from derivations.annotating.needs import is_guessed, needs_of
 from derivations.documents.contents import Contents
 from derivations.documents.read import Bookmarks
 from derivations.latex.chains import with_ends
@@ -19,7 +19,7 @@ from derivations.latex.marks import MARKS
 from derivations.latex.tokens import spell
 from derivations.reading.blocks import Block, Closing, Directive, Display, Heading, Opening
 from derivations.results import Result
-from derivations.steps import Draft, Step
+from derivations.steps import Draft, Drafted, Step
 
 Check = Callable[[Step], Result]
 Plan = dict[int, list[str]]  # the directives before each display, which counts from 1
@@ -49,12 +49,14 @@ class Planner:
         self.positions = dict(enumerate(displays, 1))  # of each among the blocks
         self.before = [with_ends(taken.steps) for taken in bookmarks.taken]
         self.needs: dict[int, dict[str, Draft]] = {}  # by display, and by each step's origin
+        self.spare: dict[str, list[Draft]] = {}  # what else may serve a step
         for display, position in self.positions.items():
-            steps = self.before[position] if display in places and (only is None or display in only) else ()
-            found = ((step, check(step)) for step in steps)
-            needs = {step.origin: need_of(step, result) for step, result in found if is_guessed(result)}
-            self.needs[display] = {origin: need for origin, need in needs.items() if need}
+            self.needs[display] = {}
+            for step in self.before[position] if display in places and (only is None or display in only) else ():
+                self.spare[step.origin] = needs_of(step, result) if is_guessed(result := check(step)) else []
+                self._try_next(display, step.origin)
         self.cuts: set[int] = set()  # the displays that share no directive with those before them
+        self.inferred: dict[int, set[str]] = {}  # the steps that the directives around them must not reach
         self.in_full: set[int] = set()  # those before which a definition is recalled by its formula, not its name
         self.unrecalled: set[tuple[int, str]] = set()  # what cannot be recalled before a display, and is repeated
         self.trial, self.vetted = Bookmarks(), 0  # the blocks of the latest plan that have done no harm
@@ -65,6 +67,11 @@ class Planner:
             plan = self._laid_out(stretches)
             if not plan or self._holds(plan, [displays for displays, _ in stretches]):
                 return plan
+
+    def _try_next(self, display: int, origin: str) -> None:
+        self.needs[display].pop(origin, None)
+        if self.spare[origin]:
+            self.needs[display][origin] = self.spare[origin].pop(0)
 
     # Drafting
 
@@ -124,9 +131,16 @@ class Planner:
             )
             if end and not self._authored(displays[-1], end):
                 lines = {**lines, displays.start: ["begin", *lines.get(displays.start, ())], end: ["end"]}
+            for display in (display for display in displays if display in self.inferred):
+                lines.setdefault(display, []).append(self._inferring(display))
             for display, own in lines.items():
                 plan.setdefault(display, []).extend(self._recalling(display, line) for line in own)
         return plan
+
+    def _inferring(self, display: int) -> str:
+        steps = self.before[self.positions[display]]
+        numbers = [str(n) for n, step in enumerate(steps, 1) if step.origin in self.inferred[display]]
+        return "infer" if len(numbers) == len(steps) else f"infer {', '.join(numbers)}"
 
     def _text(self, display: int) -> str:
         block = self.blocks[self.positions[display]]
@@ -138,10 +152,10 @@ class Planner:
     def _recalling(self, display: int, line: str) -> str:
         """What the text states is recalled and not repeated, so that the directive cannot drift from it."""
         drafted = (each for need in self.needs[display].values() for each in need.lines)
-        stated = next((each.stated for each in drafted if each.text == line), "")
-        short = line.startswith("define ") and display not in self.in_full
-        recall = f"recall {line.removeprefix('define ').partition(' = ')[0] if short else stated}"
-        return recall if stated and (display, recall) not in self.unrecalled else line
+        own = next((each for each in drafted if each.text == line), Drafted(line))
+        short = own.first and display not in self.in_full
+        recall = f"recall {line.removeprefix('define ').partition(' = ')[0] if short else own.stated}"
+        return recall if own.stated and (display, recall) not in self.unrecalled else line
 
     # Trying
 
@@ -196,13 +210,16 @@ class Planner:
     def _give_way(self, display: int, harmed: Sequence[Step], stretches: Sequence[range], own: bool) -> None:
         """The harm came in a display, if that is its `own`, or else after it."""
         stretch, needs = next((each for each in stretches if display in each), None), self.needs.get(display, {})
-        if stretch and own and display != stretch.start:
+        bystanders = {step.origin for step in harmed} - needs.keys() - self.inferred.get(display, set())
+        if stretch and own and bystanders and display in self.places:
+            self.inferred.setdefault(display, set()).update(bystanders)
+        elif stretch and own and display != stretch.start:
             self.cuts.add(display)
-        elif own and display not in self.in_full and any(line.stated for need in needs.values() for line in need.lines):
+        elif own and display not in self.in_full and any(line.first for need in needs.values() for line in need.lines):
             self.in_full.add(display)
         elif own and needs:
             for origin in [step.origin for step in harmed if step.origin in needs] or [next(reversed(needs))]:
-                needs.pop(origin, None)
+                self._try_next(display, origin)
             self.cuts.discard(display)
         else:
             earlier = [each for each in range(display + 1) if self.needs.get(each)]

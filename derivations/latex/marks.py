@@ -7,8 +7,8 @@ from typing import TypeAlias
 from derivations.latex.errors import DirectiveError
 
 Marks: TypeAlias = Mapping[str, str]  # what follows each keyword, with a line for each time that it is given
-MARKS = ("suppose", "wrong", "trust", "skip", "given", "claim", "definition", "by", "code")
-NUMBERED = ("wrong", "trust", "code")  # which may name some steps only
+MARKS = ("suppose", "wrong", "trust", "skip", "given", "claim", "definition", "by", "code", "infer")
+NUMBERED = ("wrong", "trust", "code", "infer")  # which may name some steps only
 _NEEDS = {"by": "a catalogue entry or an equation's label", "code": "PATH:FUNCTION"}
 _SPAN = r"(\d{1,4})(?:[-–](\d{1,4}))?"
 _NUMBERS = re.compile(rf"{_SPAN}(?:(?: ?, ?|,? and ){_SPAN})*(?:[:,]? |$)")
@@ -54,6 +54,10 @@ def reason(marks: Marks, keyword: str, step: int) -> str:
 
 def is_whole(marks: Marks, keyword: str) -> bool:
     return keyword in marks and not numbers(marks, keyword)
+
+
+def covers(marks: Marks, keyword: str, step: int) -> bool:
+    return is_whole(marks, keyword) or step in numbers(marks, keyword)
 
 
 def sources(text: str) -> list[str]:

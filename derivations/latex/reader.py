@@ -73,6 +73,11 @@ class Reader(Struct):
     def copy(self, *, scope: bool = True) -> "Reader":
         return replace(self, scope=self.scope.copy() if scope else self.scope, pending=dict(self.pending))
 
+    def outside(self) -> "Reader":
+        """Without the directives of the innermost block, or without any if there is no block."""
+        scope = self.outer[-1] if self.outer else Scope()
+        return replace(self, scope=scope, history=0 if scope == Scope() else hash((self.history, "outside")))
+
     def directed(self, text: str, expander: Expander | None = None) -> "Reader":
         """Another reader, after a directive."""
         reader = self.copy()

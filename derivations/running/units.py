@@ -108,7 +108,8 @@ def check_step(step: Step, seed: int) -> Result:
 
         result = check(step, seed)
         unread = result.verdict == "open" and all(each.opaque for each in step.readings[:1])
-        result = replace(result, witness=bool(step.code), unread=unread)
+        doubted = result.verdict == "open" and result.counterexample  # declaring its symbols would only refute it
+        result = replace(result, witness=bool(step.code), unread=unread, advice="" if doubted else result.advice)
         return replace(result, meaning=meaning(step)) if step.readings and excusable(result) else result
 
     return guarded(checked, lambda reason: Unit(step.place, step.written).left_open(reason))

@@ -15,7 +15,7 @@ def results(text, name="notes.md"):
 
 
 SHOWN = {
-    "unstated-fact": r"Suppose $$ a + b = \dim V $$ Then $$ s = (a + b)^2 = a^2 + b^2 + 7 b $$",
+    "unstated-fact": r"Suppose $$ a = \int f(x) $$ Then $$ s = (a + b)^2 = b^2 + 7 $$",
     "maybe-given": "Hence $$ a + b = c d $$",
     "doubted": r"Then $$ s = f(x + y) + 1 = f(x) + f(y) + 1 $$",
     "unknown-command": r"Hence $$ a + b = \mystery{b} + a $$",

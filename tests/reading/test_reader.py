@@ -22,8 +22,8 @@ def verdicts(text):
     return " ".join(result.verdict for result in results(text))
 
 
-def directive(text):
-    return f"\n\n<!-- derive {text} -->\n\n"
+def directive(*lines):
+    return "\n\n<!-- derive {} -->\n\n".format("\n".join(lines))
 
 
 def test_a_given_is_not_checked_and_later_steps_use_it():
@@ -35,10 +35,39 @@ def test_a_claim_is_checked_whatever_its_sentence_says():
     assert verdicts(X + "Suppose that" + directive("claim") + "$$2x = x + 1$$") == "refuted"
 
 
-@pytest.mark.parametrize("stated", [directive("assume x > 0"), directive("given") + "$$x > 0$$", "Let $x > 0$."])
+@pytest.mark.parametrize("stated", [directive("assume x > 0"), directive("given") + "$$x > 0$$"])
 def test_what_a_block_states_ends_with_it(stated):
     text = X + directive("begin") + stated + "\n\n$$|x| = x$$" + directive("end") + "$$|x| = x$$"
     assert verdicts(text).endswith("proved refuted")
+
+
+def test_what_the_text_says_outlasts_a_block_since_its_readers_see_no_block():
+    text = X + directive("begin") + "Let $x > 0$.\n\n$$|x| = x$$" + directive("end") + "$$|x| + x = 2x$$"
+    assert verdicts(text) == "proved proved"
+
+
+def test_what_is_shown_under_a_block_s_assumption_ends_with_it():
+    shown = directive("begin", r"let x \in \mathbb{R}", "assume x > 0") + "Hence $$|x| + x = 2x$$"
+    assert verdicts(shown + directive("end") + "Hence $$s = 3(|x| + x) = 6x$$").split()[-1] == "conditional"
+
+
+@pytest.mark.parametrize(("body", "verdict"), [("x^2", "proved"), ("x^3", "refuted")])
+def test_a_recalled_definition_follows_the_text(body, verdict):
+    text = f"Define $f(x) = {body}$." + X + directive("recall f(x)") + "$$f'(x) = 2x$$"
+    assert [(result.verdict, result.guesses) for result in results(text)] == [(verdict, ())]
+
+
+@pytest.mark.parametrize("wanted", ["x > 1", "g", "", r"\frac{"])
+def test_only_what_the_text_states_can_be_recalled(wanted):
+    text = "Let $x > 0$." + X + directive("recall x > 0") + "$$|x| = x$$"
+    assert [(result.verdict, result.guesses) for result in results(text)] == [("proved", ())]
+    assert len(read_text(text + directive(f"recall {wanted}")).errors) == 1
+
+
+@pytest.mark.parametrize(("mark", "wanted"), [("claim", "refuted proved"), ("infer 1", "open proved")])
+def test_a_step_can_be_left_to_inference(mark, wanted):
+    declared = directive(r"let x, y \in \mathbb{R}", mark)
+    assert verdicts(declared + "Hence $$x y = (x + 1)^2 = x^2 + 2x + 1$$") == wanted
 
 
 def test_a_hypothesis_reaches_its_proof_and_then_expires():

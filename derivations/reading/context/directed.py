@@ -11,8 +11,9 @@ from derivations.latex.tokens import texts
 from derivations.reading.context.chains import spelt
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.knowledge import Knowledge
+from derivations.reading.names.calls import aliased
 from derivations.reading.names.mentions import mentions
-from derivations.reading.names.sides import same
+from derivations.reading.names.sides import same, typed
 from derivations.steps import Step
 from derivations.terms import Context, relevant
 
@@ -26,11 +27,14 @@ def recalled(environment: Environment, wanted: str, expander: Expander) -> str:
     if not tokens:
         raise DirectiveError("`recall` needs a name or a relation")
     known, side = environment.knowledge, spelt(tokens)
-    if SIGNS.isdisjoint(texts(tokens)) and (names := mentions(side)) and (fact := known.definition(names[0])):
-        return f"define {fact.root.left.text} = {fact.root.right.text}"
-    if fact := next((fact for fact in known.facts() if fact.life != "expired" and same(fact.whole, side)), None):
-        return f"define {fact.left.text} = {fact.right.text}" if fact.names_something else f"assume {side.text}"
-    raise DirectiveError(f"the text before this neither defines nor states {wanted[:100]}")
+    if SIGNS.isdisjoint(texts(tokens)):
+        names = mentions(aliased(side, known.definitions))
+        found = [fact.root for name in names[:1] if (fact := known.definition(name))]
+    else:
+        found = [fact for fact in known.facts() if fact.life != "expired" and same(spelt(typed(fact.plainly)), side)]
+    if not found:
+        raise DirectiveError(f"the text before this neither defines nor states {wanted[:100]}")
+    return f"{'define' if found[0].names_something else 'assume'} {found[0].plainly}"
 
 
 def after_display(before: Environment, after: Environment, *, given: bool) -> Environment:

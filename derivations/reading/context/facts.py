@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from derivations.latex.layout import Side
 from derivations.latex.tokens import Token
+from derivations.reading.names.calls import is_alias
 from derivations.reading.names.mentions import Key, Mention, mentions, stems, variables
 from derivations.reading.names.sides import side_of
 from derivations.steps import Step
@@ -46,6 +47,11 @@ class Fact(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def whole(self) -> Side:
         return side_of((*self.left.tokens, Token(self.sign), *self.right.tokens))
+
+    @cached_property
+    def plainly(self) -> str:
+        """As a directive would have it, with its probabilities as they were written."""
+        return self.written if any(is_alias(token.text) for token in self.whole.tokens) else self.whole.text
 
     @cached_property
     def head(self) -> Mention:

@@ -27,12 +27,11 @@ from derivations.reading.inference.plans import Plan
 from derivations.reading.inference.problems import Equation, Problem
 from derivations.reading.inference.sizes import Sizes
 from derivations.reading.inference.symbols import Symbol
-from derivations.reading.names.calls import is_alias
 from derivations.reading.names.laws import whole_law
 from derivations.reading.names.mentions import Key, mentions
 from derivations.reading.names.sides import typed
 from derivations.steps import Reading
-from derivations.terms import INFINITY, ONE, ZERO, Misshapen, Name, Range, ShapeError, Term, free_names, term
+from derivations.terms import INFINITY, ONE, ZERO, Misshapen, Name, Range, ShapeError, Term, term
 
 MAX_PASSES = 30
 T = TypeVar("T")
@@ -153,8 +152,7 @@ class _Elaborator:
                     raise Unreadable("its sizes cannot be inferred; declare them")
                 own = {binding.name.latex: binding.name for binding in self.reader.scope}
                 symbols = {own.get(name.latex, name) if name.random else name: each for name, each in symbols.items()}
-                pasteable = not any(is_alias(key.base) for key in self.kinds.uses)
-                advice = "\n".join([*self.problem.joint, *self.setup.directives, *self.advice]) * pasteable
+                advice = "\n".join([*self.problem.joint, *self.setup.directives, *self.advice])
                 pieces = opaque.pieces_in(self.reader.scope, *claims)
                 return Elaborated(
                     readings,
@@ -165,11 +163,7 @@ class _Elaborator:
                     lawless,
                     tuple(filter(self.sizes.is_unknown, claim.free)),
                     check_dependence(claims),
-                    tuple(
-                        name.latex
-                        for name in free_names(*map(self.sizes.find, self.sizes.unknown))
-                        if self.sizes.is_unknown(name)
-                    ),
+                    self.sizes.invented,
                 )
         raise Unreadable(f"past the limit of {MAX_PASSES} passes to find the sizes")
 

@@ -44,6 +44,11 @@ class Sizes:
     def is_unknown(self, name: Name) -> bool:
         return not (name.ranges or name.inputs) and name.use in self.unknown
 
+    @property
+    def invented(self) -> tuple[str, ...]:
+        """The names of the unknown sizes that are left."""
+        return tuple(name.latex for each in self.unknown if each not in self.joined for name in each.free)
+
     def find(self, item: Term) -> Term:
         while item in self.joined:
             item = self.joined[item]

@@ -88,6 +88,7 @@ def inferred(setting: Setting, position: int, role: Role, cited: Sequence[Fact] 
     """The step, and the ranks that its names turned out to have."""
     from derivations.reading.doubts import doubts  # a text with directives throughout needs none of these
     from derivations.reading.doubts.standing import is_worked
+    from derivations.reading.links.drafts import advice
     from derivations.reading.links.survey import Survey
     from derivations.repairs import SLIPS
 
@@ -109,11 +110,8 @@ def inferred(setting: Setting, position: int, role: Role, cited: Sequence[Fact] 
         )
         return unchecked or replace(step, settled="open", reason=reason, advice=why.advice if why else ""), {}
     first = survey.found[0][1]
-    advice = "\n".join([*["notation prime-transpose"] * bool(setting.chain.notations), first.advice]) * bool(
-        first.advice
-    )
     blocked = first.blocked or (survey.refusal.reason if survey.refusal and first.opaque else "")
-    step = replace(step, readings=readings, reason=blocked, advice=advice, doubts=doubts(survey))
+    step = replace(step, readings=readings, reason=blocked, advice=advice(readings[0]), doubts=doubts(survey))
     if role.kind == "given":
         plain = tuple(each for each, (trial, _) in zip(readings[:1], survey.found, strict=False) if not trial.relations)
         own = readings if setting.premise else tuple(replace(each, routine=()) for each in plain)

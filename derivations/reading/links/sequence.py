@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from derivations.latex.marks import numbers, reason, sources
+from derivations.latex.marks import covers, numbers, reason, sources
 from derivations.latex.meaning.attempt import Memory
 from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
 from derivations.reading.context.chains import EQUALS
@@ -26,7 +26,10 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
     chain, steps, roles, ranks, memory = setting.chain, list[Step](), list[Role](), dict[Key, int](), Memory()
     start = setting
     for position, link in enumerate(chain.links):
-        if marked := _as_marked(setting, position):
+        if "infer" in setting.marks and covers(setting.marks, "infer", setting.first + position):
+            step, role, found = _plain(_outside(setting), position, Memory())
+            ranks |= found
+        elif marked := _as_marked(setting, position):
             (step, setting), role = marked, Role("exact")
         elif bypassing := _past_trusted(setting, start, position, memory):
             step, role = bypassing, Role("exact")
@@ -37,17 +40,8 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
         ):
             step, setting = made
             role = Role("definition")
-        elif "given" not in setting.marks and (exact := claims.exact(setting, position, memory)):
-            role = (
-                role_of(setting, position)
-                if (setting.mood or link.supposed or "generally" in setting.said) and exact.readings[0].claim.free
-                else Role("claim")
-            )
-            step = replace(exact, role="given", reason=role.reason) if role.kind == "given" else exact
-            role = replace(role, subject=None, kind="given" if role.kind == "given" else "exact")
         else:
-            role = role_of(setting, position)
-            step, found = _step(setting, position, role)
+            step, role, found = _plain(setting, position, memory)
             ranks |= found
         steps.append(replace(step, typed=link.typed))
         roles.append(role)
@@ -68,6 +62,24 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
         place = max(n for n, frame in enumerate(frames) if frame.division == "theorem")
         frames = (*frames[:place], replace(frames[place], goals=(*frames[place].goals, chain)), *frames[place + 1 :])
     return _agreeing(steps), replace(environment, knowledge=known, unsolved=unsolved, frames=frames)
+
+
+def _plain(setting: Setting, position: int, memory: Memory) -> tuple[Step, Role, dict[Key, int]]:
+    """A link that no directive marks, with the ranks that its names turned out to have."""
+    if "given" in setting.marks or not (exact := claims.exact(setting, position, memory)):
+        step, ranks = _step(setting, position, role := role_of(setting, position))
+        return step, role, ranks
+    qualified = setting.mood or setting.chain.links[position].supposed or "generally" in setting.said
+    role = role_of(setting, position) if qualified and exact.readings[0].claim.free else Role("claim")
+    step = replace(exact, role="given", reason=role.reason) if role.kind == "given" else exact
+    return step, replace(role, subject=None, kind="given" if role.kind == "given" else "exact"), {}
+
+
+def _outside(setting: Setting) -> Setting:
+    declared = setting.environment.declared.outside()
+    return replace(
+        setting, environment=replace(setting.environment, declared=declared, directed=bool(declared.history))
+    )
 
 
 def _as_marked(setting: Setting, position: int) -> tuple[Step, Setting] | None:

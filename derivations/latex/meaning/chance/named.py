@@ -154,6 +154,8 @@ def _with_parameters(attempt: Attempt, law: str, parts: Sequence[Syntax], shape:
     law, parameters = as_usual(law, parameters, attempt.scope.notations)
     if law == "dirichlet" and parameters[0].is_scalar and shape:
         parameters[0] = Filled(parameters[0], *shape)
+    if "vector" in ranks and parameters[-1].is_scalar:
+        raise Unreadable(f"the {law} law takes a vector, and this is not declared to be one")
     if "vector" in ranks and parameters[-1].shape[0] == ONE:
         parameters[-1] = parameters[-1].T
     if law == "normal" and not all(parameter.is_scalar for parameter in parameters):
