@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from derivations.catalogue import ENTRIES
 from derivations.causes import blocked
+from derivations.documents.roots import shared_books
 from derivations.lessons.cases import written_out
 from derivations.lessons.sheets import BADGES
 from derivations.present import wording
@@ -44,6 +45,7 @@ def write(run: Run, directory: Path, side_files: Path | None = None) -> None:
     errors = [problem for problem in run.errors if problem not in on_pages]
     overview = {"errors": errors, "causes": causes, "addresses": addresses, "folder": shared_folder(pages)}
     save("index.html", "index.html", run=run, pages=pages, unrun=unrun, **overview)
+    shared_books.cache_clear()  # it may be from an earlier run
     for page in pages:
         try:
             document, notice = document_of(page, side_files) if page.is_document else None, ""

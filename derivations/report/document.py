@@ -11,13 +11,15 @@ from derivations.documents.contents import Contents, scan_document
 from derivations.documents.files import LATEX, Problem, Unreadable, load
 from derivations.documents.notebook import code_cells
 from derivations.documents.pieces import Source
+from derivations.documents.roots import shared_books
+from derivations.documents.walk import root_of
 from derivations.report import latex, markdown
 from derivations.report.flow import Block, Flow
 from derivations.report.formulas import Formulas, Spot
 from derivations.report.pages import Item, Page
 from derivations.report.remarks import LINE
 from derivations.results import Result, origin
-from derivations.settings import SettingsError, load_settings
+from derivations.settings import Settings, SettingsError, load_settings
 
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "ko": "[\uac00-\ud7a3]", "zh": "[\u4e00-\u9fff]"}  # they choose a font
 
@@ -51,7 +53,7 @@ def document_of(page: Page, side_files: Path | None) -> Document:
         code = code_cells(text) if path.suffix.lower() == ".ipynb" else {}
     except (SettingsError, Unreadable) as error:
         raise Changed(f"The file cannot be read now: {error}.") from error
-    contents = scan_document(page.title, replace(settings, side_files=side_files or settings.side_files))
+    contents = _scanned(page.title, replace(settings, side_files=side_files or settings.side_files))
     if not all(_stands(result, contents) for result in page.results):
         raise Changed("The file has changed since it was checked.")
     displays = [piece for _, pieces in contents.pieces for piece in pieces if piece.kind in ("display", "stray")]
@@ -66,6 +68,13 @@ def document_of(page: Page, side_files: Path | None) -> Document:
             markdown.add(*scanned[cell], contents.stretches[cell], formulas, flow, mdx=path.suffix.lower() == ".mdx")
     sources = {cell: source for cell, (source, _) in scanned.items()}
     return Document(flow.parts(), formulas, _language("".join(each.text for each in sources.values())), sources)
+
+
+def _scanned(name: str, settings: Settings) -> Contents:
+    """The chapters of a book share one reading of its root."""
+    path = Path(name).parent.resolve() / Path(name).name
+    preamble = shared_books().digest(path, root_of(path.parent, settings)) if path.suffix.lower() in LATEX else ""
+    return scan_document(name, settings, preamble=preamble)
 
 
 def _stands(result: Result, contents: Contents) -> bool:

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from derivations import cli, report
+from derivations.documents import roots
 from derivations.latex.expansion.formulas import expand
 from derivations.latex.expansion.stream import tokenise
 from derivations.report import mathml
@@ -245,6 +246,18 @@ def test_latex():
     assert [words(item) for item in article.iter("li")] == ["First “one”", "two x<y"]
     assert [[words(cell) for cell in row] for row in article.iter("tr")] == [["p", "q"], ["r", "s"]]
     assert words(article[-1]) == "[drawing]"
+
+
+def test_a_book_is_read_once_for_all_its_chapters(monkeypatch):
+    names = ["a", "b", "c"]
+    inputs = "".join(rf"\input{{{name}}}" for name in names)
+    Path("main.tex").write_text(rf"\documentclass{{book}}\def\two{{1 + 1}}\begin{{document}}{inputs}\end{{document}}")
+    for name in names:
+        Path(f"{name}.tex").write_text(r"\[ \two = 2 \]")
+    outcome, read, root = run(["."]), [], roots._Root
+    monkeypatch.setattr(roots, "_Root", lambda *arguments: read.append(arguments) or root(*arguments))
+    report.write(outcome, Path("site"))
+    assert len(read) == 1 and all(rows(body(f"{name}-tex.html")) == [("1+1=2", ["proved"])] for name in names)
 
 
 def test_a_notebook_shows_its_cells_in_order():
