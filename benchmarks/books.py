@@ -40,8 +40,8 @@ def latex_book(name: str, chapters: int) -> str:
     for n in range(chapters):
         macro = rf"\newcommand{{\own{''.join(chr(97 + int(digit)) for digit in str(n))}}}{{1}}" * (n % 10 == 0)
         displays = (
-            rf"Then \[ s = \|\vx + {n + k}\vy\|^2 = \|\vx\|^2 + {2 * (n + k)} \vx^\top \vy + {(n + k) ** 2} \|\vy\|^2 . \]"
-            for k in range(1, 4)
+            rf"Then \[ s = \|\vx + {k}\vy\|^2 = \|\vx\|^2 + {2 * k} \vx^\top \vy + {k**2} \|\vy\|^2 . \]"
+            for k in range(n + 1, n + 4)
         )
         write(f"{name}/chapter{n}.tex", "\n\n".join([rf"\chapter{{Part {n}}}", macro, *displays, ""]))
     macros = r"\newcommand{\vx}{\mathbf{x}} \newcommand{\vy}{\mathbf{y}}"

@@ -73,16 +73,11 @@ def _counts(found: Annotated) -> Counter[str]:
 
 
 def _summary(counts: Counter[str], write: bool) -> Iterator[str]:
-    if counts["directives"]:
-        added = f"{wording.counted(counts['directives'], 'directive')} for {wording.counted(counts['files'], 'file')}"
-        declared = wording.counted(counts["earlier"] - counts["guessed"], "more passing step")
-        yield f"{'Wrote' if write else 'Drafted'} {added}, so that {declared} rest on no guess."
-    else:
-        yield "No directive to add."
+    added = f"{wording.counted(counts['directives'], 'directive')} for {wording.counted(counts['files'], 'file')}"
+    done = f"{'Wrote' if write else 'Drafted'} {added}" if counts["directives"] else "No directive to add"
+    guessed = f"{counts['earlier']} before, {counts['guessed']} now, of {counts['passes']}"
+    yield f"{done}. Passing steps that rest on a guess: {guessed}."
     if counts["guessed"]:
-        yield (
-            f"{counts['guessed']} of {wording.counted(counts['passes'], 'passing step')} keep a guess that no "
-            "directive can state without changing a verdict; `check --verbose` shows each."
-        )
+        yield "No directive states those guesses without changing a verdict; `check --verbose` shows each."
     if counts["directives"] and not write:
         yield "--write inserts them, and --side-files DIR keeps them apart."

@@ -165,7 +165,8 @@ class _Scanner(Struct):
         self.flush()
 
     def flush(self) -> None:
-        self.contents.blocks += blocks_of(self.waiting) if self.waiting else ()
+        begun = any(not isinstance(block, Heading | Opening | Closing) for block in self.contents.blocks[-1:])
+        self.contents.blocks += blocks_of(self.waiting, begun=begun) if self.waiting else ()
         self.waiting = []
 
     def report(self, *problems: Problem) -> None:

@@ -17,6 +17,7 @@ from derivations.reading.evidence.sentences import Phrase, Sentence, Sequel, ope
 MAX_PHRASES = 400  # of the prose before one display
 MAX_AFTER = 40  # phrases after a display that may explain it
 DECIMAL = re.compile(r"(?<![\d.])\d{0,12}\.\d{2,12}(?![\d.])")
+_FULL_STOP = re.compile(r"\.\s*(?:\\label\{[^{}]*\}\s*|\\end\{\w+\*?\}\s*|\\\]|\$\$)*\s*$")
 
 
 class Prose(Struct, frozen=True):
@@ -25,11 +26,12 @@ class Prose(Struct, frozen=True):
     decimals: tuple[str, ...]
 
     @classmethod
-    def of(cls, phrases: Sequence[Phrase]) -> "Prose":
+    def of(cls, phrases: Sequence[Phrase], *, begun: bool) -> "Prose":
+        """A sentence may have `begun` before it."""
         found = list(sentences(latest := phrases[-MAX_PHRASES:]))
         decimals = DECIMAL.findall(" ".join(phrase.text for phrase in phrases))
         telling = tuple(sentence for sentence in found if not sentence.is_idle)
-        return cls(opens_with_stop(latest) or found[0].is_idle, telling, tuple(decimals))
+        return cls(begun and (opens_with_stop(latest) or found[0].is_idle), telling, tuple(decimals))
 
 
 class Display(Struct, frozen=True):
@@ -38,6 +40,11 @@ class Display(Struct, frozen=True):
     labels: tuple[str, ...] = ()
     after: Sequel = Sequel()
     following: "Display | None" = None  # the display after that prose
+
+    @property
+    def ends_sentence(self) -> bool:
+        ending = [token.text for token in self.formula.tokens[-12:] if not token.text.startswith(("\\", "}", "{"))]
+        return "." in ending[-1:] or bool(_FULL_STOP.search(self.formula.text[-120:]))
 
 
 class Heading(Struct, frozen=True):
@@ -73,14 +80,15 @@ class Directive(Struct, frozen=True):
 Block: TypeAlias = Prose | Display | Heading | Opening | Closing | Directive
 
 
-def blocks_of(parts: Sequence[Phrase | Display]) -> Iterator[Block]:
-    """Of a stretch of prose and displays."""
+def blocks_of(parts: Sequence[Phrase | Display], *, begun: bool) -> Iterator[Block]:
+    """Of a stretch of prose and displays, before which a sentence may have `begun`."""
     runs: list[list[Phrase]] = [[]]
     for part in parts:
         runs[-1] += [part] if isinstance(part, Phrase) else []
         runs += [[]] if isinstance(part, Display) else []
     displays = [part for part in parts if isinstance(part, Display)]
-    yield Prose.of(runs[0])
+    if (opening := Prose.of(runs[0], begun=begun)) != Prose.of((), begun=False):
+        yield opening
     for display, after, following in zip(displays, runs[1:], [*displays[1:], None], strict=False):
         yield replace(display, after=sequel(after[:MAX_AFTER]), following=following)
-        yield Prose.of(after)
+        yield Prose.of(after, begun=not display.ends_sentence)

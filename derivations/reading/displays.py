@@ -1,6 +1,5 @@
 """Reads one display: finds its chains, and what the sentence around it says of them."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -116,14 +115,8 @@ def _without_limits(found: list[Link]) -> tuple[list[Link], list[limits.Limit]]:
 
 def _limits(environment: Environment, lead: Sentence, display: Display) -> Iterator[limits.Limit]:
     """Those of its sentence, which may go on after it."""
-    for sentence in (lead,) if _ends_sentence(display) else (lead, display.after.rest):
+    for sentence in (lead,) if display.ends_sentence else (lead, display.after.rest):
         yield from limits.stated(items(sentence, lambda phrase: prose.tokens_of(environment, phrase)))
-
-
-def _ends_sentence(display: Display) -> bool:
-    ending = [token.text for token in display.formula.tokens[-12:] if not token.text.startswith(("\\", "}", "{"))]
-    closing = r"\.\s*(?:\\label\{[^{}]*\}\s*|\\end\{\w+\*?\}\s*|\\\]|\$\$)*\s*$"
-    return "." in ending[-1:] or bool(re.search(closing, display.formula.text[-120:]))
 
 
 def _goes_on(reader: Reader, display: Display, last: Link) -> bool:
@@ -193,6 +186,6 @@ def _after_display(environment: Environment, display: Display, lead: Sentence) -
         environment.printing(DECIMAL.findall(display.formula.text)),
         knowledge=replace(known, clock=known.clock + (environment.division not in ("theorem", "proof"))),
     )
-    if _ends_sentence(display):
+    if display.ends_sentence:
         return replace(environment, sentence=Sentence(), knowledge=scopes.without_sentence(environment.knowledge))
     return replace(environment, sentence=replace(lead, parts=(*lead.parts, DISPLAYED), cites=()))

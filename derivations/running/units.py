@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.documents.files import Problem
-from derivations.results import Place, Result
+from derivations.results import Place, Result, origin
 from derivations.running.outcome import excusable
 from derivations.running.targets import Target
 
@@ -31,7 +31,6 @@ AT_FAULT = "the checker is at fault"
 class Unit(Struct, frozen=True):
     place: Place
     written: str
-    origin: str = ""
     fingerprint: str = ""  # equal only for steps that differ in nothing but their place
     runs_code: bool = False
 
@@ -150,9 +149,8 @@ def _document(request: Request) -> Source:
     dependencies = tuple(str(path.absolute()) for path in contents.dependencies)
     digest = contents.digest if request.fingerprints else ""
     if digest and digest == known.digest and not contents.errors:
-        moved = tuple(
-            replace(unit, place=contents.origins.place(unit.origin, dict(unit.place.cited))) for unit in known.units
-        )
+        places = (contents.origins.place(origin(each.place.formula), dict(each.place.cited)) for each in known.units)
+        moved = tuple(replace(unit, place=place) for unit, place in zip(known.units, places, strict=True))
         return Source(target, Outline(moved, (), dependencies, digest))
 
     from derivations.documents.read import Bookmarks
@@ -160,9 +158,9 @@ def _document(request: Request) -> Source:
 
     document = (bookmarks := Bookmarks()).read(contents)
     units = tuple(
-        Unit(step.place, step.written, step.origin, runs_code=True)
+        Unit(step.place, step.written, runs_code=True)
         if step.code and target.run_code
-        else Unit(step.place, step.written, step.origin, fingerprint(step) if request.fingerprints else "")
+        else Unit(step.place, step.written, fingerprint(step) if request.fingerprints else "")
         for step in document.steps
     )
     return Source(target, Outline(units, document.errors, dependencies, digest), document.steps, bookmarks)

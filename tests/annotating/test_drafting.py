@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from derivations.annotating.needs import is_guessed
+from derivations.causes import CAUSES
+from derivations.cli import main
 
 PASSES = ("proved", "tested", "conditional")
 PASSAGES = [
@@ -119,4 +121,22 @@ def test_the_author_s_own_directives_stand_and_last(author):
 
 def test_it_says_how_many_passes_keep_a_guess(author):
     _, said = annotated(author, "$$ s = \\dim V + 1 + 1 = \\dim V + 2 $$\n")
-    assert "No directive to add" in said and "1 of 1 passing step" in said
+    assert "No directive to add" in said and "1 before, 1 now, of 1" in said
+
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "annotating.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "call", "shown"),
+    re.findall(r"```markdown\n(.*?)```\n\n```console\n\$ derivations (.*?)\n(.*?)```", MANUAL, re.DOTALL),
+    ids=["summary", "annotate"],
+)
+def test_the_manual_shows_what_is_printed(author, text, call, shown):
+    Path("notes.md").write_text(text)
+    assert main(call.split()) == 0
+    assert b"".join(author.capture.readouterr()).decode() == shown
+
+
+def test_the_manual_lists_every_cause():
+    assert [name for name in CAUSES if f"`{name}`" not in MANUAL] == []
