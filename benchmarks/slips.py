@@ -12,17 +12,17 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from unittest.mock import patch
 
 from msgspec.structs import replace
 
 from derivations.checker import check
-from derivations.documents.read import read_document
+from derivations.documents.contents import scan_document
+from derivations.documents.read import Bookmarks
 from derivations.documents.walk import find_documents
 from derivations.latex.expansion.formulas import expand
 from derivations.latex.layout import Link
 from derivations.latex.tokens import spell
-from derivations.reading.blocks import Block, Display
+from derivations.reading.blocks import Display
 from derivations.reading.context.environment import Environment
 from derivations.reading.reader import read
 from derivations.settings import load_settings
@@ -54,34 +54,33 @@ def slips(tex: str, link: Link, turn: int) -> Iterator[tuple[str, str]]:
             yield kind, tex[: start + match.start()] + change(match[0]) + tex[start + match.end() :]
 
 
+def outcomes(display: Display, environment: Environment, turn: int) -> Iterator[tuple[str, str, Step]]:
+    """The reader is pure, so a display with a slip can be read in the same environment."""
+    tex, verdicts = spell(display.formula.tokens), [check(step).verdict for step in read(display, environment)[0]]
+    passing = [n for n, verdict in enumerate(verdicts) if verdict in PASSES]
+    links = environment.declared.copy().links(tex) if passing else []
+    chosen = (n for n in passing if links[n].length > 1 and links[n].right.text.strip() != "0")
+    for later, number in enumerate(chosen):
+        kind, wrong = next(slips(tex, links[number], turn + later))
+        changed = read(replace(display, formula=expand(wrong)), environment)[0][number : number + 2]
+        now = [check(step).verdict for step in changed]
+        flagged = any(new in FLAGS and old not in FLAGS for old, new in zip(verdicts[number:], now, strict=False))
+        yield kind, "flagged" if flagged else "passed" if now[0] in PASSES else "open", changed[0]
+
+
 def main() -> None:
     counts: Counter[tuple[str, str]] = Counter()
-
-    def planting(block: Block, environment: Environment) -> tuple[list[Step], Environment]:
-        """The reader is pure, so a display with a slip can be read in the same environment."""
-        steps, after = read(block, environment)
-        if not isinstance(block, Display):
-            return steps, after
-        tex, verdicts = spell(block.formula.tokens), [check(step).verdict for step in steps]
-        passing = [n for n, verdict in enumerate(verdicts) if verdict in PASSES]
-        links = environment.declared.copy().links(tex) if passing else []
-        for number in (n for n in passing if links[n].length > 1 and links[n].right.text.strip() != "0"):
-            kind, wrong = next(slips(tex, links[number], counts.total()))
-            changed = read(replace(block, formula=expand(wrong)), environment)[0][number : number + 2]
-            now = [check(step).verdict for step in changed]
-            flagged = any(new in FLAGS and old not in FLAGS for old, new in zip(verdicts[number:], now, strict=False))
-            outcome = "flagged" if flagged else "passed" if now[0] in PASSES else "open"
-            counts[kind, outcome] += 1
-            if not flagged and "-v" in sys.argv:
-                print(outcome, kind, changed[0].written)
-        return steps, after
-
-    with patch("derivations.documents.read.read", planting):
-        for target in (Path(argument) for argument in sys.argv[1:] if argument != "-v"):
-            for path in find_documents(target, load_settings(target)):
-                if not isinstance(path, Path):
-                    raise SystemExit(str(path))
-                read_document(path)
+    for target in (Path(argument) for argument in sys.argv[1:] if argument != "-v"):
+        for path in find_documents(target, load_settings(target)):
+            if not isinstance(path, Path):
+                raise SystemExit(str(path))
+            (bookmarks := Bookmarks()).read(contents := scan_document(path))
+            for number in contents.numbers.values():
+                environment = bookmarks.environment_before(number)
+                for kind, outcome, step in outcomes(contents.blocks[number], environment, counts.total()):
+                    counts[kind, outcome] += 1
+                    if outcome != "flagged" and "-v" in sys.argv:
+                        print(outcome, kind, step.written)
     for kind in SLIPS:
         print(kind, {outcome: counts[kind, outcome] for outcome in ("flagged", "open", "passed")})
     print(f"flagged {sum(counts[kind, 'flagged'] for kind in SLIPS)} of {counts.total()}")

@@ -44,6 +44,10 @@ class Site(Struct, frozen=True):
     parent: "Site | None" = None
     position: int = 0  # among its parent's arguments
 
+    @property
+    def is_added(self) -> bool:
+        return self.parent is not None and self.role == "summand"
+
     def replaced(self, new: Term) -> Term | None:
         """The whole term with `new` here, unless that spoils the shapes, or a place that needs a name."""
         site = self

@@ -43,6 +43,10 @@ def _is_power(site: Site) -> bool:
     return site.role == "exponent" and isinstance(_unsigned(site.node), t.Number)
 
 
+def _is_in_exponent(site: Site) -> bool:
+    return site.role == "exponent" or (site.parent is not None and _is_in_exponent(site.parent))
+
+
 def _unsigned(node: t.Term) -> t.Term:
     return node.operand if isinstance(node, t.Neg) else node
 
@@ -71,7 +75,7 @@ def _signs(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
     for site in sites:
         if isinstance(node := site.node, t.Neg):
             yield Change(site, node.operand, "negate", node.operand)
-        elif site.role == "summand" and site.position:
+        elif site.is_added and site.position:
             yield Change(site, -node, "negate", node)
         elif _starts_product(site):
             missing.append(Change(site, -node, "negate", node))
@@ -83,6 +87,7 @@ def _numbers(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
         if isinstance(node := site.node, t.Number) and _is_value(site) and not _is_power(site):
             yield from _without(site) if node != t.ONE else ()
             near = (node.value + 1, node.value - 1, node.value * 2, node.value / 2) * (node.value.denominator == 1)
+            near += (node.value + 2, node.value - 2) * _is_in_exponent(site)
             least = 2 if site.parent and isinstance(site.parent.node, t.Mul | t.Div) and site.position else 1
             yield from _replacing(site, [t.term(each) for each in near if each >= least and each.denominator == 1])
     for site in sites:
@@ -102,7 +107,7 @@ def _powers(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
     for site in sites:
         if site.role == "exponent" and site.parent and isinstance(power := site.parent.node, t.Pow):
             yield Change(site.parent, power.base, "lower", power)
-            options = [_shifted(site.node, step) for step in (1, -1)]
+            options = [_shifted(site.node, step) for step in ((1, 2) if site.node == TWO else (1, -1))]
             if not isinstance(site.node, t.Neg) and power.base != t.E:
                 yield from _replacing(site, [each for each in options if each not in (t.ZERO, t.ONE)])
             elif _is_power(site) and isinstance(number := _unsigned(site.node), t.Number):
@@ -111,7 +116,7 @@ def _powers(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
         node, outer = site.node, site.parent and site.parent.node
         if isinstance(node, t.Apply) and node.function == "sqrt":
             yield Change(site, node.arguments[0], "unwrap", node)
-        elif node.is_square and not isinstance(node, _NO_BASE) and not isinstance(outer, t.Pow | t.Written):
+        elif node.is_square and not isinstance(node, _NO_BASE) and not isinstance(outer, t.Pow | t.Written | t.Entry):
             power = TWO if node.is_scalar else -t.ONE
             yield Change(site, node**power, "raise", node, "2" if node.is_scalar else "{-1}")
 
@@ -122,9 +127,11 @@ def _matrices(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]
         if node.is_square and not node.is_scalar:
             if isinstance(node, t.Transpose):
                 yield Change(site, node.operand, "lower", node)
-            elif isinstance(node, t.Use) and not isinstance(outer, t.Transpose):
+            elif isinstance(node, t.Use) and not isinstance(outer, t.Transpose | t.Entry):
                 yield Change(site, node.T, "raise", node, r"\top")
     for site in sites:
+        if isinstance(node := site.node, t.Kronecker):
+            yield Change(site, t.Kronecker(node.right, node.left), "swap", node.left, node.right)
         if isinstance(site.node, t.Mul) and not (site.parent and isinstance(site.parent.node, t.Mul)):
             factors = _factors(site.node)
             for a, b in combinations([n for n, each in enumerate(factors) if not each.is_scalar], 2):
@@ -137,7 +144,7 @@ def _matrices(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]
 
 
 def _indices(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
-    integers = [each for each in names if each.name.field == "integer" and each.is_scalar]
+    integers = [each for each in names if each.name.field == "integer" and each.is_scalar and not each.indices]
     for site in sites:
         match site.node:
             case t.Use(_, (first, second)) as node if first != second:
@@ -148,7 +155,9 @@ def _indices(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
             bound = site.bound[site.role == "limit" :]
             fitting = [each for each in integers if _is_size(each.name) == (site.role == "limit")]
             others = [*(name.use for name in bound), *fitting] * (site.role == "index" or bool(site.node.free))
-            yield from _replacing(site, [*others[:MAX_NAMES], _shifted(site.node, 1), _shifted(site.node, -1)])
+            yield from _replacing(
+                site, [*list(dict.fromkeys(others))[:MAX_NAMES], _shifted(site.node, 1), _shifted(site.node, -1)]
+            )
 
 
 def _is_size(name: t.Name) -> bool:
@@ -173,11 +182,15 @@ def _kind(use: t.Use) -> object:
 
 
 def _symbols(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
-    """A name that stands for another, or is missing as a factor."""
+    """A name that stands for another."""
     for site in filter(_is_value, sites):
-        if isinstance(node := site.node, t.Use) and not node.args:
+        if isinstance(node := site.node, t.Use) and not node.arguments:
             alike = [each for each in names if _kind(each) == _kind(node)]
             yield from _replacing(site, alike[: MAX_NAMES + 1])
+
+
+def _missing(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
+    """A name that is missing as a factor."""
     scalars = [each for each in names if each.is_scalar and (each.name.field != "integer" or _is_size(each.name))]
     scalars = [each for each in scalars if not each.name.random]
     for site in sites:
@@ -187,4 +200,33 @@ def _symbols(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
                     yield Change(site, factor * site.node, "scale", _unsigned(site.node), factor)
 
 
-FAMILIES: tuple[Family, ...] = (_signs, _numbers, _matrices, _powers, _indices, _parts, _symbols)
+def is_idle(claim: t.Claim) -> bool:
+    """Whether it is no use as a repair: its shapes do not fit, or its sides are the same."""
+    match claim:
+        case t.Implies(premise, conclusion) | t.Iff(premise, conclusion):
+            return premise == conclusion or is_idle(conclusion)
+        case t.Relation(left, _, right):
+            return left == right
+    return isinstance(claim, t.Misshapen)
+
+
+def _cancellations(node: t.Term) -> int:
+    """How many of its parts are x - x or x / x."""
+    parts = list(t.walk(node))
+    sums = (part.terms for part in parts if isinstance(part, t.Add))
+    opposites = sum(isinstance(each, t.Neg) and each.operand in terms for terms in sums for each in terms)
+    return opposites + sum(isinstance(part, t.Div) and part.numerator == part.denominator for part in parts)
+
+
+def only_cancels(change: Change, old: t.Term, new: t.Term) -> bool:
+    """Whether it puts one name for another so as to make two parts of its side the same, which says nothing."""
+    renames = change.how == "replace" and isinstance(change.node, t.Use)
+    return renames and _cancellations(new) > _cancellations(old)
+
+
+# Each tier is tried on the likelier side, and then on the other.
+TIERS: tuple[tuple[Family, ...], ...] = (
+    (_signs,),
+    (_numbers, _matrices, _indices, _powers, _symbols, _parts),
+    (_missing,),
+)

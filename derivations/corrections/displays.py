@@ -12,6 +12,8 @@ from derivations.reading.context.environment import Environment
 from derivations.results import origin_within
 from derivations.steps import Step
 
+MAX_STEPS = 120  # that are read again for the sake of one
+
 
 class Reopened(Struct, frozen=True):
     bookmarks: Bookmarks
@@ -20,6 +22,7 @@ class Reopened(Struct, frozen=True):
     display: Display
     environment: Environment
     link: Link
+    readings: int  # how often it may be read again
 
     @property
     def beside(self) -> tuple[Step | None, Step | None]:
@@ -43,17 +46,20 @@ class Reopened(Struct, frozen=True):
 
 
 def reopened(step: Step, bookmarks: Bookmarks) -> Reopened | None:
-    """None if the step is no link of a display."""
+    """None if the step is no link of a display, or that is too long."""
     contents = bookmarks.contents
     number = contents.numbers.get(formula_of(step.origin))
     if number is None or not isinstance(display := contents.blocks[number], Display):
         return None
-    environment, last = bookmarks.environment_before(number), number
+    last = number
     if step.failure:
         later = range(number + 1, len(bookmarks.taken))
         last = next((n for n in later if any(each.origin == step.origin for each in bookmarks.taken[n].steps)), last)
-    sign = step.origin.rpartition(" ")[0]
+    blocks = range(number, last + 1)
+    if not (readings := MAX_STEPS // sum(len(bookmarks.taken[n].steps) for n in blocks)):
+        return None
+    environment, sign = bookmarks.environment_before(number), step.origin.rpartition(" ")[0]
     for link in environment.declared.copy(scope=False).links(display.formula):
         if link.sign.text and origin_within(display.origin, link.sign.start, 0).rpartition(" ")[0] == sign:
-            return Reopened(bookmarks, step.origin, range(number, last + 1), display, environment, link)
+            return Reopened(bookmarks, step.origin, blocks, display, environment, link, readings)
     return None

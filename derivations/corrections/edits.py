@@ -1,25 +1,27 @@
 """A change of a term as edits of the text that may bring it about, each with the words that say it."""
 
+import re
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from typing import TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations import printing
 from derivations import terms as t
 from derivations.corrections.changes import Change
-from derivations.corrections.spans import Span, symbols, unbraced
-from derivations.latex.expansion.stream import tokenise
+from derivations.corrections.places import like
+from derivations.corrections.spans import Span, unbraced
 from derivations.latex.tokens import Token, Tokens, depth_change, spell, texts
-from derivations.latex.typography import clean, is_name
+from derivations.latex.typography import is_name
 
 Part: TypeAlias = str | Tokens  # new LaTeX, or the author's own for these tokens
-MAX_PLACES = 3  # at which one change is tried
 SHORT = 10  # characters of what a message quotes
 _TRANSPOSES = ((r"\top",), ("T",), (r"\mathrm{T}",))
 _SHOWN = {"+": "+", "-": "−", "<": "<", ">": ">", r"\le": "≤", r"\ge": "≥"}
 _SHOWN |= {r"\prec": "≺", r"\succ": "≻", r"\preceq": "⪯", r"\succeq": "⪰"}
-RELATIONS = {  # what each may have been meant to be, the least change first
+_RELATIONS = {  # what each may have been meant to be, the least change first
     "<": (r"\le", ">", r"\ge"),
     ">": (r"\ge", "<", r"\le"),
     r"\le": (r"\ge",),
@@ -35,71 +37,73 @@ class Edit(Struct, frozen=True):
     message: str
     old: Tokens
     new: tuple[Part, ...]
+    resizes: bool = False  # by a factor, or another number or name
 
 
 def of_relation(sign: Token) -> Iterator[Edit]:
-    return (_of_sign(sign, other) for other in RELATIONS.get(sign.text, ()))
+    return (_of_sign(sign, other) for other in _RELATIONS.get(sign.text, ()))
+
+
+def of_decimal(side: Tokens, value: Fraction) -> Iterator[Edit]:
+    """For a side that is one decimal, which keeps its number of digits."""
+    if (printed := re.fullmatch(r"-?\d*\.(\d+)", "".join(texts(side)))) and abs(value) < 2**53:
+        new = f"{float(value):.{len(printed[1])}f}"
+        yield Edit(f"true if this {printed[0]} is {new}", side, (new,))
 
 
 def of_shapes(spans: Sequence[Span]) -> Iterator[Edit]:
     """For a step whose shapes do not fit, so that it has no terms to change."""
-    single = [span for span in spans if len(span.factors) == 1 and span.slot not in ("_", "^")]
+    single = [span for span in spans if len(span.factors) == 1 and not span.script]
     for span in single:
         if _is_transposed(span):
             yield from _lowered(span)
     for span in single:
         first = span.tokens[0].text
         if not span.factors[0].power and (first == "(" or (is_name(first) and not first.startswith(r"\mathrm{"))):
-            yield from _raised(span, r"\top", spans)
+            yield _raised(span, r"\top", spans)
     for span in spans:
-        if len(span.factors) == 2 and span.slot not in ("_", "^"):
+        if len(span.factors) == 2 and not span.script:
             yield _swapped(span.factors[0].tokens, span.factors[1].tokens, span.tokens)
 
 
-def of_change(change: Change, repeat: int, spans: Sequence[Span], beside: Sequence[Span]) -> Iterator[Edit]:
-    """At the places most like the part that it changes, which stands `repeat` times before."""
-    scripted = change.site.role in ("index", "limit") or (change.how == "swap" and change.of.is_scalar)
-    fitting = [span for span in spans if span.slot in ("_", "^")] if scripted else spans
-    for span in _like(change.of, repeat, fitting):
-        match change.how, change.given:
-            case "negate", _:
-                yield from _negated(span)
-            case "drop", _:
-                yield from _dropped(span)
-            case "lower", _:
-                yield from _lowered(span)
-            case "raise", str(script):
-                yield from _raised(span, script, [*spans, *beside])
-            case "scale", t.Term() as factor:
-                yield from _scaled(span, factor, _spelt(factor, [*spans, *beside]))
-            case "replace", t.Term() as new:
-                written = _braced(span, *_spelt(new, [*spans, *beside]))
-                yield Edit(f"true if {_this(span.tokens)} is {printing.text(new)}", span.tokens, written)
-            case "unwrap", _ if len(span.factors) == 1 and span.factors[0].arguments:
-                inside = unbraced(span.factors[0].arguments[0])
-                written = (inside,) if span.alone or len(inside) == 1 else ("(", inside, ")")
-                yield Edit("true without this root", span.tokens[: len(span.factors[0].arguments[0]) + 1], written)
-            case "invert", _ if len(span.factors) == 1 and len(parts := span.factors[0].arguments) == 2:
-                written = ("{", unbraced(parts[1]), "}{", unbraced(parts[0]), "}")
-                yield Edit("true if this fraction is turned over", parts[0] + parts[1], written)
-            case "swap", t.Term() as other:
-                whole = (span.term or span).tokens if not scripted or not span.owner else span.owner.tokens
-                later = [each for each in fitting if each.tokens[0] in whole[whole.index(span.tokens[-1]) + 1 :]]
-                yield from (_swapped(span.tokens, each.tokens, whole) for each in _like(other, 0, later)[:1])
-
-
-def _like(part: t.Term, repeat: int, spans: Sequence[Span]) -> list[Span]:
-    """A term keeps the order of its text, but not always its spelling."""
-    wanted = symbols(tuple(clean(tokenise(printing.latex(part)))))
-    ranked, seen = list[tuple[int, int, int, Span]](), dict[int, list[Span]]()
-    for span in spans:
-        found = symbols(span.tokens)
-        misfit = (found - wanted).total() + (wanted - found).total()
-        equal = seen.setdefault(misfit, [])
-        if not any(span.tokens[0] in other.tokens for other in equal) and misfit < found.total() + wanted.total():
-            ranked.append((misfit, abs(len(equal) - repeat), len(ranked), span))
-            equal.append(span)
-    return [span for *_, span in sorted(ranked)[:MAX_PLACES]]
+def of_change(change: Change, span: Span, spans: Sequence[Span]) -> Iterator[Edit]:
+    """If this is the span of the part that it changes. The others are those of the whole step."""
+    outer = change.site.parent
+    apart = outer is not None and isinstance(outer.node, t.Apply)  # as the x of \sin x is from its term
+    match change.how, change.given:
+        case "negate", _:
+            yield from _negated(span if apart else span.term or span)
+        case "scale", t.Term() as factor:
+            said = "½" if factor == t.ONE / 2 else printing.text(factor)
+            edit = _prefixed(span if apart else span.term or span, f"a factor {said}", *_spelt(factor, spans), " ")
+            yield replace(edit, resizes=True)
+        case "replace", t.Term() as new:
+            message = f"true if {_this(span.tokens)} is {printing.text(new)}"
+            yield Edit(message, span.tokens, _braced(span, *_spelt(new, spans)), resizes=not span.script)
+        case "drop", _:
+            yield from _dropped(span)
+        case "lower", _:
+            yield from _lowered(span)
+        case "raise", str(script):
+            yield _raised(span, script, spans)
+        case "unwrap", _ if span.tokens[0].text == r"\sqrt" and len(span.factors) == 1:
+            (root,) = span.factors[0].arguments
+            bare = span.alone and not span.factors[0].power
+            written = (unbraced(root),) if bare or len(unbraced(root)) == 1 else ("(", unbraced(root), ")")
+            yield Edit("true without this root", span.tokens[: len(root) + 1], written)
+        case "invert", _ if span.tokens[0].text == r"\frac" and len(span.factors) == 1:
+            above, below = span.factors[0].arguments
+            yield Edit(
+                "true if this fraction is turned over",
+                above + below,
+                ("{", unbraced(below), "}{", unbraced(above), "}"),
+            )
+        case "swap", t.Term() as other:
+            whole = span.owner.tokens if span.script and span.owner else (span.term or span).tokens
+            rest = whole[whole.index(span.tokens[-1]) + 1 :]
+            later = [each for each in spans if each.tokens[0] in rest and each.tokens[-1] in rest]
+            for each in like(other, later, 0, span.script, isinstance(other, t.Add))[:1]:
+                yield _swapped(span.tokens, each.tokens, whole)
 
 
 def _this(tokens: Tokens, otherwise: str = "part") -> str:
@@ -126,30 +130,22 @@ def _of_sign(sign: Token, other: str) -> Edit:
 
 
 def _negated(span: Span) -> Iterator[Edit]:
-    term = span.term or span
-    if term.terms:
-        first, second, *more = (*term.terms, term)
-        if len(more) == 1 and not first.sign and texts(second.sign) == ("-",):
-            yield _swapped(first.tokens, second.tokens, term.tokens)
-        else:
-            yield Edit("true with a − before this sum", term.tokens, (r"-\left(", term.tokens, r"\right)"))
-    elif not term.sign:
-        yield Edit(f"true with a − before {_this(term.tokens, 'term')}", term.tokens, _braced(term, "-", term.tokens))
-    elif term.leads and term.sign[0].text == "-":
-        yield Edit("true without this −", term.sign, ())
-    elif term.sign[0].text in "+-":
-        yield _of_sign(term.sign[0], "-" if term.sign[0].text == "+" else "+")
+    if [texts(term.sign) for term in span.terms] == [(), ("-",)]:
+        yield _swapped(span.terms[0].tokens, span.terms[1].tokens, span.tokens)
+    elif not span.sign:
+        yield _prefixed(span, "a −", "-")
+    elif span.leads and span.sign[0].text == "-":
+        yield Edit("true without this −", span.sign, ())
+    elif span.sign[0].text in "+-":
+        yield _of_sign(span.sign[0], "-" if span.sign[0].text == "+" else "+")
 
 
-def _scaled(span: Span, factor: t.Term, written: tuple[Part, ...]) -> Iterator[Edit]:
-    term, said = span.term or span, "½" if factor == t.ONE / 2 else printing.text(factor)
-    if term.terms:
-        new = (*written, r" \left(", term.tokens, r"\right)")
-        yield Edit(f"true with a factor {said} before this sum", term.tokens, new)
-    else:
-        gap = r" \cdot " if term.tokens[0].text.isdigit() else " "
-        new = _braced(term, *written, gap, term.tokens)
-        yield Edit(f"true with a factor {said} before {_this(term.tokens, 'term')}", term.tokens, new)
+def _prefixed(span: Span, said: str, *prefix: Part) -> Edit:
+    if span.terms:
+        return Edit(f"true with {said} before this sum", span.tokens, (*prefix, r"\left(", span.tokens, r"\right)"))
+    new = (*prefix, r"\cdot " * (span.tokens[0].text.isdigit() and prefix != ("-",)), span.tokens)
+    new = ("(", *new, ")") if span.term else _braced(span, *new)
+    return Edit(f"true with {said} before {_this(span.tokens, 'term')}", span.tokens, new)
 
 
 def _dropped(span: Span) -> Iterator[Edit]:
@@ -162,7 +158,7 @@ def _dropped(span: Span) -> Iterator[Edit]:
         else:
             yield Edit(message, span.factors[0].operator + span.tokens + joint, ())
     elif not span.alone and not span.terms:
-        yield Edit(message, span.sign + span.tokens, ())
+        yield Edit(message, span.sign + span.tokens + span.plus, ())
     elif span.slot == "numerator":
         yield Edit(f"true if {_this(span.tokens, 'numerator')} is 1", span.tokens, ("1",))
     elif span.slot == "denominator" and span.owner:
@@ -188,14 +184,14 @@ def _lowered(span: Span) -> Iterator[Edit]:
         yield Edit(f"true without this {'transpose' if _is_transposed(span) else name}", power, ())
 
 
-def _raised(span: Span, script: str, spans: Sequence[Span]) -> Iterator[Edit]:
+def _raised(span: Span, script: str, spans: Sequence[Span]) -> Edit:
     """A transpose is spelt as the step's others are."""
     said = {"2": "squared", "{-1}": "inverted", r"\top": "transposed"}[script]
     own = (other.factors[-1].power for other in spans if said == "transposed" and _is_transposed(other))
     last = span.factors[-1] if span.factors else None
     whole = last and not last.power and (len(span.factors) == 1 or depth_change(last.tokens[0].text) > 0)
     base: tuple[Part, ...] = (span.tokens,) if whole else ("(", span.tokens, ")")
-    yield Edit(f"true if {_this(span.tokens)} is {said}", span.tokens, _braced(span, *base, next(own, f"^{script}")))
+    return Edit(f"true if {_this(span.tokens)} is {said}", span.tokens, _braced(span, *base, next(own, f"^{script}")))
 
 
 def _swapped(first: Tokens, second: Tokens, around: Tokens) -> Edit:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -14,11 +15,13 @@ from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.goals import branches
 from derivations.falsify.sampling.rules import Circular
 from derivations.falsify.sampling.sizes import schedule
-from derivations.falsify.sampling.space import Space, Style
+from derivations.falsify.sampling.space import Sizes, Space
 from derivations.falsify.search import Search
+from derivations.falsify.survey import is_kinked
 from derivations.steps import Reading
 
-MAX_WORK = 3_000_000
+MAX_WORK = 20_000_000
+NOISE = 1e-5  # of floats, in a derivative or an integral
 NEAR, NEARER = Fraction(1, 16), Fraction(1, 256)  # to the point that a remainder is about
 
 
@@ -33,47 +36,99 @@ class _Remembering(Scope):
 
 
 class Samples:
-    def __init__(self, space: Space, rows: Array, noise: float) -> None:
-        scope, self.plan, self.noise = space.scope(rows), space.plan, noise
-        self.scope = _Remembering(scope.run, scope.arithmetic, scope.values, scope.width)
+    """Some that meet the hypotheses of a reading. Claims are judged as its conclusion is."""
+
+    def __init__(self, search: Search, choices: list[Sizes], equivalent: t.Claim | None) -> None:
+        self.search, self.plan, self.choices = search, search.plan, choices
+        self.equivalent = equivalent  # a claim that must hold at the same samples as the one that is judged
+        self.noise = max(search.noise, NOISE * bool(self.plan.order or self.plan.tame))
+        self.scope: Scope | None = None
 
     @property
-    def are_spent(self) -> bool:
-        return self.scope.run.meter.work > MAX_WORK
+    def work(self) -> int:
+        return self.search.meter.work
+
+    @property
+    def miss_tails(self) -> bool:
+        """Whether a larger number may only move its counterexamples into the tails of a law, where none is drawn."""
+        return self.plan.averages and (self.plan.is_inequality or is_kinked(self.plan.goal))
+
+    def draw_against(self, claim: t.Claim) -> bool:
+        """Draws them, at one choice of sizes after another, until the claim fails."""
+        while self.choices:
+            self.scope = self._drawn(self.choices.pop(0))
+            if (self._excess(claim, self.scope) > self.noise).any():
+                return True
+        return False
 
     def allow(self, claim: t.Claim) -> bool:
         """Whether it is defined at some of them, and fails at none."""
-        return bool(self.worst(claim) <= self.noise)
+        return bool(np.fmax.reduce(self._excess(claim, self.scope), None) <= self.noise)
 
-    def worst(self, claim: t.Claim) -> float:
+    def allow_again(self, claim: t.Claim) -> bool:
+        """At other sizes, since a 2 may pass for a size, and a sign for its parity."""
+        return not (self._excess(claim, self._others) > self.noise).any()
+
+    def slack(self, claim: t.Claim) -> float:
+        """How far apart the sides of an inequality that they allow are, on the whole."""
+        return float(-np.nanmean(self._excess(claim, self.scope)))
+
+    def nearest(self, exact: t.Term, unit: t.Term) -> Fraction | None:
+        """The multiple of a unit that a number rounds to."""
+        value = self.scope.of(exact).flat[0] if self.scope else np.nan
+        if not (isinstance(unit, t.Number) and np.isreal(value) and np.isfinite(value)):
+            return None
+        return round(Fraction(float(value.real)) / unit.value) * unit.value
+
+    @cached_property
+    def _others(self) -> Scope | None:
+        return self._drawn(self.choices[0]) if self.choices else None
+
+    def _drawn(self, sizes: Sizes) -> Scope | None:
+        plan, search = self.plan, self.search
+        bounded = not (plan.is_equation or plan.tame or plan.order or t.At in map(type, t.walk(plan.goal)))
+        count = min(search.count, 32 if bounded else 4 if plan.checks or plan.rough else 2)
         with suppress(Unevaluable), np.errstate(all="ignore"):
-            if (relation := _as_relation(claim)) is not None:
-                return float(np.fmax.reduce(surely(relation, self.scope), None))
-        return np.nan
+            space = Space(plan, sizes, search.meter)
+            rows = search.batch(space, count, "mixed" if bounded else "generic", judged=False, moved=True).rows
+            if len(rows):
+                scope = space.scope(rows)
+                return _Remembering(scope.run, scope.arithmetic, scope.values, scope.width)
+        return None
+
+    def _excess(self, claim: t.Claim, scope: Scope | None) -> Array:
+        with suppress(Unevaluable), np.errstate(all="ignore"):
+            if scope and (goal := _goal(claim, self.equivalent)) is not None:
+                return surely(goal, scope)
+        return np.array(np.nan)
 
 
 def conclusion_of(claim: t.Claim) -> t.Claim:
-    return claim.conclusion if isinstance(claim, t.Implies) else claim
+    return claim.conclusion if isinstance(claim, t.Implies) else claim.right if isinstance(claim, t.Iff) else claim
 
 
 def against(reading: Reading, seed: int) -> Samples | None:
-    """Samples that meet its hypotheses and break its claim, if floats soon find some."""
-    claim, context = conclusion_of(reading.claim), t.relevant(reading.context, reading.claim)
-    premises = [t.Hypothesis("", reading.claim.premise)] if isinstance(reading.claim, t.Implies) else []
-    if (goal := _as_relation(claim)) is None:
+    """Samples that break its claim, if floats soon find some."""
+    whole, equivalent = reading.claim, None
+    claim, context = conclusion_of(whole), t.relevant(reading.context, whole)
+    if isinstance(whole, t.Iff) and isinstance(whole.left, t.Relation) and whole.left.sign != "=":
+        equivalent = whole.left
+    elif isinstance(whole, t.Implies | t.Iff):
+        context += (t.Hypothesis("", whole.left if isinstance(whole, t.Iff) else whole.premise),)
+    if (goal := _goal(claim, equivalent)) is None:
         return None
     with suppress(Unevaluable, Circular), np.errstate(all="ignore"):
         meter = Meter(MAX_WORK)
-        search = Search(plan := planned(goal, branches((*context, *premises))[0], meter, seed), meter, generator(seed))
+        search = Search(plan := planned(goal, branches(context)[0], meter, seed), meter, generator(seed))
         choices = [] if plan.delicate else schedule(plan, meter, search.random)
-        style: Style = "mixed" if plan.rough else "generic"
-        count = min(search.count, 32 if plan.rough and not plan.tame else 4 if plan.checks else 2)
-        for sizes in [*choices[1:2], *choices[2:3], *choices[:1]]:
-            space = Space(plan, sizes, meter)
-            rows = search.batch(space, count, style, judged=False, moved=True).rows
-            if len(rows) and (samples := Samples(space, rows, search.noise)).worst(claim) > search.noise:
-                return samples
+        samples = Samples(search, [*choices[1:3], *choices[:1]], equivalent)
+        return samples if samples.draw_against(claim) else None
     return None
+
+
+def _goal(claim: t.Claim, equivalent: t.Claim | None) -> t.Claim | None:
+    relation = _as_relation(claim)
+    return relation if relation is None or equivalent is None else t.Iff(equivalent, relation)
 
 
 def _as_relation(claim: t.Claim) -> t.Relation | None:

@@ -3,8 +3,8 @@
 The syntax tree keeps no positions, so this goes by tokens. It may cut wrongly, since every edit is read again.
 """
 
-from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
@@ -19,7 +19,6 @@ _BREAKS = SIGNS | {",", ";", ":", "&", "\\\\", r"\mid", r"\quad"}
 _BARS = ("|", r"\|")
 _ARGUMENTS: dict[str, tuple[Slot, ...]] = {r"\frac": ("numerator", "denominator"), r"\binom": ("argument", "argument")}
 _ARGUMENTS |= dict.fromkeys((r"\sqrt", r"\dot", r"\ddot", r"\hat", r"\bar", r"\tilde"), ("argument",))
-_SILENT = frozenset("(){}[]^_,") | {r"\cdot", r"\times", r"\frac", "/"}
 
 
 class Factor(Struct):
@@ -40,17 +39,22 @@ class Span(Struct, frozen=True):
     slot: Slot = ""
     owner: Factor | None = None  # of the slot
     bare: bool = False  # it fills a slot that has no braces
+    plus: Tokens = ()  # the + after a leading term
 
+    @property
+    def script(self) -> str:
+        return self.slot if self.slot in ("_", "^") else ""
 
-def symbols(tokens: Tokens) -> Counter[str]:
-    """What two spellings of one term have in common."""
-    return Counter([text for text in texts(tokens) if text not in _SILENT])
+    @property
+    def is_bracket(self) -> bool:
+        return len(self.factors) == 1 and self.tokens[0].text in ("(", "[", r"\{")
 
 
 def unbraced(tokens: Tokens) -> Tokens:
     return argument(tokens, 0)[0]
 
 
+@lru_cache(maxsize=4)
 def spans(tokens: Tokens) -> list[Span]:
     """In the order in which they start. Raises `Unreadable` if brackets do not match."""
     return sorted(_within(tokens), key=lambda span: span.tokens[0].start)
@@ -76,10 +80,14 @@ def _within(tokens: Tokens, slot: Slot = "", owner: Factor | None = None, bare: 
         terms: list[Span] = []
         for sign, factors in parts:
             alone = len(parts) == len(sums) == 1
-            term = Span(_joined(factors), tuple(factors), None, sign, (), not terms, alone, slot, owner, bare)
+            plus = parts[1][0] if parts[1:] and not terms and parts[1][0][0].text == "+" else ()
+            term = Span(_joined(factors), tuple(factors), None, sign, (), not terms, alone, slot, owner, bare, plus)
             terms.append(term)
             yield term
-            for start in range(len(factors)):
+            for start, factor in enumerate(factors):
+                if factor.power and factor.tokens[-1] is factor.power[-1]:
+                    base = Factor(factor.tokens[: -len(factor.power)], arguments=factor.arguments)
+                    yield Span(base.tokens, (base,), term, alone=False, slot=slot, owner=owner)
                 for run in (factors[start:end] for end in range(start + 1, min(start + MAX_RUN, len(factors)) + 1)):
                     if len(run) < len(factors):
                         yield Span(_joined(run), tuple(run), term, alone=False, slot=slot, owner=owner)
@@ -100,10 +108,12 @@ def _other_bar(tokens: Tokens, position: int) -> int | None:
 def _factor(tokens: Tokens, start: int, factor: Factor) -> Iterator[Span]:
     """Fills in the factor that starts here, and gives the spans within it."""
     text, end = tokens[start].text, start + 1
-    last = closing(tokens, start) if depth_change(text) > 0 else _other_bar(tokens, start) if text in _BARS else None
+    width = 1 + (texts(tokens[start : start + 2]) == ("|", "|"))
+    inner = start + width - 1
+    last = closing(tokens, start) if depth_change(text) > 0 else _other_bar(tokens, inner) if text in _BARS else None
     if last is not None:
-        yield from _within(tokens[end:last])
-        end = last + 1
+        yield from _within(tokens[inner + 1 : last])
+        end = last + width
     while text in DIGITS and end < len(tokens) and (tokens[end].text in DIGITS or tokens[end].text == "."):
         end += 1
     for slot in _ARGUMENTS.get(text, ()):
