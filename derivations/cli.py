@@ -86,13 +86,15 @@ def _parser() -> argparse.ArgumentParser:
     seeded = _Parser(add_help=False)
     seeded.add_argument("--seed", type=_seed, default=0, metavar="N", help="of the numeric tests (default: 0)")
     seeded.add_argument("--side-files", type=_side_folder, metavar="DIR", help="where the files NAME.derive are kept")
-    running = _Parser(add_help=False, parents=[seeded])
+    checking = _Parser(add_help=False, parents=[seeded])
+    add = checking.add_argument
+    add("--no-cache", action="store_true", help="neither read nor write cached results")
+    add("--deadline", type=_seconds, default=DEADLINE, metavar="SECONDS", help="for a step (default: 60; 0 for none)")
+    running = _Parser(add_help=False, parents=[checking])
     add = running.add_argument
     add("targets", nargs="*", metavar="PATH | NAME", help="files, folders or catalogue names (default: the catalogue)")
     add("--all", action="store_true", help="check the whole catalogue, with its slow experiments")
     add("--jobs", type=_jobs, metavar="N", help="worker processes (default: as many as pay)")
-    add("--no-cache", action="store_true", help="neither read nor write cached results")
-    add("--deadline", type=_seconds, default=DEADLINE, metavar="SECONDS", help="for a step (default: 60; 0 for none)")
     add("--strict", action="store_true", help="fail on open and conditional steps too")
     add("--run-code", action="store_true", help="run the functions that documents name; only for those you trust")
     add("--baseline", type=Path, metavar="FILE", help="recorded steps (default: derivations-baseline.json, if there)")
@@ -128,6 +130,10 @@ def _parser() -> argparse.ArgumentParser:
     report = commands.add_parser("report", parents=[running], help="write the results as web pages")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
     report.set_defaults(command=_report, update_baseline=False)
+
+    lsp = commands.add_parser("lsp", parents=[checking], help="serve an editor, as a language server")
+    lsp.add_argument("--stdio", action="store_true", help="talk over the standard streams, as it always does")
+    lsp.set_defaults(command=_lsp)
     return parser
 
 
@@ -252,6 +258,14 @@ def _report(call: argparse.Namespace) -> int:
         with streams.writing():
             print(f"{wording.summary(run)}\nWrote {call.output / 'index.html'}")
     return run.status
+
+
+def _lsp(call: argparse.Namespace) -> int:
+    from derivations.running.run import Options
+    from derivations.server.protocol import serve
+
+    deadline = call.deadline or None
+    return serve(Options(call.seed, cache=not call.no_cache, deadline=deadline, side_files=call.side_files))
 
 
 def _options(call: argparse.Namespace) -> Options:

@@ -39,7 +39,8 @@ BUILDS_ON = {
     "api": ["report"],
     "pytest_plugin": [],
     "pytest_items": ["present"],
-    "cli": ["annotating", "stepper", "report"],
+    "server": ["annotating", "present"],
+    "cli": ["stepper", "report", "server"],
     "__main__": ["cli"],
     "__init__": ["api"],
 }

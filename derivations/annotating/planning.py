@@ -59,7 +59,7 @@ class Planner:
         self.inferred: dict[int, set[str]] = {}  # the steps that the directives around them must not reach
         self.in_full: set[int] = set()  # those before which a definition is recalled by its formula, not its name
         self.unrecalled: set[tuple[int, str]] = set()  # what cannot be recalled before a display, and is repeated
-        self.trial, self.vetted = Bookmarks(), 0  # the blocks of the latest plan that have done no harm
+        self.trial, self.vetted = bookmarks.fork(), 0  # the blocks of the latest plan that have done no harm
 
     def plan(self) -> Plan:
         while True:

@@ -22,6 +22,7 @@ from derivations.documents.side_files import Line, Spot, arranged, lines_of, sid
 from derivations.documents.walk import SUFFIXES, exclusion, root_of
 from derivations.latex import errors
 from derivations.latex.expansion.formulas import Formula, expand, new_expander
+from derivations.latex.expansion.snapshots import Macros
 from derivations.latex.tokens import argument, spell
 from derivations.reading.blocks import Block, Closing, Directive, Display, Heading, Opening, Row, blocks_of
 from derivations.reading.evidence.sentences import Phrase
@@ -42,6 +43,7 @@ class Contents(Struct, dict=True):
     stretches: dict[int | None, list[Stretch]] = field(default_factory=dict)  # of Markdown, by cell
     printed: list[tex.Printed] = field(default_factory=list)  # of LaTeX, with the markup that its pieces leave out
     dependencies: tuple[Path, ...] = ()  # every file read or looked for, and every folder listed
+    macros: Macros = field(default_factory=lambda: Macros({}))  # at its end
 
     @cached_property
     def displays(self) -> list[tuple[Source, Piece]]:
@@ -115,7 +117,7 @@ def _scan(
     scanner.add_sides(None)
     for source in parts:
         scanner.scan(source)
-    return replace(scanner.contents, dependencies=tuple(project.consulted))
+    return replace(scanner.contents, dependencies=tuple(project.consulted), macros=scanner.gatherer.inputs.macros())
 
 
 class _Scanner(Struct):

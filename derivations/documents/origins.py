@@ -22,6 +22,22 @@ class Origins:
         self.formulas[name] = source, piece.offset, self.displays
         return origin(name)
 
+    def edited(self, named: str, piece: Piece, source: Source) -> tuple["Origins", str]:
+        """For a file in which one display has become another, with the origin of that."""
+        other, (old, offset, display) = Origins(self.file), self.formulas[named[1:-1]]
+        growth = len(source.text) - len(old.text)
+        for name, (_, start, number) in self.formulas.items():
+            if name != named[1:-1]:
+                other.formulas[name] = source, start + growth * (start > offset), number
+                digest, count = name.split("-")
+                other.counts[int(digest, 16)] = int(count)
+        other.displays = display - 1
+        return other, other.of(piece, source)
+
+    def offset(self, named: str) -> int:
+        """Of a formula, in its source."""
+        return self.formulas[named[1:-1]][1]
+
     def __contains__(self, named: str) -> bool:
         return formula_of(named)[1:-1] in self.formulas
 

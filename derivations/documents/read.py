@@ -1,6 +1,7 @@
 """Reads a document into steps. Every display appears among them, and one bad directive hides nothing else."""
 
 from collections.abc import Iterable, Iterator
+from copy import copy
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -55,7 +56,8 @@ class _Taken(Struct, frozen=True):
 class Bookmarks:
     """A document as far as it has been read. A new version of it is read only from the first block that differs."""
 
-    def __init__(self) -> None:
+    def __init__(self, kept_per_block: int = KEPT_PER_BLOCK) -> None:
+        self.kept_per_block = kept_per_block
         self.contents = Contents(Origins(""))
         self.taken: list[_Taken] = []
         self._state = _State()
@@ -66,6 +68,12 @@ class Bookmarks:
         while not self.finished:
             self.advance()
         return self.document()
+
+    def fork(self) -> "Bookmarks":
+        """For a trial of another version, which leaves these as they are."""
+        other = copy(self)
+        other.taken, other._states = list(self.taken), list(self._states)
+        return other
 
     def turn_to(self, contents: Contents) -> None:
         pairs = zip(self.contents.hashes[: len(self.taken)], contents.hashes, strict=False) if self.taken else ()
@@ -84,7 +92,7 @@ class Bookmarks:
         """Reads the next block. Its steps have no place yet."""
         number = len(self.taken)
         block, since = self.contents.blocks[number], number - self._states[-1][0]
-        if isinstance(block, Display) and since * KEPT_PER_BLOCK > self._state.environment.size:
+        if isinstance(block, Display) and since * self.kept_per_block > self._state.environment.size:
             self._states.append((number, self._state))
         taken, self._state = _take(block, number, self._state)
         self.taken.append(taken)

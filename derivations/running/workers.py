@@ -61,7 +61,7 @@ def _serve(connection: Connection, runs_python: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     os.dup2(2, 1)  # what a Python derivation prints must not land in the report
     sys.stdout = sys.stderr
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     process.tune()
     process.shares_terms = runs_python
     with suppress(EOFError, ConnectionError):
@@ -75,7 +75,7 @@ def _serve(connection: Connection, runs_python: bool) -> None:
                         connection.send(source.check(number, seed, connection.send))
 
 
-def _exit_with_parent() -> None:
+def exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
@@ -155,7 +155,7 @@ class Pool:
                 limit = self.deadline * (1 if is_step else ALLOWANCE)
                 if worker.waited > limit:
                     self._dismiss(worker, job)
-                    _give_up(job, number, f"stopped at the limit of {limit:g} seconds; --deadline raises it", True)
+                    _give_up(job, number, out_of_time(limit), True)
 
     def _receive(self, worker: Worker, job: Job, number: int | None) -> None:
         try:
@@ -187,6 +187,10 @@ class Pool:
         self.workers.remove(worker)
         worker.stop()
         job.pending.extend(number for number in list(worker.owed)[1:] if number is not None)
+
+
+def out_of_time(limit: float) -> str:
+    return f"stopped at the limit of {limit:g} seconds; --deadline raises it"
 
 
 def _give_up(job: Job, number: int | None, reason: str, timed_out: bool = False) -> None:
