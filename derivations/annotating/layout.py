@@ -6,7 +6,7 @@ from itertools import count, groupby
 
 from msgspec import Struct, field
 
-from derivations.annotating.needs import DECLARATION
+from derivations.annotating.needs import DECLARATION, is_named
 from derivations.steps import Draft
 
 _UNKNOWN = re.compile("⟦\\d+⟧")  # a size that the reader made up, until it gets its name
@@ -48,6 +48,12 @@ class Stretch(Struct):
             waiting = [each.replace(old, new) for each in waiting]
             self.lines = {each.replace(old, new): first for each, first in self.lines.items()}
 
+    def restricted(self) -> list[str]:
+        """The names that it declares and then assumes something of."""
+        assumed = [line for line in self.lines if line.startswith(("assume ", "independent ")) or r" \sim " in line]
+        names = (declared["name"] for line in self.lines if (declared := DECLARATION.fullmatch(line)))
+        return list(dict.fromkeys(name for name in names if any(is_named(name, line) for line in assumed)))
+
     def laid_out(self, texts: Mapping[int, str], wary: Mapping[int, str]) -> dict[int, list[str]]:
         """The lines before each display. `texts` has all of these, and `wary` those that are not fully declared.
 
@@ -56,8 +62,8 @@ class Stretch(Struct):
         start, placed = min(texts), dict[int, list[str]]()
         for line, first in self._named(texts.values()).items():
             declared = DECLARATION.fullmatch(line)
-            base = re.split(r"[_^]", declared["name"])[0] if declared and r"\sim" not in line else None
-            early = base and not any(base in text for display, text in wary.items() if display < first)
+            earlier = (text for display, text in wary.items() if display < first)
+            early = declared and r"\sim" not in line and not any(is_named(declared["name"], text) for text in earlier)
             placed.setdefault(start if early else first, []).append(re.sub(r"^definition \d+", "definition", line))
         return {display: list(_merged(lines)) for display, lines in placed.items()}
 

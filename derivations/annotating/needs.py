@@ -14,6 +14,7 @@ from derivations.steps import Draft, Drafted, Reading, Step
 MAX_OTHERS = 2
 PASSING = ("proved", "tested", "conditional")
 DECLARATION = re.compile(r"let (?P<name>.+?) (?P<rest>(?:\\in|:|\\sim) .*)")
+_INFERRED = re.compile(r"(?:\\in|:) \\mathbb\{[RC]\}(?!.*(?:convex|concave|smooth|Lipschitz|creasing))")  # a bare shape
 _FOR_GUESS = {
     r"\sigma is the logistic sigmoid": r"define \sigma(u) = \frac{1}{1 + e^{-u}}",
     "logarithms are natural, and decimals exact": "notation log-e",
@@ -22,6 +23,12 @@ _FOR_GUESS = {
 
 def is_guessed(result: Result) -> bool:
     return result.verdict in PASSING and bool(result.guesses or result.conditions)
+
+
+def is_named(name: str, text: str) -> bool:
+    """Whether some LaTeX, or a directive, may mention a name."""
+    base = re.split(r"[_^]", name)[0]
+    return base in (text if base[1:] else re.sub(r"\\[A-Za-z]+|^[a-z]+ | [a-z-]{3,}\b", " ", text))
 
 
 def needs_of(step: Step, result: Result) -> list[Draft]:
@@ -50,9 +57,9 @@ def _is_used(line: Drafted, reading: Reading, result: Result, lines: list[Drafte
     """A proof names the hypotheses that it needs, and a reading the symbols."""
     if declared := DECLARATION.fullmatch(line.text):
         name = declared["name"]
-        others = (other.text for other in lines if not other.text.startswith(f"let {name} "))
-        base = re.split(r"[_^]", name)[0]
-        return r"\mathbb{N}" in line.text or any(base in text for text in (*reading.guesses, *others))
+        stated = (other.text for other in lines if not DECLARATION.fullmatch(other.text) or r"\sim" in other.text)
+        guessed = any(guess.startswith(f"{name} ") for guess in reading.guesses)
+        return guessed or not _INFERRED.match(declared["rest"]) or any(is_named(name, text) for text in stated)
     said_in_words = line.label and not line.stated and not line.label.endswith("by convention")
     if said_in_words and result.verdict == "proved" and reading.guesses == result.guesses:
         return line.label in result.hypotheses

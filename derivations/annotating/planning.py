@@ -6,24 +6,18 @@ is cut in two. If that does not help, some step keeps its guesses. So the search
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from msgspec.structs import replace
-
+from derivations.annotating.displays import Displays
 from derivations.annotating.layout import Conflict, Stretch
 from derivations.annotating.needs import is_guessed, needs_of
 from derivations.documents.contents import Contents
 from derivations.documents.read import Bookmarks
 from derivations.latex.chains import with_ends
-from derivations.latex.expansion.library import MEANINGS
-from derivations.latex.expansion.snapshots import Macros
-from derivations.latex.marks import MARKS
-from derivations.latex.tokens import spell
-from derivations.reading.blocks import Block, Closing, Directive, Display, Heading, Opening
+from derivations.reading.blocks import Directive, Display
 from derivations.results import Result
 from derivations.steps import Draft, Drafted, Step
 
 Check = Callable[[Step], Result]
 Plan = dict[int, list[str]]  # the directives before each display, which counts from 1
-_MACROS = Macros(MEANINGS)
 _MAY_BECOME = {
     "proved": ("tested",),
     "tested": ("proved",),
@@ -43,16 +37,15 @@ class Planner:
         self, bookmarks: Bookmarks, check: Check, places: Collection[int], only: Collection[int] | None = None
     ) -> None:
         """For a document that has been read. Directives can stand at the displays `places`, and serve `only` some."""
-        self.contents, self.check, self.places = bookmarks.contents, check, places
-        self.blocks = self.contents.blocks
-        displays = (position for position, block in enumerate(self.blocks) if isinstance(block, Display))
-        self.positions = dict(enumerate(displays, 1))  # of each among the blocks
+        self.origins, self.check, self.displays = bookmarks.contents.origins, check, Displays(bookmarks.contents.blocks)
+        self.places = [display for display in sorted(places) if not self.displays.is_attached(display)]
+        self.positions = self.displays.positions
         self.before = [with_ends(taken.steps) for taken in bookmarks.taken]
         self.needs: dict[int, dict[str, Draft]] = {}  # by display, and by each step's origin
         self.spare: dict[str, list[Draft]] = {}  # what else may serve a step
         for display, position in self.positions.items():
             self.needs[display] = {}
-            for step in self.before[position] if display in places and (only is None or display in only) else ():
+            for step in self.before[position] if display in self.places and (only is None or display in only) else ():
                 self.spare[step.origin] = needs_of(step, result) if is_guessed(result := check(step)) else []
                 self._try_next(display, step.origin)
         self.cuts: set[int] = set()  # the displays that share no directive with those before them
@@ -101,50 +94,35 @@ class Planner:
                 del self.needs[display][origin]
         return stretch
 
-    def _between(self, first: int, last: int) -> Sequence[Block]:
-        return self.blocks[self.positions[first] : self.positions.get(last)]
-
     def _is_parted(self, display: int) -> bool:
-        """Whether a scope ends before it. A theorem and its proof are one."""
-        between = [
-            block for block in self._between(display - 1, display) if isinstance(block, Heading | Opening | Closing)
-        ]
-        resumes = any(isinstance(block, Opening) and block.division in ("proof", "solution") for block in between)
-        fresh = any(isinstance(block, Opening) and block.division in ("theorem", "example") for block in between)
-        return (
-            display in self.cuts or bool(self._authored(display - 1, display)) or fresh or bool(between and not resumes)
-        )
-
-    def _authored(self, first: int, last: int) -> list[str]:
-        """The keywords of the lasting directives between two displays."""
-        words = (block.text.split()[0] for block in self._between(first, last) if isinstance(block, Directive))
-        return [word for word in words if word not in MARKS]
+        return display in self.cuts or self.displays.starts_scope(display)
 
     def _laid_out(self, stretches: Sequence[tuple[range, Stretch]]) -> Plan:
         plan: Plan = {}
         for displays, stretch in stretches:
-            texts = {display: self._text(display) for display in displays}
+            texts = {display: self.displays.text(display) for display in displays}
             wary = {display: text for display, text in texts.items() if not self._is_served(display)}
             lines = stretch.laid_out(texts, wary)
-            end = next(
-                (display for display in range(displays.stop, len(self.positions) + 1) if display in self.places), 0
-            )
-            if end and not self._authored(displays[-1], end):
-                lines = {**lines, displays.start: ["begin", *lines.get(displays.start, ())], end: ["end"]}
-            for display in (display for display in displays if display in self.inferred):
+            for display in filter(self.inferred.__contains__, displays):
                 lines.setdefault(display, []).append(self._inferring(display))
-            for display, own in lines.items():
+            for display, own in self._enclosed(lines, displays, stretch).items():
                 plan.setdefault(display, []).extend(self._recalling(display, line) for line in own)
         return plan
+
+    def _enclosed(self, lines: Plan, displays: range, stretch: Stretch) -> Plan:
+        """In a block, unless its end would end the author's directives too. What it assumes is then forgotten."""
+        end = next((display for display in self.places if display >= displays.stop), None)
+        authored = self.displays.authored(displays[-1], end) if end else []
+        if end is None or "end" in authored[:1] or "reset" in authored:
+            return lines
+        if authored:
+            return lines | {end: [f"forget {name}" for name in stretch.restricted()]} if stretch.restricted() else lines
+        return lines | {displays.start: ["begin", *lines.get(displays.start, ())], end: ["end"]}
 
     def _inferring(self, display: int) -> str:
         steps = self.before[self.positions[display]]
         numbers = [str(n) for n, step in enumerate(steps, 1) if step.origin in self.inferred[display]]
         return "infer" if len(numbers) == len(steps) else f"infer {', '.join(numbers)}"
-
-    def _text(self, display: int) -> str:
-        block = self.blocks[self.positions[display]]
-        return spell(block.formula.tokens) if isinstance(block, Display) else ""
 
     def _is_served(self, display: int) -> bool:
         return all(step.origin in self.needs[display] for step in self.before[self.positions[display]])
@@ -161,13 +139,13 @@ class Planner:
 
     def _holds(self, plan: Plan, stretches: Sequence[range]) -> bool:
         """Reads on until something goes wrong, and then gives way."""
-        blocks, origins = zip(*self._with(plan), strict=True)
-        self.trial.turn_to(Contents(self.contents.origins, list(blocks)))
+        blocks = list(self.displays.with_directives(plan))
+        self.trial.turn_to(Contents(self.origins, [block for block, _, _ in blocks]))
         self.vetted = min(self.vetted, len(self.trial.taken))
         for number in range(self.vetted, len(blocks)):
             if number == len(self.trial.taken):
                 self.trial.advance()
-            block, (display, position), taken = blocks[number], origins[number], self.trial.taken[number]
+            (block, display, position), taken = blocks[number], self.trial.taken[number]
             if position is None and taken.mistakes and isinstance(block, Directive):
                 self._drop_directive(display, block.text, stretches)
                 return False
@@ -176,16 +154,6 @@ class Planner:
                 return False
             self.vetted = number + 1
         return True
-
-    def _with(self, plan: Plan) -> Iterator[tuple[Block, tuple[int, int | None]]]:
-        """Each block, with the number of the latest display and its own position, unless it is new."""
-        display = 0
-        for position, block in enumerate(self.blocks):
-            if isinstance(block, Display):
-                display += 1
-                yield from ((Directive(line, _MACROS), (display, None)) for line in plan.get(display, ()))
-                block = replace(block, following=None) if display + 1 in plan else block
-            yield block, (display, position)
 
     def _harmed(self, display: int, position: int, steps: Sequence[Step]) -> list[Step]:
         """The steps of a block that have changed for the worse, or whose directives have not ended their guesses."""
@@ -222,6 +190,7 @@ class Planner:
                 self._try_next(display, origin)
             self.cuts.discard(display)
         else:
-            earlier = [each for each in range(display + 1) if self.needs.get(each)]
-            quoted = {self.contents.origins.place(origin).display for step in harmed for origin in step.quoted}
+            served = [each for each, own in self.needs.items() if own]
+            earlier = [each for each in served if each <= display] or served[:1]
+            quoted = {self.origins.place(origin).display for step in harmed for origin in step.quoted}
             self.needs[max(quoted.intersection(earlier) or earlier)].clear()

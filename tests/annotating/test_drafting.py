@@ -119,6 +119,14 @@ def test_the_author_s_own_directives_stand_and_last(author):
     assert verdicts(author) == "definition proved proved proved"
 
 
+def test_an_assumption_ends_even_where_no_block_can(author):
+    annotated(
+        author, QUADRATIC.replace("# Two", "<!-- derive let b > 0 -->\n\n$$ |b| = b $$\n\n# Two") + "$$ |b| = b $$"
+    )
+    assert "forget A" in Path("notes.md").read_text()
+    assert verdicts(author) == "definition proved proved definition suspect proved"
+
+
 def test_it_says_how_many_passes_keep_a_guess(author):
     _, said = annotated(author, "$$ s = \\dim V + 1 + 1 = \\dim V + 2 $$\n")
     assert "No directive to add" in said and "1 before, 1 now, of 1" in said
