@@ -39,6 +39,10 @@ class Question(Struct, frozen=True):
     span: Span
 
 
+class Withdrawn(Struct, frozen=True):
+    number: int  # of a question that the editor has cancelled
+
+
 class Answer(Struct, frozen=True):
     number: int
     content: object  # None if the question came too late
@@ -95,5 +99,5 @@ class Fix(Struct, frozen=True):
     preferred: bool = False
 
 
-Order: TypeAlias = Version | Closed | FilesChanged | Question
+Order: TypeAlias = Version | Closed | FilesChanged | Question | Withdrawn
 News: TypeAlias = Answer | Working | Idle | Report

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from derivations.documents.files import Problem
 from derivations.present import wording
@@ -56,6 +57,7 @@ def _of_steps(scan: Scan, run: Run) -> Iterator[Notice]:
         fails = position in run.failures
         if fails or (result.verdict == "conditional" and not result.expected):
             details = wording.details(result, run.failures.get(position, ""))
-            lines = [f"{label}: {line}" for label, line in details if label in _TOLD]
+            told = groupby((row for row in details if row[0] in _TOLD), key=lambda row: row[0])
+            lines = [f"{label}: {', '.join(line for _, line in rows)}" for label, rows in told]
             message = "\n".join([f"{result.verdict}: {wording.headline(result)}", *lines])
             yield Notice(scan.sign(result.place), "error" if fails else "information", message, result.verdict)

@@ -30,6 +30,7 @@ from derivations.server.messages import (
     Span,
     Topic,
     Version,
+    Withdrawn,
     Working,
 )
 
@@ -84,6 +85,9 @@ class Supervisor:
         self.send(Question(number, uri, revision, topic, span))
         try:
             return await self._answers[number]
+        except asyncio.CancelledError:
+            self.send(Withdrawn(number))
+            raise
         finally:
             del self._answers[number]
 

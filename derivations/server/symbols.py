@@ -60,7 +60,11 @@ def meanings(
     scope = environment.declared.scope
     if (name := declaration(scope, use)) and (declared := list(_declared(name, scope, contents, block))):
         return declared
-    return [*_stated(use, environment, contents), *_guessed(use, results)]
+    found, rank = (
+        [*_stated(use, environment, contents), *_guessed(use, results)],
+        environment.knowledge.ranks.get(use.key),
+    )
+    return found or ([] if rank is None else [Meaning("read so far as", _KINDS[rank])])
 
 
 def _declared(name: Name, scope: Scope, contents: Contents, block: int) -> Iterator[Meaning]:

@@ -20,7 +20,7 @@ from derivations.documents.roots import shared_books
 from derivations.running.files import Dependencies
 from derivations.running.run import Options
 from derivations.running.units import guarded
-from derivations.server import scans
+from derivations.server import memory, scans
 from derivations.server.document import OpenDocument
 from derivations.server.fixes import fixes
 from derivations.server.messages import (
@@ -33,6 +33,7 @@ from derivations.server.messages import (
     Question,
     Stage,
     Version,
+    Withdrawn,
     Working,
 )
 from derivations.server.reports import report
@@ -55,11 +56,12 @@ class Worker:
         self.documents: dict[str, OpenDocument] = {}  # the latest edited last
         self.files = Dependencies(lambda file: False)
         self.changes: deque[Version | Closed | FilesChanged] = deque()
-        self.questions: deque[tuple[float, Question]] = deque()  # each with when it came
+        self.questions: dict[int, Question] = {}  # by number, the latest last
+        self.asked = self.reported = 0.0  # when, most recently
         self.current: OpenDocument | None = None
-        self.is_answering = False
-        self.reported = 0.0  # when
-        self.in_step = False
+        self.answering: Question | None = None
+        self.edits = 0  # since memory was released
+        self.in_step = self.is_dropped = False
         self.busy = threading.Event()
 
     def serve(self) -> None:
@@ -79,17 +81,25 @@ class Worker:
     @contextmanager
     def interruptible(self) -> Iterator[None]:
         try:
-            self.in_step = True
+            self.is_dropped, self.in_step = False, True
             yield
         finally:
             self.in_step = False
+        if self.is_dropped:  # a library swallowed the interruption, so nothing computed since is to be trusted
+            memory.release()
+            raise _Interrupted
+
+    @property
+    def _question(self) -> Question | None:
+        """The latest goes first, so that a slow one holds up no other."""
+        return next(reversed(self.questions.values()), None)
 
     def _work(self) -> None:
         self.busy.set()
-        self.in_step, self.is_answering = False, bool(self.questions)
-        if self.questions:
-            self._answer(self.questions[0][1])
-            self.questions.popleft()
+        self.in_step, self.answering = False, self._question
+        if self.answering:
+            self._answer(self.answering)
+            self.questions.pop(self.answering.number, None)
         elif document := next((each for each in reversed(self.documents.values()) if not each.is_settled), None):
             tell = partial(self._report, document)
             if not document.is_scanned:
@@ -125,6 +135,9 @@ class Worker:
         self.busy.clear()
         self.current = None
         self.connection.send(Idle())
+        if self.edits >= memory.EDITS:
+            self.edits = 0
+            memory.release()
         while not self.connection.poll(POLL):
             if self.files.changed:
                 return self.changes.append(FilesChanged())
@@ -134,7 +147,9 @@ class Worker:
         while self.connection.poll():
             order: Order = self.connection.recv()
             if isinstance(order, Question):
-                self.questions.append((time.monotonic(), order))
+                self.questions[order.number], self.asked = order, time.monotonic()
+            elif isinstance(order, Withdrawn):
+                self.questions.pop(order.number, None)
             else:
                 self.changes.append(order)
 
@@ -146,6 +161,7 @@ class Worker:
                     self.documents[uri] = OpenDocument(change, self.options, self)
                 self.documents[uri] = self.documents.pop(uri)
                 self.documents[uri].turn_to(change)
+                self.edits += 1
             case Closed(uri):
                 self.documents.pop(uri, None)
             case FilesChanged() if self.files.changed:
@@ -159,8 +175,8 @@ class Worker:
         """Raises if the task in hand must give way. Otherwise it reports progress, if that is due."""
         self._receive()
         now, document = time.monotonic(), self.current
-        asked = self.questions and not self.is_answering and now - self.questions[0][0] >= patience
-        if self.changes or asked:
+        if self.changes or (self._question is not self.answering and now - self.asked >= patience):
+            self.is_dropped = True
             raise _Interrupted
         if document and document.has_news and now - self.reported > REPORTS:
             self._report(document, "working")
@@ -181,9 +197,12 @@ class Worker:
             return
         self.in_step = False
         files = [each.f_code.co_filename for each, _ in traceback.walk_stack(frame)]
-        if len(files) + ROOM < sys.getrecursionlimit() and not any("importlib._bootstrap" in file for file in files):
-            self._look_up(PATIENCE)
-        self.in_step = True
+        is_importing = any("importlib._bootstrap" in file for file in files)
+        try:
+            if len(files) + ROOM < sys.getrecursionlimit() and not is_importing:
+                self._look_up(PATIENCE)
+        finally:
+            self.in_step = True
 
 
 def _log(reason: str) -> None:

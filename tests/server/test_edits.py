@@ -2,6 +2,7 @@
 
 import random
 import re
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -9,7 +10,8 @@ from lsprotocol.types import DiagnosticSeverity as Severity
 
 from derivations.present.wording import headline, verdict_words
 from derivations.running.run import Options, run
-from derivations.server.document import OpenDocument
+from derivations.server import memory
+from derivations.server.document import SPARE, OpenDocument
 from derivations.server.messages import Version
 from derivations.server.reports import BADGES, judged
 
@@ -120,6 +122,8 @@ def test_a_document_settles_on_the_results_of_a_cold_run(tmp_path, name, seed):
     document = OpenDocument(Version("uri", 0, path, True, ""), Options(), schedule)
     for revision, text in zip(range(30), versions(seed, name.endswith(".tex")), strict=False):
         document.turn_to(Version("uri", revision, path, True, text))
+        if revision == 15:
+            memory.release()
         schedule.allowed = chance.choice([-1, chance.randint(1, 12)])
         try:
             document.glance(lambda stage: judged(document))
@@ -149,3 +153,20 @@ def test_the_editor_is_shown_what_check_finds_after_bursts_of_edits(editor, name
             for result in found.results
             if verdict_words(result) in BADGES and result not in failing
         ]
+
+
+def test_memory_is_level_over_edits(tmp_path):
+    def blocks_after(numbers):
+        for number in numbers:
+            text = f"Let $a > 0$. Then\n\n$$ (a + {number})^2 = a^2 + {2 * number} a + {number**2} $$\n"
+            document.turn_to(Version("uri", number, path, True, text))
+            document.glance(lambda stage: None)
+            document.prepare()
+            document.settle(lambda stage: None)
+        memory.release()
+        return sys.getallocatedblocks()
+
+    path = tmp_path / "notes.md"
+    document = OpenDocument(Version("uri", 0, path, True, ""), Options(), Impatient())
+    before = blocks_after(range(1, SPARE + 10))
+    assert blocks_after(range(SPARE + 10, SPARE + 110)) - before < 1000  # one edit's steps alone take hundreds

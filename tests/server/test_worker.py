@@ -7,6 +7,7 @@ import time
 
 import pytest
 from editor import COMMAND, Editor
+from lsprotocol import types
 
 PROGRAM = """
 import os, sys, time
@@ -94,6 +95,19 @@ def test_a_step_that_hangs_gives_way_to_edits_and_questions(start):
         editor.until(lambda: len(editor.published[editor.uri("a.md")]) == 2)
         assert len(editor.write("a.md", displays("1 = 2", "5 = 5", "3 = 4"))) == 2
         assert len({process for process, _ in log(editor)}) == 1
+
+
+def test_a_question_that_hangs_holds_up_no_other_and_can_be_cancelled(start):
+    with start("--deadline", "0") as editor:
+        editor.write("b.md", displays("1 = 1"))
+        editor.send("a.md", displays("101 = 101"))
+        params = types.HoverParams(editor.document("a.md"), editor.at("a.md", "|="))
+        slow = editor.client.protocol.send_request("textDocument/hover", params, msg_id="slow")
+        assert editor.hover("b.md", "|=").startswith("**proved**")
+        editor.notify("$/cancelRequest", types.CancelParams("slow"))
+        editor.send("b.md", displays("1 = 2"))
+        assert len(editor.settled("b.md")) == 1
+        assert slow.exception().code == types.LSPErrorCodes.RequestCancelled
 
 
 def test_later_results_stay_in_their_new_places_while_an_edit_is_checked(start):
