@@ -39,6 +39,12 @@ def _starts_product(site: Site) -> bool:
     return _is_value(site) and not linear and site.node != t.ZERO
 
 
+def _products(sites: Sequence[Site]) -> list[Site]:
+    """Where a factor may be missing. A whole sum comes last, since it needs brackets too."""
+    found = (site for site in sites if _starts_product(site) and not _is_power(site))
+    return sorted(found, key=lambda site: isinstance(site.node, t.Add))
+
+
 def _is_power(site: Site) -> bool:
     return site.role == "exponent" and isinstance(_unsigned(site.node), t.Number)
 
@@ -90,8 +96,8 @@ def _numbers(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
             near += (node.value + 2, node.value - 2) * _is_in_exponent(site)
             least = 2 if site.parent and isinstance(site.parent.node, t.Mul | t.Div) and site.position else 1
             yield from _replacing(site, [t.term(each) for each in near if each >= least and each.denominator == 1])
-    for site in sites:
-        if _starts_product(site) and not _is_power(site) and not isinstance(_unsigned(site.node), t.Number):
+    for site in _products(sites):
+        if not isinstance(_unsigned(site.node), t.Number):
             for factor in (TWO, t.ONE / TWO):
                 yield Change(site, factor * site.node, "scale", _unsigned(site.node), factor)
 
@@ -193,11 +199,10 @@ def _missing(sites: Sequence[Site], names: Sequence[t.Use]) -> Iterator[Change]:
     """A name that is missing as a factor."""
     scalars = [each for each in names if each.is_scalar and (each.name.field != "integer" or _is_size(each.name))]
     scalars = [each for each in scalars if not each.name.random]
-    for site in sites:
-        if _starts_product(site) and not _is_power(site):
-            for name in scalars[:MAX_NAMES]:
-                for factor in (name, t.ONE / name):
-                    yield Change(site, factor * site.node, "scale", _unsigned(site.node), factor)
+    for site in _products(sites):
+        for name in scalars[:MAX_NAMES]:
+            for factor in (name, t.ONE / name):
+                yield Change(site, factor * site.node, "scale", _unsigned(site.node), factor)
 
 
 def is_idle(claim: t.Claim) -> bool:

@@ -10,6 +10,7 @@ from derivations.latex.expansion.formulas import Formula
 from derivations.latex.expansion.stream import placed, tokenise
 from derivations.latex.layout import Link, Side
 from derivations.latex.tokens import Token, Tokens
+from derivations.latex.typography import synonyms
 from derivations.results import Repair
 
 _COMMAND_AT_END = re.compile(r"\\[A-Za-z@]+\Z")
@@ -25,9 +26,10 @@ class Edited(Struct, frozen=True):
 def edited(formula: Formula, link: Link, edit: Edit) -> Edited | None:
     """None if the edit is not one of text that the author typed."""
     text, own = formula.text, (*link.left.tokens, link.sign, *link.right.tokens)
-    if (run := _run(formula, own, edit.old)) is None:
+    old = edit.old if edit.old[1:] else _bare(formula, edit.old[0])
+    if (run := _run(formula, own, old)) is None:
         return None
-    start, end = _extent(edit.old)
+    start, end = _extent(old)
     new, made = "", list[Token]()
     for part in edit.new:
         if isinstance(part, str):
@@ -46,6 +48,12 @@ def edited(formula: Formula, link: Link, edit: Edit) -> Edited | None:
     new = _glued(new, text[end : end + 1]).removesuffix(text[end : end + 1])
     tokens = (*formula.tokens[: run.start], *placed(made, Token("", start, end)), *formula.tokens[run.stop :])
     return Edited(start, end, new, replace(formula, tokens=tokens))
+
+
+def _bare(formula: Formula, symbol: Token) -> Tokens:
+    """Without its colour, or a note that stands over it, which must stay."""
+    within = (token for token in formula.tokens if symbol.start < token.start and token.end <= symbol.end)
+    return (next((token for token in within if token.text in synonyms(symbol.text)), symbol),)
 
 
 def _extent(tokens: Tokens) -> tuple[int, int]:
@@ -96,7 +104,7 @@ def _excerpt(text: str, link: Link, start: int, end: int) -> tuple[str, str, str
         return before, at, after
 
     written, sign = link.written, f" {link.sign.text} "
-    if start == link.sign.start:
+    if link.sign.start <= start < link.sign.end:
         cuts = [found.start() for found in re.finditer(re.escape(sign), written)]
         cut = cuts[min(link.left.text.count(sign), len(cuts) - 1)] + 1
         return written[:cut], link.sign.text, written[cut + len(link.sign.text) :]
