@@ -1,6 +1,6 @@
 """One step to one result. `proved` needs both engines: a proof, and samples on which the step held."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import TypeGuard
@@ -8,11 +8,11 @@ from typing import TypeGuard
 from msgspec.structs import replace
 
 from derivations import search
-from derivations.falsify import Counterexample, Held, Undecided, falsify
+from derivations.falsify import Counterexample, Failed, Held, Undecided, falsify, glance
 from derivations.kernel.sequent import Proof
 from derivations.repairs import SLIPS, repairs
 from derivations.results import Result
-from derivations.steps import Ends, Reading, Step
+from derivations.steps import Doubt, Ends, Reading, Step
 from derivations.terms import (
     ONE,
     ZERO,
@@ -36,8 +36,11 @@ Cited = Callable[[Claim, Context], Proof | None]
 
 CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `given`, `define` or `suppose`"
 LOST = "the ends of its chain disagree on a counterexample, at which one of its sides is undefined"
+UNREAD = "a fact that bears on it is not read"
 RARE = "as read, it fails only at special values, which the text may well exclude"
-PASSED, FLAGGED = ("proved", "tested"), ("suspect", "refuted")
+UNCONFIRMED = "it seems to fail"  # and is checked again before anything is reported
+PASSED, QUALIFIED, FLAGGED = ("proved", "tested"), ("conditional", "assumed"), ("suspect", "refuted")
+BRIEF_PROOF = search.WORK // 16
 MAX_UNDECIDED = 2
 MAX_NARROWED = 4  # readings to try under routine conditions
 MAX_REPAIRED = 2  # readings in which to look for a slip
@@ -57,32 +60,40 @@ def check(step: Step, seed: int = 0, cited: Cited | None = None) -> Result:
     )
     if step.settled or not step.readings:
         return replace(blank, advice=step.advice)
-    result = _Check(step, blank, seed, cited).result()
+    hasty = bool(step.readings[0].guesses) and not cited  # a citation stands in for samples only past the full limits
+    result = _Check(step, blank, seed, cited, hasty).result()
+    if hasty and result.verdict in FLAGGED:
+        result = _Check(step, blank, seed, cited, hasty=False).result()
     if step.role == "definition" and result.verdict not in FLAGGED and not result.fault:
         return replace(blank, verdict="definition")
     return result
 
 
 class _Check:
-    """A step passes if any reading does, and is false only if every reading that leaves nothing out is."""
+    """A step passes if any reading does, and is false only if every reading that leaves nothing out is.
 
-    def __init__(self, step: Step, blank: Result, seed: int, cited: Cited | None) -> None:
-        self.step, self.blank, self.seed, self.cited = step, blank, seed, cited
+    Most guessed readings fail, and few are reported. So a `hasty` check only glances at each, and a step that it flags
+    must be checked again.
+    """
+
+    def __init__(self, step: Step, blank: Result, seed: int, cited: Cited | None, hasty: bool) -> None:
+        self.step, self.blank, self.seed, self.cited, self.hasty = step, blank, seed, cited, hasty
         self.exact = not step.readings[0].guesses
 
     def result(self) -> Result:
         step, failed, qualified = self.step, dict[Reading, Result](), list[Result]()
         for reading in step.readings:
-            unmeant = (reading.notations and not self._agrees(reading)) or self._is_overruled(reading)
-            if unmeant or self._is_hopeless(reading, failed):
+            if self._is_hopeless(reading, failed) or not self._may_improve(reading, qualified):
                 continue
-            result = self._qualified(reading, self._checked(reading, accuse=not reading.guesses))
+            if (reading.notations and not self._agrees(reading)) or self._is_overruled(reading):
+                continue
+            result = self._judged(reading, accuse=not reading.guesses)
             if result.verdict in PASSED or result.fault:
                 lost = step.ends and reading is step.readings[0] and _lost_domain(step.ends, self.seed)
                 return (
                     replace(self.blank, verdict="refuted", reason=LOST, counterexample=lost.values) if lost else result
                 )
-            if result.verdict in ("conditional", "assumed"):
+            if result.verdict in QUALIFIED:
                 qualified.append(result)
             else:
                 failed[reading] = result
@@ -92,7 +103,8 @@ class _Check:
                 for each, result in failed.items()
                 if each.routine and (result.verdict in FLAGGED or each is step.readings[0])
             ]
-            qualified += islice(filter(None, map(self._conditional, hopeful[:MAX_NARROWED])), 1)
+            better = [each for each in hopeful[:MAX_NARROWED] if self._may_improve(each, qualified)]
+            qualified += islice(filter(None, map(self._conditional, better)), 1)
         if qualified and step.role != "definition":
             return min(qualified, key=lambda result: result.verdict != "conditional")
         return self._failure(failed) if failed and not qualified else self.blank
@@ -103,15 +115,84 @@ class _Check:
         alike = (result for other, result in failed.items() if other.opaque == reading.opaque)
         return sum(result.verdict == "open" for result in alike) >= MAX_UNDECIDED
 
-    def _checked(self, reading: Reading, *, accuse: bool = False) -> Result:
+    def _may_improve(self, reading: Reading, qualified: list[Result]) -> bool:
+        """Whether it would give a better verdict than those, if it held."""
+        if qualified and reading.conditions and any(result.verdict == "conditional" for result in qualified):
+            return False
+        return not qualified or self._established(reading.leans_on)
+
+    def _holds(self, reading: Reading) -> bool:
+        return _holds(reading, self.seed, self.hasty)
+
+    def _judged(self, reading: Reading, *, accuse: bool = False) -> Result:
+        """A proof does not change the verdict of what takes something for granted, so a long one is tried last."""
+        if self.hasty and reading.weaker:
+            return self._qualified(reading, self._checked(reading, work=BRIEF_PROOF))
+        granting = self.hasty and (reading.conditions or reading.leans_on) and self._holds(reading)
+        if granting and (reading.conditions or not self._established(reading.leans_on)):
+            result = self._qualified(reading, self._checked(reading, work=BRIEF_PROOF))
+            if result.verdict in QUALIFIED or result.counterexample is not None:
+                return result
+        return self._qualified(reading, self._checked(reading, accuse=accuse))
+
+    def _checked(self, reading: Reading, *, accuse: bool = False, work: int = search.WORK) -> Result:
+        """Only to `accuse` is a failure cross-checked and explained."""
+        step, seed, cited, claim = self.step, self.seed, self.cited, reading.claim
         blank = replace(self.blank, guesses=reading.guesses)
-        return _check_reading(self.step, reading, blank, self.seed, accuse, self.cited)
+        context = relevant(reading.context, claim)
+        claim = claim.conclusion if _restates_motion(claim, context) else claim
+        outcome = falsify(claim, context, seed) if accuse else _sampled(claim, context, seed, self.hasty)
+        proof = search.prove(claim, context, step.allowed, step.total, work=work) if isinstance(outcome, Held) else None
+        beyond = isinstance(outcome, Undecided) and outcome.exhausted and not outcome.doubted  # the numerics' reach
+        if cited and proof is None and (isinstance(outcome, Held) or beyond):
+            proof = cited(claim, context)
+            outcome = Held(0) if proof and beyond and not search.prove(ZERO > ONE, context) else outcome
+        if isinstance(outcome, Held) and proof is None:  # the samples are all the evidence, so they must be good ones
+            outcome = _thoroughly(claim, context, seed, accuse)
+            if isinstance(outcome, Counterexample) and reading.guesses and _is_equation(claim):
+                return replace(blank, reason=RARE, counterexample=outcome.values, values=outcome.sides)
+        if isinstance(outcome, Counterexample | Failed) and reading.inexact:
+            return replace(blank, reason=reading.inexact)
+        if isinstance(outcome, Failed):
+            return replace(blank, verdict="suspect", reason=UNCONFIRMED)
+        if isinstance(outcome, Counterexample) and outcome.absent:  # no clash with a proof, which takes limits to exist
+            verdict = "refuted" if not reading.guesses else "suspect" if outcome.absent == "wholly" else "open"
+            reason = {"refuted": "", "suspect": "as read, ", "open": "as read, in some cases "}[verdict] + outcome.hint
+            return replace(blank, verdict=verdict, reason=reason, counterexample=outcome.values)
+        if isinstance(outcome, Counterexample):
+            if accuse and search.prove(claim, context, step.allowed, step.total, quickly=True):
+                reason = "the checker is at fault: it found both a proof and a counterexample"
+                return replace(blank, reason=reason, fault=True, counterexample=outcome.values, values=outcome.sides)
+            return _falsified(
+                step, reading, replace(blank, counterexample=outcome.values, values=outcome.sides, hint=outcome.hint)
+            )
+        if not isinstance(outcome, Held):
+            if (needed := _without_identities(context)) != context:  # no sample can be shown to meet them exactly
+                return self._checked(replace(reading, context=needed), accuse=accuse, work=work)
+            return replace(blank, reason=outcome.reason)
+        equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign in ("!=", "<", ">") else None
+        if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
+            return replace(blank, reason="no sample tells its sides apart")
+        if not proof and outcome.samples < 2 and _has_many_cases(claim, context):
+            return replace(blank, reason="it held on the only sample at which it had a value")
+        used = proof.hypotheses if proof else context
+        assumed = dict.fromkeys((*step.assumed, *(each.trust for each in used if each.trust)))
+        blank = replace(blank, samples=outcome.samples, assumed=tuple(assumed))
+        if proof is None:
+            return replace(blank, verdict="tested", reason=f"no proof found; it held on {outcome.samples} samples")
+        return replace(
+            blank,
+            verdict="proved",
+            reason="shown for all sizes and values",
+            hypotheses=tuple({each.label: None for each in used}),
+            lemmas=proof.lemmas,
+        )
 
     def _agrees(self, reading: Reading) -> bool:
         """Whether the links beside the step hold with the same second meaning, if they hold with the first."""
         for other in self.step.beside:
             same = [each for each in other.readings if set(each.notations) & set(reading.notations)]
-            if same and _holds(other.readings[0], self.seed) and not any(_holds(each, self.seed) for each in same):
+            if same and self._holds(other.readings[0]) and not any(map(self._holds, same)):
                 return False
         return True
 
@@ -119,7 +200,7 @@ class _Check:
         """Whether an earlier step holds with only one meaning of a notation, and the reading takes the other."""
         for other in self.step.precedents:
             for notation in sorted(other.choices & self.step.choices):
-                meanings = {notation in each.notations for each in other.readings if _holds(each, self.seed)}
+                meanings = {notation in each.notations for each in other.readings if self._holds(each)}
                 if len(meanings) == 1:
                     return (notation in reading.notations) not in meanings
         return False
@@ -134,7 +215,7 @@ class _Check:
             return replace(result, verdict="open", reason="it held on short partial sums, which shows little")
         if result.verdict == "tested" and (piece := _lopsided(reading)):
             return replace(result, verdict="open", reason=f"it held on samples, but {piece} is not read")
-        if lean := next((each for each in reading.leans_on if not _is_established(each, self.seed)), None):
+        if lean := next((each for each in reading.leans_on if not self._established((each,))), None):
             return replace(result, verdict="assumed", reason=f"it follows from {lean.origin}, which is not established")
         if reading.conditions:
             reason = "it holds under a condition that the text does not state"
@@ -143,38 +224,37 @@ class _Check:
 
     def _conditional(self, reading: Reading) -> Result | None:
         """With as few of the routine conditions as it needs."""
-        if not reading.routine or not _holds(_supplied(reading, reading.routine), self.seed):
+        if not reading.routine or not self._holds(_supplied(reading, reading.routine)):
             return None
         needed = reading.routine
         for condition in reading.routine[::-1]:
             rest = tuple(other for other in needed if other is not condition)
-            needed = rest if rest and _holds(_supplied(reading, rest), self.seed) else needed
-        narrower = _supplied(reading, needed)
-        result = self._qualified(narrower, self._checked(narrower))
-        return result if result.verdict in ("conditional", "assumed") else None
+            needed = rest if rest and self._holds(_supplied(reading, rest)) else needed
+        result = self._judged(_supplied(reading, needed))
+        return result if result.verdict in QUALIFIED else None
 
     def _failure(self, failed: dict[Reading, Result]) -> Result:
         step = self.step
-        doubts = [doubt for doubt in step.doubts if not (doubt.unless and self._established(doubt.unless))]
         telling = [reading for reading in failed if not (reading.opaque or reading.partial)]
-        own = [reading for reading in telling if not (reading.leans_on and self._established(reading.leans_on))]
-        telling = own or telling  # what is established adds nothing that could make the step true
+        if telling[1:]:  # what is established adds nothing that could make the step true
+            telling = [each for each in telling if not (each.leans_on and self._established(each.leans_on))] or telling
         undecided = [failed[reading] for reading in telling if failed[reading].verdict not in FLAGGED]
         if step.role == "definition":
             undecided = undecided if failed[telling[0]].verdict not in FLAGGED else []
         if self.exact and step.role != "given":
             return undecided[0] if undecided else failed[step.readings[0]]
-        if telling and not undecided and not doubts and step.role != "given":
+        if telling and not undecided and step.role != "given" and not self._any_stands(step.doubts):
             usual = [reading for reading in telling if not reading.notations]
             return self._accused(telling[0] if step.role == "definition" else (usual or telling)[-1])
-        slips = tuple(kind for kind in SLIPS if not any(kind in doubt.explains for doubt in doubts))
         plain = [reading for reading, result in failed.items() if not reading.opaque and result.verdict in FLAGGED]
+        excuses = {kind: [doubt for doubt in step.doubts if kind in doubt.explains] for kind in SLIPS}
+        slips = tuple(kind for kind in SLIPS if plain and not self._any_stands(excuses[kind]))
         for reading in plain[:MAX_REPAIRED]:
             for each in (
                 reading,
                 *[_supplied(reading, reading.routine)] * bool(reading.routine and reading is plain[0]),
             ):
-                if kind := _slip(each, slips, self.seed):
+                if kind := _slip(each, slips, self.seed, self.hasty):
                     return self._accused(each, f", and would hold with one {kind} changed")
         if step.role == "given":
             return replace(self.blank, verdict="given")
@@ -185,15 +265,25 @@ class _Check:
                 self.blank, reason=f"it does not follow by rearranging alone, and {why}", guesses=first.guesses
             )
         result = undecided[0] if undecided else failed[first]
+        if result.reason == UNCONFIRMED:
+            careful = _Check(step, self.blank, self.seed, self.cited, hasty=False)
+            if (result := careful._checked(first)).verdict in PASSED:
+                return careful.result()
         if result.verdict in FLAGGED:
-            doubt = doubts[0].reason if doubts else "a fact that bears on it is not read"
+            doubt = next((each.reason for each in step.doubts if self._any_stands([each])), UNREAD)
             result = replace(result, verdict="open", reason=f"{result.reason}, but {doubt}", hint="")
         return replace(result, advice=step.advice)
 
     def _established(self, steps: tuple[Step, ...]) -> bool:
-        return all(_is_established(step, self.seed) for step in steps)
+        return all(any(map(self._holds, _all_readings(step))) for step in steps)
+
+    def _any_stands(self, doubts: Sequence[Doubt]) -> bool:
+        """Whether one of them has not lapsed. Those that need no samples come first."""
+        return not all(doubt.unless for doubt in doubts) or not all(self._established(doubt.unless) for doubt in doubts)
 
     def _accused(self, reading: Reading, more: str = "") -> Result:
+        if self.hasty:
+            return replace(self.blank, verdict="suspect", reason=UNCONFIRMED)
         result = self._checked(reading, accuse=True)
         if result.verdict not in FLAGGED:
             return result
@@ -218,100 +308,47 @@ def _supplied(reading: Reading, conditions: Context) -> Reading:
     return replace(reading, context=(*reading.context, *conditions), conditions=labels)
 
 
-def _holds(reading: Reading, seed: int) -> bool:
-    return isinstance(_sampled(reading.claim, relevant(reading.context, reading.claim), seed), Held)
+def _holds(reading: Reading, seed: int, hasty: bool = False) -> bool:
+    return isinstance(_sampled(reading.claim, relevant(reading.context, reading.claim), seed, hasty), Held)
 
 
-def _surely_holds(reading: Reading, seed: int) -> bool:
+def _surely_holds(reading: Reading, seed: int, hasty: bool) -> bool:
     """On samples that would reject nearby false claims."""
     context = relevant(reading.context, reading.claim)
-    return _holds(reading, seed) and isinstance(
-        falsify(reading.claim, context, seed, explain=False, thorough=True), Held
-    )
+    return _holds(reading, seed, hasty) and isinstance(_thoroughly(reading.claim, context, seed, False), Held)
 
 
-@lru_cache(maxsize=256)
-def _sampled(claim: Claim, context: Context, seed: int) -> Counterexample | Held | Undecided:
-    return falsify(claim, context, seed, explain=False)
+@lru_cache(maxsize=1024)
+def _sampled(claim: Claim, context: Context, seed: int, hasty: bool) -> Counterexample | Failed | Held | Undecided:
+    return glance(claim, context, seed) if hasty else falsify(claim, context, seed, explain=False)
 
 
-def _is_established(step: Step, seed: int) -> bool:
-    readings = (*step.readings, *(_supplied(each, each.routine) for each in step.readings if each.routine))
-    return any(_holds(reading, seed) for reading in readings)
+@lru_cache(maxsize=16)
+def _thoroughly(claim: Claim, context: Context, seed: int, explain: bool) -> Counterexample | Held | Undecided:
+    return falsify(claim, context, seed, explain, thorough=True)
+
+
+def _all_readings(step: Step) -> tuple[Reading, ...]:
+    return (*step.readings, *(_supplied(each, each.routine) for each in step.readings if each.routine))
 
 
 def _lost_domain(ends: Ends, seed: int) -> Counterexample | None:
     """For a link that holds. If the chain is false from its left side on and true from its right, the link is why."""
-    if not isinstance(_outcome(ends.whole, seed), Counterexample):
-        return None
-    found = _outcome(ends.from_left, seed)
-    return found if isinstance(found, Counterexample) and isinstance(_outcome(ends.from_right, seed), Held) else None
+    for reading, wanted in ((ends.whole, Counterexample), (ends.from_left, Counterexample), (ends.from_right, Held)):
+        if not isinstance(_sampled(reading.claim, reading.context, seed, False), wanted):
+            return None
+    found = falsify(ends.from_left.claim, ends.from_left.context, seed)
+    return found if isinstance(found, Counterexample) else None
 
 
-@lru_cache(maxsize=16)
-def _outcome(reading: Reading, seed: int) -> Counterexample | Held | Undecided:
-    return falsify(reading.claim, reading.context, seed)
-
-
-def _slip(reading: Reading, kinds: tuple[str, ...], seed: int) -> str | None:
+def _slip(reading: Reading, kinds: tuple[str, ...], seed: int, hasty: bool) -> str | None:
     """The kind of small edit that would make a false step true, if there is one."""
     for kind, edits in repairs(reading, kinds):  # one counterexample to all the edits at once settles most
-        if _holds(edits, seed) and any(
-            _surely_holds(replace(edits, claim=each), seed) for each in leaves(edits.claim.parts, Claim)
+        if _holds(edits, seed, hasty) and any(
+            _surely_holds(replace(edits, claim=each), seed, hasty) for each in leaves(edits.claim.parts, Claim)
         ):
             return kind
     return None
-
-
-def _check_reading(step: Step, reading: Reading, blank: Result, seed: int, accuse: bool, cited: Cited | None) -> Result:
-    """Most guessed readings that fail are never reported. Only to `accuse` is a failure cross-checked and explained."""
-    claim = reading.claim
-    context = relevant(reading.context, claim)
-    claim = claim.conclusion if _restates_motion(claim, context) else claim
-    outcome = falsify(claim, context, seed) if accuse else _sampled(claim, context, seed)
-    proof = search.prove(claim, context, step.allowed, step.total) if isinstance(outcome, Held) else None
-    beyond = isinstance(outcome, Undecided) and outcome.exhausted and not outcome.doubted  # the reach of the numerics
-    if cited and proof is None and (isinstance(outcome, Held) or beyond):
-        proof = cited(claim, context)
-        outcome = Held(0) if proof and beyond and not search.prove(ZERO > ONE, context) else outcome
-    if isinstance(outcome, Held) and proof is None:  # the samples are all the evidence, so they must be good ones
-        outcome = falsify(claim, context, seed, explain=accuse, thorough=True)
-        if isinstance(outcome, Counterexample) and reading.guesses and _is_equation(claim):
-            return replace(blank, reason=RARE, counterexample=outcome.values, values=outcome.sides)
-    if isinstance(outcome, Counterexample) and reading.inexact:
-        return replace(blank, reason=reading.inexact)
-    if isinstance(outcome, Counterexample) and outcome.absent:  # no clash with a proof, which takes limits to exist
-        verdict = "refuted" if not reading.guesses else "suspect" if outcome.absent == "wholly" else "open"
-        reason = {"refuted": "", "suspect": "as read, ", "open": "as read, in some cases "}[verdict] + outcome.hint
-        return replace(blank, verdict=verdict, reason=reason, counterexample=outcome.values)
-    if isinstance(outcome, Counterexample):
-        if accuse and search.prove(claim, context, step.allowed, step.total, quickly=True):
-            reason = "the checker is at fault: it found both a proof and a counterexample"
-            return replace(blank, reason=reason, fault=True, counterexample=outcome.values, values=outcome.sides)
-        return _falsified(
-            step, reading, replace(blank, counterexample=outcome.values, values=outcome.sides, hint=outcome.hint)
-        )
-    if not isinstance(outcome, Held):
-        if (needed := _without_identities(context)) != context:  # no sample can be shown to meet them exactly
-            return _check_reading(step, replace(reading, context=needed), blank, seed, accuse, cited)
-        return replace(blank, reason=outcome.reason)
-    equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign in ("!=", "<", ">") else None
-    if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
-        return replace(blank, reason="no sample tells its sides apart")
-    if not proof and outcome.samples < 2 and _has_many_cases(claim, context):
-        return replace(blank, reason="it held on the only sample at which it had a value")
-    used = proof.hypotheses if proof else context
-    assumed = dict.fromkeys((*step.assumed, *(each.trust for each in used if each.trust)))
-    blank = replace(blank, samples=outcome.samples, assumed=tuple(assumed))
-    if proof is None:
-        return replace(blank, verdict="tested", reason=f"no proof found; it held on {outcome.samples} samples")
-    return replace(
-        blank,
-        verdict="proved",
-        reason="shown for all sizes and values",
-        hypotheses=tuple({each.label: None for each in used}),
-        lemmas=proof.lemmas,
-    )
 
 
 def _has_many_cases(claim: Claim, context: Context) -> bool:
@@ -326,7 +363,7 @@ def _has_many_cases(claim: Claim, context: Context) -> bool:
 def _without_identities(context: Context) -> Context:
     """Without the equations that only repeat a definition."""
     plain = tuple(each for each in context if not (_is_equation(each.claim) and unfolds(each.claim)))
-    return tuple(each for each in context if each in plain or not search.prove(each.claim, plain))
+    return tuple(each for each in context if each in plain or not search.prove(each.claim, plain, work=BRIEF_PROOF))
 
 
 def _restates_motion(claim: Claim, context: Context) -> TypeGuard[Implies]:

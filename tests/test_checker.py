@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from derivations import checker
 from derivations.documents.read import read_text
+from derivations.falsify import Failed
 from derivations.kernel.sequent import Proof
 from derivations.repairs import SLIPS
 from derivations.results import Place
@@ -65,6 +67,27 @@ def test_a_guessed_reading_is_explained_and_cross_checked_before_it_is_suspected
     assert found.verdict == "suspect" and "2xy" in found.hint and found.counterexample == {"x": 1, "y": 1}
     monkeypatch.setattr(checker.search, "prove", lambda claim, *_, **__: Proof() if claim == FALSE else None)
     assert result(*guessed).fault
+
+
+@pytest.mark.parametrize("doubts", [(), (Doubt("it may be a condition", SLIPS),)])
+def test_what_only_seems_false_at_a_glance_is_never_reported(monkeypatch, doubts):
+    monkeypatch.setattr(checker, "glance", lambda *_: Failed())
+    z = variable("z")  # a new name, so that no outcome is remembered for it
+    assert result(Reading(equal(z + z, 2 * z), (), ("z is a scalar",)), doubts=doubts).verdict == "proved"
+
+
+def test_an_open_step_that_fails_as_read_has_a_confirmed_counterexample():
+    found = result(Reading(FALSE, (), ("x is a scalar",)), doubts=(Doubt("it may be a condition", SLIPS),))
+    assert found.reason == "as read, it fails on a counterexample, but it may be a condition"
+    assert found.counterexample.keys() == {"x", "y"}
+
+
+def test_a_reading_that_cannot_improve_on_an_assumed_verdict_is_left_out(monkeypatch):
+    lean, asked, prove = Step(Place("", 0), "", (Reading(FALSE),), origin="line 1"), [], checker.search.prove
+    monkeypatch.setattr(checker.search, "prove", lambda claim, *a, **k: asked.append(claim) or prove(claim, *a, **k))
+    leaning = [Reading(claim, (), ("x is a scalar",), leans_on=(lean,)) for claim in (TRUE, equal(x + y, y + x))]
+    assert result(*leaning).verdict == "assumed" and asked == [TRUE]
+    assert result(*leaning, replace(leaning[1], leans_on=())).verdict == "proved"
 
 
 @pytest.mark.parametrize(

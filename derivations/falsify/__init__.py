@@ -4,12 +4,13 @@ A `Counterexample` meets every hypothesis and is confirmed in ball arithmetic. `
 """
 
 from derivations.falsify.data import FiniteLaw, evaluate
-from derivations.falsify.decide import falsify
+from derivations.falsify.decide import falsify, glance
 from derivations.falsify.instances import instance
-from derivations.falsify.outcomes import Counterexample, Held, Instance, Undecided, Unevaluable
+from derivations.falsify.outcomes import Counterexample, Failed, Held, Instance, Undecided, Unevaluable
 
 __all__ = [
     "Counterexample",
+    "Failed",
     "FiniteLaw",
     "Held",
     "Instance",
@@ -17,5 +18,6 @@ __all__ = [
     "Unevaluable",
     "evaluate",
     "falsify",
+    "glance",
     "instance",
 ]

@@ -18,13 +18,13 @@ from derivations.falsify.evaluation.truth import surely
 from derivations.falsify.goals import at_anchor, at_each_value, at_start, branches, goals
 from derivations.falsify.growth import grown
 from derivations.falsify.hints import hint
-from derivations.falsify.outcomes import Counterexample, Held, Outcome, Undecided, Unevaluable
+from derivations.falsify.outcomes import Counterexample, Failed, Held, Outcome, SeemsFalse, Undecided, Unevaluable
 from derivations.falsify.persistence import persisted
 from derivations.falsify.sampling import sizes as size_choices
 from derivations.falsify.sampling.plan import Plan
 from derivations.falsify.sampling.rules import Circular
 from derivations.falsify.sampling.space import Space
-from derivations.falsify.search import Search
+from derivations.falsify.search import Haste, Search
 from derivations.falsify.shrink import shrink
 from derivations.falsify.tangency import tangencies
 from derivations.falsify.variants import variants
@@ -102,11 +102,11 @@ def planned(goal: Claim, context: Context, meter: Meter, seed: int) -> Plan:
 
 
 def _search(
-    goal: Claim, context: Context, meter: Meter, seed: int, explain: bool
+    goal: Claim, context: Context, meter: Meter, seed: int, explain: bool, haste: Haste | None = None
 ) -> tuple[Search, Examined | Held | Undecided]:
     def run(plan: Plan) -> tuple[Search, Examined | Held | Undecided]:
         search = Search(plan, meter, generator(seed))
-        search.shrink = shrink if explain else None
+        search.shrink, search.haste = shrink if explain else None, haste
         return search, search.run()
 
     try:
@@ -118,10 +118,11 @@ def _search(
 def _narrower(first: Search, seed: int, thorough: bool) -> Iterator[tuple[Search, Examined | None]]:
     """The search of each narrower problem, with its counterexample. Once in doubt, only of those that can refute."""
     doubted = bool(first.doubt or (thorough and first.suspicion))
+    haste = first.haste and Haste()  # they share an allowance of their own
     for plan in variants(first.plan):
         if not (doubted and plan.doubts):
             search, found = Search(plan, Meter(), generator(seed)), None
-            search.shrink = first.shrink
+            search.shrink, search.haste = first.shrink, haste
             with suppress(Unevaluable):
                 ended = search.run()
                 found = ended if isinstance(ended, Examined) else _harder(search) if thorough else None
@@ -137,9 +138,16 @@ def _harder(search: Search) -> Examined | None:
 
 
 def _decide(
-    claim: Claim, goal: Claim, context: Context, meter: Meter, seed: int, explain: bool, thorough: bool
+    claim: Claim,
+    goal: Claim,
+    context: Context,
+    meter: Meter,
+    seed: int,
+    explain: bool,
+    thorough: bool,
+    haste: Haste | None = None,
 ) -> Outcome:
-    first, found = _search(goal, context, meter, seed, explain)
+    first, found = _search(goal, context, meter, seed, explain, haste)
     if isinstance(found, Examined):
         return _counterexample(claim, first, found, explain)
     searches, first.meter = [first], replace(meter)  # further work takes nothing from the step's other goals
@@ -190,14 +198,16 @@ def _locally(goal: Claim, context: Context, seed: int, thorough: bool) -> Outcom
     return outcomes[1] if outcomes and not thorough and all(isinstance(each, Held) for each in outcomes) else None
 
 
-def _outcomes(claim: Claim, context: Context, seed: int, explain: bool, thorough: bool) -> Iterator[Outcome]:
+def _outcomes(
+    claim: Claim, context: Context, seed: int, explain: bool, thorough: bool, haste: Haste | None = None
+) -> Iterator[Outcome]:
     """One for each goal. A goal holds if it does in some branch of the hypotheses and none is left in doubt."""
     meter = Meter()
     for goal, hypotheses in goals(claim, context):
         held, undecided = 0, []
         for branch in branches(hypotheses):
             at_first = _locally(goal, branch, seed, thorough)
-            outcome = at_first or _decide(claim, goal, branch, meter, seed, explain, thorough)
+            outcome = at_first or _decide(claim, goal, branch, meter, seed, explain, thorough, haste)
             if isinstance(outcome, Held):
                 held += outcome.samples
             elif isinstance(outcome, Undecided):
@@ -216,10 +226,22 @@ def falsify(
     To `explain` a counterexample is to shrink it and look for a hint, which costs more than finding it. A claim that
     has no proof needs a `thorough` search, in which it holds only if its samples would have rejected false claims.
     """
+    return _combined(_outcomes(claim, tuple(context), seed, explain, thorough))
+
+
+def glance(claim: Claim, context: Context = (), seed: int = 0) -> Outcome | Failed:
+    """As `falsify`, but it stops at the first sign of a failure, and gives up sooner where no sample has held."""
+    try:
+        return _combined(_outcomes(claim, tuple(context), seed, False, False, Haste()))
+    except SeemsFalse:
+        return Failed()
+
+
+def _combined(outcomes: Iterator[Outcome]) -> Outcome:
     held, undecided = 0, []
     try:
         with np.errstate(all="ignore"):
-            for outcome in _outcomes(claim, tuple(context), seed, explain, thorough):
+            for outcome in outcomes:
                 if isinstance(outcome, Counterexample):
                     return outcome
                 if isinstance(outcome, Held):

@@ -14,6 +14,10 @@ class Counterexample(Struct, frozen=True):
     absent: Literal["", "partly", "wholly"] = ""  # a limit, which the hint explains; `partly` for some values or a side
 
 
+class Failed(Struct, frozen=True):
+    """A sample seemed to break the claim. That is enough to pass over a reading, and never to report one."""
+
+
 class Held(Struct, frozen=True):
     samples: int  # that met the hypotheses and left both sides defined
 
@@ -33,6 +37,10 @@ class Instance(Struct, frozen=True):
 
 
 Outcome = Counterexample | Held | Undecided
+
+
+class SeemsFalse(Exception):
+    """Ends a glance, whose outcome is then `Failed`."""
 
 
 class Unevaluable(ValueError):

@@ -9,23 +9,25 @@ from msgspec import Struct
 from derivations.falsify.arithmetic import Array
 from derivations.falsify.arithmetic.floats import TINY
 from derivations.falsify.confirm import Examined, confirm, examine
-from derivations.falsify.descent import Effort, descend, usual
+from derivations.falsify.descent import CLEAR, Effort, descend, usual
 from derivations.falsify.evaluation.scope import MAX_WORK, Meter
 from derivations.falsify.evaluation.truth import surely
-from derivations.falsify.outcomes import Held, OutOfWork, TooLarge, Undecided
+from derivations.falsify.outcomes import Held, OutOfWork, SeemsFalse, TooLarge, Undecided
 from derivations.falsify.probing import survivors
 from derivations.falsify.sampling import sizes as size_choices
-from derivations.falsify.sampling.plan import OUTCOMES, Plan
+from derivations.falsify.sampling.plan import MODERATE, OUTCOMES, Plan
 from derivations.falsify.sampling.project import project
 from derivations.falsify.sampling.space import Sizes, Space, Style
 
 BATCH = 32
 CHEAP = 600_000  # the work of a round after which the batches shrink
 ENOUGH = 8_000_000  # the work after which a step that has held at unequal sizes is tried no further
+PATIENCE = 60_000_000  # the work after which a glance ends, if no sample has held
 NESTED_WORK = 5 * MAX_WORK  # to confirm a failure where differences nest through the rules
 PLAIN = 1e-3  # an excess that rounding seldom explains
 UNMET = ("invalid", "unconfirmed")
 UNCONFIRMED = "the assumptions could not be confirmed for them"
+GAVE_UP = f"the step needs more than the limit of {PATIENCE:,} operations"
 SIFTINGS = (24, 8, 4, 4)  # how many failing rows of a batch are probed further, each time
 
 
@@ -46,11 +48,20 @@ class Round(Struct, frozen=True):
     optional: bool = True  # may be left out once the step has cost `ENOUGH`
 
 
+class Haste(Struct):
+    """What a glance may still spend on finding a sample that holds."""
+
+    left: float = PATIENCE
+    blind: int = 8  # rows that have no value in floats, and seldom have one in balls
+
+
 class Search:
     def __init__(self, plan: Plan, meter: Meter, random: np.random.Generator, cleared: Sequence[Sizes] = ()) -> None:
         self.plan, self.meter, self.random = plan, meter, random
         self.cleared = list(cleared)  # the sizes at which the goal was seen to hold
         self.shrink: Callable[[Search, Examined], Examined | None] | None = None
+        self.haste: Haste | None = None  # in a glance
+        self.limit_once_held = 0.0  # of the meter
         self.hasty = False  # once a counterexample is in hand, a few valid rows are enough
         self.misled = False  # by a failure that was shrunk before it was confirmed, and then was not confirmed
         self.held = self.valid = 0
@@ -128,6 +139,12 @@ class Search:
             return list(close[np.argsort(abs(excess[close]), kind="stable")][[0, -1]])
         return []
 
+    def _fails_throughout(self, excess: Array) -> bool:
+        """Whether floats can be believed here, and see a plain failure at most rows."""
+        plan = self.plan
+        believed = not (plan.equations or plan.doubts) and plan.depth <= 1 and plan.scale < MODERATE
+        return believed and (excess > CLEAR).sum() > max(1, len(excess) / 2)
+
     def _shrunk_first(self, found: Examined) -> Examined | None:
         """Most failures are real, and a small sample is the cheaper one to confirm."""
         if not self.shrink or self.misled:
@@ -136,6 +153,8 @@ class Search:
         return self.shrink(self, found)
 
     def _confirmed_first(self, found: Examined) -> Examined | None:
+        if self.haste and not self.plan.delicate:
+            raise SeemsFalse
         confirmed = confirm(found)
         return (confirmed and self.shrink and self.shrink(self, found)) or confirmed
 
@@ -158,6 +177,10 @@ class Search:
         self.valid += len(excess)
         self.held += int(holding.sum())
         self.witnesses += [(space, batch.rows[holding])] * bool(holding.any())
+        if self.haste and self.held:
+            self.meter.limit = max(self.meter.limit, self.limit_once_held)
+        if self.haste and not overflows and self._fails_throughout(excess):
+            raise SeemsFalse
         chosen = [] if plan.is_equation and holding.all() else self._suspicious(batch, noise)
         plain = chosen and excess[chosen[0]] > PLAIN and not overflows and not plan.doubts
         if plain and (confirmed := self._shrunk_first(Examined.unseen(space, batch.rows[chosen[0]]))):
@@ -172,6 +195,10 @@ class Search:
             self.doubt = "it fails in floats on many samples, and ball arithmetic could not settle them"
             self.meter.limit = max(self.meter.limit, NESTED_WORK * (plan.depth > plan.order + 1))
         for position in dict.fromkeys(chosen):
+            if self.haste and not (self.held or plan.delicate) and position in unknown:
+                if not self.haste.blind:
+                    break
+                self.haste.blind -= 1
             found = examine(space, batch.rows[position], written=not (routine and position == 0))
             self.held += (found.status == "holds") - int(holding[position])
             self.witnesses += [(space, batch.rows[[position]])] * (found.status == "holds" and not holding[position])
@@ -229,6 +256,8 @@ class Search:
                 self.witnesses.append((space, row))
                 return None
             failed = status == "fails" and not self.plan.doubts
+            if failed and self.haste:
+                raise SeemsFalse
             if failed and (found := self._shrunk_first(Examined.unseen(space, row[0]))):
                 return found
         batch = self._fitting_batch(space, turn)
@@ -249,6 +278,22 @@ class Search:
             and space.movable.any()
         ):
             found = self.descend(space, batch, usual(space))
+        return found
+
+    def _glance(self, turn: Round, haste: Haste) -> Examined | None:
+        """Plays a round within the work that is left for a first sample to hold."""
+        if haste.left <= 0 and not self.held:
+            raise OutOfWork(GAVE_UP)
+        meter, start = self.meter, self.meter.work
+        self.limit_once_held = meter.limit
+        meter.limit = meter.limit if self.held else min(meter.limit, start + haste.left)
+        try:
+            found = self._play(turn)
+        finally:
+            meter.limit = max(meter.limit, self.limit_once_held)
+            haste.left -= 0 if self.held else meter.work - start
+        if not found and (self.doubt or (self.suspicion and not self.held)):
+            raise SeemsFalse
         return found
 
     def _rounds(self) -> Iterator[Round]:
@@ -304,7 +349,7 @@ class Search:
                 held, valid, beyond = self.held, self.valid, any(size > 1 for size in turn.sizes.values())
                 larger += [False] * beyond
                 try:
-                    if found := self._play(turn):
+                    if found := self._glance(turn, self.haste) if self.haste else self._play(turn):
                         return found
                     telling = 1 if self.plan.analytic and self.plan.connected else BATCH // 2
                     self.cleared += [turn.sizes] * (self.held - held >= telling)
@@ -313,7 +358,7 @@ class Search:
                 except TooLarge as error:
                     self.limit = str(error)
         except OutOfWork as error:
-            self.limit = str(error)
+            self.limit = (self.limit or GAVE_UP) if self.haste and self.haste.left <= 0 else str(error)
         trivial = larger and not any(larger) and (self.limit or self.meter.unsure)  # only sizes of 1 were in reach
         self.cornered = self.is_confined and len(larger) > 1
         return Held(self.held) if self.held and not self.doubt and not trivial else self._undecided()

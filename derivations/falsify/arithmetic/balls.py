@@ -20,9 +20,10 @@ Ball: TypeAlias = Any  # an arb, an acb, or an exact fmpq
 
 NAN = arb("nan")
 MARGIN = 16  # a difference counts only if it is this many radii from zero, since some radii are estimates
+GAMMA_BITS = 4096
 METHODS = {
     **{name: name for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{name: name for name in ("gamma", "digamma", "erf", "floor", "ceil")},
+    **{name: name for name in ("digamma", "erf", "floor", "ceil")},
     "arcsin": "asin",
     "arccos": "acos",
     "arctan": "atan",
@@ -161,12 +162,24 @@ def _method(name: str) -> Callable[[Ball], Ball]:
     return call
 
 
+def _gamma(x: Ball) -> Ball:
+    """Of what is no small integer, it takes most of a second at the highest precisions. A wider ball is still right."""
+    x = ball(x)
+    if not x.is_finite():
+        return NAN
+    if ctx.prec <= GAMMA_BITS or (type(x) is arb and x.is_integer() and x < 10_000):
+        return x.gamma()
+    with ctx.workprec(GAMMA_BITS):
+        return x.gamma()
+
+
 FUNCTIONS: dict[str, Callable[..., Ball]] = {name: _method(method) for name, method in METHODS.items()} | {
+    "gamma": _gamma,
     "abs": abs,
     "re": lambda x: ball(x).real,
     "im": lambda x: ball(x).imag if ball(x).is_finite() else NAN,
     "conjugate": lambda x: x.conjugate() if type(x) is acb else x,
-    "factorial": lambda x: ball(x + 1).gamma(),
+    "factorial": lambda x: _gamma(x + 1),
     "binomial": _binomial,
     "max": _extreme("max"),
     "min": _extreme("min"),

@@ -49,6 +49,10 @@ def least_move(slope: Array, target: Array, damping: float = 1e-10) -> Array:
     return move[..., 0]
 
 
+def _finite(x: Array) -> Array:
+    return np.where(np.isfinite(x), x, 0)
+
+
 def _retracted(residuals: Callable[[Array], tuple[Array, Array]], points: Array) -> tuple[Array, Array]:
     """Newton's method on the constraints that each point has broken so far, and whether it then meets them all."""
     size, held, points = points.shape[-1], np.zeros((), bool), points.copy()
@@ -62,10 +66,8 @@ def _retracted(residuals: Callable[[Array], tuple[Array, Array]], points: Array)
         step = 1e-7 * (1e-2 + abs(points).max(-1, keepdims=True))
         shifted = points + np.eye(size).reshape(size, *(1,) * (points.ndim - 1), size) * step
         there = residuals(shifted.reshape(-1, *points.shape[1:]))[0].reshape(size, *here.shape)
-        slope = np.nan_to_num(
-            np.moveaxis((there - here) / step, 0, -1)[moving] * held[moving][..., None], posinf=0, neginf=0
-        )
-        target = np.nan_to_num((here + SLACK / 10 * ~equations)[moving] * held[moving], posinf=0, neginf=0)
+        slope = _finite(np.moveaxis((there - here) / step, 0, -1)[moving] * held[moving][..., None])
+        target = _finite((here + SLACK / 10 * ~equations)[moving] * held[moving])
         points[moving] -= least_move(slope, target[..., None], 1e-13)
     return points, np.asarray(~moving & np.isfinite(here).all(-1))
 
@@ -73,7 +75,8 @@ def _retracted(residuals: Callable[[Array], tuple[Array, Array]], points: Array)
 def _best(count: int, *tried: tuple[Array, Array]) -> tuple[Array, Array]:
     points, values = (np.concatenate(part) for part in zip(*tried, strict=True))
     order = np.argsort(values, 0, kind="stable")[:count]
-    return np.take_along_axis(points, order[..., None], 0), np.take_along_axis(values, order, 0)
+    places = order * order[0].size + np.arange(order[0].size).reshape(order.shape[1:])
+    return points.reshape(-1, points.shape[-1]).take(places, 0), values.take(places)
 
 
 def scatter(random: np.random.Generator, problem: Problem, count: int, runs: int, scales: tuple[int, int]) -> Array:
@@ -100,7 +103,7 @@ def lowest(problem: Problem, runs: int, random: np.random.Generator) -> tuple[Ar
         steps[::4] = scatter(random, problem, count // 4, runs, (-1, 1)) * reach
         before = values[0]
         points, values = _best(kept, (points, values), problem.tried(points[0] + steps))
-        gain = np.nan_to_num(before - values[0]) > 1e-13 * abs(values[0])
+        gain = before - values[0] > 1e-13 * abs(values[0])
         going = (gain | (reach > 1e-4 * extent)[..., 0] & (values[-1] > values[0])) & (reach > SETTLED * extent)[..., 0]
         idle = 0 if (going & (extent < FAR)[..., 0] & np.isfinite(values[0])).any() else idle + 1
         if idle == 4:

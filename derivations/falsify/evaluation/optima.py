@@ -58,10 +58,12 @@ def _hoisted(item: t.Optimum) -> tuple[dict[t.Name, t.Term], t.Optimum]:
 
 def _bound(item: t.Optimum, scope: Scope, points: Array) -> Scope:
     """The scope in which the variables have these coordinates."""
-    shapes = [scope.shape(variable.shape) for variable in item.variables]
-    pieces = np.split(points, np.cumsum([math.prod(shape) for shape in shapes[:-1]], dtype=int), -1)
-    named = zip(item.variables, pieces, shapes, strict=True)
-    return scope.bind({variable: piece.reshape(*piece.shape[:-1], *shape) for variable, piece, shape in named})
+    values, start = {}, 0
+    for variable in item.variables:
+        rows, columns = scope.shape(variable.shape)
+        values[variable] = points[..., start : start + rows * columns].reshape(*points.shape[:-1], rows, columns)
+        start += rows * columns
+    return scope.bind(values)
 
 
 def _gaps(claim: t.Claim, scope: Scope) -> Iterator[tuple[Array, bool]]:

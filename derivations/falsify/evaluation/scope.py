@@ -229,9 +229,18 @@ def aligned(arrays: Sequence[Array], tail: int = 2) -> list[Array]:
 
 def matmul(left: Array, right: Array) -> Array:
     """For many small matrices times columns, `@` spends its time on calling BLAS."""
-    if right.shape[-1] == 1 and right.size > 1000 and left.dtype == right.dtype == float:
+    if right.shape[-1] > 1 or right.size < 1500 or object in (left.dtype, right.dtype):
+        return np.asarray(left @ right)
+    left, right = padded(left, right.ndim), padded(right, left.ndim)
+    own = [axis for axis in range(left.ndim - 2) if left.shape[axis] > 1]
+    shared = [axis for axis in range(left.ndim - 2) if axis not in own]
+    count = math.prod(right.shape[axis] for axis in shared)
+    if count < 8:
         return np.asarray(np.einsum("...ij,...jk->...ik", left, right))
-    return np.asarray(left @ right)
+    order = [*own, left.ndim - 2, *shared, left.ndim - 1]  # the columns that share a matrix go side by side
+    columns = right.transpose(order)
+    product = left.squeeze(tuple(shared)) @ columns.reshape(*columns.shape[: len(own) + 1], count)
+    return np.asarray(product.reshape(product.shape[:-1] + columns.shape[len(own) + 1 :]).transpose(np.argsort(order)))
 
 
 def column(x: Array, tail: int = 2) -> Array:
