@@ -46,8 +46,8 @@ MAX_NARROWED = 4  # readings to try under routine conditions
 MAX_REPAIRED = 2  # readings in which to look for a slip
 
 
-def check(step: Step, seed: int = 0, cited: Cited | None = None) -> Result:
-    """`cited` looks for a proof from what the step cites, where search finds none."""
+def check(step: Step, seed: int = 0, cited: Cited | None = None, work: int = search.WORK) -> Result:
+    """`cited` looks for a proof from what the step cites, where search finds none within its `work`."""
     blank = Result(
         step.place,
         step.written,
@@ -61,9 +61,9 @@ def check(step: Step, seed: int = 0, cited: Cited | None = None) -> Result:
     if step.settled or not step.readings:
         return replace(blank, advice=step.advice)
     hasty = bool(step.readings[0].guesses) and not cited  # a citation stands in for samples only past the full limits
-    result = _Check(step, blank, seed, cited, hasty).result()
+    result = _Check(step, blank, seed, cited, work, hasty).result()
     if hasty and result.verdict in FLAGGED:
-        result = _Check(step, blank, seed, cited, hasty=False).result()
+        result = _Check(step, blank, seed, cited, work, hasty=False).result()
     if step.role == "definition" and result.verdict not in FLAGGED and not result.fault:
         return replace(blank, verdict="definition")
     return result
@@ -76,9 +76,9 @@ class _Check:
     must be checked again.
     """
 
-    def __init__(self, step: Step, blank: Result, seed: int, cited: Cited | None, hasty: bool) -> None:
+    def __init__(self, step: Step, blank: Result, seed: int, cited: Cited | None, work: int, hasty: bool) -> None:
         self.step, self.blank, self.seed, self.cited, self.hasty = step, blank, seed, cited, hasty
-        self.exact = not step.readings[0].guesses
+        self.exact, self.work = not step.readings[0].guesses, work
 
     def result(self) -> Result:
         step, failed, qualified = self.step, dict[Reading, Result](), list[Result]()
@@ -138,7 +138,7 @@ class _Check:
     def _checked(self, reading: Reading, *, accuse: bool = False, work: int = search.WORK) -> Result:
         """Only to `accuse` is a failure cross-checked and explained."""
         step, seed, cited, claim = self.step, self.seed, self.cited, reading.claim
-        blank = replace(self.blank, guesses=reading.guesses)
+        blank, work = replace(self.blank, guesses=reading.guesses), min(work, self.work)
         context = relevant(reading.context, claim)
         claim = claim.conclusion if _restates_motion(claim, context) else claim
         outcome = falsify(claim, context, seed) if accuse else _sampled(claim, context, seed, self.hasty)
@@ -266,7 +266,7 @@ class _Check:
             )
         result = undecided[0] if undecided else failed[first]
         if result.reason == UNCONFIRMED:
-            careful = _Check(step, self.blank, self.seed, self.cited, hasty=False)
+            careful = _Check(step, self.blank, self.seed, self.cited, self.work, hasty=False)
             if (result := careful._checked(first)).verdict in PASSED:
                 return careful.result()
         if result.verdict in FLAGGED:

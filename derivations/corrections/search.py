@@ -15,6 +15,7 @@ from derivations.steps import Reading, Step
 
 MAX_READINGS = 12
 MAX_CHECKS = 3
+PROOF_WORK = 4_000  # a step passes without a proof too, and a search that fails is the dearest part of a check
 
 
 def find_repair(step: Step, result: Result, bookmarks: Bookmarks, seed: int) -> Repair | None:
@@ -29,7 +30,7 @@ def find_repair(step: Step, result: Result, bookmarks: Bookmarks, seed: int) -> 
         again = place.read(new.formula)
         if again is None or again.settled or not again.readings or is_idle(again.readings[0].claim):
             continue
-        outcome = citing.check(again, seed)
+        outcome = citing.check(again, seed, PROOF_WORK)
         enough = ("proved",) if edit.resizes and proposals.samples and proposals.samples.miss_tails else PASSED
         if outcome.verdict in enough and _reads_alike(reading, _meant(again, outcome)):
             return source.repair(formula.text, place.link, edit.message, new)

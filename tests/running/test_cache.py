@@ -151,7 +151,7 @@ def test_names_that_look_alike_are_told_apart():
 def test_a_file_saved_during_its_check_is_not_kept(project, monkeypatch):
     check = checker.check
 
-    def saving(step, seed):
+    def saving(step, seed, **options):
         project.notes(project.FALSE)
         return check(step, seed)
 
@@ -163,7 +163,7 @@ def test_a_file_saved_during_its_check_is_not_kept(project, monkeypatch):
 
 def test_a_fault_is_not_kept(project, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(checker, "check", lambda step, seed: 1 / 0)
+        patch.setattr(checker, "check", lambda step, seed, **options: 1 / 0)
         [result] = run([project.notes(project.TRUE)], CACHED).results
     assert (result.verdict, result.fault) == ("open", True)
     assert "the checker is at fault: ZeroDivisionError" in result.reason
