@@ -35,8 +35,8 @@ class Schedule(Protocol):
     def begin(self, uri: str, task: str) -> None:
         """Raises if there is something more urgent to do."""
 
-    def interruptible(self) -> AbstractContextManager[None]:
-        """For work that changes nothing, and so may be dropped at any point."""
+    def interruptible(self, reading: bool = False) -> AbstractContextManager[None]:
+        """For work that changes nothing of the document, and so may be dropped at any point."""
 
 
 class _Checked(Struct, frozen=True):
@@ -98,7 +98,10 @@ class OpenDocument:
             return
         while len(self.bookmarks.taken) <= number:
             self.schedule.begin(self.version.uri, READING)
-            self.bookmarks.advance()
+            further = self.bookmarks.fork()
+            with self.schedule.interruptible(reading=True):
+                further.advance()
+            self.bookmarks = further
         block, steps = self.scan.contents.blocks[number], with_ends(self.bookmarks.taken[number].steps)
         self._check(steps)
         if isinstance(block, Display):

@@ -16,8 +16,9 @@ from msgspec.structs import replace
 from derivations import process
 from derivations.running.run import Options
 from derivations.running.units import AT_FAULT
-from derivations.running.workers import exit_with_parent, out_of_time
+from derivations.running.workers import ALLOWANCE, exit_with_parent, out_of_time
 from derivations.server.messages import (
+    ANSWERING,
     READING,
     Answer,
     Closed,
@@ -107,12 +108,12 @@ class Supervisor:
             self._timer.cancel()
         self._task, self._timer = task, None
         if task and self.options.deadline:
-            self._timer = asyncio.get_running_loop().call_later(self.options.deadline, self._overran, task)
+            limit = self.options.deadline * (ALLOWANCE if task.task in (READING, ANSWERING) else 1)
+            self._timer = asyncio.get_running_loop().call_later(limit, self._overran, task, limit)
 
-    def _overran(self, task: Working) -> None:
-        assert self.options.deadline
+    def _overran(self, task: Working, limit: float) -> None:
         self.stop()
-        self._give_up(task, out_of_time(self.options.deadline), timed_out=True)
+        self._give_up(task, out_of_time(limit), timed_out=True)
         self.start()
 
     def _died(self, child: "_Child") -> None:

@@ -1,6 +1,6 @@
 """The process that reads and checks. It answers questions first, and then settles the latest edit.
 
-It looks for orders between tasks, and at each tick within a step, which it drops if the document has moved on.
+It looks for orders between tasks, and at each tick within one, which it drops if the document has moved on.
 """
 
 import _thread
@@ -39,8 +39,8 @@ from derivations.server.messages import (
 from derivations.server.reports import report
 from derivations.server.tips import tip
 
-TICK = 0.02  # seconds between looks for orders within a step
-PATIENCE = 0.5  # seconds that a question waits for a step to end, since dropping the step loses its work
+TICK = 0.02  # seconds between looks for orders within a task
+PATIENCE = 0.5  # seconds that a task is waited for, where dropping it has a cost
 REPORTS = 0.25  # seconds between reports of progress
 POLL = 2.0  # seconds between looks at the files, for editors that do not watch them
 ROOM = 100  # frames that a tick needs
@@ -61,7 +61,8 @@ class Worker:
         self.current: OpenDocument | None = None
         self.answering: Question | None = None
         self.edits = 0  # since memory was released
-        self.in_step = self.is_dropped = False
+        self.in_task = self.is_dropped = False
+        self.spared_until = 0.0
         self.busy = threading.Event()
 
     def serve(self) -> None:
@@ -79,12 +80,16 @@ class Worker:
         self.connection.send(Working(uri, task))
 
     @contextmanager
-    def interruptible(self) -> Iterator[None]:
+    def interruptible(self, reading: bool = False) -> Iterator[None]:
+        """The reader fills some of its caches in place. So it gets time to finish, and they go if it does not."""
+        self.spared_until = time.monotonic() + PATIENCE * reading
         try:
-            self.is_dropped, self.in_step = False, True
+            self.is_dropped, self.in_task = False, True
             yield
         finally:
-            self.in_step = False
+            self.in_task = False
+            if reading and self.is_dropped:
+                memory.release()
         if self.is_dropped:  # a library swallowed the interruption, so nothing computed since is to be trusted
             memory.release()
             raise _Interrupted
@@ -96,7 +101,7 @@ class Worker:
 
     def _work(self) -> None:
         self.busy.set()
-        self.in_step, self.answering = False, self._question
+        self.in_task, self.answering = False, self._question
         if self.answering:
             self._answer(self.answering)
             self.questions.pop(self.answering.number, None)
@@ -188,21 +193,21 @@ class Worker:
     def _ticking(self) -> None:
         while self.busy.wait():
             time.sleep(TICK)
-            if self.in_step:
+            if self.in_task:
                 _thread.interrupt_main()
 
     def _tick(self, number: int, frame: FrameType | None) -> None:
         """An import that is cut short leaves its module broken, so it is left to end."""
-        if not self.in_step:
+        if not self.in_task or time.monotonic() < self.spared_until:
             return
-        self.in_step = False
+        self.in_task = False
         files = [each.f_code.co_filename for each, _ in traceback.walk_stack(frame)]
         is_importing = any("importlib._bootstrap" in file for file in files)
         try:
             if len(files) + ROOM < sys.getrecursionlimit() and not is_importing:
                 self._look_up(PATIENCE)
         finally:
-            self.in_step = True
+            self.in_task = True
 
 
 def _log(reason: str) -> None:

@@ -111,7 +111,7 @@ class Impatient:
             raise Interrupted
 
     @contextmanager
-    def interruptible(self):
+    def interruptible(self, reading=False):
         yield
 
 

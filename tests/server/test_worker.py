@@ -12,7 +12,9 @@ from lsprotocol import types
 PROGRAM = """
 import os, sys, time
 from pathlib import Path
-from derivations import cli
+from derivations import cli, process
+process.shares_terms = False
+from derivations.documents import read as documents
 from derivations.running import units
 
 real = units.check_step
@@ -30,7 +32,15 @@ def check_step(step, seed):
         os.write(1, b"from a library")
     return real(step, seed)
 
+def read(block, environment):
+    if "505" in getattr(getattr(block, "formula", None), "text", ""):
+        Path("reading").touch()
+        while True:
+            time.sleep(0.001)
+    return real_read(block, environment)
+
 units.check_step = check_step
+real_read, documents.read = documents.read, read
 if __name__ == "__main__":
     sys.exit(cli.main())
 elif Path("unable").exists():
@@ -95,6 +105,14 @@ def test_a_step_that_hangs_gives_way_to_edits_and_questions(start):
         editor.until(lambda: len(editor.published[editor.uri("a.md")]) == 2)
         assert len(editor.write("a.md", displays("1 = 2", "5 = 5", "3 = 4"))) == 2
         assert len({process for process, _ in log(editor)}) == 1
+
+
+def test_a_display_whose_reading_hangs_gives_way_to_edits(start, tmp_path):
+    with start("--deadline", "0") as editor:
+        editor.send("a.md", displays("1 = 1", "505 = 505"))
+        eventually((tmp_path / "reading").exists)
+        assert len(editor.write("a.md", displays("1 = 1", "5 = 6"))) == 1
+        assert checked(editor) == ["1 = 1", "5 = 6"]
 
 
 def test_a_question_that_hangs_holds_up_no_other_and_can_be_cancelled(start):
