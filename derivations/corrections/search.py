@@ -15,7 +15,7 @@ from derivations.steps import Reading, Step
 
 MAX_READINGS = 12
 MAX_CHECKS = 3
-PROOF_WORK = 4_000  # a step passes without a proof too, and a search that fails is the dearest part of a check
+BRIEF_PROOF = 4_000  # for a smooth equation, which passes on samples sooner than a long search fails
 
 
 def find_repair(step: Step, result: Result, bookmarks: Bookmarks, seed: int) -> Repair | None:
@@ -24,13 +24,14 @@ def find_repair(step: Step, result: Result, bookmarks: Bookmarks, seed: int) -> 
     if reading is None or step.role == "definition" or step.code or not (place := reopened(step, bookmarks)):
         return None
     formula, proposals, checks = place.display.formula, Proposals(reading, place, seed), 0
+    smooth = proposals.samples is not None and not proposals.samples.plan.rough
     options = ((edit, source.edited(formula, place.link, edit)) for edit in proposals)
     typed = ((edit, new) for edit, new in options if new and place.is_typed(new.start, new.end))
     for edit, new in islice(typed, min(MAX_READINGS, place.readings)):
         again = place.read(new.formula)
         if again is None or again.settled or not again.readings or is_idle(again.readings[0].claim):
             continue
-        outcome = citing.check(again, seed, PROOF_WORK)
+        outcome = citing.check(again, seed, BRIEF_PROOF) if smooth else citing.check(again, seed)
         enough = ("proved",) if edit.resizes and proposals.samples and proposals.samples.miss_tails else PASSED
         if outcome.verdict in enough and _reads_alike(reading, _meant(again, outcome)):
             return source.repair(formula.text, place.link, edit.message, new)
