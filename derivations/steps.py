@@ -23,7 +23,7 @@ class Drafted(Struct, frozen=True):
 class Draft(Struct, frozen=True):
     lines: tuple[Drafted, ...]
     sizes: tuple[str, ...]  # the names in them that the reader made up
-    whole: bool = True  # or else it leaves out probabilities that were read as functions of their own
+    whole: bool = True  # or else some probabilities were read as functions of their own, which it may not say
 
 
 class Reading(Struct, frozen=True):

@@ -40,7 +40,8 @@ class Stretch(Struct):
         while waiting:
             line = waiting[0]
             twin = next((other for other in self.lines if _subject(other) == _subject(line)), line)
-            if twin == line:
+            if twin == line or (line.endswith(r" \in \mathbb{R}") and twin.endswith(" > 0")):
+                line = twin
                 self.lines.setdefault(f"{line} {display}" if line == "definition" else line, display)
                 del waiting[0]
                 continue
@@ -111,7 +112,7 @@ def _merged(lines: Sequence[str]) -> Iterator[str]:
     """Among neighbouring declarations, names of one kind share a line."""
 
     def is_plain(line: str) -> bool:
-        return bool(DECLARATION.fullmatch(line)) and r"\sim" not in line and r"\to" not in line
+        return bool(DECLARATION.fullmatch(line)) and r"\sim" not in line and r"\to" not in line and "convex" not in line
 
     for plain, group in groupby(sorted(lines, key=lambda line: line == "definition"), is_plain):
         kinds: dict[str, list[str]] = {}

@@ -13,7 +13,7 @@ from derivations.steps import Draft, Drafted, Reading, Step
 
 MAX_OTHERS = 2
 PASSING = ("proved", "tested", "conditional")
-DECLARATION = re.compile(r"let (?P<name>.+?) (?P<rest>(?:\\in|:|\\sim) .*)")
+DECLARATION = re.compile(r"let (?P<name>.+?) (?P<rest>(?:\\in|:|\\sim|\\subseteq|>) .*)")
 _INFERRED = re.compile(r"(?:\\in|:) \\mathbb\{[RC]\}(?!.*(?:convex|concave|smooth|Lipschitz|creasing))")  # a bare shape
 _FOR_GUESS = {
     r"\sigma is the logistic sigmoid": r"define \sigma(u) = \frac{1}{1 + e^{-u}}",
@@ -32,12 +32,12 @@ def is_named(name: str, text: str) -> bool:
 
 
 def needs_of(step: Step, result: Result) -> list[Draft]:
-    """For the reading that passed, and if directives cannot say all of that, for some that assume no more."""
+    """For the reading that passed. If that takes probabilities for functions, one with a joint law goes first."""
     own = [reading for reading in step.readings if reading.guesses == result.guesses][:1]
     lacking = any(reading.draft and not reading.draft.whole for reading in own)
     modest = (each for each in step.readings if lacking and not (each.leans_on or each.conditions or each.notations))
     others = (each for each in modest if each.draft and each.draft.whole)
-    return [_need(step, reading, result) for reading in (*own, *islice(others, MAX_OTHERS)) if reading.draft]
+    return [_need(step, reading, result) for reading in (*islice(others, MAX_OTHERS), *own) if reading.draft]
 
 
 def _need(step: Step, reading: Reading, result: Result) -> Draft:
@@ -58,7 +58,7 @@ def _is_used(line: Drafted, reading: Reading, result: Result, lines: list[Drafte
     if declared := DECLARATION.fullmatch(line.text):
         name = declared["name"]
         stated = (other.text for other in lines if not DECLARATION.fullmatch(other.text) or r"\sim" in other.text)
-        guessed = any(guess.startswith(f"{name} ") for guess in reading.guesses)
+        guessed = any(guess.removeprefix(r"\mathrm{").startswith((f"{name} ", f"{name}(")) for guess in reading.guesses)
         return guessed or not _INFERRED.match(declared["rest"]) or any(is_named(name, text) for text in stated)
     said_in_words = line.label and not line.stated and not line.label.endswith("by convention")
     if said_in_words and result.verdict == "proved" and reading.guesses == result.guesses:

@@ -127,6 +127,22 @@ def test_an_assumption_ends_even_where_no_block_can(author):
     assert verdicts(author) == "definition proved proved definition suspect proved"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Then $$ s = e^{r(a \mid x)} / e^{r(b \mid x)} = e^{r(a \mid x) - r(b \mid x)} $$",
+        r"For $\lambda > 0$ let $p(x) = \lambda e^{-\lambda x}$. Then $$ s = \int_0^\infty p(x) \, dx = 1 $$",
+        r"Let $f : \mathbb{R}^n \to \mathbb{R}$ be $\beta$-smooth. Then"
+        r" $$ s = \|\nabla f(x) - \nabla f(y)\| \le \beta \|x - y\| $$",
+    ],
+)
+def test_functions_with_a_bar_densities_and_classes_are_declared(author, text):
+    Path("notes.md").write_text(text)
+    assert verdicts(author).endswith(("proved?", "tested?"))
+    annotated(author, text)
+    assert verdicts(author).endswith(("proved", "tested"))
+
+
 def test_it_says_how_many_passes_keep_a_guess(author):
     _, said = annotated(author, "$$ s = \\dim V + 1 + 1 = \\dim V + 2 $$\n")
     assert "No directive to add" in said and "1 before, 1 now, of 1" in said

@@ -8,7 +8,7 @@ from derivations.reading.context import premises
 from derivations.reading.context.facts import Fact
 from derivations.reading.inference.elaborate import Elaborated
 from derivations.reading.links.trial import Trial
-from derivations.reading.names.calls import is_alias
+from derivations.reading.names.calls import PROBABILITIES, is_alias
 from derivations.steps import Draft, Drafted, Reading
 from derivations.terms.build import index
 
@@ -18,8 +18,14 @@ def draft(trial: Trial, found: Elaborated, *, primes: bool) -> Draft:
     facts, lines = [*premises.in_order(trial.definitions[::-1]), *trial.relations], found.advice.splitlines()
     own, stated = lines[: len(lines) - len(facts)], lines[len(lines) - len(facts) :]
     aliases = [symbol.key.base for symbol in found.symbols.values() if is_alias(symbol.key.base)]
+    letters = [alias.removeprefix(r"\mathrm{").partition("(")[0] for alias in aliases]
+    several = {letter for letter in letters if letters.count(letter) > 1 and letter.startswith(PROBABILITIES)}
+    shared = [alias for alias, letter in zip(aliases, letters, strict=True) if letter in several]
+    own = [line for line in own if not any(alias in line for alias in shared)]
+    for alias, letter in zip(aliases, letters, strict=True):  # but for p(x) beside p(y), a letter is one function
+        own = [line.replace(alias, letter) for line in own]
     drafted = [
-        *(Drafted(line) for line in ["notation prime-transpose"] * primes + own if not any(x in line for x in aliases)),
+        *map(Drafted, ["notation prime-transpose"] * primes + own),
         *map(_of_fact, stated, facts),
         *(_of_fact(f"assume {fact.whole.text}", fact) for fact in trial.applied),
     ]
