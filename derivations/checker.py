@@ -229,9 +229,14 @@ class _Check:
         needed = reading.routine
         for condition in reading.routine[::-1]:
             rest = tuple(other for other in needed if other is not condition)
-            needed = rest if rest and self._holds(_supplied(reading, rest)) else needed
+            needed = rest if rest and self._suffices(_supplied(reading, rest)) else needed
         result = self._judged(_supplied(reading, needed))
         return result if result.verdict in QUALIFIED else None
+
+    def _suffices(self, reading: Reading) -> bool:
+        """Whether it holds. A condition is not reported just because a glance gave up without it."""
+        outcome = _sampled(reading.claim, relevant(reading.context, reading.claim), self.seed, self.hasty)
+        return _holds(reading, self.seed) if isinstance(outcome, Undecided) else isinstance(outcome, Held)
 
     def _failure(self, failed: dict[Reading, Result]) -> Result:
         step = self.step
