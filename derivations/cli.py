@@ -102,7 +102,7 @@ def _parser() -> argparse.ArgumentParser:
     check = commands.add_parser("check", parents=[running], help="check documents, Python files or the catalogue")
     add = check.add_argument
     add("--format", choices=FORMATS, default="text", help="of the report on standard output (default: text)")
-    add("-v", "--verbose", action="store_true", help="show every step in full")
+    add("-v", "--verbose", action="store_true", help="show every step in full; in JSON, add repairs")
     add("--summary", action="store_true", help="count the claims by file, and give the causes of open steps")
     add = check.add_mutually_exclusive_group().add_argument
     add(
@@ -129,7 +129,7 @@ def _parser() -> argparse.ArgumentParser:
 
     report = commands.add_parser("report", parents=[running], help="write the results as web pages")
     report.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write")
-    report.set_defaults(command=_report, update_baseline=False)
+    report.set_defaults(command=_report, update_baseline=False, format="text")
 
     lsp = commands.add_parser("lsp", parents=[checking], help="serve an editor, as a language server")
     lsp.add_argument("--stdio", action="store_true", help="talk over the standard streams, as it always does")
@@ -283,6 +283,7 @@ def _options(call: argparse.Namespace) -> Options:
         update_baseline=call.update_baseline,
         side_files=call.side_files,
         run_code=call.run_code,
+        repairs=call.format != "json" or call.verbose,
     )
 
 

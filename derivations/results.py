@@ -77,6 +77,7 @@ class Result(Struct, frozen=True):
     singled_out: bool = False  # as false, so that it must itself be refuted, and not just some step of its display
     witness: bool = False  # a test against a real network, or of an author's code
     broken: bool = False  # the author's code was run, and is missing, does not fit or gives no value
+    repair_due: bool = False  # it is false, and no repair has been looked for
     unread: bool = False  # it is `open` since the reader gave no claim, or left a piece uninterpreted
     fault: bool = False  # the checker is at fault, which always fails
     timed_out: bool = False  # stopped at the deadline, which always fails

@@ -2,6 +2,8 @@
 
 from collections import deque
 
+from msgspec.structs import replace
+
 from derivations.documents.files import Problem
 from derivations.results import Result
 from derivations.running import cache
@@ -11,9 +13,12 @@ from derivations.running.units import Checked, Outline, Request, Unit
 
 
 class Job:
-    def __init__(self, target: Target, seed: int, cached: bool, preamble: str = "") -> None:
+    def __init__(self, target: Target, seed: int, cached: bool, preamble: str = "", repairs: bool = True) -> None:
         self.target, self.seed, self.cached, self.preamble = target, seed, cached, preamble
         self.known = cache.load(target, seed) if cached else cache.Entry()
+        self.repairs = repairs
+        usable = [each for each in self.known.units if not (repairs and any(item.repair_due for item in each[1]))]
+        self.known = self.known if len(usable) == len(self.known.units) else cache.Entry(usable)
         self.units: tuple[Unit, ...] = ()
         self.digest = ""
         self.pending: deque[int] = deque()  # the units that nobody has begun
@@ -36,14 +41,15 @@ class Job:
 
     @property
     def results(self) -> list[Result]:
-        return [result.located() for number in sorted(self.checked) for result in self.checked[number].results]
+        found = [result.located() for number in sorted(self.checked) for result in self.checked[number].results]
+        return found if self.repairs else [replace(result, repair=None, repair_due=False) for result in found]
 
     def request(self) -> Request:
         """What a worker needs to read the target."""
         if self.is_read or not self.cached:
-            return Request(self.target, self.preamble)
+            return Request(self.target, self.preamble, self.repairs)
         known = Outline(tuple(unit for unit, _ in self.known.units), digest=self.known.digest)
-        return Request(self.target, self.preamble, True, known)
+        return Request(self.target, self.preamble, self.repairs, True, known)
 
     def accept_outline(self, outline: Outline) -> None:
         """Take the first outline that arrives, and queue the units whose fingerprints are new."""

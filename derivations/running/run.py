@@ -39,6 +39,7 @@ class Options(Struct, frozen=True):
     update_baseline: bool = False
     side_files: Path | None = None  # their folder, in place of the setting
     run_code: bool = False  # run the functions that documents name
+    repairs: bool = True  # look for those of false steps, which costs as much again as checking them
 
 
 def run(targets: Sequence[str], options: Options = Options()) -> Run:
@@ -98,7 +99,7 @@ class Runner:
         options = self.options
         self._preambles.append(preambles := Preambles(targets, options.cache))
         jobs = [
-            Job(target, options.seed, options.cache, preambles.digests.get(target.path, ""))
+            Job(target, options.seed, options.cache, preambles.digests.get(target.path, ""), options.repairs)
             for target in (each.with_side_files(options.side_files) for each in targets)
         ]
         self._jobs += jobs

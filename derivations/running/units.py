@@ -59,7 +59,7 @@ class Source(Struct, frozen=True):
     target: Target
     outline: Outline
     contents: Sequence[Step] | Sequence[Derivation[Any]] = ()
-    bookmarks: Bookmarks | None = None  # of a document
+    bookmarks: Bookmarks | None = None  # of a document whose false steps are to get repairs
 
     def check(self, number: int, seed: int, tell: Callable[[float], None] = lambda share: None) -> Checked:
         """A long experiment calls `tell` with the share of it that is done."""
@@ -116,8 +116,10 @@ def check_step(step: Step, seed: int) -> Result:
 
 def with_repair(result: Result, step: Step, bookmarks: Bookmarks | None, seed: int) -> Result:
     """The result of a step that `bookmarks` has read. A failure to find its repair changes no verdict."""
-    if result.verdict not in ("refuted", "suspect") or bookmarks is None:
+    if result.verdict not in ("refuted", "suspect"):
         return result
+    if bookmarks is None:
+        return replace(result, repair_due=True)
     from derivations.corrections import find_repair
 
     return guarded(lambda: replace(result, repair=find_repair(step, result, bookmarks, seed)), lambda reason: result)
@@ -128,6 +130,7 @@ class Request(Struct, frozen=True):
 
     target: Target
     preamble: str = ""  # the digest of what a LaTeX chapter gets from its book
+    repairs: bool = True
     fingerprints: bool = False  # whether its steps need them
     known: Outline = Outline()  # of an earlier version, if all of its results are at hand
 
@@ -163,7 +166,12 @@ def _document(request: Request) -> Source:
         else Unit(step.place, step.written, fingerprint(step) if request.fingerprints else "")
         for step in document.steps
     )
-    return Source(target, Outline(units, document.errors, dependencies, digest), document.steps, bookmarks)
+    return Source(
+        target,
+        Outline(units, document.errors, dependencies, digest),
+        document.steps,
+        bookmarks if request.repairs else None,
+    )
 
 
 def _derivations(target: Target) -> Source:

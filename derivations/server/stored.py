@@ -21,7 +21,8 @@ def load(target: Target, seed: int) -> dict[str, Result]:
         with suppress(OSError, ValueError):  # the current folder may be gone, or on another drive
             names.append(os.path.relpath(target.path, folder))
     entries = (cache.load(replace(target, name=name), seed) for name in dict.fromkeys(names))
-    return {unit.fingerprint: results[0] for entry in entries for unit, results in entry.units if unit.fingerprint}
+    known = ((unit.fingerprint, results[0]) for entry in entries for unit, results in entry.units)
+    return {key: result for key, result in known if key and not result.repair_due}
 
 
 def store(target: Target, seed: int, results: Mapping[str, Result]) -> None:

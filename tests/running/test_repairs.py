@@ -70,3 +70,11 @@ def test_a_fault_in_the_search_leaves_the_verdict(project, monkeypatch):
     monkeypatch.setattr(corrections, "find_repair", lambda *arguments: 1 / 0)
     (result,) = run([project.notes(SLIP)]).results
     assert (result.verdict, result.fault, result.repair) == ("refuted", False, None)
+
+
+def test_a_run_gives_repairs_or_none_as_it_is_asked_whatever_the_cache_holds(project, checked):
+    name = project.notes(project.TRUE, "(a - b)^2 = a^2 + 2ab + b^2")
+    for wanted in (False, True, False, True):
+        [_, false] = run([name], Options(cache=True, repairs=wanted)).results
+        assert bool(false.repair) == wanted and not false.repair_due
+    assert len(checked) == 3
