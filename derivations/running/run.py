@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Self
 from msgspec import Struct
 from msgspec.structs import replace
 
-from derivations import process
 from derivations.documents.files import Problem
 from derivations.running.baseline.compare import compare
 from derivations.running.baseline.file import Baseline, load, save
@@ -124,7 +123,6 @@ class Runner:
             yield from self._pool.complete(jobs, tick)
 
 
-@process.roomy
 def _complete_here(job: Job) -> Job:
     source = read(job.request())
     job.accept_outline(source.outline)

@@ -56,7 +56,6 @@ class Worker:
             self.connection.send(request)
 
 
-@process.roomy
 def _serve(connection: Connection, runs_python: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent
     os.dup2(2, 1)  # what a Python derivation prints must not land in the report

@@ -180,7 +180,6 @@ class _Child:
             loop.call_soon_threadsafe(died, self)
 
 
-@process.roomy
 def _serve(connection: Connection, options: Options) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
