@@ -31,7 +31,7 @@ def annotate(targets: Sequence[Target], problems: Sequence[Problem], write: bool
             errors.append(Problem(str(found.file.path), str(error)))
             continue
         counts += _counts(found.annotated)
-        _say(list(_remarks(found.annotated)), write)
+        _say(list(_remarks(found.annotated, write)), write)
     _say(list(_summary(counts, write)), write)
     streams.remark(*map(wording.problem_line, errors))
     return 2 if errors else 0
@@ -48,6 +48,8 @@ def _say(lines: Sequence[str], write: bool) -> None:
 def _show_diff(proposal: Proposal) -> None:
     """`git apply` and `patch -p1` take it."""
     file, name = proposal.file, os.path.relpath(proposal.file.path).replace(os.sep, "/")
+    if file.encoding.startswith(("utf-16", "utf-32")):
+        raise Unreadable(f"no diff can change a file in {file.encoding}; use --write or --side-files")
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (file.text, proposal.annotated.text))
     lines = unified_diff(old, new, f"a/{name}", f"b/{name}")
     ended = (line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
@@ -55,15 +57,14 @@ def _show_diff(proposal: Proposal) -> None:
         if sys.stdout.isatty():
             sys.stdout.writelines(printable(line.rstrip("\r\n")) + "\n" for line in ended)
         else:
-            encoding = "utf-8" if file.encoding.startswith("utf") else file.encoding
-            sys.stdout.buffer.write("".join(ended).encode(encoding, errors="backslashreplace"))
+            sys.stdout.buffer.write("".join(ended).encode(file.encoding, errors="backslashreplace"))
 
 
-def _remarks(found: Annotated) -> Iterator[str]:
+def _remarks(found: Annotated, write: bool) -> Iterator[str]:
     for old, new in zip(found.before, found.after, strict=True):
         if old.conditions and not new.conditions:
             said = printable("; ".join(old.conditions))
-            yield f"{wording.where(old)}: now assumed, so the text should say it too: {said}"
+            yield f"{wording.where(new if write else old)}: now assumed, so the text should say it too: {said}"
 
 
 def _counts(found: Annotated) -> Counter[str]:

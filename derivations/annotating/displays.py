@@ -8,11 +8,11 @@ from derivations.latex.errors import Unreadable
 from derivations.latex.expansion.library import MEANINGS
 from derivations.latex.expansion.snapshots import Macros
 from derivations.latex.grouping import printed
-from derivations.latex.marks import MARKS
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import spell, texts
 from derivations.reading.blocks import Block, Closing, Directive, Display, Heading, Opening
 
+_BOUNDS = ("begin", "end", "reset", "local")
 _MACROS = Macros(MEANINGS)
 
 
@@ -36,17 +36,11 @@ class Displays:
             return False
 
     def starts_scope(self, display: int) -> bool:
-        """A theorem and its proof are one scope. An author's lasting directive starts another."""
-        between = self._between(display - 1, display)
-        opened = {block.division for block in between if isinstance(block, Opening)}
-        edged = any(isinstance(block, Heading | Opening | Closing) for block in between)
-        resumed = opened & {"proof", "solution"} and not opened & {"theorem", "example"}
-        return bool(self.authored(display - 1, display)) or (edged and not resumed)
-
-    def authored(self, first: int, last: int) -> list[str]:
-        """The keywords of the lasting directives between two displays."""
-        words = (block.text.split()[0] for block in self._between(first, last) if isinstance(block, Directive))
-        return [word for word in words if word not in MARKS]
+        """Whether a local set would end before it."""
+        return any(
+            isinstance(block, Heading | Opening | Closing) or (isinstance(block, Directive) and block.text in _BOUNDS)
+            for block in self.blocks[self.positions[display - 1] : self.positions[display]]
+        )
 
     def with_directives(self, plan: Mapping[int, Sequence[str]]) -> Iterator[tuple[Block, int, int | None]]:
         """Each block, with the number of the latest display and with its own position, unless it is new."""
@@ -57,6 +51,3 @@ class Displays:
                 yield from ((Directive(line, _MACROS), display, None) for line in plan.get(display, ()))
                 block = replace(block, following=None) if display + 1 in plan else block
             yield block, display, position
-
-    def _between(self, first: int, last: int) -> Sequence[Block]:
-        return self.blocks[self.positions[first] : self.positions[last]]

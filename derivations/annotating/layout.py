@@ -49,12 +49,6 @@ class Stretch(Struct):
             waiting = [each.replace(old, new) for each in waiting]
             self.lines = {each.replace(old, new): first for each, first in self.lines.items()}
 
-    def restricted(self) -> list[str]:
-        """The names that it declares and then assumes something of."""
-        assumed = [line for line in self.lines if line.startswith(("assume ", "independent ")) or r" \sim " in line]
-        names = (declared["name"] for line in self.lines if (declared := DECLARATION.fullmatch(line)))
-        return list(dict.fromkeys(name for name in names if any(is_named(name, line) for line in assumed)))
-
     def laid_out(self, texts: Mapping[int, str], wary: Mapping[int, str]) -> dict[int, list[str]]:
         """The lines before each display. `texts` has all of these, and `wary` those that are not fully declared.
 

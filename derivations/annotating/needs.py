@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from derivations.documents.origins import formula_of
+from derivations.latex.meaning.expressions import SIGMOID
 from derivations.reading.links.drafts import assumptions
 from derivations.results import Result
 from derivations.steps import Draft, Drafted, Reading, Step
@@ -16,7 +17,7 @@ PASSING = ("proved", "tested", "conditional")
 DECLARATION = re.compile(r"let (?P<name>.+?) (?P<rest>(?:\\in|:|\\sim|\\subseteq|>) .*)")
 _INFERRED = re.compile(r"(?:\\in|:) \\mathbb\{[RC]\}(?!.*(?:convex|concave|smooth|Lipschitz|creasing))")  # a bare shape
 _FOR_GUESS = {
-    r"\sigma is the logistic sigmoid": r"define \sigma(u) = \frac{1}{1 + e^{-u}}",
+    SIGMOID: r"define \sigma(u) = \frac{1}{1 + e^{-u}}",
     "logarithms are natural, and decimals exact": "notation log-e",
 }
 
@@ -33,6 +34,8 @@ def is_named(name: str, text: str) -> bool:
 
 def needs_of(step: Step, result: Result) -> list[Draft]:
     """For the reading that passed. If that takes probabilities for functions, one with a joint law goes first."""
+    if any("converges" in condition for condition in result.conditions):  # which no directive says
+        return []
     own = [reading for reading in step.readings if reading.guesses == result.guesses][:1]
     lacking = any(reading.draft and not reading.draft.whole for reading in own)
     modest = (each for each in step.readings if lacking and not (each.leans_on or each.conditions or each.notations))

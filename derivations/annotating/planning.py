@@ -12,7 +12,8 @@ from derivations.annotating.needs import is_guessed, needs_of
 from derivations.documents.contents import Contents
 from derivations.documents.read import Bookmarks
 from derivations.latex.chains import with_ends
-from derivations.reading.blocks import Directive, Display
+from derivations.latex.marks import MARKS
+from derivations.reading.blocks import Directive, Display, with_clauses
 from derivations.results import Result
 from derivations.steps import Draft, Drafted, Step
 
@@ -105,19 +106,21 @@ class Planner:
             lines = stretch.laid_out(texts, wary)
             for display in filter(self.inferred.__contains__, displays):
                 lines.setdefault(display, []).append(self._inferring(display))
-            for display, own in self._enclosed(lines, displays, stretch).items():
-                plan.setdefault(display, []).extend(self._recalling(display, line) for line in own)
+            for display, own in self._enclosed(lines, displays).items():
+                plan[display] = [self._recalling(display, line) for line in own]
         return plan
 
-    def _enclosed(self, lines: Plan, displays: range, stretch: Stretch) -> Plan:
-        """In a block, unless its end would end the author's directives too. What it assumes is then forgotten."""
-        end = next((display for display in self.places if display >= displays.stop), None)
-        authored = self.displays.authored(displays[-1], end) if end else []
-        if end is None or "end" in authored[:1] or "reset" in authored:
-            return lines
-        if authored:
-            return lines | {end: [f"forget {name}" for name in stretch.restricted()]} if stretch.restricted() else lines
-        return lines | {displays.start: ["begin", *lines.get(displays.start, ())], end: ["end"]}
+    def _enclosed(self, lines: Plan, displays: range) -> Plan:
+        """As a local set. If its scope goes on, an empty set ends it before the next display, as any new set would."""
+        enclosed = {
+            display: ["also", *own] if any(line.split()[0] not in MARKS for line in own) else own
+            for display, own in lines.items()
+        }
+        enclosed[displays.start] = ["local", *lines.get(displays.start, ())]
+        end = next((display for display in self.places if display >= displays.stop), 0)
+        if end and not any(map(self.displays.starts_scope, range(displays.stop, end + 1))):
+            enclosed[end] = ["local"]
+        return enclosed
 
     def _inferring(self, display: int) -> str:
         steps = self.before[self.positions[display]]
@@ -130,7 +133,8 @@ class Planner:
     def _recalling(self, display: int, line: str) -> str:
         """What the text states is recalled and not repeated, so that the directive cannot drift from it."""
         drafted = (each for need in self.needs[display].values() for each in need.lines)
-        own = next((each for each in drafted if each.text == line), Drafted(line))
+        law = line.removeprefix("let ") if r" \sim " in line else ""
+        own = next((each for each in drafted if each.text == line and each.stated), Drafted(line, stated=law))
         short = own.first and display not in self.in_full
         recall = f"recall {line.removeprefix('define ').partition(' = ')[0] if short else own.stated}"
         return recall if own.stated and (display, recall) not in self.unrecalled else line
@@ -140,7 +144,7 @@ class Planner:
     def _holds(self, plan: Plan, stretches: Sequence[range]) -> bool:
         """Reads on until something goes wrong, and then gives way."""
         blocks = list(self.displays.with_directives(plan))
-        self.trial.turn_to(Contents(self.origins, [block for block, _, _ in blocks]))
+        self.trial.turn_to(Contents(self.origins, with_clauses([block for block, _, _ in blocks])))
         self.vetted = min(self.vetted, len(self.trial.taken))
         for number in range(self.vetted, len(blocks)):
             if number == len(self.trial.taken):

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -24,7 +25,17 @@ from derivations.latex import errors
 from derivations.latex.expansion.formulas import Formula, expand, new_expander
 from derivations.latex.expansion.snapshots import Macros
 from derivations.latex.tokens import argument, spell
-from derivations.reading.blocks import Block, Closing, Directive, Display, Heading, Opening, Row, blocks_of
+from derivations.reading.blocks import (
+    Block,
+    Closing,
+    Directive,
+    Display,
+    Heading,
+    Opening,
+    Row,
+    blocks_of,
+    with_clauses,
+)
 from derivations.reading.evidence.sentences import Phrase
 from derivations.settings import Settings, load_settings
 
@@ -117,7 +128,12 @@ def _scan(
     scanner.add_sides(None)
     for source in parts:
         scanner.scan(source)
-    return replace(scanner.contents, dependencies=tuple(project.consulted), macros=scanner.gatherer.inputs.macros())
+    return replace(
+        scanner.contents,
+        blocks=with_clauses(scanner.contents.blocks),
+        dependencies=tuple(project.consulted),
+        macros=scanner.gatherer.inputs.macros(),
+    )
 
 
 class _Scanner(Struct):
@@ -126,6 +142,7 @@ class _Scanner(Struct):
     contents: Contents
     sides: dict[Spot | None, list[Line]] = field(default_factory=dict)  # what side files put before each display
     waiting: list[Phrase | Display] = field(default_factory=list)  # since what follows a display may explain it
+    title: int | None = None  # within a heading's title, the depth of braces
 
     @property
     def project(self) -> Project:
@@ -151,7 +168,7 @@ class _Scanner(Struct):
             seen.append(whole)
             for piece in (*_asides(whole), whole):
                 if piece.kind == "prose":
-                    self.waiting.append(Phrase(piece.text, cites=piece.cites))
+                    self.add_prose(piece)
                 elif piece.kind == "inline":
                     formula = piece.formula or expand(piece.text)
                     self.waiting.append(Phrase(piece.text, formula, origins.of(piece, source)))
@@ -165,6 +182,16 @@ class _Scanner(Struct):
                     self.flush()
                     self.add_markup(piece, source)
         self.flush()
+
+    def add_prose(self, piece: Piece) -> None:
+        """A title is a sentence of its own. It ends with its line, or in LaTeX with its braces."""
+        text, latex = piece.text, self.path.suffix.lower() in LATEX
+        for mark in re.finditer(r"[{}]" if latex else r"\n", text) if self.title is not None else ():
+            self.title = (self.title or 0) + (1 if mark[0] == "{" else -1)
+            if self.title <= 0:
+                text, self.title = f"{text[: mark.start()]} . {text[mark.start() :]}", None
+                break
+        self.waiting.append(Phrase(text, cites=piece.cites))
 
     def flush(self) -> None:
         begun = any(not isinstance(block, Heading | Opening | Closing) for block in self.contents.blocks[-1:])
@@ -197,6 +224,7 @@ class _Scanner(Struct):
         match piece.kind:
             case "heading":
                 self.contents.blocks.append(Heading(piece.level))
+                self.title = 0
             case "open":
                 self.contents.blocks.append(Opening(piece.text, piece.labels, piece.cites))
             case "close":

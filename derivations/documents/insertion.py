@@ -10,14 +10,17 @@ from derivations.documents.files import LATEX
 from derivations.documents.pieces import Piece, Source
 
 _CONTAINERS = re.compile(r"[ \t>]*")
-_ITEM = re.compile(r"[ \t>]*(?:(?:[-+*:]|\d+[.)])[ \t]+[ \t>]*)+")
-_TARGET = re.compile(r"[ \t>]*\(\S+\)=[ \t]*")  # MyST's label for what comes next
-_FENCE = re.compile(r"```|~~~|:::|\.\. math::")
+_ITEM = re.compile(r"[ \t>]*(?:(?:[-+*:]|\d+[.)]|\[\^.*\]:)[ \t]+[ \t>]*)*")  # also a footnote's
+_TARGET = re.compile(r"[ \t>]*(?:\(\S+\)=|\{[#.:].*\})[ \t]*")  # MyST's label, or attributes, for what comes next
+_FENCE = re.compile(r"```|~~~|:::")
 # A line after which a comment on a line of its own splits no paragraph of text.
 _BREAK = re.compile(
-    r"[ \t>]*(?:#|```|~~~|:::|:[\w-]+:|%|<|[-=*_]{3,}\s*$)"
+    r"[ \t>]*(?:#{1,6} |```|~~~|:::|:[\w-]+:|%|!!! |\?\?\?|\+\+\+|\[!\w+\]|(?:[-=*_]{3,}|<[^<>]*>|-->)\s*$)"
     r"|.*(?:\$\$|\\\]|\\end\{\S+\})\s*(?:[({].*[)}])?\s*$"  # the end of a display, with any label
 )
+_TEXT = re.compile(r"(?![ \t>]*(?:[{|]|\[[^\]]*\]:)).*[^\s{}\\|][ \t\\]*")  # a line to which a comment can be added
+_TABLE = re.compile(r"^[ \t>]*(?:\||\+[-=]|:?-{2,}:? *[ |][ :|-]*-)", re.MULTILINE)  # in which a row's width counts
+_RAW = re.compile(r"^[ \t]*\\(begin|end)\{", re.MULTILINE)  # Pandoc hands such an environment on as it stands
 _CLOSERS = re.compile(r"--|\*/")
 
 
@@ -31,7 +34,8 @@ def insertion(contents: Contents, display: int, directives: Sequence[str]) -> In
     """Before a display, which counts from 1. Nothing, if no comment there would be invisible."""
     source, piece = contents.displays[display - 1]
     suffix = Path(contents.origins.file).suffix.lower()
-    if source.bare or piece.kind == "stray":
+    repeated = (other for other in contents.displays[max(display - 2, 0) : display + 1] if other[1] is not piece)
+    if source.bare or piece.kind == "stray" or (source, piece.offset) in ((each, x.offset) for each, x in repeated):
         return None
     if suffix in LATEX:
         return _in_latex(source, piece, directives)
@@ -52,19 +56,22 @@ def _in_markdown(source: Source, piece: Piece, directives: Sequence[str], opener
     start = _line_start(source, opening)
     margin = next(iter(_CONTAINERS.findall(text, start)))
     before, line = text[start + len(margin) : opening], text[start + len(margin) :].partition("\n")[0]
-    inline = "".join(f"{opener} derive {each} {closer}" for each in directives)
-    if line.startswith(".. math::") or _ITEM.fullmatch(margin + before) or (before and "|" in before and "|" in inline):
+    paragraph = text[text.rfind("\n\n", 0, start) + 1 : opening] + text[opening:].partition("\n\n")[0]
+    edges = _RAW.findall(text, 0, start)
+    if line.startswith(".. math::") or _TABLE.search(paragraph) or 2 * edges.count("begin") > len(edges):
         return None
-    if before.strip():
-        return Insertion(source, opening, inline)
+    inline = "".join(f"{opener} derive {each} {closer}" for each in directives)
+    if before:
+        return None if _ITEM.fullmatch(margin + before) else Insertion(source, opening, inline)
     while start and _TARGET.fullmatch(_line_above(source, start)):
         start = _line_start(source, start - 1)
     above = _line_above(source, start) if start else ""
     apart = bool(_CONTAINERS.fullmatch(above))
-    if not (apart or _BREAK.match(above) or _FENCE.match(line)):  # the display goes on with a paragraph
-        return Insertion(source, start - 1 - len(above) + len(above.rstrip(" \t\\")), inline)
-    comment = [f"{opener} derive", *directives, closer] if directives[1:] else [inline]
-    return Insertion(source, start, "".join(f"{margin}{each}\n" for each in comment) + f"{margin.rstrip()}\n" * apart)
+    comment = f"\n{margin}".join([f"{opener} derive", *directives, closer]) if directives[1:] else inline
+    if apart or _BREAK.match(above) or _FENCE.match(line):
+        return Insertion(source, start, f"{margin}{comment}\n" + f"{margin.rstrip()}\n" * apart)
+    end = start - 1 - len(above) + len(above.rstrip(" \t\\"))  # the display goes on with a paragraph
+    return Insertion(source, end, comment) if _TEXT.fullmatch(above) else None
 
 
 def _line_start(source: Source, offset: int) -> int:

@@ -165,7 +165,7 @@ def _obey(block: Directive, number: int, state: _State) -> tuple[_Taken, _State]
     word, marked = block.text.split()[0], state.marked
     if word in MARKS:
         marked = number, f"`{word}` is for the next display, but a heading comes first"
-    begun = (*state.begun, number)[: len(environment.declared.outer)]
+    begun = (*state.begun, number)[: len(environment.declared.outer) - bool(environment.local)]
     return _Taken([], mistakes), _State(environment, marked, begun)
 
 

@@ -76,7 +76,8 @@ class Directive(Struct):
         if keyword not in _KEYWORDS:
             if keyword == "at":
                 raise Unreadable("`at` belongs in a side file")
-            known = ", ".join((*_KEYWORDS, *MARKS, "recall", "begin", "end", "reset", "macros", "include"))
+            bounds = "begin", "end", "local", "also", "reset"
+            known = ", ".join((*_KEYWORDS, *MARKS, *bounds, "recall", "macros", "include"))
             raise Unreadable(f"{keyword} is not a directive; they are {known}")
         if not rest:
             raise Unreadable(f"{keyword} needs something after it")

@@ -75,9 +75,20 @@ class Directive(Struct, frozen=True):
     text: str
     macros: Macros
     row: Row | None = None  # of the next display, if it is meant for that alone
+    clause: Sentence | None = None  # after the next display, from which `recall` may take a fact too
 
 
 Block: TypeAlias = Prose | Display | Heading | Opening | Closing | Directive
+
+
+def with_clauses(blocks: Sequence[Block]) -> list[Block]:
+    """Each `recall` with the clause that explains the next display."""
+    found, clause = list(blocks), None
+    for number, block in reversed(list(enumerate(blocks))):
+        clause = block.after.clause if isinstance(block, Display) else clause
+        if isinstance(block, Directive) and block.text.startswith("recall"):
+            found[number] = replace(block, clause=clause)
+    return found
 
 
 def blocks_of(parts: Sequence[Phrase | Display], *, begun: bool) -> Iterator[Block]:

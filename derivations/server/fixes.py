@@ -98,9 +98,9 @@ def _plans(bookmarks: Bookmarks, result: Result, check: Check) -> Iterator[Plan]
     if is_guessed(result):
         yield Planner(bookmarks, check, places, {number}).plan()
         return
-    yield {number: result.advice.splitlines()}
+    yield {number: ["local", *result.advice.splitlines()]}
     if number + 1 in places:
-        yield {number: ["begin", *result.advice.splitlines()], number + 1: ["end"]}
+        yield {number: ["local", *result.advice.splitlines()], number + 1: ["local"]}
 
 
 def _harms_nothing(before: Bookmarks, after: Bookmarks, check: Check) -> bool:

@@ -8,6 +8,7 @@ import pytest
 from derivations.annotating.needs import is_guessed
 from derivations.causes import CAUSES
 from derivations.cli import main
+from derivations.running.run import run
 
 PASSES = ("proved", "tested", "conditional")
 PASSAGES = [
@@ -52,6 +53,7 @@ $$ t = \|\mathbf{w} + \mathbf{v}\|^2 = \|\mathbf{w}\|^2 + 2 \mathbf{w}^\top \mat
     )
     assert comments == [
         [
+            "local",
             r"let \mathbf{X} \in \mathbb{R}^{n_1 \times n_2}",
             r"let \mathbf{w}, \mathbf{v} \in \mathbb{R}^{n_2}",
             r"let \mathbf{y} \in \mathbb{R}^{n_1}",
@@ -86,8 +88,8 @@ $$ B = A + A^\top = 2 A . $$
 
 def test_a_condition_is_assumed_within_its_scope_and_listed(author):
     comments, said = annotated(author, QUADRATIC)
-    assert "assume A symmetric" in comments[0] and comments[1] == ["end"]
-    assert "notes.md:9:25: now assumed, so the text should say it too: A is symmetric" in said
+    assert "assume A symmetric" in comments[0] and len(comments) == 1
+    assert "notes.md:18:25: now assumed, so the text should say it too: A is symmetric" in said
     assert verdicts(author) == "definition proved definition suspect"
 
 
@@ -100,7 +102,7 @@ def test_a_definition_is_recalled_so_that_a_later_change_to_it_shows(author):
 
 def test_a_step_in_doubt_is_not_refuted_by_its_neighbour_s_declarations(author):
     comments, _ = annotated(author, "Ignoring small terms,\n\n$$ s = x^2 + 5 = (x + 1)^2 = x^2 + 2x + 1 $$\n")
-    assert comments == [[r"let x \in \mathbb{R}", "infer 2"]]
+    assert comments == [["local", r"let x \in \mathbb{R}", "infer 2"]]
     assert verdicts(author) == "definition open proved"
 
 
@@ -115,16 +117,46 @@ def test_a_case_is_assumed_for_its_sentence_alone(author):
 def test_the_author_s_own_directives_stand_and_last(author):
     text = "$$ s = (a + 1)^2 = a^2 + 2a + 1 $$\n\n<!-- derive let b > 0 -->\n\n$$ |b| = b $$\n\n$$ \\sqrt{b^2} = b $$\n"
     comments, _ = annotated(author, text)
-    assert comments == [[r"let a \in \mathbb{R}"], ["let b > 0"]]
+    assert comments == [["local", r"let a \in \mathbb{R}"], ["let b > 0"], ["local"]]
     assert verdicts(author) == "definition proved proved proved"
 
 
-def test_an_assumption_ends_even_where_no_block_can(author):
-    annotated(
-        author, QUADRATIC.replace("# Two", "<!-- derive let b > 0 -->\n\n$$ |b| = b $$\n\n# Two") + "$$ |b| = b $$"
-    )
-    assert "forget A" in Path("notes.md").read_text()
-    assert verdicts(author) == "definition proved proved definition suspect proved"
+SCALED = "Let $c = 2$ and $x > 0$. Then\n\n$$ s = c |x| + 1 = 2 x + 1 . $$\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "more"),
+    [
+        (QUADRATIC.partition("# Two")[0], "# Two" + QUADRATIC.partition("# Two")[2]),
+        (QUADRATIC.partition("# Two")[0], QUADRATIC.partition("# Two")[2]),
+        (SCALED, "\nNow let $c = 3$. Then $$ t = c x + x = 3 x . $$"),
+        (SCALED, "\nLet $x$ be an arbitrary real number. Then $$ t = |x| + 3 x = 4 x . $$"),
+        (
+            SCALED + "\n<!-- derive let b > 0 -->\n\n$$ |b| = b $$\n",
+            "\n# Two\n\nLet $x < 0$. So $$ t = |x| + b = x + b $$",
+        ),
+        ("For $x > 0$,\n\n$$ s = |x| + x = 2x . $$\n", "\nFor $x < 0$, $$ t = |x| + 3x = 4x . $$"),
+    ],
+)
+def test_text_that_is_added_later_is_not_read_under_earlier_assumptions(author, text, more):
+    annotated(author, text)
+    assert "?" not in verdicts(author)
+    Path("notes.md").write_text(Path("notes.md").read_text() + more)
+    assert verdicts(author).endswith(("suspect", "refuted"))
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (r"Let $X \sim \mathcal{N}(0, 1)$. Then $$ s = \mathbb{E}[X^2] + 1 = 2 $$", "(0, 1)$", "(0, 2)$"),
+        ("Then $$ s = z^2 + 1 = 4 x^2 + 1 , $$ where $z = 2x$.", "z = 2x$", "z = 3x$"),
+    ],
+)
+def test_a_change_to_a_law_or_to_a_clause_after_the_display_shows(author, text, old, new):
+    annotated(author, text)
+    assert verdicts(author) == "definition proved"
+    Path("notes.md").write_text(Path("notes.md").read_text().replace(old, new))
+    assert run(["notes.md"]).status
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ PAGES = {
     "in a quote": f"> Then\n>\n> $$\n> {TEX}\n> $$\n",
     "in a tight list": f"1. One\n2. Then\n   $$ {TEX} $$\n3. Three\n",
     "in a loose list": f"- One\n\n  $$ {TEX} $$\n\n- Two\n",
-    "in a table": f"| a | b |\n| - | - |\n| 1 | $$ {TEX} $$ |\n",
+    "after a tag": f"<b>Then</b> we *have\n$$ {TEX} $$ this*.\n",
     "in a fence": f"Then\n```math\n{TEX}\n```\n",
     "an environment": f"Then\n\n\\begin{{align}}\n{TEX}\n\\end{{align}}\n",
 }
@@ -56,8 +56,19 @@ def test_the_rendered_page_stays_as_it_is(author, page):
     assert rendered(Path("notes.md").read_text()) == rendered(page)
 
 
-def test_a_comment_that_would_swallow_its_list_item_is_left_out(author):
-    Path("notes.md").write_text(page := f"- $$ {TEX} $$\n")
+@pytest.mark.parametrize(
+    "page",
+    [
+        f"- $$ {TEX} $$\n",
+        f"[^1]: $$ {TEX} $$\n",
+        f"| a | b |\n| - | - |\n| 1 | $$ {TEX} $$ |\n",
+        f"a   b\n--- ---------\n1   $$ {TEX} $$\n",
+        f"[r]: page.html\n$$ {TEX} $$\n",
+        f"\\begin{{theorem}}\nThen\n$$ {TEX} $$\n\\end{{theorem}}\n",
+    ],
+)
+def test_a_comment_that_could_show_is_left_out(author, page):
+    Path("notes.md").write_text(page)
     author.annotate("notes.md", "--write")
     assert Path("notes.md").read_text() == page
 
@@ -65,10 +76,13 @@ def test_a_comment_that_would_swallow_its_list_item_is_left_out(author):
 @pytest.mark.parametrize(
     ("name", "page", "wanted"),
     [
-        ("a.tex", f"Then\n  \\[ {TEX} \\]\n", "Then\n  % derive let a, b \\in \\mathbb{R}\n  \\["),
-        ("a.tex", f"Then \\[ {TEX} \\]\n", "Then % derive let a, b \\in \\mathbb{R}\n\\["),
-        ("a.mdx", f"Then\n\n$$\n{TEX}\n$$\n", "{/* derive let a, b \\in \\mathbb{R} */}\n\n$$"),
+        ("a.tex", f"Then\n  \\[ {TEX} \\]\n", "Then\n  % derive local\n  % derive let a, b \\in \\mathbb{R}\n  \\["),
+        ("a.tex", f"Then \\[ {TEX} \\]\n", "Then % derive local\n% derive let a, b \\in \\mathbb{R}\n\\["),
+        ("a.mdx", f"Then\n\n$$\n{TEX}\n$$\n", "{/* derive\nlocal\nlet a, b \\in \\mathbb{R}\n*/}\n\n$$"),
         ("a.md", f"Then\n\n(eq-a)=\n```{{math}}\n{TEX}\n```\n", "-->\n\n(eq-a)=\n```"),
+        ("a.md", f"Then\n\n{{#eq .big}}\n$$\n{TEX}\n$$\n", "-->\n\n{#eq .big}\n$$"),
+        ("a.md", f"> [!NOTE]\n> $$ {TEX} $$\n", "> [!NOTE]\n> <!-- derive\n> local"),
+        ("a.tex", f"\\def\\twice#1{{#1 #1}} \\twice{{\\[ {TEX} \\]}} \\[ {TEX} \\]", "} % derive local"),
     ],
 )
 def test_each_format_has_its_comment(author, name, page, wanted):
@@ -83,7 +97,9 @@ def test_the_encoding_and_the_line_ends_are_kept(author, encoding, ending):
     old = ("\ufeff" * ("16" in encoding) + NOTES.replace("\n", ending)).encode(encoding)
     Path("notes.md").write_bytes(old)
     author.annotate("notes.md", "--write")
-    comment = f"<!-- derive let a, b \\in \\mathbb{{R}} -->{ending}{ending}".encode(encoding.removesuffix("-sig"))
+    comment = "<!-- derive\nlocal\nlet a, b \\in \\mathbb{R}\n-->\n\n".replace("\n", ending).encode(
+        encoding.removesuffix("-sig")
+    )
     assert Path("notes.md").read_bytes().replace(comment, b"") == old
     assert is_declared(author, "notes.md")
 
@@ -108,7 +124,7 @@ def test_a_notebook_keeps_its_json(author, style, whole):
 def test_by_default_it_prints_a_diff_that_git_applies(author):
     Path("notes.md").write_bytes(old := NOTES.replace("\n", "\r\n").encode())
     said = author.annotate("notes.md")
-    assert Path("notes.md").read_bytes() == old and b"Drafted 1 directive for 1 file" in said.err
+    assert Path("notes.md").read_bytes() == old and b"Drafted 2 directives for 1 file" in said.err
     subprocess.run(["git", "init", "-q"], check=True)
     subprocess.run(["git", "apply", "--whitespace=nowarn"], input=said.out, check=True)
     assert only_inserts(old, Path("notes.md").read_bytes()) and is_declared(author, "notes.md")
@@ -119,12 +135,12 @@ def test_side_files_leave_the_text_alone_and_are_added_to(author):
     Path("part/notes.md").write_text(text := f"- $$ {TEX} $$\n")
     author.annotate("part", "--side-files", "sides")
     side, folder = Path("sides/part/notes.md.derive"), Path("sides").resolve()
-    assert side.read_text() == f"at 1 {TEX}\nlet a, b \\in \\mathbb{{R}}\n"
+    assert side.read_text() == f"at 1 {TEX}\nlocal\nlet a, b \\in \\mathbb{{R}}\n"
     assert Path("part/notes.md").read_text() == text and is_declared(author, "part", side_files=folder)
     Path("part/notes.md").write_text(text + "\n$$ t = c (c + 1) = c^2 + c \\label{eq:c} $$\n")
     for _ in range(2):
         author.annotate("part", "--side-files", "sides")
-        assert side.read_text().endswith("{R}\n\nat eq:c\nlet c \\in \\mathbb{R}\n")
+        assert side.read_text().endswith("{R}\n\nat eq:c\nlocal\nlet c \\in \\mathbb{R}\n")
 
 
 def test_a_link_and_the_permissions_stay(author):

@@ -155,3 +155,33 @@ def test_a_step_that_moves_keeps_its_fingerprint_and_cites_the_new_line():
 def test_two_displays_with_one_left_side_are_both_checked(sign):
     text = f"$$ 2 + 2 {sign} 3 $$\n\nand so\n\n$$ 2 + 2 {sign} 5 $$\n"
     assert [step.place.line for step in read_text(text).steps] == [1, 5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Define $f(x) = x^2$. Then $$ f'(x) = 2x . $$ Now let $f(x) = x^3$. Then $$ f''(x) = 2 . $$",
+        "Let $c = 2$. Then $$ c x = x + x $$\n\nFrom now on, let $c = 3$. Then $$ c x + x = 3 x $$",
+        r"Define $\sigma(z) = \tanh z$. Then $$ \sigma'(z) = \sigma(z)(1 - \sigma(z)) $$",
+        r"Let $\bar x = \frac2n \sum_{i=1}^n x_i$. Then $$ \sum_{i=1}^n (x_i - \bar x) + \bar x = \bar x $$",
+        "# Symmetric\n\nLet $A$ be an arbitrary square matrix. Then $$ s = A + A^\\top = 2A . $$",
+        "We do not assume that $x > 0$. Hence $$ |x| = x $$",
+        "Then $$ (a + b)^2 = a^2 + b^2 $$"
+        + directive(r"let a, b \in \mathbb{R}", "recall (a + b)^2 = a^2 + b^2")
+        + "$$ 2ab = 0 $$",
+    ],
+)
+def test_a_step_does_not_pass_on_what_the_text_has_not_granted(text):
+    assert results(text)[-1].verdict not in ("proved", "tested")
+
+
+def test_a_title_in_latex_describes_no_symbol():
+    text = r"\section{Symmetric} Let $A$ be an arbitrary square matrix. Then \[ s = A + A^\top = 2A . \]"
+    assert check(read_text(text, ".tex").steps[-1]).verdict == "suspect"
+
+
+def test_a_local_set_ends_with_its_scope_and_an_author_s_directive_outlasts_it():
+    step = "$$ |x| + |y| = x + y $$"
+    text = directive("local", r"let x \in \mathbb{R}") + "$$ x = x $$" + directive("let y > 0") + "And"
+    text += directive("also", "assume x > 0") + step + "\n\n# Next" + directive(r"let x \in \mathbb{R}")
+    assert verdicts(text + step + "\n\n$$ |y| = y $$") == "proved proved refuted proved"

@@ -120,3 +120,11 @@ def test_a_chapter_that_is_checked_alone_still_follows_its_book(book):
     assert run(["part3.tex"], CACHED).status == 0
     append("part0.tex", r"\def\two{3}")
     assert run(["part3.tex"], CACHED).status == 1
+
+
+@pytest.mark.parametrize("switch", [r"\newif\ifwrong \wrong%s", r"\expandafter\let\csname ifwrong\endcsname\if%s"])
+def test_a_switch_in_the_root_reaches_its_chapters(project, switch):
+    project.write("part.tex", r"\[ 1 + 1 = 2 \] \ifwrong \[ 1 + 1 = 3 \] \fi")
+    for truth, status in (("false", 0), ("true", 1)):
+        project.write("main.tex", rf"\documentclass{{book}} {switch % truth} \begin{{document}} \input{{part}}")
+        assert run(["part.tex"], CACHED).status == status

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from functools import cached_property, lru_cache, partial
+from types import CodeType, FunctionType
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -47,7 +48,11 @@ def _spelt(part: object) -> object:
             return list(map(_spelt, part))
         case partial():
             return _spelt((part.func, part.args, list(part.keywords.items())))
-    if callable(part):
-        cells = getattr(part, "__closure__", None) or ()
-        return getattr(part, "__qualname__", ""), _spelt([cell.cell_contents for cell in cells])
+        case FunctionType():  # lambdas differ only in their code
+            cells = [cell.cell_contents for cell in part.__closure__ or ()]
+            return part.__qualname__, _spelt([part.__code__, part.__defaults__, *cells])
+        case CodeType():
+            return part.co_code, part.co_names, _spelt(part.co_consts)
+        case frozenset():
+            return sorted(part)
     return part

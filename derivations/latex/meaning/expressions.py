@@ -67,6 +67,9 @@ def _number(digits: str) -> Term:
     return ONE if digits == "1" else Number(Fraction(digits))
 
 
+SIGMOID = r"\sigma is the logistic sigmoid"
+
+
 def _numeral(attempt: Attempt, node: Numeral) -> Term:
     if "." in node.text:
         attempt.decimals[node.text] = None
@@ -209,7 +212,7 @@ def _named(attempt: Attempt, node: Scripted, rest: Sequence[Item], dots: int = 0
             value = decorated(attempt, value, (), node.sup, node.primes)
             return [Factor("", finished(attempt, value, rest[0].node) if called else value)], called
         if base_text(node) == r"\sigma" and call and not node.sub:
-            attempt.guess(r"\sigma is the logistic sigmoid")
+            attempt.guess(SIGMOID)
             return standard(attempt, "sigmoid", node, rest)
     factor, called = used(attempt, found or guessed(attempt, node, call), following, dots)
     return [factor], called

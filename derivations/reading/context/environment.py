@@ -37,6 +37,20 @@ class Labelled(Struct, frozen=True):
     standing: Context  # the hypotheses before it
 
 
+class Local(Struct, frozen=True):
+    """A set of directives that ends with the section or the division that it stands in. It is the innermost block."""
+
+    was_directed: bool  # whether there are directives outside it
+    is_growing: bool = True  # whether no text has come since its `local` or `also`
+    restricted: frozenset[str] = frozenset()  # the stems of the names that it assumes something of
+
+
+class Recalled(Struct, frozen=True):
+    fact: Fact
+    directive: str  # that says the same
+    depth: int  # of blocks
+
+
 class Environment(Struct, frozen=True):
     declared: Reader = field(default_factory=Reader)  # the directives so far; it is copied before any change
     directed: bool = False
@@ -45,6 +59,8 @@ class Environment(Struct, frozen=True):
     frames: tuple[Frame, ...] = ()
     closed: tuple[Frame, ...] = ()  # the theorems and examples that a proof or a solution may resume, the latest first
     ending: tuple[frozenset[str], ...] = ()  # the facts that end with each `begin` that has had no `end`
+    local: Local | None = None
+    recalled: tuple[Recalled, ...] = ()
     cited: Mapping[str, tuple[Fact, ...]] = {}  # what each labelled display stated
     labelled: Mapping[str, Labelled] = {}
     notations: frozenset[str] = frozenset()  # that the text has shown or stated

@@ -80,6 +80,17 @@ class Knowledge(Struct, frozen=True, dict=True):
 
         return self.revised(kept, [stem(key.base)])
 
+    def without_consequences(self, key: Key) -> "Knowledge":
+        """Without what was worked out from a name's definition, which another now replaces."""
+        name = stem(key.base)
+
+        def kept(fact: Fact) -> Fact | None:
+            if not fact.support or name not in fact.stems or (fact.names_something and fact.head.key == key):
+                return fact
+            return fact.root if fact.earlier and not fact.root.support else None
+
+        return self.revised(kept)
+
     def forgetting(self, key: Key) -> "Knowledge":
         """With the name free to stand for a new symbol."""
         notes = {other: note for other, note in self.notes.get(stem(key.base), {}).items() if other != key}

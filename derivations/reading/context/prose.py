@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -71,7 +72,7 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     for item in found:
         for word in item.before:
             life = "sentence" if "case" in word.meanings else "scope" if word.meanings & _LASTING else life
-        if item in fresh:
+        if item in fresh and not _is_denied(item):
             brief = any("case" in word.meanings and not word.text.isascii() for word in item.after[:1])
             environment = after_formula(environment, item, "sentence" if brief else life, "suppose" in said)
     for relation, origin in wording.relations(fresh):
@@ -93,6 +94,11 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
 _LASTING = {"suppose", "define", "conclude", "arbitrary", "some"}
 _INTRODUCING = {"suppose", "arbitrary", "case"}
 _RANDOM = Note(adjectives=frozenset({"random"}))
+
+
+def _is_denied(item: Item) -> bool:
+    """As in "we do not assume that"."""
+    return any("not" in a.meanings and b.meanings & {"suppose", "require"} for a, b in pairwise(item.before))
 
 
 def tokens_of(environment: Environment, phrase: Phrase) -> Tokens:

@@ -23,7 +23,7 @@ from derivations.reading.names.mentions import (
     tree_of,
     variables,
 )
-from derivations.reading.names.sides import bracketed, side_of
+from derivations.reading.names.sides import bracketed, same, side_of
 from derivations.steps import Step
 
 
@@ -74,6 +74,8 @@ def named(
         bodies, fact = _bodies(sides, subject, head), earlier
         if not (bodies or inline or any(map(is_loose, sides))):
             known = known.undefining(head.key)
+        if bodies and not earlier and (old := known.definition(head)) and not same(old.root.right, sides[bodies[0]]):
+            known = known.without_consequences(head.key)
         for body in bodies:
             first, last, right = min(subject, body), max(subject, body), sides[body]
             constant = not (mentions(right) or _spelt_out(right) or fact) and kind == "definition"

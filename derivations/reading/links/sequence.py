@@ -9,6 +9,7 @@ from derivations.latex.meaning.attempt import Memory
 from derivations.latex.meaning.chance.parametrisations import PARAMETRISATIONS
 from derivations.reading.context.chains import EQUALS
 from derivations.reading.context.environment import Environment
+from derivations.reading.context.recalling import leaning
 from derivations.reading.context.setting import Setting
 from derivations.reading.links import claims, definitions
 from derivations.reading.links.aftermath import recorded
@@ -43,6 +44,7 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
         else:
             step, role, found = _plain(setting, position, memory)
             ranks |= found
+        step = leaning(step, setting.environment, *chain.sides[position : position + 2])
         steps.append(replace(step, typed=link.typed))
         roles.append(role)
     steps, environment = _by_precedent(steps, setting.environment)

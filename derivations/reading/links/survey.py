@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from msgspec.structs import replace
 
 from derivations.latex.layout import Side
+from derivations.latex.meaning.expressions import SIGMOID
 from derivations.latex.tokens import spell, split, texts
 from derivations.latex.typography import word
 from derivations.reading.context import premises
@@ -145,6 +146,8 @@ class Survey:
         drafted = None if found.opaque else draft(trial, found, primes=bool(self.setting.chain.notations))
         for reading in found.readings if likely else found.readings[:2]:
             stated = reading if found.misshapen else with_stated(reading, found.symbols)
+            if SIGMOID in stated.guesses and self._defines_sigma():
+                continue
             if found.misshapen or not denies_independence(stated, found.symbols):
                 yield replace(
                     stated,
@@ -159,6 +162,11 @@ class Survey:
                     partial=trial.partial,
                     draft=drafted,
                 )
+
+    def _defines_sigma(self) -> bool:
+        """Whether the text has a function of that name which some reading uses, so that the convention gives way."""
+        facts = (fact for trial, _ in self.found for fact in trial.definitions if fact.life != "faded")
+        return any(fact.head.call and fact.head.key == Key(r"\sigma") for fact in facts)
 
     @cached_property
     def _transposed(self) -> set[Key]:

@@ -94,9 +94,14 @@ class Trials:
         left, right = sides or self.sides
         if (asked := (reach, left, right, first)) not in self.defined:
             chosen = premises.definitions(self.known, [left], [right], reach, first=first)
-            chosen += conventions([left, right], self.neighbours, chosen)
+            chosen += self._conventions([left, right], chosen)
             self.defined[asked] = Trial(replace(self.link, left=left, right=right), tuple(chosen))
         return self.defined[asked]
+
+    def _conventions(self, sides: Sequence[Side], chosen: Sequence[Fact]) -> list[Fact]:
+        """For the names that the text does not define in its own way."""
+        found = conventions(sides, self.neighbours, chosen)
+        return [each for each in found if not (own := self.known.definition(each.head)) or own.life == "faded"]
 
     def _solving(self) -> Iterator[Trial]:
         """From the equation before. In a chain that opens with `0 =`, a row may have been divided by a factor."""
@@ -115,7 +120,7 @@ class Trials:
             before, solved = [premise.left, premise.right], definable(left)
             barred = [use.key for use in (*variables(*before), solved) if use and (use is solved or use.has("moving"))]
             chosen = premises.definitions(self.known, before, self.sides, "unshared", barred=barred, first=True)
-            chosen += conventions([*self.sides, *before], self.neighbours, chosen)
+            chosen += self._conventions([*self.sides, *before], chosen)
             yield Trial(self.link, tuple(chosen), (premise,), partial=False)
 
     def _with_relations(self, trial: Trial) -> Iterator[Trial]:
@@ -131,7 +136,7 @@ class Trials:
         for chosen in filter(None, dict.fromkeys((given, usable))):
             sides = [side for fact in chosen for side in (fact.left, fact.right)]
             more = premises.definitions(self.known, [link.left, *sides], [link.right], "changed", first=True)
-            more += conventions([*self.sides, *sides], self.neighbours, more)
+            more += self._conventions([*self.sides, *sides], more)
             yield Trial(link, tuple(more), chosen, trial.applied, partial=chosen != usable)
 
     def _in_other_notations(self, usual: Trial) -> Iterator[Trial]:
