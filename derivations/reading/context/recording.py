@@ -74,8 +74,6 @@ def named(
         bodies, fact = _bodies(sides, subject, head), earlier
         if not (bodies or inline or any(map(is_loose, sides))):
             known = known.undefining(head.key)
-        if bodies and not earlier and (old := known.definition(head)) and not same(old.root.right, sides[bodies[0]]):
-            known = known.without_consequences(head.key)
         for body in bodies:
             first, last, right = min(subject, body), max(subject, body), sides[body]
             constant = not (mentions(right) or _spelt_out(right) or fact) and kind == "definition"
@@ -99,6 +97,9 @@ def named(
                 unaliased=None if logged else chain.written[body],
             )
         if fact and bodies:
+            old = known.definition(head) if fact.life == "scope" and not earlier else None
+            if old and not same(old.root.right, fact.root.right):
+                known = known.without_consequences(head.key)
             known = known.stating(fact)
             if fact.kind == "recurrence" and not fact.support and None not in head.key.parts:
                 known = known.stating(replace(fact, kind="definition"))  # x_{t+1} is also a name of its own
