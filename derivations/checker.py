@@ -1,46 +1,27 @@
-"""One step to one result. `proved` needs both engines: a proof, and samples on which the step held."""
+"""One step to one result: which of its readings to judge, and what their results come to."""
 
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from itertools import islice
-from typing import TypeGuard
 
 from msgspec.structs import replace
 
 from derivations import search
-from derivations.falsify import Counterexample, Failed, Held, Undecided, falsify, glance
-from derivations.kernel.sequent import Proof
+from derivations.falsify import Counterexample, Held, Undecided, falsify
+from derivations.judging import BRIEF_PROOF, UNCONFIRMED, Cited, Judge, holds, is_equation, sampled, surely_holds
 from derivations.repairs import SLIPS, repairs
 from derivations.results import Result
 from derivations.steps import Doubt, Ends, Reading, Step
 from derivations.terms import (
-    ONE,
-    ZERO,
-    BigO,
     Claim,
     Context,
-    Derivative,
-    Distributed,
-    Implies,
-    Misshapen,
     Relation,
-    bare_random,
-    free_names,
     leaves,
     relevant,
-    unfolds,
-    walk,
 )
 
-Cited = Callable[[Claim, Context], Proof | None]
-
-CONDITION_HINT = "if this is a model or a condition rather than a claim, mark it with `given`, `define` or `suppose`"
 LOST = "the ends of its chain disagree on a counterexample, at which one of its sides is undefined"
 UNREAD = "a fact that bears on it is not read"
-RARE = "as read, it fails only at special values, which the text may well exclude"
-UNCONFIRMED = "it seems to fail"  # and is checked again before anything is reported
 PASSED, QUALIFIED, FLAGGED = ("proved", "tested"), ("conditional", "assumed"), ("suspect", "refuted")
-BRIEF_PROOF = search.WORK // 16
 MAX_UNDECIDED = 2
 MAX_NARROWED = 4  # readings to try under routine conditions
 MAX_REPAIRED = 2  # readings in which to look for a slip
@@ -69,16 +50,12 @@ def check(step: Step, seed: int = 0, cited: Cited | None = None, work: int = sea
     return result
 
 
-class _Check:
+class _Check(Judge):
     """A step passes if any reading does, and is false only if every reading that leaves nothing out is.
 
     Most guessed readings fail, and few are reported. So a `hasty` check only glances at each, and a step that it flags
     must be checked again.
     """
-
-    def __init__(self, step: Step, blank: Result, seed: int, cited: Cited | None, work: int, hasty: bool) -> None:
-        self.step, self.blank, self.seed, self.cited, self.hasty = step, blank, seed, cited, hasty
-        self.exact, self.work = not step.readings[0].guesses, work
 
     def result(self) -> Result:
         step, failed, qualified = self.step, dict[Reading, Result](), list[Result]()
@@ -121,78 +98,22 @@ class _Check:
             return False
         return not qualified or self._established(reading.leans_on)
 
-    def _holds(self, reading: Reading) -> bool:
-        return _holds(reading, self.seed, self.hasty)
-
     def _judged(self, reading: Reading, *, accuse: bool = False) -> Result:
         """A proof does not change the verdict of what takes something for granted, so a long one is tried last."""
         if self.hasty and reading.weaker:
-            return self._qualified(reading, self._checked(reading, work=BRIEF_PROOF))
-        granting = self.hasty and (reading.conditions or reading.leans_on) and self._holds(reading)
+            return self._qualified(reading, self.checked(reading, work=BRIEF_PROOF))
+        granting = self.hasty and (reading.conditions or reading.leans_on) and self.holds(reading)
         if granting and (reading.conditions or not self._established(reading.leans_on)):
-            result = self._qualified(reading, self._checked(reading, work=BRIEF_PROOF))
+            result = self._qualified(reading, self.checked(reading, work=BRIEF_PROOF))
             if result.verdict in QUALIFIED or result.counterexample is not None:
                 return result
-        return self._qualified(reading, self._checked(reading, accuse=accuse))
-
-    def _checked(self, reading: Reading, *, accuse: bool = False, work: int = search.WORK) -> Result:
-        """Only to `accuse` is a failure cross-checked and explained."""
-        step, seed, cited, claim = self.step, self.seed, self.cited, reading.claim
-        blank, work = replace(self.blank, guesses=reading.guesses), min(work, self.work)
-        context = relevant(reading.context, claim)
-        claim = claim.conclusion if _restates_motion(claim, context) else claim
-        outcome = falsify(claim, context, seed) if accuse else _sampled(claim, context, seed, self.hasty)
-        proof = search.prove(claim, context, step.allowed, step.total, work=work) if isinstance(outcome, Held) else None
-        beyond = isinstance(outcome, Undecided) and outcome.exhausted and not outcome.doubted  # the numerics' reach
-        if cited and proof is None and (isinstance(outcome, Held) or beyond):
-            proof = cited(claim, context)
-            outcome = Held(0) if proof and beyond and not search.prove(ZERO > ONE, context) else outcome
-        if isinstance(outcome, Held) and proof is None:  # the samples are all the evidence, so they must be good ones
-            outcome = _thoroughly(claim, context, seed, accuse)
-            if isinstance(outcome, Counterexample) and reading.guesses and _is_equation(claim):
-                return replace(blank, reason=RARE, counterexample=outcome.values, values=outcome.sides)
-        if isinstance(outcome, Counterexample | Failed) and reading.inexact:
-            return replace(blank, reason=reading.inexact)
-        if isinstance(outcome, Failed):
-            return replace(blank, verdict="suspect", reason=UNCONFIRMED)
-        if isinstance(outcome, Counterexample) and outcome.absent:  # no clash with a proof, which takes limits to exist
-            verdict = "refuted" if not reading.guesses else "suspect" if outcome.absent == "wholly" else "open"
-            reason = {"refuted": "", "suspect": "as read, ", "open": "as read, in some cases "}[verdict] + outcome.hint
-            return replace(blank, verdict=verdict, reason=reason, counterexample=outcome.values)
-        if isinstance(outcome, Counterexample):
-            if accuse and search.prove(claim, context, step.allowed, step.total, quickly=True):
-                reason = "the checker is at fault: it found both a proof and a counterexample"
-                return replace(blank, reason=reason, fault=True, counterexample=outcome.values, values=outcome.sides)
-            return _falsified(
-                step, reading, replace(blank, counterexample=outcome.values, values=outcome.sides, hint=outcome.hint)
-            )
-        if not isinstance(outcome, Held):
-            if (needed := _without_identities(context)) != context:  # no sample can be shown to meet them exactly
-                return self._checked(replace(reading, context=needed), accuse=accuse, work=work)
-            return replace(blank, reason=outcome.reason)
-        equation = claim.having(sign="=") if isinstance(claim, Relation) and claim.sign in ("!=", "<", ">") else None
-        if not proof and equation is not None and _holds(replace(reading, claim=equation), seed):
-            return replace(blank, reason="no sample tells its sides apart")
-        if not proof and outcome.samples < 2 and _has_many_cases(claim, context):
-            return replace(blank, reason="it held on the only sample at which it had a value")
-        used = proof.hypotheses if proof else context
-        assumed = dict.fromkeys((*step.assumed, *(each.trust for each in used if each.trust)))
-        blank = replace(blank, samples=outcome.samples, assumed=tuple(assumed))
-        if proof is None:
-            return replace(blank, verdict="tested", reason=f"no proof found; it held on {outcome.samples} samples")
-        return replace(
-            blank,
-            verdict="proved",
-            reason="shown for all sizes and values",
-            hypotheses=tuple({each.label: None for each in used}),
-            lemmas=proof.lemmas,
-        )
+        return self._qualified(reading, self.checked(reading, accuse=accuse))
 
     def _agrees(self, reading: Reading) -> bool:
         """Whether the links beside the step hold with the same second meaning, if they hold with the first."""
         for other in self.step.beside:
             same = [each for each in other.readings if set(each.notations) & set(reading.notations)]
-            if same and self._holds(other.readings[0]) and not any(map(self._holds, same)):
+            if same and self.holds(other.readings[0]) and not any(map(self.holds, same)):
                 return False
         return True
 
@@ -200,7 +121,7 @@ class _Check:
         """Whether an earlier step holds with only one meaning of a notation, and the reading takes the other."""
         for other in self.step.precedents:
             for notation in sorted(other.choices & self.step.choices):
-                meanings = {notation in each.notations for each in other.readings if self._holds(each)}
+                meanings = {notation in each.notations for each in other.readings if self.holds(each)}
                 if len(meanings) == 1:
                     return (notation in reading.notations) not in meanings
         return False
@@ -211,7 +132,7 @@ class _Check:
             return result
         if reading.weaker:
             return replace(result, verdict="open", reason=reading.weaker)
-        if result.verdict == "tested" and r"\infty" in reading.opaque and not _is_equation(reading.claim):
+        if result.verdict == "tested" and r"\infty" in reading.opaque and not is_equation(reading.claim):
             return replace(result, verdict="open", reason="it held on short partial sums, which shows little")
         if result.verdict == "tested" and (piece := _lopsided(reading)):
             return replace(result, verdict="open", reason=f"it held on samples, but {piece} is not read")
@@ -224,7 +145,7 @@ class _Check:
 
     def _conditional(self, reading: Reading) -> Result | None:
         """With as few of the routine conditions as it needs."""
-        if not reading.routine or not self._holds(_supplied(reading, reading.routine)):
+        if not reading.routine or not self.holds(_supplied(reading, reading.routine)):
             return None
         needed = reading.routine
         for condition in reading.routine[::-1]:
@@ -235,8 +156,8 @@ class _Check:
 
     def _suffices(self, reading: Reading) -> bool:
         """Whether it holds. A condition is not reported just because a glance gave up without it."""
-        outcome = _sampled(reading.claim, relevant(reading.context, reading.claim), self.seed, self.hasty)
-        return _holds(reading, self.seed) if isinstance(outcome, Undecided) else isinstance(outcome, Held)
+        outcome = sampled(reading.claim, relevant(reading.context, reading.claim), self.seed, self.hasty)
+        return holds(reading, self.seed) if isinstance(outcome, Undecided) else isinstance(outcome, Held)
 
     def _failure(self, failed: dict[Reading, Result]) -> Result:
         step = self.step
@@ -272,7 +193,7 @@ class _Check:
         result = undecided[0] if undecided else failed[first]
         if result.reason == UNCONFIRMED:
             careful = _Check(step, self.blank, self.seed, self.cited, self.work, hasty=False)
-            if (result := careful._checked(first)).verdict in PASSED:
+            if (result := careful.checked(first)).verdict in PASSED:
                 return careful.result()
         if result.verdict in FLAGGED:
             doubt = next((each.reason for each in step.doubts if self._any_stands([each])), UNREAD)
@@ -280,7 +201,7 @@ class _Check:
         return replace(result, advice=step.advice)
 
     def _established(self, steps: tuple[Step, ...]) -> bool:
-        return all(any(map(self._holds, _all_readings(step))) for step in steps)
+        return all(any(map(self.holds, _all_readings(step))) for step in steps)
 
     def _any_stands(self, doubts: Sequence[Doubt]) -> bool:
         """Whether one of them has not lapsed. Those that need no samples come first."""
@@ -289,14 +210,10 @@ class _Check:
     def _accused(self, reading: Reading, more: str = "") -> Result:
         if self.hasty:
             return replace(self.blank, verdict="suspect", reason=UNCONFIRMED)
-        result = self._checked(reading, accuse=True)
+        result = self.checked(reading, accuse=True)
         if result.verdict not in FLAGGED:
             return result
         return replace(result, reason=result.reason + more, advice=self.step.advice)
-
-
-def _is_equation(claim: Claim) -> bool:
-    return isinstance(claim, Relation) and claim.sign == "="
 
 
 def _lopsided(reading: Reading) -> str:
@@ -313,26 +230,6 @@ def _supplied(reading: Reading, conditions: Context) -> Reading:
     return replace(reading, context=(*reading.context, *conditions), conditions=labels)
 
 
-def _holds(reading: Reading, seed: int, hasty: bool = False) -> bool:
-    return isinstance(_sampled(reading.claim, relevant(reading.context, reading.claim), seed, hasty), Held)
-
-
-def _surely_holds(reading: Reading, seed: int, hasty: bool) -> bool:
-    """On samples that would reject nearby false claims."""
-    context = relevant(reading.context, reading.claim)
-    return _holds(reading, seed, hasty) and isinstance(_thoroughly(reading.claim, context, seed, False), Held)
-
-
-@lru_cache(maxsize=1024)
-def _sampled(claim: Claim, context: Context, seed: int, hasty: bool) -> Counterexample | Failed | Held | Undecided:
-    return glance(claim, context, seed) if hasty else falsify(claim, context, seed, explain=False)
-
-
-@lru_cache(maxsize=16)
-def _thoroughly(claim: Claim, context: Context, seed: int, explain: bool) -> Counterexample | Held | Undecided:
-    return falsify(claim, context, seed, explain, thorough=True)
-
-
 def _all_readings(step: Step) -> tuple[Reading, ...]:
     return (*step.readings, *(_supplied(each, each.routine) for each in step.readings if each.routine))
 
@@ -340,7 +237,7 @@ def _all_readings(step: Step) -> tuple[Reading, ...]:
 def _lost_domain(ends: Ends, seed: int) -> Counterexample | None:
     """For a link that holds. If the chain is false from its left side on and true from its right, the link is why."""
     for reading, wanted in ((ends.whole, Counterexample), (ends.from_left, Counterexample), (ends.from_right, Held)):
-        if not isinstance(_sampled(reading.claim, reading.context, seed, False), wanted):
+        if not isinstance(sampled(reading.claim, reading.context, seed, False), wanted):
             return None
     found = falsify(ends.from_left.claim, ends.from_left.context, seed)
     return found if isinstance(found, Counterexample) else None
@@ -349,40 +246,8 @@ def _lost_domain(ends: Ends, seed: int) -> Counterexample | None:
 def _slip(reading: Reading, kinds: tuple[str, ...], seed: int, hasty: bool) -> str | None:
     """The kind of small edit that would make a false step true, if there is one."""
     for kind, edits in repairs(reading, kinds):  # one counterexample to all the edits at once settles most
-        if _holds(edits, seed, hasty) and any(
-            _surely_holds(replace(edits, claim=each), seed, hasty) for each in leaves(edits.claim.parts, Claim)
+        if holds(edits, seed, hasty) and any(
+            surely_holds(replace(edits, claim=each), seed, hasty) for each in leaves(edits.claim.parts, Claim)
         ):
             return kind
     return None
-
-
-def _has_many_cases(claim: Claim, context: Context) -> bool:
-    """Whether it bounds every outcome, or has a real name that no law fixes."""
-    if isinstance(claim, Relation) and claim.sign != "=" and bare_random(claim):
-        return True
-    laws = [each.claim for each in context if isinstance(each.claim, Distributed)]
-    fixed = {law.name for law in laws} | {part.variable for part in walk(claim) if isinstance(part, BigO)}
-    return any(name.field == "real" for name in free_names(claim, *laws).keys() - fixed)
-
-
-def _without_identities(context: Context) -> Context:
-    """Without the equations that only repeat a definition."""
-    plain = tuple(each for each in context if not (_is_equation(each.claim) and unfolds(each.claim)))
-    return tuple(each for each in context if each in plain or not search.prove(each.claim, plain, work=BRIEF_PROOF))
-
-
-def _restates_motion(claim: Claim, context: Context) -> TypeGuard[Implies]:
-    """Whether its premise follows from an assumed differential equation. No sample could be shown to meet both."""
-    if not isinstance(claim, Implies):
-        return False
-    rates = (Derivative in map(type, walk(*claims)) for claims in ([claim.premise], [each.claim for each in context]))
-    return all(rates) and search.prove(claim.premise, context) is not None
-
-
-def _falsified(step: Step, reading: Reading, result: Result) -> Result:
-    claim = reading.claim
-    reason = claim.message if isinstance(claim, Misshapen) else step.failure or "it fails on a counterexample"
-    if not reading.guesses:
-        hint = "; ".join(filter(None, [result.hint, CONDITION_HINT if step.doubts else ""]))
-        return replace(result, verdict="refuted", reason=reason, hint=hint)
-    return replace(result, verdict="suspect", reason=f"as read, {reason}")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from derivations import checker
+from derivations import checker, judging
 from derivations.documents.read import read_text
 from derivations.falsify import Failed
 from derivations.kernel.sequent import Proof
@@ -71,7 +71,7 @@ def test_a_guessed_reading_is_explained_and_cross_checked_before_it_is_suspected
 
 @pytest.mark.parametrize("doubts", [(), (Doubt("it may be a condition", SLIPS),)])
 def test_what_only_seems_false_at_a_glance_is_never_reported(monkeypatch, doubts):
-    monkeypatch.setattr(checker, "glance", lambda *_: Failed())
+    monkeypatch.setattr(judging, "glance", lambda *_: Failed())
     z = variable("z")  # a new name, so that no outcome is remembered for it
     assert result(Reading(equal(z + z, 2 * z), (), ("z is a scalar",)), doubts=doubts).verdict == "proved"
 

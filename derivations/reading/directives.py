@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from derivations.latex.errors import DirectiveError
 from derivations.latex.expansion.expander import Expander
 from derivations.latex.marks import MARKS
+from derivations.latex.tokens import split
 from derivations.latex.words import worded
 from derivations.reading.blocks import Directive
 from derivations.reading.context import enclosing
@@ -46,21 +47,24 @@ def _bounded(environment: Environment, word: str) -> Environment:
 
 
 def _obeyed(environment: Environment, directive: Directive, word: str, rest: str, expander: Expander) -> Environment:
+    before, text = environment, directive.text
     if word == "recall":
         ahead = after_sentence(environment, directive.clause) if directive.clause else environment
         environment = recalling(environment, ahead.knowledge, rest, expander)
     else:
-        environment = replace(environment, declared=environment.declared.directed(directive.text, expander))
+        environment = replace(environment, declared=environment.declared.directed(text, expander))
     local, reader = environment.local, environment.declared
     for key in names_in(worded(reader.tokens(rest, expander))) if word == "forget" else ():
         environment = replace(environment, knowledge=environment.knowledge.forgetting(key))
     if not local or word in MARKS:
         return environment
+    own = environment.recalled[len(before.recalled) :]
     if not local.is_growing:
-        return enclosing.also_outside(environment, directive.text, expander)
-    names = (
-        stems(variables(spelt(reader.tokens(_WORDS.sub("", rest), expander))))
-        if word in ("assume", "independent")
-        else ()
-    )
-    return replace(environment, local=replace(local, restricted=local.restricted.union(names)))
+        recalled = (*before.recalled, *(replace(each, depth=each.depth - 1) for each in own))
+        return enclosing.also_outside(
+            replace(environment, recalled=recalled), own[0].directive if own else text, expander
+        )
+    if own or reader.scope.hypotheses == before.declared.scope.hypotheses:
+        return environment
+    subject = split(reader.tokens(_WORDS.sub("", rest.partition(" for ")[0]), expander), {r"\in", ":", r"\sim"})[0]
+    return replace(environment, local=replace(local, restricted=local.restricted | stems(variables(spelt(subject)))))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from derivations import checker
+from derivations import checker, judging
 from derivations.falsify import Counterexample, Held, Undecided, decide, falsify
 from derivations.latex.reader import Reader
 from derivations.results import Place
@@ -120,6 +120,6 @@ def test_a_family_too_long_to_count_ends_the_climb():
 
 def test_a_proved_step_is_searched_once(monkeypatch):
     calls = []
-    monkeypatch.setattr(checker, "falsify", lambda *args, **named: calls.append(named) or falsify(*args, **named))
+    monkeypatch.setattr(judging, "falsify", lambda *args, **named: calls.append(named) or falsify(*args, **named))
     assert checker.check(step_of(CONVEX + "(x + y)^2 = x^2 + 2xy + y^2")).verdict == "proved"
     assert len(calls) == 1

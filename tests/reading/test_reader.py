@@ -185,3 +185,8 @@ def test_a_local_set_ends_with_its_scope_and_an_author_s_directive_outlasts_it()
     text = directive("local", r"let x \in \mathbb{R}") + "$$ x = x $$" + directive("let y > 0") + "And"
     text += directive("also", "assume x > 0") + step + "\n\n# Next" + directive(r"let x \in \mathbb{R}")
     assert verdicts(text + step + "\n\n$$ |y| = y $$") == "proved proved refuted proved"
+
+
+def test_a_bound_in_a_local_set_ends_when_the_text_frees_its_name():
+    text = directive("local", "let x > 0") + "$$ |x| = x $$\n\nLet $x$ be an arbitrary real number."
+    assert verdicts(text + " Then $$ s = |x| + x = 2x $$") == "proved definition suspect"
