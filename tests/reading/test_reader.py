@@ -190,3 +190,14 @@ def test_a_local_set_ends_with_its_scope_and_an_author_s_directive_outlasts_it()
 def test_a_bound_in_a_local_set_ends_when_the_text_frees_its_name():
     text = directive("local", "let x > 0") + "$$ |x| = x $$\n\nLet $x$ be an arbitrary real number."
     assert verdicts(text + " Then $$ s = |x| + x = 2x $$") == "proved definition suspect"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"The joint density is $$ f(x, y) = \frac{1}{2\pi} e^{-(x^2 + y^2)/2} $$",
+        r"Let $f$ and $U$ be random vectors. Then $$ S = E f U^\top = E U f^\top $$",
+    ],
+)
+def test_a_joint_density_and_a_mean_without_brackets_are_not_flagged(text):
+    assert results(text)[-1].verdict in ("definition", "open")

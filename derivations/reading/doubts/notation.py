@@ -11,7 +11,7 @@ from derivations.latex.typography import is_name
 from derivations.reading.doubts.case import Case
 from derivations.reading.links.respelling import by_own_variable
 from derivations.reading.names.joints import informations
-from derivations.reading.names.mentions import bound_indices, definable, is_transposed, mentions, variables
+from derivations.reading.names.mentions import Key, bound_indices, definable, is_transposed, mentions, variables
 from derivations.reading.names.sides import plain
 from derivations.repairs import SLIPS
 from derivations.steps import Doubt
@@ -29,6 +29,9 @@ def of_notation(case: Case) -> Iterator[Doubt]:
     scripts = (use.node.sub for side in sides for use in mentions(side) if use.key.base == r"\mathbb{I}")
     if any(script and SIGNS.isdisjoint(texts(script)) for script in scripts):
         yield Doubt(r"\mathbb{I} may not be the identity", SLIPS)
+    random = any("random" in case.known.note(use.key).adjectives for use in case.uses)
+    if random and any(use.key == Key("E") and not use.call for use in case.uses) and not case.known.note(Key("E")).rank:
+        yield Doubt("E may be a mean", SLIPS)
     if any(use.key.base == "t" and use.has("mean") for use in case.uses):
         yield Doubt("a mean with the subscript t may be given the past", SLIPS)
     numeric = "bits" in case.setting.environment.notations and not variables(link.right)

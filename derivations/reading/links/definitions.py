@@ -17,6 +17,7 @@ from derivations.steps import Reading, Step
 _BINDERS = frozenset(
     (r"\sum", r"\prod", r"\mathrm{max}", r"\mathrm{min}", r"\dots", r"\{", r"\mathbb{E}", r"\mathrm{lim}")
 )
+_VARIABLES = frozenset("uvwxyz")  # as a second argument, these are no parameters
 _DOMAINS = ((r"-\infty", r"\infty"), ("0", r"\infty"), ("0", "1"))
 
 
@@ -142,10 +143,12 @@ def _density(setting: Setting, head: Mention, body: Side) -> Found:
     """A density of one real variable, on the line, the half line or the unit interval, with no unknown constant."""
     from derivations.reading.links.survey import Survey
 
-    link, variable = setting.chain.links[0], split(arguments(setting.chain.sides[0], head)[1:-1], {","})[0]
+    link, (variable, *others) = setting.chain.links[0], split(arguments(setting.chain.sides[0], head)[1:-1], {","})
+    joint = any(each and each[0].text in _VARIABLES for each in others[:1])
     named = "density" in setting.said and setting.said.isdisjoint({"unnormalised", "loosely"})
     if (
         not named
+        or joint
         or len(variable) != 1
         or link.conditions
         or r"\begin" in body.text
