@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from derivations.latex.reader import Reader, Unreadable
 from derivations.lessons.hints import slip
-from derivations.lessons.scope import LessonError
+from derivations.lessons.material import PASSING, Position
+from derivations.lessons.scope import LessonError, names_in
 from derivations.lessons.sheets import Row, Sheet, evidence, formula
 from derivations.printing import latex
 from derivations.results import Place, Result
@@ -17,7 +18,6 @@ from derivations.steps import Reading, Step
 from derivations.terms import Claim, Context, ForAll, Hypothesis, Iff, Implies, Name, Relation, ShapeError, Sign
 from derivations.terms.build import relate
 
-PASSING = ("proved", "tested")
 SIGNS: dict[str, Sign] = {
     "=": "=",
     "<": "<",
@@ -63,14 +63,6 @@ class Attempt(Sheet, frozen=True):
         if self.correct and self.idle:
             words = "That is true, but nothing has changed yet."
         return [formula("your line", self.claim), Row("", words, style=verdict), *evidence(self.result)]
-
-
-def relation_in(claim: Claim | None) -> Relation | None:
-    """The relation that a claim asserts, under any "for all" and any premise."""
-    match claim:
-        case ForAll(_, inner) | Implies(_, inner) | Iff(_, inner):
-            return relation_in(inner)
-    return claim if isinstance(claim, Relation) else None
 
 
 def premises_in(claim: Claim | None) -> Context:
@@ -155,3 +147,14 @@ class Judge(Struct, frozen=True):
     @property
     def _advice(self) -> str:
         return f"the idea of this step is: {self.because}" if self.because else "follow these values through each term"
+
+
+def judge(line: Position, tex: str, start: Relation | None, because: str) -> Attempt:
+    reading, lesson, holds = line.reading, line.lesson, line.verdict in PASSING
+    premises = premises_in(reading.claim) if reading else ()
+    cited = (*(reading.context if reading else ()), *premises)
+    nearest = [*([reading.claim] if reading else []), *(item.claim for item in cited)]
+    claims = proposed(tex, names_in(nearest, lesson.names), cited, start)
+    if holds and claims == [line.relation]:
+        return Attempt(claims[0], line.result)
+    return Judge(cited, (*line.assumable, *premises), line.relation if holds else None, because, lesson.seed)(claims)

@@ -7,6 +7,7 @@ from derivations.lessons.opening import open_lesson
 from derivations.lessons.scope import LessonError
 from derivations.running.outcome import UsageError
 from derivations.stepper import terminal
+from derivations.stepper.commands import obey
 from derivations.stepper.walk import Walk
 
 
@@ -22,7 +23,7 @@ def main(target: str, seed: int = 0, side_files: Path | None = None) -> int:
     )
     terminal.show(walk.run(walk.welcome))
     for command in commands:
-        terminal.show(walk.obey(command))
+        terminal.show(obey(walk, command))
         if walk.finished:
             break
     return 0

@@ -17,7 +17,8 @@ from derivations.lessons.numbers import variables
 from derivations.lessons.scope import typed
 from derivations.lessons.sheets import Row, lay_out
 from derivations.present.safe import printable
-from derivations.stepper.walk import COMMANDS, Walk
+from derivations.stepper.commands import COMMANDS
+from derivations.stepper.walk import Walk
 
 STYLE = Style.from_dict(
     {
