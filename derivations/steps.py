@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from derivations.results import ORIGIN, Place
 from derivations.terms.context import Context
-from derivations.terms.nodes import Claim, Name
+from derivations.terms.nodes import Claim, Name, Term
 
 
 class Drafted(Struct, frozen=True):
@@ -70,6 +70,13 @@ class Code(Struct, frozen=True):
     columns: tuple[Name, ...] = ()  # the vectors that are declared as n × 1
 
 
+class Rule(Struct, frozen=True):
+    """What gives a line of a Python derivation that is no goal for the checker."""
+
+    name: str  # of a lemma, or "chain", "fact", "induction" or "cases"
+    terms: tuple[Term, ...] = ()  # the lemma's arguments, or the index of an induction
+
+
 class Step(Struct, frozen=True):
     place: Place
     written: str  # in LaTeX
@@ -95,6 +102,7 @@ class Step(Struct, frozen=True):
     expanded: str = ""  # `written` with the document's macros expanded, to typeset
     typed: tuple[str, str] = ("", "")  # its exact text before its sign, and from there on, in which a repair counts
     code: Code | None = None  # to compare with its display, if the user asks for that
+    rule: Rule | None = None  # its premises are the context of the reading
 
     @property
     def choices(self) -> set[str]:

@@ -2,10 +2,12 @@
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.lessons.cases import written_out
 from derivations.present.safe import printable
@@ -16,6 +18,7 @@ from derivations.terms import Hypothesis, Node
 
 REPR_WIDTH = 100
 HANG = "    "  # before the later lines of a formula
+ASIDE_COLUMN = 32  # of a row, where its aside starts if there is room
 DEEPEST_BREAK = 3  # brackets; past that, a formula breaks at any space
 BADGES = {
     "proved": "✓",
@@ -40,6 +43,7 @@ class Row(Struct, frozen=True):
     formula: str = ""  # as terminal text
     tex: str = ""  # the same formula
     style: str = ""  # a verdict, or "faint"
+    aside: str = ""  # words after the formula, such as the reason for it
 
     @property
     def text(self) -> str:
@@ -58,7 +62,7 @@ def stated(hypothesis: Hypothesis) -> Row:
 
 def listed(label: str, rows: list[Row]) -> list[Row]:
     """Rows under one label."""
-    return [Row("" if n else label, row.words, row.formula, row.tex, row.style) for n, row in enumerate(rows)]
+    return [replace(row, label="" if n else label) for n, row in enumerate(rows)]
 
 
 def assignments(label: str, values: dict[str, object]) -> list[Row]:
@@ -115,7 +119,10 @@ def lay_out(rows: Sequence[Row], width: int) -> Iterator[list[tuple[str, str]]]:
                 yield from ([("heading", line)] for line in textwrap.wrap(row.text, width))
                 continue
             label, marked = printable(row.label), False
-            for line in _wrapped(row, max(width - column - 4, 20)):
+            room = max(width - column - 4, 20)
+            *lines, last = _wrapped(row, room)
+            beside, below = _aside(row, last, room)
+            for n, line in enumerate([*lines, last]):
                 margin = f"  {label:>{column}}  " + " " * (len(line) - len(line.lstrip()))
                 pieces = [("label", margin if line else margin.rstrip())]
                 for part in re.split(f"([{MARK}{UNMARK}])", line.lstrip()):
@@ -123,8 +130,19 @@ def lay_out(rows: Sequence[Row], width: int) -> Iterator[list[tuple[str, str]]]:
                         marked = part == MARK
                     elif part:
                         pieces.append(("changed" if marked else row.style, part))
-                yield pieces
+                yield pieces + [("faint", beside)] * (bool(beside) and n == len(lines))
                 label = ""
+            yield from ([("label", " " * (column + 4)), ("faint", line)] for line in below)
+
+
+def _aside(row: Row, last: str, width: int) -> tuple[str, list[str]]:
+    """What follows the last line of a row, or else the lines that go below it."""
+    words, used = printable(row.aside), sum(not unicodedata.combining(character) for character in last)
+    beside = " " * max(ASIDE_COLUMN - used, len(HANG)) + words
+    if words and used + len(beside) <= width:
+        return beside, []
+    indent = " " * min(ASIDE_COLUMN, max(width - len(words), 2 * len(HANG)))
+    return "", textwrap.wrap(words, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def _wrapped(row: Row, width: int) -> Iterator[str]:
@@ -148,6 +166,7 @@ def _glued(formula: str, width: int, level: int = 0) -> str:
 def _markdown(row: Row) -> str:
     """Words are escaped, and a formula can neither end its own dollars nor open a tag."""
     tex = printable(row.tex).replace("$", "").replace("<", r"\lt ").replace(">", r"\gt ").rstrip("\\ ")
-    words, label = (re.sub(r"[][\\`*_<>&$~|#!]", r"\\\g<0>", printable(part)) for part in (row.words, row.label or ""))
-    body = words + (rf"$\displaystyle {tex}$" if tex else "")
+    parts = row.words, row.label or "", row.aside
+    words, label, aside = (re.sub(r"[][\\`*_<>&$~|#!]", r"\\\g<0>", printable(part)) for part in parts)
+    body = words + (rf"$\displaystyle {tex}$" if tex else "") + (f" &emsp; ({aside})" if aside else "")
     return f"**{body}**" if row.label is None else f"*{label}:* {body}" if label else body

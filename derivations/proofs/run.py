@@ -40,6 +40,7 @@ def steps_of(derivation: Derivation[Any], without: Collection[str] = ()) -> list
             expected=row.expected,
             allowed=row.goal.allowed if row.goal else None,
             total=row.goal in needed,
+            rule=row.rule,
         )
         for number, row in enumerate(rows, 1)
     ]

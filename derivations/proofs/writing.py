@@ -17,6 +17,7 @@ from derivations.proofs.lemmas import Citation, naming
 from derivations.proofs.names import Declarations, Family, ranges
 from derivations.proofs.substitution import ProofError, substitute
 from derivations.proofs.witness import Experiment, Trial, Witness
+from derivations.steps import Rule
 from derivations.terms import And, Claim, ForAll, Hypothesis, Operand, Or, Relation, Sign, Term, Use, build, relevant
 from derivations.terms.build import Function
 
@@ -70,6 +71,7 @@ class Row(Struct, frozen=True):
     display: int
     expected: bool
     printed_at: str = ""
+    rule: Rule | None = None
 
     @property
     def goal(self) -> Goal | None:
@@ -152,13 +154,14 @@ class Proof(Declarations):
         fact: Fact | None = None,
         cited: Iterable[Fact] = (),
         continued: bool = False,
+        rule: Rule | None = None,
     ) -> None:
         latest = self.rows[-1].display if self.rows else 0
         display = latest if continued else latest + 1
         if self._erratum:
             because, display = f"{because} ({self._erratum[0]})", self._erratum[1]
         expected = bool(self._erratum) and kind == "step"
-        self.rows.append(Row(kind, shown, because, fact, tuple(cited), *_caller(), display, expected))
+        self.rows.append(Row(kind, shown, because, fact, tuple(cited), *_caller(), display, expected, rule=rule))
 
     def _context(self, claim: Claim, cited: Sequence[Fact]) -> list[Fact]:
         declared = {Hypothesis(fact.label, fact.claim): fact for fact in self.declared}
@@ -258,7 +261,8 @@ class Proof(Declarations):
     def conclude(self, result: Fact | Chain, because: str) -> Fact:
         """A line that states a fact, such as the two ends of a chain, with all that it rests on."""
         fact = _fact(result).named(f"step-{len(self.rows) + 1}")
-        self._record("rule", fact.claim, because, fact, result.links if isinstance(result, Chain) else [result])
+        rule, premises = ("chain", result.links) if isinstance(result, Chain) else ("fact", (result,))
+        self._record("rule", fact.claim, because, fact, premises, rule=Rule(rule))
         return fact
 
     def printed_at(self, place: str) -> None:
@@ -302,9 +306,10 @@ class Proof(Declarations):
 
         names, conclusions = facts.obtain(citation, prove)
         self.names += [each.name for each in names]
+        rule = Rule(citation.lemma.name, citation.arguments)
         for fact in conclusions:
             needed = [item for item in premises if not _only_defines(item.claim)]
-            self._record("definition" if names else "rule", fact.claim, because, fact, needed)
+            self._record("definition" if names else "rule", fact.claim, because, fact, needed, rule=rule)
         return names, conclusions
 
     def apply(self, citation: Citation, because: str, by: Reasons = ()) -> Fact:
@@ -323,7 +328,7 @@ class Proof(Declarations):
         following = self._meet(substitute(claim, index.name, j + 1), "the inductive step", step)
         successor = self.generalise(self.discharge(following, given), j)
         fact = facts.induct(claim, index.name, first, successor).named(f"step-{len(self.rows) + 1}")
-        self._record("rule", fact.claim, because, fact, (first, successor))
+        self._record("rule", fact.claim, because, fact, (first, successor), rule=Rule("induction", (index,)))
         return fact
 
     def cases(self, because: str, *branches: tuple[Fact, Fact | Chain], by: Reasons = ()) -> Fact:
@@ -336,7 +341,7 @@ class Proof(Declarations):
         covered = self._meet(Or(tuple(case.claim for case, _ in branches)), "the cases cover everything", known)
         implications = [self.discharge(consequence, case) for case, consequence in branches]
         fact = facts.cases(covered, implications).named(f"step-{len(self.rows) + 1}")
-        self._record("rule", fact.claim, because, fact, (covered, *implications))
+        self._record("rule", fact.claim, because, fact, (covered, *implications), rule=Rule("cases"))
         return fact
 
     # Networks
