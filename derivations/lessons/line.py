@@ -21,7 +21,7 @@ class Line(Position, frozen=True):
     @property
     def sides(self) -> tuple[Any, Any]:
         """The left and the right side, as ordinary sympy expressions."""
-        from derivations.printing.stock import to_sympy
+        from derivations.stock import to_sympy
 
         if self.relation is None:
             raise LessonError(f"step {self.number} is not a relation between two terms")

@@ -4,8 +4,9 @@ import pytest
 import sympy
 
 from derivations import terms as t
-from derivations.printing import latex, layout, plain, stock, text
-from derivations.printing.stock import to_sympy
+from derivations.printing import latex, layout, plain, text
+from derivations.stock import from_terms as stock
+from derivations.stock import to_sympy
 from derivations.terms.build import Function, apply, define, delta, equal, exp, index, size, sqrt, total, variable
 
 n, m = size("n"), size("m")

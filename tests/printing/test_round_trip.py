@@ -10,7 +10,7 @@ from derivations import terms as t
 from derivations.falsify import evaluate
 from derivations.latex.reader import Reader
 from derivations.printing import latex
-from derivations.printing.stock import to_sympy
+from derivations.stock import to_sympy
 from derivations.terms.build import apply, index, total, variable
 
 two = t.term(2)

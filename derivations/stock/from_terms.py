@@ -3,7 +3,6 @@
 Definitions are unfolded. A scalar is an `Expr` and an array a `MatrixExpr`, whose indices count from 0.
 """
 
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,15 +11,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from derivations import terms as t
-
-CONSTANTS = {"e": sympy.E, "pi": sympy.pi, "i": sympy.I, "infinity": sympy.oo}
-RENAMED = {"abs": "Abs", "ceil": "ceiling", "max": "Max", "min": "Min", "arsinh": "asinh", "artanh": "atanh"} | {
-    "arc" + name: "a" + name for name in ("sin", "cos", "tan")
-}
-
-
-class NoStockForm(ValueError):
-    """Something that stock sympy has no way to say."""
+from derivations.stock.names import axes
+from derivations.stock.naming import CONSTANTS, FUNCTIONS, NoStockForm, label
 
 
 def to_sympy(node: t.Node) -> Any:
@@ -70,20 +62,15 @@ def _product(*values: Any) -> Any:
     return _combined(sympy.Mul, sympy.MatMul, *values)
 
 
-def _label(name: t.Name) -> str:
-    """The name as sympy spells it: `theta`, not `\\theta`."""
-    return name.latex[1:] if re.fullmatch(r"\\[a-zA-Z]+", name.latex) else name.latex
-
-
-def _function(label: str) -> Any:
+def _function(word: str) -> Any:
     """An undefined function with scalar values, even of matrices."""
-    return sympy.Function(label, commutative=True)
+    return sympy.Function(word, commutative=True)
 
 
 def _dummy(name: t.Name) -> Any:
     if name.shape != t.SCALAR:
         raise NoStockForm(f"sympy cannot bind the array {name.latex}")
-    return sympy.Dummy(_label(name), **{name.field: True})
+    return sympy.Dummy(label(name), **{name.field: True})
 
 
 def _use(c: Converter, node: t.Use) -> Any:
@@ -97,14 +84,18 @@ def _use(c: Converter, node: t.Use) -> Any:
         return c.bound[name]
     if (body := name.body) is None and not given:
         if node.is_scalar:
-            return sympy.Symbol(_label(name), **{name.field: True}, positive=name.within == (t.ONE, t.INFINITY) or None)
-        return sympy.MatrixSymbol(_label(name), *map(c, name.shape))
+            return sympy.Symbol(label(name), **{name.field: True}, positive=name.within == (t.ONE, t.INFINITY) or None)
+        return sympy.MatrixSymbol(label(name), *map(c, name.shape))
 
     def value(*parts: Any) -> Any:
         if body is not None:
             return c.where(dict(zip(name.parameters, parts, strict=True)))(body)
-        function = _function(_label(name))
-        return function(*parts) if name.shape == t.SCALAR else c.table(name.shape, lambda i, j: function(*parts, i, j))
+        function = _function(label(name))
+        return (
+            function(*parts)
+            if name.shape == t.SCALAR
+            else c.table(name.shape, lambda *at: function(*parts, *at[: len(axes(name.shape))]))
+        )
 
     return value(*map(c, given)) if node.shape == name.shape else c.entrywise(node, value, *given)
 
@@ -185,8 +176,8 @@ def _derivative(c: Converter, node: t.Derivative) -> Any:
     assert isinstance(use, t.Use)
     point = moving = c(use)
     if use.name.body is not None or use.children or use.name in c.bound:
-        label = f"{_label(use.name)}_{{({len(c.moved) + 1})}}"
-        moving = sympy.Dummy(label, real=True) if use.is_scalar else sympy.MatrixSymbol(label, *map(c, use.shape))
+        word = f"{label(use.name)}_{{({len(c.moved) + 1})}}"
+        moving = sympy.Dummy(word, real=True) if use.is_scalar else sympy.MatrixSymbol(word, *map(c, use.shape))
         c = replace(c, moved={**c.moved, use.name: (tuple(map(c, use.children)), moving)})
     body, by = c(node.body), c(node.variable)
 
@@ -203,7 +194,7 @@ def _derivative(c: Converter, node: t.Derivative) -> Any:
 
 
 def _mean(c: Converter, node: t.Expectation) -> Any:
-    over = ",".join(map(_label, node.over))
+    over = ",".join(map(label, node.over))
     return c.entrywise(node, _function(f"E_{{{over}}}" if over else "E"), node.body)
 
 
@@ -218,7 +209,7 @@ def _conditional(c: Converter, node: t.Conditional) -> Any:
 
 def _draw(c: Converter, node: t.Draw) -> Any:
     law = f"{node.law}({','.join(map(str, node.parameters))})"
-    return c.entrywise(node, _function(f"E_{{{_label(node.variable)}~{law}}}"), node.body)
+    return c.entrywise(node, _function(f"E_{{{label(node.variable)}~{law}}}"), node.body)
 
 
 def _relation(c: Converter, node: t.Relation) -> Any:
@@ -244,7 +235,7 @@ RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
         else c.entrywise(n, lambda a, b: a / b, *n.args)
     ),
     t.Pow: _power,
-    t.Apply: lambda c, n: c.entrywise(n, getattr(sympy, RENAMED.get(n.function, n.function)), *n.arguments),
+    t.Apply: lambda c, n: c.entrywise(n, FUNCTIONS[n.function], *n.arguments),
     t.Indicator: lambda c, n: sympy.Piecewise((1, c(n.condition)), (0, True)),
     t.Cases: _cases,
     t.Written: lambda c, n: c(n.body),
