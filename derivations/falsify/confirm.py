@@ -46,7 +46,7 @@ def _bits(plan: Plan) -> int:
     return min(288 << plan.order - 1, MAX_BITS) if plan.order else 384 if plan.shown else 2048
 
 
-def _replayed(plan: Plan, scope: Scope) -> Status:
+def replayed(plan: Plan, scope: Scope) -> Status:
     """The status of a sample at which the goal fails."""
     status: Status = "fails"
     for piece in plan.replay:
@@ -65,7 +65,7 @@ def _once(space: Space, row: Array, balls: Balls, effort: int, written: bool) ->
             return Examined("invalid", space, row, balls)
         scope = space.scope(point[None], balls, effort)
         excess = surely(space.plan.goal, scope).flat[0]
-        status = _replayed(space.plan, scope) if excess > 0 else "holds" if excess <= 0 else "unknown"
+        status = replayed(space.plan, scope) if excess > 0 else "holds" if excess <= 0 else "unknown"
         return Examined(status, space, row, balls, scope, point)
 
 

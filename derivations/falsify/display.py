@@ -5,7 +5,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.falsify.arithmetic import Array, Balls
@@ -57,12 +56,22 @@ def _member(found: Examined, scope: Scope, name: Name, member: tuple[int, ...]) 
     return {f"at {_json(arithmetic.floats(scope.of(plan.anchor)).flat[0])}": shown} if name.inputs else shown
 
 
+def _in_floats(found: Examined) -> Scope:
+    point = found.point if found.space.plan.equations else None
+    return found.space.scope((found.row if point is None else found.balls.floats(point).real)[None])
+
+
+def evaluated(found: Examined, term: t.Term) -> Array:
+    """A term in the sample's names, as a matrix of floats."""
+    found.space.meter.work = 0  # the search is over
+    with np.errstate(all="ignore"):
+        array = _in_floats(found).of(term)
+    return array.reshape(array.shape[-2:])
+
+
 def values(found: Examined) -> dict[str, Any]:
     """Random names list their values, and each group of them the probabilities of those."""
-    space, plan, shown = found.space, found.space.plan, dict[str, Any]()
-    if plan.equations and found.point is not None:
-        found = replace(found, row=found.balls.floats(found.point).real)
-    scope = space.scope(found.row[None])
+    space, plan, scope, shown = found.space, found.space.plan, _in_floats(found), dict[str, Any]()
     tables = scope.run.chance.numbers if isinstance(scope.run.chance, Joint) else {}
     for name in plan.shown:
         if name in space.sizes:

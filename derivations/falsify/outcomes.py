@@ -1,8 +1,11 @@
 """What the falsifier answers, and why it may stop."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from msgspec import Struct
+
+from derivations.terms import Term
 
 
 class Counterexample(Struct, frozen=True):
@@ -34,6 +37,7 @@ class Instance(Struct, frozen=True):
     values: dict[str, Any]
     sides: tuple[str, str] | None
     holds: bool | None
+    value: Callable[[Term], Any]  # of any term in the same names, as a matrix of floats
 
 
 Outcome = Counterexample | Held | Undecided

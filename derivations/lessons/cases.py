@@ -6,8 +6,13 @@ from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from derivations.present.wording import shown
 from derivations.printing import plain
+
+DIGITS = 4
 
 
 def written_out(values: Mapping[str, Any], spelt: Callable[[str], str] = plain) -> list[str]:
@@ -45,3 +50,25 @@ def _short(value: Any) -> str:
     if exact == rounded:
         return rounded
     return str(fraction) if f"{float(fraction):.12g}" == exact else exact if len(rounded) < 6 else rounded + "…"
+
+
+def rounded(matrix: ArrayLike, digits: int = DIGITS, noise: float = 0) -> str:
+    """A number, a column or a matrix to a few digits. What is below the `noise`, or lost beside the rest, is 0."""
+    array = np.atleast_2d(matrix)
+    noise = max(noise, 1e-12 * abs(array[np.isfinite(array)]).max(initial=1))
+    rows = [", ".join(_number(x, digits, noise) for x in row) for row in array.tolist()]
+    return rows[0] if array.size == 1 else f"[{', '.join(rows)}]" if array.shape[1] == 1 else f"[[{'], ['.join(rows)}]]"
+
+
+def _number(x: complex, digits: int, noise: float) -> str:
+    """A number that is exact in a few more digits gets them."""
+    if not np.isfinite(x):
+        return "undefined"
+    if abs(x.imag) > noise:
+        return f"{_number(x.real, digits, noise)} + {_number(x.imag, digits, noise)}i".replace("+ -", "- ")
+    if abs(x) <= noise:
+        return "0"
+    longer = f"{x.real:.{digits + 3}g}"
+    return (
+        longer if abs(float(longer) - x.real) <= 1e-13 * abs(x) else f"{float(f'{x.real:.{digits}g}'):.{digits + 3}g}"
+    )

@@ -61,9 +61,7 @@ class Line(Position, frozen=True):
 
     def numbers(self, values: Mapping[str, Any] | None = None, /, seed: int = 0, **named: Any) -> Numbers:
         """Both sides on a small instance that meets the hypotheses, with any values that are given."""
-        if self.reading is None or isinstance(self.statement, str):
-            raise LessonError(f"step {self.number} has no formula that can be evaluated")
-        return numbers(self.reading, {**(values or {}), **named}, self.lesson.seed + seed)
+        return numbers(self, {**(values or {}), **named}, self.lesson.seed + seed)
 
     def attempt(self, tex: str) -> Attempt:
         """Judge `tex` in this step's place: a right side for its left side, or a whole statement."""

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from derivations.lessons.scope import names_in
 from derivations.lessons.sheets import Sheet
+from derivations.proofs import Example
 from derivations.results import Result, Verdict
 from derivations.steps import Reading, Step
 from derivations.terms import Claim, Context, ForAll, Iff, Implies, Misshapen, Name, Relation
@@ -21,6 +22,7 @@ class Material(Sheet, frozen=True, eq=False, dict=True):
     standing: Callable[[int], Context]  # what may be assumed at a position, besides what its step cites
     seed: int = 0
     start: int = 1  # the step that was asked for
+    examples: Sequence[Callable[[Example], None]] = ()
 
     def __len__(self) -> int:
         return len(self.steps)

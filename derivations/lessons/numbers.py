@@ -1,58 +1,219 @@
-"""Both sides of a step on a small concrete instance, in which a student may set any value."""
+"""Both sides of a step on small values that meet every hypothesis that stands there. A student may set any value.
 
-from collections.abc import Mapping
+The values come from one of the derivation's examples if one serves, and are sampled otherwise.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from derivations.falsify import Instance, Undecided, instance
+from derivations.falsify.instances import is_telling
+from derivations.lessons.cases import written_out
+from derivations.lessons.examples import Case, case_in
+from derivations.lessons.listing import approach, listing
+from derivations.lessons.material import PASSING, Position
 from derivations.lessons.scope import LessonError, named, typed
-from derivations.lessons.sheets import Row, Sheet, assignments
-from derivations.steps import Reading
-from derivations.terms import SCALAR, Name, free_names, relevant
+from derivations.lessons.sheets import Row, Sheet, formula, listed
+from derivations.terms import (
+    SCALAR,
+    Claim,
+    Context,
+    Distributed,
+    ForAll,
+    Implies,
+    Name,
+    Node,
+    Relation,
+    Use,
+    bare_random,
+    free_names,
+    relevant,
+)
 
 MOST_ENTRIES = 400  # of one value
+REDRAWS = 3  # of an example whose new values break a hypothesis
 
 
 class Numbers(Sheet, frozen=True):
-    values: dict[str, Any]  # by the names' LaTeX
+    values: dict[str, Any]  # by the names' LaTeX, with those that only the hypotheses mention
     sides: tuple[str, str] | None
     holds: bool | None
-    broken: str = ""  # the hypothesis that the chosen values do not meet
+    broken: str = ""  # a hypothesis that the chosen values do not meet
+    unchecked: tuple[str, ...] = ()  # the hypotheses that had to be left out to find any values
+    shown: Sequence[Row] = ()  # the values that the step shows, and where they come from
+    remarks: Sequence[str] = ()
+
+    def evidence(self, label: str) -> list[Row]:
+        """The values under this label, and the sides."""
+        shown = [Row(label, row.words, row.formula, row.tex) if row.label == "values" else row for row in self.shown]
+        return [*shown, Row("left side", self.sides[0]), Row("right side", self.sides[1])] if self.sides else shown
 
     @property
     def rows(self) -> list[Row]:
-        sides = [Row("left side", self.sides[0]), Row("right side", self.sides[1])] if self.sides else []
         outcome = (
             Row("", "✓ it holds here", style="proved") if self.holds else Row("", "✗ it fails here", style="refuted")
         )
-        warning = [Row("", f"These values break the hypothesis “{self.broken}”.", style="open")] if self.broken else []
-        return [*assignments("values", self.values), *sides, outcome, *warning]
+        return [*self.evidence("values"), outcome, *(Row("", words, style="open") for words in self.remarks)]
 
 
-def variables(reading: Reading) -> list[Name]:
-    return list(free_names(reading.claim, *(item.claim for item in relevant(reading.context, reading.claim))))
+class Question(Struct, frozen=True):
+    """A step, and the hypotheses that its values must meet."""
+
+    line: Position
+    claim: Claim  # without its "for all"
+    variables: tuple[Name, ...]  # of that, or of a definition
+    context: Context
+    dropped: Context = ()
+
+    @property
+    def names(self) -> list[Name]:
+        return list(free_names(self.claim, *(item.claim for item in self.context)))
+
+    @property
+    def conclusion(self) -> Claim:
+        return self.claim.conclusion if isinstance(self.claim, Implies) else self.claim
 
 
-def numbers(reading: Reading, chosen: Mapping[str, Any], seed: int) -> Numbers:
-    """The seed's instance with the `chosen` values. The others stay as they were, if the hypotheses allow it."""
-    claim, names = reading.claim, variables(reading)
-    context = relevant(reading.context, claim)
-    fixed = {(name := named(word, names)): _checked(name, value) for word, value in chosen.items()}
-    found = instance(claim, context, seed)
-    if fixed:
-        before = found.values if isinstance(found, Instance) else {}
-        plain = (name for name in names if not (name.random or name.inputs or name.ranges))
-        kept = {name: before[name.latex] for name in plain if _is_numeric(before.get(name.latex))}
-        found = instance(claim, context, seed, kept | fixed)
-        found = instance(claim, context, seed, fixed) if isinstance(found, Undecided) else found
-    if isinstance(found, Instance):
-        return Numbers(found.values, found.sides, found.holds)
-    for label in dict.fromkeys(item.label for item in context) if fixed and not found.exhausted else ():
-        without = instance(claim, tuple(item for item in context if item.label != label), seed, fixed)
-        if isinstance(without, Instance):
-            return Numbers(without.values, without.sides, without.holds, broken=label)
+def question(line: Position, without: Collection[str] = ()) -> Question:
+    """All of a derivation's hypotheses stand at a step, and what it has taken on trust so far. The rest follows."""
+    if line.reading is None or isinstance(claim := line.statement, str):
+        raise LessonError(f"step {line.number} has no formula that can be evaluated")
+    variables: tuple[Name, ...] = ()
+    while isinstance(claim, ForAll):
+        variables, claim = variables + claim.variables, claim.claim
+    if isinstance(claim, Relation) and isinstance(claim.left, Use) and line.step.settled == "definition":
+        variables += claim.left.name.parameters
+    ahead = [step for step in line.lesson.steps[line.number :] if step.settled == "assumed"]
+    trusted = {reading.claim for step in ahead for reading in step.readings}
+    routine = line.reading.routine and [item for item in line.reading.routine if item.label in line.result.conditions]
+    standing = [item for item in line.lesson.standing(line.number - 1) if item.claim not in trusted]
+    standing = standing or list(line.reading.context)
+    context = relevant((item for item in (*standing, *routine) if item.label not in without), claim)
+    return Question(line, claim, variables, context, tuple(item for item in standing if item.label in without))
+
+
+def variables(line: Position) -> list[Name]:
+    """The names that a student may set, the step's own first."""
+    return [] if isinstance(line.statement, str) else question(line).names
+
+
+def numbers(line: Position, chosen: Mapping[str, Any], seed: int) -> Numbers:
+    """The seed's values with the `chosen` ones. The others stay as they were, if the hypotheses allow it."""
+    asked, faults = question(line), list[str]()
+    fixed = {(name := named(word, asked.names)): _checked(name, value) for word, value in chosen.items()}
+    verdict = "definition" if line.step.settled else line.verdict
+    holds = False if verdict in ("refuted", "suspect") else True if verdict in (*PASSING, "definition") else None
+    cases = []
+    for case in in_examples(asked, seed, fixed, holds, faults):
+        found = case.instance
+        if not case.broken and (fixed or (holds in (None, found.holds) and is_telling(asked.conclusion, found.sides))):
+            return answer(asked, case, fixed)
+        cases.append(case)
+    if dull := [case for case in cases if not case.broken and holds in (None, case.instance.holds)]:
+        return answer(asked, dull[0], fixed)
+    if fixed and cases:
+        return answer(asked, cases[0], fixed)
+    faults += [f"it breaks {quoted(_labels(case.broken))}" for case in cases if case.broken]
+    remarks = [f"The derivation's example was not used: {faults[0]}."] if faults and not (fixed or seed) else []
+    case, unchecked = _sampled(asked, seed, fixed, holds)
+    return answer(asked, case, fixed, unchecked, remarks)
+
+
+def in_examples(
+    asked: Question, seed: int, fixed: Mapping[Name, Any], holds: bool | None, faults: list[str]
+) -> Iterator[Case]:
+    """The step in each example that has values for its names. Why any stopped goes to `faults`."""
+    dropped = [item.claim for item in asked.dropped]
+    for bind in asked.line.lesson.examples:
+        for draw in [seed * REDRAWS + n for n in range(REDRAWS)] if seed else [0]:
+            try:
+                case = case_in(bind, asked.claim, asked.variables, asked.context, draw, fixed, dropped, holds)
+            except Exception as error:  # the author's code may raise anything
+                faults.append(f"it stopped with {type(error).__name__}: {error}")
+            else:
+                yield from [case] if case else []
+
+
+def _sampled(asked: Question, seed: int, fixed: Mapping[Name, Any], holds: bool | None) -> tuple[Case, Context]:
+    """Under all the hypotheses, or else under what the step cites and those about the same names; with the rest."""
+    assert asked.line.reading is not None
+    cited = relevant(asked.line.reading.context, asked.claim)
+    names = free_names(asked.claim, *(item.claim for item in cited)).keys()
+    fewer = tuple(dict.fromkeys((*cited, *(item for item in asked.context if item.claim.free.keys() <= names))))
+    for context in dict.fromkeys((asked.context, fewer)):
+        found = _keeping(asked, context, seed, fixed, holds)
+        unchecked = tuple(item for item in asked.context if item not in context)
+        if isinstance(found, Instance):
+            return Case(found), unchecked
+        for label in _labels(context) if fixed and not found.exhausted else ():
+            broken = tuple(item for item in context if item.label == label)
+            without = instance(asked.claim, tuple(item for item in context if item not in broken), seed, fixed)
+            if isinstance(without, Instance):
+                return Case(without, broken), unchecked
+    assert isinstance(found, Undecided)
     raise LessonError(found.reason)
+
+
+def _keeping(
+    asked: Question, context: Context, seed: int, fixed: Mapping[Name, Any], holds: bool | None
+) -> Instance | Undecided:
+    found = instance(asked.claim, context, seed, holds=holds)
+    if not fixed:
+        return found
+    before = found.values if isinstance(found, Instance) else {}
+    plain = (name for name in asked.names if not (name.random or name.inputs or name.ranges))
+    kept = {name: before[name.latex] for name in plain if _is_numeric(before.get(name.latex))}
+    found = instance(asked.claim, context, seed, kept | dict(fixed))
+    return instance(asked.claim, context, seed, fixed) if isinstance(found, Undecided) else found
+
+
+def answer(
+    asked: Question, case: Case, also: Collection[Name] = (), unchecked: Context = (), remarks: Sequence[str] = ()
+) -> Numbers:
+    """Lists the step's own values, those of the names that are `also` wanted, and those of what was dropped."""
+    claim, found = asked.conclusion, case.instance
+    laws = [item.claim for item in asked.context if isinstance(item.claim, Distributed)]
+    laws = [law for law in laws if law.name in claim.free]
+    nodes: list[Node] = [asked.claim, *laws, *(Use(name) for name in also if not (name.ranges or name.inputs))]
+    nodes += [item.claim for item in asked.dropped]
+    sides = (claim.left, claim.right) if isinstance(claim, Relation) else ()
+    values = [*(Row("", line) for line in listing(nodes, found, sides)), *(formula("", law) for law in laws)]
+    if bare_random(claim):
+        values.append(Row("", _outcome(laws, found)))
+    shown = [
+        *listed("from", [Row("", words) for words in case.sources]),
+        *listed("values", values),
+        *listed("on the way", [Row("", line) for line in approach(claim, found)]),
+    ]
+    broken, left_out = _labels(case.broken), _labels(unchecked)
+    remarks = [
+        *remarks,
+        *[f"These values break the hypothes{'e' if broken[1:] else 'i'}s {quoted(broken)}."] * bool(broken),
+        *[f"No values were found that also meet {quoted(left_out)}."] * bool(left_out),
+    ]
+    return Numbers(found.values, found.sides, found.holds, "".join(broken[:1]), left_out, shown, remarks)
+
+
+def _outcome(laws: Sequence[Distributed], found: Instance) -> str:
+    """Which outcome the sides are of."""
+    which = "the first" if found.holds else "one"
+    drawn = {law.name.latex: found.values[law.name.latex] for law in laws if law.name.latex in found.values}
+    return (
+        f"the sides are at the outcome {', '.join(written_out(drawn))}"
+        if drawn
+        else f"the sides are at {which} outcome"
+    )
+
+
+def _labels(context: Context) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item.label for item in context))
+
+
+def quoted(labels: Sequence[str]) -> str:
+    return " and ".join(f"“{label}”" for label in labels)
 
 
 def _is_numeric(value: Any) -> bool:
@@ -66,6 +227,8 @@ def _is_numeric(value: Any) -> bool:
 def _checked(name: Name, value: Any) -> Any:
     if not _is_numeric(value):
         raise LessonError(f"give {typed(name.latex)} a number, or a list or a matrix of at most {MOST_ENTRIES} numbers")
+    if name.inputs:
+        raise LessonError(f"{typed(name.latex)} is a function, so it cannot be given numbers")
     if not (name.random or name.ranges) and name.shape == SCALAR and np.size(value) != 1:
         raise LessonError(f"{typed(name.latex)} is a single number")
     return value

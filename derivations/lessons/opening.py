@@ -87,6 +87,7 @@ def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
         lambda position, without: judges(without)(position),
         standing,
         seed,
+        examples=[bind for entry in (derivation, *derivation.written[0].cited) for bind in entry.written[0].examples],
     )
 
 

@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from derivations import printing
 from derivations.falsify import FiniteLaw, evaluate
+from derivations.falsify.data import by_name
+from derivations.falsify.evaluation.truth import spelt
 from derivations.proofs.facts import Fact
-from derivations.terms import INFINITY, And, Claim, ForAll, Implies, Name, Relation, Term
+from derivations.terms import INFINITY, And, Claim, ForAll, Implies, Name, Or, Relation, Term, Trait
 
 TOLERANCE = 1e-9
 
@@ -37,13 +39,13 @@ class Values:
 
     def let(self, values: Mapping[Any, Any]) -> None:
         """Numbers or arrays for names, sequences for families, and callables of (indices, arguments) for functions."""
-        self._values |= {key.name: value for key, value in values.items()}
+        self._values |= by_name(values)
 
     def sample(self, *laws: Mapping[Any, Any], weights: Sequence[ArrayLike] = ()) -> None:
         """Independent finite laws. Each lists its names' outcomes, which are equally likely unless weighted."""
         counts = [len(next(iter(law.values()))) for law in laws]
         self._laws = [
-            FiniteLaw(np.asarray(chances).tolist(), {key.name: outcomes for key, outcomes in law.items()})
+            FiniteLaw(np.asarray(chances).tolist(), by_name(law))
             for law, chances in zip(laws, weights or [np.full(count, 1 / count) for count in counts], strict=True)
         ]
 
@@ -78,6 +80,11 @@ class Values:
                 return None if holds else Mismatch(f"{printing.text(claim)} does not hold", _shown(*sides))
             case And(claims):
                 return next(filter(None, (self._broken(item, tolerance) for item in claims)), None)
+            case Or(claims):
+                mismatches = [self._broken(item, tolerance) for item in claims]
+                return mismatches[0] if all(mismatches) else None
+            case Trait(_, adjective) if adjective != "iid":
+                return self._broken(spelt(claim), tolerance)
             case Implies(premise, conclusion):
                 return None if self._broken(premise, tolerance) else self._broken(conclusion, tolerance)
             case ForAll(variables, body):

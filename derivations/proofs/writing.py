@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.proofs import facts
+from derivations.proofs.examples import Example
 from derivations.proofs.facts import Fact, Goal
 from derivations.proofs.lemmas import Citation, naming
 from derivations.proofs.names import Declarations, Family, ranges
@@ -144,6 +145,7 @@ class Proof(Declarations):
         self.cited: list[Derivation[Any]] = []
         self.witnesses: list[Witness] = []
         self.experiments: list[Callable[[Experiment], None]] = []
+        self.examples: list[Callable[[Example], None]] = []
         self._erratum: tuple[str, int] | None = None
 
     def _record(
@@ -353,6 +355,10 @@ class Proof(Declarations):
     def experiment(self, run: Callable[[Experiment], None]) -> None:
         """Marks a function that runs once and records measured claims."""
         self.experiments.append(run)
+
+    def example(self, bind: Callable[[Example], None]) -> None:
+        """Marks a function that gives the names small values, for the stepper's `numbers` and `drop`."""
+        self.examples.append(bind)
 
 
 def _core(claim: Claim) -> Claim:

@@ -11,7 +11,7 @@ def numbers(walk: Walk, argument: str) -> list[Row]:
     """Values that were set stay set on later steps, for as long as they meet those steps' hypotheses."""
     if argument in ("new", "reset"):
         walk.chosen, walk.draw, argument = {}, walk.draw + 1 if argument == "new" else 0, ""
-    names = variables(walk.line.reading) if walk.line.reading else []
+    names = variables(walk.line)
     given = {named(word, names).latex: value for word, value in read_values(argument).items()}
     kept = {name.latex: walk.chosen[name.latex] for name in names if name.latex in walk.chosen}
     try:

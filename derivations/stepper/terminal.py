@@ -88,12 +88,12 @@ class Completions(Completer):
 
     def options(self, command: str, rest: str) -> tuple[str, list[str]]:
         """The word that is being typed, and what it may become."""
-        lesson, reading = self.walk.lesson, self.walk.line.reading
+        lesson = self.walk.lesson
         match command:
             case "drop":
                 return rest.rpartition(";")[2].lstrip(), [item.label for item in lesson.hypotheses]
             case "numbers":
-                names = [f"{typed(name.latex)} = " for name in (variables(reading) if reading else ())]
+                names = [f"{typed(name.latex)} = " for name in variables(self.walk.line)]
                 return re.split(r"[\s,]", rest)[-1], [*names, "new", "reset"]
             case "try" if begun := re.search(r"\\[a-zA-Z]*(\{[a-zA-Z]*)?$", rest):
                 return begun[0], [*(name.latex.replace(r"\bullet", "l") for name in lesson.names), *LATEX_COMMANDS]
