@@ -19,7 +19,7 @@ def written_out(values: Mapping[str, Any], spelt: Callable[[str], str] = plain) 
     """A line for each name, and for each outcome of the random ones: `Pr(x = 0, y = 1) = 1/3`."""
     laws = {key: names for key in values if (names := _outcomes_of(key, values))}
     tabled = {*laws, *(name for names in laws.values() for name in names)}
-    lines = [f"{spelt(name)} = {_short(value)}" for name, value in values.items() if name not in tabled]
+    lines = [f"{spelt(name)} = {short(value)}" for name, value in values.items() if name not in tabled]
     return [*lines, *(line for key, names in laws.items() for line in _law(values[key], names, values, spelt))]
 
 
@@ -36,14 +36,14 @@ def _law(
 ) -> Iterator[str]:
     chances: dict[str, float] = defaultdict(float)
     for outcome, weight in enumerate(weights):
-        chances[", ".join(f"{spelt(name)} = {_short(values[name][outcome])}" for name in names)] += weight
-    return (f"Pr({event}) = {_short(chance)}" for event, chance in chances.items() if chance)
+        chances[", ".join(f"{spelt(name)} = {short(values[name][outcome])}" for name in names)] += weight
+    return (f"Pr({event}) = {short(chance)}" for event, chance in chances.items() if chance)
 
 
-def _short(value: Any) -> str:
+def short(value: Any) -> str:
     """A long decimal as the simple fraction that it is, or else cut short."""
     if isinstance(value, list):
-        return f"[{', '.join(map(_short, value))}]"
+        return f"[{', '.join(map(short, value))}]"
     if not (isinstance(value, float) and math.isfinite(value)):
         return shown(value)
     exact, rounded, fraction = f"{value:.12g}", f"{value:.6g}", Fraction(value).limit_denominator(30)

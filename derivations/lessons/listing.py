@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.falsify import Instance, Unevaluable
-from derivations.lessons.cases import rounded, written_out
+from derivations.lessons.cases import rounded, short, written_out
 from derivations.printing import plain, text
 from derivations.terms import Name, Node, Term, Use, bare_random
 
@@ -23,22 +24,28 @@ Bound = Mapping[Name, Node]  # each variable, and the node that binds it
 
 
 class Entry(Struct, frozen=True):
-    words: str
+    term: str
+    table: str  # of its values
+    where: str = ""
     integer: bool = False
+
+    @property
+    def words(self) -> str:
+        return f"{self.term} = {self.table}{self.where}"
 
 
 def listing(nodes: Sequence[Node], found: Instance, known: Iterable[Term] = ()) -> list[str]:
     """A line for each value in the nodes, other than the terms whose values are `known` already."""
-    uses = [pair for node in nodes for pair in _uses(node, {})]
+    uses = sorted((pair for node in nodes for pair in _uses(node, {})), key=lambda pair: not _is_plain(pair[0]))
     given = {term for term in known if not _is_plain(term)}
     unique: dict[object, Entry] = {}  # a family under two sums is listed once
     for use, bound in uses:
         if use not in given and (entry := _entry(use, bound, found)):
-            unique.setdefault((use.name, entry.words.split(" = ")[1].partition(" for ")[0]) if bound else entry, entry)
+            unique.setdefault((use.name, entry.table) if bound and isinstance(use, Use) else entry, entry)
     entries = dict.fromkeys(unique.values())
     integers = ", ".join(entry.words for entry in entries if entry.integer)
     lines = [*filter(None, [integers]), *(entry.words for entry in entries if not entry.integer)]
-    laws = _laws([use.name for use, _ in uses if use.name.random], found.values)
+    laws = _laws([use.name for use, _ in uses if isinstance(use, Use) and use.name.random], found.values)
     return [*_packed(lines), *_packed(laws)] if len(lines) + len(laws) > MOST_LINES else [*lines, *laws]
 
 
@@ -46,15 +53,19 @@ def _is_plain(term: Term) -> bool:
     return isinstance(term, Use) and term.name.body is None and not term.children
 
 
-def _uses(node: Node, bound: Bound) -> Iterator[tuple[Use, Bound]]:
+def _uses(node: Node, bound: Bound) -> Iterator[tuple[Term, Bound]]:
     """The names that are written, and those behind a random one that is defined, with the binders that they are in."""
     match node:
         case Use(name) if name in bound and not name.ranges:
             return
         case Use(Name(body=Term() as body) as name) if bare_random(body):
             yield from _uses(body, {**bound, **dict.fromkeys(name.parameters, node)})
-        case Use():
+        case Use() | t.Written() if node.free or isinstance(node, Use):
             yield node, {name: binder for name, binder in bound.items() if name in node.free}
+    if isinstance(node, t.Written) and not bare_random(node):  # such as p(x | z), of which only x and z are written
+        points = (name for name in node.free if name not in bound and not (name.ranges or name.inputs or name.random))
+        yield from ((name.use, {}) for name in points if name.within != (t.ONE, t.INFINITY))
+        return
     own = [*getattr(node, "variables", ()), *(getattr(node, key, None) for key in ("variable", "row", "column"))]
     inner = {**bound, **{name: node for name in own if isinstance(name, Name)}}
     for child in node.children:
@@ -68,20 +79,21 @@ def _unwritten(node: Node) -> Sequence[Node]:
     return node.shape if isinstance(node, t.Filled | t.Identity | t.Tabulate) else ()
 
 
-def _entry(use: Use, bound: Bound, found: Instance) -> Entry | None:
-    whole = found.values.get(use.name.latex) if use.name.body is None else None
+def _entry(use: Term, bound: Bound, found: Instance) -> Entry | None:
+    name = use.name if isinstance(use, Use) else Name("")
+    whole = found.values.get(name.latex) if name.body is None else None
     if bare_random(use):
         return None
     if not (isinstance(whole, str) and len(whole) <= LONGEST_FORMULA):
         with suppress(Unevaluable):
-            if words := _at_its_points(use, bound, found):
-                return Entry(words, use.name.field == "integer" and not use.children)
-    return None if whole is None else Entry(written_out({use.name.latex: whole})[0])
+            if entry := _at_its_points(use, bound, found):
+                return replace(entry, integer=name.field == "integer" and not use.children)
+    return None if whole is None else Entry(plain(name.latex), short(whole))
 
 
-def _at_its_points(use: Use, bound: Bound, found: Instance) -> str:
+def _at_its_points(use: Term, bound: Bound, found: Instance) -> Entry | None:
     """Under a sum or in a table, at each index, and under an integral, at its upper end."""
-    ends, spans, there = [], {}, t.term(use)
+    ends, spans, there = [], {}, use
     for name, binder in bound.items():
         match binder:
             case t.Integral(upper=end) if end != t.INFINITY and end.shape == name.shape:
@@ -92,15 +104,15 @@ def _at_its_points(use: Use, bound: Bound, found: Instance) -> str:
             case t.Tabulate():
                 spans[name] = range(1, int(found.value(binder.shape[name is binder.column]).item()) + 1)
             case _:
-                return ""
+                return None
     cells = [there]
     for name, span in spans.items():
         cells = [t.At(name, t.term(index), cell) for cell in cells for index in span]
     if not 0 < len(cells) <= MOST_MEMBERS:
-        return ""
+        return None
     indices = [f"{plain(name.latex)} = {', '.join(map(str, span))}" for name, span in spans.items()]
     where = "".join(f" {word} {' and '.join(parts)}" for word, parts in (("for", indices), ("at", ends)) if parts)
-    return f"{text(use)} = {', '.join(rounded(found.value(cell)) for cell in cells)}{where}"
+    return Entry(text(use), ", ".join(rounded(found.value(cell)) for cell in cells), where)
 
 
 def _laws(names: Sequence[Name], values: Mapping[str, Any]) -> list[str]:

@@ -10,6 +10,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from derivations.terms import (
     SCALAR,
     Claim,
     Distributed,
+    ForAll,
     Independent,
     Name,
     Relation,
@@ -95,15 +97,21 @@ class Example(Values):
             return evaluate(term, self._values, self._laws)
 
     def complete(self, variables: Iterable[Name], claims: Iterable[Claim]) -> None:
-        """Gives values to variables that have none, and to each name that a claim sets equal to something."""
+        """Gives values to variables that have none, and to each name or function that a claim defines."""
         for name in variables:
             if name not in self._values and not (name.ranges or name.inputs or name.random):
                 self._values[name] = self._some(name)
         for claim in claims:
-            match claim:
-                case Relation(Use(name, (), ()), "=", right) if name.body is None and not name.random:
-                    if name not in self._values and self.covers(right.free):
-                        self._values[name] = self.value(right)
+            bound, body = (claim.variables, claim.claim) if isinstance(claim, ForAll) else ((), claim)
+            match body:
+                case Relation(Use(name) as left, "=", right) if left.args == tuple(map(Use, bound)):
+                    unknown = name.body is None and not name.random and name not in self._values
+                    if unknown and self.covers(right.free.keys() - bound):
+                        self._values[name] = partial(self._through, right, bound) if bound else self.value(right)
+
+    def _through(self, body: Term, variables: Sequence[Name], *point: Any) -> NDArray[Any]:
+        with self._at(dict(zip(variables, point, strict=True))):
+            return self.value(body)
 
     def covers(self, names: Iterable[Name]) -> bool:
         """Whether all these have values, other than sizes, which the arrays show."""
