@@ -46,63 +46,72 @@ class Backprop(Struct, frozen=True):
 @derivation(source="DMFT post, the gradients")
 def backprop_recursion(d: Proof) -> Backprop:
     """gˡ = φ′(hˡ) ⊙ zˡ, where zˡ = Wˡᵀgˡ⁺¹/√N below the top and zᴸ = w."""
+    d.part(
+        "The network, seen from each layer",
+        "Fˡ stands for all the layers above l, so that the depth is never unfolded. Every Fˡ gives the same output.",
+    )
     net = Perceptron(d)
     N, D, L, l, k, mu, t, gamma = net.N, net.D, net.L, net.l, net.k, net.mu, net.t, net.gamma
     x, phi, W0, W, w, h, F, f, g = net.x, net.phi, net.W0, net.W, net.w, net.h, net.F, net.f, net.g
 
-    # Every layer's F gives the same output.
     below, inner = h[k, mu](t), W[k](t) @ phi(h[k, mu](t)) / sqrt(N)
     so_far = d.assume("induction", equal(F[k](below, t), f[mu](t)))
-    climbs = (
-        d.calc(F[k + 1](h[k + 1, mu](t), t))
-        .eq(F[k + 1](inner, t), "the forward pass", by=net.forward.at())
-        .eq(F[k](below, t), "which is what Fᵏ does", by=net.above.at(k, t, below))
-        .eq(f[mu](t), "the inductive hypothesis", by=so_far)
-    )
+    with d.details("an induction on l"):
+        climbs = (
+            d.calc(F[k + 1](h[k + 1, mu](t), t))
+            .eq(F[k + 1](inner, t), "the forward pass", by=net.forward.at())
+            .eq(F[k](below, t), "which is what Fᵏ does", by=net.above.at(k, t, below))
+            .eq(f[mu](t), "the inductive hypothesis", by=so_far)
+        )
     same = equal(F[l](h[l, mu](t), t), f[mu](t))
     outputs = d.induct(
         same, l, "the output is the same from every layer", base=net.f_is.at(), given=so_far, step=climbs
     )
 
-    # The recursion.
+    d.part("The backward recursion", "Differentiate one layer at a time, from the readout down.")
     z = d.define(
         r"z^{\bullet}", W[k](t).T @ g[k + 1, mu](t) / sqrt(N), t, over=[k, mu], because="the signal from above"
     )
     d.printed_at("dmft-post.md:37")
     rise, u = phi.prime(), net.u
-    one_layer = equal_derivatives(F[k](u, t), F[k + 1](W[k](t) @ phi(u) / sqrt(N), t), u)
-    rule = d.apply(one_layer, "differentiate one layer", by=net.above.at(k, t))
-    chain = (
-        d.calc(g[k, mu](t))
-        .eq(gamma * sqrt(N) * Derivative(F[k](below, t), below), "the definition of g", by=net.g_is.at(k))
-        .eq(gamma * sqrt(N) * Derivative(F[k + 1](inner, t), below), "go up one layer", by=rule.at(below))
-        .eq(Hadamard(rise(below), z[k, mu](t)), "the chain rule", by=[net.g_is.at(k + 1), net.forward.at()])
-    )
-    d.printed_at("dmft-post.md:37")
+    with d.details("the chain rule through one layer"):
+        one_layer = equal_derivatives(F[k](u, t), F[k + 1](W[k](t) @ phi(u) / sqrt(N), t), u)
+        rule = d.apply(one_layer, "differentiate one layer", by=net.above.at(k, t))
+        chain = (
+            d.calc(g[k, mu](t))
+            .eq(gamma * sqrt(N) * Derivative(F[k](below, t), below), "the definition of g", by=net.g_is.at(k))
+            .eq(gamma * sqrt(N) * Derivative(F[k + 1](inner, t), below), "go up one layer", by=rule.at(below))
+            .eq(Hadamard(rise(below), z[k, mu](t)), "the chain rule", by=[net.g_is.at(k + 1), net.forward.at()])
+        )
+        d.printed_at("dmft-post.md:37")
     recursion = d.conclude(chain, "the backward recursion")
     d.printed_at("dmft-post.md:37")
-    readout = equal_derivatives(F[L](u, t), w(t).T @ phi(u) / (gamma * sqrt(N)), u)
-    rule = d.apply(readout, "differentiate the readout", by=net.readout.at(t))
+    with d.details("differentiate the readout"):
+        readout = equal_derivatives(F[L](u, t), w(t).T @ phi(u) / (gamma * sqrt(N)), u)
+        rule = d.apply(readout, "differentiate the readout", by=net.readout.at(t))
     highest = equal(g[L, mu](t), Hadamard(rise(h[L, mu](t)), w(t)))
     top = d.show(highest, "at the top, z is w", by=[net.g_is.at(L), rule.at(h[L, mu](t))])
 
-    # The weights reach the output only through the next layer.
+    d.part("The gradient by the weights", "A layer's weights reach the output only through the fields that they feed.")
+
     def layer(name: str, weights: Use, output: Term, level: Term, feeds: Fact, slope: Term, *uses: Fact) -> Layer:
         indices = (k,) if k.name in weights.free else ()
-        is_output = (
-            d.calc(output)
-            .eq(F[level](h[level, mu](t), t), f"the output, written through {name}", by=feeds)
-            .eq(f[mu](t), "is the output from that layer", by=outputs.at(level))
-        )
-        symbol, derivative = rf"\nabla_{{{weights.name.latex}}} f", Derivative(output, weights)
-        gradient, meaning = d.name_functions(symbol, derivative, t, over=[*indices, mu])
-        formula = (
-            d.calc(gradient[*indices, mu](t))
-            .eq(derivative, "by definition", by=meaning.at())
-            .eq(slope, f"the chain rule for {name}", by=uses)
-        )
+        with d.details(f"the chain rule for {name}"):
+            is_output = (
+                d.calc(output)
+                .eq(F[level](h[level, mu](t), t), f"the output, written through {name}", by=feeds)
+                .eq(f[mu](t), "is the output from that layer", by=outputs.at(level))
+            )
+            symbol, derivative = rf"\nabla_{{{weights.name.latex}}} f", Derivative(output, weights)
+            gradient, meaning = d.name_functions(symbol, derivative, t, over=[*indices, mu], because=f"∂f by {name}")
+            formula = (
+                d.calc(gradient[*indices, mu](t))
+                .eq(derivative, "by definition", by=meaning.at())
+                .eq(slope, f"the chain rule for {name}", by=uses)
+            )
+        outer = d.conclude(formula, f"the gradient by {name} is an outer product")
         d.printed_at("dmft-post.md:19")
-        everywhere = d.generalise(formula, *indices, mu, t)
+        everywhere = d.generalise(outer, *indices, mu, t)
         return Layer(name, weights, indices, output, d.generalise(is_output, mu, t), gradient, meaning, everywhere)
 
     feeds, slope = net.first.at(), g[1, mu](t) @ x[mu].T / (gamma * sqrt(N) * sqrt(D))

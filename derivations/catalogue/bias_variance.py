@@ -13,8 +13,14 @@ from derivations.terms.build import equal
 @derivation(source="generalisation chapter, section 1")
 def bias_variance(d: Proof) -> None:
     """The expected squared error is bias² + variance + σ²."""
+    d.part(
+        "Three sources of error",
+        """Fix one input. The error y − f̂ is a sum of three things: the bias g − f̄, the spread f̄ − f̂ and the noise ε.
+        Squaring that sum gives three cross terms, so first see that each has mean 0.""",
+    )
     g, sigma = d.real("g"), d.real(r"\sigma")
     f, eps = d.random(r"\hat{f}"), d.random(r"\varepsilon")
+    d.describe({g: "the truth", eps: "the noise", f: "the prediction, which varies with the training set"})
     y = d.define("y", g + eps, because="the observation is the truth plus noise")
     d.printed_at("generalisation-chapter.md:53")
     mean = d.define(r"\bar{f}", E(f), because="the mean prediction over training sets")
@@ -30,6 +36,9 @@ def bias_variance(d: Proof) -> None:
         d.show(equal(crosses[1], 0), "the noise has mean zero", by=centred),
         d.show(equal(crosses[2], 0), "the noise is independent of the training set", by=independent),
     ]
+
+    d.part("Expand the squared error")
+    d.describe({sigma: "the size of the noise"})
     error, variance = E((y - f) ** 2), E((f - mean) ** 2)
     squares = bias**2 + variance + E(eps**2)
     chain = (
@@ -43,10 +52,11 @@ def bias_variance(d: Proof) -> None:
     decomposition = d.conclude(chain, "the error is bias² + variance + noise")
     d.printed_at("generalisation-chapter.md:58")
 
+    d.part("A worked case")
     one, two, three, four = map(term, (1, 2, 3, 4))
     (
         d.calc((four - two) ** 2 + ((one - two) ** 2 + (three - two) ** 2) / 2 + 1)
-        .eq(four + 1 + 1, "the worked case: truth 4, predictions 1 or 3, noise ±1")
+        .eq(four + 1 + 1, "truth 4, predictions 1 or 3, noise ±1")
         .eq((four + 0 + 16 + 4) / 4, "its four squared errors, counted directly")
         .eq(6, "both come to 6")
     )

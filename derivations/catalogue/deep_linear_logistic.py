@@ -1,98 +1,189 @@
 """A two-layer linear network learns each mode along a logistic curve.
 
 Only the start is assumed aligned and balanced. Three vectors measure the departure from that state, and they obey a
-linear equation, so they stay at zero.
+linear equation, so they stay at zero. A network of two scalars shows the same argument first.
 """
 
 import numpy as np
 
 from derivations.catalogue.audits import audit, linear_models, networks, training
 from derivations.catalogue.experiments.figures import measured, plot, theory
-from derivations.catalogue.library import aligned_network, gradient_flow, mode_strengths, white_task
+from derivations.catalogue.library import aligned_network, from_weights, gradient_flow, mode_strengths, white_task
 from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
 from derivations.proofs import Experiment, Proof, Trial, derivation
-from derivations.proofs.lemmas import ode_uniqueness, zero_derivative
+from derivations.proofs.lemmas import fundamental_theorem, ode_uniqueness, zero_derivative
 from derivations.terms import INFINITY, ZERO, Derivative, Filled, Identity, Limit, Norm, Term, Use
-from derivations.terms.build import Function, equal, exp
+from derivations.terms.build import Function, equal, exp, log
 
 
 @derivation(source="generalisation chapter, section 6")
 def deep_linear_logistic(d: Proof) -> tuple[Use, Use, Use, Function]:
     """From an aligned, balanced start, each mode obeys τ da/dt = 2a(s − a) and follows the logistic curve."""
-    n, H, C, M = d.sizes("n H C M")
     t, tau, s, a0 = d.real("t"), d.positive(r"\tau"), d.positive("s"), d.positive("a_0")
-    X, Y, Sigma = d.matrix("X", n, M), d.matrix("Y", C, M), d.matrix(r"\Sigma", C, n)
-    first, second = d.function("W_1", shape=(H, n)), d.function("W_2", shape=(C, H))
-    W1, W2 = first(t), second(t)
-    loss, E = Norm(Y - W2 @ W1 @ X) ** 2 / 2, Sigma - W2 @ W1
+    d.describe({t: "the time", tau: "the time constant", s: "the strength to be learnt"})
+    small, x = d.assume("small-start", a0 < s), d.real("x")
 
     def dot(value: Term) -> Term:
         return Derivative(value, t)
 
+    d.part(
+        "A simple case: two scalars",
+        """The network multiplies its input by w₁ and then by w₂, and should multiply it by s. Each weight's gradient
+        is the error times the other weight. So equal weights stay equal, and a small product grows slowly.""",
+    )
+    inner, outer = d.function("w_1"), d.function("w_2")
+    d.describe({(inner, outer): "the two weights"})
+    w1, w2 = inner(t), outer(t)
+    product, meaning = d.name_functions(r"\alpha", w2 * w1, t, over=[], because="the strength that the network has")
+    alpha, cost = product[()](t), (s - w2 * w1) ** 2 / 2
+    pulls = [d.assume(f"flow-of-w{n}", equal(dot(w), -Derivative(cost, w) / tau), [t]) for n, w in ((1, w1), (2, w2))]
+    even = d.assume("equal-weights", equal(inner(0), outer(0)))
+    rates = [
+        d.show(equal(dot(w1), w2 * (s - alpha) / tau), "work out the gradient", by=[pulls[0].at(), meaning]),
+        d.show(
+            equal(dot(w2), w1 * (s - alpha) / tau), "and likewise for the other weight", by=[pulls[1].at(), meaning]
+        ),
+    ]
+    with d.details("w₁ − w₂ changes in proportion to itself, and starts at 0"):
+        drifts = d.show(equal(dot(w1 - w2), -(s - alpha) * (w1 - w2) / tau), "subtract the two rates", by=rates)
+        rest = ode_uniqueness(t, x, -(s - alpha) * x / tau, w1 - w2, ZERO)
+        level = d.apply(rest, "0 solves the same equation from the same start", by=[drifts, even])
+    alike = d.show(equal(w1, w2), "the weights stay equal", by=level.at())
+    with d.details("the product rule"):
+        chain = (
+            d.calc(dot(alpha))
+            .eq((w1**2 + w2**2) * (s - alpha) / tau, "the product rule, with the two rates", by=[meaning, *rates])
+            .eq(2 * alpha * (s - alpha) / tau, "w₁² and w₂² both equal α", by=[meaning, alike])
+        )
+    grows = d.conclude(chain, "the logistic equation, since w₁² = w₂² = α")
+
+    d.part(
+        "Solve it by separating the variables",
+        """While 0 < α < s, move all that has α to one side: s dα/(α (s − α)) = 2s dt/τ. By partial fractions the left
+        side is dα/α + dα/(s − α), which is the change in log(α/(s − α)).""",
+    )
+    d.describe({a0: "the starting strength"})
+    between = [d.assume("above-zero", alpha > 0, [t]), d.assume("below-s", alpha < s, [t])]
+    opening, inside = d.assume("starting-product", equal(product[()](0), a0)), [fact.at() for fact in between]
+    odds, earlier = log(alpha / (s - alpha)), d.real("t'")
+    steady = (
+        d.calc(dot(odds))
+        .eq(s / (alpha * (s - alpha)) * dot(alpha), "the chain rule, with 1/α + 1/(s − α) = s/(α (s − α))", by=inside)
+        .eq(2 * s / tau, "by the logistic equation, this rate is constant", by=[grows, *inside])
+    )
+    with d.details("integrate a constant"):
+        integral = d.apply(fundamental_theorem(odds, 2 * s / tau, t, earlier), "integrate from 0 to t", by=steady)
+    line = log(a0 / (s - a0)) + 2 * s * t / tau
+    integrated = d.show(
+        equal(odds, line), "integrate both sides from 0 to t", by=[integral.at(), opening, small, *inside]
+    )
+    closed = s / (1 + (s / a0 - 1) * exp(-2 * s * t / tau))
+    with d.details("take exponentials"):
+        ratio = (
+            d.calc((s - alpha) / alpha)
+            .eq(exp(-odds), "exp undoes log", by=inside)
+            .eq(exp(-line), "the integrated equation", by=[integrated, small, *inside])
+            .eq((s / a0 - 1) * exp(-2 * s * t / tau), "exp undoes log", by=small)
+        )
+    solved = d.show(equal(alpha, closed), "take exponentials and solve for α", by=[ratio, small, *inside])
+    curve = d.define(r"\ell", closed, t, because="the logistic curve: slow, then fast, then slow again")
+    d.show(equal(Limit(t.name, INFINITY, curve(t)), s), "the exponential dies away", by=[small, "taylor"])
+
+    d.part(
+        "Matrices: each mode is such a pair",
+        """Let u and v be the unit vectors of a singular value s of Σ. The vectors W₁v and W₂ᵀu play the parts of w₁ and
+        w₂, if the mode is balanced (they are equal) and aligned (W₂W₁ maps v to a multiple of u, and back).""",
+    )
+    n, H, C, M = d.sizes("n H C M")
+    X, Y, Sigma = d.matrix("X", n, M), d.matrix("Y", C, M), d.matrix(r"\Sigma", C, n)
+    first, second = d.function("W_1", shape=(H, n)), d.function("W_2", shape=(C, H))
+    u, v = d.vector("u", C), d.vector("v", n)
+    d.describe({(n, H, C, M): "the numbers of inputs, hidden units, outputs and samples"})
+    d.describe({(X, Y): "the inputs and the targets, one in each column", Sigma: "their correlation"})
+    d.describe({(first, second): "the two layers", (u, v): "the mode's directions, at the output and the input"})
+    W1, W2 = first(t), second(t)
+    loss = Norm(Y - W2 @ W1 @ X) ** 2 / 2
     data = [d.assume("white", equal(X @ X.T, Identity(n))), d.assume("correlation", equal(Sigma, Y @ X.T))]
-    flows = [d.assume("flow", equal(dot(W), -Derivative(loss, W) / tau), for_all=[t]) for W in (W1, W2)]
+    flows = [d.assume(f"flow-of-W{n}", equal(dot(W), -Derivative(loss, W) / tau), [t]) for n, W in ((1, W1), (2, W2))]
+    E = d.define("E", Sigma - W2 @ W1, t, because="what is left to learn")(t)
     lower = d.show(equal(dot(W1), W2.T @ E / tau), "the first layer's gradient", by=[flows[0].at(), *data])
     upper = d.show(equal(dot(W2), E @ W1.T / tau), "the second layer's gradient", by=[flows[1].at(), *data])
-    imbalance = W2.T @ W2 - W1 @ W1.T
-    still = d.show(equal(dot(imbalance), 0), "the two layers grow alike", by=[lower, upper])
-    conserved = d.apply(zero_derivative(imbalance, t), "so their balance is conserved", by=still)
+    right = d.assume("right-singular", equal(Sigma @ v, s * u))
+    left = d.assume("left-singular", equal(Sigma.T @ u, s * v))
+    unit_u, unit_v = d.assume("unit-u", equal(u.T @ u, 1)), d.assume("unit-v", equal(v.T @ v, 1))
+    a = d.define("a", u.T @ W2 @ W1 @ v, t, because="the mode's strength, which takes the place of α")
+    gap, moving = s - a(t), [lower, upper]
 
-    # One mode: a singular value s of Σ, with its unit vectors u and v.
-    u, v = d.vector("u", C), d.vector("v", n)
-    right, left = d.assume("singular", equal(Sigma @ v, s * u)), d.assume("singular", equal(Sigma.T @ u, s * v))
-    unit_u, unit_v = d.assume("unit", equal(u.T @ u, 1)), d.assume("unit", equal(v.T @ v, 1))
-    a = d.define("a", u.T @ W2 @ W1 @ v, t, because="the strength that the network has learnt")
-    p = d.define("p", W1 @ v - W2.T @ u, t, because="the mode's imbalance")
-    q = d.define("q", W1.T @ W2.T @ u - a(t) * v, t, because="its misalignment at the input")
-    m = d.define("m", W2 @ W1 @ v - a(t) * u, t, because="its misalignment at the output")
-    starts = [d.assume(name, equal(f(0), 0)) for name, f in (("balanced", p), ("aligned", q), ("aligned", m))]
-
-    gap, P, Q, R = s - a(t), d.vector("p", H), d.vector("q", n), d.vector("m", C)
-
-    def rates(p: Term, q: Term, m: Term) -> tuple[Term, Term, Term]:
-        into = E.T @ (m - W2 @ p) - a(t) * q + gap * (q + W1.T @ p) - W1.T @ W1 @ q
-        out = E @ (q + W1.T @ p) - a(t) * m + gap * (m - W2 @ p) - W2 @ W2.T @ m
-        return (W1 @ q - W2.T @ m - gap * p) / tau, (into - v @ (v.T @ into)) / tau, (out - u @ (u.T @ out)) / tau
-
-    now, moving = (p(t), q(t), m(t)), [lower, upper]
-    linear = [
-        d.show(equal(dot(p(t)), rates(*now)[0]), "the imbalance moves linearly", by=[*moving, right, left]),
-        d.show(equal(dot(q(t)), rates(*now)[1]), "so does one misalignment", by=[*moving, left, unit_v]),
-        d.show(equal(dot(m(t)), rates(*now)[2]), "and the other", by=[*moving, right, unit_u]),
-    ]
-    parts = zip((P, Q, R), rates(P, Q, R), now, (Filled(ZERO, *part.shape) for part in now), strict=True)
-    system = ode_uniqueness(t, *(item for part in parts for item in part))
-    kept = d.obtain(system, "zero solves the same equation from the same start", by=[*linear, *starts])[1]
-
-    departure = gap * Norm(p(t)) ** 2 - u.T @ W2 @ W2.T @ m(t) - v.T @ W1.T @ W1 @ q(t)
-    chain = (
-        d.calc(dot(a(t)))
-        .eq((u.T @ E @ W1.T @ W1 @ v + u.T @ W2 @ W2.T @ E @ v) / tau, "the product rule", by=moving)
-        .eq((2 * a(t) * gap + departure) / tau, "Σ acts on the mode by s", by=[right, left])
-        .eq(2 * a(t) * (s - a(t)) / tau, "the mode stays aligned and balanced", by=[fact.at() for fact in kept])
-    )
-    equation = d.conclude(chain, "the logistic equation")
+    with d.details("the departures p, q and m obey a linear equation, and start at 0"):
+        p = d.define("p", W1 @ v - W2.T @ u, t, because="the mode's imbalance, like w₁ − w₂")
+        q = d.define("q", W1.T @ W2.T @ u - a(t) * v, t, because="its misalignment at the input")
+        m = d.define("m", W2 @ W1 @ v - a(t) * u, t, because="its misalignment at the output")
+        labels = "balanced", "aligned-input", "aligned-output"
+        starts = [d.assume(label, equal(f(0), 0)) for label, f in zip(labels, (p, q, m), strict=True)]
+        state = P, Q, R = d.vector(r"\tilde{p}", H), d.vector(r"\tilde{q}", n), d.vector(r"\tilde{m}", C)
+        d.describe({state: "any values of p, q and m"})
+        forward, backward = Q + W1.T @ P, R - W2 @ P
+        into = (Identity(n) - v @ v.T) @ (E.T @ backward - a(t) * Q + gap * forward - W1.T @ W1 @ Q)
+        out = (Identity(C) - u @ u.T) @ (E @ forward - a(t) * R + gap * backward - W2 @ W2.T @ R)
+        reasons = [right, left], [left, unit_v], [right, unit_u]
+        system, linear = [], []
+        for f, part, rate, by in zip((p, q, m), state, (W1 @ Q - W2.T @ R - gap * P, into, out), reasons, strict=True):
+            letter = f.name.latex
+            F = d.define(f"F_{letter}", rate / tau, *state, t, because=f"the rate of {letter}, linear in the three")
+            claim = equal(dot(f(t)), F(p(t), q(t), m(t), t))
+            linear.append(d.show(claim, "the product rule, with the two gradients", by=[*moving, *by]))
+            system += [part, F(*state, t), f(t), Filled(ZERO, *part.shape)]
+        kept = d.obtain(
+            ode_uniqueness(t, *system), "0 solves the same equation from the same start", [*linear, *starts]
+        )[1]
+        departure = gap * Norm(p(t)) ** 2 - u.T @ W2 @ W2.T @ m(t) - v.T @ W1.T @ W1 @ q(t)
+    zero = [fact.at() for fact in kept]
+    d.show(equal(Norm(p(t)) ** 2 + Norm(q(t)) ** 2 + Norm(m(t)) ** 2, 0), "the mode stays balanced and aligned", zero)
+    with d.details("the product rule"):
+        chain = (
+            d.calc(dot(a(t)))
+            .eq((u.T @ E @ W1.T @ W1 @ v + u.T @ W2 @ W2.T @ E @ v) / tau, "the product rule", by=moving)
+            .eq((2 * a(t) * gap + departure) / tau, "Σ acts on the mode by s", by=[right, left])
+            .eq(2 * a(t) * (s - a(t)) / tau, "the departures are 0", by=zero)
+        )
+    equation = d.conclude(chain, "so it obeys the same logistic equation")
     d.printed_at("generalisation-chapter.md:321")
+    initial = d.assume("starting-strength", equal(a(0), a0))
+    with d.details("ℓ solves that equation at every time, from the same start"):
+        solves = d.show(equal(dot(curve(t)), 2 * curve(t) * (s - curve(t)) / tau), "differentiate the curve", by=small)
+        begins = d.calc(a(0)).eq(a0, "the starting strength", by=initial).eq(curve(0), "put t = 0 in the curve")
+    unique = ode_uniqueness(t, x, 2 * x * (s - x) / tau, a(t), curve(t))
+    logistic = d.apply(unique, "and follows the same curve, as there is only one solution", [equation, solves, begins])
 
-    # The closed form.
-    initial, small = d.assume("start", equal(a(0), a0)), d.assume("small-start", a0 < s)
-    curve, x = d.define(r"\ell", s / (1 + (s / a0 - 1) * exp(-2 * s * t / tau)), t, because="the logistic"), d.real("x")
-    solves = d.show(equal(dot(curve(t)), 2 * curve(t) * (s - curve(t)) / tau), "it solves the equation", by=small)
-    begins = d.calc(a(0)).eq(a0, "the starting strength", by=initial).eq(curve(0), "is its initial value")
-    logistic = d.apply(
-        ode_uniqueness(t, x, 2 * x * (s - x) / tau, a(t), curve(t)),
-        "so it is the solution",
-        by=[equation, solves, begins],
+    d.part(
+        "Two remarks",
+        """From any start at all, the two layers grow alike. And the slow start comes from depth: with one layer the
+        rate has no factor a, so each mode relaxes at once, and all at the same pace.""",
     )
-    d.show(equal(Limit(t.name, INFINITY, curve(t)), s), "and it tends to s", by=[small, "taylor"])
-
-    # One layer, for contrast.
+    imbalance = W2.T @ W2 - W1 @ W1.T
+    with d.details("its derivative is 0"):
+        still = d.show(equal(dot(imbalance), 0), "the product rule, with the two gradients", by=moving)
+    conserved = d.apply(zero_derivative(imbalance, t), "the balance of the layers is conserved", by=still)
     single = d.function("W", shape=(C, n))
-    falls = d.assume("flow", equal(dot(single(t)), (Sigma - single(t)) / tau), for_all=[t])
-    b = d.define("b", u.T @ single(t) @ v, t, because="the mode's strength in one layer")
-    relaxes = d.show(equal(dot(b(t)), (s - b(t)) / tau), "one layer has no factor a", by=[falls.at(), right, unit_u])
+    d.describe({single: "a network of one layer"})
+    falls = d.assume("one-layer-flow", equal(dot(single(t)), (Sigma - single(t)) / tau), for_all=[t])
+    with d.details("b obeys τ db/dt = s − b"):
+        b = d.define("b", u.T @ single(t) @ v, t, because="the mode's strength in one layer")
+        relaxes = d.show(equal(dot(b(t)), (s - b(t)) / tau), "there is no factor b", by=[falls.at(), right, unit_u])
     relaxation = s + (b(0) - s) * exp(-t / tau)
-    exponential = d.apply(ode_uniqueness(t, x, (s - x) / tau, b(t), relaxation), "so it is exponential", by=relaxes)
+    exponential = d.apply(ode_uniqueness(t, x, (s - x) / tau, b(t), relaxation), "one layer is exponential", by=relaxes)
+
+    @d.witness("A trained network of two scalars keeps its weights equal, and follows the curve", examples=4)
+    def _(w: Trial) -> None:
+        strength, pace = w.real("s", 0.5, 3), w.real("tau", 0.5, 2)
+        start, end = strength * w.real("a0 / s", 0.05, 0.9), pace / strength
+        at = flow(
+            from_weights([np.full((1, 1), start**0.5)] * 2), np.ones((1, 1)), np.full((1, 1), strength), end, 1 / pace
+        )
+        w.let({s: strength, tau: pace, a0: start, t: end / 2})
+        w.let({inner: lambda time: at(time).theta[0], outer: lambda time: at(time).theta[1]})
+        w.let({product: lambda time: at(time).theta.prod()})
+        w.holds(meaning, *pulls, even, opening, *between, alike, grows, integrated, solved, tolerance=FLOW_TOLERANCE)
 
     @d.witness("A trained two-layer network meets the hypotheses and follows the curve; one layer relaxes", examples=6)
     def _(w: Trial) -> None:

@@ -18,6 +18,11 @@ from derivations.terms.build import exp, log, total
 @derivation(source="DMFT post, the delta functions and the action")
 def dmft_action(d: Proof) -> None:
     """Once the kernels are fixed by delta functions, the sites factorise and the integrand is exp(NS)."""
+    d.part(
+        "Three formal steps, taken on trust",
+        """Delta functions fix each field χ and each kernel Φ or G to its value in the network. Writing one as a Fourier
+        integral brings in a conjugate, which wears a hat.""",
+    )
     d.trust(
         r"1 = \int \frac{d\chi \, d\hat\chi}{(2\pi)^N} \exp\left(i \hat\chi \cdot (\chi - W^0 x / \sqrt{D})\right)",
         "the Fourier form of a delta function is an identity of distributions; single-site-law proves its result",
@@ -34,11 +39,18 @@ def dmft_action(d: Proof) -> None:
     )
     d.printed_at("dmft-post.md:65")
 
+    d.part("The sites factorise", "With the kernels fixed, the exponent is a sum with one term for each hidden unit.")
     N, T, n = d.sizes("N T n")
     i, u = d.index("i", 1, N), d.vector("u", n)
     omega, j = d.copies(r"\omega", n, over=[i]), d.family("j", n, over=[i])
     phi, g = d.function(r"\phi", u, shape=T), d.function("g", u, shape=T)
     Phi, Phi_hat, G, G_hat = (d.matrix(name, T, T) for name in (r"\Phi", r"\hat\Phi", "G", r"\hat{G}"))
+    d.describe(
+        {N: "the number of sites, or hidden units", i: "a site", T: "the number of pairs of a sample and a time"}
+    )
+    d.describe({n: "the number of initial values of a site", omega: "those values", u: "any such values"})
+    d.describe({j: "their sources", (phi, g): "the activities and the gradients that they lead to"})
+    d.describe({(Phi, G): "the two kernels", (Phi_hat, G_hat): "their conjugates"})
 
     def pairing(hat: Term, kernel: Term) -> Term:
         return Trace(hat.T @ kernel)
@@ -54,7 +66,8 @@ def dmft_action(d: Proof) -> None:
 
     features, gradients = (total(i, field(omega[i]) @ field(omega[i]).T) for field in (phi, g))
     exponent = total(i, j[i].T @ omega[i]) - pairing(Phi_hat, features) - pairing(G_hat, gradients)
-    sites = d.apply(independent_sum(tilt, u, omega[i]), "the sites are independent", by=finite)
+    with d.details("the mean of a product of independent factors"):
+        sites = d.apply(independent_sum(tilt, u, omega[i]), "the sites are independent", by=finite)
     chain = (
         d.calc(exp(N * kernels) * Expectation(exp(exponent)))
         .eq(exp(N * kernels) * Expectation(exp(total(i, own))), "each kernel is a sum over sites")

@@ -16,9 +16,15 @@ LIMIT = "as N → ∞ the integral of exp(NS) concentrates at a stationary point
 @derivation(source="DMFT post, the saddle point")
 def dmft_saddle(d: Proof) -> None:
     """At the saddle point Φ̂ = Ĝ = 0, Φ = ⟨φφ⟩ and G = ⟨gg⟩."""
+    d.part(
+        "Vary the kernels",
+        "For a wide network, the integral of exp(NS) is ruled by the point where every derivative of S vanishes.",
+    )
     (T,) = d.sizes("T")
     phi, g = d.random(r"\phi", T), d.random("g", T)
     Phi, Phi_hat, G, G_hat = (d.matrix(name, T, T) for name in (r"\Phi", r"\hat\Phi", "G", r"\hat{G}"))
+    d.describe({T: "the number of pairs of a sample and a time", (phi, g): "one site's activities and gradients"})
+    d.describe({(Phi, G): "the two kernels", (Phi_hat, G_hat): "their conjugates"})
     weight = exp(-phi.T @ Phi_hat @ phi - g.T @ G_hat @ g)
     Z = d.define(r"\mathcal{Z}_1", Expectation(weight), because="one site's tilted MGF")
     S = d.define("S", Trace(Phi_hat.T @ Phi) + Trace(G_hat.T @ G) + log(Z), because="the action of dmft-action")
@@ -26,45 +32,52 @@ def dmft_saddle(d: Proof) -> None:
 
     pairs = (Phi, Phi_hat, phi), (G, G_hat, g)
     slopes, untilted = [], []
-    for kernel, hat, field in pairs:
-        tilted = Expectation(field @ field.T * weight) / Z
+    for kernel, hat, _field in pairs:
         slopes.append(d.show(equal(Derivative(S, kernel), hat), "the kernel enters only beside its conjugate"))
-        slopes.append(d.show(equal(Derivative(log(Z), hat), -tilted), "differentiate under the mean"))
-        d.printed_at("dmft-post.md:80")
         stationary = d.trust(equal(Derivative(S, kernel), 0), LIMIT)
         untilted.append(d.show(equal(hat, 0), "so the conjugate vanishes", by=stationary))
         d.printed_at("dmft-post.md:78")
+
+    d.part("Vary their conjugates")
     for kernel, hat, field in pairs:
-        stationary = d.trust(equal(Derivative(S, hat), 0), LIMIT)
-        chain = (
-            d.calc(kernel)
-            .eq(Expectation(field @ field.T * weight) / Z, "stationarity in the conjugate", by=stationary)
-            .eq(Expectation(field @ field.T), "with both conjugates zero, the tilt is gone", by=untilted)
-        )
+        tilted = Expectation(field @ field.T * weight) / Z
+        slopes.append(d.show(equal(Derivative(log(Z), hat), -tilted), "differentiate under the mean"))
         d.printed_at("dmft-post.md:80")
+        stationary = d.trust(equal(Derivative(S, hat), 0), LIMIT)
+        with d.details("put in the two stationary conditions"):
+            chain = (
+                d.calc(kernel)
+                .eq(tilted, "stationarity in the conjugate", by=stationary)
+                .eq(Expectation(field @ field.T), "with both conjugates zero, the tilt is gone", by=untilted)
+            )
+            d.printed_at("dmft-post.md:80")
         d.conclude(chain, "the kernel is a mean over one site")
         d.printed_at("dmft-post.md:80")
 
-    with d.erratum("the untilted MGF does not contain Φ̂; the derivative is that of −ln 𝒵₁"):
-        j, chi = d.vector("j", T), d.random(r"\chi", T)
-        d.show(equal(Derivative(log(Expectation(exp(j.T @ chi))), Phi_hat), -Expectation(phi @ phi.T)), "as printed")
-        d.printed_at("dmft-post.md:88")
-
-    # One entry of Φ and of Φ̂ is enough to see the shape of the stationary point.
+    d.part("What kind of point it is", "One entry of Φ and of Φ̂ is enough to see.")
     a, b, c = d.real(r"\Phi_{11}"), d.real(r"\hat\Phi_{11}"), d.function("c")
+    kappa = d.function(r"\kappa", b, a)
+    d.describe({(a, b): "those entries", c: "ln 𝒵₁, as a function of Φ̂"})
     toy = b * a + c(b)
     hessian = Derivative(Derivative(toy, a), a) * Derivative(Derivative(toy, b), b)
     hessian -= Derivative(Derivative(toy, a), b) ** 2
+    d.show(equal(hessian, -1), "the Hessian has one eigenvalue of each sign, whatever ln 𝒵₁ = c(Φ̂) is")
+    d.describe({kappa: "the site's own kernel, which depends on both through the errors Δ"})
+    coupled = Derivative(b * a - b * kappa(b, a), a)
+    d.show(equal(coupled, b * (1 - Derivative(kappa(b, a), a))), "with ln 𝒵₁ = −Φ̂ κ, Φ̂ = 0 still makes ∂S/∂Φ vanish")
+
+    d.part("Three errata")
     with d.erratum("it is a true saddle"):
         d.show(hessian >= 0, "as printed, an extremum, whose Hessian has no negative determinant")
         d.printed_at("dmft-post.md:82")
-    d.show(equal(hessian, -1), "the Hessian has one eigenvalue of each sign, whatever ln 𝒵₁ = c(Φ̂) is")
-    kappa = d.function(r"\kappa", b, a)
-    coupled = Derivative(b * a - b * kappa(b, a), a)
     with d.erratum("h and g depend on the kernels through Δ, so ln 𝒵₁ = −Φ̂ κ(Φ̂, Φ)"):
         d.show(equal(coupled, b), "as printed, with h and g held fixed")
         d.printed_at("dmft-post.md:78")
-    d.show(equal(coupled, b * (1 - Derivative(kappa(b, a), a))), "Φ̂ = 0 still makes it vanish")
+    with d.erratum("the untilted MGF does not contain Φ̂; the derivative is that of −ln 𝒵₁"):
+        j, chi = d.vector("j", T), d.random(r"\chi", T)
+        d.describe({chi: "one site's initial fields", j: "their sources"})
+        d.show(equal(Derivative(log(Expectation(exp(j.T @ chi))), Phi_hat), -Expectation(phi @ phi.T)), "as printed")
+        d.printed_at("dmft-post.md:88")
 
     def task(w: Values, samples: int, steps: int) -> Problem:
         x = w.rng.standard_normal((samples, 8))

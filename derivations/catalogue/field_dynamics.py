@@ -15,6 +15,11 @@ def field_dynamics(d: Proof) -> None:
     net, (first, inner, readout) = training.net, training.integrals
     N, D, L, k, mu, alpha, t, s = net.N, net.D, net.L, net.k, net.mu, net.alpha, net.t, net.s
     x, phi, W0, W, h, g = net.x, net.phi, net.W0, net.W, net.h, net.g
+    d.part(
+        "The inner layers",
+        """weight-integral gives each layer's weights as their start plus an integral of outer products. Multiplying one
+        of those by a field makes an inner product, which is a kernel.""",
+    )
     gamma0 = d.define(r"\gamma_0", net.gamma / sqrt(N), because="the strength of feature learning")
 
     def learnt(term: Term) -> Term:
@@ -30,6 +35,7 @@ def field_dynamics(d: Proof) -> None:
     downward = W[k](0).T @ signal / sqrt(N) + learnt(kernels.G[k + 1, mu, alpha](t, s) * phi(h[k, alpha](s)))
     backward = d.show(equal(z[k, mu](t), downward), "substitute W(t); the two gradients make G", by=inner.at())
 
+    d.part("The edge layers")
     bottom = (
         d.calc(h[1, mu](t))
         .eq(W0(t) @ x[mu] / sqrt(D), "the first layer", by=net.first.at())

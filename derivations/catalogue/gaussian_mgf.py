@@ -14,9 +14,16 @@ UNITS = 40_000
 
 @derivation(source="DMFT post, the MGF and the Gaussian integral")
 def gaussian_mgf(d: Proof) -> None:
-    """⟨exp(jx)⟩ = exp(j²σ²/2), and exp(jᵀΣj/2) for a vector; the derivatives at 0 are the moments."""
+    """⟨exp(jx)⟩ = exp(j²σ²/2), and exp(JᵀΣJ/2) for a vector; the derivatives at 0 are the moments."""
+    d.part(
+        "One variable",
+        """The moment generating function (MGF) of x is the mean of exp(jx). For a Gaussian, the two exponents add up to
+        another Gaussian, with a shifted centre. It still has area 1, so only a constant factor is left.""",
+    )
     j, u, sigma = d.real("j"), d.real("u"), d.positive(r"\sigma")
     x = d.random("x", 1, "normal", 0, sigma**2)
+    d.describe({x: "a Gaussian with mean 0", sigma: "its standard deviation", j: "the argument of the MGF"})
+    d.describe({u: "a value of x"})
 
     def everywhere(body: Term) -> Term:
         return Integral(u.name, -INFINITY, INFINITY, body)
@@ -26,6 +33,37 @@ def gaussian_mgf(d: Proof) -> None:
     square = -((u - j * sigma**2) ** 2) / (2 * sigma**2)
     completed = everywhere(exp(square + j**2 * sigma**2 / 2))
     gauss = "translation", "gaussian-integral"  # they also show that each integral converges
+    chain = (
+        d.calc(mgf)
+        .eq(raw / area, "a mean is an integral against the density", by=["density", *gauss])
+        .eq(completed / area, "complete the square", by=gauss)
+        .eq(closed * everywhere(exp(square)) / area, "take out the factor that is free of u", by=gauss)
+        .eq(closed, "the integral that is left is √(2πσ²), wherever its centre is", by=gauss)
+    )
+    d.conclude(chain, "the MGF of a Gaussian")
+    d.printed_at("dmft-post.md:53")
+
+    d.part("Its derivatives are the moments", "Each derivative by j brings one factor x down into the mean.")
+    slope = closed
+    for order, power in enumerate((x, x**2, x**3, x**4), 1):
+        slope = Derivative(slope, j)
+        moment = equal(At(j.name, ZERO, slope), Expectation(power))
+        d.show(moment, f"derivative {order} at 0 is moment {order}", by="gaussian-moments")
+
+    d.part("Many variables", "The same square is completed, with Σ in the place of σ².")
+    (n,) = d.sizes("n")
+    J, U, Sigma = d.vector("J", n), d.vector("U", n), d.matrix(r"\Sigma", n, n, "positive-definite")
+    origin, gain = Filled(ZERO, n, ONE), J.T @ Sigma @ J / 2
+    X, tilted = d.random("X", n, "normal", origin, Sigma), J.T @ U + bell(U, origin, Sigma)
+    d.describe({n: "the number of variables", X: "a Gaussian vector with mean 0", Sigma: "its covariance"})
+    d.describe({J: "the argument of the MGF", U: "a value of X"})
+    shifted = d.show(equal(tilted, gain + bell(U, Sigma @ J, Sigma)), "complete the square in n dimensions")
+    mass = d.apply(normaliser(tilted, gain, U, Sigma @ J, Sigma), "the shifted density has mass 1", by=shifted)
+    with d.details("the mean is that integral"):
+        mean = d.apply(normal_density(J.T @ U, exp(gain), U, X, origin, Sigma), "integrate against the density", mass)
+    d.show(equal(Expectation(exp(J.T @ X)), exp(gain)), "the MGF of a Gaussian vector", by=mean)
+
+    d.part("An erratum: the missing normaliser", "The text's result is right, since its two slips cancel.")
     with d.erratum("the integral lacks the factor 1/√(2πσ²)"):
         (
             d.calc(mgf)
@@ -34,28 +72,6 @@ def gaussian_mgf(d: Proof) -> None:
             .eq(closed, "as printed", by=gauss)
         )
         d.printed_at("dmft-post.md:53")
-    chain = (
-        d.calc(mgf)
-        .eq(raw / area, "a mean is an integral against the density", by=["density", *gauss])
-        .eq(completed / area, "complete the square", by=gauss)
-        .eq(closed * everywhere(exp(square)) / area, "take out the factor that is free of u", by=gauss)
-        .eq(closed, "what is left is the normaliser", by=gauss)
-    )
-    d.conclude(chain, "the printed result stands")
-    d.printed_at("dmft-post.md:53")
-    slope = closed
-    for order in range(1, 5):
-        slope = Derivative(slope, j)
-        moment = equal(At(j.name, ZERO, slope), Expectation(x**order))
-        d.show(moment, f"derivative {order} at 0 is moment {order}", by="gaussian-moments")
-
-    (n,) = d.sizes("n")
-    J, U, Sigma = d.vector(r"\mathbf{j}", n), d.vector(r"\mathbf{u}", n), d.matrix(r"\Sigma", n, n, "positive-definite")
-    origin, gain = Filled(ZERO, n, ONE), J.T @ Sigma @ J / 2
-    X, tilted = d.random(r"\mathbf{x}", n, "normal", origin, Sigma), J.T @ U + bell(U, origin, Sigma)
-    shifted = d.show(equal(tilted, gain + bell(U, Sigma @ J, Sigma)), "complete the square in n dimensions")
-    mass = d.apply(normaliser(tilted, gain, U, Sigma @ J, Sigma), "the shifted density has mass 1", by=shifted)
-    d.apply(normal_density(J.T @ U, exp(gain), U, X, origin, Sigma), "the multivariate form", by=mass)
 
     @d.witness("Quadrature of each line gives the closed form")
     def _(w: Trial) -> None:

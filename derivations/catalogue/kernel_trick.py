@@ -13,6 +13,7 @@ from derivations.terms.build import equal
 def kernel_trick(d: Proof) -> None:
     """The features (1, x, x²) have the kernel 1 + xx′ + (xx′)²."""
     x, other = d.real("x"), d.real("x'")
+    d.describe({(x, other): "any two inputs"})
     phi = d.define(r"\phi", Blocks(((ONE,), (x,), (x**2,))), x, because="the feature map")
     d.printed_at("generalisation-chapter.md:181")
     K = d.define("K", phi(x).T @ phi(other), x, other, because="a kernel is an inner product of features")

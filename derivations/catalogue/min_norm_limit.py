@@ -16,7 +16,7 @@ from derivations.proofs.lemmas import (
     spectral_gap,
     squeeze,
 )
-from derivations.terms import INFINITY, ZERO, Derivative, Integral, Norm, Reduce, Term
+from derivations.terms import INFINITY, ZERO, Derivative, Integral, Limit, Norm, Reduce, Term
 from derivations.terms.build import equal, exp
 
 
@@ -27,25 +27,61 @@ def square(vector: Term) -> Term:
 @derivation(source="generalisation chapter, section 3")
 def min_norm_limit(d: Proof) -> None:
     """From zero, gradient flow and gradient descent with 0 < η < 2/λmax converge to the minimum-norm solution."""
+    d.part(
+        "A simple case: one equation, two weights",
+        "Every point of the line θ₁ + θ₂ = 2 fits the one sample. Descent from zero picks the nearest.",
+    )
+    p, q = d.real(r"\theta_1"), d.real(r"\theta_2")
+    d.describe({(p, q): "the two weights"})
+    d.show(equal(p**2 + (2 - p) ** 2, 2 * (p - 1) ** 2 + 2), "on θ₁ + θ₂ = 2 the norm is least at (1, 1)")
+    d.printed_at("generalisation-chapter.md:143")
+    stepped = d.define(r"\theta_1^+", p - Derivative((p + q - 2) ** 2 / 2, p) / 2, p, q, because="one step of size ½")
+    d.show(equal(stepped(0, 0), 1), "from (0, 0) each weight lands on 1")
+    d.printed_at("generalisation-chapter.md:143")
+
+    d.part(
+        "The shortest solution lies in the row space",
+        """The row space holds the mixtures Xᵀα of the inputs. Any solution θ° is such a mixture plus a part v that
+        no input sees: θ° = Xᵀα + v, with Xv = 0. That part adds length and changes no prediction.""",
+    )
     M, P = d.sizes("M P")
     X, y, u, some = d.matrix("X", M, P), d.vector("y", M), d.vector("u", P), d.vector(r"\theta^\circ", P)
-    loss = d.define(r"\mathcal{L}", square(X @ u - y) / 2, u, because="half the sum of squared errors")
-    slope = loss.prime(latex=r"\nabla\mathcal{L}")
+    d.describe({(M, P): "the numbers of samples and of weights", X: "the inputs, one in each row", y: "the targets"})
+    d.describe({some: "one solution"})
     solvable = d.assume("solvable", equal(X @ some, y))
+    with d.details("split a solution along the row space"):
+        (alpha, v), split = d.obtain(row_space_split(X, some), "every vector splits in this way")
+        d.describe({alpha: "how much of each input θ° holds", v: "the part of θ° that no input sees"})
+    best, spanned = d.name(r"\hat\theta", X.T @ alpha, "the part of a solution that lies in the row space")
+    fits = d.show(equal(X @ best, y), "it is a solution too, since Xv = 0", by=[solvable, spanned, *split])
+    d.describe({u: "any other solution"})
+    rival = d.assume("other-solution", equal(X @ u, y))
+    with d.details("expand ‖u‖² around θ̂"):
+        chain = (
+            d.calc(square(u))
+            .eq(square(best) + square(u - best) + 2 * alpha.T @ (X @ u - X @ best), "expand, with θ̂ = Xᵀα", by=spanned)
+            .eq(square(best) + square(u - best), "u and θ̂ make the same predictions", by=[rival, fits])
+        )
+    pythagoras = d.conclude(chain, "Pythagoras: u − θ̂ is orthogonal to the row space")
+    shortest = d.show(square(u) >= square(best), "so no solution is shorter than θ̂", by=pythagoras)
 
-    # The solution in the row space is the shortest.
-    (alpha, _v), split = d.obtain(row_space_split(X, some), "split one solution along the row space")
-    best, spanned = d.name(r"\hat\theta", X.T @ alpha, "its part in the row space")
-    fits = d.show(equal(X @ best, y), "the other part changes no prediction", by=[solvable, spanned, *split])
-    rival = d.assume("rival", equal(X @ u, y))
-    chain = (
-        d.calc(square(u))
-        .eq(square(best) + square(u - best) + 2 * alpha.T @ (X @ u - X @ best), "expand around θ̂", by=spanned)
-        .eq(square(best) + square(u - best), "any other solution u makes the same predictions", by=[rival, fits])
-        .ge(square(best), "a square is not negative")
+    d.part(
+        "Gradient flow converges to it",
+        """The gradient is a mixture of the inputs, so from zero the weights never leave the row space. There X hides
+        no error, so the flow shrinks the distance to θ̂ at a steady rate.""",
     )
-    shortest = d.conclude(chain, "no solution is shorter than θ̂")
-    (c,), (gap_positive, gap) = d.obtain(spectral_gap(X), "X is bounded below on its row space")
+    point, t, s, theta = d.vector("w", P), d.real("t"), d.real("s"), d.function(r"\theta", shape=P)
+    d.describe({point: "any weights", t: "the time", theta: "the weights, as they move"})
+    loss = d.define(r"\mathcal{L}", square(X @ point - y) / 2, point, because="half the sum of squared errors")
+    slope = loss.prime(latex=r"\nabla\mathcal{L}")
+    flows = d.assume("flow", equal(Derivative(theta(t), t), -slope(theta(t))), for_all=[t])
+    start = d.assume("zero-start", equal(theta(0), 0))
+    pull = X.T @ (y - X @ theta(t))
+    velocity = d.show(equal(Derivative(theta(t), t), pull), "work out the gradient of the loss", by=flows.at())
+    with d.details("integrate the flow"):
+        path = d.apply(fundamental_theorem(theta(t), pull, t, s), "integrate both sides from 0 to t", by=velocity)
+        a = d.define("a", Integral(s.name, ZERO, t, y - X @ theta(s)), t, because="the residuals so far")
+    inside = d.show(equal(theta(t), X.T @ a(t)), "integrate: the flow stays in the row space", by=[path.at(), start])
 
     def seen(error: Term, coefficients: Term, inside: Fact) -> Fact:
         """X cannot hide an error that lies in its row space."""
@@ -53,77 +89,80 @@ def min_norm_limit(d: Proof) -> None:
         return (
             d.calc(square(X @ error))
             .eq(square(X @ rows), "the error lies in the row space", by=[inside, spanned])
-            .ge(c * square(rows), "the spectral gap", by=gap.at(coefficients - alpha))
+            .ge(c * square(rows), "there X shrinks no vector by more than √c", by=gap.at(coefficients - alpha))
             .eq(c * square(error), "back to the error", by=[inside, spanned])
         ).fact
 
-    # Gradient flow.
-    t, s, theta = d.real("t"), d.real("s"), d.function(r"\theta", shape=P)
-    flows = d.assume("flow", equal(Derivative(theta(t), t), -slope(theta(t))), for_all=[t])
-    start = d.assume("zero-start", equal(theta(0), 0))
-    pull = X.T @ (y - X @ theta(t))
-    velocity = d.show(equal(Derivative(theta(t), t), pull), "the gradient of the loss", by=flows.at())
-    path = d.apply(fundamental_theorem(theta(t), pull, t, s), "integrate the flow", by=velocity)
-    a = d.define("a", Integral(s.name, ZERO, t, y - X @ theta(s)), t, because="the residual so far")
-    inside = d.show(equal(theta(t), X.T @ a(t)), "the flow stays in the row space", by=[path.at(), start])
-    error = theta(t) - best
-    visible = seen(error, a(t), inside)
-    shrinks = (
-        d.calc(Derivative(square(error), t))
-        .eq(2 * error.T @ pull, "the chain rule", by=velocity)
-        .eq(-2 * square(X @ error), "y is Xθ̂", by=fits)
-        .le(-(2 * c) * square(error), "X sees the whole error", by=visible)
-    )
-    decay = d.apply(gronwall(square(error), 2 * c, t), "so the error decays exponentially", by=shrinks)
-    bound = square(theta(0) - best) * exp(-(2 * c) * t)
-    d.apply(squeeze(theta(t), best, bound, t), "the flow converges to θ̂", by=[decay, gap_positive, "taylor"])
+    errors_at = d.define("e", theta(t) - best, t, because="the error in the weights")
+    error = errors_at(t)
+    with d.details("differentiate ‖e‖²"):
+        shrinks = (
+            d.calc(Derivative(square(error), t))
+            .eq(2 * error.T @ pull, "the chain rule", by=velocity)
+            .eq(-2 * square(X @ error), "y is Xθ̂", by=fits)
+        )
+    d.conclude(shrinks, "the error shrinks as fast as X sees it")
+    with d.details("bound ‖Xe‖² from below"):
+        (c,), (gap_positive, gap) = d.obtain(spectral_gap(X), "c is the least non-zero eigenvalue of XᵀX")
+        d.describe({c: "the least non-zero eigenvalue of XᵀX, so c > 0"})
+        visible = seen(error, a(t), inside)
+        shrinks = shrinks.le(-(2 * c) * square(error), "put in that bound", by=visible)
+    steady = d.conclude(shrinks, "and in the row space, ‖Xe‖² ≥ c ‖e‖²")
+    decay = d.apply(gronwall(square(error), 2 * c, t), "so the error decays exponentially", by=steady)
+    with d.details("the bound tends to 0"):
+        bound = square(errors_at(0)) * exp(-(2 * c) * t)
+        vanishes = d.show(equal(Limit(t.name, INFINITY, bound), 0), "c is positive", by=[gap_positive, "taylor"])
+    d.apply(squeeze(theta(t), best, bound, t), "the flow converges to θ̂", by=[decay, vanishes])
     d.printed_at("generalisation-chapter.md:146")
 
-    # Gradient descent.
+    d.part(
+        "So does gradient descent",
+        "The argument is the same, step by step. A step must now be short enough not to overshoot.",
+    )
     k, j, eta = d.index("k", 0, INFINITY), d.index("j", 0, INFINITY), d.positive(r"\eta")
     iterate = d.family(r"\theta^{(\bullet)}", P, over=[k])
-    top = d.define(r"\lambda_{\max}", Norm(X, "spectral") ** 2, because="the largest eigenvalue of XᵀX")
+    d.describe({k: "the number of steps", eta: "the step size", iterate: "the weights after k steps"})
     descends = d.assume("descent", equal(iterate[k + 1], iterate[k] - eta * slope(iterate[k])), for_all=[k])
-    origin, small = d.assume("zero-iterate", equal(iterate[0], 0)), d.assume("small-step", eta * top < 2)
-    b = d.define("b", eta * Reduce("sum", j.name, ZERO, k - 1, y - X @ iterate[j]), over=[k], because="the residuals")
-    so_far = d.assume("induction", equal(iterate[k], X.T @ b[k]))
-    next_one = d.show(equal(iterate[k + 1], X.T @ b[k + 1]), "each step adds rows of X", by=[descends.at(), so_far])
-    within = d.induct(so_far.claim, k, "descent stays in the row space", base=origin, given=so_far, step=next_one)
-    e = iterate[k] - best
-    visible = seen(e, b[k], within.at())
-    r, rate = d.name("r", eta * (2 - eta * top))
-    r_positive = d.show(r > 0, "the step is small", by=[rate, small])
-    stretch = d.apply(operator_norm(X, X @ e), "Xᵀ stretches by at most its largest singular value")
-    contracts = (
-        d.calc(square(iterate[k + 1] - best))
-        .eq(square(e + eta * X.T @ (y - X @ iterate[k])), "one step of descent", by=descends.at())
-        .eq(square(e) - 2 * eta * square(X @ e) + eta**2 * square(X.T @ (X @ e)), "y is Xθ̂; expand", by=fits)
-        .le(square(e) - eta * (2 - eta * top) * square(X @ e), "bound the last term", by=stretch)
-        .eq(square(e) - r * square(X @ e), "the definition of r", by=rate)
-        .le((1 - r * c) * square(e), "X sees the whole error", by=[visible, r_positive])
-    )
-    geometric = d.apply(discrete_gronwall(square(e), r * c, k), "so the error decays geometrically", by=contracts)
-    bound = square(iterate[0] - best) * exp(-(r * c) * k)
-    d.apply(
-        squeeze(iterate[k], best, bound, k),
-        "descent converges to θ̂",
-        by=[geometric, r_positive, gap_positive, "taylor"],
-    )
+    origin = d.assume("zero-iterate", equal(iterate[0], 0))
+    with d.details("an induction on k"):
+        residuals = eta * Reduce("sum", j.name, ZERO, k - 1, y - X @ iterate[j])
+        b = d.define("b", residuals, over=[k], because="the residuals so far")
+        so_far = d.assume("induction", equal(iterate[k], X.T @ b[k]))
+        onward = d.show(equal(iterate[k + 1], X.T @ b[k + 1]), "each step adds rows of X", by=[descends.at(), so_far])
+        zero = d.show(equal(iterate[0], X.T @ b[0]), "at the start, the sum is empty", by=origin)
+    within = d.induct(so_far.claim, k, "descent stays in the row space", base=zero, given=so_far, step=onward)
+    with d.details("bound the error after one step"):
+        errors = d.define(r"\epsilon", iterate[k] - best, over=[k], because="the error after k steps")
+        top = d.define(r"\lambda_{\max}", Norm(X, "spectral") ** 2, because="the largest eigenvalue of XᵀX")
+        small, e = d.assume("small-step", eta * top < 2), errors[k]
+        r, rate = d.name("r", eta * (2 - eta * top), "what a step gains, which is positive if η λmax < 2")
+        r_positive = d.show(r > 0, "the step is small", by=[rate, small])
+        visible = seen(e, b[k], within.at())
+        stretch = d.apply(operator_norm(X, X @ e), "Xᵀ stretches by at most its largest singular value")
+        chain = (
+            d.calc(square(errors[k + 1]))
+            .eq(square(e + eta * X.T @ (y - X @ iterate[k])), "one step of descent", by=descends.at())
+            .eq(square(e) - 2 * eta * square(X @ e) + eta**2 * square(X.T @ (X @ e)), "y is Xθ̂; expand", by=fits)
+            .le(square(e) - eta * (2 - eta * top) * square(X @ e), "bound the last term", by=stretch)
+            .eq(square(e) - r * square(X @ e), "the definition of r", by=rate)
+            .le((1 - r * c) * square(e), "X sees the whole error", by=[visible, r_positive])
+        )
+    contracts = d.conclude(chain, "each step shrinks the error by a fixed factor")
+    with d.details("the error decays geometrically"):
+        geometric = d.apply(discrete_gronwall(square(e), r * c, k), "repeat that k times", by=contracts)
+        bound = square(errors[0]) * exp(-(r * c) * k)
+        vanishes = d.show(equal(Limit(k.name, INFINITY, bound), 0), "rc > 0", by=[r_positive, gap_positive, "taylor"])
+    d.apply(squeeze(iterate[k], best, bound, k), "descent converges to θ̂", by=[geometric, vanishes])
     d.printed_at("generalisation-chapter.md:146")
 
-    # The worked case, and the factor ½.
-    p, q = d.real(r"\theta_1"), d.real(r"\theta_2")
-    d.show(equal(p**2 + (2 - p) ** 2, 2 * (p - 1) ** 2 + 2), "on θ₁ + θ₂ = 2 the norm is least at (1, 1)")
-    d.printed_at("generalisation-chapter.md:143")
-    stepped = d.define(r"\theta_1^+", p - Derivative((p + q - 2) ** 2 / 2, p) / 2, p, q, because="one step of size ½")
-    d.show(equal(stepped(0, 0), 1), "from (0, 0) each weight lands on 1")
-    d.printed_at("generalisation-chapter.md:143")
+    d.part("An erratum: the bound on η needs the ½", "Take one weight θ₁, one input x and the target 0.")
     x = d.positive("x")
-    short = d.assume("small-step", eta * x**2 < 2)
-    with d.erratum("the bound 2/λmax needs the factor ½ in the loss"):
-        d.show((p - eta * Derivative((x * p) ** 2, p)) ** 2 <= p**2, "one weight, and a plain squared error", by=short)
-        d.printed_at("generalisation-chapter.md:143")
+    d.describe({x: "the one input, so that λmax = x²"})
+    short = d.assume("one-weight-step", eta * x**2 < 2)
     d.show((p - eta * Derivative((x * p) ** 2 / 2, p)) ** 2 <= p**2, "with the ½, the error never grows", by=short)
+    with d.erratum("the bound 2/λmax needs the factor ½ in the loss"):
+        d.show((p - eta * Derivative((x * p) ** 2, p)) ** 2 <= p**2, "as printed, a plain squared error", by=short)
+        d.printed_at("generalisation-chapter.md:143")
 
     def problem(w: Trial) -> tuple[np.ndarray, np.ndarray]:
         """A solvable problem of any rank, whose non-zero singular values lie between 0.7 and 1.5."""
@@ -153,7 +192,7 @@ def min_norm_limit(d: Proof) -> None:
         iterates = [n.theta for n in gradient_descent(from_weights([0 * inputs[:1]]), inputs, targets, pace, 120)]
         w.let({eta: pace, iterate: iterates.__getitem__, k: w.integer("k", 0, 8)})
         w.let({r: w.value(eta * (2 - eta * top))})
-        w.holds(descends, origin, small, within, geometric, fits, shortest)
+        w.holds(descends, origin, small, within, geometric, fits, pythagoras, shortest)
         for outcome in iterates[-1], minimum_norm(inputs, targets[:, 0]), ridge(inputs, targets[:, 0], 1e-8):
             w.agree(best, outcome, FLOW_TOLERANCE)
 

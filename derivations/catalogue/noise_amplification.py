@@ -11,10 +11,17 @@ from derivations.terms.build import equal
 @derivation(source="generalisation chapter, section 3")
 def noise_amplification(d: Proof) -> None:
     """Noise δ along a direction with singular value s moves the fitted weights by δ/s."""
+    d.part(
+        "How far the fit moves",
+        "Fit least squares twice, the second time with noise δu on the targets. Then compare the two fits along v.",
+    )
     M, P = d.sizes("M P")
     X, y, s, delta = d.matrix("X", M, P), d.vector("y", M), d.positive("s"), d.real(r"\delta")
     u, v = d.vector("u", M), d.vector("v", P)
     clean, noisy = d.vector(r"\theta", P), d.vector(r"\theta'", P)
+    d.describe({(M, P): "the numbers of samples and of weights", X: "the inputs, one in each row", y: "the targets"})
+    d.describe({s: "a singular value of X", (u, v): "its directions", delta: "the size of the noise"})
+    d.describe({(clean, noisy): "the fitted weights, without the noise and with it"})
     right, left = d.assume("right-singular", equal(X @ v, s * u)), d.assume("left-singular", equal(X.T @ u, s * v))
     unit = d.assume("unit", equal(u.T @ u, 1))
     fits = d.assume("clean-fit", equal(X.T @ (X @ clean - y), 0))

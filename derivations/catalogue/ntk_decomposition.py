@@ -27,6 +27,22 @@ def ntk_decomposition(d: Proof) -> Kernels:
     net = backprop.net
     N, D, L, l, k, mu, alpha, t, s = net.N, net.D, net.L, net.l, net.k, net.mu, net.alpha, net.t, net.s
     gamma, x, phi, h, g, pair = net.gamma, net.x, net.phi, net.h, net.g, [mu, alpha]
+
+    d.part(
+        "Each layer's gradient is an outer product",
+        """The network has h¹ = W⁰x/√D, hˡ⁺¹ = Wˡϕ(hˡ)/√N and the output f = wᵀϕ(hᴸ)/(γ√N). A weight acts on f only
+        through the field that it feeds. So its gradient is the signal g from above, times the activity below.
+        backprop-recursion derives these three lines.""",
+    )
+    d.describe({g: "γ√N ∂f/∂hˡ, the signal that backpropagation sends down to layer l"})
+    d.describe({tuple(layer.slope for layer in backprop.layers): "the gradient of f by each layer's weights"})
+    formulas = [d.conclude(layer.formula, f"the gradient by {layer.name}") for layer in backprop.layers]
+
+    d.part(
+        "So each layer gives a product of two kernels",
+        """The NTK is γ² ∇f·∇f between two samples at two times, summed over every weight. For matrices that inner
+        product is tr(AᵀB), and for outer products it splits: tr((abᵀ)ᵀ cdᵀ) = (aᵀc)(bᵀd).""",
+    )
     Kx = d.define("K^{x}", x[mu].T @ x[alpha] / D, over=pair, because="the input kernel")
     features, gradients = phi(h[l, mu](t)).T @ phi(h[l, alpha](s)), g[l, mu](t).T @ g[l, alpha](s)
     Phi = d.define(r"\Phi^{\bullet}", features / N, t, s, over=[l, *pair], because="the feature kernel")
@@ -39,14 +55,15 @@ def ntk_decomposition(d: Proof) -> Kernels:
 
     products = Kx[mu, alpha] * now(G, ONE), now(Phi, k) * now(G, k + 1), now(Phi, L)
     shares, facts = [], []
-    for layer, product in zip(backprop.layers, products, strict=True):
+    for layer, formula, product in zip(backprop.layers, formulas, products, strict=True):
         share = gamma**2 * Trace(layer.slope[*layer.indices, mu](t).T @ layer.slope[*layer.indices, alpha](s))
         claim = equal(total(k, share), total(k, product)) if layer.indices else equal(share, product)
-        facts.append(d.show(claim, f"the gradients of {layer.name} are outer products", by=layer.formula))
+        facts.append(d.show(claim, f"the share of {layer.name}: put in its gradient, and split", by=formula))
         shares.append(claim.left)
 
+    d.part("Add up the layers", "Two conventions at the edges give the first layer and the readout the same form.")
     every_weight = shares[0] + shares[1] + shares[2]
-    K = d.define("K", every_weight, t, s, over=pair, because="γ² ∇f·∇f, summed over every weight")
+    K = d.define("K", every_weight, t, s, over=pair, because="the NTK: γ² ∇f·∇f, summed over every weight")
     d.printed_at("dmft-post.md:17")
     m, n = d.index("l", 0, L), d.index("l", 1, L + 1)
     first, last = Cases(((equal(m, 0), Kx[mu, alpha]),), now(Phi, m)), Cases(((equal(n, L + 1), ONE),), now(G, n))
@@ -62,6 +79,7 @@ def ntk_decomposition(d: Proof) -> Kernels:
     d.conclude(chain, "the NTK is a sum over layers")
     d.printed_at("dmft-post.md:21")
 
+    d.part("Two errata: the edge layers")
     with d.erratum("the first layer is N by D, so Φ⁰ divides by D"):
         d.show(equal(products[0], x[mu].T @ x[alpha] / N * now(G, ONE)), "as printed, every layer is N by N")
         d.printed_at("dmft-post.md:21")

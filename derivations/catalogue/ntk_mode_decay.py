@@ -13,11 +13,14 @@ from derivations.terms.build import equal, exp
 @derivation(source="generalisation chapter, section 5")
 def ntk_mode_decay(d: Proof) -> None:
     """df/dt = −Θ(f − y) with Θ = JJᵀ; if Θ is fixed, each eigendirection's error is e(0) exp(−λt)."""
+    d.part("How the outputs move", "The weights follow the gradient, and the outputs follow the weights.")
     M, P = d.sizes("M P")
     t, y, u, z = d.real("t"), d.vector("y", M), d.vector("u", P), d.real("z")
     theta, model = d.function(r"\theta", shape=P), d.function("f", u, shape=M)
+    d.describe({(M, P): "the numbers of samples and of weights", t: "the time", y: "the targets"})
+    d.describe({theta: "the weights, as they move", model: "the outputs on all the samples"})
     f = model(theta(t))
-    J = d.define("J", Derivative(f, theta(t)), t, because="one row for each training point")
+    J = d.define("J", Derivative(f, theta(t)), t, because="the Jacobian, with one row for each sample")
     Theta = d.define(r"\Theta", J(t) @ J(t).T, t, because="the NTK, M by M")
     d.printed_at("generalisation-chapter.md:295")
     flows = d.assume("flow", equal(Derivative(theta(t), t), -Derivative(Norm(f - y) ** 2 / 2, theta(t))), for_all=[t])
@@ -28,12 +31,10 @@ def ntk_mode_decay(d: Proof) -> None:
         .eq(-Theta(t) @ (f - y), "the gradient of ½‖f − y‖² is Jᵀ(f − y)", by=flows.at())
     ).fact
     d.printed_at("generalisation-chapter.md:270")
-    with d.erratum("the mean loss of section 1 runs 2/M times as fast"):
-        mean_flow = -J(t) @ Derivative(Norm(f - y) ** 2 / M, theta(t))
-        d.show(equal(mean_flow, -Theta(t) @ (f - y)), "as printed, for 'the squared error'")
-        d.printed_at("generalisation-chapter.md:270")
 
+    d.part("With a fixed kernel, each mode decays alone", "Along an eigenvector, the kernel acts as one number.")
     fixed, v, lam = d.matrix(r"\Theta_0", M, M), d.vector("v", M), d.real(r"\lambda")
+    d.describe({fixed: "the kernel at the start", v: "one of its eigenvectors", lam: "the eigenvalue"})
     frozen = d.assume("frozen", equal(Theta(t), fixed), for_all=[t])
     eigen = d.assume("eigenvector", equal(v.T @ fixed, lam * v.T))
     e = d.define("e", v.T @ (f - y), t, because="the error along one eigenvector")
@@ -53,6 +54,12 @@ def ntk_mode_decay(d: Proof) -> None:
         .eq(Norm(J(t).T @ v) ** 2, "Θ is JJᵀ", by=frozen.at())
         .ge(0, "so no mode grows")
     )
+
+    d.part("An erratum: which squared error")
+    with d.erratum("the mean loss of section 1 runs 2/M times as fast"):
+        mean_flow = -J(t) @ Derivative(Norm(f - y) ** 2 / M, theta(t))
+        d.show(equal(mean_flow, -Theta(t) @ (f - y)), "as printed, for 'the squared error'")
+        d.printed_at("generalisation-chapter.md:270")
 
     def train(w: Trial, network: Network, end: float) -> np.ndarray:
         x = w.rng.standard_normal((w.integer("M", 1, 4), network.sizes[0])) / 2

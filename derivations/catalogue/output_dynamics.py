@@ -12,11 +12,15 @@ from derivations.terms.build import equal, total
 @derivation(source="DMFT post, the NTK")
 def output_dynamics(d: Proof) -> None:
     """The outputs move by df/dt = (η/γ²) K(t, t) Δ, where K = γ² ∇f·∇f."""
+    d.part("How the outputs move", "The weights follow the gradient, and the outputs follow the weights.")
     P, n = d.sizes("P n")
     mu, alpha = d.index(r"\mu", 1, P), d.index(r"\alpha", 1, P)
     t, s, eta, gamma = d.real("t"), d.real("s"), d.positive(r"\eta"), d.positive(r"\gamma")
     u, v, y = d.vector("u", n), d.vector("v", P), d.vector("y", P)
     theta, f, loss = d.function(r"\theta", shape=n), d.function("f", u, shape=P), d.function(r"\mathcal{L}", v)
+    d.describe({(P, n): "the numbers of samples and of weights", (mu, alpha): "samples", (t, s): "times"})
+    d.describe({theta: "the weights, as they move", u: "any weights", f: "the outputs on all the samples"})
+    d.describe({loss: "any loss of the outputs", eta: "the learning rate", gamma: "the scale of the output"})
     grad = d.define(r"\nabla f", Derivative(f(u)[mu], u), u, over=[mu], because="one output's gradient")
     K = d.define(
         "K", gamma**2 * grad[mu](theta(t)).T @ grad[alpha](theta(s)), t, s, over=[mu, alpha], because="the NTK"
@@ -39,10 +43,12 @@ def output_dynamics(d: Proof) -> None:
     dynamics = d.conclude(chain, "the outputs move by the NTK")
     d.printed_at("dmft-post.md:5")
 
+    d.part("An erratum: which squared error")
+    d.describe({v: "any outputs", y: "the targets"})
+    d.show(equal(-Derivative(Norm(v - y) ** 2 / 2, v), y - v), "Δ = y − f for half the sum of squares")
     with d.erratum("the mean squared error gives 2/P times as much"):
         d.show(equal(-Derivative(Norm(v - y) ** 2 / P, v), y - v), "as printed, Δ = y − f for the MSE loss")
         d.printed_at("dmft-post.md:5")
-    d.show(equal(-Derivative(Norm(v - y) ** 2 / 2, v), y - v), "Δ = y − f for half the sum of squares")
 
     @d.witness("The outputs of a network under gradient flow move as K Δ, for three losses", examples=6)
     def _(w: Trial) -> None:

@@ -30,6 +30,13 @@ class Perceptron:
         self.w = w = d.function("w", shape=N)
         self.h = h = d.functions(r"h^{\bullet}", shape=N, over=[l, mu])
         self.F = F = d.functions(r"F^{\bullet}", u, t, over=[l])
+        d.describe({D: "the number of inputs", N: "the width", L: "the number of hidden layers"})
+        d.describe({P: "the number of samples", (mu, self.alpha): "any sample", l: "a hidden layer"})
+        d.describe({k: "a hidden layer below the top", (t, self.s): "any time in training", x: "the inputs"})
+        d.describe({phi: "the activation", gamma: "the scale of the output", W0: "the first layer's weights"})
+        d.describe({W: "the weights from layer k to k + 1", w: "the readout's weights"})
+        d.describe({h: "the fields of layer l, before the activation", u: "any fields"})
+        d.describe({F: "the output, as a function of the fields of layer l"})
 
         self.first = d.assume("first-layer", equal(h[1, mu](t), W0(t) @ x[mu] / sqrt(D)), for_all=[mu, t])
         self.forward = d.assume(
@@ -41,7 +48,11 @@ class Perceptron:
         self.f, self.f_is = d.name_functions("f", F[1](h[1, mu](t), t), t, over=[mu], because="the output")
         slope = F[l].prime(latex=r"\nabla F^{\bullet}")
         self.g, self.g_is = d.name_functions(
-            r"g^{\bullet}", gamma * sqrt(N) * slope(h[l, mu](t), t), t, over=[l, mu], because="γ√N ∂f/∂hˡ"
+            r"g^{\bullet}",
+            gamma * sqrt(N) * slope(h[l, mu](t), t),
+            t,
+            over=[l, mu],
+            because="γ√N ∂f/∂hˡ",
         )
         d.printed_at("dmft-post.md:13")
 

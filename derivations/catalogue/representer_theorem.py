@@ -14,33 +14,53 @@ from derivations.terms.build import equal, total
 @derivation(source="generalisation chapter, section 4")
 def representer_theorem(d: Proof) -> None:
     """A minimiser lies in the span of the training features, so f = Σ αᵢ K(xᵢ, ·)."""
+    d.part(
+        "The problem",
+        "A model f(x) = wᵀϕ(x) is linear in its features. It is fitted with any loss, and a penalty on the size of w.",
+    )
     M, D, n = d.sizes("M D n")
     i, a = d.index("i", 1, M), d.index("a", 1, D)
     x, other, xs = d.vector("x", n), d.vector("x'", n), d.family("x", n, over=[i])
     y, w, u, lam = d.vector("y", M), d.vector("w", D), d.vector("u", D), d.positive(r"\lambda")
     phi, loss = d.function(r"\phi", x, shape=D), d.function(r"\mathcal{L}", lam, lam)
+    d.describe({(M, D, n): "the numbers of samples, features and inputs", i: "a sample", phi: "the features"})
+    d.describe({xs: "the training inputs", y: "their targets", loss: "the loss of one prediction"})
+    d.describe({u: "any weights", lam: "the strength of the penalty"})
     Phi = d.define(r"\Phi", Tabulate(i.name, a.name, M, D, phi(xs[i])[a]), because="one row for each sample")
-    K = d.define("K", phi(x).T @ phi(other), x, other, because="the kernel")
-    d.printed_at("generalisation-chapter.md:194")
     R = d.define("R", total(i, loss((Phi @ u)[i], y[i])), u, because="the training loss")
     J = d.define("J", R(u) + lam * Norm(u) ** 2, u, because="the objective")
     d.printed_at("generalisation-chapter.md:206")
-    best = d.assume("minimiser", J(w) <= J(u), for_all=[u])
 
-    (alpha, v), (split, unseen) = d.obtain(row_space_split(Phi, w), "split w into the span and what is orthogonal")
+    d.part(
+        "What the samples do not see only costs",
+        """Split the best weights into a mixture of the training features, and a part v that is orthogonal to them
+        all. That part changes no prediction on the samples and adds to the penalty, so it must be zero.""",
+    )
+    best = d.assume("minimiser", J(w) <= J(u), for_all=[u])
+    (alpha, v), (split, unseen) = d.obtain(row_space_split(Phi, w), "w is a mixture Φᵀα plus an orthogonal part v")
+    d.describe({w: "the best weights", alpha: "how much of each sample w holds", v: "the orthogonal part"})
     span = Phi.T @ alpha
     outputs = d.show(equal(Phi @ w, Phi @ span), "the orthogonal part changes no prediction", by=[split, unseen])
     same_loss = d.show(equal(R(w), R(span)), "so it leaves the loss unchanged", by=outputs)
-    longer = d.show(equal(Norm(w) ** 2, Norm(span) ** 2 + Norm(v) ** 2), "Pythagoras", by=[split, unseen])
+    longer = d.show(
+        equal(Norm(w) ** 2, Norm(span) ** 2 + Norm(v) ** 2),
+        "but it adds to the norm, by Pythagoras",
+        by=[split, unseen],
+    )
     cost = (
         d.calc(J(span))
         .ge(J(w), "w is a minimiser", by=best.at(span))
         .eq(J(span) + lam * Norm(v) ** 2, "the same loss and a larger norm", by=[same_loss, longer])
     )
-    small = d.show(Norm(v) ** 2 <= 0, "λ is positive", by=cost)
+    small = d.show(Norm(v) ** 2 <= 0, "cancel J(Φᵀα) and divide by λ > 0", by=cost)
     nothing = d.apply(zero_norm(v), "so the orthogonal part is zero", by=small)
+
+    d.part("So the kernel is all that is needed")
     combination = d.show(equal(w, total(i, alpha[i] * phi(xs[i]))), "w lies in the span", by=[split, nothing])
     d.printed_at("generalisation-chapter.md:212")
+    d.describe({(x, other): "any two inputs"})
+    K = d.define("K", phi(x).T @ phi(other), x, other, because="the kernel")
+    d.printed_at("generalisation-chapter.md:194")
     prediction = total(i, alpha[i] * K(xs[i], x))
     expansion = d.show(equal(w.T @ phi(x), prediction), "substitute it into f(x) = wᵀφ(x)", by=combination)
     d.printed_at("generalisation-chapter.md:224")

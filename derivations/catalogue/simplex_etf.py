@@ -11,17 +11,22 @@ from derivations.terms.build import equal, relate, sqrt
 @derivation(source="generalisation chapter, section 7")
 def simplex_etf(d: Proof) -> None:
     """Simplex class means have cosine −1/(C − 1) and rank C − 1, and self-dual weights pick the nearest mean."""
+    d.part(
+        "The corners of a simplex",
+        "Take one unit vector for each class, at right angles, and subtract their mean. Then scale them to length r.",
+    )
     C, D = d.sizes("C D")
     a, b = d.index("a", 1, C), d.index("b", 1, C)
     U, h, radius = d.matrix("U", D, C), d.vector("h", D), d.positive("r")
+    d.describe({(C, D): "the numbers of classes and of features", (a, b): "classes"})
+    d.describe({U: "the unit vectors, one in each column", radius: "the length of a class mean"})
     several, apart = d.assume("two-classes", C >= 2), d.assume("distinct", relate(a, "!=", b))
     frame = d.assume("orthonormal", equal(U.T @ U, Identity(C)))
     H = d.define("H", Identity(C) - Filled(ONE, C, C) / C, because="subtracting the mean over classes")
-    M = radius * sqrt(C / (C - 1)) * U @ H
-
     projects = d.show(equal(H.T @ H, H), "H is an orthogonal projection")
     d.show(equal(Trace(H), C - 1), "whose rank, being its trace, is C − 1")
-    d.show(equal(M @ Filled(ONE, C, ONE), 0), "the class means, one in each column, are centred", by=several)
+    M = d.define("M", radius * sqrt(C / (C - 1)) * U @ H, because="the class means, one in each column")
+    d.show(equal(M @ Filled(ONE, C, ONE), 0), "they are centred", by=several)
     scale, G = radius**2 * C / (C - 1), M.T @ M
     gram = (
         d.calc(G)
@@ -37,7 +42,9 @@ def simplex_etf(d: Proof) -> None:
     ).fact
     d.printed_at("generalisation-chapter.md:341")
 
+    d.part("The classifier picks the nearest mean", "Self-dual weights are the class means themselves.")
     first, second = d.vector("m_a", D), d.vector("m_b", D)
+    d.describe({(first, second): "two class means", h: "the features of a new point"})
     alike = d.assume("equal-length", equal(Norm(first) ** 2, Norm(second) ** 2))
     closer = Norm(h - second) ** 2 - Norm(h - first) ** 2
     nearest = d.show(equal(first.T @ h - second.T @ h, closer / 2), "the larger score has the nearer mean", by=alike)

@@ -13,9 +13,14 @@ UNITS = 40_000
 @derivation(source="DMFT post, the one-body problem")
 def single_site_law(d: Proof) -> None:
     """Z₁ = exp(½ jᵀKˣj + v²/2), which is the MGF of independent χ ~ N(0, Kˣ) and ξ ~ N(0, 1)."""
+    d.part(
+        "The MGF of one hidden unit", "Its fields are linear in its Gaussian weights, and independent of its readout."
+    )
     P, D = d.sizes("P D")
     X, j, v = d.matrix("X", P, D), d.vector("j", P), d.real("v")
     row, xi = d.random(r"\omega", D, "normal", 0, 1), d.random(r"\xi", 1, "normal", 0, 1)
+    d.describe({(P, D): "the numbers of samples and of inputs", X: "the inputs, one in each row"})
+    d.describe({row: "one unit's row of W⁰", xi: "its readout weight", (j, v): "the arguments of the MGF"})
     chi = d.define(r"\chi", X @ row / sqrt(D), because="one unit's field on every sample, from its row of W⁰")
     Kx = d.define("K^{x}", X @ X.T / D, because="the input kernel")
     Z = d.define("Z_1", Expectation(exp(j.T @ chi + v * xi)), because="the one-body MGF")
@@ -33,8 +38,10 @@ def single_site_law(d: Proof) -> None:
     d.show(equal(Covariance(chi, chi), Kx), "χ has covariance Kˣ", by="gaussian-moments")
     d.show(equal(Expectation(chi * xi), 0), "and is uncorrelated with ξ", by="gaussian-moments")
 
+    d.part("It is the MGF of a Gaussian")
     K = d.matrix("K", P, P, "positive-definite")
     site = d.random(r"\chi'", P, "normal", Filled(ZERO, P, ONE), K)
+    d.describe({K: "any covariance", site: "a Gaussian vector with that covariance"})
     gaussian = Expectation(exp(j.T @ site + v * xi))
     d.show(equal(gaussian, exp(j.T @ K @ j / 2 + v**2 / 2)), "a N(0, K) vector has the same MGF", by="gaussian-mgf")
 

@@ -13,10 +13,16 @@ NETWORKS = 20_000
 @derivation(source="DMFT post, the Gaussian integral")
 def weight_average(d: Proof) -> None:
     """Averaging over N(0, 1) weights gives exp(−½ Σ χ̂·χ̂ Kˣ) for the first layer and exp(−½ ξ̂·ξ̂) for the readout."""
+    d.part(
+        "Average over the initial weights",
+        "The exponent is linear in Gaussian weights, so its mean is a Gaussian MGF at an imaginary argument.",
+    )
     N, D, P = d.sizes("N D P")
     mu, alpha, i = d.index(r"\mu", 1, P), d.index(r"\alpha", 1, P), IMAGINARY
     x, chi, xi = d.family("x", D, over=[mu]), d.family(r"\hat\chi", N, over=[mu]), d.vector(r"\hat\xi", N)
     W, w = d.random("W", (N, D), "normal", 0, 1), d.random("w", N, "normal", 0, 1)
+    d.describe({(N, D, P): "the numbers of units, inputs and samples", (mu, alpha): "samples", x: "the inputs"})
+    d.describe({(W, w): "the first layer and the readout", (chi, xi): "the conjugates of their fields"})
     Kx = d.define("K^{x}", x[mu].T @ x[alpha] / D, over=[mu, alpha], because="the input kernel")
     A = d.define("A", total(mu, chi[mu] @ x[mu].T) / sqrt(D), because="the coefficient of each weight")
 

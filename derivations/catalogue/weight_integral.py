@@ -35,6 +35,12 @@ def weight_integral(d: Proof) -> Training:
     net = backprop.net
     N, D, L, k, mu, t, s, gamma = net.N, net.D, net.L, net.k, net.mu, net.t, net.s, net.gamma
     x, phi, h, g, y = net.x, net.phi, net.h, net.g, d.vector("y", net.P)
+    d.part(
+        "Integrate each layer's flow",
+        """The network has h¹ = W⁰x/√D, hˡ⁺¹ = Wˡϕ(hˡ)/√N and the output f = wᵀϕ(hᴸ)/(γ√N). Each layer moves by the
+        errors times its gradient, which backprop-recursion gives as an outer product.""",
+    )
+    d.describe({y: "the targets"})
     Delta = d.define(r"\Delta", y[mu] - net.f[mu](t), t, over=[mu], because="the error")
 
     first, last = total(mu, Delta[mu](t) * g[1, mu](t) @ x[mu].T), total(mu, Delta[mu](t) * phi(h[L, mu](t)))
@@ -44,22 +50,27 @@ def weight_integral(d: Proof) -> Training:
         gamma / sqrt(N) * last,
     )
     flows, integrals = [], []
-    for layer, rate in zip(backprop.layers, rates, strict=True):
+    for label, layer, rate in zip(("first-layer", "inner-layers", "readout"), backprop.layers, rates, strict=True):
         own, W = layer.indices, layer.weights
         slope, loss = layer.slope[*own, mu](t), total(mu, (layer.output - y[mu]) ** 2) / 2
-        flows.append(d.assume("flow", equal(Derivative(W, t), -(gamma**2) * Derivative(loss, W)), for_all=[*own, t]))
-        pulls = total(mu, Delta[mu](t) * Derivative(layer.output, W))
-        velocity = (
-            d.calc(Derivative(W, t))
-            .eq(-(gamma**2) * Derivative(loss, W), f"the flow of {layer.name}", by=flows[-1].at())
-            .eq(gamma**2 * pulls, "the chain rule through the outputs", by=layer.is_output)
-            .eq(gamma**2 * total(mu, Delta[mu](t) * slope), "the definition of the gradient", by=layer.slope_is)
-            .eq(rate, "its value from backpropagation", by=layer.formula)
+        flows.append(
+            d.assume(f"flow-of-{label}", equal(Derivative(W, t), -(gamma**2) * Derivative(loss, W)), for_all=[*own, t])
         )
+        pulls = total(mu, Delta[mu](t) * Derivative(layer.output, W))
+        with d.details("the chain rule, and backpropagation"):
+            chain = (
+                d.calc(Derivative(W, t))
+                .eq(-(gamma**2) * Derivative(loss, W), f"the flow of {layer.name}", by=flows[-1].at())
+                .eq(gamma**2 * pulls, "the chain rule through the outputs", by=layer.is_output)
+                .eq(gamma**2 * total(mu, Delta[mu](t) * slope), "the definition of the gradient", by=layer.slope_is)
+                .eq(rate, "its value from backpropagation", by=layer.formula)
+            )
+        velocity = d.conclude(chain, f"how {layer.name} moves")
         d.printed_at("dmft-post.md:31")
         integrals.append(d.apply(fundamental_theorem(W, rate, t, s), "integrate over time", by=velocity))
         d.printed_at("dmft-post.md:31")
 
+    d.part("Two errata: the edge layers")
     with d.erratum("γ/N holds only for 0 < l < L"):
         d.show(equal(rates[0], gamma / N * first), "as printed, the first layer's factor is γ/N too")
         d.printed_at("dmft-post.md:31")

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
+from derivations.lessons.blackboard import Entry, main_line
 from derivations.lessons.dropping import Drop, drop
+from derivations.lessons.glossary import Glossary
 from derivations.lessons.line import Line
 from derivations.lessons.material import Material
-from derivations.lessons.scope import LessonError, declarations
-from derivations.lessons.sheets import Row, formula, listed, stated
+from derivations.lessons.scope import LessonError
+from derivations.lessons.sheets import Row, listed, stated
 from derivations.results import Verdict
 
 
@@ -27,27 +31,50 @@ class Lesson(Material, frozen=True, eq=False, dict=True):
         return [line.verdict for line in self]
 
     @property
-    def introduction(self) -> list[Row]:
+    def entries(self) -> Iterator[Entry]:
+        return main_line(self)
+
+    @property
+    def main_line(self) -> list[Line]:
+        """The lines that are not folded."""
+        return [entry.line for entry in self.entries]
+
+    def unfolded(self, *numbers: int) -> "Lesson":
+        """This lesson with the folds open that hold these steps, or with none given, all its folds."""
+        closed = (fold for fold in self.outline.folds if numbers and not any(n in fold.numbers for n in numbers))
+        return replace(self, outline=replace(self.outline, folds=tuple(closed)))
+
+    @property
+    def heading(self) -> list[Row]:
         title = ": ".join(filter(None, (self.title, self.summary)))
-        return [Row(None, title), *self.setting] if title else self.setting
+        return [Row(None, title)] if title else []
+
+    @property
+    def contents(self) -> list[Row]:
+        parts = dict.fromkeys(self.outline.parts.values())
+        return listed("parts", [Row("", f"{part.number}. {part.title}") for part in parts])
 
     @property
     def setting(self) -> list[Row]:
+        """Its names and its hypotheses, unless it has parts, which introduce their own."""
+        if self.outline.parts:
+            return []
+        undefined = [name for name in self.names if name.body is None]
         return [
-            *listed("names", [formula("", tex) for tex in declarations(self.names)]),
+            *listed("names", Glossary(self.outline.glossary.words).explaining(undefined)),
             *listed("hypotheses", list(map(stated, self.hypotheses))),
         ]
 
     @property
     def rows(self) -> list[Row]:
-        steps = [line.outline for line in self]
+        steps = [row for entry in self.entries for row in (*entry.opening, *entry.folded, entry.brief)]
         faults = [
             row
             for line in self
             if line.result.counterexample is not None and not line.step.expected
             for row in line.rows
         ]
-        return [*self.introduction, *steps, *faults]
+        return [*self.heading, *self.setting, *steps, *faults]
 
     def drop(self, *hypotheses: str) -> Drop[Line]:
         """Recheck every step without these hypotheses, each given by its label or by enough to tell it apart."""

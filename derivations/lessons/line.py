@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from derivations.lessons.attempts import Attempt, judge
 from derivations.lessons.changes import highlighted
-from derivations.lessons.material import Position
+from derivations.lessons.material import PASSING, Position
 from derivations.lessons.numbers import Numbers, numbers
 from derivations.lessons.scope import LessonError
 from derivations.lessons.sheets import Answer, Row, evidence, formula, listed, verdict_row
@@ -31,12 +31,11 @@ class Line(Position, frozen=True):
     def heading(self) -> Row:
         return Row(None, f"Step {self.number} of {len(self.lesson)}" + (f": {self.because}" if self.because else ""))
 
-    @property
-    def outline(self) -> Row:
-        """The step on one row, without its left side if it continues a chain."""
-        claim = self.statement
-        row = formula(f"{self.number} {self.verdict:>10}", claim, "(false on purpose) " * self.step.expected)
-        if isinstance(claim, Relation) and self.continues:
+    def brief(self, continued: bool) -> Row:
+        """The step on one row. If the row above is `continued`, it has no left side."""
+        claim, false = self.statement, self.step.expected and self.verdict not in PASSING
+        row = formula(f"{self.number} {self.verdict:>10}", claim, "(false on purpose) " * false, self.because)
+        if isinstance(claim, Relation) and continued:
             sign = SIGNS[claim.sign]
             return replace(row, formula=f"  {plain(sign)} {text(claim.right)}", tex=f"{sign} {latex(claim.right)}")
         return row

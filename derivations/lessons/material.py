@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
+from msgspec import field
+
+from derivations.lessons.outline import Outline
 from derivations.lessons.scope import names_in
 from derivations.lessons.sheets import Sheet
 from derivations.proofs import Example
@@ -21,8 +24,9 @@ class Material(Sheet, frozen=True, eq=False, dict=True):
     check: Callable[[int, frozenset[str]], Result]  # the step at a position, without the hypotheses so labelled
     standing: Callable[[int], Context]  # what may be assumed at a position, besides what its step cites
     seed: int = 0
-    start: int = 1  # the step that was asked for
     examples: Sequence[Callable[[Example], None]] = ()
+    start: int = 0  # the step that was asked for, if any
+    outline: Outline = field(default_factory=Outline)
 
     def __len__(self) -> int:
         return len(self.steps)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from derivations import catalogue
 from derivations.documents.read import Document, read_document
 from derivations.lessons.lesson import Lesson
+from derivations.lessons.outline import outline_of
 from derivations.lessons.scope import LessonError
 from derivations.present.wording import location, problem_line
 from derivations.printing import text
@@ -54,7 +55,7 @@ def open_lesson(target: str, seed: int = 0, side_files: Path | None = None) -> L
 
 
 def _first_on(line: int, steps: Sequence[Step]) -> int:
-    return next((number for number, step in enumerate(steps, 1) if step.place.line == line), 1)
+    return next((number for number, step in enumerate(steps, 1) if step.place.line == line), 0)
 
 
 def _of_python(file: str, line: int | None, seed: int) -> Lesson:
@@ -88,7 +89,21 @@ def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
         standing,
         seed,
         examples=[bind for entry in (derivation, *derivation.written[0].cited) for bind in entry.written[0].examples],
+        outline=outline_of(derivation.written[0]),
     )
+
+
+def of_results(results: Sequence[Result], entry: catalogue.Entry | None) -> Lesson | None:
+    """The derivation whose steps gave these results, which are not checked again. None if its file has changed."""
+    place = results[0].place
+    try:
+        found = [catalogue.load(entry.name)] if entry else imports.load(place.file)
+    except LoadError:
+        return None
+    for lesson in (of_derivation(each) for each in found if each.name == place.derivation):
+        if [step.written for step in lesson.steps] == [result.written for result in results]:
+            return replace(lesson, check=lambda position, _: results[position])
+    return None
 
 
 def _lasting(rows: Sequence[Row]) -> list[Assumption]:

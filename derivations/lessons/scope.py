@@ -40,10 +40,10 @@ def names_in(nodes: Iterable[Node], others: Iterable[Name] = ()) -> list[Name]:
     return list(found.values())
 
 
-def declarations(names: Sequence[Name]) -> list[str]:
-    """In LaTeX, what kind of thing each undefined name is. Names of one kind are listed together."""
+def declarations(names: Sequence[Name], others: Sequence[Name]) -> list[str]:
+    """In LaTeX, what kind of thing each undefined name is. Families take their indices from the `others`."""
     kinds: dict[str, list[str]] = defaultdict(list)
-    indices = {name.within: name for name in reversed(names)}
+    indices = {name.within: name for name in reversed(others)}
     for name in names:
         if name.body is None and name.within != (ONE, INFINITY):
             member = Use(

@@ -50,9 +50,14 @@ class Row(Struct, frozen=True):
         return "\n".join(map(printable, (printable(self.words) + self.formula).split("\n")))
 
 
-def formula(label: str, node: Node | str, words: str = "") -> Row:
+def formula(label: str, node: Node | str, words: str = "", aside: str = "") -> Row:
     """A row for a node, or for a string of LaTeX."""
-    return Row(label, words, plain(node), node) if isinstance(node, str) else Row(label, words, text(node), latex(node))
+    shown, tex = (plain(node), node) if isinstance(node, str) else (text(node), latex(node))
+    return Row(label, words, shown, tex, aside=aside)
+
+
+def note(words: str) -> Row:
+    return Row("", words, style="faint")
 
 
 def stated(hypothesis: Hypothesis) -> Row:

@@ -210,8 +210,11 @@ def ode_uniqueness(t: Term, *system: Term) -> Statement:
             field = substitute(field, name, value)
         return field
 
+    def solves(part: Term, velocity: Term) -> Claim:
+        return equal(Derivative(part, t), velocity) if time in part.free else equal(velocity, 0)
+
     solved = [
-        ForAll((time,), equal(Derivative(part, t), rate(field, path)))
+        ForAll((time,), solves(part, rate(field, path)))
         for path in paths
         for part, field in zip(path, fields, strict=True)
     ]
@@ -266,7 +269,8 @@ def squeeze(u: Term, target: Term, bound: Term, t: Term) -> Statement:
 
 def bell(u: Term, mean: Term, covariance: Term) -> Term:
     """The exponent of the normal density at the column u."""
-    return -(u - mean).T @ covariance**-1 @ (u - mean) / 2
+    offset = u if equal(u, mean) == equal(u, 0) else u - mean
+    return -offset.T @ covariance**-1 @ offset / 2
 
 
 def _gaussian(exponent: Term, u: Term, covariance: Term, *constants: Term) -> tuple[Claim, Term]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import TypeAlias
 
 from msgspec import Struct
 
+from derivations.printing import plain
 from derivations.proofs import facts
 from derivations.proofs.facts import Fact
 from derivations.proofs.substitution import ProofError
@@ -80,8 +80,8 @@ class Declarations:
             Name(latex, shape, ranges=ranges(over), inputs=tuple(x.shape for x in inputs), random=random)
         )
 
-    def _declare(self, name: Name, suffix: str, claim: Claim) -> None:
-        self.declared.append(facts.assume(re.sub(r"[\\{} ]", "", name.latex) + suffix, claim))
+    def _declare(self, name: Name, quality: str, claim: Claim) -> None:
+        self.declared.append(facts.assume(f"{quality} {plain(name.latex)}", claim))
 
     def sizes(self, names: str) -> tuple[Use, ...]:
         """Any positive integers, one for each word."""
@@ -96,7 +96,7 @@ class Declarations:
 
     def positive(self, latex: str) -> Use:
         value = self.real(latex)
-        self._declare(value.name, ">0", value > 0)
+        self._declare(value.name, "positive", value > 0)
         return value
 
     def vector(self, latex: str, length: Operand, *traits: Adjective) -> Use:
@@ -105,7 +105,7 @@ class Declarations:
     def matrix(self, latex: str, rows: Operand, columns: Operand, *traits: Adjective) -> Use:
         name = self._name(latex, (rows, columns))
         for trait in traits:
-            self._declare(name, f"-{trait}", Trait(name, trait))
+            self._declare(name, trait, Trait(name, trait))
         return Use(name)
 
     def family(self, latex: str, shape: Dimensions = 1, *, over: Sequence[Use]) -> Function:
@@ -124,11 +124,11 @@ class Declarations:
         """A random value. Without a law it has any law with finite moments, and may depend on the others."""
         name = self._name(latex, shape, random=True)
         if law:
-            self._declare(name, f"-{law}", Distributed(name, law, tuple(map(term, parameters))))
+            self._declare(name, "law of", Distributed(name, law, tuple(map(term, parameters))))
         return Use(name)
 
     def copies(self, latex: str, shape: Dimensions = 1, *, over: Sequence[Use]) -> Function:
         """A family of independent random values with one law, which may be any law with finite moments."""
         name = self._name(latex, shape, over=over, random=True)
-        self._declare(name, "-iid", Trait(name, "iid"))
+        self._declare(name, "iid", Trait(name, "iid"))
         return Function(name)

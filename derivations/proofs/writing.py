@@ -15,7 +15,8 @@ from derivations.proofs import facts
 from derivations.proofs.examples import Example
 from derivations.proofs.facts import Fact, Goal
 from derivations.proofs.lemmas import Citation, naming
-from derivations.proofs.names import Declarations, Family, ranges
+from derivations.proofs.names import Family, ranges
+from derivations.proofs.outline import Layout, Outlining
 from derivations.proofs.substitution import ProofError, substitute
 from derivations.proofs.witness import Experiment, Trial, Witness
 from derivations.steps import Rule
@@ -23,6 +24,7 @@ from derivations.terms import And, Claim, ForAll, Hypothesis, Operand, Or, Relat
 from derivations.terms.build import Function
 
 Exports = TypeVar("Exports", covariant=True)
+Kind: TypeAlias = Literal["step", "rule", "definition", "assumed"]
 Reason: TypeAlias = "Fact | Chain | str"  # a string names one of the kernel's lemmas
 Reasons: TypeAlias = "Reason | Sequence[Reason]"
 
@@ -62,7 +64,7 @@ def derivation(
 class Row(Struct, frozen=True):
     """One line of a proof: a goal for the checker, a rule's conclusion, a definition or something taken on trust."""
 
-    kind: Literal["step", "rule", "definition", "assumed"]
+    kind: Kind
     shown: Claim | str
     because: str
     fact: Fact | None
@@ -71,6 +73,7 @@ class Row(Struct, frozen=True):
     line: int
     display: int
     expected: bool
+    layout: Layout
     printed_at: str = ""
     rule: Rule | None = None
 
@@ -136,7 +139,7 @@ def _caller() -> tuple[str, int]:
     return frame.f_code.co_filename, frame.f_lineno
 
 
-class Proof(Declarations):
+class Proof(Outlining):
     """A derivation being written. A step sees the declarations and the facts that it cites, and nothing else."""
 
     def __init__(self) -> None:
@@ -150,7 +153,7 @@ class Proof(Declarations):
 
     def _record(
         self,
-        kind: Literal["step", "rule", "definition", "assumed"],
+        kind: Kind,
         shown: Claim | str,
         because: str,
         fact: Fact | None = None,
@@ -163,7 +166,8 @@ class Proof(Declarations):
         if self._erratum:
             because, display = f"{because} ({self._erratum[0]})", self._erratum[1]
         expected = bool(self._erratum) and kind == "step"
-        self.rows.append(Row(kind, shown, because, fact, tuple(cited), *_caller(), display, expected, rule=rule))
+        place = *_caller(), display
+        self.rows.append(Row(kind, shown, because, fact, tuple(cited), *place, expected, self._layout(), rule=rule))
 
     def _context(self, claim: Claim, cited: Sequence[Fact]) -> list[Fact]:
         declared = {Hypothesis(fact.label, fact.claim): fact for fact in self.declared}
@@ -188,7 +192,8 @@ class Proof(Declarations):
             return self.generalise(self._meet(claim.claim, because, by), *map(Use, claim.variables))
         if _only_defines(claim):
             return facts.step(claim, self._context(claim, ()))
-        return self._step(claim, because, by)
+        with self.details((self.rows[-1].layout.fold if self.rows else "") or "side conditions"):
+            return self._step(claim, because, by)
 
     # Hypotheses and definitions
 
@@ -303,7 +308,9 @@ class Proof(Declarations):
             spare = [fact for fact in cited if all(_core(fact.claim) != _core(claim) for claim in claims)]
             for claim in claims:
                 own = [fact for fact in cited if _core(fact.claim) == _core(claim)]
-                premises.append(self._meet(claim, f"a premise of {citation.lemma.name}", own or [*spare, *allowed]))
+                premises.append(
+                    self._meet(claim, f"the lemma {citation.lemma.name} needs this", own or [*spare, *allowed])
+                )
             return premises
 
         names, conclusions = facts.obtain(citation, prove)
@@ -311,7 +318,8 @@ class Proof(Declarations):
         rule = Rule(citation.lemma.name, citation.arguments)
         for fact in conclusions:
             needed = [item for item in premises if not _only_defines(item.claim)]
-            self._record("definition" if names else "rule", fact.claim, because, fact, needed, rule=rule)
+            kind: Kind = "definition" if citation.lemma is naming else "rule"
+            self._record(kind, fact.claim, because, fact, needed, rule=rule)
         return names, conclusions
 
     def apply(self, citation: Citation, because: str, by: Reasons = ()) -> Fact:

@@ -2,18 +2,22 @@
 
 import re
 from collections import defaultdict
+from functools import cached_property
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from derivations import catalogue
 from derivations.documents.files import Problem
 from derivations.documents.walk import SUFFIXES
-from derivations.lessons.sheets import BADGES, Row
+from derivations.lessons.sheets import BADGES
 from derivations.report.flow import Urgency
 from derivations.results import Result
 from derivations.running.outcome import EXCUSABLE, Run
+
+if TYPE_CHECKING:
+    from derivations.lessons.lesson import Lesson
 
 LONGEST_STEM = 80  # of a page's file name
 
@@ -57,7 +61,7 @@ class Item(Struct, frozen=True):
         return written if not expanded or all(map(_TYPOGRAPHY.fullmatch, vanished)) else expanded
 
 
-class Page(Struct, frozen=True):
+class Page(Struct, frozen=True, dict=True):
     title: str
     file: str
     items: list[Item]
@@ -68,6 +72,10 @@ class Page(Struct, frozen=True):
     @property
     def results(self) -> list[Result]:
         return [item.result for item in self.items]
+
+    @property
+    def steps(self) -> list[Item]:
+        return [item for item in self.items if not item.result.witness]
 
     @property
     def failures(self) -> list[Item]:
@@ -89,15 +97,15 @@ class Page(Struct, frozen=True):
             (title, figure) for result in self.results for title, figure in result.figures.items() if _drawn(figure)
         ]
 
-    @property
-    def setting(self) -> list[Row]:
-        """The names and the hypotheses of a catalogue entry, which its results only mention."""
-        if not self.entry:
-            return []
+    @cached_property
+    def lesson(self) -> "Lesson | None":
+        """Of a derivation. It has the outline, and the names and the hypotheses, which results only mention."""
+        if self.is_document or not self.steps:
+            return None
 
-        from derivations.lessons.opening import of_derivation  # slow to import, and no document needs it
+        from derivations.lessons.opening import of_results  # slow to import, and no document needs it
 
-        return of_derivation(catalogue.load(self.title)).setting
+        return of_results([item.result for item in self.steps], self.entry)
 
     @property
     def lemmas(self) -> dict[str, str]:

@@ -5,8 +5,8 @@ from contextlib import suppress
 from derivations.lessons.attempts import Attempt
 from derivations.lessons.line import Line
 from derivations.lessons.scope import LessonError
-from derivations.lessons.sheets import Row
-from derivations.stepper.walk import Walk, note
+from derivations.lessons.sheets import Row, note
+from derivations.stepper.walk import Walk
 
 
 def attempt(walk: Walk, tex: str) -> list[Row]:

@@ -5,9 +5,9 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from derivations.lessons.scope import LessonError
-from derivations.lessons.sheets import Row
+from derivations.lessons.sheets import Row, note
 from derivations.stepper import answering, probing
-from derivations.stepper.walk import Walk, note
+from derivations.stepper.walk import Walk
 
 
 def obey(walk: Walk, command: str) -> list[Row]:
@@ -34,7 +34,9 @@ COMMANDS = {
     "next": Command(Walk.next, "", "the next step (or just Enter)"),
     "back": Command(Walk.back, "", "the step before"),
     "goto": Command(Walk.goto, "N", "step N"),
-    "list": Command(Walk.overview, "", "the hypotheses, and every step"),
+    "list": Command(Walk.overview, "", "the outline, with its names and hypotheses"),
+    "unfold": Command(Walk.unfold, "", "go through the steps that are folded under this one; also `unfold all`"),
+    "names": Command(Walk.names, "", "what the names in this step stand for; also `names g`"),
     "why": Command(Walk.why, "", "the hypotheses and lemmas that this step used, and its working"),
     "numbers": Command(
         probing.numbers, "", "both sides on small values; also `numbers a = 2, x = [1, 3]`, `numbers new`"

@@ -2,9 +2,9 @@
 
 from derivations.lessons.numbers import variables
 from derivations.lessons.scope import LessonError, named, typed
-from derivations.lessons.sheets import Row
+from derivations.lessons.sheets import Row, note
 from derivations.stepper.values import read_values
-from derivations.stepper.walk import Walk, note
+from derivations.stepper.walk import Walk
 
 
 def numbers(walk: Walk, argument: str) -> list[Row]:

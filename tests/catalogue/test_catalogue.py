@@ -33,14 +33,14 @@ def test_every_step_is_proved_and_witnessed(name):
 
 def test_the_printed_gaussian_chain_fails_at_both_ends():
     results = check_steps(catalogue.load("gaussian-mgf"))
-    assert [result.verdict for result in results[:3]] == ["refuted", "proved", "refuted"]
+    assert [result.verdict for result in results if result.expected] == ["refuted", "proved", "refuted"]
     assert not any("gaussian-mgf" in result.lemmas for result in results)
 
 
 def test_results_say_what_they_rest_on():
     forward = check_steps(catalogue.load("field-dynamics"))[2]
     assert {"weight-integral", "backprop-recursion", "fundamental-theorem"} <= set(forward.lemmas)
-    assert {"flow", "forward"} <= set(forward.hypotheses)
+    assert {"flow-of-inner-layers", "forward"} <= set(forward.hypotheses)
     (kernel, _) = (
         result
         for result in check_steps(catalogue.load("dmft-saddle"))
@@ -84,7 +84,7 @@ def summary(step):
     [
         ("bias-variance", "zero-mean"),
         ("representer-theorem", "minimiser"),
-        ("representer-theorem", "lambda>0"),
+        ("representer-theorem", "positive λ"),
         ("min-norm-limit", "zero-start"),
         ("min-norm-limit", "solvable"),
         ("min-norm-limit", "small-step"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import derivations
 from derivations import stepper
 from derivations.lessons.line import Line
 from derivations.lessons.scope import LessonError
@@ -183,5 +184,6 @@ def test_the_transcripts_in_the_docs(walk, target, transcript):
 
 @pytest.mark.parametrize("line", ["0", r"-X^\top (y - X\theta(t))"])
 def test_a_wrong_gradient_is_not_correct_for_want_of_good_samples(walk, line):
-    answer = walk("min-norm-limit", "goto 11", f"try {line}")[-1]
+    loss = next(each for each in derivations.load("min-norm-limit") if each.because.startswith("half the sum"))
+    answer = walk("min-norm-limit", f"goto {loss.number}", f"try {line}")[-1]
     assert "dθ(t)/dt =" in answer and "✗" in answer and "Correct" not in answer
