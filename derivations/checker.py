@@ -9,7 +9,7 @@ from derivations import search
 from derivations.falsify import Counterexample, Held, Undecided, falsify
 from derivations.judging import BRIEF_PROOF, UNCONFIRMED, Cited, Judge, holds, is_equation, sampled, surely_holds
 from derivations.repairs import SLIPS, repairs
-from derivations.results import Result
+from derivations.results import FLAGGED, Result
 from derivations.steps import Doubt, Ends, Reading, Step
 from derivations.terms import (
     Claim,
@@ -21,7 +21,7 @@ from derivations.terms import (
 
 LOST = "the ends of its chain disagree on a counterexample, at which one of its sides is undefined"
 UNREAD = "a fact that bears on it is not read"
-PASSED, QUALIFIED, FLAGGED = ("proved", "tested"), ("conditional", "assumed"), ("suspect", "refuted")
+PASSED, QUALIFIED = ("proved", "tested"), ("conditional", "assumed")
 MAX_UNDECIDED = 2
 MAX_NARROWED = 4  # readings to try under routine conditions
 MAX_REPAIRED = 2  # readings in which to look for a slip

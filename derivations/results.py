@@ -21,6 +21,7 @@ def origin_within(display: str, offset: int, step: int) -> str:
 Verdict: TypeAlias = Literal[
     "proved", "tested", "conditional", "refuted", "suspect", "open", "given", "definition", "assumed"
 ]
+FLAGGED = ("refuted", "suspect")  # the verdicts of a false step, the surer first
 
 
 class Place(Struct, frozen=True):
@@ -98,7 +99,7 @@ class Result(Struct, frozen=True):
 
     def serves(self, place: Place) -> bool:
         """For a step with the same fingerprint. Which repair a false step gets depends on the links beside it."""
-        return self.verdict not in ("refuted", "suspect") or self.place.formula == place.formula
+        return self.verdict not in FLAGGED or self.place.formula == place.formula
 
     def moved(self, place: Place) -> "Result":
         """For a step with the same fingerprint, whose origins correspond in their order."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from derivations.present import wording
 from derivations.present.safe import printable
-from derivations.results import Place, Result
+from derivations.results import FLAGGED, Place, Result
 from derivations.running.outcome import UNSETTLED, Finding, Run
 
 SHOWN = 10  # GitHub shows this many annotations of each level for a step, and drops the others
@@ -69,14 +69,14 @@ def job_summary(run: Run) -> str:
 def _errors(run: Run) -> Iterator[Message]:
     """False steps first, then whatever kept steps from being checked, then the other failures."""
     steps = [_of_step("error", run.results[position], why) for position, why in run.failures.items()]
-    for verdict in ("refuted", "suspect"):
+    for verdict in FLAGGED:
         yield from (message for message in steps if message.title == verdict)
     for problem in run.errors:
         yield Message(
             "error", "error", printable(problem.message), Place(problem.file, problem.line, cell=problem.cell)
         )
     yield from (_of_finding("error", finding) for finding in run.failing_findings)
-    yield from (message for message in steps if message.title not in ("refuted", "suspect"))
+    yield from (message for message in steps if message.title not in FLAGGED)
 
 
 def _warnings(run: Run) -> Iterator[Message]:

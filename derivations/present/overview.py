@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from derivations.causes import Blocked, blocked
 from derivations.present import wording
 from derivations.present.safe import printable
-from derivations.results import Result
+from derivations.results import FLAGGED, Result
 from derivations.running.outcome import DECIDED, Run
 
 BRIEF = 3  # causes in the short summary
@@ -17,7 +17,7 @@ _COLUMNS = {
     "proved": ("proved",),
     "tested": ("tested",),
     "conditional": ("conditional",),
-    "flagged": ("refuted", "suspect"),
+    "flagged": FLAGGED,
     "open": ("open",),
     "assumed": ("assumed",),
     "no claim": ("given", "definition"),

@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations.documents.files import Problem
-from derivations.results import Place, Result, origin
+from derivations.results import FLAGGED, Place, Result, origin
 from derivations.running.outcome import excusable
 from derivations.running.targets import Target
 
@@ -116,7 +116,7 @@ def check_step(step: Step, seed: int) -> Result:
 
 def with_repair(result: Result, step: Step, bookmarks: Bookmarks | None, seed: int) -> Result:
     """The result of a step that `bookmarks` has read. A failure to find its repair changes no verdict."""
-    if result.verdict not in ("refuted", "suspect"):
+    if result.verdict not in FLAGGED:
         return result
     if bookmarks is None:
         return replace(result, repair_due=True)

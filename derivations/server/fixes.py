@@ -8,10 +8,10 @@ from derivations.annotating.drafting import commentable, remembering
 from derivations.annotating.needs import is_guessed
 from derivations.annotating.planning import Check, Plan, Planner, is_kept
 from derivations.annotating.writing import in_place, insertions
-from derivations.checker import FLAGGED, PASSED
+from derivations.checker import PASSED
 from derivations.documents.read import Bookmarks
 from derivations.present.safe import printable
-from derivations.results import Result
+from derivations.results import FLAGGED, Result
 from derivations.running.outcome import UNSETTLED
 from derivations.server import scans
 from derivations.server.document import OpenDocument
