@@ -15,10 +15,8 @@ from derivations.running.units import Checked, Outline, Request, Unit
 class Job:
     def __init__(self, target: Target, seed: int, cached: bool, preamble: str = "", repairs: bool = True) -> None:
         self.target, self.seed, self.cached, self.preamble = target, seed, cached, preamble
-        self.known = cache.load(target, seed) if cached else cache.Entry()
-        self.repairs = repairs
-        usable = [each for each in self.known.units if not (repairs and any(item.repair_due for item in each[1]))]
-        self.known = self.known if len(usable) == len(self.known.units) else cache.Entry(usable)
+        known = cache.load(target, seed) if cached else cache.Entry()
+        self.known, self.repairs = _with_no_repair_due(known) if repairs else known, repairs
         self.units: tuple[Unit, ...] = ()
         self.digest = ""
         self.pending: deque[int] = deque()  # the units that nobody has begun
@@ -78,3 +76,9 @@ class Job:
         whole = len(kept) == len(self.units) and not self.errors  # an error's cause may lie outside the files noted
         entry = cache.Entry(kept, self.files.digests, self.preamble, self.digest) if whole else cache.Entry(kept)
         cache.store(self.target, self.seed, entry)
+
+
+def _with_no_repair_due(entry: cache.Entry) -> cache.Entry:
+    """Without the false steps that were checked by a run that wanted no repairs."""
+    done = [(unit, results) for unit, results in entry.units if not any(result.repair_due for result in results)]
+    return entry if len(done) == len(entry.units) else cache.Entry(done)
