@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from derivations import process
 from derivations.present import streams
+from derivations.present.formats import WRITERS
 from derivations.present.safe import printable
 
 if TYPE_CHECKING:
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
     from derivations.running.run import Options, Runner
     from derivations.running.targets import Listing
 
-FORMATS = ("text", "json", "github", "junit")
 DEADLINE = 60.0
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as shells report these signals
 
@@ -101,7 +99,7 @@ def _parser() -> argparse.ArgumentParser:
 
     check = commands.add_parser("check", parents=[running], help="check documents, Python files or the catalogue")
     add = check.add_argument
-    add("--format", choices=FORMATS, default="text", help="of the report on standard output (default: text)")
+    add("--format", choices=list(WRITERS), default="text", help="of the report on standard output (default: text)")
     add("-v", "--verbose", action="store_true", help="show every step in full; in JSON, add repairs")
     add("--summary", action="store_true", help="count the claims by file, and give the causes of open steps")
     add = check.add_mutually_exclusive_group().add_argument
@@ -306,27 +304,6 @@ def _run(runner: Runner, listing: Listing) -> Run:
 
 
 def _show(run: Run, call: argparse.Namespace) -> None:
-    if call.format == "github" and (file := os.environ.get("GITHUB_STEP_SUMMARY")):
-        _add_job_summary(run, file)
-    with streams.writing():
-        writer = import_module(f"derivations.present.{'terminal' if call.format == 'text' else call.format}")
-        if call.format == "text":
-            writer.show(run, call.verbose, call.summary)
-        else:
-            sys.stdout.write(writer.render(run, call.summary) if call.format == "json" else writer.render(run))
-    if call.summary and call.format in ("github", "junit"):
-        from derivations.present.terminal import overview_text
-
-        streams.remark(overview_text(run))
+    WRITERS[call.format](run, call.verbose, call.summary)
     if call.update_baseline:
         streams.remark(f"The baseline now holds {len(run.baselined)} of these steps, and records the checked ones.")
-
-
-def _add_job_summary(run: Run, file: str) -> None:
-    from derivations.present.github import job_summary
-
-    try:
-        with open(file, "a", encoding="utf-8") as summary:
-            summary.write(job_summary(run))
-    except OSError as error:  # the log has it all, so the run's result stands
-        streams.remark(printable(f"derivations: cannot write the job's summary {file}: {error.strerror}"))
