@@ -16,7 +16,7 @@ from derivations.proofs.lemmas import (
     spectral_gap,
     squeeze,
 )
-from derivations.terms import INFINITY, ZERO, Derivative, Integral, Limit, Norm, Reduce, Term
+from derivations.terms import INFINITY, ONE, ZERO, Derivative, Integral, Limit, Norm, Reduce, Term
 from derivations.terms.build import equal, exp
 
 
@@ -35,7 +35,8 @@ def min_norm_limit(d: Proof) -> None:
     d.describe({(p, q): "the two weights"})
     d.show(equal(p**2 + (2 - p) ** 2, 2 * (p - 1) ** 2 + 2), "on θ₁ + θ₂ = 2 the norm is least at (1, 1)")
     d.printed_at("generalisation-chapter.md:143")
-    stepped = d.define(r"\theta_1^+", p - Derivative((p + q - 2) ** 2 / 2, p) / 2, p, q, because="one step of size ½")
+    downhill = p - ONE / 2 * Derivative((p + q - 2) ** 2 / 2, p)
+    stepped = d.define(r"\theta_1^+", downhill, p, q, because="one step of size ½ down the loss (θ₁ + θ₂ − 2)²/2")
     d.show(equal(stepped(0, 0), 1), "from (0, 0) each weight lands on 1")
     d.printed_at("generalisation-chapter.md:143")
 

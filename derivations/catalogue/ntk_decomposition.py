@@ -34,9 +34,9 @@ def ntk_decomposition(d: Proof) -> Kernels:
         through the field that it feeds. So its gradient is the signal g from above, times the activity below.
         backprop-recursion derives these three lines.""",
     )
-    d.describe({g: "γ√N ∂f/∂hˡ, the signal that backpropagation sends down to layer l"})
-    d.describe({tuple(layer.slope for layer in backprop.layers): "the gradient of f by each layer's weights"})
-    formulas = [d.conclude(layer.formula, f"the gradient by {layer.name}") for layer in backprop.layers]
+    d.describe({g: "the signal from above, γ√N ∂f/∂hˡ"})
+    d.describe({layer.slope: f"the gradient of f by {layer.name}" for layer in backprop.layers})
+    formulas = [d.conclude(layer.formula, f"backpropagation, for {layer.name}") for layer in backprop.layers]
 
     d.part(
         "So each layer gives a product of two kernels",

@@ -35,7 +35,7 @@ class Perceptron:
         d.describe({k: "a hidden layer below the top", (t, self.s): "any time in training", x: "the inputs"})
         d.describe({phi: "the activation", gamma: "the scale of the output", W0: "the first layer's weights"})
         d.describe({W: "the weights from layer k to k + 1", w: "the readout's weights"})
-        d.describe({h: "the fields of layer l, before the activation", u: "any fields"})
+        d.describe({h: "the fields of layer l, before ϕ", u: "any fields"})
         d.describe({F: "the output, as a function of the fields of layer l"})
 
         self.first = d.assume("first-layer", equal(h[1, mu](t), W0(t) @ x[mu] / sqrt(D)), for_all=[mu, t])

@@ -69,5 +69,7 @@ def _newcomers(line: Line, since: int, names: set[Name], hypotheses: set[Hypothe
     announced = (name for number in range(since, line.number + 1) for name in outline.announced[number])
     fresh = glossary.behind([*announced, *claims], names)
     names.update(fresh)
+    own = [item for item in outline.declared if item not in hypotheses and item.claim.free.keys() <= names]
+    assumed = list(dict.fromkeys([*own, *assumed]))
     hypotheses.update(assumed)
     return [*listed("names", glossary.explaining(fresh)), *listed("hypotheses", list(map(stated, assumed)))]

@@ -27,6 +27,7 @@ class Outline(Struct, frozen=True):
     folds: tuple[Fold, ...] = ()
     announced: Mapping[int, tuple[Name, ...]] = {}  # the names that the author introduces before a step
     assumed: Mapping[int, Context] = {}  # all the hypotheses that a step rests on
+    declared: Context = ()  # the bounds, adjectives and laws that come with names
     defined: Mapping[int, Name] = {}
     glossary: Glossary = field(default_factory=Glossary)
 
@@ -39,6 +40,7 @@ def outline_of(proof: Proof) -> Outline:
         _folds(layouts),
         {number: layout.announced for number, layout in layouts.items()},
         {number: _assumed(row) for number, row in rows.items()},
+        tuple(Hypothesis(fact.label, fact.claim) for fact in proof.declared),
         {number: name for number, row in rows.items() if (name := _defined(row))},
         _glossary([*(other.written[0] for other in proof.cited), proof]),
     )

@@ -32,6 +32,7 @@ BADGES = {
     "assumed": "○",
 }
 
+_SPACED_SIGN = re.compile(" ([+−=<>≤≥]) ")  # where words quote a formula
 _BEFORE_SIGN = re.compile(rf" (?={MARK}?(?:[+−=≤≥⇒]|and|for all) )")
 
 
@@ -152,7 +153,7 @@ def _aside(row: Row, last: str, width: int) -> tuple[str, list[str]]:
 
 def _wrapped(row: Row, width: int) -> Iterator[str]:
     for line in row.text.split("\n"):
-        glued = _glued(line, width - len(HANG)) if row.formula else line
+        glued = _glued(line, width - len(HANG)) if row.formula else _SPACED_SIGN.sub("\xa0\\1\xa0", line)
         parts = textwrap.wrap(glued, width, subsequent_indent=HANG if row.formula else "", break_on_hyphens=False)
         yield from (part.replace("\xa0", " ") for part in parts or [""])
 

@@ -86,9 +86,7 @@ class Walk(Struct):
         else:
             self.seen.add(number)
         folded = [*entry.folded, note("`unfold` shows the working.")] if entry.folds else []
-        if entry.part:
-            return [*entry.opening, heading, *rows, *folded]
-        return [heading, *entry.setting, *rows, *folded]
+        return [*entry.opening, heading, *rows, *folded]
 
     def question(self, line: Line) -> Row:
         assert line.relation is not None
