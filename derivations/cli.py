@@ -205,6 +205,11 @@ def _watch(runner: Runner, call: argparse.Namespace) -> NoReturn:
 def _annotate(call: argparse.Namespace) -> int:
     from derivations.running.outcome import UsageError
 
+    try:
+        if call.side_files:  # before the settings are read, since they may name it too
+            call.side_files.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"the folder {call.side_files} cannot be made: {error.strerror}") from error
     _choose_terms(listing := _listing(call))
     if others := [target.name for target in listing.targets if target.kind != "document"]:
         raise UsageError(f"{others[0]} is no document, and has no directives")

@@ -143,6 +143,15 @@ def test_side_files_leave_the_text_alone_and_are_added_to(author):
         assert side.read_text().endswith("{R}\n\nat eq:c\nlocal\nlet c \\in \\mathbb{R}\n")
 
 
+def test_the_side_folder_is_made_although_the_settings_name_it(author):
+    Path("derivations.toml").write_text('side-files = "side/notes"\n')
+    Path("notes.md").write_text("$$ s = (a + 1)^2 = a^2 + 2a + 1 $$\n")
+    author.annotate("notes.md", "--side-files", "side/notes")
+    assert r"let a \in" in Path("side/notes/notes.md.derive").read_text()
+    assert not any(result.guesses for result in author.results("notes.md"))
+    assert b"cannot be made" in author.annotate("notes.md", "--side-files", "notes.md/side", status=2).err
+
+
 def test_a_link_and_the_permissions_stay(author):
     Path("real.md").write_text(NOTES, "utf-8")
     Path("real.md").chmod(0o640)
