@@ -1,6 +1,7 @@
 """Reads one display: finds its chains, and what the sentence around it says of them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from derivations.reading.context import limits, prose, scopes
 from derivations.reading.context.chains import chain_of, groups, spelt
 from derivations.reading.context.environment import Environment
 from derivations.reading.context.setting import Setting
+from derivations.reading.evidence.denials import denies_next, separated
 from derivations.reading.evidence.descriptions import items
 from derivations.reading.evidence.notes import declared
 from derivations.reading.evidence.sentences import DISPLAYED, Sentence, mood
@@ -46,7 +48,7 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
     reader.pending = {}
     found, stated_limits = _without_limits(found)
     origins = [origin_within(display.origin, link.sign.start, number) for number, link in enumerate(found, 1)]
-    lead, clause = environment.sentence, display.after.clause
+    lead, clause, denied = environment.sentence, display.after.clause, denies_next(environment.sentence)
     environment, found = _with_remarks(_with_clause(environment, display, clause), found, origins)
     for group in groups(found):
         environment = prose.with_habits(environment, found[group.start : group.stop])
@@ -58,6 +60,7 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
     ]
     said = lead.meanings | (clause.meanings - {"where", "conclude", "suppose"} if clause else frozenset())
     said |= {"argued"} if clause and "case" in clause.meanings and not clause.formulas else set()
+    said |= {"doubted"} if denied else set()
     mentioned = frozenset(
         text
         for sentence in (lead, clause or lead)
@@ -86,7 +89,7 @@ def read_display(environment: Environment, display: Display) -> tuple[list[Step]
         made, after = read_chain(setting)
         made = [_marked(citing(step, cited, before), n, marks) for n, step in enumerate(made, len(steps) + 1)]
         steps += made
-        environment = environment if any(step.expected for step in made) else after
+        environment = environment if denied or any(step.expected for step in made) else after
     return steps + coded, _after_display(labelling(before, environment, display.labels, steps), display, lead)
 
 
@@ -116,7 +119,8 @@ def _without_limits(found: list[Link]) -> tuple[list[Link], list[limits.Limit]]:
 def _limits(environment: Environment, lead: Sentence, display: Display) -> Iterator[limits.Limit]:
     """Those of its sentence, which may go on after it."""
     for sentence in (lead,) if display.ends_sentence else (lead, display.after.rest):
-        yield from limits.stated(items(sentence, lambda phrase: prose.tokens_of(environment, phrase)))
+        tokens = partial(prose.tokens_of, environment)
+        yield from limits.stated(items(separated(sentence, tokens)[0], tokens))
 
 
 def _goes_on(reader: Reader, display: Display, last: Link) -> bool:
@@ -185,6 +189,7 @@ def _after_display(environment: Environment, display: Display, lead: Sentence) -
     environment = replace(
         environment.printing(DECIMAL.findall(display.formula.text)),
         knowledge=replace(known, clock=known.clock + (environment.division not in ("theorem", "proof"))),
+        topic=(),
     )
     if display.ends_sentence:
         return replace(environment, sentence=Sentence(), knowledge=scopes.without_sentence(environment.knowledge))

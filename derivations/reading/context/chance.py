@@ -67,7 +67,7 @@ def independence(found: Sequence[Item], said: frozenset[str], known: Knowledge) 
     near = _said_of(found, _ABOUT_DEPENDENCE)
     about = [item for item in found if item in near or not _is_fixed(item)]
     names = [key for key in random_names(about) if "constant" not in known.note(key).adjectives]
-    if "dependent" in said or ("not" in said and "iid" not in said):
+    if "dependent" in said:
         yield from ((key, Note(denied=frozenset({"independent"}))) for key in names)
         return
     earlier = [key for notes in known.notes.values() for key, note in notes.items() if "random" in note.adjectives]

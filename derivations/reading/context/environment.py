@@ -11,6 +11,7 @@ from derivations.reading.context.facts import Fact
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.limits import Limit
 from derivations.reading.evidence.sentences import Sentence
+from derivations.reading.names.mentions import Key
 from derivations.steps import Step
 from derivations.terms import Context
 
@@ -66,6 +67,7 @@ class Environment(Struct, frozen=True):
     notations: frozenset[str] = frozenset()  # that the text has shown or stated
     precedents: tuple[Step, ...] = ()  # the first steps with a law that the text may parametrise in two ways
     sentence: Sentence = Sentence()  # the one that has begun
+    topic: tuple[Key, ...] = ()  # the names that the latest sentence described, unless a display has come since
     limit: Limit | None = None  # such as `x \to 0`, if the prose has named one
     printed: tuple[str, ...] = ()  # the latest decimals, any of which may be a rounded result
     unsolved: Fact | None = None  # the latest equation, if the next may be solved from it

@@ -44,6 +44,11 @@ class Fact(Struct, frozen=True, eq=False, dict=True):
         """The first expression for its name."""
         return self.earlier.root if self.earlier else self
 
+    @property
+    def forms(self) -> tuple["Fact", ...]:
+        """Itself, and the earlier expressions for its name."""
+        return (self, *self.earlier.forms) if self.earlier else (self,)
+
     @cached_property
     def whole(self) -> Side:
         return side_of((*self.left.tokens, Token(self.sign), *self.right.tokens))

@@ -10,7 +10,8 @@ from derivations.latex.layout import Side
 from derivations.reading.context.facts import Fact
 from derivations.reading.context.recurrences import time_of
 from derivations.reading.evidence.notes import Note
-from derivations.reading.names.mentions import Key, Mention, is_bold, mentions, stem, variables
+from derivations.reading.names.mentions import Key, Mention, is_bold, is_capital, mentions, stem, variables
+from derivations.reading.names.sides import same
 
 MAX_RECALL = 60  # relations, and definitions of one letter
 FIRM = 5  # displays for which a stated shape is binding
@@ -26,6 +27,7 @@ class Knowledge(Struct, frozen=True, dict=True):
 
     clock: int = 0  # the displays so far; it stands still within a theorem or a proof
     stated_at: Mapping[str, int] = {}  # the clock when each origin was read
+    suspended: tuple[Fact | tuple[Key, Note], ...] = ()  # what the sentence does without
 
     def is_old(self, origin: str, displays: int) -> bool:
         return self.clock - self.stated_at.get(origin, self.clock) > displays
@@ -47,11 +49,14 @@ class Knowledge(Struct, frozen=True, dict=True):
         return self if origin in self.stated_at else replace(self, stated_at={**self.stated_at, origin: self.clock})
 
     def noting(self, key: Key, note: Note) -> "Knowledge":
-        known = self.notes.get(stem(key.base), {})
-        return replace(
-            self.dating(note.origin),
-            notes={**self.notes, stem(key.base): {**known, key: known.get(key, NOTHING) | note}},
-        )
+        """Another law ends what was worked out from the last."""
+        old = self.notes.get(stem(key.base), {}).get(key, NOTHING)
+        known = self.without_consequences(key) if old.law and note.law and not same(old.law, note.law) else self
+        return known.dating(note.origin).renoting(key, old | note)
+
+    def renoting(self, key: Key, note: Note) -> "Knowledge":
+        """With this note in the place of the name's own."""
+        return replace(self, notes={**self.notes, stem(key.base): {**self.notes.get(stem(key.base), {}), key: note}})
 
     def stating(self, fact: Fact) -> "Knowledge":
         if not fact.names_something:
@@ -72,24 +77,58 @@ class Knowledge(Struct, frozen=True, dict=True):
         return replace(self, definitions={**self.definitions, **changed}, relations=each(self.relations))
 
     def undefining(self, key: Key) -> "Knowledge":
-        """Without a name's definitions, nor the relations that it stands in."""
+        """Without a name's definitions and their consequences, nor the relations that it stands in."""
 
         def kept(fact: Fact) -> Fact | None:
             uses = [fact.head] if fact.names_something else fact.uses
             return None if any(key.covers(use.key) for use in uses) else fact
 
-        return self.revised(kept, [stem(key.base)])
+        return self.without_consequences(key).revised(kept, [stem(key.base)])
 
     def without_consequences(self, key: Key) -> "Knowledge":
-        """Without what was worked out from a name's definition, which another now replaces."""
-        name = stem(key.base)
+        """Without what was worked out from a name, or from names made of it, now that the text says otherwise."""
+        worked = [fact for fact in self.facts() if fact.support or fact.earlier]
+        changed = self._made_of(key) if worked else {}
+        stale = {
+            fact
+            for fact in worked
+            if not (fact.names_something and fact.head.key == key)
+            if any(_is_among(use.key, changed) for form in fact.forms for use in form.uses)
+        }
 
         def kept(fact: Fact) -> Fact | None:
-            if not fact.support or name not in fact.stems or (fact.names_something and fact.head.key == key):
-                return fact
-            return fact.root if fact.earlier and not fact.root.support else None
+            return fact if fact not in stale else fact.root if fact.earlier and not fact.root.support else None
 
-        return self.revised(kept)
+        return self.revised(kept) if stale else self
+
+    def _made_of(self, key: Key) -> dict[str, list[Key]]:
+        """By stem: a name, and all whose definitions or laws lead to it. Any form of a definition counts."""
+        latest = {fact.head.key: fact for facts in self.definitions.values() for fact in facts[::-1]}
+        parts = [(own, [use for form in fact.forms for use in form.needs]) for own, fact in latest.items()]
+        laws = ((own, note.law) for notes in self.notes.values() for own, note in notes.items())
+        parts += ((own, variables(law)) for own, law in laws if law)
+        found, new = dict[str, list[Key]](), [key]
+        while new:
+            for own in new:
+                found.setdefault(stem(own.base), []).append(own)
+            new = [own for own, uses in parts if any(_is_among(use.key, found) for use in uses)]
+            parts = [pair for pair in parts if pair[0] not in new]
+        return found
+
+    def suspending(self, rest: "Knowledge", keys: Iterable[Key] = ()) -> "Knowledge":
+        """The `rest` of this knowledge, until the sentence ends. Then its facts return, and its notes on some names."""
+        kept = set(rest.facts())
+        aside = (*(fact for fact in self.facts() if fact not in kept), *((key, self.note(key)) for key in keys))
+        return replace(rest, suspended=(*aside[::-1], *rest.suspended))
+
+    def resuming(self) -> "Knowledge":
+        known = self
+        for each in self.suspended:
+            if not isinstance(each, Fact):
+                known = known.renoting(*each)
+            elif not (each.names_something and (new := self.definition(each.head)) and new.root is not each.root):
+                known = known.stating(each)
+        return replace(known, suspended=()) if self.suspended else self
 
     def forgetting(self, key: Key) -> "Knowledge":
         """With the name free to stand for a new symbol."""
@@ -154,6 +193,12 @@ class Knowledge(Struct, frozen=True, dict=True):
 def note_among(notes: Mapping[Key, Note], key: Key) -> Note:
     """A member of a family has the family's note."""
     return notes.get(key) or next((note for other, note in notes.items() if other.covers(key)), NOTHING)
+
+
+def _is_among(key: Key, keys: Mapping[str, list[Key]]) -> bool:
+    """An entry counts as its array. A capital is otherwise not its small letter."""
+    alike = keys.get(stem(key.base), ())
+    return any(key.parts or other.parts or is_capital(key.base) == is_capital(other.base) for other in alike)
 
 
 def _is_of_primitive(fact: Fact, mention: Mention) -> bool:

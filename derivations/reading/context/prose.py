@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -19,7 +18,9 @@ from derivations.reading.context.facts import Fact, Life
 from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.recording import can_name, named, related
 from derivations.reading.context.sequences import is_starred
+from derivations.reading.context.withdrawing import withdrawn
 from derivations.reading.evidence import wording
+from derivations.reading.evidence.denials import separated
 from derivations.reading.evidence.descriptions import Item, described, items, moments
 from derivations.reading.evidence.notes import Note, declared, names_in
 from derivations.reading.evidence.qualities import is_constant, qualities
@@ -45,6 +46,13 @@ def after_prose(environment: Environment, prose: Prose) -> Environment:
 
 def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[Phrase] = ()) -> Environment:
     """The formulas that were `seen` before are only context."""
+    sentence, denials = separated(sentence, lambda phrase: tokens_of(environment, phrase), environment.topic)
+    for denial in denials:
+        environment = replace(environment, knowledge=withdrawn(environment.knowledge, denial))
+    return _after_statement(environment, sentence, seen)
+
+
+def _after_statement(environment: Environment, sentence: Sentence, seen: Sequence[Phrase]) -> Environment:
     said = sentence.meanings
     if stated := said & (_BASES | {"bits"}):
         environment = replace(
@@ -67,12 +75,13 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
     roles = (*wording.roles(found), *wording.sub_gaussian(found))
     for key, note in (*notes, *roles, *chance.independence(found, said, known)):
         known = known.noting(key, note)
-    environment = replace(environment, knowledge=known)
+    topic = dict.fromkeys(key for key, _ in notes) or dict.fromkeys(key for item in fresh for key in item.names)
+    environment = replace(environment, knowledge=known, topic=tuple(topic))
     life: Life = "scope"
     for item in found:
         for word in item.before:
             life = "sentence" if "case" in word.meanings else "scope" if word.meanings & _LASTING else life
-        if item in fresh and not _is_denied(item):
+        if item in fresh:
             brief = any("case" in word.meanings and not word.text.isascii() for word in item.after[:1])
             environment = after_formula(environment, item, "sentence" if brief else life, "suppose" in said)
     for relation, origin in wording.relations(fresh):
@@ -94,11 +103,6 @@ def after_sentence(environment: Environment, sentence: Sentence, seen: Sequence[
 _LASTING = {"suppose", "define", "conclude", "arbitrary", "some"}
 _INTRODUCING = {"suppose", "arbitrary", "case"}
 _RANDOM = Note(adjectives=frozenset({"random"}))
-
-
-def _is_denied(item: Item) -> bool:
-    """As in "we do not assume that"."""
-    return any("not" in a.meanings and b.meanings & {"suppose", "require"} for a, b in pairwise(item.before))
 
 
 def tokens_of(environment: Environment, phrase: Phrase) -> Tokens:
@@ -270,8 +274,8 @@ def _bounded(known: Knowledge, left: Side, sign: str, right: Side, origin: str, 
     if texts(left.tokens) == (r"\dots",):
         return known
     written = f"{spell(left.tokens)} {sign} {spell(right.tokens)}"
-    ended = [number for number, fact in enumerate(known.relations) if fact.life != "expired" and not kept(fact)]
-    under = {fact for number in ended for fact in known.relations[:number] if fact.kind == "claim"}  # shown under it
-    return known.revised(lambda fact: None if fact in under else kept(fact), ()).stating(
-        Fact(left, sign, right, "given", written, origin, life)
-    )
+    ended = [fact for fact in known.relations if fact.life != "expired" and not kept(fact)]
+    rest = known
+    for key in dict.fromkeys(use.key for fact in ended if fact.written != written for use in fact.uses):
+        rest = rest.without_consequences(key)  # which may have been shown under the old bound
+    return rest.revised(kept, ()).stating(Fact(left, sign, right, "given", written, origin, life))

@@ -97,9 +97,10 @@ def named(
                 unaliased=None if logged else chain.written[body],
             )
         if fact and bodies:
-            old = known.definition(head) if fact.life == "scope" and not earlier else None
+            old = None if earlier else known.definition(head)
             if old and not same(old.root.right, fact.root.right):
-                known = known.without_consequences(head.key)
+                rest = known.without_consequences(head.key)
+                known = rest if fact.life == "scope" else known.suspending(rest)
             known = known.stating(fact)
             if fact.kind == "recurrence" and not fact.support and None not in head.key.parts:
                 known = known.stating(replace(fact, kind="definition"))  # x_{t+1} is also a name of its own

@@ -63,11 +63,12 @@ def sectioned(environment: Environment, level: int) -> Environment:
 
 
 def _afresh(environment: Environment, knowledge: Knowledge) -> Environment:
-    return replace(environment, knowledge=without_sentence(knowledge), sentence=Sentence(), unsolved=None)
+    return replace(environment, knowledge=without_sentence(knowledge), sentence=Sentence(), topic=(), unsolved=None)
 
 
 def without_sentence(knowledge: Knowledge) -> Knowledge:
-    """With the facts and the classes expired that held only in one sentence."""
+    """With the facts and the classes expired that held only in one sentence, and with what it set aside."""
+    knowledge = knowledge.resuming()
     if any("brief" in note.adjectives for notes in knowledge.notes.values() for note in notes.values()):
         notes = {name: {key: _unclassed(note) for key, note in own.items()} for name, own in knowledge.notes.items()}
         knowledge = replace(knowledge, notes=notes)

@@ -3,15 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 from derivations import terms as t
+from derivations.latex.layout import Side
 from derivations.latex.parse import SIGNS
-from derivations.latex.tokens import split, texts
-from derivations.latex.typography import is_name
+from derivations.latex.tokens import depth_change, split, texts
+from derivations.latex.typography import is_name, letter
 from derivations.reading.doubts.case import Case
 from derivations.reading.links.respelling import by_own_variable
 from derivations.reading.names.joints import informations
-from derivations.reading.names.mentions import Key, bound_indices, definable, is_transposed, mentions, variables
+from derivations.reading.names.mentions import (
+    Key,
+    Mention,
+    bound_indices,
+    definable,
+    is_capital,
+    is_transposed,
+    mentions,
+    variables,
+)
 from derivations.reading.names.sides import plain
 from derivations.repairs import SLIPS
 from derivations.steps import Doubt
@@ -29,9 +40,7 @@ def of_notation(case: Case) -> Iterator[Doubt]:
     scripts = (use.node.sub for side in sides for use in mentions(side) if use.key.base == r"\mathbb{I}")
     if any(script and SIGNS.isdisjoint(texts(script)) for script in scripts):
         yield Doubt(r"\mathbb{I} may not be the identity", SLIPS)
-    random = any("random" in case.known.note(use.key).adjectives for use in case.uses)
-    if random and any(use.key == Key("E") and not use.call for use in case.uses) and not case.known.note(Key("E")).rank:
-        yield Doubt("E may be a mean", SLIPS)
+    yield from (Doubt(f"{key.latex()} may be a mean", SLIPS) for key in _operators(case))
     if any(use.key.base == "t" and use.has("mean") for use in case.uses):
         yield Doubt("a mean with the subscript t may be given the past", SLIPS)
     numeric = "bits" in case.setting.environment.notations and not variables(link.right)
@@ -91,6 +100,32 @@ def _shifts_own_sequence(case: Case) -> bool:
         {plain(use.node.sub) for use in variables(side) if use.key == head.key} for side in case.survey.sides
     )
     return bool(before and after - before)
+
+
+def _operators(case: Case) -> Iterator[Key]:
+    """The capitals that the text does not describe, and that always stand just before something random."""
+
+    def is_random(use: Mention) -> bool:
+        return "random" in case.known.note(use.key).adjectives
+
+    for symbol in case.found.symbols.values():
+        key, customary = symbol.key, letter(symbol.key.base) == "E"
+        if not is_capital(key.base) or symbol.random or case.is_described(symbol) or (symbol.rank and not customary):
+            continue
+        operands = [_operand(side, use) for side in case.survey.sides for use in variables(side) if use.key == key]
+        if operands and all(
+            any(is_random(use) or (customary and is_capital(use.key.base)) for use in operand) for operand in operands
+        ):
+            yield key
+
+
+def _operand(side: Side, use: Mention) -> list[Mention]:
+    """The names in the rest of its term."""
+    rest = side.tokens[side.tokens.index(use.token) + 1 :]
+    depths = accumulate(map(depth_change, texts(rest)))
+    ends = (n for n, depth in enumerate(depths) if depth < 0 or (not depth and rest[n].text in ("+", "-")))
+    term = rest[: next(ends, len(rest))]
+    return [other for other in variables(side) if other.token in term]
 
 
 def _is_one_case(case: Case) -> bool:

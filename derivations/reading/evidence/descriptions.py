@@ -15,8 +15,8 @@ from derivations.reading.names.mentions import Key, tree_of
 from derivations.reading.names.sides import side_of, typed
 
 GRADED = ("strongly-convex", "smooth", "Lipschitz")  # each has a constant
-_RANKS = {"matrix": 2, "vector": 1, "scalar": 0, "integer": 0}
-_ADJECTIVES = SQUARE | {
+RANKS = {"matrix": 2, "vector": 1, "scalar": 0, "integer": 0}
+ADJECTIVES = SQUARE | {
     *("full-row-rank", "full-column-rank", "positive", "nonnegative", "negative", "either-sign", "nonzero"),
     *("normalised", "simplex", "unit", "random", "constant", "iid", "special", "arbitrary", "integer", "complex"),
     "function",
@@ -118,7 +118,7 @@ def described(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
                 note |= Note(adjectives=frozenset({"special"}))
             if _is_unread_condition(group[0].before, own):
                 note |= Note(item.phrase.origin, adjectives=frozenset({"restricted"}))
-            if note.rank is not None or note.adjectives or note.denied:
+            if note.rank is not None or note.adjectives:
                 yield from ((key, note) for key in item.names)
 
 
@@ -149,25 +149,20 @@ def _predicate(words: Sequence[Word]) -> list[Word]:
         return []
     for end, word in enumerate(words):
         following = words[end + 1].meanings if words[end + 1 :] else frozenset()
-        goes_on = word.meanings & {"and", "pause"} and following & (_ADJECTIVES | {"not"})
+        goes_on = word.meanings & {"and", "pause"} and following & (ADJECTIVES | {"not"})
         if end and not goes_on and word.meanings & {"link", "pause", "and", "display"}:
             return list(words[:end])
     return list(words)
 
 
 def _note(words: Sequence[Word], origin: str, *, noun: bool) -> Note:
-    """A negation denies what follows it, or in Japanese what it follows."""
-    rank, stated, denied = None, set[str](), set[str]()
-    negated = any("not" in word.meanings and word.text.endswith("い") for word in words)
-    for before, word in zip([Word(""), *words], words, strict=False):
-        negated |= "not" in word.meanings
-        adjectives = word.meanings & _ADJECTIVES
-        if adjectives and "nearly" in before.meanings:
-            stated.add("special")
-        elif adjectives:
-            (denied if negated else stated).update(adjectives)
-        if not negated and (not noun or word is words[-1]):
-            rank = next((_RANKS[kind] for kind in word.meanings if kind in _RANKS), rank)
+    """The words after a "not" state nothing."""
+    rank, stated = None, set[str]()
+    for before, word in pairwise((Word(""), *takewhile(lambda word: "not" not in word.meanings, words))):
+        if adjectives := word.meanings & ADJECTIVES:
+            stated |= {"special"} if "nearly" in before.meanings else adjectives
+        if not noun or word is words[-1]:
+            rank = next((RANKS[kind] for kind in word.meanings if kind in RANKS), rank)
     if "function" in stated:  # as in "a real vector function", which says nothing plain of its values
         rank = None
     written = next((split(typed(word.text), {r"\times"}) for word in words if "size" in word.meanings), [])
@@ -177,7 +172,7 @@ def _note(words: Sequence[Word], origin: str, *, noun: bool) -> Note:
         if sizes and len(sizes) == rank and all(tree_of(size.tokens) for size in sizes) and texts(written[0]) != ("1",)
         else ()
     )
-    return Note(origin, rank, sizes, adjectives=frozenset(stated), denied=frozenset(denied), binding=rank is not None)
+    return Note(origin, rank, sizes, adjectives=frozenset(stated), binding=rank is not None)
 
 
 def random_names(found: Sequence[Item]) -> list[Key]:

@@ -35,7 +35,7 @@ def predicated(found: Sequence[Item]) -> Iterator[tuple[list[Key], Side]]:
 def law_in_words(found: Sequence[Item], said: frozenset[str]) -> Side | None:
     """The one law that a sentence names, if it also gives that law's parameters."""
     kinds = [kind for kind in LAWS if kind in said]
-    if len(kinds) != 1 or "not" in said:
+    if len(kinds) != 1:
         return None
     stated = {item.moment: item.subject for item in found if item.moment}
     mean = stated.get("mean") or (typed("0") if "centred" in said else ())

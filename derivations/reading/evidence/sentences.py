@@ -13,6 +13,14 @@ Mood: TypeAlias = Literal["", "suppose", "define", "require", "zeroed", "conclud
 _MOODS: tuple[Mood, ...] = ("zeroed", "define", "require", "suppose", "conclude")
 # What a sentence may do without a formula: give the base of logarithms, resume a theorem, or say how a law is written.
 _ACTING = frozenset(("log-2", "log-10", "log-e", "bits", "resuming", "failures", "trials", "convention"))
+DENYING = frozenset(("not", "dropping", "unasserted", "retracted"))
+_IMPLIED = frozenset(  # what is often denied of names that are not repeated
+    (
+        *("symmetric", "symmetry", "positive", "positivity", "convex", "convexity", "smooth", "smoothness"),
+        *("independent", "iid", "invertible", "invertibility", "orthogonal", "orthogonality", "normal", "normality"),
+        *("positive-definite", "diagonal", "nonzero", "nonnegative", "normalised"),
+    )
+)
 DISPLAYED = Word("", frozenset({"display"}))  # stands for a display within a sentence
 
 
@@ -43,8 +51,11 @@ class Sentence(Struct, frozen=True):
 
     @property
     def is_idle(self) -> bool:
-        """Whether it tells the reader nothing."""
-        return self.ended and not self.formulas and self.meanings.isdisjoint(_ACTING)
+        """Whether it tells the reader nothing. A denial may be about the names of the sentence before."""
+        if not self.ended or self.formulas:
+            return False
+        said = self.meanings
+        return said.isdisjoint(_ACTING) and (said.isdisjoint(DENYING) or said.isdisjoint(_IMPLIED))
 
     def continued(self, rest: "Sentence") -> "Sentence":
         return Sentence((*self.parts, *rest.parts)[-MAX_PARTS:], self.cites + rest.cites, rest.ended)

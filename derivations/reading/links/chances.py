@@ -16,7 +16,7 @@ from derivations.reading.links.trial import Trial
 from derivations.reading.names.calls import aliased, is_alias
 from derivations.reading.names.joints import Joint, as_events, events, has_sets, joint_law, without_source
 from derivations.reading.names.laws import density_of
-from derivations.reading.names.mentions import Mention, variables
+from derivations.reading.names.mentions import Mention, stem, variables
 from derivations.reading.names.probabilities import as_joint, marginalised, probabilities
 
 _MEMORIES = {"markov": "the sequence is a Markov chain", "iid": "the members of the sequence are iid"}
@@ -79,15 +79,23 @@ class Chances:
         trial = Trial(replace(self.link, left=joint.sides[0], right=joint.sides[1]), facts, joint=joint.directives)
         yield trial
         for memory, wording in _MEMORIES.items() if joint.sequential else ():
+            if self._is_denied(memory):
+                continue
             directives = (*joint.directives[:-1], f"{joint.directives[-1]} {memory}")
             yield replace(trial, joint=directives, conditions=(wording,) * (memory not in self.setting.said))
+
+    def _is_denied(self, condition: str) -> bool:
+        """Whether the text denies it of any name with a letter that the link has."""
+        letters = {stem(token.text) for side in self.written for token in side.tokens}
+        return any(condition in note.denied for name in letters for note in self.known.notes.get(name, {}).values())
 
     def _of_events(self, names: Sequence[Mention]) -> Iterator[Trial]:
         trial = Trial(
             replace(self.link, left=self.written[0], right=self.written[1]), joint=as_events(names, self.written)
         )
         yield trial
-        if len(keys := dict.fromkeys(use.key._replace(upper=()) for use in names)) > 1 or names[0].key.parts:
+        keys = dict.fromkeys(use.key._replace(upper=()) for use in names)
+        if (len(keys) > 1 or names[0].key.parts) and not self._is_denied("independent"):
             listed = ", ".join(key.latex() for key in keys)
             stated = all("independent" in self.known.note(key).adjectives for key in keys)
             conditions = (f"{listed} are independent",) * (not stated)

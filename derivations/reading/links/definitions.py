@@ -6,9 +6,12 @@ from msgspec.structs import replace
 
 from derivations import terms as t
 from derivations.latex.layout import Link, Side
-from derivations.latex.tokens import Token, depth_change, split, texts
+from derivations.latex.tokens import Token, Tokens, depth_change, split, texts
 from derivations.reading.context.declarations import declaration
 from derivations.reading.context.setting import Setting
+from derivations.reading.evidence.notes import names_in
+from derivations.reading.evidence.phrases import OTHER
+from derivations.reading.evidence.sentences import meanings
 from derivations.reading.names.calls import arguments
 from derivations.reading.names.mentions import INDICES, Mention, bound_indices, definable, variables
 from derivations.reading.names.sides import bracketed, side_of, typed
@@ -17,7 +20,9 @@ from derivations.steps import Reading, Step
 _BINDERS = frozenset(
     (r"\sum", r"\prod", r"\mathrm{max}", r"\mathrm{min}", r"\dots", r"\{", r"\mathbb{E}", r"\mathrm{lim}")
 )
-_VARIABLES = frozenset("uvwxyz")  # as a second argument, these are no parameters
+_PARAMETERS = frozenset(
+    ("parameter", "constant", "rate", "scale", "shape", "mean", "variance", "deviation", "precision")
+)
 _DOMAINS = ((r"-\infty", r"\infty"), ("0", r"\infty"), ("0", "1"))
 
 
@@ -144,11 +149,9 @@ def _density(setting: Setting, head: Mention, body: Side) -> Found:
     from derivations.reading.links.survey import Survey
 
     link, (variable, *others) = setting.chain.links[0], split(arguments(setting.chain.sides[0], head)[1:-1], {","})
-    joint = any(each and each[0].text in _VARIABLES for each in others[:1])
-    named = "density" in setting.said and setting.said.isdisjoint({"unnormalised", "loosely"})
     if (
-        not named
-        or joint
+        not _is_called_density(setting)
+        or not all(_is_called_parameter(setting, each) for each in others)
         or len(variable) != 1
         or link.conditions
         or r"\begin" in body.text
@@ -199,6 +202,22 @@ def _density(setting: Setting, head: Mention, body: Side) -> Found:
             )
         )
     return tuple(readings), "it does not integrate to 1"
+
+
+def _is_called_density(setting: Setting) -> bool:
+    """Of one variable, on no stated interval. Not so in "the spectral density" and "the slope of the density"."""
+    parts = setting.environment.sentence.parts
+    leads = (parts[max(n - 2, 0) : n] for n, part in enumerate(parts) if "density" in meanings(part))
+    other = any(OTHER in lead[-1:] or [part.text for part in lead] == ["of", "the"] for lead in leads)
+    barred = setting.said & {"unnormalised", "loosely", "joint"} or setting.mentioned & {"[", "]"}
+    return "density" in setting.said and not (other or barred)
+
+
+def _is_called_parameter(setting: Setting, argument: Tokens) -> bool:
+    """Any other argument after a comma may be a second variable."""
+    keys = names_in(argument)
+    here = not _PARAMETERS.isdisjoint(setting.said) and setting.mentioned.issuperset(key.base for key in keys)
+    return bool(keys) and (here or all(_PARAMETERS & setting.known.note(key).adjectives for key in keys))
 
 
 def _is_parameter(name: str, variable: str, body: Side) -> bool:

@@ -14,7 +14,7 @@ from derivations.reading.context.sequences import is_projection, is_starred, ste
 from derivations.reading.links.setups import Declarations, is_value
 from derivations.reading.links.trial import Trial
 from derivations.reading.names.calls import arguments
-from derivations.reading.names.mentions import variables
+from derivations.reading.names.mentions import mentions, variables
 from derivations.reading.names.sides import side_of, typed
 
 MAX_SUPPOSED = 8
@@ -51,6 +51,8 @@ class Iteration:
             definitions = _behind(self.link, relations, premises.in_order(defined))
             within = method.projects or any(method.region in fact.written for fact in (*definitions, *relations))
             unsaid = (f"{method.region} is convex",) * bool(method.region and within and not method.is_convex)
+            if unsaid and "convex" in self.known.note(mentions(side_of(typed(method.region)))[0].key).denied:
+                continue
             yield Trial(self.link, definitions, relations, conditions=unsaid, setup=setup, partial=relations != stated)
 
     def _is_circular(self, fact: Fact) -> bool:

@@ -114,7 +114,7 @@ class Declarations:
         in_rule = any(use in rule.needs for rule in self.method.rules.values())
         note = self.known.note(use.key)
         free = note.rank or note.binding or self.method.has_role(use, "arbitrary", "either-sign", "negative")
-        return in_rule and not (free or is_capital(use.key.base))
+        return in_rule and not (free or "positive" in note.denied or is_capital(use.key.base))
 
     def qualities(self, key: Key) -> list[str]:
         """Nothing is strongly convex and Lipschitz everywhere, so the second then bounds the gradients in sight."""
