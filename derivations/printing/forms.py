@@ -71,6 +71,7 @@ LATEX: dict[str, Form] = {
     "cases": (Level.OPEN, r"\begin{cases} #1 \end{cases}"),
     "matrix": (Level.ATOM, r"\begin{pmatrix} #1 \end{pmatrix}"),
     "column break": (Level.ATOM, " & "),
+    "ones": (Level.ATOM, r"\mathbf{1}"),
     "tabulate": (Level.POWER, r"\left[#1\right]_{#2}"),
     "hadamard": (Level.OPEN, r"#1:power \odot #2:power"),
     "kronecker": (Level.OPEN, r"#1:power \otimes #2:power"),
@@ -107,7 +108,7 @@ LATEX: dict[str, Form] = {
 ONE_LINE: dict[str, Form] = LATEX | {
     "fraction": (Level.OPEN, "#1:product/#2:power"),
     "half": (Level.POWER, "½"),
-    "sqrt": (Level.POWER, r"\surd{}#1:atom"),
+    "ones": (Level.ATOM, "𝟏"),
     "conjugate": (Level.ATOM, "conj(#1)"),
     "binomial": (Level.ATOM, "C(#1, #2)"),
     "branch": (Level.ATOM, "#1 if #2"),

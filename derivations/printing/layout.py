@@ -35,6 +35,11 @@ class Layout(Struct, frozen=True):
     marked: frozenset[int] = frozenset()
     renamed: Mapping[t.Name, str] = field(default_factory=dict)
 
+    @property
+    def tidy(self) -> bool:
+        """Whether to leave out what a reader does not need. LaTeX keeps it, since a baseline holds a hash of that."""
+        return self.forms is ONE_LINE
+
     def piece(self, part: t.Node | t.Name | Piece | str) -> Piece:
         if isinstance(part, t.Node):
             piece = RULES[type(part)](self, part)
@@ -139,7 +144,7 @@ def _mul(p: Layout, node: t.Mul) -> Piece:
     )
     slash = isinstance(node.right, t.Div | t.Number)
     after = right.at(Level.POWER if grouped or slash else Level.OPEN)
-    dot = r" \cdot " if re.match(rf"{MARK}*(\\frac\{{)?[\d½]", after) else " "
+    dot = r" \cdot " if re.match(rf"{MARK}*(\\frac\{{)?[0-9½]", after) else " "
     tex = (left.tex if negative else left.at(Level.PRODUCT)) + dot + after
     if right.level == Level.OPEN and after == right.tex:
         return Piece(tex, Level.NEGATIVE_OPEN if negative else Level.OPEN)
@@ -152,7 +157,13 @@ def _div(p: Layout, node: t.Div) -> Piece:
     above = p.piece(node.numerator)
     if above.level == Level.NEGATIVE and above.tex.startswith("-"):
         return _negative(p.form("fraction", Piece(above.tex[1:], Level.PRODUCT), node.denominator))
+    if above.level == Level.NEGATIVE_OPEN and above.tex.startswith("-") and p.tidy:
+        return _negative(p.form("fraction", Piece(above.tex[1:], Level.OPEN), node.denominator))
     return p.form("fraction", above, node.denominator)
+
+
+def _pow(p: Layout, node: t.Pow) -> Piece:
+    return p.piece(node.base) if node.exponent == t.ONE and p.tidy else p.form("power", node.base, node.exponent)
 
 
 def _apply(p: Layout, node: t.Apply) -> Piece:
@@ -178,14 +189,14 @@ def _cases(p: Layout, node: t.Cases) -> Piece:
 def _entry(p: Layout, node: t.Entry) -> Piece:
     array, (rows, columns) = node.array, node.array.shape
     indices = p.indices([node.row] if columns == t.ONE else [node.column] if rows == t.ONE else [node.row, node.column])
-    named = isinstance(array, t.Use) and not array.arguments
+    named = isinstance(array, t.Use) and (p.tidy or not array.arguments)
     return _subscript(p.piece(array) if named else replace(p.piece(array), level=Level.ARROW), indices)
 
 
 def _filled(p: Layout, node: t.Filled) -> Piece:
     if node.value == t.ZERO:
         return Piece("0")
-    column, row = (_verbatim(r"\mathbf{1}"), _verbatim(r"\mathbf{1}^{\top}"))
+    column, row = p.form("ones"), p.form("transpose", p.form("ones"))
     ones = [piece for piece, size in ((column, node.rows), (row, node.columns)) if size != t.ONE]
     factors = [p.piece(node.value), *ones] if node.value != t.ONE or not ones else ones
     return factors[0] if len(factors) == 1 else Piece(p.join(" ", factors, Level.PRODUCT), Level.PRODUCT)
@@ -306,7 +317,7 @@ RULES: dict[type[t.Node], Callable[[Layout, Any], Piece]] = {
     t.Neg: lambda p, n: _negative(p.piece(n.operand)),
     t.Mul: _mul,
     t.Div: _div,
-    t.Pow: lambda p, n: p.form("power", n.base, n.exponent),
+    t.Pow: _pow,
     t.Apply: _apply,
     t.Indicator: _indicator,
     t.Cases: _cases,

@@ -46,6 +46,8 @@ SHORT_SCRIPT = 5  # a longer one reads better at full size
 
 _TOKEN = re.compile(r"\\(?:begin|end|label|tag)\{[^{}]*\}|\\(?:left|right)\.|\\text\{[^{}\\]*\}|\\[a-zA-Z]+|\\?.", re.S)
 _SINGLE = re.compile(rf"{MARK}?(?:\d+|[^\W\d][\u0300-\u036f]?′*|.){UNMARK}?")
+_BRACKETED = re.compile(r"\([^()]\)")
+_SMALL = frozenset(small for table in SCRIPTS.values() for small in table.values())
 
 
 @lru_cache(maxsize=4096)
@@ -102,7 +104,8 @@ def _script(sign: str, part: str) -> str:
     tight, small = part.replace(" ", ""), SCRIPTS[sign] | {MARK: MARK, UNMARK: UNMARK}
     if len(tight) <= SHORT_SCRIPT and all(character in small for character in tight):
         return "".join(small[character] for character in tight)
-    return sign + (tight if sign == "_" and tight.isalpha() else _enclosed(part.strip()))
+    letters = sign == "_" and tight.isalpha() and not _SMALL.intersection(tight)
+    return sign + (tight if letters or _BRACKETED.fullmatch(tight) else _enclosed(part.strip()))
 
 
 def _letter(alphabet: str, character: str) -> str:

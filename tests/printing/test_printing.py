@@ -28,6 +28,9 @@ CASES = [
     (-(a + b) * c, "-(a + b) c", "−(a + b) c"),
     (-a * b * c, "-a b c", "−a b c"),
     (-total(i, x[i]) * a, r"\left(-\sum_{i = 1}^{n} \mathbf{x}_{i}\right) a", "(−∑ᵢ xᵢ) a"),
+    (-total(i, x[i]) / a, r"\frac{-\sum_{i = 1}^{n} \mathbf{x}_{i}}{a}", "−(∑ᵢ xᵢ)/a"),
+    (a**1 * sqrt(f(a)), r"a^{1} \sqrt{f(a)}", "a √(f(a))"),
+    (t.Derivative(t.Trace(W[m]), W[m]), r"\nabla_{W^{m}} \operatorname{tr}(W^{m})", "∇_(Wᵐ) tr(Wᵐ)"),
     (a * 2 * b, r"a \cdot 2 b", "a · 2 b"),
     ((-a) ** 2 - a**2, "(-a)^{2} - a^{2}", "(−a)² − a²"),
     (a / (b * c), r"\frac{a}{b c}", "a/(b c)"),
@@ -64,7 +67,7 @@ CASES = [
     (t.SingularValue(A, t.term(2)) + t.Norm(A, "nuclear"), r"\sigma_{2}(A) + \|A\|_{*}", "σ₂(A) + ‖A‖_*"),
     (t.Blocks(((a, -b), (c, a + b))), r"\begin{pmatrix} a & -b \\ c & a + b \end{pmatrix}", "[a, −b; c, a + b]"),
     (t.Tabulate(i.name, j.name, n, n, x[i] * y[j]), r"[\mathbf{x}_{i} \theta^*_{j}]_{i j}", "[xᵢ θ*ⱼ]ᵢⱼ"),
-    (t.Filled(a, n, t.ONE), r"a \mathbf{1}", "a 1"),
+    (t.Filled(a, n, t.ONE), r"a \mathbf{1}", "a 𝟏"),
     (
         t.Cases(((a > 0, a),), -a),
         r"\begin{cases} a & \text{if } a > 0 \\ -a & \text{otherwise} \end{cases}",
