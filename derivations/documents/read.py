@@ -13,6 +13,7 @@ from derivations.documents.origins import Origins
 from derivations.documents.references import plain
 from derivations.latex.chains import with_ends
 from derivations.latex.errors import DirectiveError, Unreadable
+from derivations.latex.expansion.snapshots import Macros
 from derivations.latex.marks import MARKS, NUMBERED, numbers, sources
 from derivations.reading.blocks import Block, Directive, Display, Heading
 from derivations.reading.context.environment import Environment
@@ -28,6 +29,7 @@ class Document(Struct, frozen=True):
     steps: tuple[Step, ...] = ()
     errors: tuple[Problem, ...] = ()
     dependencies: tuple[Path, ...] = ()  # every file read or looked for, and every folder listed
+    macros: Macros | None = None  # at its end
 
 
 def read_document(path: Path | str, settings: Settings | None = None, more: str = "") -> Document:
@@ -119,7 +121,7 @@ class Bookmarks:
     def document(self) -> Document:
         origins = self.contents.origins
         steps = (replace(step, place=origins.place(step.origin, step.quoted)) for step in self.steps())
-        return Document(tuple(steps), self.errors(), self.contents.dependencies)
+        return Document(tuple(steps), self.errors(), self.contents.dependencies, self.contents.macros)
 
 
 def steps_of(blocks: Iterable[Block], environment: Environment) -> list[Step]:

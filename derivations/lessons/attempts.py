@@ -1,53 +1,54 @@
-"""Judges a line that a student proposes. Any true line is accepted, whether or not it is the author's."""
+"""Marks a student's line. Any true line is correct, and one that takes the step in question also moves on."""
 
-import re
-from collections.abc import Sequence
+from itertools import islice
+from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from derivations.latex.reader import Reader, Unreadable
+from derivations.falsify.decide import EARLY
+from derivations.judging import holds
+from derivations.lessons.answers.reading import Link, links_in
+from derivations.lessons.answers.spelling import Spelling
+from derivations.lessons.grounds import NOT_PROVED, Finding, Grounds, premises_in
 from derivations.lessons.hints import slip
+from derivations.lessons.likeness import same
 from derivations.lessons.material import PASSING, Position
-from derivations.lessons.scope import LessonError, names_in
+from derivations.lessons.progress import FLIPPED, IDLE, Shortfall, ends, is_idle, shortfall
+from derivations.lessons.scope import LessonError
 from derivations.lessons.sheets import Row, Sheet, evidence, formula
-from derivations.printing import latex
-from derivations.results import Place, Result
-from derivations.running.units import check_step
-from derivations.steps import Reading, Step
-from derivations.terms import Claim, Context, ForAll, Hypothesis, Iff, Implies, Name, Relation, ShapeError, Sign
-from derivations.terms.build import relate
+from derivations.printing import latex, text
+from derivations.results import Result
+from derivations.steps import Reading
+from derivations.terms import INFINITY, Claim, Implies, Neg, Relation
 
-SIGNS: dict[str, Sign] = {
-    "=": "=",
-    "<": "<",
-    ">": ">",
-    "<=": "<=",
-    ">=": ">=",
-    "≤": "<=",
-    "≥": ">=",
-    r"\le": "<=",
-    r"\leq": "<=",
-    r"\ge": ">=",
-    r"\geq": ">=",
-    r"\lt": "<",
-    r"\gt": ">",
-}
-_OPENING_SIGN = re.compile(r"&?\s*(\\[lg](?:eq?|t)(?![a-zA-Z])|[<>]=?|[=≤≥])")
+UNDEFINED = "not both defined"
+LUCKY = "it comes out the same here only because that part is 0"
 
 
 class Attempt(Sheet, frozen=True):
     claim: Claim
     result: Result
+    shortfall: Shortfall | None = None  # of a true line
 
     @property
     def correct(self) -> bool:
+        """Whether it is true."""
         return self.result.verdict in PASSING
+
+    @property
+    def answers(self) -> bool:
+        """Whether it is true and takes the whole step."""
+        return self.correct and self.shortfall is None
+
+    @property
+    def helps(self) -> bool:
+        """Whether it is true and takes at least a part of the step."""
+        return self.correct and (self.shortfall is None or self.shortfall.partial)
 
     @property
     def idle(self) -> bool:
         """Whether it only repeats its own left side."""
-        return isinstance(self.claim, Relation) and latex(self.claim.left) == latex(self.claim.right)
+        return self.shortfall is IDLE
 
     @property
     def rows(self) -> list[Row]:
@@ -55,106 +56,125 @@ class Attempt(Sheet, frozen=True):
         words = {
             "proved": "✓ Correct, and proved.",
             "tested": f"✓ Correct on all {self.result.samples} cases tried, though not proved.",
-            "conditional": "◐ True only under a condition that is not stated.",
             "refuted": "✗ Not true in general.",
         }.get(verdict, f"? Not decided: {self.result.reason}")
-        if verdict == "open" and self.result.counterexample is not None and not self.result.fault:
+        if verdict == "open" and self.result.reason == NOT_PROVED:
             words, verdict = "✗ It does not follow from what this step cites.", "refuted"
-        if self.correct and self.idle:
-            words = "That is true, but nothing has changed yet."
-        return [formula("your line", self.claim), Row("", words, style=verdict), *evidence(self.result)]
+        if verdict == "open" and UNDEFINED in self.result.reason:
+            words, verdict = "✗ It has no value. Is an index out of its range, or a denominator 0?", "refuted"
+        mark = [Row("", words, style=verdict)] if self.helps or not self.correct else []
+        remark = [Row("", self.shortfall.words, style="open")] if self.shortfall else []
+        return [formula("your line", self.claim), *mark, *remark, *evidence(self.result)]
 
 
-def premises_in(claim: Claim | None) -> Context:
-    match claim:
-        case Implies(premise, inner) | Iff(premise, inner):
-            return (Hypothesis("the premise", premise), *premises_in(inner))
-        case ForAll(_, inner):
-            return premises_in(inner)
-    return ()
+def attempt(line: Position, answer: Any) -> Attempt:
+    """In the step's place."""
+    return _marked(Grounds(line), answer, line.relation, asked=True)
 
 
-def proposed(tex: str, names: Sequence[Name], context: Context, start: Relation | None) -> list[Claim]:
-    """The claims in a student's line. One without a left side takes that of `start`, and its sign if it has none."""
-    tex = tex.strip().strip("$").strip()
-    opening = _OPENING_SIGN.match(tex)
-    reader, rest = Reader.of(names, context), tex[opening.end() :] if opening else tex
-    if start is not None and rest.replace(" ", "") == latex(start.right).replace(" ", ""):
-        return [start.having(sign=SIGNS[opening[1]]) if opening else start]
+def extension(line: Position, answer: Any) -> Attempt:
+    """After the step."""
+    own = line.relation
+    return _marked(Grounds(line), answer, None if own is None else Relation(own.right, "=", own.right), asked=False)
+
+
+def read(grounds: Grounds, answer: Any, start: Relation | None) -> list[Link]:
+    """Less any premise that the step has too."""
+    line = grounds.line
+    own = [line.reading.claim] if line.reading else []
+    others = [reading.claim for step in line.lesson.steps for reading in step.readings[:1]]
+    spelling = Spelling(own, others, tuple(dict.fromkeys((*grounds.cited, *grounds.standing))))
+
+    def bare(claim: Claim) -> Claim:
+        granted = (item.claim for each in own for item in premises_in(each))
+        if isinstance(claim, Implies) and any(same(claim.premise, premise) for premise in granted):
+            return bare(claim.conclusion)
+        return claim
+
+    links = links_in(answer, spelling, start, line.lesson.macros)
+    return [tuple(replace(reading, claim=bare(reading.claim)) for reading in link) for link in links]
+
+
+def _as_written(line: Position, answer: Any, start: Relation | None) -> list[Link]:
+    """A document may use notation that only its directives explain. Its own line is understood all the same."""
+    spellings = [line.step.written, line.latex]
+    if start is not None and start is line.relation:
+        spellings += [latex(start.right), text(start.right), line.step.typed[1], line.step.typed[1].lstrip("=")]
+    if (
+        line.reading
+        and isinstance(answer, str)
+        and "".join(answer.split()) in {"".join(x.split()) for x in spellings if x}
+    ):
+        return [(Reading(line.statement if line.relation is None else line.relation),)]  # type: ignore[arg-type]
+    return []
+
+
+def _marked(grounds: Grounds, answer: Any, start: Relation | None, *, asked: bool) -> Attempt:
+    """The verdict on the first link that is not correct, or else on the whole."""
     try:
-        links = [link for link in reader.copy().links(rest) if link.sign.text]
-        claims = [_known(reader.claim(link.written), names) for link in links]
-        if links and not opening:
-            return claims
-        if start is None:
-            raise LessonError("there is no left side to carry on from here; write a whole statement, such as a = b")
-        right = reader.expression(links[0].left.text if links else rest)
-        sign = SIGNS[opening[1]] if opening else start.sign
-        return [_known(Reading(relate(start.left, sign, right)), [*names, *start.free]), *claims]
-    except Unreadable as error:
-        raise LessonError(f"cannot read that: {error}") from error
-    except ShapeError as error:
-        raise LessonError(f"the shapes do not fit: {error}") from error
+        links = read(grounds, answer, start)
+    except LessonError:
+        if grounds.line.step.place.derivation or not (links := _as_written(grounds.line, answer, start)):
+            raise
+    claims, findings = [], []
+    for link in links:
+        claim, finding = judged(link, grounds)
+        if finding.result.verdict not in PASSING:
+            return Attempt(claim, replace(finding.result, hint=_hint(claim, finding, grounds, asked)))
+        claims.append(claim)
+        findings.append(finding)
+    whole, weakest = ends(claims), max(findings, key=lambda finding: finding.result.verdict == "tested")
+    short = shortfall(whole, grounds, weakest.context) if asked else IDLE if is_idle(whole) else None
+    return Attempt(whole, replace(weakest.result, hint=""), short)
 
 
-def _known(reading: Reading, names: Sequence[Name]) -> Claim:
-    """A name that the lesson lacks is far more often a slip than a new variable."""
-    if unknown := [name for name in reading.claim.free if name not in names and name.field != "integer"]:
-        known = ", ".join(dict.fromkeys(name.latex for name in names))
-        raise LessonError(f"{unknown[0].latex} is not a name here; the names are {known}")
-    return reading.claim
+def judged(link: Link, grounds: Grounds) -> tuple[Claim, Finding]:
+    """By a meaning that is true, or else by the likeliest that is decided."""
+
+    def seems_true(reading: Reading) -> bool:
+        bridge = grounds.bridge(reading.claim)
+        return holds(
+            Reading(reading.claim if bridge is None else bridge, grounds.cited), grounds.line.lesson.seed, True
+        )
+
+    failures = []
+    for reading in dict.fromkeys((*islice(filter(seems_true, link if link[1:] else ()), 1), *link)):
+        claim = reading.claim
+        if isinstance(claim, Relation) and claim.right in (INFINITY, Neg(INFINITY)) and claim.sign != "=":
+            raise LessonError("every value lies between −∞ and ∞, so that bounds nothing; give a finite bound")
+        finding = grounds.finding(reading)
+        if finding.borrowed and (hint := _slip(claim, replace(finding, context=grounds.cited), grounds, careless=True)):
+            failure = grounds.checked(reading, grounds.cited)
+            finding = Finding(
+                replace(failure, verdict="open", reason=NOT_PROVED, hint=f"{hint}; {LUCKY}"), grounds.cited
+            )
+        if finding.result.verdict in PASSING:
+            return claim, finding
+        failures.append((claim, finding))
+    return next((failure for failure in failures if failure[1].result.counterexample is not None), failures[-1])
 
 
-class Judge(Struct, frozen=True):
-    cited: Context  # by the author's step
-    assumable: Context  # all that may be taken for granted
-    known: Relation | None  # the author's line, if it holds
-    because: str  # the author's reason
-    seed: int
-
-    def __call__(self, claims: Sequence[Claim]) -> Attempt:
-        """The verdict on the first claim that is not correct, or else on the last."""
-        attempts = [self._one(claim) for claim in claims]
-        return next((attempt for attempt in attempts if not attempt.correct), attempts[-1])
-
-    def _one(self, claim: Claim) -> Attempt:
-        """Fewer hypotheses are easier to sample, but a refutation must meet all of them."""
-        simple = tuple(item for item in self.assumable if item in self.cited or not isinstance(item.claim, ForAll))
-        readings = [Reading(claim, context) for context in (self.cited, simple, self.assumable)]
-        known = self.known
-        if known is not None and known.sign == "=" and isinstance(claim, Relation) and claim.left == known.left:
-            readings.insert(1, Reading(claim.having(left=known.right), self.cited))
-        results = {}
-        for reading in dict.fromkeys(readings):
-            results[reading] = check_step(Step(Place("", 1), latex(claim), (reading,)), self.seed)
-            if results[reading].verdict in PASSING:
-                return Attempt(claim, results[reading])
-        widest = results[readings[-1]]
-        for reading in reversed(readings):
-            if reading.claim is claim and (result := results[reading]).verdict == "refuted":
-                result = replace(result, hint=self._slip(reading) or result.hint or self._advice)
-                return Attempt(
-                    claim,
-                    result if widest.verdict == "refuted" else replace(result, verdict="open", reason=widest.reason),
-                )
-        return Attempt(claim, widest)
-
-    def _slip(self, reading: Reading) -> str:
-        if not (isinstance(reading.claim, Relation) and reading.claim.sign == "="):
-            return ""
-        return slip(reading.claim, None if self.known is None else self.known.right, reading.context, self.seed)
-
-    @property
-    def _advice(self) -> str:
-        return f"the idea of this step is: {self.because}" if self.because else "follow these values through each term"
+def _slip(claim: Claim, finding: Finding, grounds: Grounds, careless: bool = False) -> str:
+    """A bound is repaired to the author's, since many an edit would make it true by making it loose."""
+    known, bridge = grounds.known, grounds.bridge(claim)
+    target = bridge.having(sign="=") if bridge is not None else claim
+    if not isinstance(target, Relation) or target.sign != "=":
+        return ""
+    author = known.right if known is not None else None
+    return slip(target, author, finding.context, grounds.line.lesson.seed, careless)
 
 
-def judge(line: Position, tex: str, start: Relation | None, because: str) -> Attempt:
-    reading, lesson, holds = line.reading, line.lesson, line.verdict in PASSING
-    premises = premises_in(reading.claim) if reading else ()
-    cited = (*(reading.context if reading else ()), *premises)
-    nearest = [*([reading.claim] if reading else []), *(item.claim for item in cited)]
-    claims = proposed(tex, names_in(nearest, lesson.names), cited, start)
-    if holds and claims == [line.relation]:
-        return Attempt(claims[0], line.result)
-    return Judge(cited, (*line.assumable, *premises), line.relation if holds else None, because, lesson.seed)(claims)
+def _hint(claim: Claim, finding: Finding, grounds: Grounds, asked: bool) -> str:
+    """The falsifier's own hints say by how much the sides differ, which would give the answer away."""
+    result, known, because = finding.result, grounds.known, grounds.line.because * asked
+    if result.hint.endswith(LUCKY):
+        return result.hint
+    if known is not None and known.sign != FLIPPED[known.sign] and same(claim, known.having(sign=FLIPPED[known.sign])):
+        return "check which way the inequality goes"
+    if hint := _slip(claim, finding, grounds):
+        return hint
+    if result.counterexample is None:
+        return ""
+    own = result.hint if result.values is None or result.hint == EARLY else ""
+    advice = f"the idea of this step is: {because}" if because else "follow these values through each term"
+    return "; ".join(filter(None, (own, advice)))

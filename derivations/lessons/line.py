@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from derivations.lessons.attempts import Attempt, judge
+from derivations.lessons.attempts import Attempt, attempt, extension
 from derivations.lessons.changes import highlighted
 from derivations.lessons.material import PASSING, Position
 from derivations.lessons.numbers import Numbers, numbers
@@ -62,14 +62,13 @@ class Line(Position, frozen=True):
         """Both sides on a small instance that meets the hypotheses, with any values that are given."""
         return numbers(self, {**(values or {}), **named}, self.lesson.seed + seed)
 
-    def attempt(self, tex: str) -> Attempt:
-        """Judge `tex` in this step's place: a right side for its left side, or a whole statement."""
-        return judge(self, tex, self.relation, self.because)
+    def attempt(self, answer: Any) -> Attempt:
+        """Judge text or a sympy object in this step's place: a right side for its left side, or a whole statement."""
+        return attempt(self, answer)
 
-    def extend(self, tex: str) -> Attempt:
-        """Judge `tex` as a line that follows this one."""
-        own = self.relation
-        return judge(self, tex, None if own is None else Relation(own.right, "=", own.right), "")
+    def extend(self, answer: Any) -> Attempt:
+        """Judge the answer as a line that follows this one."""
+        return extension(self, answer)
 
     def _repr_latex_(self) -> str:
         return f"${self.latex}$"

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from msgspec import field
 
+from derivations.latex.expansion.snapshots import Macros
 from derivations.lessons.outline import Outline
 from derivations.lessons.scope import names_in
 from derivations.lessons.sheets import Sheet
@@ -27,6 +28,8 @@ class Material(Sheet, frozen=True, eq=False, dict=True):
     examples: Sequence[Callable[[Example], None]] = ()
     start: int = 0  # the step that was asked for, if any
     outline: Outline = field(default_factory=Outline)
+    earlier: Callable[[int], Sequence[int]] = lambda position: ()  # the positions of results that still hold at one
+    macros: Macros | None = None  # of a document
 
     def __len__(self) -> int:
         return len(self.steps)

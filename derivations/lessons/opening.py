@@ -80,6 +80,10 @@ def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
         own = rows[position].fact
         return _context((*(own.hypotheses if own else ()), *lasting))
 
+    def earlier(position: int) -> list[int]:
+        facts = ((n, row.fact) for n, row in enumerate(rows[:position]) if row.fact and not row.expected)
+        return [n for n, fact in facts if fact.hypotheses and set(fact.hypotheses) <= set(lasting)]
+
     return Lesson(
         derivation.name,
         derivation.summary,
@@ -88,6 +92,7 @@ def of_derivation(derivation: Derivation[Any], seed: int = 0) -> Lesson:
         lambda position, without: judges(without)(position),
         standing,
         seed,
+        earlier=earlier,
         examples=[bind for entry in (derivation, *derivation.written[0].cited) for bind in entry.written[0].examples],
         outline=outline_of(derivation.written[0]),
     )
@@ -131,7 +136,9 @@ def of_document(title: str, document: Document, seed: int = 0) -> Lesson:
         return check(position, frozenset()) if without and step == steps[position] else check_step(step, seed)
 
     bearing = (item for step in steps for first in step.readings[:1] for item in relevant(first.context, first.claim))
-    return Lesson(title, "", steps, tuple(dict.fromkeys(bearing)), check, lambda position: (), seed)
+    return Lesson(
+        title, "", steps, tuple(dict.fromkeys(bearing)), check, lambda position: (), seed, macros=document.macros
+    )
 
 
 def _recontextualised(step: Step, change: Callable[[Context], Iterable[Hypothesis]]) -> Step:

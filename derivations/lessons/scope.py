@@ -9,7 +9,7 @@ from itertools import cycle
 from msgspec.structs import replace
 
 from derivations.printing import latex, plain
-from derivations.terms import INFINITY, ONE, SCALAR, ForAll, Name, Node, Shape, Use
+from derivations.terms import INFINITY, ONE, SCALAR, Claim, ForAll, Name, Node, Relation, Shape, Use
 
 FIELDS = {"real": r"\mathbb{R}", "complex": r"\mathbb{C}", "integer": r"\mathbb{Z}"}
 _SPARE = tuple(map(Name, "ijk"))  # for ranges that no index of the lesson has
@@ -38,6 +38,11 @@ def names_in(nodes: Iterable[Node], others: Iterable[Name] = ()) -> list[Name]:
     for name in (*used, *others):
         found.setdefault((name.latex, len(name.ranges)), name)
     return list(found.values())
+
+
+def is_equality(claim: Claim) -> bool:
+    """Whether it is an equation, perhaps for all values of some names."""
+    return is_equality(claim.claim) if isinstance(claim, ForAll) else isinstance(claim, Relation) and claim.sign == "="
 
 
 def declarations(names: Sequence[Name], others: Sequence[Name]) -> list[str]:

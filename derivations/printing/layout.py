@@ -106,7 +106,9 @@ def _number(p: Layout, node: t.Number) -> Piece:
         piece = Piece(str(value))
     elif 2 * value == 1:
         piece = p.form("half")
-    elif value.denominator > 16 and (value * 10 ** (places + 2)).denominator == 1:
+    elif (value.denominator > 16 or (value.denominator == 10 and p.tidy)) and (
+        value * 10 ** (places + 2)
+    ).denominator == 1:
         digits = str(value * 10 ** (places + 2)).zfill(places + 3)
         piece = Piece(f"{digits[: -places - 2]}.{digits[-places - 2 :]}".rstrip("0"))
     else:

@@ -9,38 +9,43 @@ from derivations.lessons.sheets import Row, note
 from derivations.stepper.walk import Walk
 
 
-def attempt(walk: Walk, tex: str) -> list[Row]:
-    if not tex:
-        raise LessonError(r"try needs a line of LaTeX, such as `try a^2 + 2ab + b^2` or `try \le 2 a^2 + 2 b^2`")
+def attempt(walk: Walk, answer: str) -> list[Row]:
+    if not answer:
+        raise LessonError("try needs a line, such as `try a^2 + 2ab + b^2` or `try <= 2 a**2 + 2 b**2`")
     if walk.hides(walk.line):
-        attempt = walk.line.attempt(tex)
-        walk.tries[walk.number] = _advances(attempt)
-        return [
-            *attempt.rows,
-            *(walk.reveal("") if _advances(attempt) else [note("Try again, or Enter to see it.")]),
-        ]
-    following = walk.lesson.step(walk.number + 1) if walk.number < len(walk.lesson) else None
-    if following is not None and following.continues:
-        attempt = following.attempt(tex)
-    else:
-        attempt, following = _between_chains(walk, tex, following)
-    if following is None or not _advances(attempt):
+        attempt = walk.line.attempt(answer)
+        walk.tries[walk.number] = attempt.answers
+        return [*attempt.rows, *(walk.reveal("") if attempt.answers else [note("Try again, or Enter to see it.")])]
+    attempt, meant = _set_against(walk.line, walk.following, answer)
+    if meant is None or not (attempt.answers or (attempt.helps and not walk.hides(meant))):
         return attempt.rows
-    walk.seen.add(following.number)
-    return [*attempt.rows, *walk.move(following.number)]
+    if walk.hides(meant):
+        walk.tries[meant.number] = True
+    walk.seen.add(meant.number)
+    return [*attempt.rows, *walk.move(meant.number)]
 
 
-def _between_chains(walk: Walk, tex: str, following: Line | None) -> tuple[Attempt, Line | None]:
-    """Where the next step starts afresh, the line may be meant for it, or may carry on from this one."""
-    attempt = None
-    if following is not None and following.relation is not None and not following.step.settled:
+def _set_against(line: Line, following: Line | None, answer: str) -> tuple[Attempt, Line | None]:
+    """The mark, and the next step if the answer is meant for that.
+
+    Where the next step starts afresh, an answer that is true only as a sequel to this line is taken as one. So is a
+    false one before a definition, which nobody is asked to foresee.
+    """
+    if following is None or following.step.expected:
+        return line.extend(answer), None
+    try:
+        attempt = following.attempt(answer)
+    except LessonError as error:
+        try:
+            return line.extend(answer), None
+        except LessonError:
+            raise error from None
+    before, after = line.relation, following.relation
+    if not attempt.helps and (before is None or after is None or before.right != after.left):
         with suppress(LessonError):
-            attempt = following.attempt(tex)
-    if attempt is None:
-        return walk.line.extend(tex), None
-    if not _advances(attempt):
-        with suppress(LessonError):
-            if (onward := walk.line.extend(tex)).correct or not walk.line.step.settled:
+            onward = line.extend(answer)
+            repeats = onward.idle and not attempt.correct and onward.claim.free
+            if onward.answers or repeats or following.step.settled:
                 return onward, None
     return attempt, following
 
@@ -50,15 +55,11 @@ def toggle_quiz(walk: Walk, argument: str) -> list[Row]:
     if not walk.quiz:
         return [note("The quiz is off."), *walk.move(walk.number)]
     walk.seen, walk.tries = set(range(1, walk.number + 1)), {}
-    if walk.number == len(walk.lesson):
+    if walk.following is None:
         walk.seen, walk.number = set(), 0
-    ahead = (line.number for line in walk.lesson if line.number > walk.number and walk.hides(line))
-    if (first := next(ahead, None)) is None:
+    ahead = [entry.line for entry in walk.lesson.entries if entry.line.number > walk.number]
+    if (first := next(filter(walk.hides, ahead), None)) is None:
         walk.quiz = False
         raise LessonError("no step is left that would make a question")
     rows = [note("Each line is now hidden until you have tried it. `quiz off` ends the quiz.")]
-    return rows + [row for number in range(walk.number + 1, first + 1) for row in walk.move(number)]
-
-
-def _advances(attempt: Attempt) -> bool:
-    return attempt.correct and not attempt.idle
+    return rows + [row for line in ahead if line.number <= first.number for row in walk.move(line.number)]

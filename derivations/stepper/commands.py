@@ -4,7 +4,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from derivations.lessons.scope import LessonError
+from derivations.lessons.scope import LessonError, typed
 from derivations.lessons.sheets import Row, note
 from derivations.stepper import answering, probing
 from derivations.stepper.walk import Walk
@@ -12,11 +12,22 @@ from derivations.stepper.walk import Walk
 
 def obey(walk: Walk, command: str) -> list[Row]:
     word, argument = [*command.strip().split(maxsplit=1), "", ""][:2]
-    if word.isdecimal() and not argument:
+    if word.isdecimal() and not (argument or walk.quiz):
         word, argument = "goto", word
-    elif word[:1] in ("=", "\\"):
-        word, argument = "try", command
+    elif _is_answer(walk, word, argument):
+        word, argument = "try", command.strip()
     return walk.run(lambda: _command(word.lower()).action(walk, argument))
+
+
+def _is_answer(walk: Walk, word: str, argument: str) -> bool:
+    """A formula needs no `try`. In a quiz, nor does a name that is also the start of a command."""
+    if word.lower() in (*COMMANDS, "", "?", "exit", "show", "hint"):
+        return False
+    if not (word.isascii() and word.isalpha()) or argument.startswith(tuple("=+-−*/@^<>≤≥")):
+        return True
+    is_name = word in (typed(name.latex) for name in walk.lesson.names)
+    is_near = any(name.startswith(word.lower()) for name in COMMANDS) or get_close_matches(word, COMMANDS, cutoff=0.75)
+    return walk.quiz and ((is_name and not argument.isdecimal()) or not is_near)
 
 
 def _help(walk: Walk, _: str) -> list[Row]:
@@ -42,7 +53,7 @@ COMMANDS = {
         probing.numbers, "", "both sides on small values; also `numbers a = 2, x = [1, 3]`, `numbers new`"
     ),
     "drop": Command(probing.drop, "HYPOTHESIS", "recheck without it, and see which step breaks"),
-    "try": Command(answering.attempt, "LATEX", "propose the next line; any correct one is accepted"),
+    "try": Command(answering.attempt, "LINE", "propose the next line, in LaTeX, as printed, or as in Python"),
     "quiz": Command(answering.toggle_quiz, "", "hide each line until you have tried it (`quiz off` stops)"),
     "reveal": Command(Walk.reveal, "", "show this step, even if the quiz hides it"),
     "help": Command(_help, "", "this list"),

@@ -82,7 +82,7 @@ class Walk(Struct):
         entry = self.entry
         heading, *rows = entry.line.rows
         if self.hides(entry.line):
-            rows = [self.question(entry.line), note("Answer with `try LATEX`. `why` is a hint; `reveal` gives up.")]
+            rows = [self.question(entry.line), note("Type your answer. `why` is a hint; `reveal` gives up.")]
         else:
             self.seen.add(number)
         folded = [*entry.folded, note("`unfold` shows the working.")] if entry.folds else []
@@ -94,11 +94,7 @@ class Walk(Struct):
 
     def next(self, _: str) -> list[Row]:
         if self.hides(self.line):
-            return (
-                self.reveal("")
-                if self.number in self.tries
-                else [note("Try it first with `try LATEX`, or `reveal` it.")]
-            )
+            return self.reveal("") if self.number in self.tries else [note("Type an answer first, or `reveal` it.")]
         if following := self.following:
             return self.move(following.number)
         score = f" You found {sum(self.tries.values())} of {len(self.tries)} lines." if self.tries else ""

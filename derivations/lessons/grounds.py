@@ -1,0 +1,188 @@
+"""Whether a student's claim is true at a step, and which hypotheses it may use for that.
+
+Samples count as evidence only under the step's own hypotheses. Together, all those of a derivation may leave the
+numerics nothing but degenerate samples, on which anything holds. So only a proof can make use of the others.
+"""
+
+from functools import cached_property, lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from derivations import search
+from derivations.falsify import Counterexample, falsify
+from derivations.lessons.likeness import same
+from derivations.lessons.material import PASSING, Position
+from derivations.results import Place, Result
+from derivations.running.units import check_step
+from derivations.steps import Reading, Step
+from derivations.terms import (
+    Claim,
+    Context,
+    Derivative,
+    ForAll,
+    Hypothesis,
+    Iff,
+    Implies,
+    Name,
+    Relation,
+    Use,
+    relevant,
+    unfolds,
+)
+
+NOT_PROVED = "no proof was found from the other hypotheses"
+
+
+class Finding(Struct, frozen=True):
+    result: Result
+    context: Context  # under which it was reached
+    borrowed: bool = False  # it fails under the step's own hypotheses, and is proved with others
+
+
+def premises_in(claim: Claim | None) -> Context:
+    match claim:
+        case Implies(premise, inner) | Iff(premise, inner):
+            return (Hypothesis("the premise", premise), *premises_in(inner))
+        case ForAll(_, inner):
+            return premises_in(inner)
+    return ()
+
+
+class Grounds(Struct, frozen=True, dict=True):
+    line: Position
+
+    @cached_property
+    def known(self) -> Relation | None:
+        """The author's line, if it holds or is laid down."""
+        line = self.line
+        return line.relation if line.step.settled in ("definition", "assumed") or line.verdict in PASSING else None
+
+    @cached_property
+    def cited(self) -> Context:
+        line, reading = self.line, self.line.reading
+        if reading is None:
+            return ()
+        laid_down = line.step.settled and not (isinstance(reading.claim, Relation) and unfolds(reading.claim.left))
+        own = [Hypothesis("this line", reading.claim)] * bool(laid_down)
+        return (*reading.context, *own, *premises_in(reading.claim))
+
+    @cached_property
+    def standing(self) -> Context:
+        """All that is taken for granted here, without what follows from it, or what a later line brings in."""
+        line = self.line
+        later = [each.claim for step in line.lesson.steps[line.number :] if step.settled for each in step.readings]
+        roots = tuple(item for item in line.lesson.standing(line.number - 1) if item.claim not in later)
+        return (*roots, *premises_in(line.reading.claim)) if roots and line.reading else self.cited
+
+    def finding(self, reading: Reading) -> Finding:
+        """By way of the author's line, where that is quicker or the only way."""
+        bridge = self.bridge(reading.claim)
+        crossing = [] if bridge is None else [replace(reading, claim=bridge)]
+        equivalent = crossing * (self.known is not None and self.known.sign == "=")
+        for form in (*crossing, reading):
+            result = self.checked(form, self.cited) if form is reading else self._crossed(form)
+            if result.verdict in PASSING or result.fault:
+                return Finding(result, self.cited)
+            if result.verdict == "refuted" and form in equivalent:
+                break
+        if refuted := self._refuted([reading, *equivalent], result):
+            return refuted
+        if result.verdict == "refuted" and self.standing == self.cited:
+            return Finding(result, self.cited)
+        wider = tuple(dict.fromkeys((*self.cited, *_about(self.standing, reading.claim))))
+        for form in equivalent or (*crossing, reading):
+            if proved := self._proved(form, (*self.cited, *self._near(reading.claim))) or self._proved(form, wider):
+                return replace(proved, borrowed=result.verdict == "refuted")
+        doubted = replace(result, verdict="open", reason=NOT_PROVED)
+        return Finding(doubted if result.verdict == "refuted" else result, self.cited)
+
+    def _refuted(self, forms: list[Reading], result: Result) -> Finding | None:
+        """By a counterexample that meets all the hypotheses about its names."""
+        for form in forms if not forms[0].inexact else ():
+            context = self.cited if self.standing == self.cited else _about(self.standing, form.claim)
+            found = falsify(form.claim, relevant(context, form.claim), self.line.lesson.seed)
+            if isinstance(found, Counterexample):
+                others = {name.latex for item in context for name in item.claim.free if not name.random}
+                others -= {name.latex for name in form.claim.free}
+                values = {name: value for name, value in found.values.items() if name not in others}
+                shown = replace(result, counterexample=values, values=found.sides, hint=found.hint)
+                return Finding(replace(shown, verdict="refuted", reason="it fails on a counterexample"), context)
+        return None
+
+    def bridge(self, claim: Claim) -> Relation | None:
+        """What the author's right side must do for the claim to follow from the author's line."""
+        known = self.known
+        if known is None or not isinstance(claim, Relation) or not same(claim.left, known.left):
+            return None
+        if known.sign == "=":
+            return claim.having(left=known.right)
+        if known.sign == "!=" or claim.sign[0] != known.sign[0]:
+            return Relation(known.right, "=", claim.right) if claim.sign == known.sign else None
+        return Relation(known.right, claim.sign if known.sign[1:] else "<=" if "<" in claim.sign else ">=", claim.right)
+
+    def _crossed(self, bridge: Reading) -> Result:
+        """No better than the verdict on the author's line."""
+        line, claim = self.line, bridge.claim
+        assert isinstance(claim, Relation)
+        author = replace(line.result, verdict="proved") if line.step.settled else line.result
+        if claim.sign in ("=", "<=", ">=") and same(claim.left, claim.right):
+            return author
+        result = self.checked(bridge, self.cited)
+        return author if (result.verdict, author.verdict) == ("proved", "tested") else result
+
+    def checked(self, reading: Reading, context: Context) -> Result:
+        return _checked(replace(reading, context=context), self.line.lesson.seed)
+
+    def _proved(self, reading: Reading, context: Context) -> Finding | None:
+        """By both engines, under just the hypotheses that a proof needs."""
+        context = relevant(dict.fromkeys(context), reading.claim)
+        proof = search.prove(reading.claim, context)
+        used = (*self.cited, *(item for item in proof.hypotheses if item not in self.cited)) if proof else ()
+        if proof is None or any(line.verdict != "proved" for item, line in self._results.items() if item in used):
+            return None
+        results = (self.checked(reading, each) for each in (proof.hypotheses, used))
+        return next((Finding(result, used) for result in results if result.verdict == "proved"), None)
+
+    @cached_property
+    def _results(self) -> dict[Hypothesis, Position]:
+        lesson = self.line.lesson
+        lines = (Position(lesson, position + 1) for position in lesson.earlier(self.line.number - 1))
+        return {Hypothesis(f"step {line.number}", line.reading.claim): line for line in lines if line.reading}
+
+    def _near(self, claim: Claim) -> Context:
+        """The hypotheses and the earlier results that bring in no other name."""
+        claims = [claim, *(item.claim for item in self.cited), *([] if self.known is None else [self.known])]
+        names = {name for each in claims for name in each.free}
+        return tuple(item for item in (*self.standing, *self._results) if item.claim.free.keys() <= names)
+
+
+@lru_cache(maxsize=64)
+def _checked(reading: Reading, seed: int) -> Result:
+    return check_step(Step(Place("", 1), "", (reading,)), seed)
+
+
+def _values(claim: Claim) -> set[Name]:
+    return {name for name in claim.free if name.field != "integer"}
+
+
+def _determined(claim: Claim) -> Name | None:
+    """The name to which an equation gives a value, or a rate of change."""
+    match claim:
+        case ForAll(_, inner):
+            return _determined(inner)
+        case Relation(Use(name) | Derivative(Use(name)), "=") if name.body is None:
+            return name
+    return None
+
+
+def _about(hypotheses: Context, claim: Claim) -> Context:
+    """Less those that share only sizes with the claim, or only give another name its value or its motion."""
+    wanted = _values(claim)
+    for name in (name for item in hypotheses for name in item.claim.free if name not in claim.free):
+        own = [item.claim for item in hypotheses if name in item.claim.free]
+        if len(own) <= 1 + bool(name.inputs or name.ranges) and all(_determined(each) is name for each in own):
+            return _about(tuple(item for item in hypotheses if name not in item.claim.free), claim)
+    while more := {x for item in hypotheses if _values(item.claim) & wanted for x in _values(item.claim)} - wanted:
+        wanted |= more
+    return tuple(item for item in hypotheses if _values(item.claim) <= wanted)
