@@ -23,7 +23,7 @@ def gradient(network: Network, x: Array, y: Array, loss: Loss = SQUARED) -> Arra
 
 
 def gradient_descent(
-    network: Network, x: Array, y: Array, rate: float, steps: int, loss: Loss = SQUARED
+    network: Network, x: Array, y: Array, rate: float | Array, steps: int, loss: Loss = SQUARED
 ) -> Iterator[Network]:
     """θ ← θ − η ∇loss. Yields the start, then the network after each step."""
     yield network
@@ -37,7 +37,7 @@ def gradient_flow(
     x: Array,
     y: Array,
     times: Iterable[float],
-    rate: float = 1.0,
+    rate: float | Array = 1.0,
     step: float = 0.01,
     loss: Loss = SQUARED,
 ) -> Iterator[Network]:

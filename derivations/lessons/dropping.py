@@ -92,7 +92,8 @@ def _counterexamples(broken: Sequence[tuple[Shown, Result]], labels: Sequence[st
 
 def _conclusion(lines: Sequence[Shown]) -> Shown:
     """The last of them in the part that has the most."""
-    return lines[-1]
+    parts = [line.lesson.outline.parts.get(line.number) for line in lines]
+    return max(reversed(lines), key=lambda line: parts.count(line.lesson.outline.parts.get(line.number)))
 
 
 def _in_examples(asked: Question) -> Iterator[Case]:

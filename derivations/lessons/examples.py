@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from derivations import terms as t
-from derivations.falsify import Instance, instance
+from derivations.falsify import Instance, Unevaluable, instance
 from derivations.lessons.cases import DIGITS, rounded
 from derivations.proofs import Example
 from derivations.proofs.examples import TOLERANCE
@@ -46,7 +46,7 @@ def case_in(
     dropped: Collection[Claim] = (),
     holds: bool | None = None,
 ) -> Case | None:
-    """None if the example leaves out a name, or a side has no value. The `variables` may have any value.
+    """None if the example is about other names, or a side has no value. The `variables` may have any value.
 
     The random names to which it gives no law are left to the sampler, which is asked whether the claim `holds`.
     """
@@ -56,11 +56,14 @@ def case_in(
         claims = [item.claim for item in context]
         names = t.free_names(claim, *claims)
         example.complete((), claims)
-        free = [name for name in names if name in variables or (name.within and not example.covers([name]))]
-        if not example.covers(name for name in names if name not in free and not name.random):
+        if not any(example.covers([name]) for name in claim.free):
             return None
-        example.complete(free, ())
-        sources = [words for words, about in example.descriptions if any(name in claim.free for name in about)]
+        missing = [name for name in names if not (name.random or example.covers([name]))]
+        example.complete((name for name in missing if name in variables or _is_index(name)), ())
+        if unknown := [name.latex for name in missing if not example.covers([name])]:
+            raise Unevaluable(f"{unknown[0]} has no value")
+        described = (pair for pair in example.descriptions if chosen.keys().isdisjoint(pair[1]))
+        sources = [words for words, about in described if words and any(name in claim.free for name in about)]
         if not example.covers(names):
             found = instance(
                 claim, context, seed, {name: x for name, x in example.given.items() if name in names}, holds
@@ -75,6 +78,10 @@ def case_in(
             return None
         values = _values([*names, *chosen], claim, example)
         return Case(Instance(values, sides, holds, example.matrix), broken, sources, example)
+
+
+def _is_index(name: Name) -> bool:
+    return name.within not in (None, (t.ONE, t.INFINITY))
 
 
 def _sides(claim: t.Relation, example: Example, holds: bool) -> tuple[str, str] | None:

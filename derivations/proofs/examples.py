@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from derivations.falsify import Unevaluable, evaluate
-from derivations.falsify.data import by_name
+from derivations.falsify.data import by_name, inferred_sizes
 from derivations.proofs.facts import Fact
 from derivations.proofs.values import Mismatch, Values
 from derivations.terms import (
@@ -114,9 +114,9 @@ class Example(Values):
             return self.value(body)
 
     def covers(self, names: Iterable[Name]) -> bool:
-        """Whether all these have values, other than sizes, which the arrays show."""
-        given = self.given
-        return all(name in given or name.within == (ONE, INFINITY) for name in names)
+        """Whether all these have values. A size has one if an array shows it."""
+        first = self._values | {name: x[0] for law in self._laws for name, x in law.outcomes.items()}
+        return set(names) <= {*first, *inferred_sizes(first)}
 
     def meets(self, claim: Claim) -> bool:
         """Whether the claim holds at every outcome. "For all" is tried at every finite index, and at a few numbers."""
