@@ -1,15 +1,17 @@
 """Backpropagation, and the gradient of the output by each layer's weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 
+import numpy as np
 from msgspec import Struct
 
 from derivations.catalogue.experiments.kernel_cost import kernel_cost
-from derivations.catalogue.library import Array, Network, fields, jacobian
+from derivations.catalogue.library import TANH, Array, Network, fields, from_weights, jacobian
 from derivations.catalogue.perceptron import Perceptron, draw
-from derivations.catalogue.trajectories import FLOW_TOLERANCE
-from derivations.proofs import Fact, Family, Proof, Trial, derivation
+from derivations.catalogue.trajectories import FLOW_TOLERANCE, trajectory
+from derivations.proofs import Example, Fact, Family, Proof, Trial, derivation
 from derivations.proofs.lemmas import equal_derivatives
 from derivations.proofs.values import Values
 from derivations.terms import ONE, Derivative, Hadamard, Term, Use
@@ -41,6 +43,24 @@ class Backprop(Struct, frozen=True):
         first, inner, readout = (layer.slope for layer in self.layers)
         w.let({first: lambda mu, t: rows(t)[0][mu - 1], readout: lambda mu, t: rows(t)[-1][mu - 1, 0]})
         w.let({inner: lambda k, mu, t: rows(t)[k][mu - 1]})
+
+    def example(self, w: Example, targets: Sequence[float] = (1, -1)) -> None:
+        """A small network in training. Without a rule of its forward pass, what that rule gives is of other inputs."""
+        net = self.net
+        inputs, scale = w.choose(net.x, [[1, -1, 2], [2, 0, 2]]), w.choose(net.gamma, 2, by=0.5)
+        weights = [np.resize([1, -1, 0.5, 0.5, 1, -1], (2, inputs.shape[1])), [[1, 0.5], [-1, 1]], [[1, -0.5]]]
+        network = from_weights(list(map(np.array, weights)), TANH)
+        network = replace(network, scales=tuple(size**-0.5 for size in network.sizes[:-1]), gamma=scale)
+        at = trajectory(network, inputs, np.resize(targets, (len(inputs), 1)), scale**2)
+        (net if w.drops(net.first, net.forward) else self).bind(w, at, inputs)
+        if w.drops(net.first):
+            w.let({net.x: 2 * inputs})
+        if w.drops(net.forward):
+            w.let({net.h: lambda l, mu, t: fields(at(t), l * inputs).h[l][mu - 1]})
+            w.let({net.g: lambda l, mu, t: fields(at(t), l * inputs).g[l][mu - 1]})
+        w.let({net.t: w.vary(0.5, by=0.25), net.s: 0.25, net.mu: 1, net.alpha: len(inputs), net.k: 1, net.l: 1})
+        fitted = net.phi, net.h, net.f, net.g, net.F, *(layer.slope for layer in self.layers)
+        w.describe("two hidden layers of two tanh units, under gradient flow", *fitted)
 
 
 @derivation(source="DMFT post, the gradients")
@@ -120,6 +140,10 @@ def backprop_recursion(d: Proof) -> Backprop:
     middle = layer("an inner layer", W[k](t), F[k + 1](inner, t), k + 1, feeds, slope, feeds, net.g_is.at(k + 1))
     feeds, slope = net.readout.at(t, h[L, mu](t)), phi(h[L, mu](t)) / (gamma * sqrt(N))
     layers = first, middle, layer("the readout", w(t), w(t).T @ slope, L, feeds, slope)
+
+    @d.example
+    def _(w: Example) -> None:
+        Backprop(net, layers, z).example(w)
 
     @d.witness("Backpropagation gives the derivatives by every layer's field and weights", examples=8)
     def _(w: Trial) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from derivations.catalogue.audits import audit, linear_models, reference
 from derivations.catalogue.library import ridge
-from derivations.proofs import Experiment, Proof, Trial, derivation
+from derivations.proofs import Example, Experiment, Proof, Trial, derivation
 from derivations.terms import Expectation as E
 from derivations.terms import Independent, term
 from derivations.terms.build import equal
@@ -61,6 +61,18 @@ def bias_variance(d: Proof) -> None:
         .eq(6, "both come to 6")
     )
     d.printed_at("generalisation-chapter.md:69")
+
+    @d.example
+    def _(w: Example) -> None:
+        predictions = ridge(np.ones((2, 1, 1)), w.vary([[2], [6]], by=2), 1)[:, 0].round(9)
+        shocks = w.choose(sigma, 2) * np.array([-1, 1, 1] if w.drops(centred) else [-1, 1])
+        w.choose(g, 5)
+        w.describe("ridge fits to two training sets of one sample", f)
+        if w.drops(independent):
+            w.sample({f: np.resize(predictions, len(shocks)), eps: shocks})
+        else:
+            w.sample({f: predictions}, {eps: shocks})
+        w.let({sigma: np.sqrt(w.value(E(eps**2))) / (2 if w.drops(noise) else 1)})
 
     @d.witness("Ridge fits on resampled training sets have the decomposed error, under skewed noise")
     def _(w: Trial) -> None:

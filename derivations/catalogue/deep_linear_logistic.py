@@ -4,13 +4,23 @@ Only the start is assumed aligned and balanced. Three vectors measure the depart
 linear equation, so they stay at zero. A network of two scalars shows the same argument first.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from derivations.catalogue.audits import audit, linear_models, networks, training
 from derivations.catalogue.experiments.figures import measured, plot, theory
-from derivations.catalogue.library import aligned_network, from_weights, gradient_flow, mode_strengths, white_task
-from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
-from derivations.proofs import Experiment, Proof, Trial, derivation
+from derivations.catalogue.library import (
+    Array,
+    Network,
+    aligned_network,
+    from_weights,
+    gradient_flow,
+    mode_strengths,
+    white_task,
+)
+from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow, trajectory
+from derivations.proofs import Example, Experiment, Fact, Proof, Trial, derivation
 from derivations.proofs.lemmas import fundamental_theorem, ode_uniqueness, zero_derivative
 from derivations.terms import INFINITY, ZERO, Derivative, Filled, Identity, Limit, Norm, Term, Use
 from derivations.terms.build import Function, equal, exp, log
@@ -172,6 +182,51 @@ def deep_linear_logistic(d: Proof) -> tuple[Use, Use, Use, Function]:
         relaxes = d.show(equal(dot(b(t)), (s - b(t)) / tau), "there is no factor b", by=[falls.at(), right, unit_u])
     relaxation = s + (b(0) - s) * exp(-t / tau)
     exponential = d.apply(ode_uniqueness(t, x, (s - x) / tau, b(t), relaxation), "one layer is exponential", by=relaxes)
+
+    @d.example
+    def _(w: Example) -> None:
+        pace, start = w.choose(tau, -5 if w.drops(tau > 0) else 5), w.choose(a0, 0.25, by=0.1)
+        turn = np.array([[0.6, -0.8], [0.8, 0.6]])
+        task = white_task(np.atleast_2d(w.choose(Sigma, turn * [1, 1 / 3] * w.choose(s, 3) @ turn[::-1].T, by=0)))
+        outputs, inputs = (side * np.sign(task.u[0] + 1e-9) for side in (task.u, task.v))
+        w.let({s: task.s[0], u: outputs[:, 0], v: inputs[:, 0], H: len(task.s)})
+        w.choose(t, 2, by=0.5)
+        w.let({Q: np.resize([1, 2], len(inputs)), R: np.resize([-1, 3], len(outputs))})
+
+        def trained(
+            layers: list[Array], points: Array, targets: Array, rules: list[Fact]
+        ) -> Callable[[float], Network]:
+            """A layer whose flow is dropped stays still."""
+            rates = [
+                np.full(layer.size, 0 if w.drops(rule) else 1 / pace) for layer, rule in zip(layers, rules, strict=True)
+            ]
+            return trajectory(from_weights(layers), points, targets, np.concatenate(rates))
+
+        root, skew = start**0.5 * (2 if w.drops(opening) else 1), 2 if w.drops(even) else 1
+        scalars = [np.full((1, 1), root * skew), np.full((1, 1), root / skew)]
+        pair = trained(scalars, np.ones((1, 1)), np.full((1, 1), w.value(s)), pulls)
+        w.let({inner: lambda time: pair(time).theta[0], outer: lambda time: pair(time).theta[1]})
+        w.describe("two scalar weights under gradient flow", inner, outer, product)
+
+        root, skew = start**0.5 * (2 if w.drops(initial) else 1), 2 if w.drops(starts[0]) else 1
+        below, above = root * skew * inputs.T, root / skew * outputs
+        below[1:] *= 2  # the other modes need not be balanced
+        below[0] += w.drops(starts[1]) * inputs[:, -1]
+        above[:, 0] += w.drops(starts[2]) * outputs[:, -1]
+        target = task.y.T + w.drops(right) * np.outer(outputs[:, -1], inputs[:, 0])
+        target += w.drops(left) * np.outer(outputs[:, 0], inputs[:, -1])
+        points = w.choose(X, task.x * (2 if w.drops(data[0]) else 1), by=0)
+        targets = w.choose(Y, target @ np.linalg.pinv(points).T * (2 if w.drops(data[1]) else 1), by=0)
+        deep, flat = (
+            trained([below, above], points.T, targets.T, flows),
+            trained([above @ below], task.x, target.T, [falls]),
+        )
+        w.let({first: lambda time: deep(time).weights[0], second: lambda time: deep(time).weights[1]})
+        w.let({Sigma: target, single: lambda time: flat(time).weights[0]})
+        w.describe("a linear network of two layers under gradient flow", first, second)
+        w.describe("a linear network of one layer under gradient flow", single)
+        for rule, layer in zip((*pulls, *flows, falls), (inner, outer, first, second, single), strict=True):
+            w.describe(f"but {layer(t)} is held still" * w.drops(rule), layer)
 
     @d.witness("A trained network of two scalars keeps its weights equal, and follows the curve", examples=4)
     def _(w: Trial) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from derivations.catalogue.audits import audit, mean_field
 from derivations.catalogue.library import Problem, draw_sites, overlap, solve
-from derivations.proofs import Proof, Trial, derivation
+from derivations.proofs import Example, Proof, Trial, derivation
 from derivations.proofs.lemmas import independent_sum
 from derivations.terms import At, Expectation, Term, Trace
 from derivations.terms.build import exp, log, total
@@ -75,6 +75,17 @@ def dmft_action(d: Proof) -> None:
         .eq(exp(N * S), "the definition of S")
     )
     d.conclude(chain, "the integrand is exp(NS)")
+
+    @d.example
+    def _(w: Example) -> None:
+        inputs, starts = np.array([1, -0.5]), w.vary([[1, 2], [-1, 1]], by=0.5)
+        w.let(
+            {phi: lambda start: np.tanh(start[0] * inputs), g: lambda start: start[1] / np.cosh(start[0] * inputs) ** 2}
+        )
+        w.let({j: [[0.5, 0], [0.2, -0.1]], Phi: [[0.6, -0.4], [-0.4, 0.2]], G: [[0.4, 0.8], [0.8, 1.5]]})
+        w.let({Phi_hat: [[0.5, 0.1], [0.1, 0.2]], G_hat: [[0.2, -0.1], [-0.1, 0.1]]})
+        w.sample({omega: [list(pair) for pair in itertools.product(starts, repeat=2)]})
+        w.describe("two tanh sites at their start, on the inputs 1 and −0.5", phi, g)
 
     @d.witness("Enumerating every choice of N sites from the solver gives exp(NS)", examples=6)
     def _(w: Trial) -> None:

@@ -1,11 +1,13 @@
 """The stationary point of the mean-field action, on a grid of T pairs of a sample and a time, with no sources."""
 
+from functools import partial
+
 import numpy as np
 
 from derivations.catalogue.audits import audit, mean_field, measures
 from derivations.catalogue.library import Array, History, Problem, relative_error, solve, train_finite
 from derivations.catalogue.trajectories import FLOW_TOLERANCE
-from derivations.proofs import Experiment, Proof, Trial, derivation
+from derivations.proofs import Example, Experiment, Proof, Trial, derivation
 from derivations.proofs.values import Values
 from derivations.terms import Derivative, Expectation, Trace
 from derivations.terms.build import equal, exp, log
@@ -78,6 +80,19 @@ def dmft_saddle(d: Proof) -> None:
         d.describe({chi: "one site's initial fields", j: "their sources"})
         d.show(equal(Derivative(log(Expectation(exp(j.T @ chi))), Phi_hat), -Expectation(phi @ phi.T)), "as printed")
         d.printed_at("dmft-post.md:88")
+
+    def sites(w: Example, tilted: int) -> None:
+        """The conjugates vanish one after the other, as the derivation goes on."""
+        problem = Problem(np.array([[1.0], [-0.5]]), np.array([1.0, -1.0]), steps=5)
+        units = train_finite(problem, 3, w.rng)
+        w.sample({phi: units.phi[-1].T.round(1), g: units.g[-1].T.round(1), chi: units.phi[0].T.round(1)})
+        w.let({Phi: w.value(Expectation(phi @ phi.T)), G: w.value(Expectation(g @ g.T)), j: [1, -0.5]})
+        tilt = np.array([[0.5, 0.1], [0.1, 0.2]])
+        w.let({Phi_hat: tilt * (tilted > 1), G_hat: tilt * (tilted > 0)})
+        w.describe("the three tanh units of a trained network, on two samples, rounded", phi, g)
+
+    for conjugates in 2, 1, 0:
+        d.example(partial(sites, tilted=conjugates))
 
     def task(w: Values, samples: int, steps: int) -> Problem:
         x = w.rng.standard_normal((samples, 8))

@@ -4,7 +4,7 @@ import numpy as np
 
 from derivations.catalogue.audits import audit, networks
 from derivations.catalogue.library import forward, ntk_network
-from derivations.proofs import Experiment, Proof, Trial, derivation
+from derivations.proofs import Example, Experiment, Proof, Trial, derivation
 from derivations.proofs.lemmas import bell, normal_density, normaliser
 from derivations.terms import INFINITY, ONE, PI, ZERO, At, Derivative, Expectation, Filled, Integral, Term, term
 from derivations.terms.build import equal, exp, sqrt
@@ -72,6 +72,13 @@ def gaussian_mgf(d: Proof) -> None:
             .eq(closed, "as printed", by=gauss)
         )
         d.printed_at("dmft-post.md:53")
+
+    @d.example
+    def _(w: Example) -> None:
+        inputs = w.vary([[1, 1], [0, 2]])
+        w.let({j: w.vary(0.5, by=0.25), sigma: w.vary(2, by=0.5), J: [1, -0.5], U: w.vary([2, 1])})
+        w.let({Sigma: inputs @ inputs.T / 2})
+        w.describe("the fields of a random layer on two inputs", Sigma)
 
     @d.witness("Quadrature of each line gives the closed form")
     def _(w: Trial) -> None:

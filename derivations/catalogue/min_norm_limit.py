@@ -4,9 +4,17 @@ import numpy as np
 
 from derivations.catalogue.audits import audit, linear_models, networks, training
 from derivations.catalogue.experiments.figures import measured, plot, theory
-from derivations.catalogue.library import from_weights, gradient_descent, gradient_flow, last, minimum_norm, ridge
-from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
-from derivations.proofs import Experiment, Fact, Proof, Trial, derivation
+from derivations.catalogue.library import (
+    Network,
+    from_weights,
+    gradient_descent,
+    gradient_flow,
+    last,
+    minimum_norm,
+    ridge,
+)
+from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow, trajectory
+from derivations.proofs import Example, Experiment, Fact, Proof, Trial, derivation
 from derivations.proofs.lemmas import (
     discrete_gronwall,
     fundamental_theorem,
@@ -17,7 +25,7 @@ from derivations.proofs.lemmas import (
     squeeze,
 )
 from derivations.terms import INFINITY, ONE, ZERO, Derivative, Integral, Limit, Norm, Reduce, Term
-from derivations.terms.build import equal, exp
+from derivations.terms.build import Function, equal, exp
 
 
 def square(vector: Term) -> Term:
@@ -164,6 +172,36 @@ def min_norm_limit(d: Proof) -> None:
     with d.erratum("the bound 2/λmax needs the factor ½ in the loss"):
         d.show((p - eta * Derivative((x * p) ** 2, p)) ** 2 <= p**2, "as printed, a plain squared error", by=short)
         d.printed_at("generalisation-chapter.md:143")
+
+    @d.example
+    def _(w: Example) -> None:
+        inputs = np.atleast_2d(w.choose(X, [[1, 1, 1], [1, -1, 1]], by=0))
+        targets = w.choose(y, np.resize([5, 7], len(inputs)))
+        values = np.linalg.svd(inputs, compute_uv=False) ** 2
+        seen_part = np.linalg.pinv(inputs) @ inputs
+        fit, unseen = minimum_norm(inputs, targets), 2 * (np.eye(len(seen_part)) - seen_part)[0]
+        solution = w.choose(some, fit + unseen + w.drops(solvable) * inputs[0], by=0)
+        w.let({alpha: minimum_norm(inputs.T, solution), v: solution - seen_part @ solution})
+        w.let({c: values[values > 1e-9].min(), u: fit / 2 if w.drops(rival) else fit + 2 * unseen})
+        w.choose(t, 0.25, by=0.15)
+        w.choose(p, 3)
+
+        def network(from_zero: Fact) -> Network:
+            return from_weights([unseen[None] * w.drops(from_zero)])
+
+        def rates(rule: Fact, *moved: Function) -> np.ndarray:
+            w.describe("but its first weight is held still" * w.drops(rule), *moved)
+            return np.arange(len(fit)) >= w.drops(rule)
+
+        w.describe("a linear model under gradient flow", theta)
+        at = trajectory(network(start), inputs, targets[:, None], 1.0 * rates(flows, theta))
+        w.let({theta: lambda time: at(time).theta})
+        w.describe("a linear model under gradient descent", iterate)
+        share = 3 if w.drops(small) else -0.8 if w.drops(eta > 0) else 0.8
+        pace, steps = w.choose(eta, share / values[0], by=0), int(min(w.choose(k, 2), 10_000))
+        walk = gradient_descent(network(origin), inputs, targets[:, None], pace * rates(descends, iterate), steps + 250)
+        w.let({iterate: [each.theta for each in walk].__getitem__})
+        w.let({x: float(f"{(2 if w.drops(short) else 1.25) / abs(pace) ** 0.5:.2g}")})
 
     def problem(w: Trial) -> tuple[np.ndarray, np.ndarray]:
         """A solvable problem of any rank, whose non-zero singular values lie between 0.7 and 1.5."""

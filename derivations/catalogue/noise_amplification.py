@@ -3,7 +3,7 @@
 import numpy as np
 
 from derivations.catalogue.library import minimum_norm
-from derivations.proofs import Proof, Trial, derivation
+from derivations.proofs import Example, Proof, Trial, derivation
 from derivations.terms import term
 from derivations.terms.build import equal
 
@@ -39,6 +39,14 @@ def noise_amplification(d: Proof) -> None:
     moved = d.conclude(chain, "the noise is divided by the singular value")
     d.show(equal(term(0.01) / 0.01, 1), "the worked case: δ = s = 0.01")
     d.printed_at("generalisation-chapter.md:135")
+
+    @d.example
+    def _(w: Example) -> None:
+        turn, noise = np.array([[0.6, -0.8], [0.8, 0.6]]), w.choose(delta, 0.5, by=0.25)
+        x, targets = turn * [w.choose(s, 0.1, by=0.05), 2] @ turn[::-1].T, w.choose(y, [1, 2])
+        w.let({X: x, u: turn[:, 0], v: turn[::-1, 0]})
+        w.let({clean: minimum_norm(x, targets), noisy: minimum_norm(x, targets + noise * turn[:, 0])})
+        w.describe("least-squares fits before and after the noise", clean, noisy)
 
     @d.witness("The pseudo-inverse fit moves by δ/s along each singular direction")
     def _(w: Trial) -> None:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from derivations.catalogue.library import Network, from_weights, jacobian, ntk_network
-from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
-from derivations.proofs import Proof, Trial, derivation
+from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow, trajectory
+from derivations.proofs import Example, Proof, Trial, derivation
 from derivations.proofs.lemmas import ode_uniqueness
 from derivations.terms import Derivative, Norm
 from derivations.terms.build import equal, exp
@@ -60,6 +60,14 @@ def ntk_mode_decay(d: Proof) -> None:
         mean_flow = -J(t) @ Derivative(Norm(f - y) ** 2 / M, theta(t))
         d.show(equal(mean_flow, -Theta(t) @ (f - y)), "as printed, for 'the squared error'")
         d.printed_at("generalisation-chapter.md:270")
+
+    @d.example
+    def _(w: Example) -> None:
+        x, targets = np.array([[1.0, 0], [0, 1], [1, 1]]), w.choose(y, [2, -1, 3])
+        at = trajectory(from_weights([np.array([[1, -0.5]])]), x, targets[:, None])
+        w.let({P: 2, t: w.vary(0.5, by=0.25), fixed: x @ x.T, lam: 3, v: [1, 1, 2]})
+        w.let({theta: lambda time: at(time).theta, model: lambda point: x @ point})
+        w.describe("a linear model of two weights on three samples, under gradient flow", theta, model)
 
     def train(w: Trial, network: Network, end: float) -> np.ndarray:
         x = w.rng.standard_normal((w.integer("M", 1, 4), network.sizes[0])) / 2

@@ -1,10 +1,21 @@
 """How the outputs of any model move under gradient flow on any loss."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from derivations.catalogue.library import LOGISTIC, MEAN_SQUARED, SOFTPLUS, SQUARED, TANH, ntk_by_jacobians, ntk_network
-from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
-from derivations.proofs import Proof, Trial, derivation
+from derivations.catalogue.library import (
+    LOGISTIC,
+    MEAN_SQUARED,
+    SOFTPLUS,
+    SQUARED,
+    TANH,
+    from_weights,
+    ntk_by_jacobians,
+    ntk_network,
+)
+from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow, trajectory
+from derivations.proofs import Example, Proof, Trial, derivation
 from derivations.terms import Derivative, Norm
 from derivations.terms.build import equal, total
 
@@ -49,6 +60,17 @@ def output_dynamics(d: Proof) -> None:
     with d.erratum("the mean squared error gives 2/P times as much"):
         d.show(equal(-Derivative(Norm(v - y) ** 2 / P, v), y - v), "as printed, Δ = y − f for the MSE loss")
         d.printed_at("dmft-post.md:5")
+
+    @d.example
+    def _(w: Example) -> None:
+        x, targets = np.array([[1.0], [-0.5], [2]]), w.choose(y, [1, -1, 2])[:, None]
+        network = from_weights([np.array([[1], [-0.5]]), np.array([[0.5, 1]])], TANH)
+        network = replace(network, gamma=w.choose(gamma, 2, by=0.5))
+        at = trajectory(network, x, targets, w.choose(eta, 0.5, by=0.25))
+        w.let({n: len(network.theta), t: 0.5, s: 0.25, mu: 1, alpha: 2, v: w.vary([2, 1, -1]), u: network.theta})
+        w.let({theta: lambda time: at(time).theta, f: lambda point: network.at(point)(x)[:, 0]})
+        w.let({loss: lambda out: SQUARED.value(out[:, None], targets)})
+        w.describe("two tanh units on three samples, under gradient flow on the squared error", theta, f)
 
     @d.witness("The outputs of a network under gradient flow move as K Δ, for three losses", examples=6)
     def _(w: Trial) -> None:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from derivations.catalogue.audits import audit, linear_models
-from derivations.catalogue.library import kernel_ridge, logistic_fit, ridge
+from derivations.catalogue.library import kernel_ridge, logistic_fit, minimum_norm, ridge
 from derivations.catalogue.trajectories import FLOW_TOLERANCE
-from derivations.proofs import Proof, Trial, derivation
+from derivations.proofs import Example, Proof, Trial, derivation
 from derivations.proofs.lemmas import row_space_split, zero_norm
 from derivations.terms import Derivative, Norm, Tabulate
 from derivations.terms.build import equal, total
@@ -64,6 +64,19 @@ def representer_theorem(d: Proof) -> None:
     prediction = total(i, alpha[i] * K(xs[i], x))
     expansion = d.show(equal(w.T @ phi(x), prediction), "substitute it into f(x) = wᵀφ(x)", by=combination)
     d.printed_at("generalisation-chapter.md:224")
+
+    @d.example
+    def _(t: Example) -> None:
+        points = np.ravel(t.choose(xs, [-1, 1], by=0))
+        features, labels = np.vander(points, 3, increasing=True), t.choose(y, np.resize([7, 11], len(points)))
+        penalty = t.choose(lam, 0 if t.drops(lam > 0) else 2, by=0)
+        seen = np.linalg.pinv(features) @ features
+        fit = features.T @ kernel_ridge(features @ features.T, labels, penalty)
+        weights = t.choose(w, fit + t.drops(best, lam > 0) * 2 * (np.eye(3) - seen)[0], by=0)
+        t.let({n: 1, alpha: minimum_norm(features.T, weights), v: weights - seen @ weights, u: [1, 2, -1]})
+        t.let({phi: lambda point: np.ravel(point) ** np.arange(3), loss: lambda f, target: (f - target) ** 2})
+        t.let({x: t.vary(2), other: t.vary(3)})
+        t.describe("ridge regression on ϕ(x) = [1, x, x²], with ℒ(f, y) = (f − y)²", phi, loss, w, v)
 
     def problem(t: Trial) -> tuple[np.ndarray, np.ndarray, float]:
         samples, inputs = t.integer("M", 1, 5), t.integer("n", 1, 3)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from derivations.catalogue.library import from_weights
-from derivations.proofs import Proof, Trial, derivation
+from derivations.proofs import Example, Proof, Trial, derivation
 from derivations.terms import ONE, Filled, Identity, Norm, Trace
 from derivations.terms.build import equal, relate, sqrt
 
@@ -49,6 +49,13 @@ def simplex_etf(d: Proof) -> None:
     closer = Norm(h - second) ** 2 - Norm(h - first) ** 2
     nearest = d.show(equal(first.T @ h - second.T @ h, closer / 2), "the larger score has the nearer mean", by=alike)
     d.printed_at("generalisation-chapter.md:343")
+
+    @d.example
+    def _(w: Example) -> None:
+        w.let({U: np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3, radius: w.vary(2), a: 1, b: 2})
+        means = w.value(M).T
+        w.let({h: w.vary([1, 2, -1]), first: means[0], second: means[1]})
+        w.describe("the means of two classes out of three", first, second)
 
     @d.witness("A classifier whose weights are the class means picks the nearest one")
     def _(w: Trial) -> None:

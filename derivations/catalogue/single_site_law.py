@@ -3,7 +3,7 @@
 import numpy as np
 
 from derivations.catalogue.library import fields, ntk_network
-from derivations.proofs import Proof, Trial, derivation
+from derivations.proofs import Example, Proof, Trial, derivation
 from derivations.terms import ONE, ZERO, Covariance, Expectation, Filled
 from derivations.terms.build import equal, exp, sqrt
 
@@ -44,6 +44,11 @@ def single_site_law(d: Proof) -> None:
     d.describe({K: "any covariance", site: "a Gaussian vector with that covariance"})
     gaussian = Expectation(exp(j.T @ site + v * xi))
     d.show(equal(gaussian, exp(j.T @ K @ j / 2 + v**2 / 2)), "a N(0, K) vector has the same MGF", by="gaussian-mgf")
+
+    @d.example
+    def _(w: Example) -> None:
+        inputs = w.choose(X, [[1, 1], [0, 2]], by=0)
+        w.let({j: w.vary(np.resize([1, -0.5], len(inputs)), by=0.25), v: w.vary(0.5, by=0.25), K: w.value(Kx)})
 
     @d.witness("The units of a wide network have this covariance and this MGF, within six standard errors", examples=8)
     def _(w: Trial) -> None:

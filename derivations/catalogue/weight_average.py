@@ -3,7 +3,7 @@
 import numpy as np
 
 from derivations.catalogue.library import forward, ntk_network
-from derivations.proofs import Proof, Trial, derivation
+from derivations.proofs import Example, Proof, Trial, derivation
 from derivations.terms import IMAGINARY, Expectation, Norm, Trace
 from derivations.terms.build import equal, exp, sqrt, total
 
@@ -40,6 +40,12 @@ def weight_average(d: Proof) -> None:
     readout = exp(-(Norm(xi) ** 2) / 2)
     d.show(equal(Expectation(exp(-i * xi.T @ w)), readout), "likewise for the readout", by="gaussian-mgf")
     d.printed_at("dmft-post.md:55")
+
+    @d.example
+    def _(t: Example) -> None:
+        t.let(
+            {x: t.vary([[1, 0], [1, 2]]), chi: [[0.5, -1], [0.5, 0.5]], xi: t.vary([1, -0.5], by=0.25), mu: 1, alpha: 2}
+        )
 
     @d.witness("The mean over freshly drawn networks is the closed form, within five standard errors", examples=8)
     def _(t: Trial) -> None:

@@ -5,7 +5,7 @@ from msgspec import Struct
 from derivations.catalogue.backprop_recursion import backprop_recursion
 from derivations.catalogue.perceptron import Perceptron, draw
 from derivations.catalogue.trajectories import FLOW_TOLERANCE, flow
-from derivations.proofs import Fact, Family, Proof, Trial, derivation
+from derivations.proofs import Example, Fact, Family, Proof, Trial, derivation
 from derivations.proofs.lemmas import fundamental_theorem
 from derivations.terms import Derivative, Use
 from derivations.terms.build import equal, sqrt, total
@@ -79,6 +79,10 @@ def weight_integral(d: Proof) -> Training:
         d.printed_at("dmft-post.md:31")
 
     training = Training(net, y, Delta, integrals)
+
+    @d.example
+    def _(w: Example) -> None:
+        backprop.example(w, w.choose(y, [1, -1], by=0.5))
 
     @d.witness("Under gradient flow, each layer's weights are their start plus the integral", examples=5)
     def _(w: Trial) -> None:

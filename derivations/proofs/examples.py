@@ -22,7 +22,6 @@ from derivations.proofs.facts import Fact
 from derivations.proofs.values import Mismatch, Values
 from derivations.terms import (
     INFINITY,
-    ONE,
     SCALAR,
     Claim,
     Distributed,
