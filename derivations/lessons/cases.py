@@ -68,7 +68,6 @@ def _number(x: complex, digits: int, noise: float) -> str:
         return f"{_number(x.real, digits, noise)} + {_number(x.imag, digits, noise)}i".replace("+ -", "- ")
     if abs(x) <= noise:
         return "0"
-    longer = f"{x.real:.{digits + 3}g}"
-    return (
-        longer if abs(float(longer) - x.real) <= 1e-13 * abs(x) else f"{float(f'{x.real:.{digits}g}'):.{digits + 3}g}"
-    )
+    whole = len(f"{abs(x):.0f}") if abs(x) < 1e9 else 0  # digits before the point are never rounded away
+    longer = f"{x.real:.{max(digits + 2, whole)}g}"
+    return longer if abs(float(longer) - x.real) <= 1e-13 * abs(x) else f"{x.real:.{max(digits, whole)}g}"

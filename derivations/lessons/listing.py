@@ -88,7 +88,7 @@ def _entry(use: Term, bound: Bound, found: Instance) -> Entry | None:
         with suppress(Unevaluable):
             if entry := _at_its_points(use, bound, found):
                 return replace(entry, integer=name.field == "integer" and not use.children)
-    return None if whole is None else Entry(plain(name.latex), short(whole))
+    return None if whole is None or (bound and isinstance(whole, dict)) else Entry(plain(name.latex), short(whole))
 
 
 def _at_its_points(use: Term, bound: Bound, found: Instance) -> Entry | None:
@@ -154,6 +154,10 @@ def approach(claim: Node, found: Instance) -> list[str]:
             ]
             values = [found.value(t.At(limit.variable, t.term(point), limit.body)) for point in points]
             if np.isfinite(values).all():
-                where = f"{plain(limit.variable.latex)} = {', '.join(f'{point:g}' for point in points)}"
-                lines.append(f"{text(limit.body)} = {', '.join(map(rounded, values))} at {where}")
+                pairs = [(rounded(value), f"{point:g}") for value, point in zip(values, points, strict=True)]
+                if sum(len(value) for value, _ in pairs) < WIDTH / 2:
+                    pairs = [(", ".join(value for value, _ in pairs), ", ".join(point for _, point in pairs))]
+                lines += [
+                    f"{text(limit.body)} = {value} at {plain(limit.variable.latex)} = {at}" for value, at in pairs
+                ]
     return lines

@@ -3,7 +3,7 @@
 The values come from one of the derivation's examples if one serves, and are sampled otherwise.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -106,20 +106,20 @@ def numbers(line: Position, chosen: Mapping[str, Any], seed: int) -> Numbers:
     fixed = {(name := named(word, asked.names)): _checked(name, value) for word, value in chosen.items()}
     verdict = "definition" if line.step.settled else line.verdict
     holds = False if verdict in ("refuted", "suspect") else True if verdict in (*PASSING, "definition") else None
-    cases = []
+    cases, own = [], [Use(name) for name in fixed if not name.ranges]
     for case in in_examples(asked, seed, fixed, holds, faults):
         found = case.instance
         if not case.broken and (fixed or (holds in (None, found.holds) and is_telling(asked.conclusion, found.sides))):
-            return answer(asked, case, fixed)
+            return answer(asked, case, own)
         cases.append(case)
     if dull := [case for case in cases if not case.broken and holds in (None, case.instance.holds)]:
-        return answer(asked, dull[0], fixed)
+        return answer(asked, dull[0], own)
     if fixed and cases:
-        return answer(asked, cases[0], fixed)
+        return answer(asked, cases[0], own)
     faults += [f"it breaks {quoted(_labels(case.broken))}" for case in cases if case.broken]
     remarks = [f"The derivation's example was not used: {faults[0]}."] if faults and not (fixed or seed) else []
     case, unchecked = _sampled(asked, seed, fixed, holds)
-    return answer(asked, case, fixed, unchecked, remarks)
+    return answer(asked, case, own, unchecked, remarks)
 
 
 def in_examples(
@@ -171,14 +171,13 @@ def _keeping(
 
 
 def answer(
-    asked: Question, case: Case, also: Collection[Name] = (), unchecked: Context = (), remarks: Sequence[str] = ()
+    asked: Question, case: Case, also: Iterable[Node] = (), unchecked: Context = (), remarks: Sequence[str] = ()
 ) -> Numbers:
-    """Lists the step's own values, those of the names that are `also` wanted, and those of what was dropped."""
+    """Lists the step's own values, and those in the terms and claims that are `also` wanted."""
     claim, found = asked.conclusion, case.instance
     laws = [item.claim for item in asked.context if isinstance(item.claim, Distributed)]
     laws = [law for law in laws if law.name in claim.free]
-    nodes: list[Node] = [asked.claim, *laws, *(Use(name) for name in also if not (name.ranges or name.inputs))]
-    nodes += [item.claim for item in asked.dropped]
+    nodes = [asked.claim, *laws, *also]
     sides = (claim.left, claim.right) if isinstance(claim, Relation) else ()
     values = [*(Row("", line) for line in listing(nodes, found, sides)), *(formula("", law) for law in laws)]
     if bare_random(claim):
