@@ -105,7 +105,7 @@ def _in_an_example(asked: Question) -> Case | None:
 
 
 def _sampled(asked: Question) -> Case | None:
-    """Sampling seldom meets what a derivation assumes of its functions, and is slow to give up, so examples stand in."""
+    """Sampling seldom meets what is assumed of functions, and is slow to give up. Examples take its place."""
     if asked.line.lesson.examples and any(name.inputs for name in asked.names):
         return None
     found = instance(asked.claim, asked.context, asked.line.lesson.seed, holds=False)

@@ -24,7 +24,6 @@ class Case(Struct, frozen=True):
     instance: Instance
     broken: Context = ()  # the hypotheses that the values do not meet
     sources: Sequence[str] = ()  # where the values come from, in words
-    example: Example | None = None
 
 
 @lru_cache(maxsize=64)
@@ -74,10 +73,10 @@ def case_in(
         broken = tuple(item for item in (*context, *premises) if not example.meets(item.claim))
         holds = example.meets(claim)
         sides = _sides(claim, example, holds) if isinstance(claim, t.Relation) else None
-        if isinstance(claim, t.Relation) and sides is None:
+        if sides is None and (isinstance(claim, t.Relation) or not holds):  # it may be undefined, and not false
             return None
         values = _values([*names, *chosen], claim, example)
-        return Case(Instance(values, sides, holds, example.matrix), broken, sources, example)
+        return Case(Instance(values, sides, holds, example.matrix), broken, sources)
 
 
 def _is_index(name: Name) -> bool:

@@ -30,8 +30,9 @@ def _bare(words: str) -> str:
 
 
 def _begins(label: str, forms: set[str]) -> bool:
-    """A letter or two is a name, and no beginning of a word."""
-    return any(len(form) > 2 and form.isalpha() and _bare(label).startswith(form) for form in forms)
+    """Or follows a hyphen in it. A letter or two is a name, and no beginning of a word."""
+    starts = _bare(label), *re.findall(r"(?<=\w-)\w+", label)
+    return any(len(form) > 2 and form.isalpha() and start.startswith(form) for form in forms for start in starts)
 
 
 def _spellings(item: Hypothesis) -> Iterator[str]:

@@ -3,7 +3,7 @@
 The values come from one of the derivation's examples if one serves, and are sampled otherwise.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from derivations.terms import (
     Name,
     Node,
     Relation,
+    Term,
     Use,
     bare_random,
     free_names,
@@ -41,6 +42,7 @@ class Numbers(Sheet, frozen=True):
     values: dict[str, Any]  # by the names' LaTeX, with those that only the hypotheses mention
     sides: tuple[str, str] | None
     holds: bool | None
+    value: Callable[[Term], Any]  # of any term in the same names, as a matrix
     broken: str = ""  # a hypothesis that the chosen values do not meet
     unchecked: tuple[str, ...] = ()  # the hypotheses that had to be left out to find any values
     shown: Sequence[Row] = ()  # the values that the step shows, and where they come from
@@ -193,7 +195,7 @@ def answer(
         *[f"These values break the hypothes{'e' if broken[1:] else 'i'}s {quoted(broken)}."] * bool(broken),
         *[f"No values were found that also meet {quoted(left_out)}."] * bool(left_out),
     ]
-    return Numbers(found.values, found.sides, found.holds, "".join(broken[:1]), left_out, shown, remarks)
+    return Numbers(found.values, found.sides, found.holds, found.value, "".join(broken[:1]), left_out, shown, remarks)
 
 
 def _outcome(laws: Sequence[Distributed], found: Instance) -> str:
