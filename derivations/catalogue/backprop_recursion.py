@@ -1,8 +1,9 @@
 """Backpropagation, and the gradient of the output by each layer's weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -16,6 +17,9 @@ from derivations.proofs.lemmas import equal_derivatives
 from derivations.proofs.values import Values
 from derivations.terms import ONE, Derivative, Hadamard, Term, Use
 from derivations.terms.build import equal, sqrt
+
+LARGEST = 6  # size of the example
+WEIGHTS = (1, -1, 0.5, 1, 0.5, -0.5, -1)  # which it repeats
 
 
 class Layer(Struct, frozen=True):
@@ -44,14 +48,18 @@ class Backprop(Struct, frozen=True):
         w.let({first: lambda mu, t: rows(t)[0][mu - 1], readout: lambda mu, t: rows(t)[-1][mu - 1, 0]})
         w.let({inner: lambda k, mu, t: rows(t)[k][mu - 1]})
 
-    def example(self, w: Example, targets: Sequence[float] = (1, -1)) -> None:
+    def example(self, w: Example, y: Use | None = None) -> None:
         """A small network in training. Without a rule of its forward pass, what that rule gives is of other inputs."""
         net = self.net
-        inputs, scale = w.choose(net.x, [[1, -1, 2], [2, 0, 2]]), w.choose(net.gamma, 2, by=0.5)
-        weights = [np.resize([1, -1, 0.5, 0.5, 1, -1], (2, inputs.shape[1])), [[1, 0.5], [-1, 1]], [[1, -0.5]]]
-        network = from_weights(list(map(np.array, weights)), TANH)
+        width, depth, *shape = (int(w.choose(*pair, by=0)) for pair in ((net.N, 2), (net.L, 2), (net.P, 2), (net.D, 3)))
+        if max(width, depth, *shape) > LARGEST:
+            raise ValueError(f"the sizes of this network go up to {LARGEST}")
+        inputs, scale = w.choose(net.x, np.resize([1, -1, 2, 2, 0, 2, -1], shape)), w.choose(net.gamma, 2, by=0.5)
+        sizes = inputs.shape[1], *[width] * depth, 1
+        network = from_weights([np.resize(WEIGHTS[n % 3 :], (b, a)) for n, (a, b) in enumerate(pairwise(sizes))], TANH)
         network = replace(network, scales=tuple(size**-0.5 for size in network.sizes[:-1]), gamma=scale)
-        at = trajectory(network, inputs, np.resize(targets, (len(inputs), 1)), scale**2)
+        targets = np.resize([1.0, -1.0], len(inputs))
+        at = trajectory(network, inputs, (targets if y is None else w.choose(y, targets, by=0.5))[:, None], scale**2)
         (net if w.drops(net.first, net.forward) else self).bind(w, at, inputs)
         if w.drops(net.first):
             w.let({net.x: 2 * inputs})
@@ -60,7 +68,7 @@ class Backprop(Struct, frozen=True):
             w.let({net.g: lambda l, mu, t: fields(at(t), l * inputs).g[l][mu - 1]})
         w.let({net.t: w.vary(0.5, by=0.25), net.s: 0.25, net.mu: 1, net.alpha: len(inputs), net.k: 1, net.l: 1})
         fitted = net.phi, net.h, net.f, net.g, net.F, *(layer.slope for layer in self.layers)
-        w.describe("two hidden layers of two tanh units, under gradient flow", *fitted)
+        w.describe(f"a tanh network with L = {depth} and N = {width}, under gradient flow", *fitted)
 
 
 @derivation(source="DMFT post, the gradients")

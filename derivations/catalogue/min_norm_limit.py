@@ -198,7 +198,7 @@ def min_norm_limit(d: Proof) -> None:
         w.let({theta: lambda time: at(time).theta})
         w.describe("a linear model under gradient descent", iterate)
         share = 3 if w.drops(small) else -0.8 if w.drops(eta > 0) else 0.8
-        pace, steps = w.choose(eta, share / values[0], by=0), int(min(w.choose(k, 2), 10_000))
+        pace, steps = w.choose(eta, share / values[0], by=0), int(w.choose(k, 2))
         walk = gradient_descent(network(origin), inputs, targets[:, None], pace * rates(descends, iterate), steps + 250)
         w.let({iterate: [each.theta for each in walk].__getitem__})
         w.let({x: float(f"{(2 if w.drops(short) else 1.25) / abs(pace) ** 0.5:.2g}")})

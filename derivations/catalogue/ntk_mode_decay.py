@@ -65,7 +65,7 @@ def ntk_mode_decay(d: Proof) -> None:
     def _(w: Example) -> None:
         x, targets = np.array([[1.0, 0], [0, 1], [1, 1]]), w.choose(y, [2, -1, 3])
         at = trajectory(from_weights([np.array([[1, -0.5]])]), x, targets[:, None])
-        w.let({P: 2, t: w.vary(0.5, by=0.25), fixed: x @ x.T, lam: 3, v: [1, 1, 2]})
+        w.let({P: 2, t: w.vary(0.5, by=0.25), fixed: x @ x.T, lam: 3, v: w.vary(1, by=0.5) * np.array([1, 1, 2])})
         w.let({theta: lambda time: at(time).theta, model: lambda point: x @ point})
         w.describe("a linear model of two weights on three samples, under gradient flow", theta, model)
 

@@ -52,10 +52,11 @@ def simplex_etf(d: Proof) -> None:
 
     @d.example
     def _(w: Example) -> None:
-        w.let({U: np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3, radius: w.vary(2), a: 1, b: 2})
+        classes = int(w.choose(C, 3, by=0))
+        w.let({U: np.eye(classes) - 2 / classes, radius: w.vary(2), a: 1, b: 2})
         means = w.value(M).T
-        w.let({h: w.vary([1, 2, -1]), first: means[0], second: means[1]})
-        w.describe("the means of two classes out of three", first, second)
+        w.let({h: w.vary(np.resize([1, 2, -1], classes)), first: means[0], second: means[1]})
+        w.describe("the means of the first two classes", first, second)
 
     @d.witness("A classifier whose weights are the class means picks the nearest one")
     def _(w: Trial) -> None:

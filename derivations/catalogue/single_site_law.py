@@ -47,7 +47,7 @@ def single_site_law(d: Proof) -> None:
 
     @d.example
     def _(w: Example) -> None:
-        inputs = w.choose(X, [[1, 1], [0, 2]], by=0)
+        inputs = w.choose(X, [[1, 1], [0, 2]], by=0.5)
         w.let({j: w.vary(np.resize([1, -0.5], len(inputs)), by=0.25), v: w.vary(0.5, by=0.25), K: w.value(Kx)})
 
     @d.witness("The units of a wide network have this covariance and this MGF, within six standard errors", examples=8)

@@ -82,7 +82,7 @@ def weight_integral(d: Proof) -> Training:
 
     @d.example
     def _(w: Example) -> None:
-        backprop.example(w, w.choose(y, [1, -1], by=0.5))
+        backprop.example(w, y)
 
     @d.witness("Under gradient flow, each layer's weights are their start plus the integral", examples=5)
     def _(w: Trial) -> None:

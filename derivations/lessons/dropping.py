@@ -105,10 +105,7 @@ def _in_an_example(asked: Question) -> Case | None:
 
 
 def _sampled(asked: Question) -> Case | None:
-    """Sampling seldom meets what is assumed of functions, and is slow to give up. Examples take its place."""
-    if asked.line.lesson.examples and any(name.inputs for name in asked.names):
-        return None
-    found = instance(asked.claim, asked.context, asked.line.lesson.seed, holds=False)
+    found = instance(asked.claim, asked.context, asked.line.lesson.seed, holds=False) if asked.is_sampled else None
     return Case(found) if isinstance(found, Instance) and not found.holds else None
 
 
@@ -118,10 +115,10 @@ def _settled(line: Position, result: Result, labels: Sequence[str], case: Case |
         refuted = replace(result, verdict="refuted", reason="it fails on a counterexample", hint="")
         return replace(refuted, counterexample=case.instance.values, values=case.instance.sides)
     if result.verdict == "refuted" and line.reading and line.lesson.standing(line.number - 1):
-        context = question(line, labels).context
+        context = (asked := question(line, labels)).context
         if not {item.claim for item in context} <= {item.claim for item in line.reading.context}:
             unproved = replace(result, verdict="open", reason=UNREFUTED, counterexample=None, values=None, hint="")
-            if line.lesson.examples:
+            if not asked.is_sampled:
                 return unproved
             step = replace(line.step, readings=(replace(line.reading, context=context),))
             return sharper if (sharper := check_step(step, line.lesson.seed)).verdict == "refuted" else unproved

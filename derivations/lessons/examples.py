@@ -55,15 +55,15 @@ def case_in(
         claims = [item.claim for item in context]
         names = t.free_names(claim, *claims)
         example.complete((), claims)
-        if not any(example.covers([name]) for name in claim.free):
+        if len(example.lacks(claim.free)) == len(claim.free):
             return None
-        missing = [name for name in names if not (name.random or example.covers([name]))]
+        missing = [name for name in example.lacks(names) if not name.random]
         example.complete((name for name in missing if name in variables or _is_index(name)), ())
-        if unknown := [name.latex for name in missing if not example.covers([name])]:
-            raise Unevaluable(f"{unknown[0]} has no value")
+        if unknown := example.lacks(missing):
+            raise Unevaluable(f"{unknown[0].latex} has no value")
         described = (pair for pair in example.descriptions if chosen.keys().isdisjoint(pair[1]))
         sources = [words for words, about in described if words and any(name in claim.free for name in about)]
-        if not example.covers(names):
+        if example.lacks(names):
             found = instance(
                 claim, context, seed, {name: x for name, x in example.given.items() if name in names}, holds
             )

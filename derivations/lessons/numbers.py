@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from derivations.falsify import Instance, Undecided, instance
 from derivations.falsify.instances import is_telling
@@ -17,7 +18,10 @@ from derivations.lessons.listing import approach, listing
 from derivations.lessons.material import PASSING, Position
 from derivations.lessons.scope import LessonError, named, typed
 from derivations.lessons.sheets import Row, Sheet, formula, listed
+from derivations.printing import text
 from derivations.terms import (
+    INFINITY,
+    ONE,
     SCALAR,
     Claim,
     Context,
@@ -35,6 +39,7 @@ from derivations.terms import (
 )
 
 MOST_ENTRIES = 400  # of one value
+LARGEST_COUNT = 200  # that a student may set in an example, whose work has no other limit
 REDRAWS = 3  # of an example whose new values break a hypothesis
 
 
@@ -75,6 +80,11 @@ class Question(Struct, frozen=True):
         return list(free_names(self.claim, *(item.claim for item in self.context)))
 
     @property
+    def is_sampled(self) -> bool:
+        """Sampling seldom meets what is assumed of functions, and is slow to give up. Examples take its place."""
+        return not (self.line.lesson.examples and any(name.inputs for name in self.names))
+
+    @property
     def conclusion(self) -> Claim:
         return self.claim.conclusion if isinstance(self.claim, Implies) else self.claim
 
@@ -92,6 +102,8 @@ def question(line: Position, without: Collection[str] = ()) -> Question:
     trusted = {reading.claim for step in ahead for reading in step.readings}
     routine = line.reading.routine and [item for item in line.reading.routine if item.label in line.result.conditions]
     standing = [item for item in line.lesson.standing(line.number - 1) if item.claim not in trusted]
+    labels = {item.label for item in line.lesson.hypotheses}  # what a lemma gives goes by what it says
+    standing = [item if item.label in labels else replace(item, label=text(item.claim)) for item in standing]
     standing = standing or list(line.reading.context)
     context = relevant((item for item in (*standing, *routine) if item.label not in without), claim)
     return Question(line, claim, variables, context, tuple(item for item in standing if item.label in without))
@@ -116,8 +128,9 @@ def numbers(line: Position, chosen: Mapping[str, Any], seed: int) -> Numbers:
         cases.append(case)
     if dull := [case for case in cases if not case.broken and holds in (None, case.instance.holds)]:
         return answer(asked, dull[0], own)
-    if fixed and cases:
-        return answer(asked, cases[0], own)
+    if fixed and cases:  # other values may go with the chosen ones
+        other = instance(asked.claim, asked.context, seed, fixed) if asked.is_sampled else None
+        return answer(asked, Case(other) if isinstance(other, Instance) else cases[0], own)
     faults += [f"it breaks {quoted(_labels(case.broken))}" for case in cases if case.broken]
     remarks = [f"The derivation's example was not used: {faults[0]}."] if faults and not (fixed or seed) else []
     case, unchecked = _sampled(asked, seed, fixed, holds)
@@ -129,7 +142,8 @@ def in_examples(
 ) -> Iterator[Case]:
     """The step in each example that has values for its names. Why any stopped goes to `faults`."""
     dropped = [item.claim for item in asked.dropped]
-    for bind in asked.line.lesson.examples:
+    large = any(name.field == "integer" and np.max(np.abs(x)) > LARGEST_COUNT for name, x in fixed.items())
+    for bind in () if large else asked.line.lesson.examples:
         for draw in [seed * REDRAWS + n for n in range(REDRAWS)] if seed else [0]:
             try:
                 case = case_in(bind, asked.claim, asked.variables, asked.context, draw, fixed, dropped, holds)
@@ -214,7 +228,9 @@ def _labels(context: Context) -> tuple[str, ...]:
 
 
 def quoted(labels: Sequence[str]) -> str:
-    return " and ".join(f"“{label}”" for label in labels)
+    words = [f"“{label}”" for label in labels]
+    words = [*words[:2], f"{len(words) - 2} more"] if len(words) > 4 else words
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def _is_numeric(value: Any) -> bool:
@@ -232,4 +248,6 @@ def _checked(name: Name, value: Any) -> Any:
         raise LessonError(f"{typed(name.latex)} is a function, so it cannot be given numbers")
     if not (name.random or name.ranges) and name.shape == SCALAR and np.size(value) != 1:
         raise LessonError(f"{typed(name.latex)} is a single number")
+    if name.within == (ONE, INFINITY) and (np.min(value) < 1 or np.mod(value, 1).any()):
+        raise LessonError(f"{typed(name.latex)} is a whole number from 1 up")
     return value

@@ -105,17 +105,22 @@ class Example(Values):
             match body:
                 case Relation(Use(name) as left, "=", right) if left.args == tuple(map(Use, bound)):
                     unknown = name.body is None and not name.random and name not in self._values
-                    if unknown and self.covers(right.free.keys() - bound):
+                    if unknown and not self.lacks(right.free.keys() - bound):
                         self._values[name] = partial(self._through, right, bound) if bound else self.value(right)
 
     def _through(self, body: Term, variables: Sequence[Name], *point: Any) -> NDArray[Any]:
         with self._at(dict(zip(variables, point, strict=True))):
             return self.value(body)
 
-    def covers(self, names: Iterable[Name]) -> bool:
-        """Whether all these have values. A size has one if an array shows it."""
+    def lacks(self, names: Iterable[Name]) -> list[Name]:
+        """Those that have no value. A size has one if an array shows it, and all the arrays must agree on that."""
         first = self._values | {name: x[0] for law in self._laws for name, x in law.outcomes.items()}
-        return set(names) <= {*first, *inferred_sizes(first)}
+        sizes: dict[Name, int] = {}
+        for name, value in first.items():
+            for size, length in inferred_sizes({name: value}).items():
+                if sizes.setdefault(size, first.get(size, length)) != length:
+                    raise Unevaluable(f"{name.latex} does not have the size {size.latex} = {sizes[size]}")
+        return [name for name in names if name not in first and name not in sizes]
 
     def meets(self, claim: Claim) -> bool:
         """Whether the claim holds at every outcome. "For all" is tried at every finite index, and at a few numbers."""

@@ -171,6 +171,14 @@ def test_a_students_values_that_break_a_hypothesis_are_named(name, shows, values
     assert (numbers.broken, numbers.holds) == (broken, holds)
 
 
+@pytest.mark.parametrize("sizes", [{"N": 3}, {"L": 3, "P": 3}, {"L": 1}, {"x": [[1, 2], [0, 1]], "D": 2}])
+def test_a_student_may_resize_the_network(sizes):
+    line = step_that("ntk-decomposition", "K_μα(t, s) = ∑")
+    numbers = line.numbers(sizes)
+    assert numbers.holds and not numbers.remarks and numbers.values | sizes == numbers.values
+    assert "tanh network" in repr(numbers) and not unmet(line, numbers)
+
+
 def own(example=None):
     """A step that cites only one of the two hypotheses about its names."""
 
