@@ -38,7 +38,8 @@ class Displays:
     def starts_scope(self, display: int) -> bool:
         """Whether a local set would end before it."""
         return any(
-            isinstance(block, Heading | Opening | Closing) or (isinstance(block, Directive) and block.text in _BOUNDS)
+            isinstance(block, Heading | Opening | Closing)
+            or (isinstance(block, Directive) and block.text.split()[0] in _BOUNDS)
             for block in self.blocks[self.positions[display - 1] : self.positions[display]]
         )
 

@@ -5,6 +5,7 @@ is cut in two. If that does not help, some step keeps its guesses. So the search
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache
 
 from derivations.annotating.displays import Displays
 from derivations.annotating.layout import Conflict, Stretch
@@ -14,6 +15,8 @@ from derivations.documents.read import Bookmarks
 from derivations.latex.chains import with_ends
 from derivations.latex.marks import MARKS
 from derivations.reading.blocks import Directive, Display, with_clauses
+from derivations.reading.displays import Surroundings, surroundings
+from derivations.reading.drafted import OPENING, said_lines
 from derivations.results import Result
 from derivations.steps import Draft, Drafted, Step
 
@@ -31,6 +34,13 @@ def is_kept(old: Result, new: Result) -> bool:
     """Whether a step is unharmed. It may not start to pass either, since the directives could be the cause."""
     allowed = new.verdict == old.verdict or new.verdict in _MAY_BECOME.get(old.verdict, ())
     return allowed and (is_guessed(old) or not is_guessed(new)) and new.fault <= old.fault
+
+
+def around(bookmarks: Bookmarks, position: int) -> Surroundings:
+    """Of the display at a position among the blocks."""
+    display = bookmarks.contents.blocks[position]
+    assert isinstance(display, Display)
+    return surroundings(bookmarks.environment_before(position), display)
 
 
 class Planner:
@@ -52,7 +62,8 @@ class Planner:
         self.cuts: set[int] = set()  # the displays that share no directive with those before them
         self.inferred: dict[int, set[str]] = {}  # the steps that the directives around them must not reach
         self.in_full: set[int] = set()  # those before which a definition is recalled by its formula, not its name
-        self.unrecalled: set[tuple[int, str]] = set()  # what cannot be recalled before a display, and is repeated
+        self.unrecalled: set[tuple[int, str]] = set()  # what cannot be recalled before a display
+        self.around = cache(lambda display: around(bookmarks, self.positions[display]))
         self.trial, self.vetted = bookmarks.fork(), 0  # the blocks of the latest plan that have done no harm
 
     def plan(self) -> Plan:
@@ -106,9 +117,18 @@ class Planner:
             lines = stretch.laid_out(texts, wary)
             for display in filter(self.inferred.__contains__, displays):
                 lines.setdefault(display, []).append(self._inferring(display))
-            for display, own in self._enclosed(lines, displays).items():
-                plan[display] = [self._recalling(display, line) for line in own]
+            lines = {at: [new for line in own for new in self._recalling(at, line)] for at, own in lines.items()}
+            plan |= self._enclosed(self._accounted(lines, displays), displays)
         return plan
+
+    def _accounted(self, lines: Plan, displays: range) -> Plan:
+        """With what the text says of the set's names, before each display that it serves and at which that is new."""
+        earlier: list[str] = []
+        for display in displays:
+            earlier += (line for line in lines.get(display, ()) if line.split()[0] not in MARKS)
+            if self.needs[display] and (said := said_lines(self.around(display), earlier)):
+                lines, earlier = {**lines, display: [*lines.get(display, ()), *said]}, [*earlier, *said]
+        return lines
 
     def _enclosed(self, lines: Plan, displays: range) -> Plan:
         """As a local set. If its scope goes on, an empty set ends it before the next display, as any new set would."""
@@ -116,7 +136,7 @@ class Planner:
             display: ["also", *own] if any(line.split()[0] not in MARKS for line in own) else own
             for display, own in lines.items()
         }
-        enclosed[displays.start] = ["local", *lines.get(displays.start, ())]
+        enclosed[displays.start] = [OPENING, *lines.get(displays.start, ())]
         end = next((display for display in self.places if display >= displays.stop), 0)
         if end and not any(map(self.displays.starts_scope, range(displays.stop, end + 1))):
             enclosed[end] = ["local"]
@@ -130,14 +150,16 @@ class Planner:
     def _is_served(self, display: int) -> bool:
         return all(step.origin in self.needs[display] for step in self.before[self.positions[display]])
 
-    def _recalling(self, display: int, line: str) -> str:
-        """What the text states is recalled and not repeated, so that the directive cannot drift from it."""
+    def _recalling(self, display: int, line: str) -> list[str]:
+        """What the text states is recalled. If it must be repeated in another form, the text's own is recorded."""
         drafted = (each for need in self.needs[display].values() for each in need.lines)
         law = line.removeprefix("let ") if r" \sim " in line else ""
         own = next((each for each in drafted if each.text == line and each.stated), Drafted(line, stated=law))
         short = own.first and display not in self.in_full
         recall = f"recall {line.removeprefix('define ').partition(' = ')[0] if short else own.stated}"
-        return recall if own.stated and (display, recall) not in self.unrecalled else line
+        if own.stated and (display, recall) in self.unrecalled:
+            return [line, f"said that {' '.join((own.label.rpartition(', from ')[0] or own.stated).split())}"]
+        return [recall if own.stated else line]
 
     # Trying
 

@@ -77,7 +77,7 @@ class Directive(Struct):
             if keyword == "at":
                 raise Unreadable("`at` belongs in a side file")
             bounds = "begin", "end", "local", "also", "reset"
-            known = ", ".join((*_KEYWORDS, *MARKS, *bounds, "recall", "macros", "include"))
+            known = ", ".join((*_KEYWORDS, *MARKS, *bounds, "recall", "said", "macros", "include"))
             raise Unreadable(f"{keyword} is not a directive; they are {known}")
         if not rest:
             raise Unreadable(f"{keyword} needs something after it")

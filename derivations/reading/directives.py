@@ -9,6 +9,7 @@ from derivations.latex.expansion.expander import Expander
 from derivations.latex.marks import MARKS
 from derivations.latex.tokens import split
 from derivations.latex.words import worded
+from derivations.reading import drafted
 from derivations.reading.blocks import Directive
 from derivations.reading.context import enclosing
 from derivations.reading.context.chains import spelt
@@ -26,13 +27,21 @@ _ALONE = ("begin", "end", "reset", "local", "also")
 def directed(environment: Environment, directive: Directive) -> Environment:
     """Raises `DirectiveError` for one that is malformed."""
     word, *rest = directive.text.split(maxsplit=1)
+    if directive.text.split() == drafted.OPENING.split():
+        return replace(enclosing.with_local(environment, anew=True, drafted=True), directed=True)
     if word in _ALONE and rest:
-        raise DirectiveError(f"`{word}` takes nothing after it")
+        raise DirectiveError(f"`{word}` takes nothing after it" + " but `drafted`" * (word == "local"))
     if word in _ALONE:
         return replace(_bounded(environment, word), directed=True)
     expander = directive.macros.expander()
     expander.work = environment.expanded
-    environment = _obeyed(environment, directive, word, "".join(rest), expander)
+    if word == "said":
+        drafted.check_said(environment, " ".join(directive.text.split()[1:]))
+    else:
+        environment = _obeyed(environment, directive, word, "".join(rest), expander)
+    if (local := environment.local) and local.drafted is not None and local.is_growing and word not in MARKS:
+        lines = (*local.drafted, " ".join(directive.text.split()))
+        environment = replace(environment, local=replace(local, drafted=lines))
     return replace(environment, directed=True, expanded=max(0, expander.work - 4 * len(directive.text)))
 
 

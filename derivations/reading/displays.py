@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from derivations.reading.code import code_steps, code_steps_apart
 from derivations.reading.context import limits, prose, scopes
 from derivations.reading.context.chains import chain_of, groups, spelt
 from derivations.reading.context.environment import Environment
+from derivations.reading.context.knowledge import Knowledge
 from derivations.reading.context.setting import Setting
 from derivations.reading.evidence.denials import denies_next, separated
 from derivations.reading.evidence.descriptions import items
@@ -28,6 +30,31 @@ from derivations.reading.names.mentions import definable, variables
 from derivations.reading.names.sides import same
 from derivations.results import origin_within
 from derivations.steps import Step
+
+
+class Surroundings(NamedTuple):
+    """What the text gives to a display, with the clause after it and its own remarks."""
+
+    known: Knowledge
+    notations: frozenset[str]
+    said: frozenset[str]  # the meanings in its sentence
+    limits: tuple[limits.Limit, ...]
+
+
+def surroundings(environment: Environment, display: Display) -> Surroundings:
+    """They are the same with any directives as with none."""
+    try:
+        found, stated = _without_limits(environment.declared.copy(scope=False).links(display.formula))
+    except Unreadable:
+        found, stated = [], []
+    lead, clause = environment.sentence, display.after.clause
+    environment = replace(_with_clause(environment, display, clause), directed=True)
+    known = _with_remarks(environment, found, [display.origin] * len(found))[0].knowledge
+    for link in (link for link in found if link.sign.text == r"\in"):
+        for key, note in declared((*link.left.tokens, link.sign, *link.right.tokens), display.origin):
+            known = known.noting(key, note)
+    own = (*stated, *_limits(environment, lead, display), *filter(None, [environment.limit]))
+    return Surroundings(known, environment.notations, lead.meanings | (clause or lead).meanings, own)
 
 
 def read_display(environment: Environment, display: Display) -> tuple[list[Step], Environment]:

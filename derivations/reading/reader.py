@@ -13,7 +13,7 @@ from derivations.reading.context.recalling import without_lapsed
 from derivations.reading.context.recording import under_log
 from derivations.reading.context.setting import Setting
 from derivations.reading.directives import directed
-from derivations.reading.displays import read_display
+from derivations.reading.drafted import read_drafted
 from derivations.reading.links import claims
 from derivations.reading.links.roles import Role
 from derivations.reading.names.mentions import definable
@@ -34,7 +34,7 @@ def _read_text(
     if isinstance(block, Prose):
         return [], enclosing.after_text(environment, after_prose(environment, block))
     if isinstance(block, Display):
-        steps, after = read_display(environment, block)
+        steps, after = read_drafted(environment, block)
         return steps, enclosing.after_display(environment, after)
     environment = enclosing.without_local(environment)
     if isinstance(block, Heading):

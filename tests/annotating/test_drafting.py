@@ -53,7 +53,7 @@ $$ t = \|\mathbf{w} + \mathbf{v}\|^2 = \|\mathbf{w}\|^2 + 2 \mathbf{w}^\top \mat
     )
     assert comments == [
         [
-            "local",
+            "local drafted",
             r"let \mathbf{X} \in \mathbb{R}^{n_1 \times n_2}",
             r"let \mathbf{w}, \mathbf{v} \in \mathbb{R}^{n_2}",
             r"let \mathbf{y} \in \mathbb{R}^{n_1}",
@@ -89,7 +89,7 @@ $$ B = A + A^\top = 2 A . $$
 def test_a_condition_is_assumed_within_its_scope_and_listed(author):
     comments, said = annotated(author, QUADRATIC)
     assert "assume A symmetric" in comments[0] and len(comments) == 1
-    assert "notes.md:18:25: now assumed, so the text should say it too: A is symmetric" in said
+    assert "notes.md:19:25: now assumed, so the text should say it too: A is symmetric" in said
     assert verdicts(author) == "definition proved definition suspect"
 
 
@@ -102,7 +102,7 @@ def test_a_definition_is_recalled_so_that_a_later_change_to_it_shows(author):
 
 def test_a_step_in_doubt_is_not_refuted_by_its_neighbour_s_declarations(author):
     comments, _ = annotated(author, "Ignoring small terms,\n\n$$ s = x^2 + 5 = (x + 1)^2 = x^2 + 2x + 1 $$\n")
-    assert comments == [["local", r"let x \in \mathbb{R}", "infer 2"]]
+    assert comments == [["local drafted", r"let x \in \mathbb{R}", "infer 2"]]
     assert verdicts(author) == "definition open proved"
 
 
@@ -117,7 +117,7 @@ def test_a_case_is_assumed_for_its_sentence_alone(author):
 def test_the_author_s_own_directives_stand_and_last(author):
     text = "$$ s = (a + 1)^2 = a^2 + 2a + 1 $$\n\n<!-- derive let b > 0 -->\n\n$$ |b| = b $$\n\n$$ \\sqrt{b^2} = b $$\n"
     comments, _ = annotated(author, text)
-    assert comments == [["local", r"let a \in \mathbb{R}"], ["let b > 0"], ["local"]]
+    assert comments == [["local drafted", r"let a \in \mathbb{R}"], ["let b > 0"], ["local"]]
     assert verdicts(author) == "definition proved proved proved"
 
 

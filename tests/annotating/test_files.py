@@ -76,9 +76,13 @@ def test_a_comment_that_could_show_is_left_out(author, page):
 @pytest.mark.parametrize(
     ("name", "page", "wanted"),
     [
-        ("a.tex", f"Then\n  \\[ {TEX} \\]\n", "Then\n  % derive local\n  % derive let a, b \\in \\mathbb{R}\n  \\["),
-        ("a.tex", f"Then \\[ {TEX} \\]\n", "Then % derive local\n% derive let a, b \\in \\mathbb{R}\n\\["),
-        ("a.mdx", f"Then\n\n$$\n{TEX}\n$$\n", "{/* derive\nlocal\nlet a, b \\in \\mathbb{R}\n*/}\n\n$$"),
+        (
+            "a.tex",
+            f"Then\n  \\[ {TEX} \\]\n",
+            "Then\n  % derive local drafted\n  % derive let a, b \\in \\mathbb{R}\n  \\[",
+        ),
+        ("a.tex", f"Then \\[ {TEX} \\]\n", "Then % derive local drafted\n% derive let a, b \\in \\mathbb{R}\n\\["),
+        ("a.mdx", f"Then\n\n$$\n{TEX}\n$$\n", "{/* derive\nlocal drafted\nlet a, b \\in \\mathbb{R}\n*/}\n\n$$"),
         ("a.md", f"Then\n\n(eq-a)=\n```{{math}}\n{TEX}\n```\n", "-->\n\n(eq-a)=\n```"),
         ("a.md", f"Then\n\n{{#eq .big}}\n$$\n{TEX}\n$$\n", "-->\n\n{#eq .big}\n$$"),
         ("a.md", f"> [!NOTE]\n> $$ {TEX} $$\n", "> [!NOTE]\n> <!-- derive\n> local"),
@@ -97,7 +101,7 @@ def test_the_encoding_and_the_line_ends_are_kept(author, encoding, ending):
     old = ("\ufeff" * ("16" in encoding) + NOTES.replace("\n", ending)).encode(encoding)
     Path("notes.md").write_bytes(old)
     author.annotate("notes.md", "--write")
-    comment = "<!-- derive\nlocal\nlet a, b \\in \\mathbb{R}\n-->\n\n".replace("\n", ending).encode(
+    comment = "<!-- derive\nlocal drafted\nlet a, b \\in \\mathbb{R}\n-->\n\n".replace("\n", ending).encode(
         encoding.removesuffix("-sig")
     )
     assert Path("notes.md").read_bytes().replace(comment, b"") == old
@@ -135,12 +139,12 @@ def test_side_files_leave_the_text_alone_and_are_added_to(author):
     Path("part/notes.md").write_text(text := f"- $$ {TEX} $$\n")
     author.annotate("part", "--side-files", "sides")
     side, folder = Path("sides/part/notes.md.derive"), Path("sides").resolve()
-    assert side.read_text() == f"at 1 {TEX}\nlocal\nlet a, b \\in \\mathbb{{R}}\n"
+    assert side.read_text() == f"at 1 {TEX}\nlocal drafted\nlet a, b \\in \\mathbb{{R}}\n"
     assert Path("part/notes.md").read_text() == text and is_declared(author, "part", side_files=folder)
     Path("part/notes.md").write_text(text + "\n$$ t = c (c + 1) = c^2 + c \\label{eq:c} $$\n")
     for _ in range(2):
         author.annotate("part", "--side-files", "sides")
-        assert side.read_text().endswith("{R}\n\nat eq:c\nlocal\nlet c \\in \\mathbb{R}\n")
+        assert side.read_text().endswith("{R}\n\nat eq:c\nlocal drafted\nlet c \\in \\mathbb{R}\n")
 
 
 def test_the_side_folder_is_made_although_the_settings_name_it(author):

@@ -36,12 +36,12 @@ def ended(environment: Environment) -> Environment:
     return replace(environment, knowledge=rest(environment.knowledge), frames=frames, closed=closed)
 
 
-def with_local(environment: Environment, *, anew: bool) -> Environment:
+def with_local(environment: Environment, *, anew: bool, drafted: bool = False) -> Environment:
     """The directives that come next are added to the local set, or begin one `anew`."""
     if environment.local and not anew:
         return replace(environment, local=replace(environment.local, is_growing=True))
     environment = without_local(environment)
-    return replace(begun(environment), local=Local(environment.directed))
+    return replace(begun(environment), local=Local(environment.directed, drafted=() if drafted else None))
 
 
 def without_local(environment: Environment) -> Environment:

@@ -44,6 +44,7 @@ class Local(Struct, frozen=True):
     was_directed: bool  # whether there are directives outside it
     is_growing: bool = True  # whether no text has come since its `local` or `also`
     restricted: frozenset[str] = frozenset()  # the stems of the names that it assumes something of
+    drafted: tuple[str, ...] | None = None  # its directives, if they were drafted from the text
 
 
 class Recalled(Struct, frozen=True):

@@ -27,7 +27,8 @@ def read_chain(setting: Setting) -> tuple[list[Step], Environment]:
     chain, steps, roles, ranks, memory = setting.chain, list[Step](), list[Role](), dict[Key, int](), Memory()
     start = setting
     for position, link in enumerate(chain.links):
-        if "infer" in setting.marks and covers(setting.marks, "infer", setting.first + position):
+        number = setting.first + position
+        if covers(setting.marks, "infer", number) and number not in numbers(setting.marks, "trust"):
             step, role, found = _plain(_outside(setting), position, Memory())
             ranks |= found
         elif marked := _as_marked(setting, position):
