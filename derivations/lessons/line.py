@@ -21,11 +21,12 @@ class Line(Position, frozen=True):
     @property
     def sides(self) -> tuple[Any, Any]:
         """The left and the right side, as ordinary sympy expressions."""
-        from derivations.stock import to_sympy
+        from derivations.stock.from_terms import each_to_sympy
 
         if self.relation is None:
             raise LessonError(f"step {self.number} is not a relation between two terms")
-        return to_sympy(self.relation.left), to_sympy(self.relation.right)
+        left, right = each_to_sympy([self.relation.left, self.relation.right], self.assumable)
+        return left, right
 
     @property
     def heading(self) -> Row:

@@ -1,7 +1,9 @@
 """Terms as ordinary sympy expressions, to explore with sympy's own tools. Nothing here is used to reach a verdict.
 
-Definitions are unfolded. A scalar is an `Expr` and an array a `MatrixExpr`, whose indices count from 0.
+Definitions are unfolded. A scalar is an `Expr` and an array a `MatrixExpr`, whose entries count from 0.
 """
+
+from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -9,207 +11,305 @@ from typing import Any
 import sympy
 from msgspec import Struct, field
 from msgspec.structs import replace
+from sympy import KroneckerDelta as delta
+from sympy.stats.rv import RandomMatrixSymbol, RandomSymbol
 
 from derivations import terms as t
-from derivations.stock.names import axes
-from derivations.stock.naming import CONSTANTS, FUNCTIONS, NoStockForm, label
+from derivations.stock import arrays, chance, mended, opaque
+from derivations.stock.arrays import ONE, ZERO, entry, entrywise, multiply, sealed, summed, table, transposed
+from derivations.stock.evidence import Known
+from derivations.stock.naming import CONSTANTS, FUNCTIONS, NoStockForm, SympyName, axes, label
+from derivations.stock.symbols import Symbols
 
 
-def to_sympy(node: t.Node) -> Any:
-    """`node` in stock sympy, which may rewrite it: `a/a` becomes 1. A mean is the undefined function `E`."""
-    return Converter()(node)
+def to_sympy(node: t.Node, context: t.Context = ()) -> Any:
+    """`node` in stock sympy, which may rewrite it: `a/a` becomes 1. The `context` gives signs and laws."""
+    return each_to_sympy([node], context)[0]
+
+
+def each_to_sympy(nodes: list[t.Node], context: t.Context = ()) -> list[Any]:
+    """Several nodes in the same symbols."""
+    converter = Converter(Symbols(nodes, context), Known(context))
+    return list(map(converter, nodes))
+
+
+Move = Callable[[list[Any], Any], Any]  # a name's value at some indices and arguments, after a small change
 
 
 class Converter(Struct, frozen=True):
+    symbols: Symbols
+    known: Known
     bound: Mapping[t.Name, Any] = field(default_factory=dict)
-    moved: Mapping[t.Name, tuple[tuple[Any, ...], Any]] = field(default_factory=dict)  # at what, and its stand-in
+    moved: Mapping[t.Name, tuple[Move, ...]] = field(default_factory=dict)
 
     def __call__(self, node: t.Node) -> Any:
-        value = RULES[type(node)](self, node)
-        is_one_by_one = isinstance(node, t.Term) and node.is_scalar and isinstance(value, sympy.MatrixExpr)
-        return sympy.Trace(value) if is_one_by_one else value
+        return RULES[type(node)](self, node)
 
-    def where(self, values: Mapping[t.Name, Any]) -> "Converter":
-        moved = {name: value for name, value in self.moved.items() if name not in values}
-        return Converter({**self.bound, **values}, moved)
+    def shape(self, shape: t.Shape) -> tuple[Any, Any]:
+        return self(shape[0]), self(shape[1])
 
-    def matrix(self, node: t.Term) -> Any:
-        return sympy.ImmutableMatrix([[self(node)]]) if node.is_scalar else self(node)
+    def where(self, values: Mapping[t.Name, Any]) -> Converter:
+        moved = {name: moves for name, moves in self.moved.items() if name not in values}
+        return Converter(self.symbols, self.known.without(*values), {**self.bound, **values}, moved)
 
-    def table(self, shape: t.Shape, entry: Callable[[Any, Any], Any]) -> Any:
-        if shape == t.SCALAR:
-            return entry(sympy.S.Zero, sympy.S.Zero)
-        row, column = (sympy.Dummy(letter, integer=True) for letter in "ij")
-        return sympy.FunctionMatrix(*map(self, shape), sympy.Lambda((row, column), entry(row, column)))
+    def binding(self, name: t.Name, **assumptions: bool) -> tuple[Converter, Any]:
+        dummy = sympy.Dummy(label(name), **{name.field: True}, **assumptions)
+        variable = dummy if name.shape == t.SCALAR else sympy.MatrixSymbol(dummy, *self.shape(name.shape))
+        return self.where({name: variable}), variable
 
-    def entrywise(self, node: t.Term, function: Callable[..., Any], *operands: t.Term) -> Any:
-        values = [self(operand) for operand in operands]
-        return self.table(node.shape, lambda i, j: function(*(_entry(value, i, j) for value in values)))
+    def knowing(self, *facts: t.Claim) -> Converter:
+        return replace(self, known=self.known.also(*facts))
 
 
-def _entry(value: Any, row: Any, column: Any) -> Any:
-    return value[row, column] if isinstance(value, sympy.MatrixExpr) else value
-
-
-def _combined(of_scalars: Any, of_matrices: Any, *values: Any) -> Any:
-    """The operators of sympy's matrices would also set about evaluating every integral and sum inside them."""
-    if not any(isinstance(value, sympy.MatrixExpr) for value in values):
-        return of_scalars(*values)
-    return of_matrices(*(part for item in values for part in (item.args if isinstance(item, of_matrices) else [item])))
-
-
-def _product(*values: Any) -> Any:
-    return _combined(sympy.Mul, sympy.MatMul, *values)
-
-
-def _function(word: str) -> Any:
-    """An undefined function with scalar values, even of matrices."""
-    return sympy.Function(word, commutative=True)
-
-
-def _dummy(name: t.Name) -> Any:
-    if name.shape != t.SCALAR:
-        raise NoStockForm(f"sympy cannot bind the array {name.latex}")
-    return sympy.Dummy(label(name), **{name.field: True})
+# Names
 
 
 def _use(c: Converter, node: t.Use) -> Any:
-    name, given = node.name, (*node.indices, *node.arguments)
-    if name in c.moved:
-        place, stand_in = c.moved[name]
-        if tuple(map(c, given)) != place:
-            raise NoStockForm(f"sympy cannot move one value of {name.latex} and hold the others")
-        return stand_in
+    def at(*given: Any) -> Any:
+        value = _value(c, node.name, given)
+        for move in c.moved.get(node.name, ()):
+            value = move(list(given), value)
+        return value
+
+    given = map(c, node.children)
+    return at(*given) if node.shape == node.name.shape else entrywise(at, *given)
+
+
+def _value(c: Converter, name: t.Name, given: tuple[Any, ...]) -> Any:
     if name in c.bound:
         return c.bound[name]
-    if (body := name.body) is None and not given:
-        if node.is_scalar:
-            return sympy.Symbol(label(name), **{name.field: True}, positive=name.within == (t.ONE, t.INFINITY) or None)
-        return sympy.MatrixSymbol(label(name), *map(c, name.shape))
+    if name.body is not None:
+        return c.where(dict(zip(name.parameters, given, strict=True)))(name.body)
+    if name.random and not isinstance(name, SympyName):
+        return _random(c, name, given)
+    symbol = c.symbols.of(name, shape := c.shape(name.shape))
+    if not given or isinstance(symbol, sympy.IndexedBase):
+        return symbol[given] if given else symbol
+    parts = list(map(sealed, given))
+    return table(shape, lambda *place: symbol(*parts, *place[: len(axes(name.shape))]))
 
-    def value(*parts: Any) -> Any:
-        if body is not None:
-            return c.where(dict(zip(name.parameters, parts, strict=True)))(body)
-        function = _function(label(name))
-        return (
-            function(*parts)
-            if name.shape == t.SCALAR
-            else c.table(name.shape, lambda *at: function(*parts, *at[: len(axes(name.shape))]))
-        )
 
-    return value(*map(c, given)) if node.shape == name.shape else c.entrywise(node, value, *given)
+def _random(c: Converter, name: t.Name, indices: tuple[Any, ...]) -> Any:
+    """A random family is one matrix, in which the members stand one below another."""
+    if name.inputs:
+        raise NoStockForm(f"sympy has no random function such as {name.latex}")
+    (rows, columns), count, member = c.shape(name.shape), ONE, ZERO
+    for index, span in zip(indices, name.ranges, strict=True):
+        lower, upper = c.shape(span)
+        if (upper - lower).is_infinite:
+            raise NoStockForm(f"sympy has no endless random family such as {name.latex}")
+        count, member = count * (upper - lower + 1), member * (upper - lower + 1) + index - lower
+    law = c.symbols.laws.get(name)
+    kind, parameters = (None, []) if law is None else (law.law, list(map(c, law.parameters)))
+    symbol = chance.random_symbol(c.symbols.of(name), (count * rows, columns), kind, parameters)
+    return table((rows, columns), lambda i, j: entry(symbol, member * rows + i, j)) if indices else symbol
+
+
+# Arithmetic and arrays
+
+
+def _divide(c: Converter, node: t.Div) -> Any:
+    if node.denominator.is_scalar:
+        return multiply(c(node.numerator), 1 / c(node.denominator))
+    return entrywise(lambda a, b: a / b, c(node.numerator), c(node.denominator))
 
 
 def _power(c: Converter, node: t.Pow) -> Any:
-    if node.base.is_vector:
-        return c.entrywise(node, sympy.Pow, *node.args)
-    return (sympy.Pow if node.is_scalar else sympy.MatPow)(c(node.base), c(node.exponent))
+    base, exponent = c(node.base), c(node.exponent)
+    if node.is_scalar or node.base.is_vector:
+        return entrywise(sympy.Pow, base, exponent)
+    if exponent in (2, 3, 4) and mended.has_scalars(base):  # sympy can differentiate a product, but no power
+        return multiply(*[base] * int(exponent))
+    return mended.inverse(base) if exponent == -1 else sympy.MatPow(base, exponent)
 
 
 def _cases(c: Converter, node: t.Cases) -> Any:
     conditions, values = [c(condition) for condition, _ in node.branches], [value for _, value in node.branches]
     if node.otherwise is not None:
         conditions, values = [*conditions, True], [*values, node.otherwise]
-    return c.entrywise(node, lambda *entries: sympy.Piecewise(*zip(entries, conditions, strict=True)), *values)
+    return entrywise(lambda *entries: sympy.Piecewise(*zip(entries, conditions, strict=True)), *map(c, values))
 
 
-def _diag(c: Converter, node: t.Diag) -> Any:
-    value = c(node.operand)
-    return sympy.DiagMatrix(value) if node.operand.is_vector else c.table(node.shape, lambda i, _: _entry(value, i, i))
+def _filled(c: Converter, node: t.Filled) -> Any:
+    value, shape = c(node.value), c.shape(node.shape)
+    if node.is_scalar:
+        return value
+    return sympy.ZeroMatrix(*shape) if value == 0 else multiply(value, sympy.OneMatrix(*shape))
+
+
+def _tabulate(c: Converter, node: t.Tabulate) -> Any:
+    facts = node.row.use >= 1, node.column.use >= 1
+    return table(
+        c.shape(node.shape), lambda i, j: c.where({node.row: i + 1, node.column: j + 1}).knowing(*facts)(node.body)
+    )
+
+
+def _blocks(c: Converter, node: t.Blocks) -> Any:
+    rows = [list(map(c, row)) for row in node.rows]
+    if all(block.is_scalar for block in node.args):
+        return sympy.ImmutableMatrix(rows)
+    return sympy.BlockMatrix([list(map(arrays.as_matrix, row)) for row in rows])
+
+
+def _hadamard(c: Converter, node: t.Hadamard) -> Any:
+    left, right = c(node.left), c(node.right)
+    if node.left.is_scalar or node.right.is_scalar:
+        return multiply(left, right)
+    return arrays.whole_or_table(sympy.HadamardProduct(left, right), lambda i, j: entry(left, i, j) * entry(right, i, j))
+
+
+def _kronecker(c: Converter, node: t.Kronecker) -> Any:
+    left, right = c(node.left), c(node.right)
+    if node.left.is_scalar or node.right.is_scalar:
+        return multiply(left, right)
+    m, n = right.shape
+    return arrays.whole_or_table(
+        sympy.KroneckerProduct(left, right), lambda i, j: entry(left, i // m, j // n) * entry(right, i % m, j % n)
+    )
 
 
 def _vec(c: Converter, node: t.Vec) -> Any:
     value, rows = c(node.operand), c(node.operand.shape[0])
-    return c.table(node.shape, lambda i, _: _entry(value, sympy.Mod(i, rows), sympy.floor(i / rows)))
+    return table(c.shape(node.shape), lambda i, _: entry(value, i % rows, i // rows))
+
+
+def _diag(c: Converter, node: t.Diag) -> Any:
+    value = c(node.operand)
+    if node.operand.is_vector:
+        column = value if value.cols == 1 else transposed(value)
+        return arrays.whole_or_table(sympy.DiagMatrix(value), lambda i, j: entry(column, i, 0) * delta(i, j))
+    return table(c.shape(node.shape), lambda i, _: entry(value, i, i))
 
 
 def _matrix_exp(c: Converter, node: t.MatrixExp) -> Any:
+    value, k = c(node.operand), sympy.Dummy("k", integer=True, nonnegative=True)
     if node.is_scalar:
-        return sympy.exp(c(node.operand))
-    k = sympy.Dummy("k", integer=True, nonnegative=True)
-    power = sympy.MatPow(c(node.operand), k)
-    return c.table(node.shape, lambda i, j: sympy.Sum(power[i, j] / sympy.factorial(k), (k, 0, sympy.oo)))
+        return sympy.exp(value)
+    return entrywise(lambda x: sympy.Sum(x / sympy.factorial(k), (k, 0, sympy.oo)), sympy.MatPow(value, k))
 
 
 def _norm(c: Converter, node: t.Norm) -> Any:
-    value = c.matrix(node.operand)
-    if node.order == "2":
-        return sympy.sqrt(
-            sympy.Trace(_product((sympy.Adjoint if node.operand.complex_valued else sympy.Transpose)(value), value))
-        )
-    if node.order != "1":
-        return _function(f"{node.order}_norm")(value)
-    i, j = (sympy.Dummy(letter, integer=True) for letter in "ij")
-    return sympy.Sum(abs(value[i, j]), (i, 0, value.rows - 1), (j, 0, value.cols - 1))
+    value = c(node.operand)
+    if node.operand.is_scalar:
+        return abs(value)
+    if node.order in opaque.NORMS:
+        return opaque.NORMS[node.order](sealed(value))
+    is_euclidean = node.order == "2" and not node.operand.complex_valued
+    if is_euclidean and (square := arrays.traces(sympy.MatMul(transposed(value), value))) is not None:
+        return sympy.sqrt(square)
+    p, size = int(node.order), sympy.S if is_euclidean else abs
+    return sympy.root(summed(value.rows, lambda i: summed(value.cols, lambda j: size(entry(value, i, j)) ** p)), p)
+
+
+# Sums, integrals, limits and derivatives
 
 
 def _reduce(c: Converter, node: t.Reduce) -> Any:
     if node.operation not in ("sum", "product") or (node.operation == "product" and not node.is_scalar):
         raise NoStockForm("sympy has sums, and products of scalars, but no other reduction over a range")
-    operation, neutral = (sympy.Sum, 0) if node.operation == "sum" else (sympy.Product, 1)
-    index = _dummy(node.variable)
-    inner, limits = c.where({node.variable: index}), (index, c(node.lower), c(node.upper))
+    operation, neutral = (mended.total, 0) if node.operation == "sum" else (sympy.Product, 1)
+    (inner, index), lower, upper = c.binding(node.variable), c(node.lower), c(node.upper)
+    if not ((upper - lower + 1).is_nonnegative or c.known.runs_upwards(node.lower, node.upper)):
+        upper = sympy.Max(upper, lower - 1)
+    if node.variable not in t.free_names(node.lower, node.upper):
+        inner = inner.knowing(node.variable.use >= node.lower, node.variable.use <= node.upper)
     condition = True if node.where is None else inner(node.where)
-    return inner.entrywise(
-        node, lambda x: operation(sympy.Piecewise((x, condition), (neutral, True)), limits), node.body
-    )
+
+    def over(value: Any) -> Any:
+        return operation(sympy.Piecewise((value, condition), (neutral, True)), (index, lower, upper))
+
+    return entrywise(over, inner(node.body))
 
 
 def _integral(c: Converter, node: t.Integral) -> Any:
-    x = _dummy(node.variable)
-    limits = (x, c(node.lower), c(node.upper))
-    return c.where({node.variable: x}).entrywise(node, lambda entry: sympy.Integral(entry, limits), node.body)
+    (inner, x), lower, upper = c.binding(node.variable), c(node.lower), c(node.upper)
+    if x.is_Matrix:
+        return entrywise(lambda value: opaque.integral(sympy.Lambda(x, value), lower, upper), inner(node.body))
+    return entrywise(lambda value: mended.integral(value, (x, lower, upper)), inner(node.body))
 
 
 def _limit(c: Converter, node: t.Limit) -> Any:
-    x, point = _dummy(node.variable), c(node.point)
-    inner = c.where({node.variable: x})
-    return inner.entrywise(node, lambda entry: sympy.Limit(entry, x, point, node.side or "+-"), node.body)
+    if node.variable.shape != t.SCALAR:
+        raise NoStockForm(f"sympy has no limit in the array {node.variable.latex}")
+    inner, x = c.binding(node.variable, **{"positive": True} if node.point == t.INFINITY else {})
+    return entrywise(lambda value: mended.Limit(value, x, c(node.point), node.side or "+-"), inner(node.body))
 
 
 def _derivative(c: Converter, node: t.Derivative) -> Any:
-    """By anything but a plain variable, it is taken by a stand-in, for which the value is then substituted.
+    by = node.variable
+    if isinstance(by, t.Use) and by.is_scalar and not by.children and by.name not in c.moved:
+        (inner, x), point = c.binding(by.name), c(by)
+        return entrywise(lambda value: _slope(value, x, point), inner(node.body))
+    if isinstance(by, t.Entry):
+        return _along(c, node.body, by.array, c(by.row) - 1, c(by.column) - 1)
+    if by.is_scalar:
+        return _along(c, node.body, by, ZERO, ZERO)
+    if node.body.is_scalar:
+        return table(c.shape(node.shape), lambda i, j: _along(c, node.body, by, i, j))
+    return table(c.shape(node.shape), lambda i, j: entry(_along(c, node.body, by, j, ZERO), i, ZERO))
 
-    `Subs` cannot bind a matrix, so there the undefined function `at` takes its place.
-    """
-    use = node.variable.array if isinstance(node.variable, t.Entry) else node.variable
+
+def _slope(value: Any, x: Any, point: Any) -> Any:
+    if any(item.pspace.has(x) for item in value.atoms(RandomMatrixSymbol)):
+        raise NoStockForm("sympy cannot differentiate by a parameter of an array's law")
+    if isinstance(point, sympy.Symbol) and not value.has(point):
+        return sympy.Derivative(value.xreplace({x: point}), point)
+    return sympy.Subs(sympy.Derivative(value, x), x, point)
+
+
+def _along(c: Converter, body: t.Term, use: t.Term, row: Any, column: Any) -> Any:
+    """The rate of change as ε is added to one entry of a name's value. Sympy cannot bind an array or an entry."""
     assert isinstance(use, t.Use)
-    point = moving = c(use)
-    if use.name.body is not None or use.children or use.name in c.bound:
-        word = f"{label(use.name)}_{{({len(c.moved) + 1})}}"
-        moving = sympy.Dummy(word, real=True) if use.is_scalar else sympy.MatrixSymbol(word, *map(c, use.shape))
-        c = replace(c, moved={**c.moved, use.name: (tuple(map(c, use.children)), moving)})
-    body, by = c(node.body), c(node.variable)
+    step, place = sympy.Dummy("epsilon", real=True), list(map(c, use.children))
+    unit = table(c.shape(use.shape), lambda i, j: delta(i, row) * delta(j, column))
 
-    def entry(i: Any, j: Any) -> Any:
-        jacobian = not (node.body.is_scalar or node.variable.is_scalar)
-        rate = (
-            sympy.Derivative(body[i, 0], by[j, 0])
-            if jacobian
-            else sympy.Derivative(_entry(body, i, j), _entry(by, i, j))
-        )
-        return rate if moving is point else (sympy.Subs if use.is_scalar else _function("at"))(rate, moving, point)
+    def move(given: list[Any], value: Any) -> Any:
+        return arrays.add(value, multiply(step, *(_same(use, *pair) for pair in zip(given, place, strict=True)), unit))
 
-    return c.table(node.shape, entry)
+    inner = replace(c, moved={**c.moved, use.name: (*c.moved.get(use.name, ()), move)})
+    return entrywise(lambda value: _slope(value, step, ZERO), inner(body))
+
+
+def _same(use: t.Use, first: Any, second: Any) -> Any:
+    if not first.is_Matrix:
+        return delta(first, second)
+    if first.as_dummy() != second.as_dummy():
+        raise NoStockForm(f"sympy cannot move one value of {use.name.latex} and hold the others")
+    return ONE
+
+
+# Chance
 
 
 def _mean(c: Converter, node: t.Expectation) -> Any:
-    over = ",".join(map(label, node.over))
-    return c.entrywise(node, _function(f"E_{{{over}}}" if over else "E"), node.body)
+    if node.over and not set(t.bare_random(node.body)) <= set(node.over):
+        return entrywise(opaque.unknown(f"E_{{{','.join(map(label, node.over))}}}"), c(node.body))
+    return entrywise(chance.mean, c(node.body))
 
 
 def _covariance(c: Converter, node: t.Covariance) -> Any:
-    left, right = (side - t.Expectation(side) for side in node.args)
-    return c(t.Expectation(left * (right if right.is_scalar else right.T)))
+    left, right = node.left, node.right.T
+    return c(t.Expectation(left * right) - t.Expectation(left) * t.Expectation(right))
 
 
 def _conditional(c: Converter, node: t.Conditional) -> Any:
-    return c.entrywise(node, _function(f"E_{{|{','.join(map(str, node.given))}}}"), node.body)
+    """Sympy's conditional means take all symbols to be independent."""
+    return entrywise(opaque.unknown(f"E_{{|{','.join(map(str, node.given))}}}"), c(node.body))
 
 
 def _draw(c: Converter, node: t.Draw) -> Any:
-    law = f"{node.law}({','.join(map(str, node.parameters))})"
-    return c.entrywise(node, _function(f"E_{{{label(node.variable)}~{law}}}"), node.body)
+    """Sympy's mean is over every random symbol in it, so it serves only where this is the one."""
+    name, parameters = node.variable, list(map(c, node.parameters))
+    drawn = chance.random_symbol(sympy.Dummy(label(name), real=True), c.shape(name.shape), node.law, parameters)
+    body = c.where({name: drawn})(node.body)
+    if drawn.pspace.args and body.atoms(RandomSymbol) <= {drawn}:
+        return entrywise(chance.mean, body)
+    inner, x = c.binding(name)
+    operator = opaque.unknown(f"E_{{{node.law}}}")
+    return entrywise(lambda value: operator(sympy.Lambda(x, value), *parameters), inner(node.body))
+
+
+# Claims
 
 
 def _relation(c: Converter, node: t.Relation) -> Any:
@@ -226,42 +326,32 @@ RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
     t.Number: lambda c, n: sympy.Rational(n.value.numerator, n.value.denominator),
     t.Constant: lambda c, n: CONSTANTS[n.symbol],
     t.Use: _use,
-    t.Add: lambda c, n: _combined(sympy.Add, sympy.MatAdd, *map(c, n.terms)),
-    t.Neg: lambda c, n: _product(sympy.S.NegativeOne, c(n.operand)),
-    t.Mul: lambda c, n: _product(c(n.left), c(n.right)),
-    t.Div: lambda c, n: (
-        _product(c(n.numerator), 1 / c(n.denominator))
-        if n.denominator.is_scalar
-        else c.entrywise(n, lambda a, b: a / b, *n.args)
-    ),
+    t.Add: lambda c, n: arrays.add(*map(c, n.terms)),
+    t.Neg: lambda c, n: multiply(-ONE, c(n.operand)),
+    t.Mul: lambda c, n: multiply(c(n.left), c(n.right)),
+    t.Div: _divide,
     t.Pow: _power,
-    t.Apply: lambda c, n: c.entrywise(n, FUNCTIONS[n.function], *n.arguments),
+    t.Apply: lambda c, n: entrywise(FUNCTIONS[n.function], *map(c, n.arguments)),
     t.Indicator: lambda c, n: sympy.Piecewise((1, c(n.condition)), (0, True)),
     t.Cases: _cases,
     t.Written: lambda c, n: c(n.body),
-    t.Entry: lambda c, n: _entry(c(n.array), c(n.row) - 1, c(n.column) - 1),
-    t.Transpose: lambda c, n: c(n.operand) if n.is_scalar else sympy.Transpose(c(n.operand)),
-    t.Identity: lambda c, n: sympy.S.One if n.is_scalar else sympy.Identity(c(n.size)),
-    t.Filled: lambda c, n: c(n.value) * (1 if n.is_scalar else sympy.OneMatrix(*map(c, n.shape))),
-    t.Tabulate: lambda c, n: c.table(n.shape, lambda i, j: c.where({n.row: i + 1, n.column: j + 1})(n.body)),
-    t.Blocks: lambda c, n: (
-        sympy.ImmutableMatrix([list(map(c, row)) for row in n.rows])
-        if all(block.is_scalar for block in n.args)
-        else sympy.BlockMatrix([list(map(c.matrix, row)) for row in n.rows])
-    ),
-    t.Hadamard: lambda c, n: (sympy.HadamardProduct if n.left.shape == n.right.shape != t.SCALAR else _product)(
-        *map(c, n.args)
-    ),
-    t.Kronecker: lambda c, n: sympy.KroneckerProduct(c.matrix(n.left), c.matrix(n.right)),
+    t.Entry: lambda c, n: entry(c(n.array), c(n.row) - 1, c(n.column) - 1),
+    t.Transpose: lambda c, n: transposed(c(n.operand)),
+    t.Identity: lambda c, n: ONE if n.is_scalar else sympy.Identity(c(n.size)),
+    t.Filled: _filled,
+    t.Tabulate: _tabulate,
+    t.Blocks: _blocks,
+    t.Hadamard: _hadamard,
+    t.Kronecker: _kronecker,
     t.Vec: _vec,
     t.Diag: _diag,
-    t.Trace: lambda c, n: sympy.Trace(c.matrix(n.operand)),
-    t.Det: lambda c, n: sympy.Determinant(c.matrix(n.operand)),
+    t.Trace: lambda c, n: c(n.operand) if n.operand.is_scalar else arrays.trace(c(n.operand)),
+    t.Det: lambda c, n: c(n.operand) if n.operand.is_scalar else sympy.Determinant(sealed(c(n.operand))),
     t.MatrixExp: _matrix_exp,
     t.Norm: _norm,
-    t.Eigenvalue: lambda c, n: _function("eigenvalue")(c.matrix(n.matrix), c(n.index)),
-    t.SingularValue: lambda c, n: _function("singular_value")(c.matrix(n.matrix), c(n.index)),
-    t.Rank: lambda c, n: _function("rank")(c.matrix(n.matrix)),
+    t.Eigenvalue: lambda c, n: opaque.eigenvalue(arrays.as_matrix(sealed(c(n.matrix))), c(n.index)),
+    t.SingularValue: lambda c, n: opaque.singular_value(arrays.as_matrix(sealed(c(n.matrix))), c(n.index)),
+    t.Rank: lambda c, n: opaque.rank(arrays.as_matrix(sealed(c(n.matrix)))),
     t.Reduce: _reduce,
     t.Integral: _integral,
     t.Limit: _limit,
@@ -271,12 +361,12 @@ RULES: dict[type[t.Node], Callable[[Converter, Any], Any]] = {
     t.Covariance: _covariance,
     t.Conditional: _conditional,
     t.Draw: _draw,
-    **dict.fromkeys((t.Density, t.Enumerate, t.Observed, t.Follows, t.IndependentGiven), _prose),
-    **dict.fromkeys((t.Optimum, t.Optimiser, t.Projection, t.Member, t.Classed), _prose),
+    **dict.fromkeys((t.Density, t.Enumerate, t.Optimum, t.Optimiser, t.Projection), _prose),
     t.Relation: _relation,
     t.And: lambda c, n: sympy.And(*map(c, n.claims)),
     t.Or: lambda c, n: sympy.Or(*map(c, n.claims)),
     t.Implies: lambda c, n: sympy.Implies(c(n.premise), c(n.conclusion)),
     t.Iff: lambda c, n: sympy.Equivalent(c(n.left), c(n.right)),
-    **dict.fromkeys((t.ForAll, t.UpTo, t.BigO, t.Rounded, t.Misshapen, t.Trait, t.Independent, t.Distributed), _prose),
+    **dict.fromkeys((t.Observed, t.Follows, t.IndependentGiven, t.Member, t.Classed, t.ForAll, t.UpTo), _prose),
+    **dict.fromkeys((t.BigO, t.Rounded, t.Misshapen, t.Trait, t.Independent, t.Distributed), _prose),
 }

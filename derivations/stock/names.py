@@ -8,7 +8,7 @@ from sympy.core.function import UndefinedFunction
 from sympy.stats.rv import RandomSymbol
 
 from derivations import terms as t
-from derivations.stock.naming import SympyName, Untranslatable, label, label_of, latex_of, spelling
+from derivations.stock.naming import SympyName, Untranslatable, axes, label, label_of, latex_of, spelling
 
 if TYPE_CHECKING:
     from derivations.stock.to_terms import Translator
@@ -48,8 +48,3 @@ def _is_like(name: t.Name, symbol: Any, given: int) -> bool:
         return given == len(name.ranges) + len(name.inputs) + len(axes(name.shape))
     plain = not (name.ranges or name.inputs)
     return name.random or (plain and isinstance(symbol, sympy.MatrixExpr) == (name.shape != t.SCALAR))
-
-
-def axes(shape: t.Shape) -> tuple[t.Term, ...]:
-    """The sizes for which an entry of a family or a function's value takes an index: one for a column."""
-    return () if shape == t.SCALAR else shape[:1] if shape[1] == t.ONE else shape

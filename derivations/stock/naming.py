@@ -50,3 +50,8 @@ def latex_of(word: str) -> str:
 def spelling(latex: str) -> str:
     """What is left of a name without its fonts and braces, by which a symbol is matched to it."""
     return re.sub(r"\\(?:math[a-z]+|boldsymbol|bm)\b|[\\{} ]", "", _BULLET.sub("", latex))
+
+
+def axes(shape: t.Shape) -> tuple[t.Term, ...]:
+    """The sizes for which an entry of a family or a function's value takes an index: one for a column."""
+    return () if shape == t.SCALAR else shape[:1] if shape[1] == t.ONE else shape

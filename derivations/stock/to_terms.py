@@ -21,10 +21,10 @@ from sympy.matrices.expressions.applyfunc import ElementwiseApplyFunction
 from sympy.matrices.expressions.matexpr import MatrixElement
 from sympy.stats.rv import RandomSymbol, is_random
 
-from derivations import printing, search
+from derivations import printing
 from derivations import terms as t
-from derivations.stock.names import Names, axes
-from derivations.stock.naming import CONSTANTS, FUNCTIONS, SympyName, Untranslatable, label, latex_of
+from derivations.stock.names import Names
+from derivations.stock.naming import CONSTANTS, FUNCTIONS, SympyName, Untranslatable, axes, label, latex_of
 from derivations.terms.build import apply, delta, relate
 
 MOST_DIGITS = 12  # of a float that someone typed, and that arithmetic did not round
