@@ -1,6 +1,6 @@
 """The checker from Python and Jupyter. What these functions return prints as text, and typesets in a notebook."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -32,11 +32,26 @@ def load(target: str | PathLike[str] | Derivation[Any], seed: int = 0) -> Lesson
     return of_derivation(target, seed) if isinstance(target, Derivation) else open_lesson(fspath(target), seed)
 
 
-def check(latex: str, *directives: str, seed: int = 0) -> Lesson:
-    """The steps of one display, read under the given directives."""
+def check(latex: Any, *directives: Any, seed: int = 0) -> Lesson:
+    """The steps of one display under the given directives, or of sympy relations under hypotheses in sympy."""
+    if len({isinstance(item, str) for item in (latex, *directives)}) > 1:
+        raise LessonError("give LaTeX with directives, or sympy with hypotheses in sympy, but not some of each")
+    if not isinstance(latex, str):
+        return _of_sympy(latex, directives, seed)
     lines = [f"% derive {line}" for directive in directives for line in directive.splitlines() if line.strip()]
     source = "\n".join([*lines, r"\begin{equation*}", latex.strip().strip("$"), r"\end{equation*}"])
     return of_document("", read_text(source, ".tex", "directives"), seed)
+
+
+def _of_sympy(claims: object, hypotheses: Sequence[object], seed: int) -> Lesson:
+    from derivations.stock import Untranslatable  # sympy takes time to load
+    from derivations.stock.problems import steps_for
+
+    try:
+        steps = steps_for(claims, hypotheses)
+    except Untranslatable as error:
+        raise LessonError(str(error)) from None
+    return of_document("", replace(read_text("", ".tex", "sympy"), steps=tuple(steps)), seed)
 
 
 def assert_computes(

@@ -155,7 +155,9 @@ def _hadamard(c: Converter, node: t.Hadamard) -> Any:
     left, right = c(node.left), c(node.right)
     if node.left.is_scalar or node.right.is_scalar:
         return multiply(left, right)
-    return arrays.whole_or_table(sympy.HadamardProduct(left, right), lambda i, j: entry(left, i, j) * entry(right, i, j))
+    return arrays.whole_or_table(
+        sympy.HadamardProduct(left, right), lambda i, j: entry(left, i, j) * entry(right, i, j)
+    )
 
 
 def _kronecker(c: Converter, node: t.Kronecker) -> Any:

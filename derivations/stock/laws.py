@@ -5,12 +5,21 @@ from typing import Any, NamedTuple
 
 import sympy
 from sympy.stats import crv_types, drv_types, frv_types
+from sympy.stats.compound_rv import CompoundDistribution
 
 
 class Counterpart(NamedTuple):
     distribution: Any
     theirs: Callable[..., tuple[Any, ...]] = lambda *ours: ours  # sympy's parameters, from ours
     ours: Callable[..., tuple[Any, ...]] = lambda *theirs: theirs
+
+
+def distribution_of(symbol: Any) -> Any:
+    """That of a random symbol, if it has one. Its parameters may be random too."""
+    if not symbol.pspace.args:
+        return None
+    distribution = getattr(symbol.pspace, "distribution", symbol.pspace)
+    return distribution.args[0] if isinstance(distribution, CompoundDistribution) else distribution
 
 
 def _deviation(mean: Any, variance: Any) -> tuple[Any, ...]:

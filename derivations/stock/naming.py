@@ -10,6 +10,19 @@ from derivations import terms as t
 CONSTANTS = {"e": sympy.E, "pi": sympy.pi, "i": sympy.I, "infinity": sympy.oo}
 _RENAMED = {"abs": "Abs", "ceil": "ceiling", "max": "Max", "min": "Min", "arsinh": "asinh", "artanh": "atanh"}
 FUNCTIONS = {name: getattr(sympy, _RENAMED.get(name, name.replace("arc", "a"))) for name in t.FUNCTIONS}
+ANALYTIC = (
+    sympy.exp,
+    sympy.sin,
+    sympy.cos,
+    sympy.tan,
+    sympy.cot,
+    sympy.sec,
+    sympy.csc,
+    sympy.sinh,
+    sympy.cosh,
+    sympy.tanh,
+)
+SIGNS: dict[str, t.Sign] = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
 _BULLET = re.compile(r"[\^_]\{?\(?\\bullet\)?\}?")
 
 
@@ -31,15 +44,11 @@ class SympyName(t.Name, frozen=True, eq=False, dict=True):
 def label(name: t.Name) -> str:
     r"""The name as sympy spells it: `theta` for `\theta`, and `fhat` for `\hat{f}`."""
     if isinstance(name, SympyName):
-        return label_of(name.symbol)
+        return str(name.symbol.name)
     latex = _BULLET.sub("", name.latex)
     plain = re.fullmatch(r"(?:\\(hat|bar|tilde)\b ?\{?)?\\?([a-zA-Z]+)\}?", latex)
     word = plain[2] + (plain[1] or "") if plain else latex
     return word if spelling(latex_of(word)) == spelling(latex) else latex
-
-
-def label_of(symbol: Any) -> str:
-    return str(symbol.name)
 
 
 def latex_of(word: str) -> str:

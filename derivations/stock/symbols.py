@@ -9,9 +9,7 @@ from derivations import terms as t
 from derivations.stock import opaque
 from derivations.stock.evidence import Known
 from derivations.stock.laws import LAWS
-from derivations.stock.naming import SympyName, label
-
-SIGNS: dict[str, t.Sign] = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+from derivations.stock.naming import SIGNS, SympyName, label
 
 
 class Symbols:

@@ -23,9 +23,24 @@ from sympy.stats.rv import RandomSymbol, is_random
 
 from derivations import printing
 from derivations import terms as t
+from derivations.stock import opaque
+from derivations.stock.evidence import Known
+from derivations.stock.from_terms import to_sympy
 from derivations.stock.names import Names
-from derivations.stock.naming import CONSTANTS, FUNCTIONS, SympyName, Untranslatable, axes, label, latex_of
+from derivations.stock.naming import (
+    ANALYTIC,
+    CONSTANTS,
+    FUNCTIONS,
+    SIGNS,
+    SympyName,
+    Untranslatable,
+    axes,
+    label,
+    latex_of,
+)
+from derivations.stock.usage import Usage
 from derivations.terms.build import apply, delta, relate
+from derivations.terms.indices import Subscript, subscripts
 
 MOST_DIGITS = 12  # of a float that someone typed, and that arithmetic did not round
 MOST_ORDER = 20  # of a derivative
@@ -37,7 +52,9 @@ def from_sympy(expression: Any, names: Sequence[t.Name], context: t.Context = ()
 
     The `context` is what is known of the names, which may show that a sum runs upwards or that a root is real.
     """
-    return Translator(Names(names, context)).whole(expression)
+    usage = Usage()
+    usage.of_claim(expression)
+    return Translator(Names(names, context, usage)).whole(expression)
 
 
 class Translator(Struct, frozen=True):
@@ -52,7 +69,14 @@ class Translator(Struct, frozen=True):
                 f"this is already {expression}, so there is nothing left to check; write an equation as "
                 "Eq(a, b, evaluate=False), and an inequality as Le(a, b, evaluate=False)"
             )
-        return self.node(expression)
+        node = self.node(expression)
+        for index in subscripts(node):
+            if index.is_beyond(-1) or index.is_beyond(1):
+                raise Untranslatable(_out_of_range(index))
+        return node
+
+    def whole_claim(self, expression: Any) -> t.Claim:
+        return self.claim(self.whole(expression))
 
     def node(self, expression: Any) -> t.Term | t.Claim:
         if isinstance(expression, t.Term | t.Claim):
@@ -117,13 +141,14 @@ class Translator(Struct, frozen=True):
         return replace(self, bound={**self.bound, symbol: name}), name.use
 
     def knowing(self, *facts: t.Claim) -> Translator:
-        finite = (fact for fact in facts if t.INFINITY not in t.walk(fact))
-        return replace(self, facts=(*self.facts, *finite))
+        return replace(self, facts=(*self.facts, *facts))
+
+    @property
+    def knowledge(self) -> Known:
+        return self.names.knowledge.also(*self.facts)
 
     def evident(self, claim: t.Claim) -> bool:
-        """Whether the kernel soon proves it."""
-        context = (*self.names.context, *(t.Hypothesis("", fact) for fact in self.facts))
-        return search.prove(claim, t.relevant(context, claim), work=search.WORK // 16) is not None
+        return self.knowledge.shows(claim)
 
     def principal(self, expression: Any, whole: Any) -> t.Term:
         """The argument of a logarithm or a root. If it may be negative, it is marked as complex."""
@@ -131,7 +156,7 @@ class Translator(Struct, frozen=True):
         if value.complex_valued or not _follows_sympy(value) or self.evident(value >= 0):
             return value
         if self.real:
-            self.names.take_for_granted(f"{whole} is real")
+            self.names.granted.append(f"{whole} is real")
             return value
         return t.Written(_grouped(value), value + 0 * t.IMAGINARY)
 
@@ -144,6 +169,12 @@ def _follows_sympy(value: t.Term) -> bool:
 def _grouped(value: t.Term) -> str:
     latex = printing.latex(value)
     return latex if isinstance(value, t.Use) else rf"\left({latex}\right)"
+
+
+def _out_of_range(index: Subscript) -> str:
+    lower, upper = (t.dimension(end - isinstance(index.owner, t.Entry)) for end in index.allowed)
+    array = index.owner.array if isinstance(index.owner, t.Entry) else label(index.owner.name)
+    return f"an index of {array} is out of range: in sympy it runs from {lower} to {upper}"
 
 
 def _quoted(expression: Any) -> str:
@@ -163,7 +194,7 @@ def _float(r: Translator, number: Any) -> t.Term:
 
 
 def _symbol(r: Translator, symbol: Any) -> t.Term:
-    name = r.bound.get(symbol) or r.names.of(symbol, r)
+    name = r.bound.get(symbol) or r.names.of(symbol)
     if name.ranges or name.inputs:
         raise Untranslatable(f"{label(name)} needs {_wanted(name)}")
     if isinstance(symbol, sympy.MatrixSymbol) and (shape := r.shape(symbol)) != name.shape:
@@ -178,12 +209,44 @@ def _wanted(name: t.Name) -> str:
 
 def _applied(r: Translator, symbol: Any, given: Sequence[Any]) -> t.Term:
     """A family or a function, at its indices, then its arguments, and then perhaps the place of one entry."""
-    name = r.names.of(symbol, r, len(given))
+    name = r.names.of(symbol, given)
     count, own = len(name.ranges), len(name.ranges) + len(name.inputs)
     if len(given) not in (own, own + len(axes(name.shape))):
         raise Untranslatable(f"{label(name)} takes {_wanted(name)}, and is given {len(given)}")
     value = t.Use(name, tuple(map(r.integer, given[:count])), tuple(map(r, given[count:own])))
     return _entry(r, value, *given[own:]) if given[own:] else value
+
+
+def _call(r: Translator, call: Any) -> t.Term:
+    rule = OPAQUE.get(call.func) if isinstance(call, opaque.OfArrays) else None
+    if rule is None and call.name.startswith("E_{"):
+        raise Untranslatable(f"{_quoted(call)} is not read; write this mean in LaTeX")
+    return rule(r, *call.args) if rule else _applied(r, call.func, call.args)
+
+
+def _over_array(r: Translator, integrand: Any, lower: Any, upper: Any) -> t.Term:
+    inside, array = r.binding(integrand.variables[0], "real")
+    return t.Integral(array.name, r.real_term(lower), r.real_term(upper), inside(integrand.expr))
+
+
+OPAQUE: dict[Any, Callable[..., t.Term]] = {
+    opaque.NORMS["max"]: lambda r, a: t.Norm(r(a), "max"),
+    opaque.NORMS["spectral"]: lambda r, a: t.Norm(r(a), "spectral"),
+    opaque.NORMS["nuclear"]: lambda r, a: t.Norm(r(a), "nuclear"),
+    opaque.eigenvalue: lambda r, a, k: t.Eigenvalue(r(a), r.integer(k)),
+    opaque.singular_value: lambda r, a, k: t.SingularValue(r(a), r.integer(k)),
+    opaque.rank: lambda r, a: t.Rank(r(a)),
+    opaque.integral: _over_array,
+}
+
+
+def _element(r: Translator, element: Any) -> t.Term:
+    """The members of a random family stand one below another."""
+    name = r.names.of(element.parent) if isinstance(element.parent, RandomSymbol) else None
+    if name is None or len(name.ranges) != 1:
+        return _entry(r, r(element.parent), element.i, element.j)
+    member, row = sympy.div(element.i, to_sympy(name.shape[0]))
+    return _entry(r, t.Use(name, (t.dimension(r.integer(member) + name.ranges[0][0]),)), row, element.j)
 
 
 def _entry(r: Translator, array: t.Term, row: Any, column: Any = sympy.S.Zero) -> t.Term:
@@ -238,13 +301,16 @@ def _raised(r: Translator, base: Any, exponent: Any) -> t.Term:
 
 def _matrix_power(r: Translator, power: Any) -> t.Term:
     base, exponent = r(power.base), r(power.exp)
-    if not r.is_whole(exponent) and _follows_sympy(base) and not r.evident(_definite(base)):
+    if not r.is_whole(exponent) and _follows_sympy(base) and not _is_definite(r, base):
         raise Untranslatable(f"{_quoted(power)} is read only for a matrix that is said to be Q.positive_definite")
     return base**exponent
 
 
-def _definite(matrix: t.Term) -> t.Claim:
-    return t.And((relate(matrix.T, "=", matrix), t.Order(matrix, 0 * matrix, strict=True).claim()))
+def _is_definite(r: Translator, matrix: t.Term) -> bool:
+    match matrix:
+        case t.Use(name, (), ()) | t.Transpose(t.Use(name, (), ())):
+            return any(item.claim == t.Trait(name, "positive-definite") for item in r.names.context)
+    return False
 
 
 def _function(r: Translator, call: Any) -> t.Term:
@@ -258,10 +324,10 @@ def _function(r: Translator, call: Any) -> t.Term:
         return reduce(t.Div, logarithms)
     if name in ("abs", "re", "im"):
         return apply(name, replace(r, real=False)(call.args[0]))
-    arguments = list(map(r if name in ANALYTIC or name == "conjugate" else r.real_term, call.args))
+    arguments = list(map(r if call.func in ANALYTIC or name == "conjugate" else r.real_term, call.args))
     x = arguments[0]
     if name in ("arcsin", "arccos", "artanh") and _follows_sympy(x) and not r.evident(t.And((x >= -1, x <= 1))):
-        r.names.take_for_granted(f"{call} is real")
+        r.names.granted.append(f"{call} is real")
     return reduce(lambda a, b: apply(name, a, b), arguments) if arguments[1:] else apply(name, *arguments)
 
 
@@ -269,7 +335,6 @@ def _conjugate(value: t.Term) -> t.Term:
     return apply("conjugate", value) if value.complex_valued else value
 
 
-ANALYTIC = ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh")
 _FUNCTION_NAMES = {function: name for name, function in FUNCTIONS.items() if name != "sqrt"}
 # Functions that are said in other ones. Nothing is evaluated, so that each keeps its domain.
 SPELT: dict[Any, Callable[..., Any]] = {
@@ -342,9 +407,12 @@ def _ranging(r: Translator, whole: Any, limits: Sequence[Any]) -> t.Term:
     is_integral = isinstance(whole, sympy.Integral)
     lower, upper = map(r.real_term if is_integral else r.integer, last[1:])
     inside, k = r.binding(last[0], "real" if is_integral else "integer")
-    upwards = lower == -t.INFINITY or upper == t.INFINITY
     if is_integral:
-        upwards = upwards or (t.INFINITY not in t.walk(lower, upper) and r.evident(lower <= upper))
+        upwards = (
+            lower == -t.INFINITY
+            or upper == t.INFINITY
+            or (t.INFINITY not in t.walk(lower, upper) and r.evident(lower <= upper))
+        )
         body = _ranging(inside.knowing(k > lower, k < upper) if upwards else inside, whole, inner)
         return t.Integral(k.name, lower, upper, body)
     if lower == t.INFINITY or upper == -t.INFINITY:
@@ -354,12 +422,11 @@ def _ranging(r: Translator, whole: Any, limits: Sequence[Any]) -> t.Term:
         body = _ranging(inside.knowing(k >= first, k <= final), whole, inner)
         return t.Reduce("sum" if isinstance(whole, sympy.Sum) else "product", k.name, first, final, body)
 
-    if upwards or r.evident(lower <= upper + 1):
+    if r.knowledge.runs_upwards(lower, upper):
         return over(lower, upper)
-    # One of the two is always empty.
     forwards, backwards = over(lower, upper), over(r.integer(last[2], 1), r.integer(last[1], -1))
-    both = forwards - backwards if isinstance(whole, sympy.Sum) else forwards / backwards
-    return t.Written(_grouped(forwards), both)
+    undone = -backwards if isinstance(whole, sympy.Sum) else backwards**-1
+    return t.Written(_grouped(forwards), t.Cases(((lower <= upper + 1, forwards),), undone))
 
 
 def _limit(r: Translator, limit: Any) -> t.Term:
@@ -429,6 +496,28 @@ def _negation(r: Translator, negation: Any) -> t.Claim:
     return r.claim(inward)
 
 
+ADJECTIVES: dict[str, t.Adjective] = {
+    "symmetric": "symmetric",
+    "invertible": "invertible",
+    "orthogonal": "orthogonal",
+    "diagonal": "diagonal",
+    "positive_definite": "positive-definite",
+}
+
+
+def _predicate(r: Translator, predicate: Any) -> t.Claim:
+    """That a symbol is real or an integer is said by its name, so no claim is left."""
+    word, (subject, *_) = predicate.function.name, predicate.arguments
+    if word in SIGNS and not subject.is_Matrix:
+        return relate(r.real_term(subject), SIGNS[word], 0)
+    value = r.real_term(subject)
+    if word in ("real", "real_elements") or (word == "integer" and r.is_whole(value)):
+        return t.And(())
+    if word in ADJECTIVES and isinstance(value, t.Use) and not value.children and value.is_square:
+        return t.Trait(value.name, ADJECTIVES[word])
+    raise Untranslatable(f"{_quoted(predicate)} is not read; Q.{', Q.'.join(ADJECTIVES)} are, of a square MatrixSymbol")
+
+
 RULES: dict[Any, Callable[[Translator, Any], t.Term | t.Claim]] = {
     sympy.Rational: lambda r, e: t.Number(Fraction(e.p, e.q)),
     sympy.Float: _float,
@@ -436,7 +525,7 @@ RULES: dict[Any, Callable[[Translator, Any], t.Term | t.Claim]] = {
     type(-sympy.oo): lambda r, e: -t.INFINITY,
     **dict.fromkeys((sympy.Symbol, sympy.Idx, sympy.MatrixSymbol, RandomSymbol), _symbol),
     sympy.Indexed: lambda r, e: _applied(r, e.base, e.indices),
-    AppliedUndef: lambda r, e: _applied(r, e.func, e.args),
+    AppliedUndef: _call,
     sympy.UnevaluatedExpr: lambda r, e: r(e.args[0]),
     sympy.Add: _add,
     sympy.Mul: _mul,
@@ -446,7 +535,7 @@ RULES: dict[Any, Callable[[Translator, Any], t.Term | t.Claim]] = {
     sympy.polygamma: _polygamma,
     sympy.Piecewise: _piecewise,
     sympy.KroneckerDelta: lambda r, e: delta(r(e.args[0]), r(e.args[1])),
-    MatrixElement: lambda r, e: _entry(r, r(e.parent), e.i, e.j),
+    MatrixElement: _element,
     sympy.MatPow: _matrix_power,
     sympy.Transpose: lambda r, e: r(e.arg).T,
     sympy.transpose: lambda r, e: r(e.args[0]).T,
@@ -476,6 +565,7 @@ RULES: dict[Any, Callable[[Translator, Any], t.Term | t.Claim]] = {
     stats.Covariance: lambda r, e: _covariance(r, *e.args),
     **dict.fromkeys((stats.Moment, stats.CentralMoment), lambda r, e: r(e.rewrite(stats.Expectation))),
     Relational: _relation,
+    sympy.AppliedPredicate: _predicate,
     sympy.And: lambda r, e: t.And(tuple(map(r.claim, e.args))),
     sympy.Or: lambda r, e: t.Or(tuple(map(r.claim, e.args))),
     sympy.Not: _negation,
