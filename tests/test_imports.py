@@ -21,7 +21,7 @@ BUILDS_ON = {
     "search": ["kernel"],
     "falsify": ["printing"],
     "repairs": ["steps"],
-    "stock": ["search"],
+    "stock": ["search", "steps"],
     "judging": ["search", "falsify", "steps"],
     "checker": ["judging", "repairs"],
     "latex": ["steps", "printing"],
