@@ -47,7 +47,7 @@ def case_in(
 ) -> Case | None:
     """None if the example is about other names, or a side has no value. The `variables` may have any value.
 
-    The random names to which it gives no law are left to the sampler, which is asked whether the claim `holds`.
+    Random names without outcomes, and claims that are no relations, go to the sampler, which seeks what `holds` asks.
     """
     frozen = tuple((name, json.dumps(np.asarray(value).tolist())) for name, value in chosen.items())
     with np.errstate(all="ignore"):
@@ -63,17 +63,16 @@ def case_in(
             raise Unevaluable(f"{unknown[0].latex} has no value")
         described = (pair for pair in example.descriptions if chosen.keys().isdisjoint(pair[1]))
         sources = [words for words, about in described if words and any(name in claim.free for name in about)]
-        if example.lacks(names):
+        core = claim.conclusion if isinstance(claim, t.Implies) else claim
+        if example.lacks(names) or not isinstance(core, t.Relation):
             found = instance(
                 claim, context, seed, {name: x for name, x in example.given.items() if name in names}, holds
             )
             return Case(found, (), sources) if isinstance(found, Instance) else None
         premises = [t.Hypothesis("the premise", claim.premise)] if isinstance(claim, t.Implies) else []
-        claim = claim.conclusion if isinstance(claim, t.Implies) else claim
         broken = tuple(item for item in (*context, *premises) if not example.meets(item.claim))
-        holds = example.meets(claim)
-        sides = _sides(claim, example, holds) if isinstance(claim, t.Relation) else None
-        if sides is None and (isinstance(claim, t.Relation) or not holds):  # it may be undefined, and not false
+        holds = example.meets(core)
+        if (sides := _sides(core, example, holds)) is None:
             return None
         values = _values([*names, *chosen], claim, example)
         return Case(Instance(values, sides, holds, example.matrix), broken, sources)

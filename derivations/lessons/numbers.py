@@ -159,10 +159,13 @@ def _sampled(asked: Question, seed: int, fixed: Mapping[Name, Any], holds: bool 
     cited = relevant(asked.line.reading.context, asked.claim)
     names = free_names(asked.claim, *(item.claim for item in cited)).keys()
     fewer = tuple(dict.fromkeys((*cited, *(item for item in asked.context if item.claim.free.keys() <= names))))
-    for context in dict.fromkeys((asked.context, fewer)):
+    contexts = list(dict.fromkeys((asked.context, fewer, cited) if holds is False else (asked.context, fewer)))
+    for context in contexts:
         found = _keeping(asked, context, seed, fixed, holds)
         unchecked = tuple(item for item in asked.context if item not in context)
         if isinstance(found, Instance):
+            if holds is False and found.holds and not fixed and context != contexts[-1]:
+                continue  # the step may be false just because it leaves a hypothesis out
             return Case(found), unchecked
         for label in _labels(context) if fixed and not found.exhausted else ():
             broken = tuple(item for item in context if item.label == label)
@@ -177,13 +180,19 @@ def _keeping(
     asked: Question, context: Context, seed: int, fixed: Mapping[Name, Any], holds: bool | None
 ) -> Instance | Undecided:
     found = instance(asked.claim, context, seed, holds=holds)
-    if not fixed:
-        return found
-    before = found.values if isinstance(found, Instance) else {}
+    if fixed:
+        kept = _plain_values(asked, found.values if isinstance(found, Instance) else {})
+        found = instance(asked.claim, context, seed, kept | dict(fixed))
+        return instance(asked.claim, context, seed, fixed) if isinstance(found, Undecided) else found
+    if holds is False and (isinstance(found, Undecided) or found.holds):  # it fails only on rare values
+        rare = instance(asked.claim, context, seed, _plain_values(asked, asked.line.result.counterexample or {}), holds)
+        return rare if isinstance(rare, Instance) and not rare.holds else found
+    return found
+
+
+def _plain_values(asked: Question, values: Mapping[str, Any]) -> dict[Name, Any]:
     plain = (name for name in asked.names if not (name.random or name.inputs or name.ranges))
-    kept = {name: before[name.latex] for name in plain if _is_numeric(before.get(name.latex))}
-    found = instance(asked.claim, context, seed, kept | dict(fixed))
-    return instance(asked.claim, context, seed, fixed) if isinstance(found, Undecided) else found
+    return {name: values[name.latex] for name in plain if _is_numeric(values.get(name.latex))}
 
 
 def answer(
@@ -207,7 +216,7 @@ def answer(
     remarks = [
         *remarks,
         *[f"These values break the hypothes{'e' if broken[1:] else 'i'}s {quoted(broken)}."] * bool(broken),
-        *[f"No values were found that also meet {quoted(left_out)}."] * bool(left_out),
+        *[f"No such values were found that also meet {quoted(left_out)}."] * bool(left_out),
     ]
     return Numbers(found.values, found.sides, found.holds, found.value, "".join(broken[:1]), left_out, shown, remarks)
 

@@ -47,6 +47,8 @@ def meets(claim, value):
         case t.Trait(name, "positive-definite"):
             matrix = value(each_value(name)[1])
             return np.allclose(matrix, matrix.T) and np.linalg.eigvalsh(matrix).min() > 0
+        case t.Trait(name, "simplex"):
+            return value(t.Use(name)).min() > 0 and np.isclose(value(t.Use(name)).sum(), 1)
         case t.Distributed(name, "normal", (_, spread)):
             x = t.Use(name) if name.shape == t.SCALAR else t.Use(name)[1, 1]
             return np.isclose(value(t.Expectation(x**4)).item(), 3 * value(spread)[0, 0] ** 2)

@@ -13,7 +13,6 @@ from derivations.lessons.cases import rounded
 from derivations.lessons.opening import of_derivation
 from derivations.terms.build import equal
 
-ENTRIES = [name for name, entry in catalogue.ENTRIES.items() if ".experiments." not in entry.module]
 HEADLINES = [
     "bias-variance",
     "min-norm-limit",
@@ -55,28 +54,31 @@ def is_zero(side):
     return not side.strip("[0, ]")
 
 
-@pytest.mark.parametrize("name", ENTRIES)
+@pytest.mark.parametrize("name", catalogue.ENTRIES)
 def test_every_step_has_readable_numbers_that_meet_every_hypothesis(name):
     checked = set()
     for line in formulas(name):
         numbers = line.numbers()
         said = f"step {line.number}\n{numbers}"
         assert numbers.holds == (line.verdict != "refuted"), said
-        assert not (numbers.broken or numbers.remarks), said
+        # An erratum may be the claim that a hypothesis is not needed.
+        assert not numbers.broken and (not numbers.remarks or (line.step.expected and numbers.unchecked)), said
         assert len(repr(numbers).splitlines()) <= 15 and "sin(" not in repr(numbers), said
         # Steps that share an example share its values, so each hypothesis is evaluated there once.
         source = getattr(numbers.value, "__self__", numbers.value)
-        pending = [item for item in standing(line) if (source, item) not in checked]
+        pending = [
+            item for item in standing(line) if (source, item) not in checked and item.label not in numbers.unchecked
+        ]
         assert [item.label for item in pending if not meets(item.claim, numbers.value)] == [], said
         checked |= {(source, item) for item in pending}
         sizes = [size for size in line.statement.free if size.within == (t.ONE, t.INFINITY)]
-        assert not sizes or max(numbers.values[size.latex] for size in sizes) > 1, said
+        assert not sizes or not numbers.holds or max(numbers.values[size.latex] for size in sizes) > 1, said
 
 
-@pytest.mark.parametrize("name", ENTRIES)
+@pytest.mark.parametrize("name", catalogue.ENTRIES)
 def test_the_sides_are_those_of_the_step_and_seldom_zero(name):
     """Zeros that the step does not write are left only where the hypotheses force them."""
-    forced = "w₁(t) − w₂(t)", "p(t)", "q(t)", "m(t)", "θ⁽⁰⁾", "|ⱼ₌₀", "‖v‖²"
+    forced = "w₁(t) − w₂(t)", "p(t)", "q(t)", "m(t)", "θ⁽⁰⁾", "|ⱼ₌₀", "‖v‖²", "∑ᵢ cᵢ", "max(c"
     for line in (line for line in formulas(name) if line.relation is not None):
         numbers, (left, right) = line.numbers(), (line.relation.left, line.relation.right)
         if "0" not in (str(left), str(right)) and not any(part in str(line.statement) for part in forced):
@@ -244,6 +246,7 @@ def test_independence_is_read_off_the_joint_law(outcomes, broken):
 def test_a_false_step_of_a_document_fails_and_a_conditional_one_meets_its_condition():
     false = derivations.check("(A + B)^2 = A^2 + 2AB + B^2", r"let A, B \in \mathbb{R}^{n \times n}").step(1)
     assert not any(false.numbers(seed=seed).holds for seed in range(5))
+    assert not derivations.check(r"e^{x/100} \le x^{20}", "let x > 2").step(1).numbers().holds
     line = derivations.check(r"x^\top A y = y^\top A x").step(1)
     numbers = line.numbers()
     matrix = np.array(numbers.values["A"])

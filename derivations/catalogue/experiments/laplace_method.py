@@ -4,7 +4,7 @@ import numpy as np
 
 from derivations.catalogue.experiments.figures import listed, measured, plot, theory
 from derivations.catalogue.library import power_law
-from derivations.proofs import Experiment, Proof, derivation
+from derivations.proofs import Example, Experiment, Proof, derivation
 from derivations.terms import INFINITY, ONE, PI, BigO, Integral, Limit, UpTo
 from derivations.terms.build import apply, equal, exp, log, sqrt
 
@@ -31,6 +31,10 @@ def laplace_method(d: Proof) -> None:
         "the example g = 1 − cosh x has g* = 0 and c = 1",
         by="taylor",
     )
+
+    @d.example
+    def _(e: Example) -> None:
+        e.let({N: e.vary(4), top: 0.5, c: e.vary(2), peak: 3})
 
     @d.experiment
     def _(e: Experiment) -> None:

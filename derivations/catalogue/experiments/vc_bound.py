@@ -7,7 +7,7 @@ import numpy as np
 from derivations.catalogue.audits import audit, measures, same
 from derivations.catalogue.experiments.figures import listed, measured, plot, power
 from derivations.catalogue.library import line_labellings, power_law, threshold_gap
-from derivations.proofs import Experiment, Proof, Trial, derivation
+from derivations.proofs import Example, Experiment, Proof, Trial, derivation
 from derivations.terms.build import equal, relate, sqrt, total
 
 SAMPLES = (16, 64, 256, 1024)
@@ -40,6 +40,13 @@ def vc_bound(d: Proof) -> None:
         .eq(w.T @ (X.T @ c) + b * total(i, c[i]), "collect the terms in w and in b")
         .eq(0, "the points are affinely dependent", by=[dependent, affine])
     )
+
+    @d.example
+    def _(e: Example) -> None:
+        dimension, constant, slack = e.choose(d_vc, 3), e.choose(C, 2, by=0), e.choose(epsilon, 0.1, by=0)
+        e.let({M: round(constant**2 * dimension / slack**2), R: e.choose(R_hat, 0.05, by=0.02) + 0.6 * slack})
+        e.let({X: [[0, 0], [1, 0], [0, 1], [1, 1]], c: [1, -1, -1, 1], w: e.vary([2, -1]), b: e.vary(0.5)})
+        e.describe("the corners of a square, with the signs of XOR", X)
 
     @d.witness("Lines shatter three points of the plane, and never give four the signs of their dependence")
     def _(t: Trial) -> None:
