@@ -7,6 +7,7 @@ a variable such as `t`, the other terms are read as functions of it.
 from __future__ import annotations
 
 from collections.abc import Callable
+from inspect import signature
 
 from msgspec import Struct
 
@@ -56,7 +57,16 @@ class Lemma(Struct, frozen=True):
     statement: str
     state: Callable[..., Statement]
 
+    @property
+    def usage(self) -> str:
+        parameters = signature(self.state).parameters.values()
+        return f"{self.state.__name__}({', '.join('*' * (p.kind == p.VAR_POSITIONAL) + p.name for p in parameters)})"
+
     def __call__(self, *arguments: Operand) -> Citation:
+        try:
+            signature(self.state).bind(*arguments)
+        except TypeError:
+            raise ProofError(f"{self.usage} is given {len(arguments)} arguments. It says: {self.statement}") from None
         terms = tuple(map(term, arguments))
         _need(not any(item.complex_valued for item in terms), f"{self.name} is about real terms")
         return Citation(self, terms)
@@ -90,7 +100,7 @@ def _defined(value: Term) -> Claim:
 def _plain(x: Term, *constants: Term) -> Name:
     """The name of a variable on which the constants do not depend."""
     if not isinstance(x, Use) or x.children or x.name.body is not None or x.name.random:
-        raise ProofError("the lemma needs a plain variable")
+        raise ProofError(f"the lemma needs a plain variable, not {x}")
     _need(all(x.name not in item.free for item in constants), f"the lemma's other terms depend on {x.name.latex}")
     return x.name
 

@@ -7,6 +7,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from derivations.proofs.substitution import ProofError
 from derivations.proofs.writing import Derivation
 
 
@@ -28,7 +29,8 @@ def load_file(path: str | PathLike[str]) -> list[Derivation[Any]]:
         raise LoadError(f"{error.filename or file}:{error.lineno or 1}: {error.msg}") from error
     except (Exception, SystemExit) as error:  # the author's code may raise anything
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
-        raise LoadError(f"{file}:{lines[-1] if lines else 1}: {type(error).__name__}: {error}") from error
+        kind = "" if isinstance(error, ProofError) else f"{type(error).__name__}: "
+        raise LoadError(f"{file}:{lines[-1] if lines else 1}: {kind}{error}") from error
     if not found:
         raise LoadError(f"{file}:1: no function here is marked with @derivation(...)")
     return found

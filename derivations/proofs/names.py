@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, Never, TypeAlias, cast
 
 from msgspec import Struct
 
 from derivations.printing import plain
-from derivations.proofs import facts
+from derivations.proofs import arguments, facts
 from derivations.proofs.facts import Fact
 from derivations.proofs.substitution import ProofError
 from derivations.terms import (
@@ -18,6 +18,7 @@ from derivations.terms import (
     Distributed,
     Hypothesis,
     Name,
+    Node,
     Operand,
     Range,
     Term,
@@ -25,10 +26,12 @@ from derivations.terms import (
     Use,
     build,
     term,
+    usage,
 )
 from derivations.terms.build import Function
 
 Dimensions: TypeAlias = "Operand | tuple[Operand, Operand]"  # a length, or rows and columns
+Written: TypeAlias = Any  # a term, a number or a claim; or one in LaTeX or in sympy
 
 
 class Family(Struct, frozen=True):
@@ -38,6 +41,9 @@ class Family(Struct, frozen=True):
 
     def __getitem__(self, indices: Operand | tuple[Operand, ...]) -> Function:
         return Function(self.name).member(*(indices if isinstance(indices, tuple) else (indices,)))
+
+    def __call__(self, *arguments: Operand) -> Never:
+        raise ProofError(usage(self.name))
 
 
 def ranges(indices: Sequence[Use]) -> tuple[Range, ...]:
@@ -54,16 +60,48 @@ class Declarations:
         self.declared: list[Fact] = []
         self.names: list[Name] = []  # that LaTeX may use; of two that look alike, the later
 
-    def claim(self, latex: str) -> Claim:
-        """One relation, written in the names so far."""
-        from derivations.proofs.latex import claim_in  # the reader takes time to load
+    def claim(self, written: Written, given: Sequence[Fact] = ()) -> Claim:
+        """One relation, in LaTeX or sympy. The `given` facts may show that one of sympy's roots is real."""
+        if not isinstance(claim := self._read(written, given, claim=True), Claim):
+            advice = "cite it after by=" if isinstance(written, Fact) else "write equal(a, b), or a <= b"
+            raise arguments.wrong("a claim", claim, "" if isinstance(claim, bool) else advice)
+        return arguments.well_made(claim)
 
-        return claim_in(latex, self.names, self._hypotheses())
+    def term(self, written: Written, given: Sequence[Fact] = ()) -> Term:
+        value = self._read(written, given)
+        if isinstance(value, bool | Claim | Fact):
+            raise arguments.wrong("a term", value, "for a whole claim, write d.show" * isinstance(value, Claim))
+        return arguments.well_made(term(value))
 
-    def term(self, latex: str) -> Term:
-        from derivations.proofs.latex import term_in
+    def _read(self, written: Any, given: Sequence[Fact] = (), claim: bool = False, assumed: bool = False) -> Any:
+        """The readers take time to load, so each is imported when it is first needed."""
+        if isinstance(written, str):
+            from derivations.proofs.latex import claim_in, term_in
 
-        return term_in(latex, self.names, self._hypotheses())
+            return (claim_in if claim else term_in)(written, self.names, self._hypotheses())
+        if isinstance(written, Node) or not hasattr(written, "free_symbols"):
+            return written
+        from derivations.stock import Untranslatable
+        from derivations.stock.problems import in_derivation
+
+        context = (*self._hypotheses(), *(Hypothesis(fact.label, fact.claim) for fact in given))
+        try:
+            node, names, declared = in_derivation(written, self.names[::-1], context, assumed)
+        except Untranslatable as error:
+            raise ProofError(str(error)) from None
+        self.names += names
+        self.declared += [facts.assume(item.label, item.claim) for item in declared]
+        return node
+
+    def _variables(self, values: Sequence[Written], what: str) -> tuple[Use, ...]:
+        """Plain names, each of which a definition or a quantifier can bind."""
+        if not isinstance(values, Sequence):
+            raise arguments.wrong(f"a list for {what}", values, f"write {what}=[{values}]")
+        found = tuple(map(self.term, values))
+        for value in found:
+            if not isinstance(value, Use) or value.children:
+                raise arguments.wrong(f"a declared name in {what}", value)
+        return cast(tuple[Use, ...], found)
 
     def _hypotheses(self) -> Context:
         return tuple(Hypothesis(fact.label, fact.claim) for fact in self.declared)
@@ -75,7 +113,10 @@ class Declarations:
     def _name(
         self, latex: str, shape: Dimensions, inputs: Sequence[Term] = (), over: Sequence[Use] = (), random: bool = False
     ) -> Name:
-        shape = build.shape(*(shape if isinstance(shape, tuple) else (shape,)))
+        arguments.words(latex, "a name's LaTeX", 'd.real("x")')
+        lengths = shape if isinstance(shape, tuple) else (shape,)
+        shape = build.shape(*(arguments.size(self._read(x) if not isinstance(x, str) else x) for x in lengths))
+        over = self._variables(over, "over")
         return self._known(
             Name(latex, shape, ranges=ranges(over), inputs=tuple(x.shape for x in inputs), random=random)
         )
@@ -105,6 +146,7 @@ class Declarations:
     def matrix(self, latex: str, rows: Operand, columns: Operand, *traits: Adjective) -> Use:
         name = self._name(latex, (rows, columns))
         for trait in traits:
+            arguments.adjective(trait, name)
             self._declare(name, trait, Trait(name, trait))
         return Use(name)
 

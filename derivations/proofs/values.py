@@ -13,6 +13,7 @@ from derivations import printing
 from derivations.falsify import FiniteLaw, evaluate
 from derivations.falsify.data import by_name
 from derivations.falsify.evaluation.truth import spelt
+from derivations.proofs.arguments import require_in_range
 from derivations.proofs.facts import Fact
 from derivations.terms import INFINITY, And, Claim, ForAll, Implies, Name, Or, Relation, Term, Trait
 
@@ -63,13 +64,15 @@ class Values:
         """The term's value is the outcome, within a tolerance relative to the outcome's size, or to 1 if larger."""
         self.comparisons += 1
         if not _related(value := self.value(term), "=", np.asarray(outcome), tolerance):
+            require_in_range(term, self.value)
             raise Mismatch(f"{printing.text(term)} differs from the computed outcome", _shown(value, outcome))
 
     def holds(self, *claims: Fact | Claim, tolerance: float = TOLERANCE) -> None:
         """Each claim is true. "For all" covers every value of a finite index, and the given value of the rest."""
         for item in claims:
             self.comparisons += 1
-            if mismatch := self._broken(item.claim if isinstance(item, Fact) else item, tolerance):
+            if mismatch := self._broken(claim := item.claim if isinstance(item, Fact) else item, tolerance):
+                require_in_range(claim, self.value)
                 raise mismatch
 
     def _broken(self, claim: Claim, tolerance: float) -> Mismatch | None:

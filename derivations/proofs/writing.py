@@ -11,16 +11,19 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar, overload
 from msgspec import Struct
 from msgspec.structs import replace
 
+from derivations.kernel.lemmas import LEMMAS as KERNEL_LEMMAS
+from derivations.proofs import arguments as check
 from derivations.proofs import facts
 from derivations.proofs.examples import Example
 from derivations.proofs.facts import Fact, Goal
-from derivations.proofs.lemmas import Citation, naming
-from derivations.proofs.names import Family, ranges
+from derivations.proofs.lemmas import Citation, Lemma, naming
+from derivations.proofs.mistakes import in_plain_words
+from derivations.proofs.names import Family, Written, ranges
 from derivations.proofs.outline import Layout, Outlining
 from derivations.proofs.substitution import ProofError, substitute
 from derivations.proofs.witness import Experiment, Trial, Witness
 from derivations.steps import Rule
-from derivations.terms import And, Claim, ForAll, Hypothesis, Operand, Or, Relation, Sign, Term, Use, build, relevant
+from derivations.terms import And, Claim, ForAll, Hypothesis, Implies, Or, Relation, Sign, Term, Use, build, relevant
 from derivations.terms.build import Function
 
 Exports = TypeVar("Exports", covariant=True)
@@ -46,7 +49,8 @@ class Derivation(Struct, Generic[Exports], frozen=True, eq=False, dict=True):
     @cached_property
     def written(self) -> tuple[Proof, Exports]:
         proof = Proof()
-        return proof, self.write(proof)
+        with in_plain_words(self.file):
+            return proof, self.write(proof)
 
 
 def derivation(
@@ -98,30 +102,32 @@ class Chain(Struct, frozen=True):
     def named(self, label: str) -> Fact:
         return self.fact.named(label)
 
-    def _link(self, sign: Sign, value: Operand | str, because: str, by: Reasons) -> Chain:
-        claim = build.relate(self.last, sign, self.proof.term(value) if isinstance(value, str) else value)
-        link = self.proof._step(claim, because, by, continued=bool(self.links))
+    def _link(self, sign: Sign, value: Written, because: str, by: Reasons) -> Chain:
+        claim = build.relate(self.last, sign, self.proof.term(value, _split(by)[0]))
+        link = self.proof._step(check.well_made(claim), because, by, continued=bool(self.links))
         return Chain(self.proof, claim.right, (*self.links, link))
 
-    def eq(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
+    def eq(self, value: Written, because: str, by: Reasons = ()) -> Chain:
         return self._link("=", value, because, by)
 
-    def le(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
+    def le(self, value: Written, because: str, by: Reasons = ()) -> Chain:
         return self._link("<=", value, because, by)
 
-    def lt(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
+    def lt(self, value: Written, because: str, by: Reasons = ()) -> Chain:
         return self._link("<", value, because, by)
 
-    def ge(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
+    def ge(self, value: Written, because: str, by: Reasons = ()) -> Chain:
         return self._link(">=", value, because, by)
 
-    def gt(self, value: Operand | str, because: str, by: Reasons = ()) -> Chain:
+    def gt(self, value: Written, because: str, by: Reasons = ()) -> Chain:
         return self._link(">", value, because, by)
 
 
 def _fact(reason: Fact | Chain) -> Fact:
     if not isinstance(reason, Fact | Chain):
-        raise ProofError(f"a step cites facts, calculations and lemma names, not a {type(reason).__name__}")
+        advice = "make it one with d.assume or d.show" if isinstance(reason, Claim) else ""
+        advice = "d.apply gives its conclusion" if isinstance(reason, Citation | Lemma) else advice
+        raise check.wrong("a fact or a calculation", reason, advice)
     return reason.fact if isinstance(reason, Chain) else reason
 
 
@@ -149,6 +155,7 @@ class Proof(Outlining):
         self.witnesses: list[Witness] = []
         self.experiments: list[Callable[[Experiment], None]] = []
         self.examples: list[Callable[[Example], None]] = []
+        self._labels: set[str] = set()  # of the hypotheses
         self._erratum: tuple[str, int] | None = None
 
     def _record(
@@ -161,6 +168,7 @@ class Proof(Outlining):
         continued: bool = False,
         rule: Rule | None = None,
     ) -> None:
+        check.reason(because)
         latest = self.rows[-1].display if self.rows else 0
         display = latest if continued else latest + 1
         if self._erratum:
@@ -175,9 +183,9 @@ class Proof(Outlining):
         return list(dict.fromkeys([*(declared[item] for item in bearing), *cited]))
 
     def _step(self, claim: Claim, because: str, by: Reasons, continued: bool = False) -> Fact:
-        if not isinstance(claim, Claim):
-            raise ProofError(f"a step needs a claim, not a {type(claim).__name__}; write a == b as equal(a, b)")
         cited, allowed = _split(by)
+        if named := allowed & self._labels - KERNEL_LEMMAS.keys():
+            raise ProofError(f"'{min(named)}' is a hypothesis; cite the fact that d.assume returned, and not its name")
         context = self._context(claim, cited)
         fact = facts.step(claim, context, allowed).named(f"step-{len(self.rows) + 1}")
         self._record("step", claim, because, fact, context, continued)
@@ -197,12 +205,15 @@ class Proof(Outlining):
 
     # Hypotheses and definitions
 
-    def assume(self, name: str, claim: Claim | str, for_all: Sequence[Use] = ()) -> Fact:
+    def assume(self, name: str, claim: Written, for_all: Sequence[Written] = ()) -> Fact:
         """A hypothesis under a short name. Steps use it only by citing it."""
-        claim = self.claim(claim) if isinstance(claim, str) else claim
-        if not isinstance(claim, Claim):
-            raise ProofError(f"the hypothesis '{name}' is not a claim; write a == b as equal(a, b)")
-        return facts.assume(name, ForAll(tuple(item.name for item in for_all), claim) if for_all else claim)
+        self._labels.add(check.words(name, "the hypothesis's name first", 'd.assume("name", claim)'))
+        stated = self.claim(self._read(claim, claim=True, assumed=True))
+        variables = tuple(item.name for item in self._variables(for_all, "for_all"))
+        symbols = {name for name, item in zip(variables, for_all, strict=True) if not isinstance(item, Term)}
+        bounds = tuple(fact.claim for fact in self.declared if symbols and fact.claim.free.keys() <= symbols)
+        stated = Implies(And(bounds) if bounds[1:] else bounds[0], stated) if bounds else stated
+        return facts.assume(name, ForAll(variables, stated) if variables else stated)
 
     @overload
     def trust(self, claim: Claim, reason: str) -> Fact: ...
@@ -210,32 +221,36 @@ class Proof(Outlining):
     def trust(self, claim: str, reason: str) -> None: ...
     def trust(self, claim: Claim | str, reason: str) -> Fact | None:
         """An `assumed` step. Give LaTeX where no term can say it; then nothing can cite it."""
+        claim = claim if isinstance(claim, str) else self.claim(claim)
         fact = None if isinstance(claim, str) else facts.trust(reason, claim).named(f"step-{len(self.rows) + 1}")
         self._record("assumed", claim, reason, fact)
         return fact
 
     @overload
-    def define(self, latex: str, body: Term | str, /, *, because: str = "") -> Use: ...
+    def define(self, latex: str, body: Written, /, *, because: str = "") -> Use: ...
     @overload
-    def define(self, latex: str, body: Term | str, /, *, over: Sequence[Use], because: str = "") -> Function: ...
+    def define(self, latex: str, body: Written, /, *, over: Sequence[Use], because: str = "") -> Function: ...
     @overload
-    def define(self, latex: str, body: Term | str, first: Use, /, *rest: Use, because: str = "") -> Function: ...
+    def define(self, latex: str, body: Written, first: Use, /, *rest: Use, because: str = "") -> Function: ...
     @overload
     def define(
-        self, latex: str, body: Term | str, first: Use, /, *rest: Use, over: Sequence[Use], because: str = ""
+        self, latex: str, body: Written, first: Use, /, *rest: Use, over: Sequence[Use], because: str = ""
     ) -> Family: ...
     def define(
-        self, latex: str, body: Term | str, /, *arguments: Use, over: Sequence[Use] = (), because: str = ""
+        self, latex: str, body: Written, /, *arguments: Use, over: Sequence[Use] = (), because: str = ""
     ) -> Use | Function | Family:
         """A name for `body`: a function of the given variables, and a family `over` the given indices."""
-        body = self.term(body) if isinstance(body, str) else body
+        check.words(latex, "the new name first", 'd.define("g", term)')
+        body, over = self.term(body), self._variables(over, "over")
+        arguments = self._variables(arguments, "the arguments of a definition")
         name = self._known(build.define(latex, body, tuple(item.name for item in (*over, *arguments)), ranges(over)))
         self._record("definition", build.equal(Use(name, tuple(over), arguments), body), because)
         return Family(name) if over and arguments else Function(name) if over or arguments else Use(name)
 
-    def name(self, latex: str, value: Term | str, because: str = "") -> tuple[Use, Fact]:
+    def name(self, latex: str, value: Written, because: str = "") -> tuple[Use, Fact]:
         """A name for `value`, and the equation. Unlike a definition, a step sees through it only by citing that."""
-        value = self.term(value) if isinstance(value, str) else value
+        check.words(latex, "the new name first", 'd.name("r", term)')
+        value = self.term(value)
         (name,), (equation,) = self.obtain(naming(build.variable(latex), value), because)
         return name, equation
 
@@ -257,13 +272,13 @@ class Proof(Outlining):
 
     # Steps
 
-    def show(self, claim: Claim | str, because: str, by: Reasons = ()) -> Fact:
+    def show(self, claim: Written, because: str, by: Reasons = ()) -> Fact:
         """One step."""
-        return self._step(self.claim(claim) if isinstance(claim, str) else claim, because, by)
+        return self._step(self.claim(claim, _split(by)[0]), because, by)
 
-    def calc(self, start: Term | str) -> Chain:
+    def calc(self, start: Written) -> Chain:
         """A chain of steps from `start`."""
-        return Chain(self, self.term(start) if isinstance(start, str) else start)
+        return Chain(self, self.term(start))
 
     def conclude(self, result: Fact | Chain, because: str) -> Fact:
         """A line that states a fact, such as the two ends of a chain, with all that it rests on."""
@@ -293,15 +308,16 @@ class Proof(Outlining):
 
     def generalise(self, fact: Fact | Chain, *variables: Use) -> Fact:
         """The fact for all values of variables about which it assumes nothing."""
-        return reduce(facts.generalise, (item.name for item in reversed(variables)), _fact(fact))
+        return reduce(facts.generalise, (x.name for x in self._variables(variables, "generalise")[::-1]), _fact(fact))
 
     def discharge(self, fact: Fact | Chain, hypothesis: Fact) -> Fact:
         """The fact as an implication, which no longer rests on the hypothesis."""
-        return facts.discharge(_fact(fact), hypothesis, self._context(hypothesis.claim, ()))
+        return facts.discharge(_fact(fact), hypothesis := _fact(hypothesis), self._context(hypothesis.claim, ()))
 
     def obtain(self, citation: Citation, because: str, by: Reasons = ()) -> tuple[tuple[Use, ...], tuple[Fact, ...]]:
         """A lemma's fresh names and its conclusions. Each premise is a cited fact, or becomes a step."""
         premises: list[Fact] = []
+        check.citation(citation)
 
         def prove(claims: Sequence[Claim]) -> list[Fact]:
             cited, allowed = _split(by)
@@ -331,6 +347,7 @@ class Proof(Outlining):
 
     def induct(self, claim: Claim, index: Use, because: str, *, base: Reasons, given: Fact, step: Fact | Chain) -> Fact:
         """The claim for all values of `index`. `step` shows it at j + 1 from the hypothesis `given`, the claim at j."""
+        claim, given, (index,) = self.claim(claim), _fact(given), self._variables([index], "induct")
         (lower, _), *_ = ranges([index])
         others = [name for name in given.claim.free if name not in claim.free and name.within]
         j = Use(others[0]) if others else index
@@ -346,7 +363,7 @@ class Proof(Outlining):
 
         The hypotheses are a relation and its opposite, or else the alternatives of a fact in `by`.
         """
-        first = branches[0][0].claim
+        first = _fact(branches[0][0]).claim
         known = [facts.either(first, self._context(first, ()))] if isinstance(first, Relation) and not by else by
         covered = self._meet(Or(tuple(case.claim for case, _ in branches)), "the cases cover everything", known)
         implications = [self.discharge(consequence, case) for case, consequence in branches]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -15,9 +16,10 @@ from derivations.steps import Reading, Step
 from derivations.stock.declaring import ENDLESS, Declaring
 from derivations.stock.evidence import Known
 from derivations.stock.from_terms import to_sympy
-from derivations.stock.naming import Untranslatable
+from derivations.stock.naming import SIGNS, Untranslatable
 from derivations.stock.to_terms import Translator
 from derivations.stock.usage import Usage
+from derivations.terms.build import relate
 from derivations.terms.indices import Subscript, subscripts
 
 
@@ -58,13 +60,15 @@ def _conjuncts(hypothesis: Any) -> list[Any]:
 def _read(names: Declaring, claims: list[Any], hypotheses: list[Any], indices: set[Any]) -> list[Reading]:
     """A hypothesis holds for all values of a symbol that the claims only sum or integrate over."""
     for hypothesis in hypotheses:
-        reader, variables = Translator(names), []
+        reader, variables, bounds = Translator(names), [], list[t.Claim]()
         for symbol in sorted(indices & getattr(hypothesis, "free_symbols", set()), key=str):
             is_whole = symbol.is_integer or "integer" in names.usage.roles[symbol]
             reader, variable = reader.binding(symbol, "integer" if is_whole else "real")
             variables.append(variable.name)
+            bounds += [relate(variable, sign, 0) for word, sign in SIGNS.items() if getattr(symbol, f"is_{word}")][:1]
         claim = reader.whole_claim(hypothesis)
         if claim != t.And(()):
+            claim = reduce(lambda inner, bound: t.Implies(bound, inner), bounds, claim)
             names.suppose(str(hypothesis), t.ForAll(tuple(variables), claim) if variables else claim)
     read = []
     for item in claims:

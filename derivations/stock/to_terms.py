@@ -196,15 +196,10 @@ def _float(r: Translator, number: Any) -> t.Term:
 def _symbol(r: Translator, symbol: Any) -> t.Term:
     name = r.bound.get(symbol) or r.names.of(symbol)
     if name.ranges or name.inputs:
-        raise Untranslatable(f"{label(name)} needs {_wanted(name)}")
+        raise Untranslatable(f"{label(name)} needs {t.wanted(name)}")
     if isinstance(symbol, sympy.MatrixSymbol) and (shape := r.shape(symbol)) != name.shape:
         raise Untranslatable(f"{label(name)} is {t.describe(name.shape)}, not {t.describe(shape)}")
     return name.use
-
-
-def _wanted(name: t.Name) -> str:
-    counts = (len(name.ranges), "index", "indices"), (len(name.inputs), "argument", "arguments")
-    return " and ".join(f"{count} {one if count == 1 else more}" for count, one, more in counts if count) or "no index"
 
 
 def _applied(r: Translator, symbol: Any, given: Sequence[Any]) -> t.Term:
@@ -212,7 +207,7 @@ def _applied(r: Translator, symbol: Any, given: Sequence[Any]) -> t.Term:
     name = r.names.of(symbol, given)
     count, own = len(name.ranges), len(name.ranges) + len(name.inputs)
     if len(given) not in (own, own + len(axes(name.shape))):
-        raise Untranslatable(f"{label(name)} takes {_wanted(name)}, and is given {len(given)}")
+        raise Untranslatable(f"{label(name)} takes {t.wanted(name)}, and is given {len(given)}")
     value = t.Use(name, tuple(map(r.integer, given[:count])), tuple(map(r, given[count:own])))
     return _entry(r, value, *given[own:]) if given[own:] else value
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from derivations.terms.arrays import Filled
 from derivations.terms.binders import Derivative, Reduce
+from derivations.terms.functions import FUNCTIONS
 from derivations.terms.nodes import (
     INFINITY,
     ONE,
@@ -97,12 +98,16 @@ def delta(left: Operand, right: Operand) -> Term:
 
 def total(variable: Use, body: Operand) -> Term:
     """The sum of `body` over the range of an index."""
-    if variable.name.within is None:
-        raise TypeError(f"{variable.name.latex} is not an index")
+    if not isinstance(variable, Use) or variable.name.within is None:
+        raise TypeError(f'{variable} is not an index; write total(i, term), with i = d.index("i", 1, n)')
     return Reduce("sum", variable.name, *variable.name.within, term(body))
 
 
 def apply(function: str, *arguments: Operand) -> Term:
+    if function not in FUNCTIONS:
+        raise TypeError(f"there is no function {function!r}; the functions are {', '.join(FUNCTIONS)}")
+    if len(arguments) != (arity := FUNCTIONS[function].arity):
+        raise TypeError(f"{function} takes {arity} argument{'s' * (arity > 1)}, and is given {len(arguments)}")
     return Apply(function, tuple(map(term, arguments)))
 
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cached_property
+from numbers import Rational
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 from msgspec import Struct
@@ -32,6 +33,7 @@ class ShapeError(ValueError):
 
     def __init__(self, action: str, *shapes: Shape, clashes: Iterable[tuple[Term, Term]] = ()) -> None:
         super().__init__(f"cannot {action} " + " and ".join(map(describe, shapes)))
+        self.action, self.shapes = action, shapes
         self.clashes = tuple((a, b) for a, b in clashes if a != b)
 
 
@@ -90,7 +92,10 @@ class Claim(Node):
     """Something true or false."""
 
     def __bool__(self) -> bool:
-        raise TypeError("a claim has no truth value until it is checked; write a < b and b < c as two claims")
+        raise TypeError(
+            "a claim has no truth value until it is checked, so `if`, `and` and `a < b < c` cannot take it; write "
+            "And((a < b, b < c)) for two claims, Cases for a value that depends on one, and d.cases to argue by cases"
+        )
 
 
 class Term(Node, Expression):
@@ -160,8 +165,7 @@ class Term(Node, Expression):
     def __rmul__(self, other: Operand) -> Term:
         return Mul(term(other), self)
 
-    def __matmul__(self, other: Term) -> Term:
-        return Mul(self, other)
+    __matmul__, __rmatmul__ = __mul__, __rmul__
 
     def __truediv__(self, other: Operand) -> Term:
         return Div(self, term(other))
@@ -180,6 +184,8 @@ class Term(Node, Expression):
 
     def __getitem__(self, index: Operand | tuple[Operand, Operand]) -> Term:
         if isinstance(index, tuple):
+            if len(index) != 2:
+                raise TypeError(f"an entry takes a row and a column, and not {len(index)} indices")
             return Entry(self, term(index[0]), term(index[1]))
         if not self.is_vector:
             raise ShapeError("put one index on", self.shape)
@@ -217,9 +223,40 @@ def term(value: Operand) -> Term:
     """A Python number as a term. A float is the decimal that it prints as."""
     if isinstance(value, Term):
         return value
-    if not isinstance(value, int | float | Fraction):
-        raise TypeError(f"expected a term or a number, not {type(value).__name__}")
-    return Number(Fraction(str(value)) if isinstance(value, float) else Fraction(value))
+    if not isinstance(value, int | float | Rational):
+        raise TypeError(f"expected a term or a number, not {described(value)}")
+    return Number(Fraction(value) if isinstance(value, int | Fraction) else Fraction(str(value)))
+
+
+def described(value: object) -> str:
+    """Something that is not a term, and what to write for it."""
+    kind = type(value)
+    if isinstance(name := getattr(value, "name", None), Name):
+        return f"{name.latex} alone: {usage(name)}"
+    if isinstance(value, Claim):
+        return f"the claim {value}"
+    if kind.__module__ and kind.__module__.startswith("sympy"):
+        return f"sympy's {value}; make it a term with d.term"
+    advice = {
+        "Fact": "a fact; cite it after by=",
+        "slice": "a slice; take one entry, as in v[i]",
+        "tuple": 'a tuple; d.sizes gives one even for a single name, so write (n,) = d.sizes("n")',
+        "ndarray": "a numpy array; declare a name for it, and give it values in a witness",
+        "str": f"the string {value!r}; make it a term with d.term",
+    }
+    return advice.get(kind.__name__, f"a {kind.__name__}")
+
+
+def usage(name: Name) -> str:
+    """How a family or a function is written."""
+    indices = f"[{', '.join('ijklm'[: len(name.ranges)])}]" * bool(name.ranges)
+    arguments = f"({', '.join('tuvwx'[: len(name.inputs)])})" * bool(name.inputs)
+    return f"{name.latex} takes {wanted(name)}, as in {name.latex}{indices}{arguments}"
+
+
+def wanted(name: Name) -> str:
+    counts = (len(name.ranges), "index", "indices"), (len(name.inputs), "argument", "arguments")
+    return " and ".join(f"{count} {one if count == 1 else more}" for count, one, more in counts if count) or "no index"
 
 
 @node
@@ -303,7 +340,7 @@ class Use(Term):
     def _shape(self) -> Shape:
         name = self.name
         if len(self.indices) != len(name.ranges) or len(self.arguments) != len(name.inputs):
-            raise TypeError(f"{name.latex} takes {len(name.ranges)} indices and {len(name.inputs)} arguments")
+            raise TypeError(usage(name))
         if not name.ranges and not name.inputs:
             return name.shape
         scalar_shape("use as an index", *self.indices)
