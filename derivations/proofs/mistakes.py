@@ -10,6 +10,7 @@ from types import FrameType, ModuleType, TracebackType
 from typing import Any
 
 from derivations import terms as t
+from derivations.proofs.facts import Fact
 from derivations.proofs.substitution import ProofError
 from derivations.terms.build import Function
 
@@ -33,7 +34,7 @@ INSTEAD = {
     "transpose": "A.T",
     "len": "x.shape[0]",
     "multiply": f"Hadamard(x, y), {TERMS}",
-    "Eq": f"equal(a, b), {BUILD}",
+    "Equality": f"equal(a, b), {BUILD}",
 }
 OPERATORS = {
     ast.BitXor: "^ is not a power in Python; write a ** 2",
@@ -80,7 +81,7 @@ def _explained(error: Exception, code: ast.AST | None, frame: FrameType) -> str:
     where = f"in `{ast.unparse(code)}`, " if code else ""
     if missing := re.search(r"(\w+)\(\) missing .* arguments?: .*'(because|reason)'$", str(error)):
         return f'{missing[1]} needs its reason in words, as in {missing[1]}(..., "why it holds")'
-    is_about_terms = any(isinstance(value, t.Node | Function) for value in values)
+    is_about_terms = any(isinstance(value, t.Node | Function | Fact) for value in values)
     if is_about_terms and (advice := _advice(error, code, known)):
         return where + advice
     if isinstance(error, t.ShapeError):
