@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
-
 from msgspec.structs import replace
 
 from derivations import terms as t
@@ -21,10 +19,8 @@ from derivations.kernel.lowering.evaluation import evaluated
 from derivations.kernel.lowering.optima import distance
 from derivations.kernel.lowering.state import Lowering, Scope
 
-Sides: TypeAlias = list[tuple[Poly, Sign, Poly]]
 
-
-def relations_of(low: Lowering, claim: t.Claim, scope: Scope, sides: Sides | None = None) -> Owed:
+def relations_of(low: Lowering, claim: t.Claim, scope: Scope) -> Owed:
     """What a relation says, entry by entry."""
     if isinstance(claim, t.Or):
         with low.guarded(ONE):
@@ -39,8 +35,6 @@ def relations_of(low: Lowering, claim: t.Claim, scope: Scope, sides: Sides | Non
     left, right = (claim.right, claim.left) if "<" in claim.sign else (claim.left, claim.right)
     sign: Sign = claim.sign.replace("<", ">")  # type: ignore[assignment]
     pieces = low.everywhere(left, scope, lambda i, j: (low.entry(left, scope, i, j), low.entry(right, scope, i, j)))
-    if sides is not None:
-        sides += [(a, sign, b) for _, (a, b) in pieces]
     gaps = [(variables, a - b) for variables, (a, b) in pieces]
     check(not any(infinite(side) for _, pair in pieces for side in pair))
     check(">" not in sign or all(real(gap) for _, gap in gaps))
@@ -49,11 +43,11 @@ def relations_of(low: Lowering, claim: t.Claim, scope: Scope, sides: Sides | Non
     return [(gap, sign) for _, gap in gaps]
 
 
-def goals_of(low: Lowering, claim: t.Claim, context: t.Context, sides: Sides) -> Owed:
-    """What must be shown of forms for the claim to hold. The sides of a relation are added to `sides`."""
+def goals_of(low: Lowering, claim: t.Claim, context: t.Context) -> Owed:
+    """What must be shown of forms for the claim to hold."""
     match claim:
         case t.Relation() | t.Or() | t.Member():
-            return relations_of(low, claim, low.top, sides)
+            return relations_of(low, claim, low.top)
         case t.UpTo():
             return _constant_between(low, claim)
         case t.BigO() if low.may_use("taylor"):

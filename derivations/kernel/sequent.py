@@ -24,7 +24,6 @@ from derivations.kernel.forms.poly import (
 )
 from derivations.kernel.forms.scalars import index
 from derivations.kernel.forms.signs import Sign, evident
-from derivations.kernel.forms.workspace import Workspace
 from derivations.kernel.givens import Givens
 from derivations.kernel.goals import equates, goals_of, relations_of
 from derivations.kernel.hints import summands
@@ -42,7 +41,6 @@ MAX_UPDATES, MAX_INSTANCES = 4, 80
 class Proof(Struct, frozen=True):
     hypotheses: tuple[t.Hypothesis, ...] = ()
     lemmas: tuple[str, ...] = ()
-    goals: tuple[tuple[Poly, Sign, Poly], ...] = ()  # the sides in normal form
     work: int = 0  # what it took to find and check
 
     def __add__(self, other: Proof) -> Proof:
@@ -50,14 +48,7 @@ class Proof(Struct, frozen=True):
             dict.fromkeys(self.hypotheses + other.hypotheses),
             dict.fromkeys(self.lemmas + other.lemmas),
         )
-        return Proof(tuple(hypotheses), tuple(lemmas), self.goals + other.goals)
-
-    @property
-    def working(self) -> list[str]:
-        from derivations.kernel.working import working
-
-        with Workspace():
-            return working(self.goals)
+        return Proof(tuple(hypotheses), tuple(lemmas))
 
 
 class Sequent:
@@ -66,8 +57,7 @@ class Sequent:
     def __init__(self, low: Lowering, claim: t.Claim, context: t.Context, searching: bool) -> None:
         self.low, self.context, self.claim = low, context, claim
         self.givens = Givens(low.universal)
-        self.sides: list[tuple[Poly, Sign, Poly]] = []
-        goals = goals_of(low, claim, context, self.sides)
+        goals = goals_of(low, claim, context)
         conditions, low.conditions = low.conditions, []
         owed = low.owed + [(each.poly, each.sign) for each in conditions if low.total]
         if not low.total:
@@ -260,7 +250,7 @@ class Sequent:
             if hypotheses == known:
                 break
         lemmas = [*low.lemmas, *(lemma for lemma, source in CITED.items() if source in cited)]
-        return Proof(tuple(hypotheses), tuple(lemmas), tuple(self.sides))
+        return Proof(tuple(hypotheses), tuple(lemmas))
 
     def _settlement(self, solve: Solver, poly: Poly, sign: Sign, hasty: bool) -> Settlement:
         low, givens = self.low, self.givens

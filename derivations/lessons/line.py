@@ -56,7 +56,7 @@ class Line(Position, frozen=True):
         ]
 
     def why(self, working: bool = True) -> Answer:
-        """The hypotheses and lemmas that the kernel's proof used, and its working in index notation."""
+        """What the step uses, and its working line by line. Without `working`, a hint that does not give it away."""
         return why(self, working)
 
     def numbers(self, values: Mapping[str, Any] | None = None, /, seed: int = 0, **named: Any) -> Numbers:

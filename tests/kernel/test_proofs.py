@@ -34,7 +34,7 @@ def proof_of(line, **options):
 
 def outcome(claim, context):
     proof = search.prove(claim, context)
-    return proof.work, proof.hypotheses, proof.lemmas, proof.working
+    return proof.work, proof.hypotheses, proof.lemmas
 
 
 @pytest.mark.parametrize(("line", "miss"), PAIRS)
@@ -93,11 +93,6 @@ def test_work_is_bounded():
     a, b, c = map(variable, "abc")
     assert search.prove(equal((a + b + c) ** 5000, (c + b + a) ** 5000), ()) is None
     assert search.prove(equal((a + b + c) ** 500, (c + b + a) ** 500), ()) is None
-
-
-def test_the_working_is_in_index_notation():
-    [line] = proof_of(r"let A, B \in RR^{n \times n} |- tr(AB) = tr(BA)").working
-    assert line.startswith("both sides are Σ") and "A[" in line and "B[" in line
 
 
 @pytest.mark.parametrize("salt", range(1, 9))

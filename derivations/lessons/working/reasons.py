@@ -1,0 +1,55 @@
+"""More about the reasons that moves give, which are known by their words."""
+
+MINOR = "tidy up", "drop the zeros", "arithmetic", "collect like terms", "differentiate term by term", "cancel"
+PLURALS = {"the definition of ": "the definitions of ", "by step ": "by steps ", "by ": "by "}
+BACKWARDS = {  # what a move is called when it is read from its result
+    "multiply out": "take out the common factors",
+    "take out the common factor": "multiply out",
+    "write out the power": "write products as powers",
+    "cancel": "add and subtract the same term",
+    "expand the square": "complete the square",
+    "expand the squared norm": "complete the square",
+    "add the exponents": "split the exponent",
+    "bring the factors inside the sum": "take the constants out of the sum",
+    "bring the factors inside the integral": "take the constants out of the integral",
+    "take the constants out of the sum": "bring the factors inside the sum",
+    "take the constants out of the integral": "bring the factors inside the integral",
+}
+
+# The general rule, for a step that is only one use of it. A test proves each.
+FORMULAS = {
+    "expand the square": "(a + b)^2 = a^2 + 2 a b + b^2",
+    "expand the squared norm": r"\|u + v\|^2 = \|u\|^2 + 2 u^\top v + \|v\|^2",
+    "multiply out": "a (b + c) = a b + a c",
+    "take out the common factor": "a b + a c = a (b + c)",
+    "add the exponents": r"\exp(a) \exp(b) = \exp(a + b)",
+    "take out the constant factor": r"\exp(a + b) = \exp(a) \exp(b)",
+    "the log of a product is a sum": r"\log(p q) = \log p + \log q",
+    "the log of a power": r"\log(p^a) = a \log p",
+    "a squared norm is an inner product": r"\|v\|^2 = v^\top v",
+    "a squared norm is a trace": r"\|A\|_F^2 = \operatorname{tr}(A^\top A)",
+    "a transpose reverses a product": r"(A B)^\top = B^\top A^\top",
+    "the inverse of a product": "(A B)^{-1} = B^{-1} A^{-1}",
+    "the determinant of a product": r"\det(A B) = \det(A) \det(B)",
+    "the trace is cyclic": r"\operatorname{tr}(A B) = \sum_{i=1}^n \sum_{j=1}^n A_{ij} B_{ji} = \operatorname{tr}(B A)",
+    "the chain rule": r"\frac{d}{dt} f(g(t)) = f'(g(t)) g'(t)",
+    "the product rule": r"\frac{d}{dt} (f(t) g(t)) = f'(t) g(t) + f(t) g'(t)",
+    "the quotient rule": r"\frac{d}{dt} \frac{f(t)}{g(t)} = \frac{f'(t) g(t) - f(t) g'(t)}{g(t)^2}",
+    "the power rule": r"\frac{d}{dp} p^a = a p^{a - 1}",
+    "the derivative of a linear function": r"\nabla_v (u^\top v) = u",
+    "the derivative of a squared norm": r"\nabla_v \|v\|^2 = 2 v",
+    "the derivative of a trace": r"\nabla_B \operatorname{tr}(A B) = A^\top",
+    "the derivative of an inverse": r"\frac{d}{dt} (A + t B)^{-1} = -(A + t B)^{-1} B (A + t B)^{-1}",
+    "Jacobi's formula": r"\nabla_A \det(A) = \det(A) (A^{-1})^\top",
+    "the mean is linear": r"\mathbb{E}[a X + b Y] = a \mathbb{E}[X] + b \mathbb{E}[Y]",
+    "a covariance is bilinear": r"\operatorname{Cov}(a X + c, b Y) = a b \operatorname{Cov}(X, Y)",
+    "a variance by its moments": r"\operatorname{Var}(X) = \mathbb{E}[X^2] - \mathbb{E}[X]^2",
+    "a covariance by its moments": r"\operatorname{Cov}(X, Y) = \mathbb{E}[X Y] - \mathbb{E}[X] \mathbb{E}[Y]",
+    "the tower rule": r"\mathbb{E}[\mathbb{E}[X \mid Y]] = \mathbb{E}[X]",
+    "the Gaussian MGF": r"\mathbb{E}_{z \sim \mathcal{N}(m, p^2)}[\exp(a z)] = \exp(a m + a^2 p^2 / 2)",
+    "the Gaussian integral": r"\int_{-\infty}^{\infty} \exp(-p (t - m)^2) \, dt = \sqrt{\pi / p}",
+    "the sum telescopes": r"\sum_{k=1}^n (f(k) - f(k + 1)) = f(1) - f(n + 1)",
+    "a geometric series": r"\sum_{k=0}^{n - 1} a^k = \frac{1 - a^n}{1 - a}",
+    "the triangle inequality": r"\|u + v\| \le \|u\| + \|v\|",
+    "Cauchy–Schwarz": r"|u^\top v| \le \|u\| \|v\|",
+}
