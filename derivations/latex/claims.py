@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import product
 
 from msgspec.structs import replace
 
@@ -26,6 +27,7 @@ from derivations.latex.meaning.rounding import Decimals, roundings
 from derivations.latex.parse import COMPARISONS, ORDERS
 from derivations.latex.scope import Binding
 from derivations.latex.syntax import (
+    Bracket,
     Chain,
     Integration,
     Numeral,
@@ -34,6 +36,7 @@ from derivations.latex.syntax import (
     Syntax,
     base_text,
     descend,
+    parts_of,
     scripted,
 )
 from derivations.latex.typography import word
@@ -211,11 +214,26 @@ def _comparison(link: Link, attempt: Attempt) -> list[Claim]:
         return open_ended(attempt, left, right)
     if said.isdisjoint((r"\pm", r"\mp")):
         return _related(attempt, left, sign, right)
+    if sign == "=" and (ends := _interval(attempt, link, left, right)):
+        bounds = []
+        for plus, end in zip((False, True), ends, strict=True):
+            attempt.plus = plus
+            bounds.append(_related(attempt, left, sign, end))
+        return list(map(And, product(*bounds)))
     either = []
     for attempt.plus in (True, False):
         either.append(_related(attempt, left, sign, right))
     each = has_both_signs(left) or sign == r"\ne"
     return [And(pair) if each else Or(pair) for pair in zip(*either, strict=False)]
+
+
+def _interval(attempt: Attempt, link: Link, left: Syntax, right: Syntax) -> tuple[Syntax, ...]:
+    """The two ends in a ± b = (c, d), where a and b are scalars."""
+    ends = parts_of(right.body) if isinstance(right, Bracket) and right.kind in ("(", "[") else ()
+    if len(ends) != 2 or r"\mp" in link.left.said or not link.right.said.isdisjoint((r"\pm", r"\mp")):
+        return ()
+    attempt.plus = True
+    return ends if attempt.term(left).is_scalar else ()
 
 
 def _follows(attempt: Attempt, subject: Syntax, source: Syntax) -> Claim:

@@ -1,5 +1,7 @@
 """What brackets, bars and lists of cases mean."""
 
+from msgspec.structs import replace
+
 from derivations.latex.errors import Unreadable
 from derivations.latex.heads import key
 from derivations.latex.meaning.algebra import fitted, inner_product, is_column, is_matrix
@@ -71,6 +73,8 @@ def bracketed(attempt: Attempt, node: Scripted) -> Term:
         value = indicator(attempt, body)
     elif isinstance(body, Listing) and bracket.kind in ("(", "[") and set(body.separators) in ({","}, {";"}):
         value = _tuple(attempt, node, bracket.kind, body)
+    elif bracket.kind == "(" and isinstance(body, Grid) and body.kind in ("array", "matrix", "smallmatrix"):
+        value = attempt.term(replace(body, kind="pmatrix"))
     elif bracket.kind in ("(", "[", "{", r"\{"):
         value = attempt.term(body)
         if texts(sub) == ("+",):

@@ -11,8 +11,11 @@ from derivations.latex.parse import parse
 from derivations.latex.syntax import Grid, Numeral, Syntax, base_text
 from derivations.latex.tokens import texts
 from derivations.terms import ONE, ZERO, Blocks, Det, Filled, Neg, Term, Transpose
+from derivations.terms.build import apply
 
 KINDS = ("matrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "smallmatrix", "array")
+_STACK = "two stacked numbers are a binomial coefficient"
+_COUNTERS = frozenset("ijklmnr")
 
 
 def is_dots(cell: Syntax) -> bool:
@@ -22,6 +25,8 @@ def is_dots(cell: Syntax) -> bool:
 def written_out(attempt: Attempt, node: Grid) -> Term:
     if node.kind not in KINDS or not node.rows:
         raise Unreadable(f"the environment {node.kind} is not read here")
+    if (coefficient := _binomial(attempt, node)) is not None:
+        return coefficient
     value = patterned(attempt, node)
     if value is None:
         dotted = [r"\dots" in texts(sum(row, ())) for row in node.rows]
@@ -30,6 +35,18 @@ def written_out(attempt: Attempt, node: Grid) -> Term:
         rows = ([cell for cell in row if cell or not dots] for row, dots in zip(node.rows, dotted, strict=True))
         value = matrix(attempt, [[parse(cell) if cell else Numeral("0") for cell in row] for row in rows])
     return Det(value) if node.kind == "vmatrix" else value
+
+
+def _binomial(attempt: Attempt, node: Grid) -> Term | None:
+    """Two stacked scalars in round brackets, if this stack or another has a counting letter below."""
+    if node.kind != "pmatrix" or [len(row) for row in node.rows] != [1, 1] or not all(row[0] for row in node.rows):
+        return None
+    (above,), (below,) = node.rows
+    counts = texts(above) != texts(below) and not _COUNTERS.isdisjoint(texts(below))
+    if not (attempt.alternatively(_STACK) if counts else _STACK in attempt.flipped):
+        return None
+    cells = attempt.term(parse(above)), attempt.term(parse(below))
+    return apply("binomial", *cells) if all(cell.is_scalar for cell in cells) else None
 
 
 def matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:

@@ -92,6 +92,12 @@ def _is_fixed(case: Case, name: t.Name) -> bool:
     return symbol is None or bool(symbol.rank) or case.is_described(symbol)
 
 
+def _labels(case: Case, test: t.Relation) -> list[t.Name]:
+    """The real names, with no stated range, that an indicator tests for one exact value."""
+    tested = test.free if test.sign in ("=", "!=") else ()
+    return [name for name in tested if name.field == "real" and not name.random and not _is_fixed(case, name)]
+
+
 def of_terms(case: Case) -> Iterator[Doubt]:
     special = any("special" in symbol.note.adjectives for symbol in case.found.symbols.values())
     for node in t.walk(case.claim):
@@ -106,6 +112,8 @@ def of_terms(case: Case) -> Iterator[Doubt]:
                 yield Doubt("a count may be the size of a matrix")
             case t.Use(name) if name.inputs and name.latex.startswith("E") and any(each.random for each in node.free):
                 yield Doubt(f"{name.latex} may be a mean", SLIPS)
+            case t.Indicator(t.Relation() as test) if labels := _labels(case, test):
+                yield Doubt(f"{labels[0].latex} may take only a few values, as a label does")
             case t.Limit() if special:
                 yield Doubt("a limit may rest on bounds that are said in words", SLIPS)
             case t.Pow(base, exponent) if base.complex_valued and exponent.free:
