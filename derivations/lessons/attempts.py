@@ -144,10 +144,8 @@ def judged(link: Link, grounds: Grounds) -> tuple[Claim, Finding]:
             raise LessonError("every value lies between −∞ and ∞, so that bounds nothing; give a finite bound")
         finding = grounds.finding(reading)
         if finding.borrowed and (hint := _slip(claim, replace(finding, context=grounds.cited), grounds, careless=True)):
-            failure = grounds.checked(reading, grounds.cited)
-            finding = Finding(
-                replace(failure, verdict="open", reason=NOT_PROVED, hint=f"{hint}; {LUCKY}"), grounds.cited
-            )
+            finding = grounds.unsupported(reading)
+            finding = replace(finding, result=replace(finding.result, hint=f"{hint}; {LUCKY}"))
         if finding.result.verdict in PASSING:
             return claim, finding
         failures.append((claim, finding))

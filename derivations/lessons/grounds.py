@@ -4,13 +4,14 @@ Samples count as evidence only under the step's own hypotheses. Together, all th
 numerics nothing but degenerate samples, on which anything holds. So only a proof can make use of the others.
 """
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from derivations import search
 from derivations.falsify import Counterexample, falsify
+from derivations.judging import sampled
 from derivations.lessons.likeness import same
 from derivations.lessons.material import PASSING, Position
 from derivations.results import Place, Result
@@ -32,6 +33,7 @@ from derivations.terms import (
 )
 
 NOT_PROVED = "no proof was found from the other hypotheses"
+_FALSE = Result(Place("", 1), "", "refuted", "it fails on a counterexample")
 
 
 class Finding(Struct, frozen=True):
@@ -81,34 +83,36 @@ class Grounds(Struct, frozen=True, dict=True):
         crossing = [] if bridge is None else [replace(reading, claim=bridge)]
         equivalent = crossing * (self.known is not None and self.known.sign == "=")
         for form in (*crossing, reading):
-            result = self.checked(form, self.cited) if form is reading else self._crossed(form)
+            result = self._checked(form, self.cited) if form is reading else self._crossed(form)
             if result.verdict in PASSING or result.fault:
                 return Finding(result, self.cited)
             if result.verdict == "refuted" and form in equivalent:
                 break
-        if refuted := self._refuted([reading, *equivalent], result):
-            return refuted
-        if result.verdict == "refuted" and self.standing == self.cited:
-            return Finding(result, self.cited)
-        wider = tuple(dict.fromkeys((*self.cited, *_about(self.standing, reading.claim))))
-        for form in equivalent or (*crossing, reading):
-            if proved := self._proved(form, (*self.cited, *self._near(reading.claim))) or self._proved(form, wider):
+        for each in (reading, *equivalent):
+            context = _about(self.standing, each.claim) if self.standing != self.cited else self.cited
+            if refuted := self._refuted(each, context):
+                return Finding(refuted, context)
+        near, wider = self._near(reading.claim), _about(self.standing, reading.claim)
+        for each in equivalent or (*crossing, reading) if self.standing != self.cited else ():
+            if proved := self._proved(each, near) or self._proved(each, wider):
                 return replace(proved, borrowed=result.verdict == "refuted")
-        doubted = replace(result, verdict="open", reason=NOT_PROVED)
-        return Finding(doubted if result.verdict == "refuted" else result, self.cited)
+        return self.unsupported(form) if result.verdict == "refuted" else Finding(result, self.cited)
 
-    def _refuted(self, forms: list[Reading], result: Result) -> Finding | None:
-        """By a counterexample that meets all the hypotheses about its names."""
-        for form in forms if not forms[0].inexact else ():
-            context = self.cited if self.standing == self.cited else _about(self.standing, form.claim)
-            found = falsify(form.claim, relevant(context, form.claim), self.line.lesson.seed)
-            if isinstance(found, Counterexample):
-                others = {name.latex for item in context for name in item.claim.free if not name.random}
-                others -= {name.latex for name in form.claim.free}
-                values = {name: value for name, value in found.values.items() if name not in others}
-                shown = replace(result, counterexample=values, values=found.sides, hint=found.hint)
-                return Finding(replace(shown, verdict="refuted", reason="it fails on a counterexample"), context)
-        return None
+    def unsupported(self, reading: Reading) -> Finding:
+        """For a claim that fails under the step's own hypotheses, and perhaps not under all."""
+        result = self._refuted(reading, self.cited) or _FALSE
+        return Finding(replace(result, verdict="open", reason=NOT_PROVED), self.cited)
+
+    def _refuted(self, reading: Reading, context: Context) -> Result | None:
+        """With a small counterexample, less the names that only the hypotheses have."""
+        claim = reading.claim
+        found = falsify(claim, relevant(context, claim), self.line.lesson.seed)
+        if not isinstance(found, Counterexample) or reading.inexact:
+            return None
+        others = {name.latex for item in context for name in item.claim.free if not name.random}
+        others -= {name.latex for name in claim.free}
+        values = {name: value for name, value in found.values.items() if name not in others}
+        return replace(_FALSE, counterexample=values, values=found.sides, hint=found.hint)
 
     def bridge(self, claim: Claim) -> Relation | None:
         """What the author's right side must do for the claim to follow from the author's line."""
@@ -128,20 +132,24 @@ class Grounds(Struct, frozen=True, dict=True):
         author = replace(line.result, verdict="proved") if line.step.settled else line.result
         if claim.sign in ("=", "<=", ">=") and same(claim.left, claim.right):
             return author
-        result = self.checked(bridge, self.cited)
+        result = self._checked(bridge, self.cited)
         return author if (result.verdict, author.verdict) == ("proved", "tested") else result
 
-    def checked(self, reading: Reading, context: Context) -> Result:
-        return _checked(replace(reading, context=context), self.line.lesson.seed)
+    def _checked(self, reading: Reading, context: Context) -> Result:
+        """A failure is not explained yet, since that takes longer than finding it."""
+        claim, seed = reading.claim, self.line.lesson.seed
+        if isinstance(sampled(claim, relevant(context, claim), seed, False), Counterexample) and not reading.inexact:
+            return _FALSE
+        return check_step(Step(_FALSE.place, "", (replace(reading, context=context),)), seed)
 
-    def _proved(self, reading: Reading, context: Context) -> Finding | None:
+    def _proved(self, reading: Reading, more: Context) -> Finding | None:
         """By both engines, under just the hypotheses that a proof needs."""
-        context = relevant(dict.fromkeys(context), reading.claim)
+        context = relevant(dict.fromkeys((*self.cited, *more)), reading.claim)
         proof = search.prove(reading.claim, context)
         used = (*self.cited, *(item for item in proof.hypotheses if item not in self.cited)) if proof else ()
         if proof is None or any(line.verdict != "proved" for item, line in self._results.items() if item in used):
             return None
-        results = (self.checked(reading, each) for each in (proof.hypotheses, used))
+        results = (self._checked(reading, each) for each in (proof.hypotheses, used))
         return next((Finding(result, used) for result in results if result.verdict == "proved"), None)
 
     @cached_property
@@ -155,11 +163,6 @@ class Grounds(Struct, frozen=True, dict=True):
         claims = [claim, *(item.claim for item in self.cited), *([] if self.known is None else [self.known])]
         names = {name for each in claims for name in each.free}
         return tuple(item for item in (*self.standing, *self._results) if item.claim.free.keys() <= names)
-
-
-@lru_cache(maxsize=64)
-def _checked(reading: Reading, seed: int) -> Result:
-    return check_step(Step(Place("", 1), "", (reading,)), seed)
 
 
 def _values(claim: Claim) -> set[Name]:

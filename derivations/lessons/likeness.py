@@ -59,9 +59,13 @@ def _operands(node: t.Node, bound: Bound) -> list[tuple[bool, str]]:
             return _operands(left, bound) + _operands(right, bound)
         case t.Neg(inner):
             return [(False, "-"), *_operands(inner, bound)]
+        case t.Number(value):
+            parts = {"-": value < 0, str(abs(value.numerator)): abs(value.numerator) != 1}
+            parts[f"/{value.denominator}"] = value.denominator != 1
+            return [(False, key) for key, present in parts.items() if present]
         case t.Div(above, below) if below.is_scalar:
             return [*_operands(above, bound), (False, "/" + _key(below, bound))]
-    return [(isinstance(node, t.Term) and not node.is_scalar, _key(node, bound))] * (node != t.ONE)
+    return [(isinstance(node, t.Term) and not node.is_scalar, _key(node, bound))]
 
 
 def _factors(node: t.Node, bound: Bound) -> list[str]:
@@ -86,7 +90,7 @@ def _key(part: Any, bound: Bound) -> str:
     node = _bare(part)
     if isinstance(node, t.Add):
         return _joined("sum", sorted(_summands(node, bound)))
-    if isinstance(node, t.Mul | t.Neg) or (isinstance(node, t.Div) and node.denominator.is_scalar):
+    if isinstance(node, t.Mul | t.Neg | t.Number) or (isinstance(node, t.Div) and node.denominator.is_scalar):
         return _joined("product", _factors(node, bound))
     if isinstance(node, t.Reduce | t.Integral | t.Limit | t.At):
         fields = zip(node.__match_args__, node.parts, strict=True)

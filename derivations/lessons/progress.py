@@ -38,13 +38,13 @@ def ends(claims: Sequence[Claim]) -> Claim:
 
 
 def is_idle(claim: Claim, author: Relation | None = None) -> bool:
-    """Whether its right side is only its left, dressed up. The author's line may be as little as that."""
+    """Whether its right side is only its left, dressed up more thinly than in the author's line."""
     if (relation := relation_in(claim)) is None:
         return False
     left, right = relation.left, relation.right
-    if author is not None and same(left, author.left) and contains(author.right, author.left):
-        return text(left) == text(right) != text(author.right)
-    return same(left, right) or (bool(left.free) and contains(right, left))
+    if same(left, right):
+        return author is None or text(right) != text(author.right)
+    return bool(left.free) and contains(right, left) and (author is None or not contains(author.right, left))
 
 
 def shortfall(claim: Claim, grounds: Grounds, context: Context) -> Shortfall | None:
@@ -63,10 +63,10 @@ def shortfall(claim: Claim, grounds: Grounds, context: Context) -> Shortfall | N
             if _implies(claim, grounds)
             else Shortfall(f"That is true, but this step is about {text(author.left)}.")
         )
-    if same(claim.right, author.right) and claim.sign in (author.sign, "="):
-        return None
     if is_idle(claim.having(left=author.left), author):
         return IDLE
+    if same(claim.right, author.right) and claim.sign in (author.sign, "="):
+        return None
     if any(same(claim.right, side) for side in sides[1:]):
         return Shortfall("That is true, but it goes back to an earlier line.")
     return _weaker(claim, author, context, line.lesson.seed) or _halfway(claim, grounds)
