@@ -1,5 +1,6 @@
 """Marks a student's line. Any true line is correct, and one that takes the step in question also moves on."""
 
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
@@ -29,6 +30,7 @@ class Attempt(Sheet, frozen=True):
     claim: Claim
     result: Result
     shortfall: Shortfall | None = None  # of a true line
+    shown: Sequence[Row] = ()  # in the place of the result's counterexample
 
     @property
     def correct(self) -> bool:
@@ -64,7 +66,8 @@ class Attempt(Sheet, frozen=True):
             words, verdict = "✗ It has no value. Is an index out of its range, or a denominator 0?", "refuted"
         mark = [Row("", words, style=verdict)] if self.helps or not self.correct else []
         remark = [Row("", self.shortfall.words, style="open")] if self.shortfall else []
-        return [formula("your line", self.claim), *mark, *remark, *evidence(self.result)]
+        rest = replace(self.result, counterexample=None, values=None) if self.shown else self.result
+        return [formula("your line", self.claim), *mark, *remark, *self.shown, *evidence(rest)]
 
 
 def attempt(line: Position, answer: Any) -> Attempt:
@@ -120,7 +123,9 @@ def _marked(grounds: Grounds, answer: Any, start: Relation | None, *, asked: boo
     for link in links:
         claim, finding = judged(link, grounds)
         if finding.result.verdict not in PASSING:
-            return Attempt(claim, replace(finding.result, hint=_hint(claim, finding, grounds, asked)))
+            return Attempt(
+                claim, replace(finding.result, hint=_hint(claim, finding, grounds, asked)), shown=finding.shown
+            )
         claims.append(claim)
         findings.append(finding)
     whole, weakest = ends(claims), max(findings, key=lambda finding: finding.result.verdict == "tested")

@@ -4,6 +4,7 @@ Samples count as evidence only under the step's own hypotheses. Together, all th
 numerics nothing but degenerate samples, on which anything holds. So only a proof can make use of the others.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -11,9 +12,11 @@ from msgspec.structs import replace
 
 from derivations import search
 from derivations.falsify import Counterexample, falsify
-from derivations.judging import sampled
+from derivations.judging import BRIEF_PROOF, sampled
 from derivations.lessons.likeness import same
 from derivations.lessons.material import PASSING, Position
+from derivations.lessons.numbers import answer, in_examples, question
+from derivations.lessons.sheets import Row
 from derivations.results import Place, Result
 from derivations.running.units import check_step
 from derivations.steps import Reading, Step
@@ -40,6 +43,7 @@ class Finding(Struct, frozen=True):
     result: Result
     context: Context  # under which it was reached
     borrowed: bool = False  # it fails under the step's own hypotheses, and is proved with others
+    shown: Sequence[Row] = ()  # its counterexample, if that comes from an example
 
 
 def premises_in(claim: Claim | None) -> Context:
@@ -82,26 +86,52 @@ class Grounds(Struct, frozen=True, dict=True):
         bridge = self.bridge(reading.claim)
         crossing = [] if bridge is None else [replace(reading, claim=bridge)]
         equivalent = crossing * (self.known is not None and self.known.sign == "=")
+        if bridge is not None and bridge.sign in ("=", "<=", ">=") and same(bridge.left, bridge.right):
+            return Finding(self._author, self.cited)
+        seen = self._in_example(reading, (*crossing, reading))
+        if seen and any(name.inputs or name.ranges for name in reading.claim.free):
+            return seen  # functions that meet the hypotheses are slow to sample, and hard to read
         for form in (*crossing, reading):
-            result = self._checked(form, self.cited) if form is reading else self._crossed(form)
-            if result.verdict in PASSING or result.fault:
-                return Finding(result, self.cited)
+            result = self._checked(form, self.cited)
+            if (result.verdict in PASSING and not seen) or result.fault:
+                weaker = form is not reading and (result.verdict, self._author.verdict) == ("proved", "tested")
+                return Finding(self._author if weaker else result, self.cited)
             if result.verdict == "refuted" and form in equivalent:
                 break
         for each in (reading, *equivalent):
             context = _about(self.standing, each.claim) if self.standing != self.cited else self.cited
             if refuted := self._refuted(each, context):
                 return Finding(refuted, context)
+        if seen:
+            return seen
         near, wider = self._near(reading.claim), _about(self.standing, reading.claim)
         for each in equivalent or (*crossing, reading) if self.standing != self.cited else ():
             if proved := self._proved(each, near) or self._proved(each, wider):
                 return replace(proved, borrowed=result.verdict == "refuted")
         return self.unsupported(form) if result.verdict == "refuted" else Finding(result, self.cited)
 
+    @property
+    def _author(self) -> Result:
+        return replace(self.line.result, verdict="proved") if self.line.step.settled else self.line.result
+
     def unsupported(self, reading: Reading) -> Finding:
         """For a claim that fails under the step's own hypotheses, and perhaps not under all."""
         result = self._refuted(reading, self.cited) or _FALSE
         return Finding(replace(result, verdict="open", reason=NOT_PROVED), self.cited)
+
+    def _in_example(self, reading: Reading, forms: Sequence[Reading]) -> Finding | None:
+        """Its failure in an example that meets every hypothesis. A proof of any form outweighs those floats."""
+        claim, own = reading.claim, self.line.relation
+        if own is None or not isinstance(claim, Relation) or not self.line.lesson.examples or reading.inexact:
+            return None
+        asked = replace(question(self.line), claim=claim, context=relevant(self.standing, claim))
+        for case in in_examples(asked, 0, {}, False, []):
+            if case.instance.holds is False and not case.broken:
+                if any(search.prove(form.claim, relevant(self.cited, form.claim), work=BRIEF_PROOF) for form in forms):
+                    return None
+                result = replace(_FALSE, counterexample=case.instance.values, values=case.instance.sides)
+                return Finding(result, self.cited, shown=answer(asked, case).evidence("counterexample"))
+        return None
 
     def _refuted(self, reading: Reading, context: Context) -> Result | None:
         """With a small counterexample, less the names that only the hypotheses have."""
@@ -124,16 +154,6 @@ class Grounds(Struct, frozen=True, dict=True):
         if known.sign == "!=" or claim.sign[0] != known.sign[0]:
             return Relation(known.right, "=", claim.right) if claim.sign == known.sign else None
         return Relation(known.right, claim.sign if known.sign[1:] else "<=" if "<" in claim.sign else ">=", claim.right)
-
-    def _crossed(self, bridge: Reading) -> Result:
-        """No better than the verdict on the author's line."""
-        line, claim = self.line, bridge.claim
-        assert isinstance(claim, Relation)
-        author = replace(line.result, verdict="proved") if line.step.settled else line.result
-        if claim.sign in ("=", "<=", ">=") and same(claim.left, claim.right):
-            return author
-        result = self._checked(bridge, self.cited)
-        return author if (result.verdict, author.verdict) == ("proved", "tested") else result
 
     def _checked(self, reading: Reading, context: Context) -> Result:
         """A failure is not explained yet, since that takes longer than finding it."""

@@ -1,6 +1,7 @@
 """Every step of the catalogue, typed back: its own line is accepted, and its false mutants are not.
 
-`MUTANTS=5 pytest -s` tries more mutants of each step, and prints the counts.
+`MUTANTS=5 pytest -s` tries more mutants of each step, and prints the counts. With `BLIND=1`, marking does without
+the derivations' examples, which are what shows most mutants false.
 """
 
 import os
@@ -23,6 +24,7 @@ from derivations.results import Result
 from derivations.terms import Implies
 
 MUTANTS = int(os.environ.get("MUTANTS", "1"))
+BLIND = "BLIND" in os.environ
 
 
 @cache
@@ -77,7 +79,7 @@ def test_false_mutants_are_rejected(entry):
         judged = ((side, why_false(line, own.having(right=side))) for side in sides[: 3 * MUTANTS])
         for side, why in islice((pair for pair in judged if pair[1]), MUTANTS):
             answer = draw.choice([latex, text])(side)
-            attempt = line.attempt(answer)
+            attempt = (replace(line, lesson=replace(line.lesson, examples=())) if BLIND else line).attempt(answer)
             counts.update([why, "with a counterexample" if attempt.result.counterexample is not None else "without"])
             accepted += [(line.number, answer)] * attempt.correct
     assert accepted == []
