@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from derivations.falsify.decide import EARLY
 from derivations.judging import holds
+from derivations.lessons.answers.ranges import out_of_range
 from derivations.lessons.answers.reading import Link, links_in
 from derivations.lessons.answers.spelling import Spelling
-from derivations.lessons.grounds import NOT_PROVED, Finding, Grounds, premises_in
+from derivations.lessons.grounds import NO_VALUE, NOT_PROVED, Finding, Grounds, premises_in
 from derivations.lessons.hints import slip
 from derivations.lessons.likeness import same
 from derivations.lessons.material import PASSING, Position
@@ -62,8 +63,10 @@ class Attempt(Sheet, frozen=True):
         }.get(verdict, f"? Not decided: {self.result.reason}")
         if verdict == "open" and self.result.reason == NOT_PROVED:
             words, verdict = "✗ It does not follow from what this step cites.", "refuted"
+        if verdict == "open" and self.result.reason.startswith(NO_VALUE):
+            words, verdict = f"✗ {self.result.reason}", "refuted"
         if verdict == "open" and UNDEFINED in self.result.reason:
-            words, verdict = "✗ It has no value. Is an index out of its range, or a denominator 0?", "refuted"
+            words, verdict = f"✗ {NO_VALUE} at any sample.", "refuted"
         mark = [Row("", words, style=verdict)] if self.helps or not self.correct else []
         remark = [Row("", self.shortfall.words, style="open")] if self.shortfall else []
         rest = replace(self.result, counterexample=None, values=None) if self.shown else self.result
@@ -137,19 +140,20 @@ def judged(link: Link, grounds: Grounds) -> tuple[Claim, Finding]:
     """By a meaning that is true, or else by the likeliest that is decided."""
 
     def seems_true(reading: Reading) -> bool:
-        bridge = grounds.bridge(reading.claim)
-        return holds(
-            Reading(reading.claim if bridge is None else bridge, grounds.cited), grounds.line.lesson.seed, True
-        )
+        home = grounds.home(reading.claim)
+        bridge = home.bridge(reading.claim)
+        return holds(Reading(reading.claim if bridge is None else bridge, home.cited), grounds.line.lesson.seed, True)
 
     failures = []
+    link = tuple(reading for reading in link if out_of_range(reading.claim) is None) or link[-1:]
     for reading in dict.fromkeys((*islice(filter(seems_true, link if link[1:] else ()), 1), *link)):
         claim = reading.claim
         if isinstance(claim, Relation) and claim.right in (INFINITY, Neg(INFINITY)) and claim.sign != "=":
             raise LessonError("every value lies between −∞ and ∞, so that bounds nothing; give a finite bound")
-        finding = grounds.finding(reading)
-        if finding.borrowed and (hint := _slip(claim, replace(finding, context=grounds.cited), grounds, careless=True)):
-            finding = grounds.unsupported(reading)
+        home = grounds.home(claim)
+        finding = home.finding(reading)
+        if finding.borrowed and (hint := _slip(claim, replace(finding, context=home.cited), home, careless=True)):
+            finding = home.unsupported(reading)
             finding = replace(finding, result=replace(finding.result, hint=f"{hint}; {LUCKY}"))
         if finding.result.verdict in PASSING:
             return claim, finding
@@ -174,7 +178,7 @@ def _hint(claim: Claim, finding: Finding, grounds: Grounds, asked: bool) -> str:
         return result.hint
     if known is not None and known.sign != FLIPPED[known.sign] and same(claim, known.having(sign=FLIPPED[known.sign])):
         return "check which way the inequality goes"
-    if hint := _slip(claim, finding, grounds):
+    if hint := _slip(claim, finding, grounds.home(claim)):
         return hint
     if result.counterexample is None:
         return ""

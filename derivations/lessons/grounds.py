@@ -13,10 +13,12 @@ from msgspec.structs import replace
 from derivations import search
 from derivations.falsify import Counterexample, falsify
 from derivations.judging import BRIEF_PROOF, sampled
+from derivations.lessons.answers.ranges import out_of_range
 from derivations.lessons.likeness import same
 from derivations.lessons.material import PASSING, Position
 from derivations.lessons.numbers import answer, in_examples, question
 from derivations.lessons.sheets import Row
+from derivations.printing import text
 from derivations.results import Place, Result
 from derivations.running.units import check_step
 from derivations.steps import Reading, Step
@@ -36,6 +38,7 @@ from derivations.terms import (
 )
 
 NOT_PROVED = "no proof was found from the other hypotheses"
+NO_VALUE = "It has no value"
 _FALSE = Result(Place("", 1), "", "refuted", "it fails on a counterexample")
 
 
@@ -46,7 +49,7 @@ class Finding(Struct, frozen=True):
     shown: Sequence[Row] = ()  # its counterexample, if that comes from an example
 
 
-def premises_in(claim: Claim | None) -> Context:
+def premises_in(claim: Claim | str | None) -> Context:
     match claim:
         case Implies(premise, inner) | Iff(premise, inner):
             return (Hypothesis("the premise", premise), *premises_in(inner))
@@ -81,8 +84,27 @@ class Grounds(Struct, frozen=True, dict=True):
         roots = tuple(item for item in line.lesson.standing(line.number - 1) if item.claim not in later)
         return (*roots, *premises_in(line.reading.claim)) if roots and line.reading else self.cited
 
+    def home(self, claim: Claim) -> "Grounds":
+        """Those of the step that is best placed to judge the claim: it may be a result from elsewhere in the lesson."""
+        if not isinstance(claim, Relation):
+            return self
+        line, lesson = self.line, self.line.lesson
+        lasting = (Position(lesson, position + 1) for position in lesson.earlier(len(lesson)))
+        others = [each for each in lasting if not (each.step.settled or premises_in(each.statement))]
+        alike = [
+            (each, own)
+            for each in (line, *reversed(others))
+            if (own := each.relation) is not None and same(own.left, claim.left)
+            if each is line or (each.verdict == "proved" and not each.result.assumed)
+        ]
+        best = next((each for each, own in alike if same(own, claim)), alike[0][0] if alike else line)
+        return self if best is line else Grounds(best)
+
     def finding(self, reading: Reading) -> Finding:
         """By way of the author's line, where that is quicker or the only way."""
+        if (member := out_of_range(reading.claim)) is not None:
+            reason = f"{NO_VALUE}: an index of {text(member)} leaves its range."
+            return Finding(replace(_FALSE, verdict="open", reason=reason), self.cited)
         bridge = self.bridge(reading.claim)
         crossing = [] if bridge is None else [replace(reading, claim=bridge)]
         equivalent = crossing * (self.known is not None and self.known.sign == "=")

@@ -11,6 +11,7 @@ from derivations import terms as t
 from derivations.corrections.changes import TIERS, Change, only_cancels
 from derivations.corrections.samples import against
 from derivations.judging import holds
+from derivations.lessons.answers.ranges import out_of_range
 from derivations.lessons.likeness import same
 from derivations.printing import text
 from derivations.repairs import Site, sites
@@ -26,7 +27,7 @@ Edit = tuple[t.Term | None, str]  # a whole right side, unless its shapes do not
 
 def slip(claim: t.Relation, author: t.Term | None, context: t.Context, seed: int, careless: bool = False) -> str:
     """What to change in its right side. If `careless`, only a sign or a numerical factor is looked for."""
-    samples = against(Reading(claim, context), seed)
+    samples = against(Reading(claim, context), seed) if out_of_range(claim) is None else None
     edits = (
         (claim.having(right=side), hint)
         for side, hint in islice(_edits(claim, author), MOST_SCREENED)

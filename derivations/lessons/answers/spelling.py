@@ -88,6 +88,7 @@ class Spelling(Struct, frozen=True, dict=True):
             for binding in Reader.of([replace(name, latex=tex)]).scope:
                 reader.scope.add(replace(binding, name=name))
         reader.scope.letters |= {name.latex: name.within for name in (*self.names, *self.bound) if name.within}
+        reader.scope.timed = self._of_time
         with suppress(DirectiveError):
             match self.own[:1]:
                 case [BigO() as claim]:
@@ -95,6 +96,13 @@ class Spelling(Struct, frozen=True, dict=True):
                 case [UpTo() as claim]:
                     reader.directive("vary " + ", ".join(name.latex for name in claim.vary))
         return reader
+
+    @property
+    def _of_time(self) -> frozenset[Name]:
+        """The functions that the lesson takes only at a variable or a number. So a(s - a) is a product."""
+        uses = [node for node in _written_in([*self.own, *self.others]) if isinstance(node, Use)]
+        calls = [use for use in uses if use.name.inputs == (SCALAR,)]
+        return frozenset({use.name for use in calls} - {use.name for use in calls if use.arguments[0].children})
 
     @property
     def _told(self) -> Context:
@@ -151,16 +159,9 @@ class Spelling(Struct, frozen=True, dict=True):
             if token.text == "[" and (table := _tabulated(tokens, position)):
                 body, indices, position = table
                 pieces.append(_as_array(inner(body), indices))
-            elif (
-                token.text == r"\sum"
-                and said[position + 1 : position + 3] == ("_", "{")
-                and (limits := self._limits(said[position + 3 : position + 6]))
-            ):
-                pieces.append(limits)
-                position += 5
-            elif is_name(token.text):
+            elif is_name(token.text) or token.text == r"\sum":
                 written, position = _written_at(tokens, position)
-                written = self._placed(replace(written, base=self._base(written)))
+                written = self._with_limits(self._placed(replace(written, base=self._base(written))))
                 called = said[position] == "("
                 written = self._completed(written, called) if completing else written
                 sub, sup = (self.reader.tokens(inner(script)) for script in (written.sub, written.sup))
@@ -171,17 +172,19 @@ class Spelling(Struct, frozen=True, dict=True):
                     piece, position = f"{{{piece}{inner(tokens[position:end])}}}", end
                 pieces.append(piece.rstrip())
             else:
-                pieces.append(spell([token]))
+                transposes = completing and said[position - 1 : position + 1] == (")", "'")
+                pieces.append(r"^{\top}" if transposes else spell([token]))
                 position += 1
             pieces.append(" " * bool(re.search(r"\\[a-zA-Z]+$", pieces[-1])))
         return "".join(pieces)
 
-    def _limits(self, following: tuple[str, ...]) -> str:
+    def _with_limits(self, written: Written) -> Written:
         """A sum that names only its index runs over that index's range, if the step has it."""
-        spans = {name.within for name in self.bound if name.latex == following[0]}
-        if following[1:2] != ("}",) or following[2:] == ("^",) or len(spans) != 1 or (span := spans.pop()) is None:
-            return ""
-        return rf"\sum_{{{following[0]} = {latex(span[0])}}}^{{{latex(span[1])}}}"
+        spans = {name.within for name in self.bound if (name.latex,) == texts(written.sub)}
+        if written.base != r"\sum" or written.sup or len(spans) != 1 or (span := spans.pop()) is None:
+            return written
+        lower, upper = (self.reader.tokens(latex(end)) for end in span)
+        return replace(written, sub=(*written.sub, Token("="), *lower), sup=upper)
 
     def _base(self, written: Written) -> str:
         """The known letter that differs only in its font."""
@@ -217,12 +220,14 @@ class Spelling(Struct, frozen=True, dict=True):
         return replace(written, sup=(Token("("), *written.sup, Token(")"))) if self._is_index(written.sup) else written
 
     def _completed(self, written: Written, called: bool) -> Written:
-        """With the lower indices and the arguments that the name always has, and with θ_0 as θ(0)."""
+        """With the lower indices and the arguments that the name always has, with θ_0 as θ(0), and X' as Xᵀ."""
         for binding in self._bindings(written.base):
             head, name = binding.head, binding.name
             lower = len([part for part in head.sub if part in head.letters])
             if head.primes > written.primes or (above := head.above(written.sup)) is None:
                 continue
+            if written.primes == head.primes + 1 and name.shape != SCALAR and not (name.inputs or written.sup):
+                return replace(written, primes=head.primes, arguments=r"^{\top}")
             power = f"^{{{spell(above[1])}}}" if above[1] else ""
             if name.inputs == (SCALAR,) and not (head.sub or called) and texts(written.sub) in (("0",), ("t",)):
                 sup = written.sup[: len(written.sup) - len(above[1])]

@@ -170,6 +170,9 @@ class _Run:
             return f"{text}{{{self.bare()}}}"
         if re.fullmatch(r"\\[dt]?frac", text):
             return f"{text}{{{self.tex_argument()}}}{{{self.tex_argument()}}}"
+        if text.isspace() and self.peek() == "." and _is_space(self.peek(1)) and self.peek(2):
+            self.take()
+            return r" \cdot "
         if text == "√":
             return rf"\sqrt{{{self.bare()}{self.subscript()}}}"
         return _SIGNS.get(text, text + " " * (text[0] == "\\" and text[-1].isalpha()))
@@ -225,7 +228,7 @@ class _Run:
                 self.take()
                 return inside
             return self.bare()
-        if part == "-" and not below and following not in ("", "-", "+") and not _is_space(following):
+        if part == "-" and following not in ("", "-", "+") and not _is_space(following):
             return f"{self.take()}{self.script(below)}"
         if part in ("*", "star"):
             self.take()
