@@ -106,6 +106,8 @@ def _needs_equations(grounds: Grounds) -> bool:
 
 
 def _halfway(claim: Relation, grounds: Grounds) -> Shortfall | None:
+    if claim.right.free and grounds.known is not None and not grounds.known.right.free:
+        return Shortfall("So far it only rearranges. This step goes on to a number.", partial=True)
     bare = Reading(claim, _without_equations(grounds.cited))
     if claim.sign == "=" and _needs_equations(grounds) and holds(bare, grounds.line.lesson.seed):
         return Shortfall(

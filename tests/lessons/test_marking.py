@@ -146,6 +146,7 @@ def test_a_slip_in_a_term_that_vanishes_is_still_a_slip():
         (RESULT, ">= 0", "an equation"),
         (RESULT, r"g^2 \text{ for } E[(y - fhat)^2] = g^2", "a condition of your own"),
         (FLOW, r"\theta'(t)", "only rearranges"),
+        (("bias-variance", "𝔼[(g − f̄) (f̄"), "(g - fbar) E[fbar - fhat]", "goes on to a number"),
         (BOUND, ">= 0", "sharper bound"),
         (BOUND, ">= u^T u", "only rearranges"),
         (("bias-variance", "𝔼[(g − f̄ + (f̄"), "E[(y - fhat)^2]", "goes back"),
