@@ -12,8 +12,8 @@ def out_of_range(node: Node, limits: Mapping[Name, Range] = {}) -> Use | None:
         return None
     if isinstance(node, Use):
         for index, (lower, upper) in zip(node.indices, node.name.ranges, strict=True):
-            name, shift = offset(index) or (None, 0)
-            first, last = (end + shift for end in limits[name]) if name in limits else (index, index)
+            moved = offset(index)
+            first, last = (end + moved[1] for end in limits[moved[0]]) if moved and moved[0] in limits else (index,) * 2
             if _exceeds(lower, first) or _exceeds(last, upper):
                 return node
     if isinstance(node, Reduce):
