@@ -71,7 +71,7 @@ def _gives_away(claim: Claim, hidden: Relation) -> bool:
     """Whether it has the hidden right side in it. A lone symbol tells only if it stands opposite the left side."""
     for variables, known in relations_in(claim):
         for own, other in ((known.right, known.left), (known.left, known.right)):
-            if matched(Relation(other, "=", own), hidden.having(sign="="), variables) is not None:
+            if matched(Relation(other, hidden.sign, own), hidden, variables) is not None:
                 return True
     return size(hidden.right) > 1 and key(hidden.right) in map(key, parts_of(claim))
 

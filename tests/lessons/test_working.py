@@ -94,8 +94,7 @@ EXACT = {
         "The right side comes to the same:",
         "σ(x) (1 − σ(x))",
         "= (1/(1 + exp(−x))) (1 − 1/(1 + exp(−x))) | the definition of σ",
-        "= (1/(1 + exp(−x))) ((1 + exp(−x) − 1)/(1 + exp(−x))) | put over a common denominator",
-        "= exp(−x)/(1 + exp(−x))² | cancel",
+        "= exp(−x)/(1 + exp(−x))² | write it as one fraction in lowest terms",
     ],
     (
         r"\operatorname{Var}(a X + Y) = a^2 \operatorname{Var}(X) + \operatorname{Var}(Y)",

@@ -5,8 +5,6 @@ The kernel proves every line before it is shown, so nothing here is trusted, and
 
 from itertools import takewhile
 
-from msgspec.structs import replace
-
 from derivations import terms as t
 from derivations.lessons.working.algebra import kinds_in, product, size, summands, times, zero
 from derivations.lessons.working.lines import Working, calculation, line_of, said, shortened, stated
@@ -36,9 +34,8 @@ def working_of(claim: Claim, facts: Facts, hypotheses: Context, implied: bool = 
         case t.Implies(premise, conclusion) | t.Iff(premise, conclusion):
             given = Hypothesis("the premise", premise)
             working = working_of(conclusion, facts.assuming(given), (given, *hypotheses), implied=True)
-            claims = tuple(t.Implies(premise, each) for each in working.claims)
             heading = said("From left to right:") if isinstance(claim, t.Iff) and working.rows else Working()
-            return heading + replace(working, claims=claims)
+            return heading + working
         case t.And(claims):
             optimal = [each for each in claims if t.Optimum in kinds_in(each)]  # beside which the rest are constraints
             workings = [working_of(each, facts, hypotheses) for each in (optimal or claims)[:MAX_PARTS]]

@@ -31,16 +31,14 @@ class Line(Struct, frozen=True):
 
 
 class Working(Struct, frozen=True):
-    """Rows to show, the claims that they make, and the hypotheses that they name."""
+    """Rows to show and the hypotheses that they name."""
 
     rows: tuple[Row, ...] = ()
-    claims: tuple[Claim, ...] = ()
     uses: Context = ()
     complete: bool = True  # or else part of the way is left to the kernel
 
     def __add__(self, other: "Working") -> "Working":
-        parts = self.rows + other.rows, self.claims + other.claims, self.uses + other.uses
-        return Working(*parts, self.complete and other.complete)
+        return Working(self.rows + other.rows, self.uses + other.uses, self.complete and other.complete)
 
 
 def said(words: str, tex: str = "") -> Working:
@@ -50,7 +48,7 @@ def said(words: str, tex: str = "") -> Working:
 def stated(claim: Claim, facts: Facts, reason: str = "", words: str = "") -> Working | None:
     """One row, if the kernel proves it."""
     row = Row("", words, text(claim), latex(claim), aside=reason)
-    return Working((row,), (claim,)) if facts.proof(claim, LINE_WORK) else None
+    return Working((row,)) if facts.proof(claim, LINE_WORK) else None
 
 
 def line_of(link: Link, sign: Sign, backwards: bool = False) -> Line:
@@ -71,7 +69,7 @@ def ending_in(lines: Sequence[Line], end: Term) -> list[Line]:
     """Lines that stop at some arrangement of `end`, made to stop at `end` itself."""
     *before, last = lines
     if last.verbatim and size(last.term) != size(end):
-        reason = "a factor is 0" if not product(end).number else "arithmetic" if product(end).is_number else "tidy up"
+        reason = "a factor is 0" if not product(end).number else "arithmetic" if product(end).is_number else "simplify"
         return [*lines, Line("=", end, (reason,), routine=True)]
     return [*before, replace(last, term=end)]
 
@@ -126,7 +124,7 @@ def calculation(start: Term, lines: Sequence[Line], facts: Facts) -> Working | N
     if not all(facts.proof(claim, LINE_WORK, line.uses) for claim, line in zip(claims, lines, strict=True)):
         return None
     rows = opening(start), *(continued(line.sign, line.term, reason_for(line)) for line in lines)
-    return Working(rows, claims, tuple(each for line in lines for each in line.uses))
+    return Working(rows, tuple(each for line in lines for each in line.uses))
 
 
 def opening(term: Term) -> Row:

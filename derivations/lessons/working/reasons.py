@@ -1,6 +1,6 @@
 """More about the reasons that moves give, which are known by their words."""
 
-MINOR = "tidy up", "drop the zeros", "arithmetic", "collect like terms", "differentiate term by term", "cancel"
+MINOR = "simplify", "drop the zeros", "arithmetic", "collect like terms", "differentiate term by term", "cancel"
 PLURALS = {"the definition of ": "the definitions of ", "by step ": "by steps ", "by ": "by "}
 BACKWARDS = {  # what a move is called when it is read from its result
     "multiply out": "take out the common factors",

@@ -18,6 +18,7 @@ from derivations.lessons.working.algebra import (
     product,
     size,
     summands,
+    times,
 )
 from derivations.lessons.working.lines import (
     FEW_LINES,
@@ -33,7 +34,7 @@ from derivations.lessons.working.lines import (
     stated,
 )
 from derivations.lessons.working.moves.bounds import why_not_negative
-from derivations.lessons.working.moves.equations import is_sign, relations_in
+from derivations.lessons.working.moves.equations import is_sign, matched, relations_in
 from derivations.lessons.working.moves.matrices import inverted
 from derivations.lessons.working.narrowing import narrower
 from derivations.lessons.working.reasons import BACKWARDS, FORMULAS
@@ -77,10 +78,34 @@ def _sums(claim: Relation) -> int:
 def _between_sides(claim: Relation, router: Router, whole: bool = False) -> Working | None:
     routes = [route for route in islice(router.routes(claim), MAX_ROUTES) if route.meets]
     links = routes[0].left + routes[0].right if routes else []
-    if whole and len(links) == 1 and links[0].move.source is None and links[0].changes[0][1].definition is None:
-        slower = islice(router.routes(claim, without=[links[0].move]), 1)  # for one line would only repeat the step
+    only = links[0].changes[0][1] if whole and len(links) == 1 else None  # one line would only repeat the step
+    if only and links[0].move.source is not None:
+        if working := _as_cited(only.uses[0], claim, router):
+            return working
+    elif only and only.definition is None:
+        slower = islice(router.routes(claim, without=[links[0].move]), 1)
         routes[:0] = [route for route in slower if route.meets and len(route.left + route.right) <= MAX_LINES]
     return next(filter(None, (_along(route, claim, router, whole) for route in routes)), None)
+
+
+def _as_cited(hypothesis: t.Hypothesis, claim: Relation, router: Router) -> Working | None:
+    """For a step that is a hypothesis, or a multiple of one."""
+    name, uses = router.facts.cite(hypothesis), Working(uses=(hypothesis,))
+    for variables, given in relations_in(hypothesis.claim):
+        if any(matched(given, each, variables) is not None for each in (claim, _turned(claim))):
+            return said(f"This is {'an instance of ' * bool(variables)}what {name} says.") + uses
+        if variables or given.left.shape != claim.left.shape or not (ratio := _ratio(claim.left, given.left)):
+            continue
+        if key(times(ratio, given.right)) == key(claim.right) and ratio != Product():
+            reverses = ", which reverses the sign" * (weak(claim.sign) != weak(given.sign) != "=")
+            first = stated(given, router.facts, f"by {name}")
+            second = stated(claim, router.facts, f"multiply by {text(ratio.term)}{reverses}")
+            return first + second + uses if first and second else None
+    return None
+
+
+def _turned(claim: Relation) -> Relation:
+    return Relation(claim.right, REVERSED[claim.sign], claim.left)
 
 
 def _along(route: Route, claim: Relation, router: Router, whole: bool) -> Working | None:
@@ -127,7 +152,7 @@ def _one_way(start: Term, lines: list[Line], claim: Relation, router: Router, wh
     rules += Working(tuple(formula("", each, "where ") for each in line.definitions))
     if part is not None and (shown := stated(part, router.facts, reason_for(line))):
         return said("Only this part changes:") + shown + rules
-    return Working(claims=working.claims) + said(f"It takes one move: {reason_for(line)}.") + rules
+    return said(f"It takes one move: {reason_for(line)}.") + rules
 
 
 def _strict(start: Term, lines: list[Line], claim: Relation, router: Router) -> list[Line]:
@@ -244,10 +269,11 @@ def _from(hypothesis: t.Hypothesis, given: Relation, claim: Relation, router: Ro
             continue
         lines = [Line("=", gap, ("bring all to one side",), routine=True)] * bool(product(given.right).number)
         lines += [line_of(link, "=") for link in links[:n]]
+        flips = claim.sign != "=" and not product(claim.right).number
         steps = {given: f"by {facts.cite(hypothesis)}"}
         for line in shortened(gap, lines, FEW_LINES) if lines else ():
             steps.setdefault(relate(added(summands(line.term), gap.shape), given.sign, 0), reason_for(line))
-        steps.setdefault(claim, _dividing(replace(ratio, number=abs(ratio.number))))
+        steps.setdefault(claim, _dividing(-ratio if ratio.number < 0 and not flips else ratio))
         rows = [row for each, reason in steps.items() if (row := stated(each, facts, reason))]
         if len(rows) == len(steps) > 1:
             return sum(rows, Working(uses=(hypothesis, *(each for line in lines for each in line.uses))))

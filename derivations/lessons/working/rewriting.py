@@ -13,7 +13,7 @@ from derivations import search
 from derivations import terms as t
 from derivations.falsify import Counterexample, Failed, glance
 from derivations.kernel.sequent import Proof
-from derivations.lessons.working.algebra import added, inside, kinds_in, parts_of, product, summands, unsigned
+from derivations.lessons.working.algebra import added, as_slope, inside, kinds_in, parts_of, product, summands, unsigned
 from derivations.terms import Claim, Context, Hypothesis, Name, Node, Term
 
 N = TypeVar("N", bound=Node)
@@ -107,8 +107,9 @@ class Scene(Struct, frozen=True):
 
     @property
     def brackets(self) -> list[t.Add]:
-        """Those of the other side, while its parts are being kept."""
-        return [part for part in parts_of(self.other) if isinstance(part, t.Add)] if self.kept else []
+        """Those of the other side and of its names, while its parts are being kept."""
+        parts = (unfolded(x) if isinstance(x, t.Use) and is_defined(x) else x for x in parts_of(self.other))
+        return [part for part in parts if isinstance(part, t.Add)] if self.kept else []
 
 
 Rule: TypeAlias = Callable[[Any, Scene], Change | None]
@@ -122,6 +123,7 @@ class Move(Struct, frozen=True, eq=False):
     bound: bool = False  # it gives an inequality
     source: Hypothesis | None = None  # which is used in one direction only
     needs: frozenset[Name] = frozenset()  # the names without which a term is of no interest
+    cost: float = 1  # against which a route is chosen
     ends: tuple[Rule, ...] = ()  # the moves that would undo it
 
 
@@ -208,6 +210,11 @@ def _put(node: Any, values: Mapping[Name, Term]) -> Any:
         case t.At(name, value, body):
             return t.At(name, _put(value, values), _put(body, {k: v for k, v in values.items() if k is not name}))
     return node.map(lambda child: _put(child, values))
+
+
+def is_defined(use: t.Use) -> bool:
+    """Whether it can be unfolded. The slope of a function that has no definition is as plain as it gets."""
+    return use.name.body is not None and not as_slope(use) and (use.is_scalar or not use.name.entrywise)
 
 
 def unfolded(use: t.Use) -> Term:

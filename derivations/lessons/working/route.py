@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from derivations import terms as t
 from derivations.lessons.working import moves
 from derivations.lessons.working.algebra import inside, key, kinds_in, parts_of, size, unsigned, zero
-from derivations.lessons.working.moves.equations import definitions, substitutions
+from derivations.lessons.working.moves.equations import substitutions, unfoldings
 from derivations.lessons.working.rewriting import Changes, Facts, Move, Scene, rewritten
 from derivations.terms import Context, Relation, Sign, Term
 
@@ -49,11 +49,8 @@ class Route(Struct, frozen=True):
 
     @property
     def cost(self) -> float:
-        return (
-            sum(1 + size(link.after) / 20 for link in (*self.left, *self.right))
-            + len(self.right) / 4
-            + self.detours / 2
-        )
+        lines = sum(link.move.cost + size(link.after) / 20 for link in (*self.left, *self.right))
+        return lines + len(self.right) / 4 + self.detours / 2
 
 
 @lru_cache(maxsize=1024)
@@ -73,13 +70,13 @@ class Router:
     def routes(
         self, claim: Relation, arrived: Callable[[Term], bool] | None = None, without: Iterable[Move] = ()
     ) -> Iterator[Route]:
-        """Routes that meet, best first, and then the first that does not. A left side that has `arrived` meets too."""
+        """Routes that meet, best first, and then those that do not. A left side that has `arrived` meets too."""
         usual = self._table(claim) + moves.SQUARES * bool(arrived)
         found: list[Route] = []
         pending, seen, start = deque([frozenset(without)]), set[frozenset[Move]](), self.effort
         if any(isinstance(x, t.Div) and isinstance(x.denominator, t.Add | t.Pow) for x in t.walk(claim)):
-            pending.append(pending[0] | moves.SCATTERING)
-        while pending and len(found) < MAX_ATTEMPTS and (self.effort - start < MAX_EFFORT or not found):
+            pending.append(pending[0] | moves.PIECEMEAL)
+        while pending and len(found) < MAX_ATTEMPTS and (self.effort - start < MAX_EFFORT or len(found) < 2):
             banned = pending.popleft()
             most = min((len(each.left + each.right) for each in found if each.meets), default=MAX_MOVES)
             route = replace(self._attempt(claim, usual, banned, arrived, most), detours=len(banned))
@@ -88,7 +85,7 @@ class Router:
             if route.meets and len(route.left + route.right) <= SHORT_ENOUGH:
                 break
             if route.meets and route.cost < best:
-                pending = deque(each for each in pending if each >= moves.SCATTERING)
+                pending = deque(each for each in pending if each >= moves.PIECEMEAL)
             elif best < float("inf"):
                 continue
             made = {link.move: None for link in (*route.left, *route.right) if link.move not in moves.TIDYING}
@@ -116,8 +113,8 @@ class Router:
             [move for own, move in self.substitutions if own == way and (bounded or not move.bound)]
             for way in ("forwards", "backwards", "solved")
         )
-        unfoldings = definitions(claim, *(each.claim for each in self.hypotheses))
-        first = [*forwards, *moves.TIDYING, *moves.RULES, *unfoldings, *backwards]
+        definitions = unfoldings(claim, *(each.claim for each in self.hypotheses))
+        first = [*forwards, *moves.TIDYING, *moves.RULES, *definitions, *backwards]
         return [*first, *moves.BOUNDS * bounded, *moves.ALGEBRA, *solved]
 
     def _attempt(
@@ -161,12 +158,13 @@ class Router:
         terms = [{key(each): unsigned(each) for each in getattr(end, "terms", ())} for end in ends]
         cancelling = frozenset(terms[0][name] for name in terms[0].keys() & terms[1].keys())
         for table in tables:
+            early = max((n + 1 for n, move in enumerate(table) if move in moves.RULES), default=0)  # left to right
+            order = [*product((0, 1), table[:early]), *((side, move) for move in table[early:] for side in (0, 1))]
             for kept in (shared, cancelling):
                 scenes = [Scene(self.facts, other, kept) for other in reversed(ends)]
-                for move in table:
-                    for side in (0, 1):
-                        if link := self._link(ends[side], move, scenes[side], REVERSED[sign] if side else sign):
-                            yield side, link
+                for side, move in order:
+                    if link := self._link(ends[side], move, scenes[side], REVERSED[sign] if side else sign):
+                        yield side, link
 
     def _link(self, term: Term, move: Move, scene: Scene, sign: Sign) -> Link | None:
         if kinds_in(term).isdisjoint(move.kinds):

@@ -3,21 +3,23 @@
 from functools import partial
 
 from derivations import terms as t
-from derivations.lessons.working.moves import arithmetic, bounds, calculus, chance, matrices, sums
+from derivations.lessons.working.moves import arithmetic, bounds, calculus, chance, equations, fractions, matrices, sums
 from derivations.lessons.working.rewriting import PRODUCTS, Move
 
 _POWERS = (*PRODUCTS, t.Apply)
 
-# Before a hypothesis is put in.
+# Before any rule.
 TIDYING = [
-    Move(arithmetic.collect, (t.Add,), routine=True),
     Move(arithmetic.evaluate, (t.Apply, t.Pow, t.Norm, t.Trace, t.Entry, t.Hadamard), routine=True),
+    Move(arithmetic.collect, (t.Add,), routine=True),
 ]
 # Before a definition is unfolded.
 RULES = [
     Move(calculus.evaluate_at, (t.At,)),
     Move(chance.total_probability, (t.Reduce, t.Integral)),
     Move(calculus.differentiate, (t.Derivative,)),
+    Move(equations.unfold_moving, (t.Derivative,), reversible=True),
+    Move(calculus.limits, (t.Limit,)),
     Move(matrices.cancel_inverses, (t.Mul,)),
     Move(matrices.count_ones, (t.Mul,)),
     Move(arithmetic.decide, (t.Cases, t.Indicator)),
@@ -31,10 +33,11 @@ RULES = [
     Move(sums.linearity, (*sums.MEANS, t.Trace), reversible=True),
     Move(sums.split, (*sums.MEANS, t.Trace), reversible=True),
     Move(chance.copies, (t.Expectation, t.Covariance)),
+    Move(equations.fold, (t.Add,), reversible=True),
+    Move(arithmetic.factor_out, (t.Add,), routine=True),
 ]
 ALGEBRA = [
     Move(matrices.symmetry, (t.Mul, t.Transpose), reversible=True),
-    Move(arithmetic.factor_out, (t.Add,), routine=True),
     Move(arithmetic.logarithms, (t.Apply, t.Pow)),
     Move(arithmetic.add_exponents, _POWERS),
     Move(matrices.blocks, (t.Add, t.Mul, t.Div, t.Neg, t.Det)),
@@ -42,7 +45,6 @@ ALGEBRA = [
     Move(matrices.traces, (t.Trace, t.Det)),
     Move(matrices.expand_norm, (t.Pow,)),
     Move(matrices.matrix_powers, (t.Pow,)),
-    Move(calculus.limits, (t.Limit,)),
     Move(sums.swap, (*sums.MEANS, t.Trace), routine=True),
     Move(sums.split_exponential, (t.Integral, t.Reduce, t.Expectation), ends=(arithmetic.add_exponents,)),
     Move(sums.geometric, (t.Reduce,)),
@@ -59,16 +61,18 @@ ALGEBRA = [
 LAST_RESORTS = [
     Move(arithmetic.split_exponent, (t.Apply, t.Pow), routine=True, ends=(arithmetic.add_exponents,)),
     Move(arithmetic.roots, _POWERS),
-    Move(arithmetic.simplify_numerator, PRODUCTS, routine=True),
-    Move(arithmetic.common_denominator, (t.Add,), ends=(arithmetic.multiply_out,)),
-    Move(arithmetic.factorise, (t.Add,), ends=(arithmetic.multiply_out, arithmetic.simplify_numerator)),
+    Move(fractions.simplify_numerator, PRODUCTS, routine=True),
+    Move(fractions.common_denominator, (t.Add,), ends=(arithmetic.multiply_out,)),
+    Move(fractions.factorise, (t.Add,), ends=(arithmetic.multiply_out, fractions.simplify_numerator)),
     Move(arithmetic.exponential_forms, (t.Apply,)),
+    Move(fractions.lowest_terms, (t.Add, *PRODUCTS), cost=2.5, ends=(arithmetic.multiply_out, arithmetic.factor_out)),
     Move(sums.bring_inside, (*PRODUCTS, t.Trace), ends=(sums.linearity,)),
     Move(chance.against_density, (t.Expectation, t.Draw)),
     Move(matrices.as_sums, (t.Trace, t.Mul, t.Norm)),
 ]
 TANGENTS = [  # which are worth trying even if the other side has nothing like their result
     *(Move(partial(bounds.by_class, quality), (t.Use,), bound=True) for quality in bounds.QUALITIES),
+    *(Move(partial(bounds.markov, power), (t.Indicator,), bound=True) for power in (2, 1)),
     Move(bounds.tangent, (t.Apply, t.Pow), bound=True),
     Move(bounds.log_from_below, (t.Apply,), bound=True),
 ]
@@ -80,10 +84,12 @@ BOUNDS = [
     *TANGENTS,
 ]
 # The rules that look at the other side.
-LOOKING_ACROSS = {arithmetic.factor_out, arithmetic.multiply_out, matrices.expand_norm, sums.split_ends}
-# What is often best left undone when a denominator is a bracket.
-SCATTERING = frozenset(
-    move for move in (*ALGEBRA, *LAST_RESORTS) if move.rule in (arithmetic.multiply_out, arithmetic.split_exponent)
+LOOKING_ACROSS = {arithmetic.factor_out, arithmetic.multiply_out, matrices.expand_norm, sums.split_ends, equations.fold}
+# With a bracket in a denominator, it is often best to go straight to lowest terms, without these.
+_PIECEMEAL = (
+    *(arithmetic.multiply_out, arithmetic.split_exponent, arithmetic.add_exponents),
+    *(fractions.simplify_numerator, fractions.common_denominator, fractions.factorise),
 )
-_OPENING = (arithmetic.multiply_out, arithmetic.simplify_numerator, matrices.expand_norm, matrices.norm_as_product)
+PIECEMEAL = frozenset(move for move in (*ALGEBRA, *LAST_RESORTS) if move.rule in _PIECEMEAL)
+_OPENING = (arithmetic.multiply_out, fractions.simplify_numerator, matrices.expand_norm, matrices.norm_as_product)
 SQUARES = [Move(bounds.complete_square, (t.Add,), ends=_OPENING)]

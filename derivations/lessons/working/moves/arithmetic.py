@@ -1,12 +1,10 @@
-"""School algebra: collecting, multiplying out, factoring, fractions, powers and logarithms."""
+"""School algebra: collecting, multiplying out, taking out factors, powers and logarithms."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import product as combinations
-from math import factorial, isqrt, lcm, prod
-from typing import Any
+from math import factorial, isqrt, prod
 
-import flint
 from msgspec.structs import replace
 
 from derivations import terms as t
@@ -23,7 +21,6 @@ from derivations.lessons.working.algebra import (
     number_in,
     parts_of,
     product,
-    raised,
     spelled,
     summands,
     times,
@@ -146,65 +143,6 @@ def _common_factors(parts: Sequence[Product]) -> Iterator[tuple[Product, list[Pr
             yield replace(scale, arrays=first.arrays[:n]), [replace(x, arrays=x.arrays[n:]) for x in parts], Product()
         if len({each.arrays[-n:] for each in parts}) == 1:
             yield scale, [replace(x, arrays=x.arrays[:-n]) for x in parts], Product(arrays=first.arrays[-n:])
-
-
-def common_denominator(node: t.Add, scene: Scene) -> Change | None:
-    parts = summands(node)
-    below: dict[str, tuple[Term, Fraction]] = {}
-    for base, power in (pair for each in parts for pair in each.scalars if pair[1] < 0):
-        below[unsigned(base)] = base, max(-power, below.get(unsigned(base), (base, -power))[1])
-    if not below:
-        return None
-    denominator = Product(Fraction(lcm(*(each.number.denominator for each in parts))), tuple(below.values()))
-    above = added((each * denominator for each in parts), node.shape)
-    return Change(t.Div(above, denominator.term), "put over a common denominator", verbatim=True)
-
-
-def simplify_numerator(node: Term, scene: Scene) -> Change | None:
-    """Multiplies out inside the brackets of a product, which stays a product."""
-    own = product(node)
-    for base, power in own.scalars:
-        before = summands(base) if isinstance(base, t.Add) and not scene.keeps(base) else []
-        for where in (replace(scene, kept=frozenset()), scene):  # a bracket of both sides is opened only to cancel
-            parts = [part for each in before for part in distributed(each, where) or [each]]
-            if len(parts) > len(before) and (where is scene or len(collected(parts)) < len(parts)):
-                inner = added(collected(parts), base.shape)
-                return Change(times(own.without(base), raised(inner, power)), "multiply out and collect")
-    return None
-
-
-def factorise(node: t.Add, scene: Scene) -> Change | None:
-    """A polynomial in scalars, as a product of factors that have none."""
-    parts = [each for each in summands(node) if each.number]
-    powers = [power for each in parts for _, power in each.scalars]
-    if not node.is_scalar or not powers or not all(power in range(1, 13) for power in powers):
-        return None
-    bases = {key(base): base for each in parts for base, _ in each.scalars}
-    ring = flint.fmpq_mpoly_ctx.get(("x", len(bases)), "lex")
-    variables = dict(zip(bases, ring.gens(), strict=True))
-    polynomial: Any = sum(
-        prod((variables[key(base)] ** int(n) for base, n in each.scalars), start=ring.constant(_exact(each.number)))
-        for each in parts
-    )
-    number, factors = polynomial.factor()
-    if sum(count for _, count in factors) < 2:
-        return None
-    result = Product(_fraction(number))
-    for factor, count in factors:
-        monomials = [
-            Product(_fraction(own)) * Product(scalars=tuple(zip(bases.values(), map(_fraction, ns), strict=True)))
-            for ns, own in factor.terms()
-        ]
-        result *= product(added(monomials, t.SCALAR)) ** int(count)
-    return Change(result.term, "factorise")
-
-
-def _exact(number: Fraction) -> "flint.fmpq":
-    return flint.fmpq(number.numerator, number.denominator)
-
-
-def _fraction(number: object) -> Fraction:
-    return Fraction(str(number))
 
 
 def exponent_in(factor: Term) -> Term | None:

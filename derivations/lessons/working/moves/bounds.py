@@ -49,6 +49,13 @@ def log_from_below(node: t.Apply, scene: Scene) -> Change | None:
     return Change(1 - times(x**-1), "log x ≥ 1 − 1/x", verbatim=True)
 
 
+def markov(power: int, node: t.Indicator, scene: Scene) -> Change | None:
+    match node.condition:
+        case t.Relation(value, ">=" | ">", level) if value.is_scalar and product(level).number:
+            return Change(times((value / level) ** power), "as in Markov's inequality, this bounds the indicator")
+    return None
+
+
 def by_class(quality: t.Quality, node: t.Use, scene: Scene) -> Change | None:
     """A convex or smooth function against its tangent, at a point where the step takes its gradient."""
     for each in scene.facts.context:
@@ -127,7 +134,7 @@ def complete_square(node: t.Add, scene: Scene) -> Change | None:
         for base, weight in _squares(square):
             linear = {n: _beside(each, base) for n, each in enumerate(parts) if each is not square}
             linear = {n: each for n, each in linear.items() if each is not None}
-            if linear and weight.number > 0:
+            if linear and weight.number > 0 and not any(isinstance(x, t.Add) for x, _ in weight.scalars):
                 halves = (times(ONE / 2, weight**-1, each) for each in linear.values() if each is not None)
                 shift = added(halves, base.shape)
                 rest = [each for n, each in enumerate(parts) if n not in linear and each is not square]
@@ -144,10 +151,9 @@ def _square(term: Term) -> Term:
 
 def _squares(own: Product) -> list[tuple[Term, Product]]:
     """Each base whose square is a factor, with the other factors."""
-    found = [
-        (x.operand if isinstance(x, Norm) and x.order == "2" else x, own.without(x)) for x, n in own.scalars if n == 2
-    ]
-    return [(base, rest) for base, rest in found if not isinstance(base, t.Add) or not base.is_scalar]
+    bases = [x for x, power in own.scalars if power == 2 and not isinstance(x, t.Add)]
+    arrays = [(x.operand, own.without(x)) for x in bases if isinstance(x, Norm) and x.order == "2"]
+    return [*arrays, *((x, own.without(x)) for x in bases)]
 
 
 def _beside(own: Product, base: Term) -> Term | None:

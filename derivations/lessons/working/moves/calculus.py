@@ -34,6 +34,7 @@ from derivations.terms import ONE, ZERO, Derivative, Term
 from derivations.terms.build import apply, delta, equal, exp, log, sqrt
 
 CHAIN, PRODUCT = "the chain rule", "the product rule"
+SHORT = 6  # symbols, of a term that a reason may quote
 SLOPES: dict[str, Callable[[Term], Term]] = {
     "exp": exp,
     "log": lambda u: u**-1 if u.is_scalar else 1 / u,
@@ -314,7 +315,9 @@ def evaluate_at(node: t.At, scene: Scene) -> Change | None:
     value = put(node.body, {node.variable: node.value})
     if any(isinstance(part, t.At) and part.variable is node.variable for part in parts_of(value)):
         return None
-    return Change(value, f"put {text(node.variable.use)} = {text(node.value)}", verbatim=True)
+    name = text(node.variable.use)
+    reason = f"put {name} = {text(node.value)}" if size(node.value) <= SHORT else f"put in the value of {name}"
+    return Change(value, reason, verbatim=True)
 
 
 def limits(node: t.Limit, scene: Scene) -> Change | None:

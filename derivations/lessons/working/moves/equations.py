@@ -32,35 +32,51 @@ from derivations.lessons.working.algebra import (
 from derivations.lessons.working.moves.arithmetic import distributed
 from derivations.lessons.working.moves.calculus import depends
 from derivations.lessons.working.moves.matrices import Run, inner, straightened
-from derivations.lessons.working.rewriting import PRODUCTS, Change, Move, Scene, put, unfolded
+from derivations.lessons.working.rewriting import PRODUCTS, Change, Move, Scene, is_defined, put, unfolded
 from derivations.printing import plain, text
 from derivations.terms import Claim, Hypothesis, Name, Node, Relation, Term
 
 Way: TypeAlias = Literal["forwards", "backwards", "solved"]  # the last puts the other terms for one of them
+COSTS: dict[Way, float] = {"forwards": 0.5, "backwards": 1, "solved": 3}
 MAX_SOLVED = 4  # the terms of an equation that may be solved for one of them
 
 
-def definitions(*nodes: Node) -> list[Move]:
+def unfoldings(*nodes: Node) -> list[Move]:
     """One move for each defined name, those that are built on others first, and one for notations."""
     uses = (part for part in t.walk(*nodes) if isinstance(part, t.Use) and not as_slope(part))
     names = {part.name: None for part in uses if part.name.body is not None}
     ordered = sorted(names, key=lambda name: -sum(1 for _ in t.walk(name.body or t.ONE)))
-    return [
-        *(Move(partial(_unfold, name), (t.Use,), reversible=True) for name in ordered),
-        Move(_write_out, (t.Written,), reversible=True),
-    ]
+    own = (Move(partial(_unfold, name), (t.Use,), reversible=True, ends=(fold,)) for name in ordered)
+    return [*own, Move(_write_out, (t.Written,), reversible=True)]
 
 
 def _unfold(name: Name, node: t.Use, scene: Scene) -> Change | None:
-    if node.name is not name or (name.entrywise and not node.is_scalar):
-        return None
+    return _by_definition(node, unfolded(node)) if node.name is name and is_defined(node) else None
+
+
+def _by_definition(use: t.Use, value: Term) -> Change:
+    name = use.name
     assert name.body is not None
     parameters = [each.use for each in name.parameters]
     general = t.Use(name, tuple(parameters[: len(name.ranges)]), tuple(parameters[len(name.ranges) :]))
     label = plain(name.latex.replace(r"^{\bullet}", "").replace(r"^{(\bullet)}", "").replace(r"\bullet", "·"))
-    return Change(
-        unfolded(node), f"the definition of {label}", verbatim=True, definition=Relation(general, "=", name.body)
-    )
+    return Change(value, f"the definition of {label}", verbatim=True, definition=Relation(general, "=", name.body))
+
+
+def unfold_moving(node: t.Derivative, scene: Scene) -> Change | None:
+    """A name that is differentiated, even if it stays a name elsewhere."""
+    use = node.body
+    if isinstance(use, t.Use) and is_defined(use) and use != node.variable and depends(use, node.variable):
+        return _by_definition(use, node.having(body=unfolded(use)))
+    return None
+
+
+def fold(node: Term, scene: Scene) -> Change | None:
+    """A bracket becomes the name that the other side has for it."""
+    for use in (part for part in parts_of(scene.other) if isinstance(part, t.Use) and is_defined(part)):
+        if use.shape == node.shape and unsigned(body := unfolded(use)) == unsigned(node):
+            return _by_definition(use, use if key(body) == key(node) else -use)
+    return None
 
 
 def _write_out(node: t.Written, scene: Scene) -> Change:
@@ -88,7 +104,7 @@ def substitutions(hypothesis: Hypothesis, scene: Scene) -> Iterator[tuple[Way, M
             rule = partial(_substitute, hypothesis, variables, tuple(_spellings(old, new, scene)))
             kinds = (type(old), t.Add, t.Written, t.Use, t.Derivative, *PRODUCTS)
             needs = frozenset(old.free).difference(variables)
-            yield way, Move(rule, kinds, bound=relation.sign != "=", source=source, needs=needs)
+            yield way, Move(rule, kinds, bound=relation.sign != "=", source=source, needs=needs, cost=COSTS[way])
 
 
 def is_sign(claim: Claim) -> bool:
@@ -163,6 +179,8 @@ def matched(pattern: Node, node: Node, variables: Sequence[Name]) -> dict[Name, 
                 return match(index, t.dimension(b - offset))
             case t.Use(name) if not (isinstance(b, t.Use) and b.name is name):
                 return False
+            case Relation(_, sign) if getattr(b, "sign", "") != sign:
+                return False
         return type(a) is type(b) and len(a.children) == len(b.children) and all(map(match, a.children, b.children))
 
     return values if match(pattern, node) else None
@@ -185,7 +203,7 @@ def _spellings(old: Term, new: Term, scene: Scene) -> Iterator[tuple[Term, Term]
 
 def _opened(node: Node) -> Any:
     """With its defined names unfolded once."""
-    if isinstance(node, t.Use) and node.name.body is not None and not as_slope(node) and not node.name.entrywise:
+    if isinstance(node, t.Use) and is_defined(node):
         return unfolded(node)
     return node if isinstance(node, t.Derivative) else node.map(lambda x: _opened(x) if x in inside(node) else x)
 
