@@ -3,6 +3,7 @@
 from functools import cache, partial
 
 from derivations import search
+from derivations.catalogue import ENTRIES
 from derivations.lessons.lemmas import by_rule, statement_of
 from derivations.lessons.material import PASSING, Position, relation_in
 from derivations.lessons.sheets import Answer, Row, evidence, formula, listed, stated, verdict_row
@@ -57,7 +58,7 @@ def why(line: Position, working: bool) -> Answer:
 def _without_lines(proved: bool, by_lemma: bool) -> str:
     if not proved:
         return "None was found. `numbers` shows a case."
-    return "It comes from the lemmas below." if by_lemma else "The kernel's proof has no short form. Try `numbers`."
+    return "It comes from what is stated below." if by_lemma else "The kernel's proof has no short form. Try `numbers`."
 
 
 def _cited(line: Position, hypothesis: Hypothesis, hint: bool) -> Row:
@@ -98,7 +99,8 @@ def _name(line: Position, hypothesis: Hypothesis) -> str:
             return f"step {other.number}"
     if not hypothesis.label.startswith("step-"):
         return hypothesis.label
-    return "an earlier result"
+    cited = [name for name in line.result.lemmas if name in ENTRIES]
+    return f"a result of {cited[0]}" if len(cited) == 1 else "a cited result"
 
 
 def _left(line: Position) -> Term | None:

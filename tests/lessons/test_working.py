@@ -169,6 +169,14 @@ EXACT = {
         "= f(v) − ∇f(v)ᵀ ∇f(v)/(2 L) | collect like terms",
         "= f(v) − (1/(2 L)) ‖∇f(v)‖² | a squared norm is an inner product",
     ],
+    (r"\min_t (c t^2 - 2 t) = -1/c", REALS, "assume c > 0"): [
+        "d/dt (c t² − 2 t)",
+        "= 2 c t − 2 | differentiate term by term",
+        "The optimum is where that is 0, at t = 1/c",
+        "(c t² − 2 t)|_(t = 1/c)",
+        "= c (1/c)² − 2 (1/c) | put t = 1/c",
+        "= −1/c | collect like terms",
+    ],
 }
 
 

@@ -68,7 +68,7 @@ def line_of(link: Link, sign: Sign, backwards: bool = False) -> Line:
 def ending_in(lines: Sequence[Line], end: Term) -> list[Line]:
     """Lines that stop at some arrangement of `end`, made to stop at `end` itself."""
     *before, last = lines
-    if last.verbatim and size(last.term) != size(end):
+    if last.verbatim and size(last.term) > size(end):
         reason = "a factor is 0" if not product(end).number else "arithmetic" if product(end).is_number else "simplify"
         return [*lines, Line("=", end, (reason,), routine=True)]
     return [*before, replace(last, term=end)]

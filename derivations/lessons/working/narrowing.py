@@ -9,7 +9,9 @@ from derivations.terms import Relation, Term
 
 def narrower(claim: Relation) -> Iterator[Relation]:
     """Ever smaller relations, each of which would give the one before."""
-    for narrow in (_without_terms, _without_factors, _within) if claim.sign == "=" else (_without_terms,):
+    for narrow in (
+        (_without_terms, _without_factors, _within) if claim.sign == "=" else (_without_terms, _without_factors)
+    ):
         if (found := narrow(claim)) is not None:
             yield found
             yield from narrower(found)
@@ -29,9 +31,9 @@ def _without_factors(claim: Relation) -> Relation | None:
     a, b = product(claim.left), product(claim.right)
     theirs = {(key(base), power) for base, power in b.scalars}
     scalars = tuple((base, power) for base, power in a.scalars if (key(base), power) in theirs)
-    common = Product(a.number if a.number == b.number and a.number else Product().number, scalars)
+    common = Product(abs(a.number) if a.number == b.number and a.number else Product().number, scalars)
     left, right = ((each * common**-1).term for each in (a, b))
-    return Relation(left, "=", right) if common != Product() and key(left) != key(right) else None
+    return Relation(left, claim.sign, right) if common != Product() and key(left) != key(right) else None
 
 
 def _within(claim: Relation) -> Relation | None:

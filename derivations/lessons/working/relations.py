@@ -13,6 +13,7 @@ from derivations.lessons.working.algebra import (
     Product,
     added,
     chain,
+    collected,
     key,
     parts_of,
     product,
@@ -317,10 +318,50 @@ def at_the_optimum(claim: Relation, router: Router) -> Working | None:
     return None
 
 
+def by_stationary_point(claim: Relation, router: Router) -> Working | None:
+    """The value of an optimum whose slope is linear: where that is 0, and the value there."""
+    best, facts = claim.left, router.facts
+    if not isinstance(best, t.Optimum) or best.constraints or best.variables[1:] or best.variables[0].field != "real":
+        return None
+    if (name := best.variables[0]).ranges or name.inputs:
+        return None
+    slope = t.Derivative(best.body, x := name.use)
+    links = router.simplified(slope, lambda term: _root(term, x) is not None)
+    if not links or (point := _root(links[-1].after, x)) is None:
+        return None
+    value = t.At(name, point, best.body)
+    first = calculation(slope, shortened(slope, [line_of(link, "=") for link in links], FEW_LINES), facts)
+    if not (first and facts.proof(equal(best, value), LINE_WORK)):
+        return None
+    rest = _between_sides(equal(value, claim.right), router) or Working(complete=False)
+    return first + Working((formula("", equal(x, point), "The optimum is where that is 0, at "),)) + rest
+
+
+def _root(term: Term, x: t.Use) -> Term | None:
+    """The solution of A x + b = 0, if the term is multiplied out to that form."""
+    parts = summands(term)
+    rates = [
+        replace(each, arrays=each.arrays[:-1])
+        if each.arrays[-1:] == (x,)
+        else each * product(x) ** -1
+        if x.is_scalar
+        else each
+        for each in parts
+        if x.name in each.term.free
+    ]
+    if not rates or any(x.name in each.term.free for each in rates):
+        return None
+    rest = added((-each for each in parts if x.name not in each.term.free), term.shape)
+    if any(each.arrays for each in rates):
+        rates = [each if each.arrays else each * product(t.Identity(x.shape[0])) for each in rates]
+    rate = added(collected(rates), rates[0].term.shape)
+    return times(rate**-1, rest) if product(rate).number else None
+
+
 def part_of_the_way(claim: Relation, router: Router) -> Working:
     """The moves that bring the sides closest, and what the kernel's proof of the rest uses."""
     facts = router.facts
-    part = claim if (found := _narrowed(claim, router, WORTH_NARROWING // 2)) is None else found
+    part = claim if (found := _narrowed(claim, router, 1)) is None else found
     intro = Working(complete=False) + (said("Only this part changes:") if part != claim else Working())
     route = router.first(part if part.sign == "=" else part.having(sign="="))
     for lefts, rights in _telling(route):
@@ -357,5 +398,13 @@ def _telling(route: Route) -> Iterator[tuple[list[Link], list[Link]]]:
     yield [], []
 
 
-EQUATION: list[Plan] = [directly, at_the_optimum, by_entries, by_multiplying, from_a_hypothesis, by_difference]
+EQUATION: list[Plan] = [
+    by_stationary_point,
+    directly,
+    at_the_optimum,
+    by_entries,
+    by_multiplying,
+    from_a_hypothesis,
+    by_difference,
+]
 INEQUALITY: list[Plan] = [at_the_optimum, by_algebra, directly, from_a_hypothesis, by_signs]

@@ -10,7 +10,9 @@ _POWERS = (*PRODUCTS, t.Apply)
 
 # Before any rule.
 TIDYING = [
-    Move(arithmetic.evaluate, (t.Apply, t.Pow, t.Norm, t.Trace, t.Entry, t.Hadamard), routine=True),
+    Move(
+        arithmetic.evaluate, (t.Apply, t.Pow, t.Norm, t.Trace, t.Entry, t.Hadamard, t.Reduce, t.Integral), routine=True
+    ),
     Move(arithmetic.collect, (t.Add,), routine=True),
 ]
 # Before a definition is unfolded.
@@ -40,6 +42,7 @@ ALGEBRA = [
     Move(matrices.symmetry, (t.Mul, t.Transpose), reversible=True),
     Move(arithmetic.logarithms, (t.Apply, t.Pow)),
     Move(arithmetic.add_exponents, _POWERS),
+    Move(chance.density, (t.Density,), reversible=True),
     Move(matrices.blocks, (t.Add, t.Mul, t.Div, t.Neg, t.Det)),
     Move(matrices.entries, (t.Entry,)),
     Move(matrices.traces, (t.Trace, t.Det)),

@@ -63,6 +63,8 @@ def evaluate(node: Term, scene: Scene) -> Change | None:
             return Change(-ONE, "i² = −1")
         case t.Norm(operand) | t.Trace(operand) | t.Entry(operand) if not product(operand).number:
             return Change(ZERO, "drop the zeros")
+        case t.Reduce("sum") | t.Integral() if not product(node.body).number:
+            return Change(zero(node.shape), "drop the zeros")
         case t.Hadamard(left, right) if not (product(left).number and product(right).number):
             return Change(zero(node.shape), "drop the zeros")
     return None

@@ -29,7 +29,7 @@ from derivations.printing import plain, text
 from derivations.terms import ONE, Context, Norm, Term
 from derivations.terms.build import sqrt
 
-PLAIN = 4  # the symbols in a factor whose sign the reader can be told
+PLAIN = 4  # the symbols in a bracket whose sign the reader can be told; another factor may have thrice as many
 QUALITIES: tuple[t.Quality, ...] = "smooth", "strongly-convex", "convex", "concave"
 
 
@@ -185,7 +185,7 @@ def why_not_negative(term: Term, facts: Facts) -> tuple[str, Context] | None:
         elif isinstance(base, t.Add) and all(each.number > 0 for each in summands(base)):
             return evident(base)
         else:
-            if (size(base) > PLAIN and not is_run(base)) or not (
+            if size(base) > PLAIN * (1 if isinstance(base, t.Add) else 3) or not (
                 proof := facts.proof(base > 0) or facts.proof(base >= 0)
             ):
                 return False

@@ -13,6 +13,7 @@ from derivations.lessons.working.algebra import (
     added,
     as_slope,
     chain,
+    collected,
     is_run,
     kinds_in,
     letters,
@@ -220,7 +221,7 @@ def _of_factor(body: Term, x: Term) -> Change:
             value = added([*ends[:1], *(times(-end) for end in ends[1:]), *under], shape)
             return Change(value, "the fundamental theorem of calculus" if moves else "differentiate under the integral")
         case t.Pow(base, exponent) if body.is_scalar:
-            parts = [times(exponent, base ** (exponent - 1), _slope(base, x))]
+            parts = [times(exponent, base ** added(collected(summands(exponent - 1)), t.SCALAR), _slope(base, x))]
             parts += [times(body, log(base), _slope(exponent, x))] * depends(exponent, x)
             return Change(added(parts, shape), CHAIN)
         case t.Pow(base, exponent) if body.is_square and number_in(exponent) == -1:
@@ -244,6 +245,8 @@ def _of_factor(body: Term, x: Term) -> Change:
             slots = [(u, _partial(body, n)) for n, u in enumerate(arguments) if depends(u, x)]
             parts = [_pulled(u, outer, x) if body.is_scalar else times(outer, _slope(u, x)) for u, outer in slots]
             return Change(added(parts, shape), CHAIN)
+        case t.Entry(t.Use(_, _, (u,)) as array) if u == x and x.is_scalar:
+            return Change(body.having(array=Derivative(array, x)), "differentiate entry by entry")
         case t.Entry(t.Use(name, _, (t.Use() as u,)) as array) if name.body is None and not u.is_scalar:
             if depends(u, x) and array.is_vector and u not in parts_of(x):
                 return Change(_pulled(u, Derivative(body, u), x), CHAIN)

@@ -34,6 +34,7 @@ MOMENTS: dict[str, Callable[..., tuple[Term, Term]]] = {  # the mean and the var
     "chi-squared": lambda k: (k, 2 * k),
     "beta": lambda a, b: (a / (a + b), a * b / ((a + b) ** 2 * (a + b + 1))),
     "laplace": lambda centre, scale: (centre, 2 * scale**2),
+    "log-normal": lambda m, v: (exp(m + v / 2), exp(2 * m + 2 * v) - exp(2 * m + v)),
     "bernoulli": lambda p: (p, p * (1 - p)),
     "rademacher": lambda: (ZERO, ONE),
     "binomial": lambda n, p: (n * p, n * p * (1 - p)),
@@ -213,6 +214,15 @@ def quadratic_mean(node: Expectation, scene: Scene) -> Change | None:
         return None
     value = t.Trace(times(*run[1:-1], node.having(body=run[-1] * run[0])))
     return Change(value, "the trace trick")
+
+
+def density(node: t.Density, scene: Scene) -> Change | None:
+    if node.given or node.observed[1:] or not (found := _law(node.observed[0].variable, scene)):
+        return None
+    x, law, parameters, uses = found
+    if x != node.observed[0].variable or node.observed[0].ranges:
+        return None
+    return Change(laws.density(law, node.observed[0].value, parameters), f"the density of {text(x)}", uses=uses)
 
 
 def against_density(node: Expectation | t.Draw, scene: Scene) -> Change | None:

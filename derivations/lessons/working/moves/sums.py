@@ -214,11 +214,12 @@ def telescope(node: t.Reduce, scene: Scene) -> Change | None:
 
 def geometric(node: t.Reduce, scene: Scene) -> Change | None:
     match node:
-        case t.Reduce("sum", k, lower, upper, t.Pow(ratio, t.Use(power)), None) if power is k and ratio.is_scalar:
-            if k not in ratio.free:
-                first = times(ratio**lower)
-                above = first if upper == t.INFINITY else first - ratio ** t.dimension(upper + 1)
-                return Change(above / (1 - ratio), "a geometric series")
+        case t.Reduce("sum", k, lower, upper, t.Pow(base, exponent), None) if base.is_scalar and k not in base.free:
+            if (rate := _rate(exponent, k.use)) is not None:
+                first, beyond = (
+                    times(_term_at(node, n)) if n != t.INFINITY + 1 else t.ZERO for n in (lower, upper + 1)
+                )
+                return Change(added([first, -beyond], t.SCALAR) / (1 - times(base**rate)), "a geometric series")
     return None
 
 
