@@ -13,6 +13,9 @@ from derivations.lessons.working.moves.equations import matched, relations_in
 from derivations.printing import text
 from derivations.terms import Claim, ForAll, Hypothesis, Implies, Relation, Term, relevant
 
+BY_LEMMAS = "It comes from what is stated below."
+NOT_FOUND = "No short working was found. `numbers` shows a case."
+
 
 def why(line: Position, working: bool) -> Answer:
     """Without its `working` it is a hint, which does not show the step's right side."""
@@ -39,7 +42,7 @@ def why(line: Position, working: bool) -> Answer:
             # What a derivation cites is worth showing, even where the kernel can do without it.
             found = working_of(reading.claim, facts, context if line.step.place.derivation else used)
             used = tuple(item for item in context if item in (*used, *found.uses))
-            shown = [*found.rows] or [Row("", _without_lines(proved, bool(own)))]
+            shown = [*found.rows] or [Row("", BY_LEMMAS if proof and own else NOT_FOUND)]
         uses = [_cited(line, item, hint=not working) for item in used] or [Row("", "no hypothesis")]
     said = {"naming", *own, *(item.label for item in used), *([rule.name] if rule else [])}
     earlier = [name for name in (*result.hypotheses, *result.lemmas) if name not in said]
@@ -53,12 +56,6 @@ def why(line: Position, working: bool) -> Answer:
             *listed("on trust", [Row("", reason) for reason in result.assumed]),
         ]
     )
-
-
-def _without_lines(proved: bool, by_lemma: bool) -> str:
-    if not proved:
-        return "None was found. `numbers` shows a case."
-    return "It comes from what is stated below." if by_lemma else "The kernel's proof has no short form. Try `numbers`."
 
 
 def _cited(line: Position, hypothesis: Hypothesis, hint: bool) -> Row:

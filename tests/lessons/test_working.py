@@ -47,7 +47,7 @@ def test_every_step_of_the_catalogue_has_short_working(name):
         assert len(rows) <= 14 and all(len(row.formula) <= max(200, len(text(line.statement))) for row in rows), where
         assert all(row.tex for row in rows if row.formula), where
         assert not re.search(
-            r"both sides are|no short form|None was found|step-\d", " ".join(row.words + row.aside for row in rows)
+            r"both sides are|No short working|stated below|step-\d", " ".join(row.words + row.aside for row in rows)
         ), where
         said = "".join(row.formula for row in rows).replace(" ", "")
         assert said != text(line.statement).replace(" ", ""), where
