@@ -69,6 +69,7 @@ class Environment(Struct, frozen=True):
     precedents: tuple[Step, ...] = ()  # the first steps with a law that the text may parametrise in two ways
     sentence: Sentence = Sentence()  # the one that has begun
     topic: tuple[Key, ...] = ()  # the names that the latest sentence described, unless a display has come since
+    examples: frozenset[str] = frozenset()  # the origins of the formulas that a sentence gave as an example
     limit: Limit | None = None  # such as `x \to 0`, if the prose has named one
     printed: tuple[str, ...] = ()  # the latest decimals, any of which may be a rounded result
     unsolved: Fact | None = None  # the latest equation, if the next may be solved from it

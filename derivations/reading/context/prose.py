@@ -63,6 +63,8 @@ def _after_statement(environment: Environment, sentence: Sentence, seen: Sequenc
     environment = replace(environment, notations=chance.as_said(environment.notations, sentence, found))
     if not (fresh := [item for item in found if item.tokens and item.phrase not in seen]):
         return environment
+    if any("example" in word.meanings for item in found for word in (*item.before, *item.after[:4])):
+        environment = replace(environment, examples=environment.examples | {item.phrase.origin for item in fresh})
     notes = [pair for pair in described([item for item in found if item.tokens]) if pair[0] in _names(fresh)]
     notes += [pair for item in fresh for pair in declared(item.tokens, item.phrase.origin)]
     notes += chance.stated_laws(found, fresh[0].phrase.origin)

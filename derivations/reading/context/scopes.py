@@ -20,6 +20,7 @@ _LASTING = ("definition", "remark")  # what these say holds in the scope around 
 def opened(environment: Environment, block: Opening) -> Environment:
     """A proof resumes the theorem that it names, or else the latest that has had none. A solution does likewise."""
     frame, inside = Frame(block.division, environment.knowledge, labels=block.labels), environment.knowledge
+    inside = _without_examples(inside, environment) if block.division in ("theorem", "proof") else inside
     candidates = [each for each in environment.closed if each.division in _RESUMED.get(block.division, ())]
     named = [each for each in candidates if not set(block.cites).isdisjoint(each.labels)]
     waiting = [each for each in candidates if not each.proved]
@@ -51,6 +52,7 @@ def closed(environment: Environment) -> Environment:
         waiting = (replace(frame, knowledge=inside, forgotten=forgotten), *waiting[:MAX_CLOSED])
     elif frame.division == "solution" and waiting and waiting[0].division == "example":
         waiting = (replace(waiting[0], knowledge=inside), *waiting[1:])
+    inside = _without_examples(inside, environment, outside) if frame.division == "remark" else inside
     after = inside if frame.division in _LASTING else _outlasting(inside, outside, frame.division)
     return _afresh(replace(environment, frames=tuple(others), closed=waiting), after)
 
@@ -60,6 +62,15 @@ def sectioned(environment: Environment, level: int) -> Environment:
         environment = closed(environment)
     frames = (*environment.frames, Frame("section", environment.knowledge, level))
     return _afresh(replace(environment, frames=frames, limit=None), environment.knowledge)
+
+
+def _without_examples(known: Knowledge, environment: Environment, kept: Knowledge | None = None) -> Knowledge:
+    """A function that is given as an example is not what a theorem is about, and ends with its remark."""
+    earlier = set(kept.facts() if kept else ())
+    for fact in list(known.facts()) if environment.examples else ():
+        if fact.origin in environment.examples and fact.names_something and fact.head.call and fact not in earlier:
+            known = known.undefining(fact.head.key) if known.definition(fact.head) is fact else known
+    return known
 
 
 def _afresh(environment: Environment, knowledge: Knowledge) -> Environment:

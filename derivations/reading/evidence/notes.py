@@ -61,7 +61,7 @@ class Note(Struct, frozen=True):
 
     def expired(self, *, keeping_law: bool) -> "Note":
         """What outlasts its scope: the shape, as a habit."""
-        kept = self.adjectives & {"random", "special", "binary", "function", "integer", "named"}
+        kept = self.adjectives & {"random", "special", "binary", "function", "integer", "named", "subgradient"}
         law = self.law if keeping_law else None
         former = (self.former | self.adjectives) - kept
         return Note(

@@ -1,7 +1,7 @@
 """What a sentence states of optima, sets and bounds in words: "let $p$ be the projection of $y$ onto $C$"."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from derivations.latex.parse import SIGNS
 from derivations.latex.tokens import Tokens, spell, split, texts
@@ -91,6 +91,8 @@ def roles(found: Sequence[Item]) -> Iterator[tuple[Key, Note]]:
             stated.append(("lower-bound", ""))
         if any(has(word, "conjugate") for word in (*before, *item.after[:4])):
             stated.append(("conjugate", ""))
+        if (r"\in", r"\partial") in pairwise(texts(item.tokens)) or _say(item.after, "slope-of"):
+            stated.append(("subgradient", ""))
         if _is_occasional(item):
             stated.append(("occasional", ""))
         for role, home in stated:

@@ -17,6 +17,7 @@ from derivations.reading.inference.elaborate import Elaborated, Refusal, elabora
 from derivations.reading.inference.fitting import fits, fitted
 from derivations.reading.inference.problems import Directives, Equation, Problem
 from derivations.reading.links.drafts import draft
+from derivations.reading.links.subgradients import smoothness
 from derivations.reading.links.trial import Trial
 from derivations.reading.links.trials import Trials
 from derivations.reading.names.calls import BARS, arguments
@@ -152,7 +153,7 @@ class Survey:
                 yield replace(
                     stated,
                     guesses=(*remarks, *stated.guesses) or (_taken_for_granted(stated),),
-                    conditions=(*trial.conditions, *stated.conditions),
+                    conditions=(*trial.conditions, *stated.conditions, *smoothness(self.known, trial)),
                     routine=routine(stated, found.symbols, found.unknown, self._transposed, self._solved(trial))
                     if narrows
                     else (),
