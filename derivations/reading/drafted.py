@@ -95,7 +95,7 @@ def _account(around: Surroundings, lines: Sequence[str]) -> Account:
     for key, note in (pair for notes in known.notes.values() for pair in notes.items() if pair[0].base in names):
         found.setdefault(key.latex(), []).extend(_words(note, names))
     for fact in (fact for facts in known.definitions.values() for fact in facts if fact.head.key.base in names):
-        if fact.life == "scope" and fact.kind == "definition":
+        if fact.life in ("sentence", "scope") and fact.kind in ("definition", "value"):
             found.setdefault(fact.head.key.latex(), []).append("defined")
     for fact in known.relations:  # a bound from above may contradict a sign that was supplied
         if fact.life != "expired" and fact.sign in ("<", r"\le") and texts(fact.right.tokens)[:1] in (("0",), ("-",)):
