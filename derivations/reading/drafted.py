@@ -26,7 +26,7 @@ OUTDATED = "its directives are set aside, since the text has changed since they 
 Account = Mapping[str, frozenset[str]]  # the words for each subject
 _KINDS = ("scalar", "vector", "matrix")
 _IDLE = frozenset(
-    ("special", "named", "derived", "restricted", "brief", "unread", "grade")
+    ("special", "named", "derived", "restricted", "brief", "unread", "grade", "real")
 )  # no directive rests on these
 _HARMLESS = frozenset(  # the text may come to say these, as it should of a condition
     (

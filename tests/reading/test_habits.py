@@ -1,4 +1,4 @@
-"""Habits of real books that look like slips: stacked binomials, intervals and class labels."""
+"""Habits of real books that look like slips: stacked binomials, intervals, class labels and counts."""
 
 import pytest
 
@@ -14,8 +14,8 @@ def column(above, below):
     return rf"\begin{{pmatrix}} {above} \\ {below} \end{{pmatrix}}"
 
 
-def verdict(display):
-    (*_, step) = read_text(f"Therefore $$ {display} $$", ".md", "notes").steps
+def verdict(display, prose=""):
+    (*_, step) = read_text(f"{prose} Therefore $$ {display} $$", ".md", "notes").steps
     return check(step, 0).verdict
 
 
@@ -62,3 +62,23 @@ def test_slips_in_them_are_flagged(display):
 )
 def test_a_step_that_holds_for_labels_is_not_flagged(display):
     assert verdict(display) == "open"
+
+
+@pytest.mark.parametrize(
+    ("prose", "is_count"),
+    [
+        ("Let $n$ be a real number.", False),
+        (r"Let $n \in \mathbb{R}$.", False),
+        ("Take any positive real $n$.", False),
+        ("Here $n$ is real.", False),
+        ("Let $n$ be a complex number.", False),
+        ("Soit $n$ un réel.", False),
+        ("Sei $n$ eine reelle Zahl.", False),
+        ("设 $n$ 为实数。", False),
+        ("Let $n$ be the number of samples.", True),
+        ("Let $n$ be an integer.", True),
+        ("Let $x$ be a real number.", True),
+    ],
+)
+def test_a_lone_n_is_a_count_unless_the_text_says_otherwise(prose, is_count):
+    assert (verdict(r"s = \sin(\pi n) + n = n", prose) == "proved") is is_count

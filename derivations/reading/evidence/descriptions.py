@@ -19,6 +19,7 @@ RANKS = {"matrix": 2, "vector": 1, "scalar": 0, "integer": 0}
 ADJECTIVES = SQUARE | {
     *("full-row-rank", "full-column-rank", "positive", "nonnegative", "negative", "either-sign", "nonzero"),
     *("normalised", "simplex", "unit", "random", "constant", "iid", "special", "arbitrary", "integer", "complex"),
+    "real",
     "function",
     "imaginary",
     "binary",

@@ -21,7 +21,7 @@ SQUARE = frozenset(
     )
 )
 _REALS = (r"\mathbb{R}", r"\mathbf{R}", r"\mathcal{R}", r"\mathrm{Re}", "R", r"\R", r"\reals")
-_FIELDS = {**dict.fromkeys(_REALS, ""), r"\mathbb{C}": "complex", r"\mathbb{N}": "integer", r"\mathbb{Z}": "whole"}
+_FIELDS = {**dict.fromkeys(_REALS, "real"), r"\mathbb{C}": "complex", r"\mathbb{N}": "integer", r"\mathbb{Z}": "whole"}
 
 
 class Note(Struct, frozen=True):

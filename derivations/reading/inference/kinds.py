@@ -157,7 +157,7 @@ class Kinds(Struct, dict=True):
         return indices - set(counts), counts
 
     def _counts(self, key: Key) -> bool:
-        """A lone n or N is a count, unless it is an index, a function, an array or a variable of calculus."""
+        """A lone n or N is a count, unless it is called real, or is an index, a function, an array or a variable."""
         if key not in _COUNTS:
             return False
         indexes = any(
@@ -170,7 +170,7 @@ class Kinds(Struct, dict=True):
         plain = not (
             indexes
             or called
-            or "random" in self.note(key).adjectives
+            or self.note(key).adjectives & {"random", "real", "complex"}
             or self.note(key).rank
             or self._has(key, "moving", "bound", "rate", "averaged")
         )
