@@ -19,8 +19,15 @@ def written_out(values: Mapping[str, Any], spelt: Callable[[str], str] = plain) 
     """A line for each name, and for each outcome of the random ones: `Pr(x = 0, y = 1) = 1/3`."""
     laws = {key: names for key in values if (names := _outcomes_of(key, values))}
     tabled = {*laws, *(name for names in laws.values() for name in names)}
-    lines = [f"{spelt(name)} = {short(value)}" for name, value in values.items() if name not in tabled]
+    lines = [line for name, value in values.items() if name not in tabled for line in _assigned(name, value, spelt)]
     return [*lines, *(line for key, names in laws.items() for line in _law(values[key], names, values, spelt))]
+
+
+def _assigned(name: str, value: Any, spelt: Callable[[str], str]) -> list[str]:
+    """A function may be given by its values, under keys such as `at 0`."""
+    if isinstance(value, dict) and value and all(key.startswith("at ") for key in value):
+        return [f"{spelt(name)}({key.removeprefix('at ')}) = {short(each)}" for key, each in value.items()]
+    return [f"{spelt(name)} = {short(value)}"]
 
 
 def _outcomes_of(key: str, values: Mapping[str, Any]) -> list[str]:

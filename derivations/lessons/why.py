@@ -33,7 +33,7 @@ def why(line: Position, working: bool) -> Answer:
         used, own = reading.context, list[str]()
         names = [*[f"the lemma {rule.name}"] * (rule.name in result.lemmas), *map(cite, used)]
         uses = [] if working else [Row("", name) for name in dict.fromkeys(names)]
-        shown = by_rule(rule, reading, cite) if working else []
+        shown = by_rule(rule, reading, partial(_with_reason, line) if rule.name == "chain" else cite) if working else []
     else:
         proof = search.prove(reading.claim, context, line.step.allowed) if proved else None
         used, own = (proof.hypotheses, list(proof.lemmas)) if proof else (context, list(result.lemmas))
@@ -72,6 +72,11 @@ def _gives_away(claim: Claim, hidden: Relation) -> bool:
             if matched(Relation(other, hidden.sign, own), hidden, variables) is not None:
                 return True
     return size(hidden.right) > 1 and key(hidden.right) in map(key, parts_of(claim))
+
+
+def _with_reason(line: Position, link: Hypothesis) -> str:
+    reasons = [other.because for other in line.lesson.positions if other.statement == link.claim and other.because]
+    return ": ".join([_name(line, link), *reasons[:1]])
 
 
 def _name(line: Position, hypothesis: Hypothesis) -> str:

@@ -77,7 +77,7 @@ class Walk(Struct):
 
     def move(self, number: int) -> list[Row]:
         """Going to a folded step opens its fold."""
-        self.number = self.lesson.step(number).number
+        arrives, self.number = number != self.number, self.lesson.step(number).number
         self.lesson = self.lesson.unfolded(number)
         entry = self.entry
         heading, *rows = entry.line.rows
@@ -86,7 +86,7 @@ class Walk(Struct):
         else:
             self.seen.add(number)
         folded = [*entry.folded, note("`unfold` shows the working.")] if entry.folds else []
-        return [*entry.opening, heading, *rows, *folded]
+        return [*entry.opening * arrives, heading, *rows, *folded]
 
     def question(self, line: Line) -> Row:
         assert line.relation is not None

@@ -114,6 +114,16 @@ def test_walking_through_folds():
     assert "nothing is folded" in said(answer)
 
 
+def test_a_quiz_introduces_a_line_once():
+    walk = Walk(squares(0), 4)
+    assert "ordered" in said(obey(walk, "quiz"))
+    assert "ordered" not in said(obey(walk, "reveal"))
+
+
+def test_why_gives_the_reasons_of_a_folded_calculation():
+    assert "step 3: expand" in repr(squares(0).step(4).why())
+
+
 def test_going_to_a_folded_step_opens_its_fold():
     walk = Walk(squares(0), 4)
     assert "Step 2 of 6" in said(obey(walk, "goto 2"))
