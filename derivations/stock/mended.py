@@ -20,6 +20,9 @@ class FunctionMatrix(sympy.FunctionMatrix):  # type: ignore[misc]
         done = super().doit(**hints)
         return done.as_explicit().doit(**hints) if done.rows.is_Integer and done.cols.is_Integer else done
 
+    def _eval_simplify(self, **options: Any) -> Any:
+        return self.func(*self.shape, sympy.Lambda(self.lamda.variables, _simplified(self.lamda.expr, options)))
+
     @property
     def _places(self) -> tuple[Any, ...]:
         return tuple(place for place, size in zip(self.lamda.variables, self.shape, strict=True) if size != 1)
@@ -71,7 +74,7 @@ class Sum(sympy.Sum):  # type: ignore[misc]
         return done
 
     def _eval_simplify(self, **options: Any) -> Any:
-        return self
+        return total(_simplified(self.function, options), *self.limits)
 
 
 class Integral(sympy.Integral):  # type: ignore[misc]
@@ -93,6 +96,11 @@ class Limit(sympy.Limit):  # type: ignore[misc]
             return sympy.Limit(*done.args).doit(**hints)
         except NotImplementedError:
             return done
+
+
+def _simplified(body: Any, options: dict[str, Any]) -> Any:
+    """Sympy starts afresh at each level of nesting, which doubles its time, so only the innermost is simplified."""
+    return body if body.has(Sum, FunctionMatrix) else sympy.simplify(body, **options)
 
 
 def has_scalars(matrix: Any) -> bool:

@@ -14,6 +14,9 @@ from sympy.core.function import AppliedUndef, UndefinedFunction
 class OfArrays(AppliedUndef):  # type: ignore[misc]
     is_commutative = True
 
+    def _eval_simplify(self, **options: Any) -> Any:
+        return self
+
     def _eval_derivative(self, symbol: Any) -> Any:
         moving = [(slot, item) for slot, item in enumerate(self.args, 1) if item.free_symbols & symbol.free_symbols]
         if any(item.is_Matrix or isinstance(item, sympy.Lambda) for _, item in moving):

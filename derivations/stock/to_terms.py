@@ -240,7 +240,9 @@ def _element(r: Translator, element: Any) -> t.Term:
     name = r.names.of(element.parent) if isinstance(element.parent, RandomSymbol) else None
     if name is None or len(name.ranges) != 1:
         return _entry(r, r(element.parent), element.i, element.j)
-    member, row = sympy.div(element.i, to_sympy(name.shape[0]))
+    rows = to_sympy(name.shape[0])
+    member = element.i.expand().coeff(rows) if rows.is_Symbol else element.i // rows
+    row = (element.i - member * rows).expand()
     return _entry(r, t.Use(name, (t.dimension(r.integer(member) + name.ranges[0][0]),)), row, element.j)
 
 
