@@ -38,7 +38,7 @@ def _numeric(word: str, compute: Callable[..., Any], **assumptions: bool) -> Any
 
     def evalf(self: Any, bits: int) -> Any:
         matrix, *index = self.args
-        if not all(item.is_Integer for item in (*matrix.shape, *index)) or matrix.free_symbols:
+        if not all(sympy.S(item).is_Integer for item in (*matrix.shape, *index)) or matrix.free_symbols:
             return None
         with mpmath.workprec(bits + 20):
             entries = sympy.Matrix(matrix.doit()).doit().evalf(mpmath.mp.dps).tolist()

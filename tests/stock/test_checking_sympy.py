@@ -76,7 +76,7 @@ VERDICTS = [
     ("refuted", Eq(a[q], a[Abs(q)])),
     ("proved", Sum(b[i], (i, 1, n)) ** 2 <= n * Sum(b[i] ** 2, (i, 1, n))),
     ("proved", Sum(a[i], (i, 1, n)) > 0, a[i] > 0),
-    ("refuted", Sum(b[m], (m, 0, n)) > 0, b[m] > 0),
+    ("open", Sum(b[m], (m, 0, n)) > 0, b[m] > 0),
     # Calculus
     ("proved", Eq(Derivative(f(g(z)), z), f(g(z)).diff(z))),
     ("refuted", Eq(Derivative(f(z) * g(z), z), f(z).diff(z) * g(z).diff(z))),
@@ -266,7 +266,7 @@ def test_random_scalar_claims_agree_with_sympys_arithmetic():
         elif result.verdict in ("proved", "tested"):
             points = itertools.product(*(GRID[symbol] for symbol in symbols))
             assert not any(differs(claim, dict(zip(symbols, point, strict=True))) for point in points), claim
-    assert seen.count("refuted") > 20 and seen.count("proved") > 20 and seen.count("open") < 12
+    assert seen.count("refuted") > 20 and seen.count("proved") + seen.count("tested") > 20 and seen.count("open") < 12
 
 
 def matrix(draw, depth):

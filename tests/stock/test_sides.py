@@ -2,10 +2,11 @@
 
 import pytest
 import sympy
+from in_mpmath import Point
 from sympy import stats
 
 import derivations
-from derivations.stock import NoStockForm
+from derivations.stock import NoStockForm, to_sympy
 
 MATRICES = r"let X \in \mathbb{R}^{m \times n}", r"let w \in \mathbb{R}^n", r"let y \in \mathbb{R}^m"
 
@@ -57,10 +58,21 @@ def test_doit_keeps_a_mean_that_holds_another():
     assert left.doit() == mean(x * y) - mean(x) * mean(y)
 
 
-def test_a_loss_can_be_differentiated_by_a_whole_vector():
-    loss, _ = sides(r"\|Xw - y\|^2 = 0", *MATRICES)
-    X, w, y = (named(loss, name) for name in "Xwy")
-    assert (loss.diff(w) - 2 * X.T * X * w + 2 * X.T * y).doit().is_ZeroMatrix
+@pytest.mark.parametrize(
+    "loss",
+    [
+        r"\|Xw - y\|^2",
+        r"\frac12 \|Xw - y\|^2 + c \|w\|^2",
+        r"\|w\| + w_1 y_1",
+        r"c \sum_i \log(1 + \exp((Xw)_i))",
+        r"\exp(w^\top w) \, y^\top X w",
+    ],
+)
+def test_a_loss_can_be_differentiated_by_a_whole_vector(loss):
+    line = derivations.check(rf"\nabla_w \left( {loss} \right) = w", *MATRICES, "let c > 0").step(1)
+    gradient = line.relation.left
+    point, value = Point(gradient, ()), to_sympy(gradient.body)
+    assert point.theirs(value.diff(named(value, "w"))) == pytest.approx(point.ours(gradient), rel=1e-6)
 
 
 def test_an_inverse_can_be_differentiated_by_a_scalar():
