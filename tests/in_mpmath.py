@@ -239,6 +239,9 @@ class Interpreter:
     def Heaviside(self, e, scope):
         return self(e.rewrite(sympy.Piecewise), scope)
 
+    def DiracDelta(self, e, scope):
+        return mpmath.mpf(0) if self(e.args[0], scope) else mpmath.nan
+
     def Max(self, e, scope):
         return max(self.each(e, scope))
 

@@ -56,14 +56,21 @@ def _distribution(law: str, shape: tuple[Any, Any], parameters: list[Any]) -> An
 
 
 def mean(body: Any) -> Any:
-    """Sympy's `doit` drops a mean over a product that holds another mean, so the inner one is taken outside."""
-    terms = sympy.Add.make_args(body)
-    if not any(term.is_Mul and term.has(Expectation) for term in terms):
-        return Expectation(body)
+    """Sympy's `doit` drops a mean over a random product that holds another mean, so no such product is left."""
     fixed = {inner: sympy.Dummy() for inner in body.atoms(Expectation)}
-    total = sympy.S.Zero
-    for term in terms:
-        for part in sympy.Add.make_args(term.xreplace(fixed).expand() if term.is_Mul else term):
-            varying, constant = sympy.sift(sympy.Mul.make_args(part), is_random, binary=True)
-            total += sympy.Mul(*constant) * Expectation(sympy.Mul(*varying))
-    return total.xreplace({stand_in: inner for inner, stand_in in fixed.items()})
+    stand_ins = tuple(fixed.values())
+
+    def is_lost(term: Any) -> bool:
+        return bool(term.is_Mul and is_random(term) and term.has(*stand_ins))
+
+    def safely(value: Any, expanded: bool = False) -> Any:
+        if not any(map(is_lost, sympy.Add.make_args(value))):
+            return Expectation(value)
+        if value.is_Add:
+            return sympy.Add(*(safely(term, expanded) for term in value.args))
+        varying, constant = sympy.sift(value.args, is_random, binary=True)
+        if constant:
+            return sympy.Mul(*constant) * safely(sympy.Mul(*varying), expanded)
+        return Expectation(value) if expanded else safely(value.expand(), expanded=True)
+
+    return safely(body.xreplace(fixed)).xreplace({stand_in: inner for inner, stand_in in fixed.items()})

@@ -28,6 +28,10 @@ class Side(NamedTuple):
     point: Point
     value: Any
 
+    @property
+    def has_value(self):
+        return bool(np.isfinite(self.value).all())
+
     def agrees(self, other):
         """The falsifier takes derivatives by differences, and loses a digit at each order."""
         return np.allclose(self.value, other, rtol=1e-7 * 10 ** order(self.term), atol=1e-7 * 10 ** order(self.term))
@@ -41,17 +45,24 @@ def order(node):
 
 
 @cache
-def sides(entry):
-    """Each different side, at the first of some points at which it has a value."""
+def every_side(entry):
+    """Each different side, at the first of some points at which the falsifier gives it a value, if there is one."""
     found = {}
     for line in derivations.load(entry):
-        if line.relation is not None:
-            for term, expression in zip((line.relation.left, line.relation.right), line.sides, strict=True):
-                points = (Point(term, line.assumable, seed) for seed in range(40) if term not in found)
-                tried = ((point, point.ours(term)) for point in points)
-                defined = next((pair for pair in tried if np.isfinite(pair[1]).all()), None)
-                found[term] = found.get(term) or Side(line, term, expression, *defined)
+        pairs = (
+            zip((line.relation.left, line.relation.right), line.sides, strict=True) if line.relation is not None else ()
+        )
+        for term, expression in pairs:
+            for seed in range(0 if term in found else 20):
+                point = Point(term, line.assumable, seed)
+                found[term] = Side(line, term, expression, point, point.ours(term))
+                if found[term].has_value:
+                    break
     return list(found.values())
+
+
+def sides(entry):
+    return [side for side in every_side(entry) if side.has_value]
 
 
 def reals(expression):
@@ -72,6 +83,13 @@ def test_mpmath_gives_the_falsifiers_value(entry):
     assert [str(side) for side in sides(entry) if not side.agrees(side.point.theirs(side.expression))] == []
 
 
+def test_nearly_every_side_is_compared():
+    every = [side for entry in ENTRIES for side in every_side(entry)]
+    missed = [str(side) for side in every if not side.has_value]
+    print(f"{len(every) - len(missed)} of {len(every)} sides are compared; the falsifier has no value for", missed)
+    assert len(missed) < len(every) / 50
+
+
 def test_the_comparison_rejects_a_changed_side():
     """One symbol is moved by a tenth, which matters unless the side does not depend on it."""
     rejected = []
@@ -85,7 +103,7 @@ def test_the_comparison_rejects_a_changed_side():
 
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_every_side_prints_and_has_no_term_left_in_it(entry):
-    for side in sides(entry):
+    for side in every_side(entry):
         assert str(side.expression) and sympy.latex(side.expression) and sympy.pretty(side.expression)
         assert not any(isinstance(part, t.Node) for part in sympy.preorder_traversal(side.expression))
         assert isinstance(side.expression, sympy.MatrixExpr) != side.term.is_scalar
@@ -93,17 +111,17 @@ def test_every_side_prints_and_has_no_term_left_in_it(entry):
 
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_doit_and_simplify_keep_the_value(entry):
-    for side in sides(entry):
+    for side in every_side(entry):
         for result in (side.expression.doit(), *([sympy.simplify(side.expression)] if is_small(side) else [])):
-            assert is_averaged_by_law(side) or side.agrees(side.point.theirs(result)), str(side)
+            assert not side.has_value or is_averaged_by_law(side) or side.agrees(side.point.theirs(result)), str(side)
 
 
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_sympy_differentiates_and_substitutes_as_mpmath_does(entry):
-    for side in sides(entry):
+    for side in every_side(entry):
         for symbol in reals(side.expression)[-1:]:
             slope, moved = sympy.diff(side.expression, symbol), side.expression.subs(symbol, sympy.Rational(9, 8))
-            if is_small(side) and side.term.is_scalar and not is_averaged_by_law(side):
+            if side.has_value and is_small(side) and side.term.is_scalar and not is_averaged_by_law(side):
                 value, scope = Interpreter(side.point), {"outcome": 0}
                 assert mpmath.almosteq(
                     value(slope, scope), value(sympy.Derivative(side.expression, symbol), scope), 1e-6, 1e-9

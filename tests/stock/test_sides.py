@@ -1,5 +1,8 @@
 """What `sides` gives for the steps of documents."""
 
+import doctest
+from pathlib import Path
+
 import pytest
 import sympy
 from in_mpmath import Point
@@ -100,3 +103,8 @@ def test_a_function_of_an_array_is_not_differentiated_as_if_of_a_scalar():
 def test_what_sympy_cannot_say_is_a_value_error():
     with pytest.raises(NoStockForm, match="reduction"):
         sides(r"\max_i w_i \ge w_1", *MATRICES)
+
+
+def test_the_examples_of_the_manual():
+    outcome = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "sympy.md"), False, encoding="utf-8")
+    assert outcome.attempted and not outcome.failed
