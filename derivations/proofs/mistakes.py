@@ -45,12 +45,15 @@ OPERATORS = {
 
 @contextmanager
 def in_plain_words(file: str) -> Iterator[None]:
-    """Raises `ProofError` for a mistake in the writer's file, with the same traceback."""
+    """Raises `ProofError` or `ShapeError` for a mistake in the writer's file, with the same traceback."""
     try:
         yield
     except (TypeError, AttributeError, ValueError) as error:
         place = None if isinstance(error, ProofError) else _last_in(file, error.__traceback__)
         if place is None or not (message := _explained(error, _expression(place), place.tb_frame)):
+            raise
+        if isinstance(error, t.ShapeError):
+            error.args = (message,)
             raise
         raise ProofError(message).with_traceback(error.__traceback__) from None
 
@@ -85,7 +88,7 @@ def _explained(error: Exception, code: ast.AST | None, frame: FrameType) -> str:
     if is_about_terms and (advice := _advice(error, code, known)):
         return where + advice
     if isinstance(error, t.ShapeError):
-        return f"{where}{error}{_fitting(error)}"
+        return f"{error} {where.removesuffix(', ')}".strip() + _fitting(error)
     if "'Function'" in str(error) and (bare := [value for value in values if isinstance(value, Function)]):
         return where + t.usage(bare[0].name)
     return f"{where}{error}" if is_about_terms and isinstance(error, TypeError) else ""

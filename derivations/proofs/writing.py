@@ -127,7 +127,8 @@ def _fact(reason: Fact | Chain) -> Fact:
     if not isinstance(reason, Fact | Chain):
         advice = "make it one with d.assume or d.show" if isinstance(reason, Claim) else ""
         advice = "d.apply gives its conclusion" if isinstance(reason, Citation | Lemma) else advice
-        raise check.wrong("a fact or a calculation", reason, advice)
+        wrong = f"a step cites facts, calculations and lemma names, not {check.kind_of(reason)}"
+        raise ProofError(f"{wrong}; {advice}" if advice else wrong)
     return reason.fact if isinstance(reason, Chain) else reason
 
 

@@ -341,6 +341,7 @@ SPELT: dict[Any, Callable[..., Any]] = {
     sympy.coth: lambda x: sympy.cosh(x) / sympy.sinh(x),
     sympy.sech: lambda x: 1 / sympy.cosh(x),
     sympy.csch: lambda x: 1 / sympy.sinh(x),
+    sympy.arg: lambda z: sympy.im(sympy.log(z, evaluate=False), evaluate=False),
     sympy.erfc: lambda x: 1 - sympy.erf(x),
     sympy.beta: lambda a, b: sympy.gamma(a) * sympy.gamma(b) / sympy.gamma(a + b),
     sympy.Mod: lambda a, b: a - b * sympy.floor(a / b),

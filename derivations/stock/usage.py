@@ -23,7 +23,7 @@ from derivations.stock.naming import ANALYTIC, SIGNS
 # hypothesis to have a meaning.
 Role: TypeAlias = Literal["analytic", "complex", "conjugated", "varied", "real", "said real", "integer", "size"]
 _ARITHMETIC = (sympy.Add, sympy.Mul, sympy.MatrixExpr, sympy.MatrixBase, sympy.Trace, sympy.Determinant, sympy.Tuple)
-_CONJUGATING = (sympy.conjugate, sympy.re, sympy.im, sympy.Adjoint, sympy.adjoint)
+_CONJUGATING = (sympy.conjugate, sympy.re, sympy.im, sympy.arg, sympy.Adjoint, sympy.adjoint)
 _OF_COMPLEX = (sympy.log, sympy.Pow, sympy.Piecewise, sympy.Lambda, sympy.KroneckerDelta, Expectation)
 _PREDICATES: dict[str, Role] = {"integer": "integer", **dict.fromkeys(("real", "real_elements", *SIGNS), "said real")}
 

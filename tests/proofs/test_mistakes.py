@@ -28,7 +28,7 @@ d.show(equal(v[a], 0), "r") → d.index("i", 1, n)
 v[1:2] → take one entry
 A[1][2] → A[i, j]
 A[1, 2, 3] → not 3 indices
-v * v → in `v * v`, cannot multiply a vector of length n and a vector of length n; both * and @ are the matrix product
+v * v → and a vector of length n in `v * v`; both * and @ are the matrix product
 X @ X → transpose the first with .T, or write Hadamard(x, y)
 X + X.T → transpose one with .T
 A + 1 → c * Identity(n)

@@ -61,6 +61,7 @@ VERDICTS = [
     ("proved", Eq(log(x * y), log(x) + log(y)), x > 0, y > 0),
     ("refuted", Eq((x**3) ** Rational(1, 3), x)),
     ("refuted", Eq(log(exp(z)), z)),
+    ("refuted", Eq(sympy.arg(x), 0)),
     ("conditional", sqrt(x) * sqrt(y) >= 0),
     ("proved", log(p) <= p - 1),
     # Sums and indices
@@ -254,10 +255,10 @@ def test_random_scalar_claims_agree_with_sympys_arithmetic():
     draw, seen = random.Random(0), []
     while len(seen) < 120:
         left = scalar(draw, 2)
-        if left.has(sympy.zoo, sympy.nan, sympy.arg) or (right := draw.choice(REWRITES)(left)) == left:
+        if left.has(sympy.zoo, sympy.nan) or (right := draw.choice(REWRITES)(left)) == left:
             continue
         claim, symbols = Eq(left, right), sorted(left.free_symbols | right.free_symbols, key=str)
-        if right.has(sympy.arg, sympy.atan2):
+        if right.has(sympy.atan2):
             continue
         result = derivations.check(claim).step(1).result
         seen.append(result.verdict)
