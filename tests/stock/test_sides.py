@@ -1,6 +1,8 @@
 """What `sides` gives for the steps of documents."""
 
 import doctest
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -108,3 +110,11 @@ def test_what_sympy_cannot_say_is_a_value_error():
 def test_the_examples_of_the_manual():
     outcome = doctest.testfile(str(Path(__file__).parents[2] / "docs" / "sympy.md"), False, encoding="utf-8")
     assert outcome.attempted and not outcome.failed
+
+
+def test_nothing_else_loads_the_translation():
+    script = (
+        "import sys, derivations; derivations.check('a = a').verdicts; derivations.load('bias-variance');"
+        "sys.exit('derivations.stock' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
