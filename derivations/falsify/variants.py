@@ -263,6 +263,21 @@ def _is_paired(name: Name, law: t.Distributed) -> bool:
 
 
 def variants(plan: Plan) -> Iterator[Plan]:
+    """Each once. A function that keeps its class comes out the same in several."""
+    seen = [_statement(plan)]
+    for variant in _all(plan):
+        if (statement := _statement(variant)) not in seen:
+            seen.append(statement)
+            yield variant
+
+
+def _statement(plan: Plan) -> tuple[object, ...]:
+    """Two plans that agree in this draw the same samples."""
+    claims = dict.fromkeys([each.claim for each in plan.declarations] + [piece.claim for piece in plan.pieces])
+    return plan.goal, plan.shown, list(claims), plan.forms, plan.fading, plan.unsolved, plan.implied
+
+
+def _all(plan: Plan) -> Iterator[Plan]:
     if plan.laws and plan.finite:
         yield from _of_dependence(plan)
     yield from _of_conditions(plan)
