@@ -10,12 +10,13 @@ from derivations.corrections.changes import is_idle
 from derivations.corrections.displays import reopened
 from derivations.corrections.proposals import Proposals
 from derivations.documents.read import Bookmarks
-from derivations.results import Repair, Result
+from derivations.results import FLAGGED, Repair, Result
 from derivations.steps import Reading, Step
 
 MAX_READINGS = 12
 MAX_CHECKS = 3
 BRIEF_PROOF = 4_000  # for a smooth equation, which passes on samples sooner than a long search fails
+USUAL_PROOF = 24_000  # nearly all take less
 
 
 def find_repair(step: Step, result: Result, bookmarks: Bookmarks, seed: int) -> Repair | None:
@@ -31,13 +32,19 @@ def find_repair(step: Step, result: Result, bookmarks: Bookmarks, seed: int) -> 
         again = place.read(new.formula)
         if again is None or again.settled or not again.readings or is_idle(again.readings[0].claim):
             continue
-        outcome = citing.check(again, seed, BRIEF_PROOF) if smooth else citing.check(again, seed)
         enough = ("proved",) if edit.resizes and proposals.samples and proposals.samples.miss_tails else PASSED
+        outcome = citing.check(again, seed, BRIEF_PROOF) if smooth else _checked(again, seed, enough)
         if outcome.verdict in enough and _reads_alike(reading, _meant(again, outcome)):
             return source.repair(formula.text, place.link, edit.message, new)
         if (checks := checks + 1) == MAX_CHECKS:
             break
     return None
+
+
+def _checked(step: Step, seed: int, enough: tuple[str, ...]) -> Result:
+    """A long search for a proof is made only if the samples are not enough."""
+    result = citing.check(step, seed, USUAL_PROOF)
+    return result if result.verdict in (*enough, *FLAGGED) else citing.check(step, seed)
 
 
 def _meant(step: Step, result: Result) -> Reading | None:
