@@ -17,6 +17,7 @@ from derivations.lessons.answers.ranges import out_of_range
 from derivations.lessons.likeness import same
 from derivations.lessons.material import PASSING, Position
 from derivations.lessons.numbers import answer, in_examples, question
+from derivations.lessons.scope import is_equality
 from derivations.lessons.sheets import Row
 from derivations.printing import text
 from derivations.results import Place, Result
@@ -38,6 +39,7 @@ from derivations.terms import (
 )
 
 NOT_PROVED = "no proof was found from the other hypotheses"
+FEW = "no proof was found, and samples under a bound for all values show too little"
 NO_VALUE = "It has no value"
 _FALSE = Result(Place("", 1), "", "refuted", "it fails on a counterexample")
 
@@ -178,11 +180,20 @@ class Grounds(Struct, frozen=True, dict=True):
         return Relation(known.right, claim.sign if known.sign[1:] else "<=" if "<" in claim.sign else ">=", claim.right)
 
     def _checked(self, reading: Reading, context: Context) -> Result:
-        """A failure is not explained yet, since that takes longer than finding it."""
+        """A failure is not explained yet, since that takes longer than finding it.
+
+        The samples that meet a bound at all values mostly meet it with room to spare, and would pass a sharper one.
+        """
         claim, seed = reading.claim, self.line.lesson.seed
         if isinstance(sampled(claim, relevant(context, claim), seed, False), Counterexample) and not reading.inexact:
             return _FALSE
-        return check_step(Step(_FALSE.place, "", (replace(reading, context=context),)), seed)
+        result = check_step(Step(_FALSE.place, "", (replace(reading, context=context),)), seed)
+        loose = tuple(item for item in context if not isinstance(item.claim, ForAll) or is_equality(item.claim))
+        if result.verdict != "tested" or relevant(loose, claim) == relevant(context, claim):
+            return result
+        return (
+            result if self._checked(reading, loose).verdict in PASSING else replace(result, verdict="open", reason=FEW)
+        )
 
     def _proved(self, reading: Reading, more: Context) -> Finding | None:
         """By both engines, under just the hypotheses that a proof needs."""

@@ -114,6 +114,12 @@ def test_all_the_hypotheses_together_do_not_excuse_a_wrong_gradient(answer):
     assert not attempt.correct and attempt.result.counterexample
 
 
+def test_samples_under_a_bound_do_not_pass_a_sharper_one():
+    line = step("min-norm-limit", "t ≥ 0 ⇒ ‖θ(t) − θ̂‖² ≤")
+    line = replace(line, lesson=replace(line.lesson, examples=()))
+    assert line.attempt("‖e(0)‖² exp(−c t)").correct and not line.attempt("‖e(0)‖² exp(−4 c t)").correct
+
+
 def test_samples_under_other_hypotheses_are_no_evidence():
     """Here they could be met only at a = 0, and no proof shows that."""
 
