@@ -19,6 +19,7 @@ from derivations.falsify import Counterexample, falsify
 from derivations.lessons import attempts, grounds
 from derivations.lessons.numbers import in_examples, question
 from derivations.lessons.opening import open_lesson
+from derivations.lessons.scope import LessonError
 from derivations.printing import latex, text
 from derivations.results import Result
 from derivations.terms import Implies
@@ -79,7 +80,12 @@ def test_false_mutants_are_rejected(entry):
         judged = ((side, why_false(line, own.having(right=side))) for side in sides[: 3 * MUTANTS])
         for side, why in islice((pair for pair in judged if pair[1]), MUTANTS):
             answer = draw.choice([latex, text])(side)
-            attempt = (replace(line, lesson=replace(line.lesson, examples=())) if BLIND else line).attempt(answer)
+            try:
+                attempt = (replace(line, lesson=replace(line.lesson, examples=())) if BLIND else line).attempt(answer)
+            except LessonError as error:  # the reader refuses to guess at this
+                assert "division by a square matrix" in str(error)
+                counts.update([why, "refused"])
+                continue
             counts.update([why, "with a counterexample" if attempt.result.counterexample is not None else "without"])
             accepted += [(line.number, answer)] * attempt.correct
     assert accepted == []
