@@ -21,7 +21,7 @@ def test_the_tutorial_notebook_runs_in_a_real_kernel(monkeypatch, tmp_path):
     client.km = client.create_kernel_manager()
     client.km.kernel_spec.argv[0] = sys.executable
     client.execute(cleanup_kc=True)
-    *answers, series = [cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"]
+    *answers, series, square = [cell.outputs[-1].data for cell in notebook.cells if cell.cell_type == "code"]
     shown = [answer["text/markdown"] for answer in answers]
     expected = [
         "hypotheses",
@@ -31,9 +31,12 @@ def test_the_tutorial_notebook_runs_in_a_real_kernel(monkeypatch, tmp_path):
         "breaks",
         "Not true",
         "Correct",
+        "separating the variables",
+        "conclusion",
         "refuted",
         "proved",
     ]
     assert all(word in markdown for word, markdown in zip(expected, shown, strict=True))
     assert r"$\displaystyle \mathbb{E}[" in shown[1]
+    assert "counterexample" in square["text/markdown"]
     assert "z/4" in series["text/plain"]

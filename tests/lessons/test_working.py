@@ -233,7 +233,8 @@ def test_an_induction_names_its_base_and_its_step():
 
 def test_a_chain_names_its_links():
     line = step_that("bias-variance", "bias² + variance")
-    assert [row.aside for row in rows_of(line) if row.aside] == ["step 6", "step 7", "step 8", "step 9"]
+    links = [line.lesson.step(number) for number in (6, 7, 8, 9)]
+    assert [row.aside for row in rows_of(line) if row.aside] == [f"step {x.number}: {x.because}" for x in links]
 
 
 def test_a_notebook_typesets_the_working():
