@@ -172,4 +172,4 @@ def test_means_are_expectations_and_declarations_are_on_the_symbols():
 
 
 def is_positivity(claim):
-    return isinstance(claim, t.Relation) and isinstance(claim.left, t.Use) and claim == (claim.left > 0)
+    return isinstance(claim, t.Relation) and isinstance(claim.left, t.Use) and claim.parts[1:] == (">", t.ZERO)
