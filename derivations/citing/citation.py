@@ -51,5 +51,5 @@ def _from(instances: list[Instance], claim: Claim, context: Context, work: int) 
         return None
     whole = replace(proof, hypotheses=tuple(each for each in proof.hypotheses if each in context))
     for instance in (each for each in instances if not set(each.facts).isdisjoint(proof.hypotheses)):
-        whole += replace(instance.support, goals=(), lemmas=(instance.theorem.source,))
+        whole += replace(instance.support, lemmas=(instance.theorem.source,))
     return whole

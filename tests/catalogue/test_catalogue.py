@@ -55,7 +55,7 @@ def test_results_say_what_they_rest_on():
         ("bias-variance", "E((bias + spread + eps) ** 2)", "E((bias + spread - eps) ** 2)"),
         ("representer-theorem", "J(span) + lam * Norm(v) ** 2", "J(span) - lam * Norm(v) ** 2"),
         ("min-norm-limit", "pull = X.T @ (y - X @ theta(t))", "pull = X.T @ (y + X @ theta(t))"),
-        ("deep-linear-logistic", "exp(-2 * s * t / tau)", "exp(2 * s * t / tau)"),
+        ("deep-linear-logistic", "exp(-2 * s * t / tau))", "exp(2 * s * t / tau))"),
         ("ntk-decomposition", "products[0] + total(k, products[1])", "products[0] - total(k, products[1])"),
         ("gaussian-mgf", "exp(square + j**2", "exp(square - j**2"),
     ],
