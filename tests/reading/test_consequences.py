@@ -57,3 +57,11 @@ def test_a_step_does_not_rest_on_what_was_replaced(text):
 @pytest.mark.parametrize("text", SOUND)
 def test_what_did_not_change_still_holds(text):
     assert verdict(text) == "proved"
+
+
+def test_what_may_have_lapsed_still_keeps_a_step_from_being_flagged():
+    text = (
+        "Let $z_0$, $c$ and $b$ be real numbers with $b > 0$, and $z_k^* = 2 k$. "
+        "Then $$ (z_0 - c)^2 = c^2 + b = 3 b . $$ So for any $k$, $$ y = 2 (z_0 - c)^2 + 2 b = 8 b . $$"
+    )
+    assert verdict(text) == "open"

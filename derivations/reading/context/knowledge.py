@@ -97,7 +97,11 @@ class Knowledge(Struct, frozen=True, dict=True):
         }
 
         def kept(fact: Fact) -> Fact | None:
-            return fact if fact not in stale else fact.root if fact.earlier and not fact.root.support else None
+            if fact not in stale:
+                return fact
+            if not fact.names_something:  # it can prove nothing now, but may still explain a failure
+                return replace(fact, life="expired")
+            return fact.root if fact.earlier and not fact.root.support else None
 
         return self.revised(kept) if stale else self
 
