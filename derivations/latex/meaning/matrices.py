@@ -9,13 +9,12 @@ from derivations.latex.meaning.ellipses import listed, padded, spliced
 from derivations.latex.meaning.patterns import patterned
 from derivations.latex.parse import parse
 from derivations.latex.syntax import Grid, Numeral, Syntax, base_text
-from derivations.latex.tokens import texts
+from derivations.latex.tokens import Tokens, texts
 from derivations.terms import ONE, ZERO, Blocks, Det, Filled, Neg, Term, Transpose
 from derivations.terms.build import apply
 
 KINDS = ("matrix", "pmatrix", "bmatrix", "Bmatrix", "vmatrix", "smallmatrix", "array")
 _STACK = "two stacked numbers are a binomial coefficient"
-_COUNTERS = frozenset("ijklmnr")
 
 
 def is_dots(cell: Syntax) -> bool:
@@ -38,15 +37,21 @@ def written_out(attempt: Attempt, node: Grid) -> Term:
 
 
 def _binomial(attempt: Attempt, node: Grid) -> Term | None:
-    """Two stacked scalars in round brackets, if this stack or another has a counting letter below."""
+    """Two stacked scalars in round brackets, if this stack or another has the index of a sum below."""
     if node.kind != "pmatrix" or [len(row) for row in node.rows] != [1, 1] or not all(row[0] for row in node.rows):
         return None
     (above,), (below,) = node.rows
-    counts = texts(above) != texts(below) and not _COUNTERS.isdisjoint(texts(below))
+    counts = texts(above) != texts(below) and _counts(attempt, below)
     if not (attempt.alternatively(_STACK) if counts else _STACK in attempt.flipped):
         return None
     cells = attempt.term(parse(above)), attempt.term(parse(below))
     return apply("binomial", *cells) if all(cell.is_scalar for cell in cells) else None
+
+
+def _counts(attempt: Attempt, cell: Tokens) -> bool:
+    """Whether it is made of integers alone, and a big operator runs over one of them."""
+    bound = {binding.name for binding in attempt.local if binding.name.latex in texts(cell)}
+    return bool(bound) and all(name.field == "integer" for name in attempt.term(parse(cell)).free)
 
 
 def matrix(attempt: Attempt, cells: Sequence[Sequence[Syntax]]) -> Term:
